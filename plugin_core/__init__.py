@@ -1,0 +1,1 @@
+"""The memory itself. Nothing in this package knows a host."""

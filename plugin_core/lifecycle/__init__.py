@@ -1,0 +1,1 @@
+"""The four moments of a session: brief, recall, checkpoint and capture."""

@@ -1,0 +1,1 @@
+"""The files that are the truth: Markdown notes, JSON Lines history and tombstones."""

@@ -1,0 +1,21 @@
+"""Every test runs in a throwaway home with a cleared environment."""
+
+import os
+
+import pytest
+
+from tests.support.environment import clean_environment
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The user's home folder. Its name has a space in it, as many real ones do."""
+    folder = tmp_path / "home dir"
+    folder.mkdir()
+    wanted = clean_environment(folder)
+    for name in set(os.environ) - set(wanted) - {"PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    for name, value in wanted.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(folder)
+    return folder
