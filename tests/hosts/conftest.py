@@ -1,0 +1,50 @@
+"""Fixtures for tests that run the real hosts. Start them with `python3 scripts/test.py --hosts`."""
+
+import subprocess
+
+import pytest
+
+from tests.hosts.rig.claude_code import ClaudeCode
+from tests.hosts.rig.isolation import end_processes_of, require_only_loopback
+from tests.hosts.rig.model import ScriptedModel
+
+DRIVERS = {driver.program.label: driver for driver in (ClaudeCode,)}
+
+
+@pytest.fixture
+def model():
+    require_only_loopback()
+    scripted = ScriptedModel()
+    yield scripted
+    scripted.close()
+
+
+@pytest.fixture
+def open_host(home, model):
+    """Opens a driver by its label. All of a test's drivers share one home and one model."""
+    opened = []
+
+    def open_one(label):
+        opened.append(DRIVERS[label](home, model))
+        return opened[-1]
+
+    yield open_one
+    try:
+        for driver in opened:
+            driver.close()
+    finally:
+        end_processes_of(home)
+
+
+@pytest.fixture(params=DRIVERS)
+def host(request, open_host):
+    """Each real host in turn. Narrow it with `@pytest.mark.parametrize("host", ["codex"], indirect=True)`."""
+    return open_host(request.param)
+
+
+@pytest.fixture
+def project(home):
+    """An empty git repository, since Codex refuses to work outside one."""
+    folder = home / "project"
+    subprocess.run(["git", "init", "--quiet", "--initial-branch=main", folder], check=True)
+    return folder
