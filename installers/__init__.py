@@ -1,1 +1,8 @@
 """One module per host that plans edits, and one writer that makes them."""
+
+from installers import claude_code
+from installers.protocol import Installer
+
+INSTALLERS: dict[str, Installer] = {
+    claude_code.NAME: claude_code,
+}

@@ -1,0 +1,94 @@
+"""Claude Code: a plugin folder that it loads unasked, and allow rules for our tools."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from hosts.skills import SKILLS, render
+from installers.edits import Edit, File, Item
+from installers.formats import read_config
+from installers.protocol import PRE_APPROVED_TOOLS, Context
+from plugin_core.files import decode_text
+
+NAME = "claude-code"
+TITLE = "Claude Code"
+
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop", "SessionEnd")
+_PLUGIN = "holdover"
+_SERVER = "memory"
+
+
+def folder(context: Context) -> Path:
+    return context.folder("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def detect(context: Context) -> bool:
+    return folder(context).is_dir() or shutil.which("claude", path=context.environment.get("PATH", "")) is not None
+
+
+def plan(context: Context) -> list[Edit]:
+    plugin = folder(context) / "skills" / _PLUGIN
+    manifest = {"name": _PLUGIN, "description": "One local memory for all of your coding agents"}
+    # No matcher: listing SessionStart's sources would miss forks, and any source added later.
+    hooks = {event: [{"hooks": [_handler(context)]}] for event in _EVENTS}
+    python, *arguments = context.mcp_argv(NAME)
+    # Without alwaysLoad the model sees no description of a tool until it searches for one.
+    server = {"command": python, "args": arguments, "alwaysLoad": True}
+    return [
+        _json_file(plugin / ".claude-plugin" / "plugin.json", manifest),
+        _json_file(plugin / "hooks" / "hooks.json", {"hooks": hooks}),
+        _json_file(plugin / ".mcp.json", {"mcpServers": {_SERVER: server}}),
+        *(File(plugin / "skills" / skill.name / "SKILL.md", render(skill, substitutes=True)) for skill in SKILLS),
+        *(
+            Item(_settings(context), ("permissions", "allow"), f"mcp__plugin_{_PLUGIN}_{_SERVER}__{tool}")
+            for tool in PRE_APPROVED_TOOLS
+        ),
+    ]
+
+
+def next_steps(context: Context) -> list[str]:
+    return [
+        'Start a new Claude Code session and say "remember that we deploy on Tuesdays".',
+        "In a later one, ask when you deploy, or search with /holdover:recall deploy.",
+    ]
+
+
+def problems(context: Context) -> list[str]:
+    path = _settings(context)
+    settings = read_config(path)
+    found = []
+    if settings.get("disableAllHooks") is True:
+        found.append(f"disableAllHooks in {path} stops all automatic recall and capture. Remove it.")
+    plugins = settings.get("enabledPlugins")
+    if isinstance(plugins, dict) and plugins.get(f"{_PLUGIN}@skills-dir") is False:
+        found.append(f"The plugin is switched off under enabledPlugins in {path}. Remove that entry.")
+    if settings and not _is_strict_json(path):
+        found.append(f"Headless Claude Code ignores {path} unless it is plain JSON. Remove comments and stray commas.")
+    return found
+
+
+def _handler(context: Context) -> dict[str, Any]:
+    argv = context.hook_argv(NAME)
+    if context.windows:
+        # The shell there is Git Bash or PowerShell, which quote differently. With `args` no shell is involved.
+        return {"type": "command", "command": argv[0], "args": argv[1:], "timeout": 10}
+    # Cursor and others also run Claude Code's hooks. One that ignored `args` would start a bare Python, which would
+    # take the payload for a script.
+    return {"type": "command", "command": context.shell_command(argv), "timeout": 10}
+
+
+def _settings(context: Context) -> Path:
+    return folder(context) / "settings.json"
+
+
+def _json_file(path: Path, data: dict[str, Any]) -> File:
+    return File(path, json.dumps(data, indent=2) + "\n")
+
+
+def _is_strict_json(path: Path) -> bool:
+    try:
+        json.loads(decode_text(path.read_bytes()))
+    except ValueError:
+        return False
+    return True
