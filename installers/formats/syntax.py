@@ -40,6 +40,6 @@ def insert_lines(text: str, offset: int, lines: str) -> str:
 
 def remove_lines(text: str, start: int, end: int) -> str:
     """The inverse of `insert_lines`."""
-    if end == len(text) and not text.endswith("\n"):
+    if end >= len(text) and not text.endswith("\n"):
         return text[:start].removesuffix("\n").removesuffix("\r")
     return text[:start] + text[end:]

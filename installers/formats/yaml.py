@@ -1,6 +1,5 @@
 """YAML, edited by yaml-edit and read by PyYAML, as the hosts read it, so that one checks the other."""
 
-import os
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -55,7 +54,7 @@ def _edit(text: str, address: Address, change: Callable[[Any], None]) -> str:
     lost = "".join(f"{comment}\n" for comment in (_comments(text) - _comments(edited)).elements())
     if not lost:
         return edited
-    first_change = len(os.path.commonprefix([text, edited]))
+    first_change = next((at for at, character in enumerate(edited) if character != text[at : at + 1]), len(edited))
     return insert_lines(edited, line_start(edited, first_change), lost)
 
 
