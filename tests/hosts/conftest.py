@@ -5,10 +5,13 @@ import subprocess
 import pytest
 
 from tests.hosts.rig.claude_code import ClaudeCode
+from tests.hosts.rig.codex import Codex
+from tests.hosts.rig.hermes import Hermes
 from tests.hosts.rig.isolation import end_processes_of, require_only_loopback
 from tests.hosts.rig.model import ScriptedModel
+from tests.hosts.rig.opencode import OpenCode1, OpenCode2
 
-DRIVERS = {driver.program.label: driver for driver in (ClaudeCode,)}
+DRIVERS = {driver.program.label: driver for driver in (ClaudeCode, Codex, OpenCode1, OpenCode2, Hermes)}
 
 
 @pytest.fixture

@@ -1,5 +1,12 @@
 """The rig itself, on hosts without holdover: a failure here is not the product's."""
 
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from tests.hosts.rig.isolation import end_processes_of
 from tests.hosts.rig.request import SUMMARY_MARK
 
 
@@ -28,3 +35,22 @@ def test_a_session_takes_turns_runs_tools_resumes_and_compacts(host, project):
     fresh = host.ask("Good morning.")
     assert "Fridays" not in fresh.text
     assert SUMMARY_MARK not in fresh.text
+
+
+def test_no_host_starts_where_there_is_a_network(open_host, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="refusing"):
+        patch.setattr(socket, "if_nameindex", lambda: [(1, "lo"), (2, "eth0")])
+        open_host("claude-code")
+
+
+def test_cleaning_up_ends_only_the_processes_of_that_home(home):
+    def waiting_in(folder):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        sleeper = subprocess.Popen(["sh", "-c", "echo; read _"], env={"HOME": str(folder)}, **pipes)
+        sleeper.stdout.readline()
+        return sleeper
+
+    with waiting_in(home) as ours, waiting_in(home / "another") as another:
+        end_processes_of(home)
+        assert ours.wait(5) == -signal.SIGKILL
+        assert another.poll() is None

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import time
 
@@ -41,3 +42,9 @@ def wait_until(condition, what):
             raise TimeoutError(f"gave up waiting for {what}")
         time.sleep(0.05)
     return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

@@ -1,0 +1,71 @@
+"""Codex, headless: one `codex exec` per turn."""
+
+import json
+
+from tests.hosts.rig import programs
+from tests.hosts.rig.codex_server import app_server
+from tests.hosts.rig.driver import Driver
+from tests.hosts.rig.wire import MODEL_NAME
+
+# A model that Codex does not know gets plain function tools instead of code mode.
+CONFIG = """\
+model = "{model}"
+model_provider = "scripted"
+model_auto_compact_token_limit = 100000
+sandbox_mode = "workspace-write"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}/v1"
+env_key = "SCRIPTED_API_KEY"
+wire_api = "responses"
+"""
+
+
+class Codex(Driver):
+    name = "codex"
+    program = programs.CODEX
+
+    def finish_install(self):
+        """Trust every hook, as the review screen does."""
+        with self._app_server() as server:
+            hooks = server.call("hooks/list", cwds=[str(self.home)])["data"][0]["hooks"]
+            trust = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+            edit = {"keyPath": "hooks.state", "value": trust, "mergeStrategy": "upsert"}
+            server.call("config/batchWrite", edits=[edit])
+
+    def script_tool(self, tool, arguments):
+        self.model.call(f"mcp__holdover/{tool}", arguments)
+
+    def script_shell(self, command):
+        self.model.call("exec_command", {"cmd": command})
+
+    def script_edit(self, path, text):
+        """An unknown model gets no patch tool, but Codex takes this command for one and never runs a shell."""
+        added = "".join(f"+{line}\n" for line in text.splitlines())
+        self.script_shell(f"apply_patch <<'PATCH'\n*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\nPATCH")
+
+    def _configure(self):
+        self.env["SCRIPTED_API_KEY"] = "dummy"
+        self._write_base_config(self.home / ".codex/config.toml", CONFIG.format(model=MODEL_NAME, url=self.model.url))
+
+    def _send_prompt(self, prompt):
+        resume = ["resume", self.session_id] if self.session_id else []
+        events = self.run("exec", "--json", *resume, prompt).stdout.splitlines()
+        self.session_id = json.loads(events[0])["thread_id"]
+
+    def _send_command(self, name, arguments):
+        self._send_prompt(f"${name} {arguments}".strip())
+
+    def _compact(self):
+        with self._app_server() as server:
+            server.call("thread/resume", threadId=self.session_id)
+            server.call("thread/compact/start", threadId=self.session_id)
+            server.wait_for(method="turn/completed")
+
+    def _app_server(self):
+        return app_server(self.program.path(), self.project or self.home, self.env)
