@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -16,7 +16,7 @@ PRE_APPROVED_TOOLS = ("recall", "read", "remember")
 
 @dataclass(frozen=True)
 class Context:
-    environment: Mapping[str, str]
+    environment: Mapping[str, str] = field(repr=False)  # It can hold tokens.
     python: Path
     """Absolute, with symlinks kept: resolving a virtual environment's interpreter leads out of the environment."""
     holdover_home: Path

@@ -60,7 +60,7 @@ def toml_files(draw):
     pairs = ["a = 1 # note\n", "\n", "# note\n", "b = '''\n[servers.holdover]\n'''\n", 'c = [\n  "]", # note\n]\n']
     pairs += ['"d.e" = "#\\""\n', "\tf.g = nan\n", 'h = """x""""\n']
     headers = ["[other]\n", "[[list]]\n", "[[list]] # note\n", '[ projects . "/a=b" ]\n', "[other.deep]\n"]
-    headers += [] if top else ["[servers]\n", "[servers.a]\n", "[servers.b.env]\n"]
+    headers += [] if top else ["[servers]\n", "[servers.one]\n", "[servers.two.env]\n"]
     body = st.lists(st.sampled_from(pairs), unique=True, max_size=3).map("".join)
     tables = draw(st.lists(st.sampled_from(headers), unique=True, max_size=4))
     return draw(body) + top + "".join(header + draw(body) for header in tables)
@@ -141,4 +141,24 @@ def test_uninstall_without_a_receipt_keeps_every_value_and_comment(suffix, data,
     uninstall(typical_host(path, "/new/python"), context)
 
     assert without_empties(read_config(path)) == without_empties(original)
+    assert notes(path) == comments
+
+
+@pytest.mark.parametrize("suffix", FILES)
+@seeded
+@given(data=st.data())
+def test_uninstall_after_a_later_edit_keeps_it_and_restores_the_rest(suffix, data, context, home):
+    path, context = start(suffix, data, context, home)
+    original, comments = read_config(path), notes(path)
+
+    install(typical_host(path), context)
+    document = Document(path, path.read_bytes())
+    document.put(("later",), {"edit": 1})
+    path.write_bytes(document.content())
+    uninstall(typical_host(path), context)
+
+    def as_text(config):  # NaN equals nothing, but it prints the same.
+        return json.dumps(config, sort_keys=True)
+
+    assert as_text(read_config(path)) == as_text({**original, "later": {"edit": 1}})
     assert notes(path) == comments
