@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.support.environment import clean_environment
+from tests.support.product import Holdover
 
 
 @pytest.fixture(autouse=True)
@@ -19,3 +20,11 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def holdover(home):
+    """The product in that home, with the real model. Its worker is stopped afterwards."""
+    product = Holdover(home)
+    yield product
+    product.stop()

@@ -1,5 +1,6 @@
 """What an adapter tells the core. No host's name or field gets past these records."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -91,6 +92,8 @@ class Event:
     prompt: str = ""
     entries: tuple[Entry, ...] = ()
     """Messages that the payload itself carries. They are stored after the transcript's, and never twice."""
+    unflushed: Callable[[Cursor], Sequence[Entry]] | None = None
+    """Like `entries`, for those that depend on how far the transcript could be read."""
     replay: bool = False
     """START: the host does not keep our text, so give the same bytes as last time."""
     opens: bool = False

@@ -1,0 +1,54 @@
+"""The `holdover` command."""
+
+import sys
+
+import typer
+
+from holdover import __version__
+from holdover.cli import config, doctor, filling, install, memories, serving
+from holdover.cli.output import warn
+from plugin_core.errors import HoldoverError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (
+    install.install,
+    install.uninstall,
+    memories.recall,
+    memories.remember,
+    memories.show,
+    memories.forget,
+    filling.sweep,
+    filling.import_,
+    filling.reindex,
+    doctor.doctor,
+    config.config,
+    config.pause,
+    config.unpause,
+    serving.mcp,
+):
+    app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(serving.worker, name="worker")
+
+
+@app.callback(invoke_without_command=True)
+def _holdover(version: bool = typer.Option(False, "--version", help="Show the version and exit.")) -> None:
+    """One local memory for all of your coding agents.
+
+    \b
+    holdover install claude-code
+    holdover recall "why did we drop redis?"
+    """
+    if version:
+        print(f"holdover {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="holdover")
+    except (HoldoverError, OSError) as error:
+        warn(f"holdover: {error}")
+        sys.exit(1)

@@ -1,0 +1,87 @@
+"""config, pause and unpause."""
+
+import json
+import os
+from dataclasses import asdict
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from holdover.cli.output import Json, print_json, say, warn
+from plugin_core.errors import HoldoverError
+from plugin_core.files import replace_file
+from plugin_core.home import Home
+from plugin_core.projects import project_at
+from plugin_core.settings import MEANINGS, commented_config, load_settings, save_setting
+from plugin_core.text import clip
+
+
+class Switch(StrEnum):
+    CAPTURE = "capture"
+    RECALL = "recall"
+
+
+Only = Annotated[Switch | None, typer.Argument(help="Just one of the two. Default: both.")]
+Here = Annotated[bool, typer.Option("--here", help="Only for this folder's project.")]
+
+
+def config(
+    init: Annotated[bool, typer.Option("--init", help="Write a config.toml that explains every setting.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show each setting's value, and where it comes from.
+
+    \b
+    holdover config --init
+    """
+    home = Home.locate()
+    if init:
+        if home.config.exists():
+            raise HoldoverError(f"{home.config} exists already. Edit it, or move it away first.")
+        replace_file(home.config, commented_config().encode())
+        if not as_json:
+            say(f"Wrote {home.config}.")
+            return
+    settings = load_settings(home, os.environ)
+    values = {name: {"value": getattr(settings, name), "origin": settings.origins[name]} for name in MEANINGS}
+    projects = {name: asdict(table) for name, table in settings.projects.items()}
+    here = project_at(os.getcwd(), settings).name
+    for warning in settings.warnings:
+        warn(warning)
+    if as_json:
+        print_json({"file": str(home.config), "project": here, "settings": values, "projects": projects})
+        return
+    say(f"File: {home.config}\nThis folder's project: {here}\n", "dim")
+    for name, each in values.items():
+        say(f"{name:<20} {clip(json.dumps(each['value']), 44):<44} {each['origin']}")
+    for name, table in projects.items():
+        say(f"\n[projects.{json.dumps(name)}] {json.dumps(table)}")
+
+
+def pause(only: Only = None, here: Here = False) -> None:
+    """Stop capture and recall. What is said meanwhile is never stored.
+
+    \b
+    holdover pause
+    holdover pause capture --here
+    """
+    say(f"Paused {_switch(only, here, on=False)}. `holdover unpause` undoes this.")
+
+
+def unpause(only: Only = None, here: Here = False) -> None:
+    """Start capture and recall again.
+
+    \b
+    holdover unpause --here
+    """
+    say(f"Turned on {_switch(only, here, on=True)}.")
+
+
+def _switch(only: Switch | None, here: bool, on: bool) -> str:
+    home = Home.locate()
+    project = project_at(os.getcwd(), load_settings(home, os.environ)).name if here else None
+    names = [only] if only else list(Switch)
+    for name in names:
+        save_setting(home, name.value, on, project)
+    return f"{' and '.join(names)} for {project or 'all projects'}"

@@ -1,0 +1,112 @@
+"""sweep, import and reindex. Each returns when everything is searchable."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from holdover import sweep as sweeping
+from holdover.cli.output import Json, ProjectName, print_json, progress_bars, say, warn
+from holdover.worker import client
+from hosts import HOSTS
+from plugin_core import importing
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.projects import project_given
+from plugin_core.settings import load_settings
+from plugin_core.store import Store
+from plugin_core.text import counted
+
+
+def sweep(as_json: Json = False) -> None:
+    """Read what is new in every host's past sessions and own memory files. It changes none of them.
+
+    \b
+    holdover sweep
+    """
+    home = Home.locate()
+    settings = load_settings(home, os.environ)
+    with progress_bars() as bars:
+        swept = sweeping.sweep(
+            Store(home, settings), settings, os.environ, list(HOSTS), lambda all: bars.track(all, description="Reading")
+        )
+    await_index(home)
+    for problem in swept.problems:
+        warn(problem)
+    if as_json:
+        print_json({name: value if isinstance(value, list) else dict(value) for name, value in vars(swept).items()})
+        return
+    for host in HOSTS:
+        if swept.sessions[host] or swept.notes[host]:
+            new = f"{counted(swept.messages[host], 'new message')} and {counted(swept.notes[host], 'new note')}"
+            say(f"{host}: {new} from {counted(swept.sessions[host], 'session')}")
+    if not swept.sessions and not +swept.notes:
+        say("No host has any sessions here yet.")
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help='JSON Lines of "session", "role", "text"; "id", "speaker", "time".')],
+    project: ProjectName = None,
+    as_json: Json = False,
+) -> None:
+    """Add conversations from a file. Importing it again adds nothing.
+
+    \b
+    holdover import chats.jsonl --project acme/shop
+    """
+    home = Home.locate()
+    settings = load_settings(home, os.environ)
+    total, added = importing.check_file(file), 0
+    store = Store(home, settings)
+    name = project_given(project, os.getcwd(), store.catalog.projects(), settings).name
+    client.start(home)  # It loads while we write.
+    with progress_bars() as bars:
+        task = bars.add_task("Importing", total=total)
+        for read, new in importing.import_file(store, file, name):
+            bars.advance(task, read)
+            added += new
+    await_index(home)
+    if as_json:
+        print_json({"project": name, "messages": total, "added": added})
+    else:
+        say(f"Added {counted(added, 'message')} of {total:,} to {name}.")
+
+
+def reindex(as_json: Json = False) -> None:
+    """Throw the index away and build it again from the vault.
+
+    \b
+    holdover reindex
+    """
+    home = Home.locate()
+    load_settings(home, os.environ)
+    client.stop(home)
+    # Renamed first: a hook may start a worker at any moment, and it must find all of the old index or none.
+    doomed = home.root / f"index.old-{os.getpid()}"
+    if home.index.exists():
+        home.index.rename(doomed)
+    for folder in home.root.glob("index.old-*"):
+        shutil.rmtree(folder, ignore_errors=True)
+    status = await_index(home)
+    if as_json:
+        print_json({"chunks": status["chunks"]})
+    else:
+        say(f"Indexed {counted(status['chunks'], 'chunk')}.")
+
+
+def await_index(home: Home) -> dict[str, Any]:
+    with progress_bars() as bars:
+        task = bars.add_task("Indexing", total=None)
+        status = client.ask(home, "settle", refresh=True)
+        most = 0
+        while not status["settled"]:
+            most = max(most, status["waiting"])
+            bars.update(task, total=most or None, completed=most - status["waiting"])
+            status = client.ask(home, "settle", seconds=0.5)
+    if status["index_problem"]:
+        raise HoldoverError(f"Everything is stored, but indexing is held up: {status['index_problem']}")
+    if status["model_problem"]:
+        warn(f"Search is by keyword only. {status['model_problem']}")
+    return status

@@ -1,0 +1,204 @@
+"""`holdover install` and `holdover uninstall`.
+
+The installers bring in TOML and YAML libraries, so each function imports what it needs and `--help` stays quick.
+"""
+
+import json
+import os
+import sys
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from holdover.cli.output import Json, print_json, say
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.settings import load_settings, save_setting
+
+if TYPE_CHECKING:
+    from installers.protocol import Context, Installer
+
+Hosts = Annotated[list[str] | None, typer.Argument(metavar="[HOST]...", help="Such as claude-code.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and write nothing.")]
+
+
+@dataclass
+class Outcome:
+    """What happened to one host, or would in a dry run."""
+
+    host: str
+    title: str
+    changes: list[dict[str, str]] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    backups: list[str] = field(default_factory=list)
+    next_steps: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+def install(
+    hosts: Hosts = None,
+    everywhere: Annotated[bool, typer.Option("--all", help="Every host found on this machine.")] = False,
+    dry_run: DryRun = False,
+    print_only: Annotated[bool, typer.Option("--print", help="Print snippets to paste, and write nothing.")] = False,
+    vault: Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help="Keep the memory here.")] = None,
+    no_import: Annotated[bool, typer.Option("--no-import", help="Do not import past sessions.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Connect holdover to your coding agents. With no host, show which were found and what would change.
+
+    Example: holdover install claude-code --dry-run
+    """
+    from holdover.cli.setup import prepare_memory
+    from installers import INSTALLERS
+    from installers.interpreter import check_interpreter
+
+    home = Home.locate()
+    context = install_context(home)
+    chosen = _named(hosts or [])
+    if everywhere or not (hosts or print_only):
+        chosen += [each for each in INSTALLERS.values() if each not in chosen and each.detect(context)]
+    if everywhere and not chosen:
+        raise HoldoverError(f"No host was found. Name one to install anyway: {', '.join(INSTALLERS)}.")
+    check_interpreter(context.python)
+    if print_only:
+        return _print_snippets(chosen, context, as_json)
+
+    previewing = not (hosts or everywhere)
+    writing = not (dry_run or previewing)
+    notes = [_choose_vault(home, vault, writing)] if vault else []
+    outcomes = [_run(each, context, installing=True, writing=writing) for each in chosen]
+    wired = [outcome.host for outcome in outcomes if writing and not outcome.error]
+    if not as_json:
+        _show(outcomes, "installed" if writing else "would change", "already up to date", diffs=dry_run)
+    if wired:
+        notes += prepare_memory(home, wired, import_past=not no_import)
+    if previewing:
+        notes.append(f"Nothing was changed. Run `holdover install --all`, or name a host: {', '.join(INSTALLERS)}.")
+    return _finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)
+
+
+def uninstall(
+    hosts: Hosts = None,
+    everywhere: Annotated[bool, typer.Option("--all", help="Every host.")] = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Take holdover out of your coding agents. Your memory and your own settings stay.
+
+    Example: holdover uninstall claude-code
+    """
+    from holdover.worker.client import stop
+    from installers import INSTALLERS
+
+    chosen = _named([*(hosts or []), *(INSTALLERS if everywhere else [])])
+    if not chosen:
+        raise typer.BadParameter(f"Name a host ({', '.join(INSTALLERS)}) or pass --all.")
+    home = Home.locate()
+    outcomes = [_run(each, install_context(home), installing=False, writing=not dry_run) for each in chosen]
+    if not as_json:
+        _show(outcomes, "would change" if dry_run else "uninstalled", "not installed", diffs=dry_run)
+    if not dry_run:
+        stop(home)
+    _finish(outcomes, [f"Your memory is kept in {_vault(home)}."], not dry_run, as_json)
+
+
+def install_context(home: Home) -> "Context":
+    from installers.protocol import Context
+
+    return Context(os.environ, Path(os.path.abspath(sys.executable)), home.root)
+
+
+def _named(names: list[str]) -> "list[Installer]":
+    from installers import INSTALLERS
+
+    if unknown := [name for name in names if name not in INSTALLERS]:
+        raise HoldoverError(
+            f"There is no host called {unknown[0]}. Choose from {', '.join(INSTALLERS)}, "
+            "or run `holdover install --print` for an entry that suits any MCP client."
+        )
+    return [INSTALLERS[name] for name in dict.fromkeys(names)]
+
+
+def _run(installer: "Installer", context: "Context", *, installing: bool, writing: bool) -> Outcome:
+    """A refusal becomes part of the outcome, so that it does not stop the other hosts."""
+    from installers.changes import to_install, to_uninstall
+    from installers.preview import diff
+    from installers.status import host_status
+    from installers.writer import apply
+
+    outcome = Outcome(installer.NAME, installer.TITLE)
+    try:
+        changeset = (to_install if installing else to_uninstall)(installer, context)
+        outcome.backups = [str(path) for path in apply(changeset)] if writing else []
+    except HoldoverError as error:
+        outcome.error = str(error)
+        return outcome
+    outcome.skipped = changeset.skipped
+    for change in changeset.changes:
+        # A diff quotes the user's lines, which can hold keys, so it is only given when nothing is written.
+        shown = {} if writing else {"diff": diff(change)}
+        outcome.changes.append({"path": str(change.path), "action": change.action, **shown})
+    if installing and writing:
+        outcome.next_steps = host_status(installer, context).problems + installer.next_steps(context)
+    return outcome
+
+
+def _show(outcomes: list[Outcome], changed: str, unchanged: str, *, diffs: bool) -> None:
+    for outcome in outcomes:
+        if outcome.error:
+            continue
+        say(f"{outcome.title}: {changed if outcome.changes else unchanged}", "bold")
+        for change in outcome.changes:
+            if diffs:
+                typer.echo(change["diff"], nl=False)
+            else:
+                say(f"  {change['action']:6} {change['path']}")
+        for backup in outcome.backups:
+            say(f"  backup {backup}", "dim")
+        for reason in outcome.skipped:
+            say(f"  {reason}", "yellow")
+
+
+def _finish(outcomes: list[Outcome], notes: list[str], writing: bool, as_json: bool) -> None:
+    if as_json:
+        print_json({"dry_run": not writing, "hosts": [asdict(outcome) for outcome in outcomes], "notes": notes})
+    else:
+        for line in notes + [step for outcome in outcomes for step in outcome.next_steps]:
+            say(line)
+    if refused := [f"{outcome.title} was left as it was. {outcome.error}" for outcome in outcomes if outcome.error]:
+        raise HoldoverError("\n".join(refused))
+
+
+def _print_snippets(chosen: "list[Installer]", context: "Context", as_json: bool) -> None:
+    from installers.preview import snippets
+
+    if not chosen:
+        python, *arguments = context.mcp_argv()
+        typer.echo(json.dumps({"mcpServers": {"holdover": {"command": python, "args": arguments}}}, indent=2))
+        return
+    found = [
+        {"host": installer.NAME, "path": str(path), "text": text}
+        for installer in chosen
+        for path, text in snippets(installer.plan(context)).items()
+    ]
+    if as_json:
+        print_json({"snippets": found})
+    else:
+        typer.echo("\n".join(f"# {snippet['path']}\n{snippet['text']}" for snippet in found), nl=False)
+
+
+def _choose_vault(home: Home, folder: Path, writing: bool) -> str:
+    old, new = _vault(home), Path(os.path.abspath(os.path.expanduser(folder)))
+    if writing:
+        save_setting(home, "vault", str(new))
+    left_behind = f" What is in {old} is not moved there." if old != new and old.exists() else ""
+    return f"The memory {'is' if writing else 'would be'} kept in {new}.{left_behind}"
+
+
+def _vault(home: Home) -> Path:
+    try:
+        return load_settings(home, os.environ).vault_path(home)
+    except HoldoverError:  # Broken settings are no reason to fail an uninstall.
+        return home.root

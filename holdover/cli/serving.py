@@ -1,0 +1,52 @@
+"""mcp and worker."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from holdover import __version__
+from holdover.cli.display import ago
+from holdover.cli.output import Json, print_json, say
+from holdover.worker import client
+from plugin_core.home import Home
+
+worker = typer.Typer(no_args_is_help=True, help="The background process that searches. It starts and exits by itself.")
+
+
+def mcp(
+    host: Annotated[str, typer.Option(help="The host that starts this server.")] = "",
+    home: Annotated[str | None, typer.Option(metavar="DIR", help="Instead of HOLDOVER_HOME or ~/.holdover.")] = None,
+) -> None:
+    """Serve the MCP tools on standard input and output. Hosts start this.
+
+    \b
+    holdover install --print
+    """
+    from plugin_core.tools import build_server
+
+    build_server(partial(client.ask, Home.locate(home), host=host), __version__).run()
+
+
+@worker.command()
+def status(as_json: Json = False) -> None:
+    """Say whether the worker is running."""
+    found = client.status(Home.locate())
+    if as_json:
+        print_json(found)
+    elif found["stuck"]:
+        say(f"Stuck, as process {found['pid']}. Run `holdover worker stop`.")
+    elif found["running"]:
+        say(f"{'Busy' if found['busy'] else 'Idle'}, as process {found['pid']}, started {ago(found['started'])}.")
+    else:
+        say("Not running. It starts when it is needed.")
+
+
+@worker.command()
+def stop(as_json: Json = False) -> None:
+    """Stop the worker. Nothing is lost, and the next call starts another."""
+    stopped = client.stop(Home.locate())
+    if as_json:
+        print_json({"running": False, "pid": None, "stopped": stopped})
+    else:
+        say("Stopped." if stopped else "It was not running.")

@@ -1,0 +1,42 @@
+"""The part of an install that is the same for every host: the model, a fresh worker, and the past sessions."""
+
+import os
+import sys
+
+from holdover.worker import client
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.settings import Settings, load_settings
+
+
+def prepare_memory(home: Home, hosts: list[str], *, import_past: bool) -> list[str]:
+    """Nothing here can fail the install, since the hooks already work. The lines say how each step went."""
+    settings = load_settings(home, os.environ)
+    lines = [f"Your memory is kept in {settings.vault_path(home)}.", *_download_model(home, settings)]
+    try:
+        client.stop(home)  # It may be an older release's, or have started without the model.
+        if import_past and settings.capture:
+            client.ask(home, "sweep", environment=dict(os.environ), hosts=hosts)
+            lines.append("Past sessions are being imported in the background. `holdover sweep` waits for that.")
+    except HoldoverError as error:
+        lines.append(str(error))
+    return lines
+
+
+def _download_model(home: Home, settings: Settings) -> list[str]:
+    from plugin_core.search import models
+
+    if not models.runs_here(settings.model):
+        return []
+    previous_umask = os.umask(0o077)
+    try:
+        repository = models.embedder_repository(settings.model)
+        if repository.downloaded(home.models):
+            return []
+        print(f"Downloading {settings.model}", file=sys.stderr)
+        repository.download(home.models, show_progress=True)
+        return [f"Downloaded the embedding model, {settings.model}."]
+    except HoldoverError as error:
+        return [str(error), "Search works by keyword until the model is here. `holdover sweep` tries again."]
+    finally:
+        os.umask(previous_umask)

@@ -1,0 +1,57 @@
+"""A hook that found no worker starts one, and meanwhile does all that needs no search: capture, brief, checkpoint."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from holdover import wire
+from holdover.dispatch import answer_hook, read_transcript
+from holdover.hook import log_fault
+from holdover.worker import client
+from plugin_core.errors import HoldoverError
+from plugin_core.faults import describe, report_fault
+from plugin_core.home import Home
+from plugin_core.lifecycle.events import Event, Moment
+from plugin_core.lifecycle.moments import Means, handle
+from plugin_core.lifecycle.sections import Injection
+from plugin_core.redaction import redact
+from plugin_core.settings import Settings, load_settings
+from plugin_core.store import Store
+from plugin_core.text import one_line
+
+
+def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, stuck: int | None) -> bytes:
+    home = Home(Path(folder))
+    from_new_worker: list[bytes] = []
+
+    def log(place: str, error: BaseException) -> None:
+        log_fault(folder, host, one_line(redact(describe(error))))
+
+    def handle_here(event: Event, settings: Settings) -> str:
+        try:
+            if stuck:
+                client.replace_if_stuck_again(home, stuck)
+            elif event.moment is Moment.PROMPT:
+                from_new_worker.append(
+                    client.request(home, "hook", host, raw, deadline - time.monotonic(), for_hook=True)
+                )
+                return ""
+            else:
+                client.start(home, for_hook=True)
+        except (HoldoverError, wire.Stuck) as error:
+            log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
+        return _handle_without_search(event, Store(home, settings), settings)
+
+    output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle_here, log)
+    return from_new_worker[0] if from_new_worker else output
+
+
+def _handle_without_search(event: Event, store: Store, settings: Settings) -> str:
+    def capturing(capture: Callable[[], object]) -> None:
+        try:
+            capture()
+        except Exception as error:
+            report_fault(store, f"{event.host} capture", error)
+
+    return handle(event, Means(store, settings, read_transcript, lambda *_: Injection(), capturing))

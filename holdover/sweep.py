@@ -1,0 +1,63 @@
+"""Reading what the hosts have stored: past sessions, and their own memory files."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from holdover.dispatch import read_transcript
+from hosts import HOSTS
+from plugin_core.builtin_memories import copy_builtin_memories
+from plugin_core.errors import HoldoverError
+from plugin_core.faults import describe, report_fault
+from plugin_core.lifecycle.capture import capture_transcript
+from plugin_core.lifecycle.events import Transcript
+from plugin_core.settings import Settings
+from plugin_core.store import Store
+
+
+@dataclass
+class Swept:
+    sessions: Counter[str] = field(default_factory=Counter)
+    messages: Counter[str] = field(default_factory=Counter)
+    notes: Counter[str] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+
+
+def sweep(
+    store: Store,
+    settings: Settings,
+    environment: Mapping[str, str],
+    hosts: Sequence[str],
+    track: Callable[[list[Transcript]], Iterable[Transcript]],
+) -> Swept:
+    """`track` hands the transcripts back one by one, and so sees the progress. One bad one never hides the others."""
+    if not settings.capture:
+        raise HoldoverError("Capture is paused, so nothing was read. Run `holdover unpause` first.")
+    store.vault.prepare_to_write()
+    swept = Swept()
+    transcripts: list[Transcript] = []
+
+    def failed(place: str, error: Exception) -> None:
+        report_fault(store, place, error)
+        swept.problems.append(f"{place}: {describe(error)}")
+
+    for name in hosts:
+        try:
+            transcripts += HOSTS[name].transcripts(environment, settings)
+            swept.notes[name] = copy_builtin_memories(store, settings, name, HOSTS[name].memories(environment))
+        except Exception as error:
+            failed(f"{name} sweep", error)
+    # Oldest first, so that a message which a fork copied is filed under the session where it was said.
+    for transcript in track(sorted(transcripts, key=lambda each: _last_change(each.path))):
+        try:
+            swept.messages[transcript.host] += capture_transcript(store, settings, transcript, read_transcript)
+            swept.sessions[transcript.host] += 1
+        except Exception as error:
+            failed(str(transcript.path), error)
+    return swept
+
+
+def _last_change(path: Path) -> float:
+    return os.path.getmtime(path) if os.path.exists(path) else 0.0

@@ -1,0 +1,1 @@
+"""The one process that holds the models and LanceDB, and how others reach it."""

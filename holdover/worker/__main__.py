@@ -1,0 +1,38 @@
+"""`python -I -m holdover.worker HOME`. Of all that start, the one that gets the lock stays."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from plugin_core.files import make_private_folder, replace_file
+from plugin_core.home import Home
+
+
+def main(home: Home) -> None:
+    os.umask(0o077)
+    # The libraries would each start a thread per core, and would keep them spinning between requests.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "LANCE_CPU_THREADS"):
+        os.environ[name] = "1" if name != "LANCE_CPU_THREADS" else "2"
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    sys.setswitchinterval(0.001)  # A prompt takes the interpreter's lock many times, and should not queue long for it.
+
+    make_private_folder(home.run)
+    election = FileLock(home.run / "worker.lock", mode=0o600)
+    try:
+        election.acquire(timeout=0.2, poll_interval=0.01)  # A client may be testing the lock at this instant.
+    except Timeout:
+        return
+    replace_file(home.run / "pid", str(os.getpid()).encode())
+
+    from holdover.worker.server import Server
+
+    server = Server(home)
+    signal.signal(signal.SIGTERM, lambda *_: server.close())
+    server.run()
+
+
+if __name__ == "__main__":
+    main(Home(Path(sys.argv[1])))

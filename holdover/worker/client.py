@@ -1,0 +1,176 @@
+"""Reaching the worker, and starting or stopping it. A held lock, never a pid, shows that one is alive."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from holdover import wire
+from holdover.hook import log_fault
+from plugin_core.errors import HoldoverError
+from plugin_core.files import make_private_folder, replace_file
+from plugin_core.home import Home
+from plugin_core.settings import load_settings
+
+_CALL_SECONDS = 900.0
+_COMMAND_ALIVE_SECONDS = 10.0
+_TIME_TO_TAKE_LOCK = 2.0
+_FREE_STARTS = 3
+_LONGEST_BACK_OFF = 900.0
+
+
+def ask(
+    home: Home, operation: str, /, *, folder: str | None = None, host: str = "", **arguments: Any
+) -> dict[str, Any]:
+    """Carry out one of the core's operations."""
+    load_settings(
+        home, os.environ
+    )  # A broken config.toml is reported here, rather than as a worker that will not start.
+    body = json.dumps({"folder": folder or os.getcwd(), "host": host, "arguments": arguments}).encode()
+    if len(body) > wire.MAX_REQUEST_BYTES:
+        raise HoldoverError(f"The request is over {wire.MAX_REQUEST_BYTES // 2**20} MB. Send less at once.")
+    try:
+        reply = json.loads(request(home, "call", operation, body, _CALL_SECONDS))
+    except wire.Stuck as error:
+        raise HoldoverError("The worker is stuck. Run `holdover worker stop`, then try again.") from error
+    if "error" in reply:
+        raise HoldoverError(reply["error"])
+    return dict(reply["result"])
+
+
+def request(home: Home, verb: str, subject: str, body: bytes, seconds: float, for_hook: bool = False) -> bytes:
+    """Send one request, starting a worker if there is none."""
+    deadline = time.monotonic() + seconds
+    started: list[subprocess.Popen[bytes]] = []
+    while (left := deadline - time.monotonic()) > 0:
+        with suppress(wire.Absent):
+            return wire.exchange(
+                str(home.root), verb, subject, body, left, left if for_hook else _COMMAND_ALIVE_SECONDS
+            )
+        failures = [code for each in started if (code := each.poll())]
+        if len(failures) >= (1 if for_hook else 2) or len(started) > 5:
+            raise HoldoverError(_why_it_died(home, failures))
+        if (not started or started[-1].poll() is not None) and (process := start(home, for_hook)):
+            started.append(process)
+        if seconds - left > 30:
+            break
+        time.sleep(0.02)
+    raise wire.Stuck(0)
+
+
+def start(home: Home, for_hook: bool = False) -> "subprocess.Popen[bytes] | None":
+    """Start a worker unless one is running or on its way. Hooks back off from one that keeps dying at start."""
+    make_private_folder(home.run)
+    with FileLock(home.run / "start.lock", mode=0o600).acquire(poll_interval=0.005):
+        starts = unfinished_starts(home)
+        # An age below zero means that the clock was set back.
+        age = time.time() - (home.run / "starts").stat().st_mtime if starts else -1.0
+        if 0 <= age < _TIME_TO_TAKE_LOCK or is_running(home):
+            return None
+        if for_hook and starts >= _FREE_STARTS and 0 <= age < min(2.0**starts * 4, _LONGEST_BACK_OFF):
+            raise HoldoverError("The worker keeps dying at start, so hooks have stopped starting it for a while.")
+        if (home.run / "address").exists():
+            log_fault(str(home.root), "worker", "The worker had died without closing down, and was started again.")
+        with open(home.run / "starts", "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as record:
+            record.write(b".")
+        # Some hosts wait for as long as any child holds the hook's pipes.
+        null = subprocess.DEVNULL
+        command = [sys.executable, "-I", "-m", "holdover.worker", str(home.root)]
+        return subprocess.Popen(
+            command, stdin=null, stdout=null, stderr=null, cwd=home.root.anchor, **detached(sys.platform)
+        )
+
+
+def detached(platform: str) -> dict[str, Any]:
+    no_window, new_process_group = 0x08000000, 0x00000200
+    return {"creationflags": no_window | new_process_group} if platform == "win32" else {"start_new_session": True}
+
+
+def unfinished_starts(home: Home) -> int:
+    """How many workers in a row were started and did not get as far as loading search."""
+    try:
+        return (home.run / "starts").stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def is_running(home: Home) -> bool:
+    if not (home.run / "worker.lock").exists():
+        return False
+    try:
+        with FileLock(home.run / "worker.lock", timeout=0, mode=0o600):
+            return False
+    except Timeout:
+        return True
+
+
+def status(home: Home) -> dict[str, Any]:
+    """Never starts one."""
+    _await_address(home)
+    try:
+        reply = wire.exchange(str(home.root), "status", "", b"", 5.0, 5.0)
+        return {"running": True, "stuck": False, **json.loads(reply)}
+    except wire.Stuck as error:
+        return {"running": True, "stuck": True, "pid": error.args[0]}
+    except wire.Absent:
+        return {"running": False, "stuck": False, "pid": None}
+
+
+def stop(home: Home) -> bool:
+    """Returns once the worker is gone. False if there was none."""
+    _await_address(home)
+    if not is_running(home):
+        return False
+    with suppress(wire.Absent, wire.Stuck):
+        wire.exchange(str(home.root), "stop", "", b"", 2.0)
+    if not _await_exit(home, 3.0):
+        _kill(home)
+    if not _await_exit(home, 5.0):
+        raise HoldoverError(f"The worker that holds {home.run / 'worker.lock'} will not stop. End it by hand.")
+    return True
+
+
+def replace_if_stuck_again(home: Home, pid: int) -> None:
+    """One missed deadline may be a busy machine. After a second, every prompt would go on waiting, so it is ended."""
+    marker = home.run / "stuck"
+    if marker.exists() and marker.read_text() == str(pid):
+        _kill(home)
+        _await_exit(home, 0.5)
+        start(home, for_hook=True)
+    else:
+        replace_file(marker, str(pid).encode())
+
+
+def _kill(home: Home) -> None:
+    # The holder of the lock writes its pid first of all, so while the lock is held, that pid is the worker's.
+    with suppress(OSError, ValueError):
+        if is_running(home):
+            os.kill(int((home.run / "pid").read_text()), getattr(signal, "SIGKILL", signal.SIGTERM))
+            for name in ("address", "starts"):
+                (home.run / name).unlink(missing_ok=True)
+
+
+def _await_address(home: Home) -> None:
+    """A worker that was started a moment ago is not listening yet."""
+    with suppress(FileNotFoundError):
+        while not (home.run / "address").exists() and 0 <= time.time() - (home.run / "starts").stat().st_mtime < 3:
+            time.sleep(0.02)
+
+
+def _await_exit(home: Home, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while (running := is_running(home)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return not running
+
+
+def _why_it_died(home: Home, codes: list[int]) -> str:
+    if -getattr(signal, "SIGILL", 4) in codes:
+        return "The worker died at start on an illegal instruction. LanceDB needs a processor with AVX2."
+    return f'The worker died at start. To see why, run: {sys.executable} -I -m holdover.worker "{home.root}"'

@@ -1,0 +1,71 @@
+"""The worker's socket: an owner-only Unix socket, or on Windows a loopback port. Both need the token."""
+
+import os
+import secrets
+import socket
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from holdover import wire
+from plugin_core.files import replace_file
+from plugin_core.home import Home
+
+_LONGEST_SOCKET_PATH = 100
+_TEMPORARY_PREFIX = "holdover-"
+
+
+@dataclass(frozen=True)
+class Request:
+    token: str
+    version: str
+    verb: str
+    subject: str
+    seconds: float
+    overrides: dict[str, str]
+    """The client's HOLDOVER_ variables."""
+    body: bytes
+
+
+def listen(home: Home, use_tcp: bool = sys.platform == "win32") -> tuple[socket.socket, str]:
+    """The socket and its token, published for clients."""
+    withdraw(home)
+    if use_tcp:
+        listener = socket.create_server(("127.0.0.1", 0), backlog=128)
+        address = str(listener.getsockname()[1])
+    else:
+        address = str(home.run / "socket")
+        if len(os.fsencode(address)) > _LONGEST_SOCKET_PATH:
+            roomy = tempfile.gettempdir() if len(tempfile.gettempdir()) < 70 else "/tmp"
+            address = os.path.join(tempfile.mkdtemp(prefix=_TEMPORARY_PREFIX, dir=roomy), "socket")
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(address)
+        os.chmod(address, 0o600)
+        listener.listen(128)
+    token = secrets.token_hex(16)
+    replace_file(home.run / "address", os.fsencode(f"{os.getpid()}\n{token}\n{address}"))
+    return listener, token
+
+
+def withdraw(home: Home) -> None:
+    """Remove our address and socket, or those that a killed worker left."""
+    with suppress(wire.Absent, OSError):
+        path = Path(wire.read_address(str(home.root))[2])
+        if path.name == "socket" and path.parent.name.startswith(_TEMPORARY_PREFIX):
+            path.unlink()
+            path.parent.rmdir()
+    for name in ("address", "socket", "stuck"):
+        (home.run / name).unlink(missing_ok=True)
+
+
+def read_request(connection: socket.socket) -> Request:
+    data = bytearray()
+    while part := connection.recv(2**18):
+        data += part
+        if len(data) > wire.MAX_REQUEST_BYTES + 2**16:
+            raise ValueError("the request is too large")
+    header, _, body = bytes(data).partition(b"\0\0")
+    token, version, verb, subject, seconds, *overrides = header.decode(errors="replace").split("\0")
+    return Request(token, version, verb, subject, float(seconds), dict(each.split("=", 1) for each in overrides), body)

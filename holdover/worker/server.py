@@ -1,0 +1,109 @@
+"""The worker's life: take requests, make way for a successor when outdated, and exit when idle."""
+
+import hmac
+import json
+import os
+import re
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import NoReturn
+
+from holdover import __version__, wire
+from holdover.worker.listener import Request, listen, read_request, withdraw
+from holdover.worker.service import Service
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.settings import Settings, load_settings
+
+_THREADS = 32
+_READ_SECONDS = 5.0
+
+
+class Server:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._listener, self._token = listen(home)
+        self._started = time.time()
+        self._last_work = time.monotonic()
+        self._requests: set[socket.socket] = set()
+        self._lock_file = (home.run / "worker.lock").stat().st_ino
+        self._service = Service(home, load_settings(home, os.environ))
+
+    def run(self) -> NoReturn:
+        threading.Thread(target=self._load, name="load", daemon=True).start()
+        pool = ThreadPoolExecutor(_THREADS, "request")
+        while True:
+            self._listener.settimeout(self._time_to_live())
+            with suppress(TimeoutError):
+                connection, _ = self._listener.accept()
+                self._requests.add(connection)
+                pool.submit(self._serve, connection)
+
+    def close(self) -> NoReturn:
+        """Every write is atomic or can be made again, so there is nothing to finish first."""
+        with suppress(OSError):
+            if (self._home.run / "worker.lock").stat().st_ino == self._lock_file:  # Else these are a successor's.
+                (self._home.run / "starts").unlink(missing_ok=True)
+                withdraw(self._home)
+        os._exit(0)
+
+    def _load(self) -> None:
+        self._service.load(lambda: (self._home.run / "starts").unlink(missing_ok=True))
+        self._last_work = time.monotonic()
+
+    def _time_to_live(self) -> float:
+        if (self._requests or self._service.busy) and self._home.run.exists():
+            self._last_work = time.monotonic()
+        left = self._last_work + max(self._service.memory.settings.idle_seconds, 0.5) - time.monotonic()
+        if left <= 0:
+            self.close()
+        return min(left, 86_400.0)
+
+    def _serve(self, connection: socket.socket) -> None:
+        try:
+            with connection, suppress(OSError, ValueError):
+                connection.settimeout(_READ_SECONDS)
+                request = read_request(connection)
+                if hmac.compare_digest(request.token.encode(), self._token.encode()):
+                    connection.sendall(wire.ALIVE)
+                    self._answer(request, connection)
+        finally:
+            self._requests.discard(connection)
+
+    def _answer(self, request: Request, connection: socket.socket) -> None:
+        if request.verb == "status":
+            status = {"pid": os.getpid(), "version": __version__, "started": self._started, "busy": self._service.busy}
+            connection.sendall(wire.DONE + json.dumps(status).encode())
+            return
+        if request.verb == "stop" or self._is_outdated(request):
+            with suppress(OSError):
+                connection.sendall(wire.DONE if request.verb == "stop" else wire.RESTARTING)
+            self.close()
+        reply = self._service.answer(request)
+        self._last_work = time.monotonic()
+        connection.sendall(wire.DONE + reply)
+        (self._home.run / "stuck").unlink(missing_ok=True)
+
+    def _is_outdated(self, request: Request) -> bool:
+        """The client starts the successor, so a newer release is never replaced by a copy of the older one."""
+        store = self._service.memory.store
+        if _release(request.version) > _release(__version__):
+            return True
+        if store.catalog.db.was_replaced() or store.state.db.was_replaced():
+            return True
+        try:
+            wanted = self._service.settings_for(request)
+        except HoldoverError:
+            return False
+        return _fixed_at_start(wanted) != _fixed_at_start(self._service.memory.settings)
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+def _fixed_at_start(settings: Settings) -> tuple[str, ...]:
+    return settings.vault, settings.model, settings.model_url, settings.model_key_variable, settings.reranker

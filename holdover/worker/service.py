@@ -1,0 +1,127 @@
+"""What the worker does with a request: a hook's event, one of the core's operations, or a sweep in the background."""
+
+import gc
+import json
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import lru_cache
+from typing import Any
+
+from holdover.dispatch import answer_hook, read_transcript
+from holdover.sweep import sweep
+from holdover.worker.listener import Request
+from plugin_core.errors import HoldoverError
+from plugin_core.faults import describe
+from plugin_core.home import Home
+from plugin_core.lifecycle.events import Event, Transcript
+from plugin_core.lifecycle.moments import Means, handle
+from plugin_core.lifecycle.recall import recall
+from plugin_core.lifecycle.sections import Injection
+from plugin_core.memory import Memory
+from plugin_core.operations import OPERATIONS
+from plugin_core.operations.call import Call
+from plugin_core.projects import Project
+from plugin_core.settings import Settings, load_settings
+from plugin_core.state import Context
+from plugin_core.store import Store
+
+_CAPTURE_SECONDS = 1.0
+"""How long a hook waits for its capture. A longer one goes on after the hook has returned."""
+_TIME_TO_SEARCH = 0.4
+
+
+class Service:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self.memory = Memory(Store(home, settings), settings)
+        self._home = home
+        self._background = ThreadPoolExecutor(8, "background")
+        self._jobs: set[Future[None]] = set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs) or self.memory.busy
+
+    def load(self, survived: Callable[[], None]) -> None:
+        store = self.memory.store
+        self._in_background("vault", store.refresh)
+        self._in_background("state", store.state.prune)
+        self.memory.load(survived)
+        gc.freeze()  # Or each full collection would walk the libraries' objects, in the middle of some prompt.
+
+    def settings_for(self, request: Request) -> Settings:
+        try:
+            status = self._home.config.stat()
+        except OSError:
+            status = None
+        stamp = status and (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+        return _cached_settings(self._home, stamp, tuple(request.overrides.items()))
+
+    def answer(self, request: Request) -> bytes:
+        if request.verb != "hook":
+            return json.dumps(self._call(request)).encode()
+        deadline = time.monotonic() + request.seconds - _TIME_TO_SEARCH
+
+        def handle_event(event: Event, settings: Settings) -> str:
+            return handle(event, self._means(event, settings, deadline))
+
+        return answer_hook(
+            request.subject, request.body, lambda: self.settings_for(request), handle_event, self.memory.report
+        )
+
+    def _means(self, event: Event, settings: Settings, deadline: float) -> Means:
+        def recalling(prompt: str, project: Project, context: Context) -> Injection:
+            try:
+                return recall(self.memory.engine(deadline - time.monotonic()), prompt, project, context)
+            except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
+                self.memory.report(f"{event.host} recall", error)
+                return Injection()
+
+        def capturing(capture: Callable[[], object]) -> None:
+            wait([self._in_background(f"{event.host} capture", capture)], _CAPTURE_SECONDS)
+
+        return Means(self.memory.store, settings, read_transcript, recalling, capturing)
+
+    def _call(self, request: Request) -> dict[str, Any]:
+        try:
+            body, settings = json.loads(request.body), self.settings_for(request)
+            if request.subject == "sweep":
+                self._in_background("sweep", lambda: self._sweep(settings, **body["arguments"]))
+                return {"result": {}}
+            call = Call(self.memory, settings, body["folder"], body["host"])
+            return {"result": OPERATIONS[request.subject](call, **body["arguments"])}
+        except HoldoverError as error:
+            return {"error": str(error)}
+        except Exception as error:
+            self.memory.report(request.subject, error)
+            return {"error": f"{describe(error)}. Run `holdover doctor`."}
+
+    def _sweep(self, settings: Settings, environment: dict[str, str], hosts: list[str]) -> None:
+        def indexing_as_it_goes(transcripts: list[Transcript]) -> Iterator[Transcript]:
+            for number, transcript in enumerate(transcripts):
+                yield transcript
+                if number % 20 == 0:
+                    self.memory.changed()
+
+        sweep(self.memory.store, settings, environment, hosts, indexing_as_it_goes)
+
+    def _in_background(self, place: str, work: Callable[[], object]) -> Future[None]:
+        def run() -> None:
+            try:
+                work()
+            except Exception as error:
+                self.memory.report(place, error)
+
+        job = self._background.submit(run)
+        self._jobs.add(job)
+        job.add_done_callback(self._finished)
+        return job
+
+    def _finished(self, job: Future[None]) -> None:
+        self.memory.changed()
+        self._jobs.discard(job)
+
+
+@lru_cache(maxsize=8)
+def _cached_settings(home: Home, config_stamp: object, overrides: tuple[tuple[str, str], ...]) -> Settings:
+    return load_settings(home, dict(overrides))

@@ -1,0 +1,43 @@
+"""Claude Code's hook payloads."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from hosts.claude_code.transcript import NAME, is_our_command, is_typed, summary_in, unflushed_reply
+from hosts.protocol import Payload
+from hosts.reading import additional_context, required, text_at
+from plugin_core.lifecycle.events import Entry, Event, Moment, Transcript
+from plugin_core.settings import Settings
+
+_STARTS = {"compact": Moment.COMPACTED, "fork": Moment.FORK}
+
+
+def parse(payload: Payload, settings: Settings) -> Event | None:
+    name, session = required(payload, "hook_event_name"), required(payload, "session_id")
+    if payload.get("agent_id"):  # A subagent.
+        return None
+    path, turn = text_at(payload, "transcript_path"), text_at(payload, "prompt_id")
+    transcript = Transcript(NAME, session, Path(path)) if path else None
+    idle = Event(Moment.IDLE, NAME, session, text_at(payload, "cwd"), transcript)
+    match name:
+        case "SessionStart":
+            return replace(idle, moment=_STARTS.get(text_at(payload, "source"), Moment.START))
+        case "UserPromptSubmit":
+            # A finished background task arrives as a prompt too, with no field to tell it by.
+            prompt = text_at(payload, "prompt")
+            searched = is_typed(prompt) and not is_our_command(prompt)
+            return replace(idle, moment=Moment.PROMPT, prompt=prompt) if searched else None
+        case "PreCompact":
+            return replace(idle, moment=Moment.COMPACTING)
+        case "PostCompact":
+            return replace(idle, entries=(Entry(turn, "summary", summary_in(text_at(payload, "compact_summary"))),))
+        case "Stop":
+            reply = text_at(payload, "last_assistant_message")
+            return replace(idle, unflushed=lambda cursor: unflushed_reply(reply, turn, session, cursor))
+        case "SessionEnd" | "Notification":
+            return idle
+    return None
+
+
+def render(payload: Payload, text: str, settings: Settings) -> str:
+    return additional_context(payload, text)

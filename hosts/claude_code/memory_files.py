@@ -1,0 +1,54 @@
+"""Claude Code's own memory: a Markdown file for each fact, and MEMORY.md, which lists them or holds facts itself."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from hosts.claude_code.transcript import projects_folder
+from hosts.protocol import Environment
+from hosts.reading import text_at
+from plugin_core.files import decode_text
+from plugin_core.jsonl import read_stretches
+from plugin_core.lifecycle.events import BuiltinMemory
+from plugin_core.vault import front_matter
+
+_INDEX_LINE = re.compile(r"^(?:\s*[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*|#+ .*)$", re.MULTILINE)
+
+
+def memories(environment: Environment) -> Iterator[BuiltinMemory]:
+    for folder in sorted(projects_folder(environment).glob("*/memory")):
+        cwd = _working_folder(folder.parent)
+        for path in sorted(each for each in folder.glob("*.md") if each.is_file()):
+            document = decode_text(path.read_bytes())
+            try:
+                fields, body = front_matter.parse(document)
+            except ValueError:
+                fields, body = {}, document
+            if path.name == "MEMORY.md":
+                body = _INDEX_LINE.sub("", body)
+            is_preference = (text_at(fields, "metadata", "type") or text_at(fields, "type")) in ("user", "feedback")
+            text = body.strip() or text_at(fields, "description")
+            yield BuiltinMemory(str(path), text, "preference" if is_preference else "fact", cwd, path.stat().st_mtime)
+
+
+def _working_folder(project: Path) -> str:
+    """The folder's name is its working folder with all punctuation lost, so a transcript there is asked first."""
+    for path in project.glob("*.jsonl"):
+        for stretch in read_stretches(path):
+            if cwd := next(filter(None, (text_at(row, "cwd") for row in stretch.rows)), ""):
+                return cwd
+    return str(_folder_spelled(project.name.lstrip("-"), Path(project.anchor)) or project)
+
+
+def _folder_spelled(rest: str, parent: Path) -> Path | None:
+    try:
+        children = [child for child in parent.iterdir() if child.is_dir()]
+    except OSError:
+        return None
+    for child in children:
+        name = re.sub(r"[^A-Za-z0-9]", "-", child.name)
+        if name == rest:
+            return child
+        if rest.startswith(f"{name}-") and (found := _folder_spelled(rest[len(name) + 1 :], child)):
+            return found
+    return None

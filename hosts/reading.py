@@ -1,0 +1,60 @@
+"""Helpers for adapters. Hosts change their formats without notice, so no field is trusted to have its usual type."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from hosts.protocol import Environment, Payload
+from plugin_core.errors import HoldoverError
+from plugin_core.times import parse_time
+
+
+def text_at(data: Any, *keys: str) -> str:
+    value = _at(data, keys)
+    return value if isinstance(value, str) else ""
+
+
+def dict_at(data: Any, *keys: str) -> dict[str, Any]:
+    value = _at(data, keys)
+    return value if isinstance(value, dict) else {}
+
+
+def dicts_at(data: Any, *keys: str) -> list[dict[str, Any]]:
+    value = _at(data, keys)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def time_at(data: Any, *keys: str) -> float | None:
+    """From ISO 8601, or from seconds or milliseconds since 1970."""
+    value = _at(data, keys)
+    if isinstance(value, int | float):
+        return value / 1000 if value > 1e11 else float(value)
+    try:
+        return parse_time(value) if isinstance(value, str) else None
+    except ValueError:
+        return None
+
+
+def required(payload: Payload, key: str) -> str:
+    if not (value := text_at(payload, key)):
+        raise HoldoverError(f"The hook's input has no {key}.")
+    return value
+
+
+def host_folder(environment: Environment, variable: str, default: str) -> Path:
+    """The folder that the host's own variable names, else `default` under the user's home."""
+    home = Path(environment.get("HOME") or environment.get("USERPROFILE") or Path.home())
+    chosen = Path(environment.get(variable) or f"~/{default}")
+    return home.joinpath(*chosen.parts[1:]) if chosen.parts[:1] == ("~",) else chosen
+
+
+def additional_context(payload: Payload, text: str) -> str:
+    """The answer that Claude Code defined, and that several other hosts accept to the byte."""
+    output = {"hookEventName": text_at(payload, "hook_event_name"), "additionalContext": text}
+    return json.dumps({"hookSpecificOutput": output}) if text else ""
+
+
+def _at(data: Any, keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data

@@ -1,0 +1,186 @@
+"""The catalog: a SQLite copy of the vault, for finding things by id, session or neighbour.
+
+It needs neither LanceDB nor a model, so a hook can use it when there is no worker. LanceDB's rows point at its chunks.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from plugin_core.database import Database
+from plugin_core.records import SPOKEN_ROLES, Item, Message, Note
+from plugin_core.search.chunks import chunk_spans
+from plugin_core.search.terms import terms_of
+
+# Any change to this text rebuilds every user's index. Raise the number when terms or chunks change.
+_SCHEMA = """
+-- 1
+CREATE TABLE files (name PRIMARY KEY, stamp, position, problem) WITHOUT ROWID;
+CREATE TABLE sessions (key INTEGER PRIMARY KEY, host, session, project, places, time, UNIQUE (host, session, project));
+CREATE INDEX sessions_by_project ON sessions (project, time);
+CREATE TABLE items (key INTEGER PRIMARY KEY, id UNIQUE, origin, file, kind, role, speaker, project, host, session_key,
+                    time, record);
+CREATE INDEX items_by_origin ON items (origin);
+CREATE INDEX items_by_file ON items (file);
+CREATE INDEX items_by_session ON items (session_key);
+CREATE INDEX notes_by_project ON items (project) WHERE kind != 'message';
+CREATE TABLE chunks (key INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER, place INTEGER, start, stop, terms);
+CREATE INDEX chunks_by_item ON chunks (item);
+CREATE INDEX chunks_by_place ON chunks (place);
+CREATE TABLE terms (term PRIMARY KEY, chunks) WITHOUT ROWID;
+CREATE TABLE links (item INTEGER, source, relation, target);
+CREATE INDEX links_by_item ON links (item);
+CREATE INDEX links_by_source ON links (source);
+CREATE INDEX links_by_target ON links (target);
+CREATE TABLE unembedded (key INTEGER PRIMARY KEY, time);
+CREATE INDEX unembedded_by_time ON unembedded (time);
+CREATE TABLE dead (key INTEGER PRIMARY KEY);
+CREATE TABLE marks (name PRIMARY KEY, value) WITHOUT ROWID
+"""
+_PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
+
+PLACES_PER_SESSION = 2**24
+"""A chunk of conversation has a place: its session's key times this, plus its number there. Neighbours differ by 1."""
+ALL_CHUNKS = ""
+"""The row of `terms` that counts every chunk."""
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""SQL that takes a list of any length as one JSON parameter."""
+EMBEDDED_FIRST = 1e12
+"""The time under which notes wait for their vectors: ahead of all history."""
+
+
+class Catalog:
+    def __init__(self, path: Path) -> None:
+        self.db = Database(path, _SCHEMA, _PRAGMAS)
+
+    def items(self, condition: str, *values: Any) -> list[Item]:
+        rows = self.db.rows(f"SELECT kind, record FROM items WHERE {condition}", *values)
+        return [_revived(kind, record) for kind, record in rows]
+
+    def notes(self, condition: str = "true", *values: Any) -> list[Note]:
+        return [each for each in self.items(f"kind != 'message' AND {condition}", *values) if isinstance(each, Note)]
+
+    def messages(self, condition: str, *values: Any) -> list[Message]:
+        return [each for each in self.items(condition, *values) if isinstance(each, Message)]
+
+    def session(self, host: str, session: str) -> list[Message]:
+        keys = "SELECT key FROM sessions WHERE host = ? AND session = ?"
+        return self.messages(f"session_key IN ({keys}) ORDER BY key", host, session)
+
+    def get(self, id: str) -> Item | None:
+        return next(iter(self.items("id = ?", id)), None)
+
+    def holds(self, message: Message) -> bool:
+        return bool(self.db.rows("SELECT 1 FROM items WHERE id = ? OR origin = ?", message.id, message.origin))
+
+    def file_of(self, id: str) -> str | None:
+        name: str | None = self.db.value("SELECT file FROM items WHERE id = ?", id)
+        return name
+
+    def projects(self) -> list[str]:
+        sql = "SELECT project FROM sessions UNION SELECT project FROM items WHERE kind != 'message' AND project != ''"
+        return self.db.column(sql)
+
+    def successors(self, ids: Iterable[str]) -> dict[str, str]:
+        """What replaced each of these. A message is replaced along with the note that was made from it."""
+        sql = f"""SELECT target, source FROM links WHERE relation = 'supersedes' AND target {IN_LIST}
+                  UNION ALL SELECT made.target, replaced.source FROM links made
+                  JOIN links replaced ON replaced.target = made.source AND replaced.relation = 'supersedes'
+                  WHERE made.relation = 'source' AND made.target {IN_LIST}"""
+        listed = json.dumps(list(ids))
+        return dict(self.db.rows(sql, listed, listed))
+
+    def mark(self, name: str) -> Any:
+        return self.db.value("SELECT value FROM marks WHERE name = ?", name)
+
+    def set_mark(self, name: str, value: Any) -> None:
+        self.db.run("REPLACE INTO marks VALUES (?, ?)", name, value)
+
+    def queue_all_for_embedding(self) -> None:
+        sql = """INSERT OR IGNORE INTO unembedded SELECT chunks.key, iif(place, time, ?)
+                 FROM chunks JOIN items ON items.key = item WHERE place OR kind != 'message' """
+        self.db.run(sql, EMBEDDED_FIRST)
+
+    def put(self, items: Sequence[Item], file: str) -> None:
+        """Add or update. An item that has not changed keeps its chunks, and with them its vectors."""
+        counts: Counter[str] = Counter()
+        with self.db.transaction():
+            for item in items:
+                record = json.dumps(vars(item), ensure_ascii=False)
+                known = self.db.rows("SELECT record, file FROM items WHERE id = ?", item.id)
+                if known and (known[0][0] == record or (isinstance(item, Message) and known[0][1] != file)):
+                    self.db.run("UPDATE items SET file = ? WHERE id = ?", file, item.id)
+                    continue
+                if known:
+                    self.remove([item.id])
+                self._insert(item, file, record, counts)
+            self._count_terms(counts)
+
+    def remove(self, ids: Iterable[str]) -> None:
+        with self.db.transaction():
+            keys = json.dumps(self.db.column(f"SELECT key FROM items WHERE id {IN_LIST}", json.dumps(list(ids))))
+            counts: Counter[str] = Counter()
+            for terms in self.db.column(f"SELECT terms FROM chunks WHERE item {IN_LIST}", keys):
+                counts.subtract({ALL_CHUNKS, *terms.split()})
+            self._count_terms(counts)
+            self.db.run(f"DELETE FROM terms WHERE chunks <= 0 AND term {IN_LIST}", json.dumps(list(counts)))
+            self.db.run(f"INSERT INTO dead SELECT key FROM chunks WHERE item {IN_LIST}", keys)
+            self.db.run(f"DELETE FROM unembedded WHERE key IN (SELECT key FROM chunks WHERE item {IN_LIST})", keys)
+            for table in ("chunks", "links"):
+                self.db.run(f"DELETE FROM {table} WHERE item {IN_LIST}", keys)
+            sessions = self.db.column(f"DELETE FROM items WHERE key {IN_LIST} RETURNING session_key", keys)
+            emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
+            self.db.run(f"DELETE FROM sessions WHERE key {IN_LIST} AND {emptied}", json.dumps(sessions))
+
+    def _insert(self, item: Item, file: str, record: str, counts: Counter[str]) -> None:
+        spans = list(chunk_spans(item.text))
+        session_key, place, origin, role, speaker = None, None, item.id, "", ""
+        if isinstance(item, Message):
+            session_key, place = self._take_places(item, len(spans) if item.role in SPOKEN_ROLES else 0)
+            origin, role, speaker = item.origin, item.role, item.speaker
+        row = (item.id, origin, file, item.kind, role, speaker, item.project, item.host, session_key, item.time, record)
+        key = self.db.value("INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key", *row)
+
+        for number, (start, stop) in enumerate(spans):
+            terms = terms_of(f"{heading_of(item)} {item.text[start:stop]}")
+            counts.update({ALL_CHUNKS, *terms})
+            sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?) RETURNING key"
+            chunk = self.db.value(sql, key, place and place + number, start, stop, " ".join(terms))
+            if place or isinstance(item, Note):
+                self.db.run("INSERT INTO unembedded VALUES (?, ?)", chunk, item.time if place else EMBEDDED_FIRST)
+        if isinstance(item, Note):
+            self.db.run_many("INSERT INTO links VALUES (?, ?, ?, ?)", [(key, *link) for link in _links_of(item)])
+
+    def _take_places(self, message: Message, count: int) -> tuple[int, int | None]:
+        sql = """INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)
+                 ON CONFLICT DO UPDATE SET places = places + excluded.places, time = max(time, excluded.time)
+                 RETURNING key, places"""
+        [(key, places)] = self.db.rows(sql, message.host, message.session, message.project, count, message.time)
+        return key, key * PLACES_PER_SESSION + places - count if count else None
+
+    def _count_terms(self, counts: Counter[str]) -> None:
+        sql = "INSERT INTO terms VALUES (?, ?) ON CONFLICT DO UPDATE SET chunks = chunks + excluded.chunks"
+        self.db.run_many(sql, counts.items())
+
+
+def heading_of(item: Item) -> str:
+    """What is searched along with each chunk of an item's text."""
+    if isinstance(item, Message):
+        return item.speaker
+    return " ".join(filter(None, (item.title, item.summary, *item.tags)))
+
+
+def _links_of(note: Note) -> list[tuple[str, str, str]]:
+    links = [(note.id, "source", each) for each in note.sources]
+    links += [(note.id, "supersedes", each) for each in note.supersedes]
+    return [*links, (note.superseded_by, "supersedes", note.id)] if note.superseded_by else links
+
+
+def _revived(kind: str, record: str) -> Item:
+    fields = json.loads(record)
+    if kind == Message.kind:
+        return Message(**fields)
+    fields.update({name: tuple(value) for name, value in fields.items() if isinstance(value, list)})
+    return Note(**fields)

@@ -1,0 +1,27 @@
+"""Recording what went wrong where nobody was watching, for `doctor` to show."""
+
+import os
+import sqlite3
+import traceback
+from contextlib import suppress
+
+from plugin_core.database import is_damage
+from plugin_core.errors import HoldoverError
+from plugin_core.store import Store
+
+
+def report_fault(store: Store, place: str, error: BaseException) -> None:
+    """A damaged database is thrown away here, and the next call builds a new one."""
+    with suppress(sqlite3.Error, OSError):  # On a full disk there is nowhere to record that the disk is full.
+        if is_damage(error):
+            for database in (store.catalog.db, store.state.db):
+                database.discard_if_damaged()
+        store.state.record_fault(place, describe(error))
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, HoldoverError | OSError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)[-1:]
+    where = "".join(f" in {os.path.basename(frame.filename)}, line {frame.lineno}" for frame in frames)
+    return f"{type(error).__name__}{where}: {error}"

@@ -1,0 +1,40 @@
+"""Where holdover keeps its files."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, given: str | None = None) -> "Home":
+        folder = given or os.environ.get("HOLDOVER_HOME") or "~/.holdover"
+        return cls(Path(os.path.abspath(os.path.expanduser(folder))))
+
+    @property
+    def config(self) -> Path:
+        return self.root / "config.toml"
+
+    @property
+    def index(self) -> Path:
+        return self.root / "index"
+
+    @property
+    def catalog(self) -> Path:
+        return self.index / "catalog.db"
+
+    @property
+    def state(self) -> Path:
+        return self.root / "state.db"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def run(self) -> Path:
+        """Locks, and the worker's socket and address."""
+        return self.root / "run"

@@ -1,0 +1,76 @@
+"""Reading JSON Lines that another process may be appending to, a bounded stretch at a time."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+MAX_LINE_BYTES = 32 * 2**20
+_STRETCH_BYTES = 2**19
+_SEAL_BYTES = 256
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    rows: list[Row]
+    position: str
+    """Where to go on from. It holds a hash of the bytes before it, by which a rewritten file is noticed."""
+    from_start: bool
+    damaged: int
+    """How many lines were too long, or were not a JSON object."""
+
+
+def read_stretches(path: Path, position: str = "") -> Iterator[Stretch]:
+    """The rows after `position`; all of them if the file was rewritten or truncated since. No file, no rows."""
+    try:
+        with path.open("rb") as file:
+            yield from stretches_of(file, position)
+    except FileNotFoundError:
+        return
+
+
+def stretches_of(file: IO[bytes], position: str = "") -> Iterator[Stretch]:
+    offset = int(position.partition(":")[0] or 0)
+    if _position_at(file, offset) != position:
+        offset = 0
+    while True:
+        file.seek(offset)
+        rows, damaged, end = _read_stretch(file, offset)
+        if end == offset:
+            return
+        yield Stretch(rows, _position_at(file, end), offset == 0, damaged)
+        offset = end
+
+
+def parse_row(line: bytes) -> Row | None:
+    try:
+        row = json.loads(line.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None
+
+
+def _read_stretch(file: IO[bytes], start: int) -> tuple[list[Row], int, int]:
+    rows, damaged, end = [], 0, start
+    while end - start < _STRETCH_BYTES and (line := file.readline(MAX_LINE_BYTES)):
+        row = parse_row(line) if len(line) < MAX_LINE_BYTES else None
+        blank = line.isspace()
+        while len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
+            line = file.readline(MAX_LINE_BYTES)
+        if row is not None:
+            rows.append(row)
+        elif not line.endswith(b"\n"):
+            break  # Still being written.
+        elif not blank:
+            damaged += 1
+        end = file.tell()
+    return rows, damaged, end
+
+
+def _position_at(file: IO[bytes], offset: int) -> str:
+    start = file.seek(max(offset - _SEAL_BYTES, 0))
+    return f"{offset}:{hashlib.sha256(file.read(max(offset - start, 0))).hexdigest()[:8]}"

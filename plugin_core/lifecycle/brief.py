@@ -1,0 +1,70 @@
+"""The brief: what a session should know before its first prompt."""
+
+import json
+import time
+
+from plugin_core.catalog import IN_LIST, Catalog
+from plugin_core.lifecycle.envelope import indented, label, note_line
+from plugin_core.lifecycle.sections import Line, Section
+from plugin_core.projects import Project
+from plugin_core.records import GLOBAL, Message, Note
+from plugin_core.standing import current
+from plugin_core.state import Context
+from plugin_core.text import clip, clip_middle
+
+MAX_CHARACTERS = 3_000
+_NOTE_CHARACTERS = 400
+_PINNED_CHARACTERS = 900
+_MOST_NOTES = 200
+
+
+def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
+    wanted = "(kind IN ('preference', 'decision', 'task') OR json_extract(record, '$.pinned'))"
+    order = f"ORDER BY json_extract(record, '$.pinned') DESC, time DESC, key DESC LIMIT {_MOST_NOTES}"
+    notes = catalog.notes(f"project {IN_LIST} AND {wanted} {order}", json.dumps([GLOBAL, *project.names]))
+    holding = current(catalog, notes, time.time())
+    notes = [note for note in notes if note.id in holding and not note.is_built_into(host)]
+
+    def of_kind(kind: str) -> list[Line]:
+        return [_line(note, _NOTE_CHARACTERS) for note in notes if note.kind == kind and not note.pinned]
+
+    return [
+        Section("Pinned", [_line(note, _PINNED_CHARACTERS) for note in notes if note.pinned], weight=3),
+        Section("The user's preferences", of_kind("preference")),
+        Section("Decisions", of_kind("decision")),
+        Section("Open tasks", of_kind("task"), weight=0.5),
+    ]
+
+
+def last_session_section(catalog: Catalog, project: Project, context: Context) -> Section:
+    """Where the latest other session in this project stopped, in whichever host."""
+    sql = f"""SELECT key FROM sessions WHERE project {IN_LIST} AND places AND host != 'import'
+              AND NOT (host = ? AND session = ?) ORDER BY time DESC, key DESC LIMIT 1"""
+    key = catalog.db.value(sql, json.dumps(project.names), context.host, context.session)
+    recent = catalog.messages("session_key = ? ORDER BY key DESC LIMIT 200", key)
+    holding = current(catalog, recent, time.time())
+    prompt, reply, plan = (_latest(recent, role) for role in ("user", "assistant", "plan"))
+    if prompt and reply and recent.index(reply) > recent.index(prompt):
+        reply = None  # It was cut off, perhaps by a usage limit, before any answer.
+    last = reply or prompt
+    if not last or (prompt and prompt.id not in holding):
+        return Section("", [])
+
+    said = [message for message in (prompt, reply) if message and message.id in holding]
+    parts = [label(last) + (f" on branch {clip(last.branch, 60)}" if last.branch else "")]
+    parts += [f"{message.role}: {indented(clip_middle(message.text, 300))}" for message in said]
+    if files := list(dict.fromkeys(message.text for message in recent if message.role == "edit")):
+        parts.append(clip(f"files changed: {indented(', '.join(files))}", 160))
+    if plan and plan.text != Message.NO_OPEN_STEPS:
+        parts.append(clip(f"open steps: {'; '.join(plan.text.splitlines())}", 200))
+    whole = tuple(message.id for message in said if len(message.text) <= 300)
+    return Section("Where the last session here stopped", [Line("\n".join(parts), whole)], weight=3)
+
+
+def _latest(newest_first: list[Message], role: str) -> Message | None:
+    return next((message for message in newest_first if message.role == role), None)
+
+
+def _line(note: Note, limit: int) -> Line:
+    """A note that had to be cut is not counted as shown, so recall can still bring the part that matters."""
+    return Line(note_line(note, limit), (note.id, *note.sources) if len(note.text) < limit - 80 else ())

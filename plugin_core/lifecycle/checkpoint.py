@@ -1,0 +1,66 @@
+"""The checkpoint: this session's working state, given back after compaction. Summaries tend to lose exactly this."""
+
+import re
+import time
+
+from plugin_core.catalog import Catalog
+from plugin_core.lifecycle.envelope import indented, label
+from plugin_core.lifecycle.sections import Line, Section
+from plugin_core.records import Message
+from plugin_core.standing import current
+from plugin_core.state import Context
+from plugin_core.text import clip, clip_middle, one_line
+
+MAX_CHARACTERS = 6_000
+_RULE = re.compile(
+    r"\b(?:always|never|must|don['’]?t|do not|only|instead|avoid|keep|make sure|without|no longer|stop)\b|^no\b",
+    re.IGNORECASE,
+)
+_LOOKS_ONLY = re.compile(r"(?:ls|cat|cd|pwd|head|tail|grep|rg|find|wc|sed -n|git (?:status|diff|log|show))\b[^&;]*$")
+_MOST_PROMPTS = 24
+
+
+def checkpoint_sections(catalog: Catalog, context: Context) -> list[Section]:
+    session = catalog.session(context.host, context.session)
+    holding = current(catalog, session, time.time())
+    newest_first = [message for message in reversed(session) if message.id in holding]
+
+    def of_role(role: str) -> list[Message]:
+        return [message for message in newest_first if message.role == role]
+
+    prompts = [prompt for prompt in of_role("user") if len(prompt.text) > 15 or _RULE.search(prompt.text)]
+    goal = prompts.pop() if prompts else None
+    plans = [plan for plan in of_role("plan")[:1] if plan.text != Message.NO_OPEN_STEPS]
+    files = dict.fromkeys(edit.text for edit in of_role("edit"))
+    return [
+        Section("This session's goal", [_quoted(goal, 800)] if goal else [], weight=4),
+        Section("What the user said since, oldest first", _instructions(prompts), weight=4, reverse=True),
+        Section("Open steps", [_bullet(step) for plan in plans for step in plan.text.splitlines()]),
+        Section("Files changed", [_bullet(file) for file in files]),
+        Section("Commands that worked", [_bullet(command) for command in _working(of_role("command"))]),
+    ]
+
+
+def _instructions(newest_first: list[Message]) -> list[Line]:
+    """The latest prompts, and those that lay down a rule however long ago, within the section's usual room."""
+    by_importance = newest_first[:2] + sorted(newest_first[2:], key=lambda prompt: not _RULE.search(prompt.text))
+    kept, room = set(), MAX_CHARACTERS // 2 - 400
+    for prompt in by_importance[:_MOST_PROMPTS]:
+        if (room := room - len(_quoted(prompt, 400).text)) >= 0:
+            kept.add(prompt.id)
+    return [_quoted(prompt, 400) for prompt in newest_first if prompt.id in kept]
+
+
+def _working(newest_first: list[Message]) -> list[str]:
+    last_exit = {command.text: command.exit_code for command in reversed(newest_first)}
+    texts = dict.fromkeys(command.text for command in newest_first)
+    return [text for text in texts if last_exit[text] == 0 and not _LOOKS_ONLY.match(text)]
+
+
+def _quoted(message: Message, limit: int) -> Line:
+    whole = len(message.text) <= limit
+    return Line(f"{label(message)} {indented(clip_middle(message.text, limit))}", (message.id,) if whole else ())
+
+
+def _bullet(text: str) -> Line:
+    return Line(f"- {clip(one_line(text), 200)}")

@@ -1,0 +1,122 @@
+"""What holdover does at each moment of a session. Every hook of every host ends up in `handle`."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from plugin_core.lifecycle import brief, checkpoint
+from plugin_core.lifecycle.capture import Reader, Source, capture_entries, capture_transcript
+from plugin_core.lifecycle.events import Event, Moment
+from plugin_core.lifecycle.sections import Injection, fit
+from plugin_core.projects import Project, project_at
+from plugin_core.settings import Settings
+from plugin_core.state import Context
+from plugin_core.store import Store
+
+_SESSIONS_TO_CATCH_UP = 8
+
+
+@dataclass(frozen=True)
+class Means:
+    """What the process that handles an event has to work with. A hook with no worker has less than the worker."""
+
+    store: Store
+    settings: Settings
+    read: Reader
+    recall: Callable[[str, Project, Context], Injection]
+    capturing: Callable[[Callable[[], object]], None]
+    """Runs a capture and records its faults. It may stop waiting for a long one."""
+
+
+def handle(event: Event, means: Means) -> str:
+    """The text for the model, which is usually empty."""
+    state = means.store.state
+    context = _context_of(event, means)
+    project = project_at(context.folder, means.settings)
+
+    if event.moment is not Moment.PROMPT or event.entries:
+        means.capturing(lambda: _capture(event, context, project, means))
+    if event.moment is Moment.COMPACTING:
+        state.save_context(replace(context, owes_checkpoint=True))
+    if event.moment is Moment.FORK:
+        state.save_context(replace(context, opening=context.opening or ""))
+    if not means.settings.recalls(project.name):
+        return ""
+
+    match event.moment:
+        case Moment.START if context.opening is None:
+            return _open(context, project, means)
+        case Moment.START if event.replay:
+            return context.opening or ""
+        case Moment.COMPACTED:
+            return _restore(context, project, means)
+        case Moment.PROMPT:
+            return _answer_prompt(event, context, project, means)
+    return ""
+
+
+def _context_of(event: Event, means: Means) -> Context:
+    """A session stays in the folder where it began while the agent moves about below it."""
+    known = means.store.state.context(event.host, event.session)
+    if known and (not event.cwd or Path(event.cwd).is_relative_to(known.folder)):
+        return known
+    context = replace(known, folder=event.cwd) if known else Context(event.host, event.session, event.cwd)
+    means.store.state.save_context(context)
+    if event.transcript:
+        means.store.state.watch(event.transcript)
+    return context
+
+
+def _capture(event: Event, context: Context, project: Project, means: Means) -> None:
+    store, settings = means.store, means.settings
+    if event.transcript and event.moment is not Moment.PROMPT:
+        store.state.watch(event.transcript)
+        capture_transcript(store, settings, event.transcript, means.read, context)
+    source = Source(project.name, event.host, event.session, event.cwd)
+    entries = list(event.entries)
+    if event.unflushed:
+        entries += event.unflushed(store.state.reading(event.transcript).cursor if event.transcript else {})
+    capture_entries(store, settings, source, entries, context)
+    if event.moment is Moment.START:
+        # A host that was killed never said that it was idle, and the brief should know how far it got.
+        for transcript in store.state.watched(_SESSIONS_TO_CATCH_UP):
+            if transcript != event.transcript:
+                capture_transcript(store, settings, transcript, means.read)
+
+
+def _answer_prompt(event: Event, context: Context, project: Project, means: Means) -> str:
+    opening = ""
+    if context.owes_checkpoint:
+        opening = _restore(context, project, means)
+        context = replace(context, since=time.time())
+    elif event.opens and context.opening is None:
+        opening = _open(context, project, means)
+    recalled = means.recall(event.prompt, project, context)
+    means.store.state.mark_shown(context, recalled.ids)
+    return "\n".join(filter(None, (opening, recalled.text)))
+
+
+def _open(context: Context, project: Project, means: Means) -> str:
+    means.store.refresh_notes()
+    catalog = means.store.catalog
+    sections = [
+        *brief.note_sections(catalog, project, context.host),
+        brief.last_session_section(catalog, project, context),
+    ]
+    return _begin_with(fit(sections, brief.MAX_CHARACTERS), context, means)
+
+
+def _restore(context: Context, project: Project, means: Means) -> str:
+    means.store.refresh_notes()
+    means.store.state.clear_shown(context)
+    catalog = means.store.catalog
+    sections = checkpoint.checkpoint_sections(catalog, context) + brief.note_sections(catalog, project, context.host)
+    restored = replace(context, since=time.time(), owes_checkpoint=False)
+    return _begin_with(fit(sections, checkpoint.MAX_CHARACTERS), restored, means)
+
+
+def _begin_with(opening: Injection, context: Context, means: Means) -> str:
+    means.store.state.save_context(replace(context, opening=opening.text))
+    means.store.state.mark_shown(context, opening.ids)
+    return opening.text

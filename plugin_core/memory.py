@@ -1,0 +1,104 @@
+"""All that the worker holds: the store at once, and search as soon as its libraries have loaded."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from plugin_core.errors import HoldoverError
+from plugin_core.faults import report_fault
+from plugin_core.settings import Settings
+from plugin_core.store import Store
+
+if TYPE_CHECKING:
+    from plugin_core.search.engine import Engine
+    from plugin_core.search.models import Reranker
+
+_LOAD_SECONDS = 60.0
+
+
+class Memory:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store = store
+        self.settings = settings
+        self.model_problem = "The model is still loading."
+        self.reranker: Reranker | None = None
+        self.reranker_problem = ""
+        self.searchable = threading.Event()
+        """Set when search is as good as it will be without a download."""
+        self.loaded = threading.Event()
+        self._engine: Engine | None = None
+        self._engine_problem = "Search is still starting. Try again in a moment."
+        self._loading_model = threading.Lock()
+        self._loading_reranker = threading.Lock()
+
+    def load(self, survived: Callable[[], None]) -> None:
+        """Takes seconds, so it runs beside the first requests. On some processors importing LanceDB is fatal."""
+        try:
+            from plugin_core.search.engine import Engine
+
+            survived()
+            self._engine = Engine(self.store, self.report)
+            self.load_model()
+        except Exception as error:
+            self._engine_problem = f"Search could not start: {error}. Run `holdover doctor`."
+            self.report("index", error)
+        finally:
+            self.searchable.set()
+            self.loaded.set()
+
+    def load_model(self) -> None:
+        """Also the way to try again after a download failed."""
+        from plugin_core.search import models
+
+        with self._loading_model:
+            engine, name = self._engine, self.settings.model
+            if not engine or engine.upkeep.embedder:
+                return
+            try:
+                if name.lower() in (models.NO_MODEL, ""):
+                    self.model_problem = 'The `model` setting is "none".'
+                    return
+                if models.runs_here(name):
+                    engine.use(models.load_embedder(name, self.store.home.models, self.searchable.set))
+                else:
+                    from plugin_core.search.endpoints import EndpointEmbedder
+
+                    engine.use(EndpointEmbedder(self.settings, os.environ))
+                self.model_problem = ""
+                self.store.state.clear_faults("model")
+            except Exception as error:
+                self.model_problem = str(error)
+                self.report("model", error)
+
+    def load_reranker(self) -> "Reranker | None":
+        """Only deep search calls this, so nobody else pays for its download or its memory."""
+        from plugin_core.search import models
+
+        with self._loading_reranker:
+            if self.reranker is None:
+                try:
+                    if self.settings.reranker.lower() in (models.NO_MODEL, ""):
+                        raise HoldoverError('The `reranker` setting is "none".')
+                    self.reranker = models.load_reranker(self.settings.reranker, self.store.home.models)
+                    self.reranker_problem = ""
+                except HoldoverError as error:
+                    self.reranker_problem = str(error)
+            return self.reranker
+
+    def engine(self, patience: float = _LOAD_SECONDS) -> "Engine":
+        self.searchable.wait(max(patience, 0))
+        if self._engine is None:
+            raise HoldoverError(self._engine_problem)
+        return self._engine
+
+    def changed(self) -> None:
+        if self._engine:
+            self._engine.upkeep.wake()
+
+    @property
+    def busy(self) -> bool:
+        return not self.loaded.is_set() or bool(self._engine and self._engine.upkeep.busy)
+
+    def report(self, place: str, error: BaseException) -> None:
+        report_fault(self.store, place, error)

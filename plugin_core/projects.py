@@ -1,0 +1,116 @@
+"""Which project a folder belongs to. Git's files are read directly, since hooks may run with an empty PATH."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from plugin_core.errors import HoldoverError
+from plugin_core.settings import Settings
+
+_REMOTE_SECTION = re.compile(r'^\s*\[remote "([^"]+)"\]([^\[]*)', re.MULTILINE | re.IGNORECASE)
+_URL_LINE = re.compile(r'^\s*url\s*=\s*"?([^"\r\n]+?)"?\s*$', re.MULTILINE | re.IGNORECASE)
+_URL = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.+)", re.IGNORECASE)
+_SCP_STYLE = re.compile(r"(?:[^/@]*@)?([^/:\\]{2,}):(?!//)(.+)")
+_MOST_CLONES_OF_CLONES = 4
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    aliases: tuple[str, ...] = ()
+    """Other names that its memories may be filed under, such as its folder before it had a remote."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+
+def project_at(folder: str, settings: Settings) -> Project:
+    """The normalised remote, else the repository's main folder, else the folder. The settings can overrule each."""
+    if settings.project:
+        return _configured([settings.project], None, settings)
+    place = Path(os.path.realpath(folder or Path.home()))
+    git = _common_git_folder(place)
+    return _configured(_names_of_repository(git) if git else [str(place)], place, settings)
+
+
+def project_given(given: str | None, folder: str, known: list[str], settings: Settings) -> Project:
+    """The project that someone in `folder` means by a name, the end of a name, or a path. By default, their own."""
+    if not given:
+        return project_at(folder, settings)
+    if os.path.isabs(os.path.expanduser(given)) or given.startswith("."):
+        return project_at(os.path.join(folder, os.path.expanduser(given)), replace(settings, project=""))
+    name = normalise_remote(given) if "://" in given or "@" in given else given
+    endings = [each for each in known if f"/{each.lower()}".endswith(f"/{(name or given).lower()}")]
+    if name not in known and len(endings) > 1:
+        raise HoldoverError(f"{given} could be {' or '.join(endings)}. Give the whole name.")
+    return _configured([endings[0] if len(endings) == 1 else name or given], None, settings)
+
+
+def normalise_remote(url: str) -> str | None:
+    """`host/owner/repo` for every spelling of one network remote, without credentials. None for a local path."""
+    match = _URL.fullmatch(url.strip()) or _SCP_STYLE.fullmatch(url.strip())
+    return f"{match[1]}/{match[2].strip('/').removesuffix('.git')}".lower() if match else None
+
+
+def _configured(names: list[str], place: Path | None, settings: Settings) -> Project:
+    """Apply `[projects]` tables. A folder there stands for all that is below it, and the closest match wins."""
+    enclosing = [str(folder) for folder in (place, *place.parents)] if place else []
+    tables = {name: [_canonical(each) for each in (name, *table.aliases)] for name, table in settings.projects.items()}
+    for candidate in (*names, *enclosing):
+        for name, spellings in tables.items():
+            if candidate == name or candidate in spellings:
+                return Project(name, tuple(each for each in dict.fromkeys([*names, *spellings]) if each != name))
+    return Project(names[0], tuple(names[1:]))
+
+
+def _canonical(name: str) -> str:
+    expanded = os.path.expanduser(name)
+    return os.path.realpath(expanded) if os.path.isabs(expanded) else normalise_remote(name) or name.lower()
+
+
+def _names_of_repository(git: Path) -> list[str]:
+    """Best name first. A clone of a local repository is the same project as its source."""
+    names: list[str] = []
+    for _ in range(_MOST_CLONES_OF_CLONES):
+        root = git.parent if git.name == ".git" else git
+        names.insert(0, str(root))
+        if not (url := _remote_url(git)):
+            break
+        if remote := normalise_remote(url):
+            return [remote, *names]
+        source = Path(os.path.realpath(root / url.removeprefix("file://")))
+        git = _git_folder_in(source) or source
+    return names
+
+
+def _common_git_folder(place: Path) -> Path | None:
+    home = Path(os.path.realpath(Path.home()))
+    for folder in (place, *place.parents):
+        # A home folder under git holds dotfiles. It does not make everything below it one project.
+        if folder == home != place:
+            break
+        if git := _git_folder_in(folder):
+            return git
+    return None
+
+
+def _git_folder_in(folder: Path) -> Path | None:
+    git = folder / ".git"
+    if os.path.isfile(git):  # A worktree or a submodule.
+        git = folder / _read(git).removeprefix("gitdir:").strip()
+    return Path(os.path.realpath(git / _read(git / "commondir").strip())) if os.path.isdir(git) else None
+
+
+def _remote_url(git: Path) -> str | None:
+    sections = _REMOTE_SECTION.findall(_read(git / "config"))
+    urls = {name: url[1] for name, body in sections if (url := _URL_LINE.search(body))}
+    return urls.get("origin") or next(iter(urls.values()), None)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("utf-8", "replace")
+    except OSError:
+        return ""

@@ -1,0 +1,75 @@
+"""The two kinds of thing that holdover stores: messages, which are captured, and notes, which are curated."""
+
+import base64
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snippet", "document", "summary", "thread")
+SPOKEN_ROLES = ("user", "assistant")
+GLOBAL = ""
+"""The project of a note that holds everywhere."""
+
+Status = Literal["current", "superseded", "expired", "not yet valid"]
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: ClassVar[str] = "message"
+    NO_OPEN_STEPS: ClassVar[str] = "(no open steps)"
+
+    id: str
+    project: str
+    host: str
+    session: str
+    role: str
+    text: str
+    time: float
+    message_id: str = ""
+    speaker: str = ""
+    exit_code: int | None = None
+    branch: str = ""
+    cwd: str = ""
+
+    @property
+    def origin(self) -> str:
+        """A second identity, from the source's own id. Unlike `id`, it outlasts a change to the redaction rules."""
+        if not self.message_id:
+            return self.id
+        return derived_id("m", self.project, self.host, self.session, self.role, self.message_id)
+
+
+@dataclass(frozen=True)
+class Note:
+    id: str
+    text: str
+    time: float
+    kind: str = "fact"
+    project: str = GLOBAL
+    title: str = ""
+    summary: str = ""
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    host: str = ""
+    session: str = ""
+    sources: tuple[str, ...] = ()
+    """The messages that it came from."""
+    imported_from: str = ""
+    """Where its host keeps the same memory by itself."""
+    supersedes: tuple[str, ...] = ()
+    superseded_by: str = ""
+    valid_from: float | None = None
+    valid_until: float | None = None
+
+    def is_built_into(self, host: str) -> bool:
+        return bool(self.imported_from) and self.host == host
+
+
+Item = Message | Note
+
+
+def derived_id(prefix: str, *parts: object) -> str:
+    """One letter and 60 bits of hash: short enough to read out, and the same on every machine."""
+    digest = hashlib.sha256(json.dumps(parts).encode()).digest()
+    return prefix + base64.b32encode(digest)[:12].decode().lower()

@@ -1,0 +1,114 @@
+"""The chunks that a search weighs: what the indexes found, and their neighbours in conversation."""
+
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from plugin_core.catalog import ALL_CHUNKS, IN_LIST, PLACES_PER_SESSION, Catalog
+from plugin_core.records import Message
+from plugin_core.search.query import Filter
+from plugin_core.search.terms import terms_of
+
+_MOST_TERMS = 32
+_TERMS_LOOKED_UP = 2_000
+_SELECT = """SELECT chunks.key, id, kind, role, speaker, project, host, time, place, start, stop, terms
+             FROM chunks JOIN items ON items.key = item"""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A query's terms that occur in the store, each with its rarity (BM25's inverse document frequency)."""
+
+    rarity: dict[str, float]
+    unknown: int
+    """How many of its terms occur nowhere."""
+    rarest: float
+    """The rarity of a term that occurs once."""
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    key: int
+    id: str
+    kind: str
+    role: str
+    speaker: str
+    project: str
+    host: str
+    time: float
+    place: int | None
+    start: int
+    stop: int
+    length: int
+    matches: dict[str, int]
+    """How often each of the query's terms occurs here."""
+    similarity: float | None = None
+    """Cosine, on the default model's scale. None if it has no vector, or was not among the nearest."""
+    context_matches: dict[str, float] = field(default_factory=dict)
+    """The query's terms here or close by, each weighted by its distance."""
+    in_period: bool = False
+    """It dates from the time that the query names."""
+    score: float = 0.0
+
+    @property
+    def is_note(self) -> bool:
+        return self.kind != Message.kind
+
+    @property
+    def session(self) -> int | None:
+        return None if self.place is None else self.place // PLACES_PER_SESSION
+
+
+@dataclass(frozen=True)
+class Ranked:
+    candidates: list[Candidate]
+    """Best first."""
+    terms: Terms
+    by_meaning: bool
+    """False when there were only keywords to go by."""
+
+
+def query_terms(catalog: Catalog, text: str) -> Terms:
+    """Of a long paste, only the rarest terms: its error code and file names, not its boilerplate."""
+    wanted = list(dict.fromkeys(terms_of(text)))
+    if len(wanted) > _TERMS_LOOKED_UP:
+        wanted = wanted[: _TERMS_LOOKED_UP // 2] + wanted[-_TERMS_LOOKED_UP // 2 :]
+    counts = dict(
+        catalog.db.rows(f"SELECT term, chunks FROM terms WHERE term {IN_LIST}", json.dumps([ALL_CHUNKS, *wanted]))
+    )
+    total = counts.pop(ALL_CHUNKS, 0)
+
+    def rarity(count: int) -> float:
+        return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
+
+    kept = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
+    return Terms({term: rarity(counts[term]) for term in kept}, len(wanted) - len(counts), rarity(1))
+
+
+def load(catalog: Catalog, keys: Iterable[int], terms: Terms, filter: Filter) -> list[Candidate]:
+    """The filter is applied again here, so that not even a stale index row can cross from one project to another."""
+    rows = catalog.db.rows(f"{_SELECT} WHERE chunks.key {IN_LIST}", json.dumps(list(keys)))
+    return _admitted(rows, terms, filter)
+
+
+def load_neighbours(
+    catalog: Catalog, found: list[Candidate], reach: int, terms: Terms, filter: Filter
+) -> list[Candidate]:
+    places = {each.place for each in found if each.place}
+    wanted = {place + step for place in places for step in range(-reach, reach + 1)} - places
+    return _admitted(catalog.db.rows(f"{_SELECT} WHERE place {IN_LIST}", json.dumps(list(wanted))), terms, filter)
+
+
+def _admitted(rows: list[Any], terms: Terms, filter: Filter) -> list[Candidate]:
+    wanted = set(terms.rarity)
+    candidates = []
+    for key, id, kind, role, speaker, project, host, time, place, start, stop, text in rows:
+        if filter.admits(project, host, kind, time):
+            held = text.split()
+            matches = {term: held.count(term) for term in wanted.intersection(held)}
+            candidates.append(
+                Candidate(key, id, kind, role, speaker, project, host, time, place, start, stop, len(held), matches)
+            )
+    return candidates

@@ -1,0 +1,167 @@
+"""Search: ask the text and vector indexes, bring in neighbours, and rank."""
+
+import json
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
+
+from plugin_core.catalog import EMBEDDED_FIRST, IN_LIST
+from plugin_core.errors import HoldoverError
+from plugin_core.records import KINDS, Message
+from plugin_core.search import candidates, ranking
+from plugin_core.search.calibration import Scale, scale_of
+from plugin_core.search.candidates import Candidate, Ranked, Terms
+from plugin_core.search.embedder import Embedder, Vectors
+from plugin_core.search.gist import gist
+from plugin_core.search.index import Index
+from plugin_core.search.passages import passages
+from plugin_core.search.periods import Period, period_in
+from plugin_core.search.query import Filter, Query
+from plugin_core.search.tables import Table
+from plugin_core.search.upkeep import Upkeep
+from plugin_core.store import Store
+
+T = TypeVar("T")
+
+_FEW_ENOUGH_TO_ADD_NOW = 1_000
+_PATIENCE_SECONDS = 0.25
+_NOTES_WEIGHED = 20
+_NOTES_EMBEDDED_ON_THE_SPOT = 8
+_MESSAGES_EMBEDDED_ON_THE_SPOT = 2
+
+
+class Engine:
+    def __init__(self, store: Store, report: Callable[[str, BaseException], None]) -> None:
+        self.store = store
+        self.index = Index(store.catalog)
+        self.upkeep = Upkeep(self.index, report)
+        self._report = report
+        self._scale = Scale()
+        self._helper = ThreadPoolExecutor(2, "keywords")
+
+    def use(self, embedder: Embedder) -> None:
+        self._scale = scale_of(embedder, self.store.catalog)
+        self.index.use_model(embedder.name)
+        self.upkeep.embedder = embedder
+        self.upkeep.wake()
+
+    def search(self, query: Query) -> Ranked:
+        catalog = self.store.catalog
+        with self.upkeep.standing_by():
+            self._catch_up()
+            period = period_in(query.text[:2_000], time.time())
+            terms = candidates.query_terms(catalog, query.text)
+            filters = _filters(query, period)
+            by_keyword = self._helper.submit(self._by_keyword, terms, filters, query.breadth)
+            vector = self._embed(gist(query.text, terms))
+            cosines = {} if vector is None else self._by_meaning(vector, filters, query.breadth)
+            notes = {} if vector is None else self.index.nearest_notes(vector)
+
+            keys = {*by_keyword.result(), *cosines, *self._notes_to_weigh(notes, query.filter)}
+            found = candidates.load(catalog, keys, terms, query.filter)
+            found += candidates.load_neighbours(catalog, found, ranking.REACH, terms, query.filter)
+            for each in found:
+                if (cosine := notes.get(each.key, cosines.get(each.key))) is not None:
+                    each.similarity = self._scale(cosine)
+            ranked = ranking.rank(found, query, terms, period)
+            if vector is not None and self._embed_stragglers(ranked, vector):
+                ranked = ranking.rank(found, query, terms, period)
+        return Ranked(ranked, terms, vector is not None)
+
+    def await_texts(self, seconds: float) -> None:
+        """For a person's search, which unlike a prompt can wait for a backlog."""
+        self.store.refresh_notes()
+        self._await(lambda: not self.index.texts_waiting(), seconds)
+
+    def await_purge(self, seconds: float) -> None:
+        self._await(lambda: not self.store.catalog.mark("purge"), seconds)
+
+    def _await(self, done: Callable[[], bool], seconds: float) -> None:
+        if not done():
+            self.upkeep.wake()
+            deadline = time.monotonic() + seconds
+            while not done() and time.monotonic() < deadline and not self.upkeep.wait(0.005):
+                pass
+
+    def _catch_up(self) -> None:
+        """What was written a moment ago is found now. A large backlog is left to the background."""
+        self.store.refresh_notes()
+        if waiting := self.index.texts_waiting():
+            if waiting <= _FEW_ENOUGH_TO_ADD_NOW:
+                self._guarded(self.index.texts, lambda: self.index.add_texts(_PATIENCE_SECONDS), False)
+            self.upkeep.wake()
+
+    def _embed(self, text: str) -> Vectors | None:
+        try:
+            return self.upkeep.embedder.query(text) if self.upkeep.embedder else None
+        except HoldoverError as error:
+            self._report("model", error)
+            return None
+
+    def _by_keyword(self, terms: Terms, filters: list[Filter], breadth: int) -> list[int]:
+        texts = self.index.texts
+        wanted = [(filter, breadth) for filter in filters]
+        if not filters[0].kinds and self.store.catalog.db.value("SELECT 1 FROM items WHERE kind != 'message' LIMIT 1"):
+            wanted.append((replace(filters[0], kinds=KINDS), _NOTES_WEIGHED))
+        words = list(terms.rarity)
+        return self._guarded(texts, lambda: [key for each in wanted for key in texts.search(words, *each)], [])
+
+    def _by_meaning(self, vector: Vectors, filters: list[Filter], breadth: int) -> dict[int, float]:
+        def nearest() -> dict[int, float]:
+            found = [self.index.nearest_history(vector, filter, breadth) for filter in filters]
+            return {key: cosine for each in found for key, cosine in each.items()}
+
+        return {} if self.index.vectors is None else self._guarded(self.index.vectors, nearest, {})
+
+    def _notes_to_weigh(self, cosines: dict[int, float], filter: Filter) -> list[int]:
+        """The nearest notes that the filter admits, and those too new to have a vector."""
+        if filter.kinds == (Message.kind,) or not self.upkeep.embedder:
+            return []
+        db = self.store.catalog.db
+        sql = f"""SELECT chunks.key, project, host, kind, time FROM chunks JOIN items ON items.key = item
+                  WHERE chunks.key {IN_LIST}"""
+        admitted = {key for key, *row in db.rows(sql, json.dumps(list(islice(cosines, 300)))) if filter.admits(*row)}
+        nearest = list(islice((key for key in cosines if key in admitted), _NOTES_WEIGHED))
+        newest = "SELECT key FROM unembedded WHERE time = ? ORDER BY key DESC LIMIT ?"
+        return nearest + db.column(newest, EMBEDDED_FIRST, _NOTES_EMBEDDED_ON_THE_SPOT)
+
+    def _embed_stragglers(self, ranked: list[Candidate], vector: Vectors) -> bool:
+        """Give the best keyword matches their cosine now, if the background has not reached them yet."""
+        embedder = self.upkeep.embedder
+        if not embedder or not embedder.is_local:
+            return False
+        notes = [each for each in ranked if each.is_note and each.similarity is None][:_NOTES_EMBEDDED_ON_THE_SPOT]
+        messages = [each for each in ranked[:10] if each.place and each.similarity is None and each.matches]
+        sql = f"SELECT key FROM unembedded WHERE key {IN_LIST}"
+        waiting = self.store.catalog.db.column(sql, json.dumps([each.key for each in messages]))
+        stragglers = notes + [each for each in messages if each.key in waiting][:_MESSAGES_EMBEDDED_ON_THE_SPOT]
+        texts = passages(self.store.catalog, [each.key for each in stragglers]) if stragglers else {}
+        for each in stragglers:
+            if each.key in texts:
+                each.similarity = self._scale(float(embedder.documents([texts[each.key]])[0] @ vector))
+        return bool(stragglers)
+
+    def _guarded(self, table: Table, read: Callable[[], T], otherwise: T) -> T:
+        """A first failure may be a version that was dropped under us. A second is damage, and the table is rebuilt."""
+        try:
+            return read()
+        except Exception:
+            try:
+                return read()
+            except Exception as error:
+                self._report("index", error)
+                self.upkeep.replace(table, error)
+                return otherwise
+
+
+def _filters(query: Query, period: Period | None) -> list[Filter]:
+    """The query's filter, and narrower ones for what ranks higher, which the rest might otherwise crowd out."""
+    filters = [query.filter]
+    if query.favoured and not query.filter.projects:
+        filters.append(replace(query.filter, projects=query.favoured))
+    if period:
+        filters.append(replace(query.filter, since=period.since, until=period.until))
+    return filters

@@ -1,0 +1,98 @@
+"""The stretch of time that a query names: "yesterday", "last week", "in March", "on 5 May 2026"."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "a few": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10}
+_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
+
+_MONTH = r"(?P<month>(?:jan|febr)uary|march|april|may|june|july|august|(?:septem|octo|novem|decem)ber|%s)\b" % "|".join(  # noqa: UP031
+    (*_MONTHS, "sept")
+)
+_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>(?:19|20)\d\d)\b"
+_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)})"
+_UNIT = r"(?P<unit>day|week|month|year)s?"
+_SINCE = r"(?P<since>since )?"
+_DATES = [
+    re.compile(rf"\b{_SINCE}{form}", re.IGNORECASE)
+    for form in (
+        # A date followed by a clock time is a pasted log line, not a question about that day.
+        rf"{_YEAR}-(?P<month>[01]\d)-{_DAY}(?! \d\d:)",
+        rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}|(?<!may))",
+        rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?(?! \d\d:)",
+        rf"{_MONTH},? (?:of )?{_YEAR}",
+        rf"(?:(?:in|during|last|from|early|late) |(?<=since )){_MONTH}",
+        rf"(?:(?:in|during) |(?<=since )){_YEAR}",
+    )
+]
+_RELATIVE = re.compile(
+    rf"\b{_SINCE}(?:(?P<today>today|this morning)|(?P<yesterday>yesterday|last night)"
+    rf"|(?:(?:on|last) |(?<=since ))(?P<weekday>{'|'.join(_WEEKDAYS)})"
+    rf"|(?P<which>this|last|past) (?P<named>week|month|year)"
+    rf"|(?P<within>(?:last|past) )?{_COUNT} {_UNIT}(?(within)| ago))\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Period:
+    since: float
+    until: float
+    words: str
+
+    def holds(self, time: float) -> bool:
+        return self.since <= time < self.until
+
+
+def period_in(text: str, now: float) -> Period | None:
+    """Days begin at the user's own midnight."""
+    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    for pattern in (*_DATES, _RELATIVE):
+        if match := pattern.search(text):
+            try:
+                start, end = _relative(match, today) if pattern is _RELATIVE else _dated(match, today)
+                return Period(start.timestamp(), now + 86_400 if match["since"] else end.timestamp(), match[0])
+            except (ValueError, OverflowError, OSError):  # 31 February, or 999 years ago.
+                continue
+    return None
+
+
+def _dated(match: re.Match[str], today: datetime) -> tuple[datetime, datetime]:
+    month, day, year = (match.groupdict().get(part) for part in ("month", "day", "year"))
+    if not month:
+        return datetime(int(match["year"]), 1, 1), datetime(int(match["year"]) + 1, 1, 1)
+    number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+    start = datetime(int(year or today.year), number, int(day or 1))
+    if not year and start > today:
+        start = start.replace(year=start.year - 1)
+    return start, start + timedelta(days=1 if day else calendar.monthrange(start.year, number)[1])
+
+
+def _relative(match: re.Match[str], today: datetime) -> tuple[datetime, datetime]:
+    one_day = timedelta(days=1)
+    if match["named"]:
+        unit, which = match["named"].lower(), match["which"].lower()
+        if which == "past":
+            return today - _DAYS_IN[unit] * one_day, today + one_day
+        start = _start_of(unit, today)
+        return (start, today + one_day) if which == "this" else (_start_of(unit, start - one_day), start)
+    if match["unit"]:
+        unit_days = _DAYS_IN[match["unit"].lower()]
+        then = today - (_NUMBERS.get(match["count"].lower()) or int(match["count"])) * unit_days * one_day
+        vagueness = unit_days // 2 * one_day
+        return (then, today + one_day) if match["within"] else (then - vagueness, then + vagueness + one_day)
+    back = 1 if match["yesterday"] else 0
+    if match["weekday"]:
+        back = (today.weekday() - _WEEKDAYS.index(match["weekday"].lower())) % 7 or 7
+    return today - back * one_day, today - (back - 1) * one_day
+
+
+def _start_of(unit: str, day: datetime) -> datetime:
+    if unit == "week":
+        return day - timedelta(days=day.weekday())
+    return day.replace(day=1, month=day.month if unit == "month" else 1)

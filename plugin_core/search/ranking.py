@@ -1,0 +1,113 @@
+"""One score for each candidate, from its own words and meaning and from the conversation around it."""
+
+import math
+from collections import defaultdict
+
+from plugin_core.records import SPOKEN_ROLES
+from plugin_core.search.candidates import Candidate, Terms
+from plugin_core.search.periods import Period
+from plugin_core.search.query import Query
+from plugin_core.search.terms import terms_of
+
+# An answer seldom repeats the words of its question, so earlier chunks lend more of their terms than later ones.
+NEIGHBOURS = {-2: 0.6, -1: 0.9, 1: 0.5, 2: 0.3}
+REACH = 2
+
+WEIGHTS = {
+    "words": 0.5,
+    "context": 1.0,
+    "session": 0.6,
+    "meaning": 1.0,
+    "nearby_meaning": 0.3,
+    "length": 0.15,
+    "speaker": 0.5,
+    "period": 0.8,
+    "note": 0.4,
+    "action": -0.5,
+}
+_FOREIGN_SHARE = 0.7
+_SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 1.2, 0.4, 25
+_MEANING_RANGE = 0.25
+
+
+def rank(candidates: list[Candidate], query: Query, terms: Terms, period: Period | None) -> list[Candidate]:
+    for candidate, signals in zip(candidates, signals_of(candidates, query, terms, period), strict=True):
+        candidate.score = sum(WEIGHTS[name] * value for name, value in signals.items())
+        if query.is_foreign(candidate.project):
+            candidate.score -= abs(candidate.score) * (1 - _FOREIGN_SHARE)
+    return sorted(candidates, key=lambda each: (each.score, each.time, each.key), reverse=True)
+
+
+def signals_of(
+    candidates: list[Candidate], query: Query, terms: Terms, period: Period | None
+) -> list[dict[str, float]]:
+    """Each signal runs from 0 to about 1, relative to the best candidate."""
+    by_place = {each.place: each for each in candidates if each.place}
+    session_terms: dict[int | None, set[str]] = defaultdict(set)
+    for each in candidates:
+        each.context_matches = _context_matches(each, by_place)
+        each.in_period = bool(period and period.holds(each.time))
+        session_terms[each.session].update(each.matches)
+
+    def rarity_of(found: set[str]) -> float:
+        return sum(terms.rarity[term] for term in found)
+
+    session_rarity = {session: rarity_of(found) for session, found in session_terms.items()}
+    words = _scaled([_bm25(each, terms) for each in candidates])
+    context = _scaled(
+        [sum(terms.rarity[t] * share for t, share in each.context_matches.items()) for each in candidates]
+    )
+    session = _scaled(
+        [session_rarity[each.session] if each.place else rarity_of(set(each.matches)) for each in candidates]
+    )
+    meaning = dict(zip(candidates, _meanings(candidates), strict=True))
+    named = {speaker for speaker in {each.speaker for each in candidates} if terms.rarity.keys() & terms_of(speaker)}
+
+    return [
+        {
+            "words": words[number],
+            "context": context[number],
+            "session": session[number],
+            "meaning": meaning[each],
+            "nearby_meaning": max([meaning[other] for other in _beside(each, by_place)], default=meaning[each]),
+            "length": math.log1p(min(each.length, 40)) if each.place else math.log1p(_USUAL_LENGTH),
+            "speaker": each.speaker in named,
+            "period": each.in_period,
+            "note": each.is_note * max(words[number], meaning[each]),
+            "action": not each.is_note and each.role not in SPOKEN_ROLES,
+        }
+        for number, each in enumerate(candidates)
+    ]
+
+
+def _context_matches(candidate: Candidate, by_place: dict[int, Candidate]) -> dict[str, float]:
+    shares = dict.fromkeys(candidate.matches, 1.0)
+    for step, share in NEIGHBOURS.items():
+        if candidate.place and (neighbour := by_place.get(candidate.place + step)):
+            for term in neighbour.matches:
+                if shares.get(term, 0.0) < share:
+                    shares[term] = share
+    return shares
+
+
+def _beside(candidate: Candidate, by_place: dict[int, Candidate]) -> list[Candidate]:
+    place = candidate.place
+    return [by_place[each] for each in (place - 1, place, place + 1) if each in by_place] if place else []
+
+
+def _bm25(candidate: Candidate, terms: Terms) -> float:
+    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * candidate.length / _USUAL_LENGTH)
+    return sum(terms.rarity[term] * count / (count + damping) for term, count in candidate.matches.items())
+
+
+def _meanings(candidates: list[Candidate]) -> list[float]:
+    best = max((each.similarity or 0.0 for each in candidates), default=0.0)
+    return [
+        0.0 if each.similarity is None else max(1 - (best - each.similarity) / _MEANING_RANGE, 0.0)
+        for each in candidates
+    ]
+
+
+def _scaled(values: list[float]) -> list[float]:
+    best = max(values, default=0.0) or 1.0
+    return [value / best for value in values]

@@ -1,0 +1,197 @@
+"""Settings: the environment over config.toml over the defaults."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from plugin_core.errors import HoldoverError
+from plugin_core.files import decode_text, replace_file
+from plugin_core.home import Home
+
+T = TypeVar("T")
+
+_REMEMBER_PATTERNS = (
+    r"remember(?: that\b| this\b|(?= (?:to|we|i|my|our|the)\b)|(?=[:,]))",
+    r"(?:save|note|memori[sz]e) (?:this|that)(?: (?:for later|(?:to|in) (?:your )?memory))?(?=\s*(?:[:.!]|$))",
+    r"(?:don['’]?t|do not|never) forget(?: that\b| this\b|\b)",
+    r"keep in mind(?: that)?\b",
+)
+_SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def _setting(default: T, meaning: str) -> T:
+    return field(default=default, metadata={"meaning": meaning})
+
+
+@dataclass(frozen=True)
+class ProjectSettings:
+    """One `[projects."name"]` table."""
+
+    capture: bool = True
+    recall: bool = True
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Settings:
+    vault: str = _setting("vault", "The folder of notes and history. A relative path starts at holdover's home.")
+    capture: bool = _setting(True, "Store conversations. What is said while this is off stays out for good.")
+    recall: bool = _setting(True, "Give agents the brief, recalled memories and the checkpoint.")
+    project: str = _setting("", "Use this project whatever the folder. Meant for the environment.")
+    remember_patterns: tuple[str, ...] = _setting(
+        _REMEMBER_PATTERNS, "A typed sentence that starts with one of these regular expressions becomes a note."
+    )
+    model: str = _setting(
+        "Xenova/all-MiniLM-L6-v2",
+        'A fastembed model; "ollama:NAME", "openai:NAME" or "voyage:NAME"; or "none" to search by keyword alone.',
+    )
+    model_url: str = _setting("", "The address of the model's service, where it is not the provider's usual one.")
+    model_key_variable: str = _setting("", "The environment variable that holds that service's API key.")
+    reranker: str = _setting("Xenova/ms-marco-MiniLM-L-6-v2", "For deep search: a fastembed cross-encoder or a folder.")
+    idle_seconds: float = _setting(1800.0, "The worker exits after this long without work.")
+    compact_at: float = _setting(0.0, "Compact at this share of the context window, where a host allows it. 0 is off.")
+    gateway_users: tuple[str, ...] = _setting((), "Users of a chat gateway who get recall and capture.")
+
+    projects: Mapping[str, ProjectSettings] = field(default_factory=dict)
+    origins: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+    def vault_path(self, home: Home) -> Path:
+        return home.root / os.path.expanduser(self.vault or "vault")
+
+    def captures(self, project: str) -> bool:
+        return self.capture and self.projects.get(project, ProjectSettings()).capture
+
+    def recalls(self, project: str) -> bool:
+        return self.recall and self.projects.get(project, ProjectSettings()).recall
+
+
+MEANINGS: dict[str, str] = {each.name: each.metadata["meaning"] for each in fields(Settings) if each.metadata}
+
+
+def load_settings(home: Home, environment: Mapping[str, str]) -> Settings:
+    written = _read_config(home.config)
+    tables = written.pop("projects", {})
+    warnings = [_unknown(name, list(MEANINGS), home.config) for name in written if name not in MEANINGS]
+    values: dict[str, Any] = {}
+    origins = dict.fromkeys(MEANINGS, "default")
+    for name in MEANINGS:
+        variable = f"HOLDOVER_{name.upper()}"
+        if environment.get(variable):
+            origins[name] = variable
+            values[name] = _checked(name, environment[variable], getattr(Settings, name), variable)
+        elif name in written:
+            origins[name] = home.config.name
+            values[name] = _checked(name, written[name], getattr(Settings, name), home.config)
+    projects = _project_settings(tables, home.config, warnings)
+    return Settings(**values, projects=projects, origins=origins, warnings=tuple(warnings))
+
+
+def save_setting(home: Home, name: str, value: str | bool, project: str | None = None) -> None:
+    """Change one value in config.toml and keep the rest as the user wrote it."""
+    import tomlkit
+
+    _read_config(home.config)
+    original = home.config.read_bytes() if home.config.exists() else b""
+    document = tomlkit.parse(decode_text(original))
+    table: Any = document
+    if project is not None:
+        table = table.setdefault(_as_spelled("projects", table), tomlkit.table(is_super_table=True))
+        table = table.setdefault(project, {})
+    table[_as_spelled(name, table)] = value
+    text = tomlkit.dumps(document)
+    replace_file(home.config, (text.replace("\n", "\r\n") if b"\r" in original else text).encode())
+
+
+def commented_config() -> str:
+    """A config.toml that explains every setting and changes none."""
+    import tomlkit
+
+    parts = ["# holdover's settings. Remove the # before a line to change it; HOLDOVER_<NAME> overrides it."]
+    for name, meaning in MEANINGS.items():
+        default = getattr(Settings, name)
+        line = tomlkit.dumps({name: list(default) if isinstance(default, tuple) else default}).strip()
+        parts.append(f"# {meaning}\n# {line}")
+    parts.append(
+        "# One table per project. Aliases are other remotes or folders that count as this project.\n"
+        '# [projects."github.com/acme/shop"]\n# capture = true\n# recall = true\n# aliases = ["~/old/shop"]'
+    )
+    return "\n\n".join(parts) + "\n"
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        return _with_plain_keys(tomllib.loads(decode_text(path.read_bytes())))
+    except FileNotFoundError:
+        return {}
+    except (tomllib.TOMLDecodeError, OSError, RecursionError) as error:
+        raise HoldoverError(f"Cannot read {path}: {error}. Correct it, or delete it to get the defaults.") from error
+
+
+def _plain(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def _with_plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {_plain(key): value for key, value in table.items()}
+
+
+def _as_spelled(name: str, table: Mapping[str, Any]) -> str:
+    return next((key for key in table if _plain(key) == name), name)
+
+
+def _project_settings(tables: Any, path: Path, warnings: list[str]) -> dict[str, ProjectSettings]:
+    if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        raise HoldoverError(f'In {path}, each project needs a table of its own, such as [projects."acme/shop"].')
+    known = [each.name for each in fields(ProjectSettings)]
+    projects = {}
+    for project, table in tables.items():
+        values = {}
+        for name, value in _with_plain_keys(table).items():
+            if name in known:
+                values[name] = _checked(name, value, getattr(ProjectSettings, name), path)
+            else:
+                warnings.append(_unknown(name, known, f'[projects."{project}"] in {path}'))
+        projects[project] = ProjectSettings(**values)
+    return projects
+
+
+def _unknown(name: str, known: list[str], place: object) -> str:
+    guess = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(name, known, 1))
+    return f"{place} has no setting named {name}, so it is ignored.{guess}"
+
+
+def _checked(name: str, value: Any, default: Any, origin: object) -> Any:
+    try:
+        converted = _converted(value, default)
+        for pattern in converted if name == "remember_patterns" else ():
+            re.compile(pattern)
+    except (ValueError, re.error) as error:
+        raise HoldoverError(f"{name} in {origin} cannot be {value!r}: {error}.") from error
+    return converted
+
+
+def _converted(value: Any, default: Any) -> Any:
+    """The value as the default's type. Text is accepted for every type, since the environment has nothing else."""
+    if isinstance(default, bool):
+        if (switch := _SWITCHES.get(str(value).strip().lower())) is None:
+            raise ValueError("use true or false")
+        return switch
+    if isinstance(default, float):
+        if not re.fullmatch(r"\d*\.?\d+", str(value).strip()):
+            raise ValueError("use a number that is not negative")
+        return float(value)
+    if isinstance(default, tuple):
+        if isinstance(value, str):
+            value = tomllib.loads(f"list = {value}")["list"] if value.startswith('["') or value == "[]" else [value]
+        if not isinstance(value, list) or not all(isinstance(each, str | int) for each in value):
+            raise ValueError('use a list such as ["one", "two"]')
+        return tuple(str(each) for each in value)
+    if not isinstance(value, str):
+        raise ValueError("use text in quotes")
+    return value.strip()

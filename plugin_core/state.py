@@ -1,0 +1,117 @@
+"""state.db: read positions, what each session has been told, and faults. Losing it repeats work, never a message."""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from plugin_core.database import Database
+from plugin_core.lifecycle.events import Cursor, Transcript
+from plugin_core.redaction import redact
+from plugin_core.text import clip
+
+_SCHEMA = """
+CREATE TABLE readings (host, session, path, cursor, understood, hooked, PRIMARY KEY (host, session, path));
+CREATE TABLE contexts (host, session, folder, opening, since, owes_checkpoint, seen, PRIMARY KEY (host, session));
+CREATE TABLE shown (host, session, id, PRIMARY KEY (host, session, id)) WITHOUT ROWID;
+CREATE TABLE faults (place, detail, count, time, PRIMARY KEY (place, detail))
+"""
+# No write-ahead log: people delete state.db alone, and a log left beside it could damage the next one.
+_PRAGMAS = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF"
+_MOST_FAULTS = 200
+_CONTEXT_DAYS = 90
+
+
+@dataclass(frozen=True)
+class Context:
+    """What one session's context window holds of ours."""
+
+    host: str
+    session: str
+    folder: str
+    opening: str | None = None
+    """The brief or checkpoint that it began with. None until it has been given one, be it empty."""
+    since: float = 0.0
+    """When it was last compacted. The session's messages from before then can be recalled."""
+    owes_checkpoint: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    cursor: Cursor
+    understood: bool = False
+
+
+@dataclass(frozen=True)
+class Fault:
+    place: str
+    detail: str
+    count: int
+    time: float
+
+
+class State:
+    def __init__(self, path: Path) -> None:
+        self.db = Database(path, _SCHEMA, _PRAGMAS)
+
+    def reading(self, transcript: Transcript) -> Reading:
+        sql = "SELECT cursor, understood FROM readings WHERE host = ? AND session = ? AND path = ?"
+        rows = self.db.rows(sql, *_key(transcript))
+        return Reading(json.loads(rows[0][0]), bool(rows[0][1])) if rows else Reading({})
+
+    def save_reading(self, transcript: Transcript, reading: Reading) -> None:
+        sql = """INSERT INTO readings VALUES (?, ?, ?, ?, ?, 0)
+                 ON CONFLICT DO UPDATE SET cursor = excluded.cursor, understood = excluded.understood"""
+        self.db.run(sql, *_key(transcript), json.dumps(reading.cursor), reading.understood)
+
+    def watch(self, transcript: Transcript) -> None:
+        """Note that a hook named this transcript, so that a later one can make up for a missed capture."""
+        sql = "INSERT INTO readings VALUES (?, ?, ?, '{}', 0, ?) ON CONFLICT DO UPDATE SET hooked = excluded.hooked"
+        self.db.run(sql, *_key(transcript), time.time())
+
+    def watched(self, limit: int) -> list[Transcript]:
+        sql = "SELECT host, session, path FROM readings WHERE hooked ORDER BY hooked DESC LIMIT ?"
+        return [Transcript(host, session, Path(path)) for host, session, path in self.db.rows(sql, limit)]
+
+    def context(self, host: str, session: str) -> Context | None:
+        sql = "SELECT folder, opening, since, owes_checkpoint FROM contexts WHERE host = ? AND session = ?"
+        rows = self.db.rows(sql, host, session)
+        return Context(host, session, *rows[0]) if rows else None
+
+    def save_context(self, context: Context) -> None:
+        self.db.run("REPLACE INTO contexts VALUES (?, ?, ?, ?, ?, ?, ?)", *astuple(context), time.time())
+
+    def shown(self, context: Context) -> set[str]:
+        return set(self.db.column("SELECT id FROM shown WHERE host = ? AND session = ?", context.host, context.session))
+
+    def mark_shown(self, context: Context, ids: Iterable[str]) -> None:
+        if rows := [(context.host, context.session, each) for each in ids]:
+            self.db.run_many("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", rows)
+
+    def clear_shown(self, context: Context) -> None:
+        self.db.run("DELETE FROM shown WHERE host = ? AND session = ?", context.host, context.session)
+
+    def drop_openings(self, ids: Iterable[str]) -> None:
+        """Our copy of a brief must not outlive a memory that it quotes."""
+        self.db.run_many("UPDATE contexts SET opening = NULL WHERE instr(opening, ?)", [(each,) for each in ids])
+
+    def prune(self) -> None:
+        self.db.run("DELETE FROM contexts WHERE seen < ?", time.time() - _CONTEXT_DAYS * 86_400)
+        self.db.run("DELETE FROM shown WHERE (host, session) NOT IN (SELECT host, session FROM contexts)")
+
+    def record_fault(self, place: str, detail: str) -> None:
+        sql = "INSERT INTO faults VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1, time = excluded.time"
+        self.db.run(sql, redact(place), clip(redact(detail), 600), time.time())
+        sql = "DELETE FROM faults WHERE rowid NOT IN (SELECT rowid FROM faults ORDER BY time DESC LIMIT ?)"
+        self.db.run(sql, _MOST_FAULTS)
+
+    def faults(self) -> list[Fault]:
+        return [Fault(*row) for row in self.db.rows("SELECT * FROM faults ORDER BY time DESC")]
+
+    def clear_faults(self, place: str | None = None) -> None:
+        self.db.run("DELETE FROM faults WHERE place = coalesce(?, place)", place and redact(place))
+
+
+def _key(transcript: Transcript) -> tuple[str, str, str]:
+    return transcript.host, transcript.session, str(transcript.path)

@@ -1,0 +1,76 @@
+"""A vault's folders, and its format version."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from plugin_core.errors import HoldoverError
+from plugin_core.files import decode_text, replace_file
+from plugin_core.home import Home
+
+FORMAT = 1
+_FORMAT_FILE = "holdover-format"
+# Notes may be anywhere else in the vault, so that a folder of Markdown that exists already can serve as one.
+_WITHOUT_NOTES = ("history", "tombstones", "attachments")
+
+
+@dataclass(frozen=True)
+class Vault:
+    root: Path
+    machine: str
+    """Part of the name of every file that we append to, so that two machines never write the same one."""
+
+    def prepare_to_write(self) -> None:
+        marker = self.root / _FORMAT_FILE
+        if not marker.exists():
+            replace_file(marker, f"{FORMAT}\n".encode())
+        self.check_format()
+
+    def check_format(self) -> None:
+        marker = self.root / _FORMAT_FILE
+        found = decode_text(marker.read_bytes()).strip() if marker.exists() else str(FORMAT)
+        if not found.isdecimal():
+            raise HoldoverError(f"{marker} should hold the vault's format number. Restore it; this release's is 1.")
+        if int(found) > FORMAT:
+            raise HoldoverError(
+                f"The vault at {self.root} has format {found}, and this holdover knows {FORMAT}, "
+                "so it will not write there. Upgrade holdover."
+            )
+
+    def stamps(self, folder: str, suffixes: tuple[str, ...]) -> dict[str, str]:
+        """Each file below `folder` by its path in the vault, with a stamp that changes whenever the file does."""
+        return dict(self._walk(folder, suffixes))
+
+    def stamp(self, name: str) -> str:
+        try:
+            return _stamp(os.stat(self.root / name))
+        except FileNotFoundError:
+            return ""
+
+    def _walk(self, folder: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        try:
+            entries = [each for each in os.scandir(os.path.join(self.root, folder)) if not each.name.startswith(".")]
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        for entry in entries:
+            name = f"{folder}/{entry.name}" if folder else entry.name
+            try:
+                if entry.is_dir(follow_symlinks=False):
+                    yield from () if name in _WITHOUT_NOTES else self._walk(name, suffixes)
+                elif entry.name.lower().endswith(suffixes) and entry.is_file():
+                    yield name, _stamp(entry.stat())
+            except OSError:  # Gone since the listing, or not ours to read. It must not hide the others.
+                continue
+
+
+def machine_id(home: Home) -> str:
+    path = home.root / "machine"
+    if not path.exists():
+        replace_file(path, secrets.token_hex(4).encode())
+    return "".join(filter(str.isalnum, decode_text(path.read_bytes()))) or "local"
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

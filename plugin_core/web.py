@@ -1,0 +1,37 @@
+"""Calling a JSON service, with the retries that such services ask for."""
+
+import time
+from typing import Any
+
+import httpx
+
+from plugin_core.errors import HoldoverError
+from plugin_core.redaction import redact
+from plugin_core.text import clip, one_line
+
+_FIRST_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 60.0
+
+
+def post_json(client: httpx.Client, url: str, request: Any, seconds: float, attempts: int) -> Any:
+    """Time-outs, rate limits and server errors are tried again. Any other refusal would only be repeated."""
+    for attempt in range(attempts):
+        pause = _FIRST_PAUSE_SECONDS * 2**attempt
+        try:
+            response = client.post(url, json=request, timeout=seconds)
+            if response.is_success:
+                return response.json()
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            problem = f"could not be reached ({error or type(error).__name__})"
+        except ValueError:
+            problem = "did not answer in JSON"
+            break
+        else:
+            problem = f"answered {response.status_code}: {clip(one_line(redact(response.text)), 200)}"
+            if response.status_code not in (408, 409, 429) and not response.is_server_error:
+                break
+            if (asked := response.headers.get("Retry-After", "")).isdecimal():
+                pause = min(float(asked), _LONGEST_PAUSE_SECONDS)
+        if attempt + 1 < attempts:
+            time.sleep(pause)
+    raise HoldoverError(redact(f"{url} {problem}"))

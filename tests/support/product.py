@@ -1,0 +1,85 @@
+"""holdover as users and hosts run it: in processes of its own."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from holdover.worker import client
+from plugin_core.home import Home
+from plugin_core.jsonl import read_stretches
+from tests.support.environment import clean_environment
+from tests.support.models import ensure_model
+
+
+class Holdover:
+    def __init__(self, home, python=sys.executable):
+        self.python = python
+        self.env = clean_environment(home)
+        self.root = home / ".holdover"
+        self.vault = self.root / "vault"
+        self.project = home / "project"
+        self.project.mkdir(exist_ok=True)
+        self.root.mkdir(mode=0o700, exist_ok=True)
+        if not (self.root / "models").exists():
+            (self.root / "models").symlink_to(ensure_model())
+
+    def run(self, *arguments, cwd=None, stdin="", env=None, check=True):
+        done = subprocess.run(
+            [self.python, "-I", "-m", "holdover", *map(str, arguments)],
+            cwd=cwd or self.project,
+            env=self.env | (env or {}),
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def ask(self, operation, folder=None, **arguments):
+        """An operation, straight from the worker: the command line's path without its start-up time."""
+        return client.ask(Home(self.root), operation, folder=str(folder or self.project), **arguments)
+
+    def found(self, query, **options):
+        return [hit["text"] for hit in self.ask("recall", query=query, **options)["hits"]]
+
+    def settle(self):
+        assert self.ask("settle", refresh=True, seconds=120)["settled"]
+
+    def hook(self, host, payload, env=None):
+        """What the hook printed. `payload` is bytes, or anything that JSON can hold."""
+        done = subprocess.run(
+            [self.python, "-I", "-m", "holdover.hook", host],
+            cwd=self.project,
+            env=self.env | (env or {}),
+            input=payload if isinstance(payload, bytes) else json.dumps(payload).encode(),
+            capture_output=True,
+            timeout=60,
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+        return done.stdout.decode()
+
+    def configure(self, text):
+        (self.root / "config.toml").write_text(text)
+
+    def messages(self):
+        """Every line of history, read from the vault's own files."""
+        paths = sorted(self.vault.glob("history/**/*.jsonl"))
+        return [row for path in paths for stretch in read_stretches(path) for row in stretch.rows]
+
+    def faults(self):
+        from holdover.checkup import recorded_faults
+
+        return [f"{fault.place}: {fault.detail}" for fault in recorded_faults(Home(self.root))]
+
+    def files_holding(self, text):
+        paths = (path for path in Path(self.root).rglob("*") if path.is_file())
+        return [path for path in paths if text.encode() in path.read_bytes()]
+
+    def stop(self):
+        client.stop(Home(self.root))
