@@ -67,7 +67,7 @@ def install(
 
     previewing = not (hosts or everywhere)
     writing = not (dry_run or previewing)
-    notes = [_choose_vault(home, vault, writing)] if vault else []
+    notes = _choose_vault(home, vault, writing) if vault else []
     outcomes = [_run(each, context, installing=True, writing=writing) for each in chosen]
     wired = [outcome.host for outcome in outcomes if writing and not outcome.error]
     if not as_json:
@@ -189,12 +189,12 @@ def _print_snippets(chosen: "list[Installer]", context: "Context", as_json: bool
         typer.echo("\n".join(f"# {snippet['path']}\n{snippet['text']}" for snippet in found), nl=False)
 
 
-def _choose_vault(home: Home, folder: Path, writing: bool) -> str:
+def _choose_vault(home: Home, folder: Path, writing: bool) -> list[str]:
     old, new = _vault(home), Path(os.path.abspath(os.path.expanduser(folder)))
-    if writing:
-        save_setting(home, "vault", str(new))
-    left_behind = f" What is in {old} is not moved there." if old != new and old.exists() else ""
-    return f"The memory {'is' if writing else 'would be'} kept in {new}.{left_behind}"
+    if not writing:
+        return [f"Your memory would be kept in {new}."]
+    save_setting(home, "vault", str(new))
+    return [f"What is in {old} was not moved to the new vault."] if old != new and old.exists() else []
 
 
 def _vault(home: Home) -> Path:
