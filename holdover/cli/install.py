@@ -20,7 +20,7 @@ from plugin_core.settings import load_settings, save_setting
 if TYPE_CHECKING:
     from installers.protocol import Context, Installer
 
-Hosts = Annotated[list[str] | None, typer.Argument(metavar="[HOST]...", help="Such as claude-code.")]
+Hosts = Annotated[list[str] | None, typer.Argument(metavar="HOST", help="Such as claude-code.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and write nothing.")]
 
 
