@@ -72,6 +72,9 @@ class Catalog:
     def get(self, id: str) -> Item | None:
         return next(iter(self.items("id = ?", id)), None)
 
+    def with_ids(self, ids: Iterable[str]) -> list[Item]:
+        return self.items(f"id {IN_LIST}", json.dumps(list(ids)))
+
     def holds(self, message: Message) -> bool:
         return bool(self.db.rows("SELECT 1 FROM items WHERE id = ? OR origin = ?", message.id, message.origin))
 
@@ -82,6 +85,9 @@ class Catalog:
     def projects(self) -> list[str]:
         sql = "SELECT project FROM sessions UNION SELECT project FROM items WHERE kind != 'message' AND project != ''"
         return self.db.column(sql)
+
+    def history_size(self, projects: Sequence[str]) -> int:
+        return int(self.db.value(f"SELECT total(places) FROM sessions WHERE project {IN_LIST}", json.dumps(projects)))
 
     def successors(self, ids: Iterable[str]) -> dict[str, str]:
         """What replaced each of these. A message is replaced along with the note that was made from it."""

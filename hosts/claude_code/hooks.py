@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hosts.claude_code.transcript import NAME, is_our_command, is_typed, summary_in, unflushed_reply
+from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, is_typed, summary_in, unflushed_reply
 from hosts.protocol import Payload
 from hosts.reading import additional_context, required, text_at
 from plugin_core.lifecycle.events import Entry, Event, Moment, Transcript
@@ -30,7 +30,8 @@ def parse(payload: Payload, settings: Settings) -> Event | None:
         case "PreCompact":
             return replace(idle, moment=Moment.COMPACTING)
         case "PostCompact":
-            return replace(idle, entries=(Entry(turn, "summary", summary_in(text_at(payload, "compact_summary"))),))
+            summary = summary_in(text_at(payload, "compact_summary"))
+            return replace(idle, entries=(Entry(SUMMARY_TURN, "summary", summary),))
         case "Stop":
             reply = text_at(payload, "last_assistant_message")
             return replace(idle, unflushed=lambda cursor: unflushed_reply(reply, turn, session, cursor))

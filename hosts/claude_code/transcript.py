@@ -14,14 +14,15 @@ from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 
 NAME = "claude-code"
+SUMMARY_TURN = "summary"
 
 _FROM_THE_HOST = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted")
 _ADDED_BY_THE_HOST = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _OUR_COMMAND = re.compile(r"/(?:holdover:[\w-]+|recall|remember|forget)(?:\s|$)")
 _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
 _AROUND_A_SUMMARY = re.compile(
-    r"\AThis session is being continued[^\n]*\s*(?:Summary:\s*)?"
-    r"|\n(?:If you need specific details from before compaction|Recent messages are preserved"
+    r"\AThis session is being continued(?:.{0,2000}?\nSummary:|[^\n]*)"
+    r"|\n(?:If you need specific details from before compaction|Recent messages are preserved|The messages after this"
     r"|Continue the conversation from where|Please continue the conversation from where).*",
     re.DOTALL,
 )
@@ -60,8 +61,8 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
 def unflushed_reply(reply: str, prompt_id: str, session: str, cursor: Cursor) -> list[Entry]:
     """The reply is not always on disk at `Stop`. It gets the identity that its row will have when it is."""
     turn = cursor.get("turn", "")
-    if cursor.get("has_prompt_ids", True):
-        turn = prompt_id or turn
+    if prompt_id != cursor.get("prompt_id") and cursor.get("names_turns", True):
+        turn = prompt_id or turn  # Nor is the prompt.
     if cursor.get("reply") == _fingerprint(reply) or (cursor.get("ours") and turn == cursor.get("turn")):
         return []
     return [Entry(turn or session, "assistant", reply)]
@@ -101,15 +102,20 @@ def _entries(row: Row, cursor: Cursor, session: str) -> list[Entry]:
     if row.get("type") != "user":
         return []
     if row.get("isCompactSummary"):
-        return entry("summary", summary_in(_text(row)), text_at(row, "promptId"))
+        return entry("summary", summary_in(_text(row)), SUMMARY_TURN)
     if results := _blocks(row, "tool_result"):
         return [each for block in results for each in finish_call(block, row, cursor, cursor.get("turn") or session)]
     if row.get("isMeta"):
         return []
-    # A fork copies rows with their ids, so a turn has the same name in every copy.
-    turn, typed = text_at(row, "promptId") or text_at(row, "uuid") or cursor["position"], _typed(row, _text(row))
-    if turn != cursor.get("turn"):
-        cursor.update(turn=turn, has_prompt_ids="promptId" in row, reply="", ours=is_our_command(typed))
+    # A fork copies rows under a new promptId, but keeps turnPromptId and uuid.
+    typed = _typed(row, _text(row))
+    cursor.update(
+        turn=text_at(row, "turnPromptId") or text_at(row, "uuid") or f"{session} {text_at(row, 'timestamp')}",
+        prompt_id=text_at(row, "promptId"),
+        names_turns="turnPromptId" in row,
+        ours=is_our_command(typed),
+        reply="",
+    )
     return [] if cursor["ours"] else entry("user", typed)
 
 

@@ -1,10 +1,8 @@
 """Explicit search, and reading what it found."""
 
-import json
 import time
 from collections.abc import Sequence
 
-from plugin_core.catalog import IN_LIST
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle import envelope
 from plugin_core.operations.call import Call, Data, describe
@@ -56,7 +54,7 @@ def recall(
         best = rerank(reranker, catalog, text, best)
 
     best = best[: limit + 20]
-    items = {item.id: item for item in catalog.items(f"id {IN_LIST}", json.dumps([each.id for each in best]))}
+    items = {item.id: item for item in catalog.with_ids(each.id for each in best)}
     standing = standings(catalog, list(items.values()), moment(as_of, "as_of") if as_of else time.time())
     hits: list[Data] = [
         describe(item, standing[item.id])

@@ -35,7 +35,13 @@ _PAIRS = (
     ("cache the weather lookup", "Forecast responses may be kept for ten minutes under the provider's terms."),
     ("video uploads time out", "Large files go straight to the bucket in parts, because the proxy drops slow posts."),
 )
-_DEFAULT_LEVELS = (0.0, 1.0)
+_UNRELATED_FOREIGN_PAIRS = (
+    ("この画面の色を変えてください", "請求書は毎月末に自動で送信される。"),
+    ("把这个列表按日期排序", "服务器的证书每年需要更新一次。"),
+    ("cambia el tamaño de la imagen", "Las copias de seguridad se guardan durante un mes."),
+    ("почему эта кнопка не работает", "Отчёты отправляются бухгалтерии по пятницам."),
+)
+_DEFAULT_LEVELS = (0.166, 0.387)
 _SMALLEST_GAP = 0.005
 
 
@@ -43,6 +49,7 @@ _SMALLEST_GAP = 0.005
 class Scale:
     slope: float = 1.0
     offset: float = 0.0
+    foreign_bias: float = 0.3
 
     def __call__(self, cosine: float) -> float:
         return self.slope * cosine + self.offset
@@ -57,7 +64,8 @@ def scale_of(embedder: Embedder, catalog: Catalog) -> Scale:
     if related - unrelated < _SMALLEST_GAP:
         raise HoldoverError(f"{embedder.name} does not tell related texts from unrelated ones. Choose another model.")
     slope = (_DEFAULT_LEVELS[1] - _DEFAULT_LEVELS[0]) / (related - unrelated)
-    scale = Scale(slope, _DEFAULT_LEVELS[0] - slope * unrelated)
+    foreign = np.mean([embedder.query(a) @ embedder.documents([b])[0] for a, b in _UNRELATED_FOREIGN_PAIRS])
+    scale = Scale(slope, _DEFAULT_LEVELS[0] - slope * unrelated, max(slope * (float(foreign) - unrelated), 0.0))
     catalog.set_mark(f"scale of {embedder.name}", json.dumps(astuple(scale)))
     return scale
 

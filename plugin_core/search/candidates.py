@@ -12,6 +12,8 @@ from plugin_core.search.query import Filter
 from plugin_core.search.terms import terms_of
 
 _MOST_TERMS = 32
+_IMAGINED_CHUNKS = 50
+"""Added to every store, or in one of three notes a word that two of them share would count as common."""
 _TERMS_LOOKED_UP = 2_000
 _SELECT = """SELECT chunks.key, id, kind, role, speaker, project, host, time, place, start, stop, terms
              FROM chunks JOIN items ON items.key = item"""
@@ -22,8 +24,10 @@ class Terms:
     """A query's terms that occur in the store, each with its rarity (BM25's inverse document frequency)."""
 
     rarity: dict[str, float]
-    unknown: int
-    """How many of its terms occur nowhere."""
+    unknown: set[str]
+    """Its terms that occur nowhere."""
+    sequence: list[str]
+    """All of its terms, in order."""
     rarest: float
     """The rarity of a term that occurs once."""
 
@@ -41,7 +45,7 @@ class Candidate:
     place: int | None
     start: int
     stop: int
-    length: int
+    terms: list[str]
     matches: dict[str, int]
     """How often each of the query's terms occurs here."""
     similarity: float | None = None
@@ -68,23 +72,26 @@ class Ranked:
     terms: Terms
     by_meaning: bool
     """False when there were only keywords to go by."""
+    foreign_bias: float
+    """How alike the model finds two unrelated texts merely because both are in the same language other than English."""
 
 
 def query_terms(catalog: Catalog, text: str) -> Terms:
     """Of a long paste, only the rarest terms: its error code and file names, not its boilerplate."""
-    wanted = list(dict.fromkeys(terms_of(text)))
+    sequence = terms_of(text)
+    wanted = list(dict.fromkeys(sequence))
     if len(wanted) > _TERMS_LOOKED_UP:
         wanted = wanted[: _TERMS_LOOKED_UP // 2] + wanted[-_TERMS_LOOKED_UP // 2 :]
     counts = dict(
         catalog.db.rows(f"SELECT term, chunks FROM terms WHERE term {IN_LIST}", json.dumps([ALL_CHUNKS, *wanted]))
     )
-    total = counts.pop(ALL_CHUNKS, 0)
+    total = counts.pop(ALL_CHUNKS, 0) + _IMAGINED_CHUNKS
 
     def rarity(count: int) -> float:
         return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
 
     kept = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
-    return Terms({term: rarity(counts[term]) for term in kept}, len(wanted) - len(counts), rarity(1))
+    return Terms({term: rarity(counts[term]) for term in kept}, set(wanted) - set(counts), sequence, rarity(1))
 
 
 def load(catalog: Catalog, keys: Iterable[int], terms: Terms, filter: Filter) -> list[Candidate]:
@@ -109,6 +116,6 @@ def _admitted(rows: list[Any], terms: Terms, filter: Filter) -> list[Candidate]:
             held = text.split()
             matches = {term: held.count(term) for term in wanted.intersection(held)}
             candidates.append(
-                Candidate(key, id, kind, role, speaker, project, host, time, place, start, stop, len(held), matches)
+                Candidate(key, id, kind, role, speaker, project, host, time, place, start, stop, held, matches)
             )
     return candidates

@@ -1,5 +1,6 @@
 """Fetching a model into `models/`, in the layout of fastembed's cache. It fails fast where fastembed would retry."""
 
+import logging
 import os
 import shutil
 from dataclasses import dataclass
@@ -50,7 +51,7 @@ class Repository:
         import huggingface_hub
         from huggingface_hub.utils.tqdm import disable_progress_bars, enable_progress_bars
 
-        huggingface_hub.logging.set_verbosity(huggingface_hub.logging.ERROR)
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         (enable_progress_bars if show_progress else disable_progress_bars)()
         huggingface_hub.model_info(self.name, timeout=_PROBE_SECONDS)
         patterns = [*_TOKENIZER_FILES, *self.files]

@@ -29,6 +29,7 @@ T = TypeVar("T")
 _FEW_ENOUGH_TO_ADD_NOW = 1_000
 _PATIENCE_SECONDS = 0.25
 _NOTES_WEIGHED = 20
+_WORDS_FOLLOWED = 64
 _NOTES_EMBEDDED_ON_THE_SPOT = 8
 _MESSAGES_EMBEDDED_ON_THE_SPOT = 2
 
@@ -69,7 +70,14 @@ class Engine:
             ranked = ranking.rank(found, query, terms, period)
             if vector is not None and self._embed_stragglers(ranked, vector):
                 ranked = ranking.rank(found, query, terms, period)
-        return Ranked(ranked, terms, vector is not None)
+        return Ranked(ranked, terms, vector is not None, self._scale.foreign_bias)
+
+    def holding(self, weights: dict[str, float], filter: Filter) -> list[Candidate]:
+        """The chunks with most of these terms, best first. Much cheaper than a search."""
+        words = sorted(weights, key=weights.__getitem__, reverse=True)[:_WORDS_FOLLOWED]
+        keys = self._guarded(self.index.texts, lambda: self.index.texts.search(words, filter, Query.breadth), [])
+        found = candidates.load(self.store.catalog, keys, Terms({}, set(), [], 1.0), filter)
+        return sorted(found, key=lambda each: keys.index(each.key))
 
     def await_texts(self, seconds: float) -> None:
         """For a person's search, which unlike a prompt can wait for a backlog."""

@@ -14,16 +14,17 @@ NEIGHBOURS = {-2: 0.6, -1: 0.9, 1: 0.5, 2: 0.3}
 REACH = 2
 
 WEIGHTS = {
-    "words": 0.5,
-    "context": 1.0,
-    "session": 0.6,
-    "meaning": 1.0,
-    "nearby_meaning": 0.3,
-    "length": 0.15,
-    "speaker": 0.5,
-    "period": 0.8,
-    "note": 0.4,
-    "action": -0.5,
+    "words": 0.25,
+    "all_words": 0.7,
+    "context": 1.2,
+    "session": 0.5,
+    "meaning": 0.25,
+    "nearby_meaning": 0.65,
+    "length": 0.3,
+    "speaker": 0.9,
+    "period": 1.2,
+    "note": 1.0,
+    "action": -0.8,
 }
 _FOREIGN_SHARE = 0.7
 _SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 1.2, 0.4, 25
@@ -52,6 +53,7 @@ def signals_of(
     def rarity_of(found: set[str]) -> float:
         return sum(terms.rarity[term] for term in found)
 
+    asked = rarity_of(set(terms.rarity)) + len(terms.unknown) * terms.rarest or 1.0
     session_rarity = {session: rarity_of(found) for session, found in session_terms.items()}
     words = _scaled([_bm25(each, terms) for each in candidates])
     context = _scaled(
@@ -66,11 +68,12 @@ def signals_of(
     return [
         {
             "words": words[number],
+            "all_words": (rarity_of(set(each.matches)) / asked) ** 4,
             "context": context[number],
             "session": session[number],
             "meaning": meaning[each],
             "nearby_meaning": max([meaning[other] for other in _beside(each, by_place)], default=meaning[each]),
-            "length": math.log1p(min(each.length, 40)) if each.place else math.log1p(_USUAL_LENGTH),
+            "length": math.log1p(min(len(each.terms), 40)) if each.place else math.log1p(_USUAL_LENGTH),
             "speaker": each.speaker in named,
             "period": each.in_period,
             "note": each.is_note * max(words[number], meaning[each]),
@@ -96,7 +99,7 @@ def _beside(candidate: Candidate, by_place: dict[int, Candidate]) -> list[Candid
 
 
 def _bm25(candidate: Candidate, terms: Terms) -> float:
-    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * candidate.length / _USUAL_LENGTH)
+    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(candidate.terms) / _USUAL_LENGTH)
     return sum(terms.rarity[term] * count / (count + damping) for term, count in candidate.matches.items())
 
 

@@ -1,0 +1,123 @@
+"""What each real host sends to the model once holdover is installed."""
+
+import time
+
+import pytest
+
+ENVELOPE = "<holdover-memory>"
+QUESTION = "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?"
+ANSWER = "The export times out because it loads every row at once. Stream it in batches of 750 rows, never more."
+REWORDED = "our overnight warehouse export job hit its timeout again, how do I fix it"
+
+
+@pytest.fixture
+def wired(host, holdover, project):
+    holdover.env |= host.env
+    holdover.run("install", host.name, "--no-import")
+    host.finish_install()
+    holdover.settle()
+    host.start_session(project)
+    return host
+
+
+def wait_for_capture(holdover, text):
+    """Some hosts capture on a thread of their own, after the turn has ended."""
+    deadline = time.monotonic() + 20
+    while not any(text in message["text"] for message in holdover.messages()):
+        assert time.monotonic() < deadline, f"{text!r} was never captured; faults: {holdover.faults()}"
+        time.sleep(0.1)
+    holdover.settle()
+
+
+def settle_the_export(host, holdover, project):
+    """One session settles it, and a later one is about something else, so that the brief does not give it away."""
+    for prompt, reply in ((QUESTION, ANSWER), ("Rename the logo file.", "The logo is now called brand.svg.")):
+        host.start_session(project)
+        host.model.reply(reply)
+        host.ask(prompt)
+        host.close()
+        wait_for_capture(holdover, reply)
+    host.start_session(project)
+
+
+def test_brief_recall_silence_and_no_repeat(wired, holdover, project):
+    holdover.run("remember", "Release branches are named after rivers.", "--pin")
+    settle_the_export(wired, holdover, project)
+
+    opening = wired.ask("Write a haiku about autumn.")
+    assert opening.count("named after rivers") == 1
+    assert "brand.svg" in opening.text, "the brief says where the last session stopped"
+    assert opening.count(ENVELOPE) == 1, "an unrelated prompt gets the brief and nothing more"
+    assert "750 rows" not in opening.text
+
+    recalled = wired.ask(REWORDED)
+    assert recalled.count("batches of 750 rows") == 1
+
+    again = wired.ask("So why does the nightly warehouse export keep timing out?")
+    unrelated = wired.ask("Explain the difference between a mutex and a semaphore.")
+    assert unrelated.count("batches of 750 rows") == unrelated.count("named after rivers") == 1
+    assert unrelated.count(ENVELOPE) == recalled.count(ENVELOPE) == 2
+    if wired.name in ("opencode", "hermes"):  # Here our own code builds the request, and could break the prompt cache.
+        assert recalled.extends(opening) and again.extends(recalled) and unrelated.extends(again)
+    assert holdover.faults() == []
+
+
+def test_checkpoint_after_compaction(wired, holdover):
+    wired.script_shell("echo built > built.txt")
+    wired.ask("Port the invoice parser to the streaming reader.")
+    wired.script_edit("parser_notes.txt", "streaming\n")
+    wired.ask("Never touch the legacy folder while you do it.")
+    for filler in ("What is next?", "Carry on with it.", "And after that?"):
+        wired.ask(filler)
+    wired.compact()
+
+    request = wired.ask("Go on.")
+    checkpoint = request.text.partition("This session's goal")[2].partition("</holdover-memory>")[0]
+    for expected in ("Port the invoice parser", "Never touch the legacy", "parser_notes.txt", "echo built > built.txt"):
+        assert expected in checkpoint
+    assert request.count("This session's goal") == 1
+    assert holdover.faults() == []
+
+
+def test_tools_and_slash_commands(wired, holdover):
+    wired.ask("Hello.")  # A host may send its first request before the server is up.
+    wired.script_tool("remember", {"text": "Staging sits behind the teal VPN."})
+    assert "Saved as n" in wired.ask("Please keep that.").new_text
+
+    wired.script_tool("recall", {"query": "staging network"})
+    assert "teal VPN" in wired.ask("Look it up.").new_text
+
+    for name in ("recall", "remember"):
+        request = wired.command(name, f"purple {name} widgets")
+        assert f"holdover:{name}" in request.text and f"purple {name} widgets" in request.text
+
+    wired.close()
+    wait_for_capture(holdover, "Look it up.")
+    stored = " ".join(message["text"] for message in holdover.messages())
+    assert "teal VPN" not in stored and "holdover:" not in stored and ENVELOPE not in stored
+
+
+def test_a_sweep_agrees_with_live_capture(wired, holdover, project):
+    wired.script_shell("echo one")
+    wired.ask("Remember that the sandbox resets on Sundays.")
+    for _ in range(2):
+        wired.model.reply("Done.")
+        wired.ask("Again, please.")
+    wired.compact()
+    wired.close()
+    wired.model.reply("That is all.")
+    wired.ask("Anything else?")
+    wired.close()
+    wait_for_capture(holdover, "That is all.")
+
+    said = [(each["role"], each["text"]) for each in holdover.messages()]
+    assert said.count(("user", "Again, please.")) == said.count(("assistant", "Done.")) == 2
+    assert said[0] == ("user", "Remember that the sandbox resets on Sundays.")
+    assert [role for role, _ in said].count("summary") <= 1
+    assert len(list(holdover.vault.glob("notes/*.md"))) == 1
+
+    holdover.stop()
+    (holdover.root / "state.db").unlink()
+    holdover.run("sweep")
+    assert [(each["role"], each["text"]) for each in holdover.messages()] == said
+    assert holdover.faults() == []
