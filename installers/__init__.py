@@ -1,8 +1,9 @@
 """One module per host that plans edits, and one writer that makes them."""
 
-from installers import claude_code
+from installers import claude_code, opencode
 from installers.protocol import Installer
 
 INSTALLERS: dict[str, Installer] = {
     claude_code.NAME: claude_code,
+    opencode.NAME: opencode,
 }

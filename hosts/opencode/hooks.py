@@ -1,0 +1,38 @@
+"""The exchange with plugin.js.
+
+It sends `{event, session, directory, environment}`, and with a prompt also `text` and, if one was typed, `command`.
+It gets `{text, compactAt}`.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+from hosts.opencode.sessions import NAME, transcript_of
+from hosts.opencode.transcript import as_typed, is_our_command
+from hosts.protocol import Payload
+from hosts.reading import dict_at, required, text_at
+from plugin_core.errors import HoldoverError
+from plugin_core.lifecycle.events import Event, Moment
+from plugin_core.settings import Settings
+
+_OPENINGS = {"start": Moment.START, "compacted": Moment.COMPACTED}
+
+
+def parse(payload: Payload, settings: Settings) -> Event | None:
+    name, session = required(payload, "event"), required(payload, "session")
+    environment = dict_at(payload, "environment")
+    event = Event(Moment.IDLE, NAME, session, text_at(payload, "directory"))
+    if name == "prompt":
+        text = text_at(payload, "text")
+        typed = as_typed(text_at(payload, "command") or text)
+        return replace(event, moment=Moment.PROMPT, prompt=typed) if typed and not is_our_command(text) else None
+    if name in _OPENINGS:
+        with suppress(HoldoverError):  # The brief does not need the database, and `idle` reports what is wrong with it.
+            event = replace(event, transcript=transcript_of(session, environment))
+        return replace(event, moment=_OPENINGS[name], replay=True)
+    return replace(event, transcript=transcript_of(session, environment)) if name == "idle" else None
+
+
+def render(payload: Payload, text: str, settings: Settings) -> str:
+    return json.dumps({"text": text, "compactAt": settings.compact_at if settings.compact_at < 1 else 0})

@@ -1,0 +1,239 @@
+// holdover:plugin
+// Connects OpenCode to holdover's hook client. `holdover install opencode` rewrites this file.
+// OpenCode 1.x calls `server` and 2.x calls `setup`. The desktop app runs plugins in Node, so nothing here is Bun's.
+import { spawn } from "node:child_process";
+import { homedir } from "node:os";
+
+const COMMANDS = { hook: [], mcp: [] };
+const NAME = "holdover";
+const FORGET_TOOL = "holdover_forget";
+const TIMEOUT_MS = 7000; // The hook client gives up by itself a second earlier.
+
+/** The hook client's answer, or `{}` if anything goes wrong. */
+function runHook(payload) {
+  return new Promise((resolve) => {
+    const [program, ...args] = COMMANDS.hook;
+    const child = spawn(program, args, { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
+    const chunks = [];
+    const finish = () => {
+      clearTimeout(timer);
+      resolve(Buffer.concat(chunks).toString());
+    };
+    const timer = setTimeout(() => {
+      child.kill("SIGKILL");
+      finish();
+    }, TIMEOUT_MS);
+    child.on("error", finish).on("close", finish);
+    child.stdout.on("data", (chunk) => chunks.push(chunk));
+    child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+  })
+    .then((output) => ({ ...JSON.parse(output) }))
+    .catch(() => ({}));
+}
+
+/** An exception in a hook would fail the user's turn. */
+function harmless(hook) {
+  return async (...args) => {
+    try {
+      return await hook(...args);
+    } catch {}
+  };
+}
+
+/** What both versions ask of holdover. `describe(id)` gives OpenCode's record of a session. */
+function connect(directory, describe) {
+  const { XDG_DATA_HOME, OPENCODE_DB } = process.env;
+  const environment = { HOME: homedir(), XDG_DATA_HOME, OPENCODE_DB };
+  const subagents = new Map();
+  const openings = new Map(); // Asked for once: a system text that changed would void the prompt cache.
+  const pending = new Set();
+  let compactAt = 0;
+
+  async function send(event, session, fields) {
+    if (!subagents.has(session)) subagents.set(session, Boolean((await harmless(describe)(session))?.parentID));
+    if (subagents.get(session)) return "";
+    const answer = await runHook({ event, session, directory, environment, ...fields });
+    compactAt = answer.compactAt ?? compactAt;
+    return answer.text;
+  }
+
+  function tell(event, session, fields) {
+    const text = send(event, session, fields).finally(() => pending.delete(text));
+    pending.add(text);
+    return text;
+  }
+
+  function opening(session) {
+    if (!openings.has(session)) openings.set(session, tell("start", session));
+    return openings.get(session);
+  }
+
+  return {
+    opening,
+    knows: (session) => openings.has(session),
+    compactAt: (session) => (subagents.get(session) ? 0 : compactAt),
+    recall: (session, fields) => opening(session).then(() => tell("prompt", session, fields)),
+    idle: (session) => tell("idle", session),
+    compacted(session) {
+      const before = openings.get(session);
+      const after = tell("compacted", session).then((text) => text ?? before);
+      openings.set(session, after);
+    },
+    finish: () => Promise.all(pending),
+  };
+}
+
+function mcpServer() {
+  return { type: "local", command: COMMANDS.mcp };
+}
+
+// OpenCode 1.x
+
+async function server({ client, directory }) {
+  const holdover = connect(directory, async (id) => (await client.session.get({ path: { id } })).data);
+  const isTyped = (part) => part.type === "text" && !part.synthetic;
+  let reservedTokens;
+
+  const hooks = {
+    config(config) {
+      reservedTokens = config.compaction?.reserved;
+      config.mcp = { ...config.mcp, [NAME]: { ...mcpServer(), ...config.mcp?.[NAME] } };
+      // Tools are allowed by default. The last rule that matches wins, so the user's own still decide.
+      if (typeof config.permission !== "string") config.permission = { [FORGET_TOOL]: "ask", ...config.permission };
+    },
+
+    // OpenCode stores only a command's expansion, which nobody typed.
+    "command.execute.before"({ command, arguments: given }, { parts }) {
+      const body = parts.find(isTyped);
+      if (body) body.metadata = { ...body.metadata, holdoverCommand: `/${command} ${given}`.trim() };
+    },
+
+    async "chat.message"({ sessionID }, { message, parts }) {
+      const typed = parts.filter(isTyped);
+      const text = await holdover.recall(sessionID, {
+        text: typed.map((part) => part.text).join("\n\n"),
+        command: typed[0]?.metadata?.holdoverCommand,
+      });
+      if (!text) return;
+      // Parts are ordered by id, and one that lacks any of its three ids fails the turn.
+      const id = `${parts.at(-1).id}h`;
+      parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
+
+    async "experimental.chat.system.transform"({ sessionID, model }, { system }) {
+      if (!sessionID || system[0]?.startsWith("You are a title generator")) return;
+      const text = await holdover.opening(sessionID);
+      if (text && !system.includes(text)) system.push(text); // A second copy of this file may be loaded too.
+      compactEarlier(model.limit, holdover.compactAt(sessionID), reservedTokens);
+    },
+
+    async event({ event: { type, properties } }) {
+      if (type === "session.compacted") holdover.compacted(properties.sessionID);
+      if (type === "session.idle") await holdover.idle(properties.sessionID);
+    },
+
+    // `opencode run` waits for this, but not for an event's handler.
+    dispose: holdover.finish,
+  };
+  return Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, harmless(hook)]));
+}
+
+/**
+ * 1.x compacts by itself when a reserve is all that is left of the model's input limit, so this lowers the limit.
+ * Asking for a summary instead would race with the next prompt, and with the exit of `opencode run`.
+ */
+function compactEarlier(limit, share, reservedTokens) {
+  const output = Math.min(limit.output || Infinity, 32_000);
+  const reserve = reservedTokens ?? Math.min(output, 20_000);
+  const usual = limit.input ? limit.input - reserve : limit.context - output;
+  const early = Math.ceil(limit.context * share);
+  if (early > 0 && early < usual) limit.input = early + reserve;
+}
+
+// OpenCode 2.x
+
+async function setup(ctx) {
+  if (!ctx.session) return; // 1.x calls this too.
+  const holdover = connect(ctx.location.directory, (sessionID) => ctx.session.get({ sessionID }));
+  const compacting = new Set();
+  const stop = new AbortController();
+  const hook = harmless((domain, name, handler) => ctx[domain].hook(name, harmless(handler)));
+  const foldedRecall = (sessionID) => `recall/${sessionID}`;
+
+  function finishCompaction(sessionID) {
+    if (compacting.delete(sessionID)) holdover.compacted(sessionID);
+  }
+
+  async function addMemory({ sessionID, system, messages }) {
+    const opening = await holdover.opening(sessionID);
+    if (opening) system.push({ type: "text", text: opening });
+    for (const { metadata, content } of messages) {
+      const recalled = metadata?.keepID ? await ctx.storage.get(foldedRecall(sessionID)) : metadata?.[NAME];
+      if (recalled) content.push({ type: "text", text: `\n\n${recalled}` }); // Parts are joined with nothing between.
+    }
+  }
+
+  // Without `codemode: false` the tools are offered only inside OpenCode's `execute` tool.
+  await harmless(() =>
+    ctx.mcp.transform((servers) => servers.set(NAME, { ...mcpServer(), codemode: false, ...servers.get(NAME) })),
+  )();
+
+  await hook("permission", "evaluate", (call) => {
+    if (call.action === FORGET_TOOL && call.effect === "allow") call.effect = "ask";
+  });
+
+  // Metadata is stored with the prompt, so that every later request can repeat the same text in the same place.
+  await hook("session", "prompt", async (prompt) => {
+    const text = await holdover.recall(prompt.sessionID, { text: prompt.prompt.text });
+    if (text) prompt.metadata = { ...prompt.metadata, [NAME]: text };
+  });
+
+  await hook("session", "context", (request) => {
+    finishCompaction(request.sessionID); // The event that says so comes too late for this request.
+    return addMemory(request);
+  });
+
+  await hook("session", "compaction", async (request) => {
+    compacting.add(request.sessionID);
+    await addMemory(request); // The request for a summary can use the prompt cache too.
+    // A prompt that is still unanswered gets folded into the summary's message, and loses its metadata there.
+    const last = request.messages.findLast((message) => message.role !== "system");
+    await ctx.storage.set(foldedRecall(request.sessionID), last?.metadata?.[NAME] ?? "");
+  });
+
+  await hook("session", "experimental.idle", async ({ sessionID }) => {
+    await holdover.idle(sessionID);
+    const share = holdover.compactAt(sessionID);
+    if (share && (await shareInUse(ctx, sessionID)) >= share) await ctx.session.compact({ sessionID });
+  });
+
+  // One service runs the plugin once for each folder, and not all events say which folder they are about.
+  harmless(async () => {
+    for await (const { type, data } of ctx.event.subscribe({ signal: stop.signal })) {
+      if (!holdover.knows(data?.sessionID)) continue;
+      if (type === "session.compaction.ended") finishCompaction(data.sessionID);
+      if (type === "session.execution.interrupted" || type === "session.execution.failed") {
+        compacting.delete(data.sessionID);
+        holdover.idle(data.sessionID); // The idle hook follows only a turn that succeeded.
+      }
+    }
+  })();
+
+  return async () => {
+    stop.abort();
+    await holdover.finish();
+  };
+}
+
+/** How much of its context window the newest reply took, or 0 if there has been none since the last compaction. */
+async function shareInUse(ctx, sessionID) {
+  const messages = await ctx.session.context({ sessionID });
+  const { type, tokens, model } = messages.findLast((each) => ["assistant", "compaction"].includes(each.type));
+  if (type === "compaction") return 0;
+  const { data: models } = await ctx.model.list();
+  const { limit } = models.find((each) => each.id === model.id && each.providerID === model.providerID);
+  const used = tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write;
+  return limit.context ? used / limit.context : 0;
+}
+
+export default { id: NAME, server, setup };

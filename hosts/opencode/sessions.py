@@ -1,0 +1,74 @@
+"""Finding OpenCode's databases and the sessions in them. They hold credentials too, so only named tables are read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from sqlite3 import Connection
+
+from hosts.databases import open_read_only, table_names
+from hosts.protocol import Environment
+from hosts.reading import host_folder
+from plugin_core.errors import HoldoverError
+from plugin_core.lifecycle.events import Transcript
+from plugin_core.settings import Settings
+
+NAME = "opencode"
+
+_SESSION_TABLES = ("session_v2", "session")  # 2.x copies the sessions of 1.x under the same ids, and leaves its tables.
+
+
+def data_folder(environment: Environment) -> Path:
+    return host_folder(environment, "XDG_DATA_HOME", ".local/share") / "opencode"
+
+
+def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
+    """Oldest first, so that what a fork copied is filed under the session where it was said."""
+    problems = []
+    for path in _databases(environment):
+        try:
+            yield from [Transcript(NAME, session, path) for session in _sessions_of_people(path)]
+        except HoldoverError as error:
+            problems.append(str(error))
+    if problems:
+        raise HoldoverError(" ".join(problems))
+
+
+def transcript_of(session: str, environment: Environment) -> Transcript:
+    problem = f"No database in {data_folder(environment)} has the running session. Its format may have changed."
+    for path in _databases(environment):
+        try:
+            with open_read_only(path) as database:
+                if folder_of(database, session) is not None:
+                    return Transcript(NAME, session, path)
+        except HoldoverError as error:
+            problem = str(error)
+    raise HoldoverError(problem)
+
+
+def folder_of(database: Connection, session: str) -> str | None:
+    for table in _session_tables(database):
+        if row := database.execute(f"SELECT directory FROM {table} WHERE id = ?", [session]).fetchone():
+            return str(row["directory"])
+    return None
+
+
+def _databases(environment: Environment) -> list[Path]:
+    """Builds from other channels than the release keep a database each."""
+    folder = data_folder(environment)
+    paths = [folder / (environment.get("OPENCODE_DB") or "opencode.db"), folder / "opencode.db"]
+    return [path for path in dict.fromkeys([*paths, *sorted(folder.glob("opencode-*.db"))]) if path.is_file()]
+
+
+def _sessions_of_people(path: Path) -> list[str]:
+    with open_read_only(path) as database:
+        tables = _session_tables(database)
+        if not tables and table_names(database):
+            raise HoldoverError(f"{path} has no table of sessions that we know. Its format may have changed.")
+        # A session with a parent is a subagent's. A fork has none.
+        query = " UNION ".join(f"SELECT id, time_created FROM {table} WHERE parent_id IS NULL" for table in tables)
+        rows = database.execute(f"{query} ORDER BY time_created").fetchall() if tables else []
+    return list(dict.fromkeys(row["id"] for row in rows))
+
+
+def _session_tables(database: Connection) -> list[str]:
+    present = table_names(database)
+    return [table for table in _SESSION_TABLES if table in present]

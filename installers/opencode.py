@@ -1,0 +1,60 @@
+"""OpenCode: one plugin file and the commands. The plugin registers the MCP server, so no config file is edited."""
+
+import json
+import shutil
+from importlib.resources import files
+from pathlib import Path
+
+from hosts.opencode.sessions import data_folder
+from hosts.reading import dict_at
+from hosts.skills import SKILLS, render
+from installers.edits import Edit, File
+from installers.formats import read_config
+from installers.protocol import Context
+
+NAME = "opencode"
+TITLE = "OpenCode"
+
+_NO_COMMANDS = "{ hook: [], mcp: [] }"
+
+
+def folder(context: Context) -> Path:
+    # 1.x reads this folder as well as the usual one, but 2.x reads it instead.
+    if context.environment.get("OPENCODE_CONFIG_DIR"):
+        return context.folder("OPENCODE_CONFIG_DIR", "")
+    return context.folder("XDG_CONFIG_HOME", ".config") / "opencode"
+
+
+def detect(context: Context) -> bool:
+    on_path = shutil.which("opencode", path=context.environment.get("PATH", "")) is not None
+    return on_path or folder(context).is_dir() or data_folder(context.environment).is_dir()
+
+
+def plan(context: Context) -> list[Edit]:
+    commands = json.dumps({"hook": context.hook_argv(NAME), "mcp": context.mcp_argv(NAME)})
+    plugin = files("hosts.opencode").joinpath("plugin.js").read_text(encoding="utf-8")
+    return [
+        # OpenCode passes over .mjs files and subfolders.
+        File(folder(context) / "plugins" / "holdover.js", plugin.replace(_NO_COMMANDS, commands)),
+        *(File(folder(context) / "commands" / f"{skill.name}.md", render(skill, substitutes=True)) for skill in SKILLS),
+    ]
+
+
+def next_steps(context: Context) -> list[str]:
+    return [
+        "Restart OpenCode (with 2.x, run `opencode service restart`).",
+        'Say "remember that we deploy on Tuesdays". In a later session, ask when you deploy, or use /recall deploy.',
+    ]
+
+
+def problems(context: Context) -> list[str]:
+    found = []
+    if context.environment.get("OPENCODE_PURE", "").lower() in ("1", "true"):
+        found.append("OPENCODE_PURE keeps OpenCode from loading plugins. Unset it.")
+    for path in (folder(context) / "opencode.json", folder(context) / "opencode.jsonc"):
+        servers = dict_at(read_config(path), "mcp")
+        if dict_at(servers, "holdover").get("enabled") is False or dict_at(servers, "servers", "holdover").get(
+            "disabled"
+        ):
+            found.append(f"holdover's tools are switched off under mcp in {path}. Remove that entry.")
+    return found
