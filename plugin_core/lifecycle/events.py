@@ -98,3 +98,5 @@ class Event:
     """START: the host does not keep our text, so give the same bytes as last time."""
     opens: bool = False
     """PROMPT: the host's START is unreliable, so add the brief if the session has not had it."""
+    compacted_at: float = 0.0
+    """PROMPT: a compaction that no hook may have reported came after this time. Add the checkpoint if none followed."""

@@ -87,7 +87,7 @@ def _capture(event: Event, context: Context, project: Project, means: Means) -> 
 
 def _answer_prompt(event: Event, context: Context, project: Project, means: Means) -> str:
     opening = ""
-    if context.owes_checkpoint:
+    if context.owes_checkpoint or event.compacted_at > context.since:
         opening = _restore(context, project, means)
         context = replace(context, since=time.time())
     elif event.opens and context.opening is None:
