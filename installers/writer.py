@@ -86,6 +86,18 @@ def _tidy(changeset: Changeset) -> None:
     for folder in {changeset.backups, *(Path(os.path.realpath(edit.path)).parent for edit in receipt.edits)}:
         for leftover in folder.glob(".holdover-*.tmp"):
             leftover.unlink(missing_ok=True)
+    for change in changeset.changes:
+        if change.path.suffix == ".py" and not change.path.exists():
+            _remove_bytecode(change.path)
     for made in sorted(receipt.folders, reverse=True):
         with suppress(OSError):
             os.rmdir(made)
+
+
+def _remove_bytecode(module: Path) -> None:
+    """A host that imported our module left this beside it."""
+    cache = module.with_name("__pycache__")
+    with suppress(OSError):
+        for compiled in cache.glob(f"{module.stem}.*.pyc"):
+            compiled.unlink()
+        cache.rmdir()
