@@ -1,11 +1,12 @@
 """One adapter per host."""
 
-from hosts import claude_code, opencode
+from hosts import claude_code, hermes, opencode
 from hosts.protocol import Host, Payload
 from plugin_core.errors import HoldoverError
 
 HOSTS: dict[str, Host] = {
     claude_code.NAME: claude_code,
+    hermes.NAME: hermes,
     opencode.NAME: opencode,
 }
 

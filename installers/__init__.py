@@ -1,9 +1,10 @@
 """One module per host that plans edits, and one writer that makes them."""
 
-from installers import claude_code, opencode
+from installers import claude_code, hermes, opencode
 from installers.protocol import Installer
 
 INSTALLERS: dict[str, Installer] = {
     claude_code.NAME: claude_code,
+    hermes.NAME: hermes,
     opencode.NAME: opencode,
 }

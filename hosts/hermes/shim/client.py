@@ -1,0 +1,138 @@
+# holdover:shim
+"""Running holdover: its hook client for events, and its MCP server for tools. No failure here reaches Hermes."""
+
+import json
+import logging
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+Json = dict[str, Any]
+Process = subprocess.Popen[bytes]
+
+HOOK_SECONDS = 7.0  # The hook gives up by itself after 6, and Hermes on `prefetch` after 8.
+TOOL_SECONDS = 120.0
+_TOOL_PREFIX = "holdover_"
+_log = logging.getLogger("holdover")
+
+
+def tool_schemas() -> list[Json]:
+    try:
+        return [tool | {"name": _TOOL_PREFIX + tool["name"]} for tool in _wiring()["tools"]]
+    except Exception as error:
+        _warn(error)
+        return []
+
+
+def ask(event: str, session: Json, **details: str) -> Json:
+    """The hook's answer, which is empty if there was none."""
+    try:
+        return _answer(_send(event, session | details))
+    except Exception as error:
+        _warn(error)
+        return {}
+
+
+def context_for(event: str, session: Json, **details: str) -> str:
+    return str(ask(event, session, **details).get("context") or "")
+
+
+def tell(event: str, session: Json) -> None:
+    """Hermes does not wait for this, and the hook finishes even if Hermes exits first."""
+
+    def collect(process: Process) -> None:
+        with suppress(Exception):
+            _answer(process)
+
+    try:
+        threading.Thread(target=collect, args=[_send(event, session)], daemon=True).start()
+    except Exception as error:
+        _warn(error)
+
+
+def call_tool(name: str, arguments: Json, session: Json) -> str:
+    """The result, as the JSON that Hermes expects of a tool."""
+    try:
+        if _answer(_send("access", session)).get("admitted") is not True:
+            return json.dumps({"error": "holdover's memory is not available in this conversation."})
+        reply = _call_over_mcp(name.removeprefix(_TOOL_PREFIX), arguments, session["cwd"])
+        if "error" in reply:
+            return json.dumps({"error": reply["error"]["message"]})
+        text = "\n".join(block.get("text", "") for block in reply["result"]["content"])
+        return json.dumps({"error" if reply["result"].get("isError") else "result": text}, ensure_ascii=False)
+    except Exception as error:
+        _warn(error)
+        return json.dumps({"error": "holdover did not answer. The user can run `holdover doctor` to see why."})
+
+
+def _wiring() -> Json:
+    return dict(json.loads(Path(__file__).with_name("holdover.json").read_bytes()))
+
+
+def _send(event: str, fields: Json) -> Process:
+    payload = json.dumps({"event": event, **fields}).encode()
+    process = _start(_wiring()["hook"])
+    with _killed_after(HOOK_SECONDS, process), suppress(OSError), _pipe(process.stdin) as stdin:
+        stdin.write(payload)
+    return process
+
+
+def _answer(process: Process) -> Json:
+    with _killed_after(HOOK_SECONDS, process), process:
+        return dict(json.loads(_pipe(process.stdout).read()))
+
+
+def _call_over_mcp(tool: str, arguments: Json, folder: str) -> Json:
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "hermes", "version": "1"}}
+    # The server takes its working folder for the project.
+    process = _start(_wiring()["mcp"], folder or None)
+    with _killed_after(TOOL_SECONDS, process), process:
+        _request(process, {"id": 1, "method": "initialize", "params": hello})
+        _write(process, {"method": "notifications/initialized"})
+        call = {"name": tool, "arguments": arguments}
+        return _request(process, {"id": 2, "method": "tools/call", "params": call})
+
+
+def _request(process: Process, message: Json) -> Json:
+    _write(process, message)
+    replies = map(json.loads, _pipe(process.stdout))
+    return dict(next(reply for reply in replies if reply.get("id") == message["id"]))
+
+
+def _write(process: Process, message: Json) -> None:
+    _pipe(process.stdin).write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+    _pipe(process.stdin).flush()
+
+
+def _start(argv: list[str], folder: str | None = None) -> Process:
+    """Out of reach of the terminal's Ctrl-C and hang-up, and with no window of its own."""
+    apart: Json = {"start_new_session": True}
+    if sys.platform == "win32":
+        apart = {"creationflags": subprocess.CREATE_NO_WINDOW}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(argv, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, **apart)
+
+
+@contextmanager
+def _killed_after(seconds: float, process: Process) -> Iterator[None]:
+    timer = threading.Timer(seconds, process.kill)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _pipe(stream: IO[bytes] | None) -> IO[bytes]:
+    assert stream is not None
+    return stream
+
+
+def _warn(error: Exception) -> None:
+    """The error's own text could quote the conversation."""
+    _log.warning("holdover did not answer (%s). Run `holdover doctor`.", type(error).__name__)

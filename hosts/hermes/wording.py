@@ -1,0 +1,59 @@
+"""Telling what a person or the agent said from what Hermes wrote around it. Nothing but the wording marks either."""
+
+import re
+
+_NUDGES = (
+    "[System: ",
+    "[Your active task list was preserved",
+    "You've reached the maximum number of tool-calling iterations",
+    "You just executed tool calls but returned",
+    "Continue from the compressed conversation context",
+)
+_NOTICES = ("[IMPORTANT: ", "[ASYNC DELEGATION ", "[Continuing toward ")
+_NOTES_IN_FRONT = re.compile(r"\A(?:\[(?:System note: |Note: model was just switched ).*?\](?:\n+|\Z))+", re.DOTALL)
+_ATTACHMENTS = re.compile(r"\n\n(?:--- (?:Attached Context|Context Warnings) ---|<memory-context>)\n.*", re.DOTALL)
+_IMAGE_LINE = re.compile(r"^\[(?:screenshot|Attached image — [^\]\n]*)\]$\n?", re.MULTILINE)
+
+_SKILL = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]+)"( (?:stacked )?skill bundle)?')
+_OUR_SKILL = re.compile(r"^<!-- holdover:[\w-]+ -->$", re.MULTILINE)
+
+_SUMMARY = re.compile(
+    r"\A(?:\[PRIOR CONTEXT [^\n]*\n(?P<before>.*)\[END OF PRIOR CONTEXT [^\n]*\s*)?"
+    r"(?:\[CONTEXT COMPACTION[^\n]*|\[CONTEXT SUMMARY\]:)(?P<summary>.*?)"
+    r"(?:--- END OF CONTEXT SUMMARY [^\n]*(?P<after>.*))?\Z",
+    re.DOTALL,
+)
+
+
+def split_summary(text: str) -> tuple[str, str]:
+    """A message's own text, and the compaction summary that it is or that was merged into it."""
+    match = _SUMMARY.match(text)
+    return ((match["before"] or match["after"] or "").strip(), match["summary"].strip()) if match else (text, "")
+
+
+def is_nudge(text: str) -> bool:
+    """Hermes prods the model in the user's name, within a turn."""
+    return text.startswith(_NUDGES)
+
+
+def is_our_command(text: str) -> bool:
+    return bool(_SKILL.match(_NOTES_IN_FRONT.sub("", text)) and _OUR_SKILL.search(text))
+
+
+def typed_in(text: str) -> str:
+    """What the person typed to produce this prompt. Empty if Hermes began the turn by itself."""
+    text = _NOTES_IN_FRONT.sub("", text)
+    if skill := _SKILL.match(text):
+        text = f"/{skill[1].lstrip('/')} {_bundle_request(text) if skill[2] else _skill_request(text)}"
+    elif text.startswith(_NOTICES + _NUDGES):
+        return ""
+    return _IMAGE_LINE.sub("", _ATTACHMENTS.sub("", text)).strip()
+
+
+def _skill_request(text: str) -> str:
+    _, found, request = text.rpartition("alongside the skill invocation: ")
+    return request.partition("\n\n[Runtime note:")[0] if found else ""
+
+
+def _bundle_request(text: str) -> str:
+    return text.partition("\n\n[Loaded as part of the ")[0].partition("\nUser instruction: ")[2]
