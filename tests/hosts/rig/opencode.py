@@ -84,6 +84,14 @@ class OpenCode1(OpenCode):
     def script_edit(self, path, text):
         self.model.call("write", {"filePath": str(self.project / path), "content": text})
 
+    def fork(self):
+        self.session_id = self._api("POST", f"/session/{self.session_id}/fork", {})["id"]
+
+    def ask_until_permission(self, prompt):
+        """Start a turn, and return what it asks the user to allow."""
+        self._post("prompt_async", parts=[{"type": "text", "text": prompt}])
+        return processes.wait_until(lambda: self._api("GET", "/permission"), "a request for permission")
+
     def close(self):
         if self._client:
             with suppress(httpx.HTTPError):
@@ -112,6 +120,17 @@ class OpenCode2(OpenCode):
 
     def script_edit(self, path, text):
         self.model.call("write", {"path": str(self.project / path), "content": text})
+
+    def fork(self):
+        self.session_id = self._api("POST", f"/api/session/{self.session_id}/fork", {})["data"]["id"]
+
+    def ask_until_permission(self, prompt):
+        """Start a turn, and return what it asks the user to allow."""
+        session = f"/api/session/{self.session_id}"
+        self._api("POST", f"{session}/prompt", {"text": prompt})
+        return processes.wait_until(
+            lambda: self._api("GET", f"{session}/permission")["data"], "a request for permission"
+        )
 
     def _send_prompt(self, prompt):
         self._post("prompt", text=prompt)
