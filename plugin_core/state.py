@@ -13,7 +13,8 @@ from plugin_core.text import clip
 
 _SCHEMA = """
 CREATE TABLE readings (host, session, path, cursor, understood, hooked, PRIMARY KEY (host, session, path));
-CREATE TABLE contexts (host, session, folder, opening, since, owes_checkpoint, seen, PRIMARY KEY (host, session));
+CREATE TABLE contexts (host, session, folder, opening, since, owes_checkpoint, aside, seen,
+                       PRIMARY KEY (host, session));
 CREATE TABLE shown (host, session, id, PRIMARY KEY (host, session, id)) WITHOUT ROWID;
 CREATE TABLE faults (place, detail, count, time, PRIMARY KEY (place, detail))
 """
@@ -35,6 +36,8 @@ class Context:
     since: float = 0.0
     """When it was last compacted. The session's messages from before then can be recalled."""
     owes_checkpoint: bool = False
+    aside: bool = False
+    """The current turn answers one of our own commands."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,12 @@ class State:
         return [Transcript(host, session, Path(path)) for host, session, path in self.db.rows(sql, limit)]
 
     def context(self, host: str, session: str) -> Context | None:
-        sql = "SELECT folder, opening, since, owes_checkpoint FROM contexts WHERE host = ? AND session = ?"
+        sql = "SELECT folder, opening, since, owes_checkpoint, aside FROM contexts WHERE host = ? AND session = ?"
         rows = self.db.rows(sql, host, session)
         return Context(host, session, *rows[0]) if rows else None
 
     def save_context(self, context: Context) -> None:
-        self.db.run("REPLACE INTO contexts VALUES (?, ?, ?, ?, ?, ?, ?)", *astuple(context), time.time())
+        self.db.run("REPLACE INTO contexts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *astuple(context), time.time())
 
     def shown(self, context: Context) -> set[str]:
         return set(self.db.column("SELECT id FROM shown WHERE host = ? AND session = ?", context.host, context.session))

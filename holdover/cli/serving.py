@@ -1,5 +1,6 @@
 """mcp and worker."""
 
+import os
 from functools import partial
 from typing import Annotated
 
@@ -17,6 +18,7 @@ worker = typer.Typer(no_args_is_help=True, help="The background process that sea
 def mcp(
     host: Annotated[str, typer.Option(help="The host that starts this server.")] = "",
     home: Annotated[str | None, typer.Option(metavar="DIR", help="Instead of HOLDOVER_HOME or ~/.holdover.")] = None,
+    folder: Annotated[str, typer.Option(metavar="DIR", help="The project's folder, if not the working one.")] = "",
 ) -> None:
     """Serve the MCP tools on standard input and output. Hosts start this.
 
@@ -25,7 +27,9 @@ def mcp(
     """
     from plugin_core.tools import build_server
 
-    build_server(partial(client.ask, Home.locate(home), host=host), __version__).run()
+    # A host that has no folder open may leave its placeholder for one as it is.
+    project = os.path.abspath(folder) if os.path.isdir(folder) else None
+    build_server(partial(client.ask, Home.locate(home), folder=project, host=host), __version__).run()
 
 
 @worker.command()

@@ -13,6 +13,7 @@ _OPEN = (
 )
 _CLOSE = "\n</holdover-memory>"
 OVERHEAD = len(_OPEN) + len(_CLOSE)
+_SHORTEST_CUT_BYTES = 200  # Room for a label and a few words.
 
 _LESS_THAN = r"(?:<|&(?:amp;)?lt;|\\u003c)"
 _GREATER_THAN = r"(?:>|&(?:amp;)?gt;|\\u003e)"
@@ -36,6 +37,23 @@ def wrap(body: str) -> str:
 def strip(text: str) -> str:
     """Without our own injections, so that they are never captured or searched for."""
     return _ENVELOPE.sub("", text).strip()
+
+
+def shorten(text: str, limit: int, encoding: str) -> str:
+    """At most `limit` bytes, for a host that counts those. The longest lines give way, and every envelope closes."""
+    frame = set((_OPEN + _CLOSE).split("\n"))
+    lines = text.split("\n")
+
+    def size(part: str) -> int:
+        return len(part.encode(encoding, "replace"))
+
+    while size("\n".join(lines)) > limit and (inner := [n for n, line in enumerate(lines) if line not in frame]):
+        longest = max(inner, key=lambda number: size(lines[number]))
+        if size(lines[longest]) > _SHORTEST_CUT_BYTES:
+            lines[longest] = clip(lines[longest], len(lines[longest]) * 9 // 10)
+        else:
+            del lines[inner[-1]]
+    return "\n".join(lines)
 
 
 def ids_in(text: str) -> list[str]:

@@ -98,5 +98,9 @@ class Event:
     """START: the host does not keep our text, so give the same bytes as last time."""
     opens: bool = False
     """PROMPT: the host's START is unreliable, so add the brief if the session has not had it."""
+    aside: bool = False
+    """PROMPT: it is one of our own commands, so the messages that payloads carry are dropped until the next."""
+    closes: bool = False
+    """IDLE: the session ends and the host does not keep our text, so a resumed one needs the brief again."""
     compacted_at: float = 0.0
     """PROMPT: a compaction that no hook may have reported came after this time. Add the checkpoint if none followed."""

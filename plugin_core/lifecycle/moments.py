@@ -35,12 +35,17 @@ def handle(event: Event, means: Means) -> str:
     context = _context_of(event, means)
     project = project_at(context.folder, means.settings)
 
-    if event.moment is not Moment.PROMPT or event.entries:
+    if event.moment is Moment.PROMPT and event.aside != context.aside:
+        state.save_context(context := replace(context, aside=event.aside))
+    if event.moment is not Moment.PROMPT or event.entries or event.unflushed:
         means.capturing(lambda: _capture(event, context, project, means))
     if event.moment is Moment.COMPACTING:
         state.save_context(replace(context, owes_checkpoint=True))
     if event.moment is Moment.FORK:
         state.save_context(replace(context, opening=context.opening or ""))
+    if event.closes:
+        state.save_context(replace(context, opening=None))
+        state.clear_shown(context)
     if not means.settings.recalls(project.name):
         return ""
 
@@ -77,7 +82,8 @@ def _capture(event: Event, context: Context, project: Project, means: Means) -> 
     entries = list(event.entries)
     if event.unflushed:
         entries += event.unflushed(store.state.reading(event.transcript).cursor if event.transcript else {})
-    capture_entries(store, settings, source, entries, context)
+    if not context.aside:
+        capture_entries(store, settings, source, entries, context)
     if event.moment is Moment.START:
         # A host that was killed never said that it was idle, and the brief should know how far it got.
         for transcript in store.state.watched(_SESSIONS_TO_CATCH_UP):
