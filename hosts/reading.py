@@ -1,11 +1,14 @@
 """Helpers for adapters. Hosts change their formats without notice, so no field is trusted to have its usual type."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Any
 
 from hosts.protocol import Environment, Payload
 from plugin_core.errors import HoldoverError
+from plugin_core.jsonl import parse_row
 from plugin_core.times import parse_time
 
 
@@ -52,6 +55,27 @@ def additional_context(payload: Payload, text: str) -> str:
     """The answer that Claude Code defined, and that several other hosts accept to the byte."""
     output = {"hookEventName": text_at(payload, "hook_event_name"), "additionalContext": text}
     return json.dumps({"hookSpecificOutput": output}) if text else ""
+
+
+def object_in(text: str) -> dict[str, Any]:
+    """A JSON object that a host keeps inside a string. Empty if it is anything else."""
+    return parse_row(text.encode(errors="replace")) or {}
+
+
+def folder_spelled(slug: str, parent: Path) -> Path | None:
+    """The folder below `parent` whose path gives `slug` once its punctuation is turned into dashes."""
+    try:
+        children = sorted(child for child in parent.iterdir() if os.path.isdir(child))
+    except OSError:
+        return None
+    exact = [(re.sub(r"[^A-Za-z0-9]", "-", child.name), child) for child in children]
+    merged = [(re.sub("-+", "-", name).strip("-"), child) for name, child in exact]  # Some hosts merge runs of dashes.
+    for name, child in dict.fromkeys(exact + merged):
+        if name == slug:
+            return child
+        if name and slug.startswith(f"{name}-") and (found := folder_spelled(slug[len(name) + 1 :], child)):
+            return found
+    return None
 
 
 def _at(data: Any, keys: tuple[str, ...]) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hosts.claude_code.transcript import projects_folder
 from hosts.protocol import Environment
-from hosts.reading import text_at
+from hosts.reading import folder_spelled, text_at
 from plugin_core.files import decode_text
 from plugin_core.jsonl import read_stretches
 from plugin_core.lifecycle.events import BuiltinMemory
@@ -37,18 +37,4 @@ def _working_folder(project: Path) -> str:
         for stretch in read_stretches(path):
             if cwd := next(filter(None, (text_at(row, "cwd") for row in stretch.rows)), ""):
                 return cwd
-    return str(_folder_spelled(project.name.lstrip("-"), Path(project.anchor)) or project)
-
-
-def _folder_spelled(rest: str, parent: Path) -> Path | None:
-    try:
-        children = [child for child in parent.iterdir() if child.is_dir()]
-    except OSError:
-        return None
-    for child in children:
-        name = re.sub(r"[^A-Za-z0-9]", "-", child.name)
-        if name == rest:
-            return child
-        if rest.startswith(f"{name}-") and (found := _folder_spelled(rest[len(name) + 1 :], child)):
-            return found
-    return None
+    return str(folder_spelled(project.name.lstrip("-"), Path(project.anchor)) or project)
