@@ -1,0 +1,41 @@
+"""Codex's own memory: one MEMORY.md for all projects, in task groups that each name their folder."""
+
+import re
+from collections.abc import Iterator
+
+from hosts.codex.files import codex_home
+from hosts.protocol import Environment
+from plugin_core.files import decode_text
+from plugin_core.lifecycle.events import BuiltinMemory
+
+_GROUP = re.compile(r"^(?=# Task Group)", re.MULTILINE)
+_SECTION = re.compile(r"^(?=#{1,2} )", re.MULTILINE)
+_POINT = re.compile(r"^[-*] +|\n\n(?=\S)(?![-*] )", re.MULTILINE)
+_FOLDER = re.compile(r"^applies_to:.*?cwd=`?((?:/|[A-Za-z]:\\).*?)(?:[;,`\n]| and |$)", re.MULTILINE)
+_NOT_KNOWLEDGE = re.compile(r"^(?:#+ |scope:|applies_to:).*| ?\[Task \d+\]", re.MULTILINE)
+_LISTS_SOURCES = re.compile(r"## Task \d")
+
+
+def memories(environment: Environment) -> Iterator[BuiltinMemory]:
+    path = codex_home(environment) / "memories" / "MEMORY.md"
+    if not path.is_file():
+        return
+    time = path.stat().st_mtime
+    for group in _GROUP.split(decode_text(path.read_bytes()).replace("\r\n", "\n")):
+        subject, cwd = "", ""
+        if group.startswith("# Task Group"):
+            subject = group.partition("\n")[0].partition(":")[2].strip()
+            # With no folder it is still about some one project, so it must not be offered in all of them.
+            cwd = folder[1].strip() if (folder := _FOLDER.search(group)) else str(path.parent)
+        for heading, point in _points(group):
+            kind = "preference" if "preference" in heading.lower() else "fact"
+            yield BuiltinMemory(str(path), f"{point} ({subject})" if subject else point, kind, cwd, time)
+
+
+def _points(group: str) -> Iterator[tuple[str, str]]:
+    """Each bullet or paragraph, with its heading. Codex often rewrites the file, and most points outlast that."""
+    for section in _SECTION.split(group):
+        if not _LISTS_SOURCES.match(section):
+            heading = section.partition("\n")[0] if section.startswith("#") else ""
+            points = (point.strip() for point in _POINT.split(_NOT_KNOWLEDGE.sub("", section)))
+            yield from ((heading, point) for point in points if point)

@@ -1,0 +1,7 @@
+"""Cursor: its IDE and its CLI. Written from documented payloads and formats, and never run against Cursor itself."""
+
+from hosts.cursor.hooks import parse, render
+from hosts.cursor.places import NAME
+from hosts.cursor.stores import memories, read, transcripts
+
+__all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]

@@ -1,0 +1,42 @@
+"""Cursor also runs the hooks that it finds installed for Claude Code, and gives them its own payloads.
+
+Where ours are installed in Cursor itself, that second call gets this adapter, which does nothing.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from hosts.cursor.hooks import render, workspace_root
+from hosts.cursor.places import NAME, cursor_home
+from hosts.cursor.stores import memories, read, transcripts
+from hosts.protocol import Payload
+from plugin_core.files import decode_text
+from plugin_core.settings import Settings
+
+__all__ = ["NAME", "is_from_cursor", "is_heard_natively", "memories", "parse", "read", "render", "transcripts"]
+
+_STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+
+
+def parse(payload: Payload, settings: Settings) -> None:
+    return None
+
+
+def is_from_cursor(payload: Payload) -> bool:
+    """The environment would not tell: Cursor sets CLAUDE_PROJECT_DIR too."""
+    return "cursor_version" in payload
+
+
+def is_heard_natively(payload: Payload) -> bool:
+    root = workspace_root(payload)
+    folders = [cursor_home(os.environ), *([Path(root, ".cursor")] if root else [])]
+    return any(_runs_our_hook(folder / "hooks.json") for folder in folders)
+
+
+def _runs_our_hook(path: Path) -> bool:
+    with suppress(OSError):
+        tokens = _STRING_OR_COMMENT.findall(decode_text(path.read_bytes()))
+        return any(token.startswith('"') and f"-m holdover.hook {NAME}" in token for token in tokens)
+    return False

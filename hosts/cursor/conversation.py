@@ -1,0 +1,159 @@
+"""One conversation, whichever of Cursor's stores or hooks it comes from.
+
+They share no id of a message or a turn, and any of them may lack some messages. So a message is named by its
+conversation and by how often the same words came before it there. A source that has missed something counts too low,
+never too high, and so cannot add a message twice.
+"""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from hosts.cursor.places import native_path
+from hosts.reading import dicts_at, text_at
+from hosts.skills import SKILLS
+from plugin_core.jsonl import Row
+from plugin_core.lifecycle import envelope
+from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS
+from plugin_core.lifecycle.events import Batch, Cursor, Entry, Role
+from plugin_core.records import derived_id
+from plugin_core.redaction import redact
+from plugin_core.text import clip_middle, one_line
+
+_COMMAND_NAMES = "|".join(["holdover", *(skill.name for skill in SKILLS)])
+_OUR_COMMAND = re.compile(rf"\s*(?:/(?:{_COMMAND_NAMES})(?:\s|$)|<!-- holdover:)")
+_QUERY = re.compile(r"(?:^|(?<=>))[ \t]*<user_query>(.*)</user_query>", re.DOTALL | re.MULTILINE)
+_FROM_THE_HOST = re.compile(r"\s*<(?:[a-z]+_[a-z_]+|rules|timestamp)>|.*<user_info>", re.DOTALL)
+_SUMMARY = "[Previous conversation summary]:"
+_HIDDEN_REASONING = re.compile(r"^\[REDACTED\][ \t]*$", re.MULTILINE)
+
+_SHELL_TOOLS = ("Shell", "run_terminal_cmd", "run_terminal_command_v2")
+_EDIT_TOOLS = ("Write", "StrReplace", "Delete", "write", "search_replace", "edit_file", "edit_file_v2", "delete_file")
+_PATH_KEYS = ("path", "file_path", "relativeWorkspacePath", "targetFile", "target_file")
+
+
+@dataclass
+class Conversation:
+    """Turns what a store holds, given in order, into entries. All that it must remember is in `cursor`."""
+
+    session: str
+    cursor: Cursor
+    entries: list[Entry] = field(default_factory=list)
+    understood: bool = False
+
+    def __post_init__(self) -> None:
+        self.cursor = {**self.cursor, "counts": dict(self.cursor.get("counts", {}))}
+
+    def batch(self) -> Batch:
+        return Batch(self.entries, self.cursor, self.cursor.get("cwd", ""), understood=self.understood)
+
+    def add_model_message(self, role: str, holder: Row, time: float | None) -> None:
+        """A message as the model saw it, which is how the JSON Lines and the CLI's database keep it."""
+        blocks = dicts_at(holder, "content")
+        texts = (text_at(block, "text") for block in blocks if block.get("type") == "text")
+        text = text_at(holder, "content") or "\n".join(texts)
+        self.understood |= role in ("user", "assistant") and bool(text)
+        if role == "user" and text.lstrip().startswith(_SUMMARY):
+            self._add("summary", text.partition(_SUMMARY)[2].strip(), time)
+        elif role == "user" and (query := _QUERY.search(text)):
+            self.add_prompt(query[1], time)
+        elif role == "user" and not _FROM_THE_HOST.match(text):
+            self.add_prompt(text, time)
+        elif role == "assistant":
+            self.add_reply(text, time)
+            for block in blocks:
+                given = block.get("input") or block.get("args")
+                if block.get("type") in ("tool_use", "tool-call") and isinstance(given, dict):
+                    self.add_call(text_at(block, "name") or text_at(block, "toolName"), given, time)
+
+    def add_prompt(self, text: str, time: float | None) -> None:
+        self._finish_commands(time)
+        self.cursor.update(ours=is_our_command(text), reply=None)
+        if not self.cursor["ours"]:
+            self._add("user", text.strip(), time)
+
+    def add_reply(self, text: str, time: float | None) -> None:
+        self._finish_commands(time)
+        # The answer to one of our own commands only repeats what is stored.
+        if (text := _visible(text)) and not self.cursor.get("ours"):
+            self.cursor["reply"] = [len(_essence(text)), derived_id("", _essence(text))]
+            self._add("assistant", text, time)
+
+    def add_call(self, tool: str, given: Row, time: float | None) -> None:
+        if tool in _SHELL_TOOLS:
+            # It waits for the next message: while it runs, the hook that will know its outcome is still to come.
+            self.cursor["running"] = [*self.cursor.get("running", []), _stored_command(text_at(given, "command"))]
+        elif tool in _EDIT_TOOLS and (path := next(filter(None, (text_at(given, key) for key in _PATH_KEYS)), "")):
+            is_relative = native_path(path) == path and not re.match(r"[A-Z]:|[\\/]", path)
+            self._add(
+                "edit", os.path.join(self.cursor.get("cwd", ""), path) if is_relative else native_path(path), time
+            )
+        elif tool in ("TodoWrite", "todo_write") and (todos := dicts_at(given, "todos")):
+            self._add("plan", self._open_steps(todos, merge=given.get("merge") is True), time)
+
+    def _add(self, role: Role, text: str, time: float | None) -> None:
+        if text or role == "plan":
+            key, counts = _key(role, text), self.cursor["counts"]
+            counts[key] = counts.get(key, 0) + 1
+            self.entries.append(_nth(counts[key], self.session, role, text, time))
+
+    def _finish_commands(self, time: float | None) -> None:
+        """The stores do not say how a command ended, and without that a second run of it tells us nothing."""
+        for command in self.cursor.pop("running", []):
+            if command and (key := _key("command", command)) not in self.cursor["counts"]:
+                self.cursor["counts"][key] = 1
+                self.entries.append(Entry(self.session, "command", command, time, message_id=key))
+
+    def _open_steps(self, todos: list[Row], *, merge: bool) -> str:
+        steps = self.cursor["steps"] = dict(self.cursor.get("steps", {})) if merge else {}
+        for todo in todos:
+            id = derived_id("", todo.get("id") or todo.get("content"))
+            if text_at(todo, "status").lower().endswith(("completed", "cancelled")):
+                steps.pop(id, None)
+            elif content := text_at(todo, "content"):
+                steps[id] = one_line(redact(content))
+        return "\n".join(steps.values())
+
+
+def is_our_command(typed: str) -> bool:
+    return bool(_OUR_COMMAND.match(typed))
+
+
+def unflushed_prompt(session: str, prompt: str, cursor: Cursor) -> list[Entry]:
+    """A hook may still refuse the prompt, so no store has it yet."""
+    return [_nth(cursor.get("counts", {}).get(_key("user", prompt), 0) + 1, session, "user", prompt)]
+
+
+def unflushed_reply(session: str, reply: str, cursor: Cursor) -> list[Entry]:
+    """A repeated reply is left to the stores, since this one may or may not be among those that were counted."""
+    reply = _visible(reply)
+    # The hook's text may be all that the agent said in the turn, of which the stores keep each part by itself.
+    length, fingerprint = cursor.get("reply") or (0, "")
+    is_stored = derived_id("", _essence(reply)[-length:]) == fingerprint
+    return [] if is_stored else [_nth(1, session, "assistant", reply)]
+
+
+def successful_command(session: str, command: str, cursor: Cursor) -> list[Entry]:
+    """With the message id that the stores will give it, this takes the place of their entry, which has no outcome."""
+    key = _key("command", _stored_command(command))
+    return [Entry(session, "command", command, message_id="" if key in cursor.get("counts", {}) else key, exit_code=0)]
+
+
+def _nth(number: int, session: str, role: Role, text: str, time: float | None = None) -> Entry:
+    return Entry(f"{session} {number}", role, text, time)
+
+
+def _key(role: Role, text: str) -> str:
+    return derived_id("", role, _essence(text))
+
+
+def _essence(text: str) -> str:
+    return "".join(redact(envelope.strip(text)).split())
+
+
+def _visible(reply: str) -> str:
+    return _HIDDEN_REASONING.sub("", reply).strip()
+
+
+def _stored_command(command: str) -> str:
+    return clip_middle(redact(command), MAX_COMMAND_CHARACTERS)

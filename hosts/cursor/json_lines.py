@@ -1,0 +1,45 @@
+"""The JSON Lines that both the IDE and the CLI write for each conversation. They hold no ids, times or results."""
+
+import glob
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from hosts.cursor.conversation import Conversation
+from hosts.cursor.places import NAME, cursor_home
+from hosts.protocol import Environment
+from hosts.reading import dict_at, folder_spelled, text_at
+from plugin_core.jsonl import read_stretches
+from plugin_core.lifecycle.events import Batch, Cursor, Transcript
+
+_FOLDER = "agent-transcripts"
+
+
+def transcripts(environment: Environment, session: str = "") -> Iterator[Transcript]:
+    """A conversation's file is in a folder of the same name, above its subagents' files. Older builds had no folder."""
+    name = glob.escape(session) or "*"
+    for pattern in (f"*/{_FOLDER}/{name}/{name}.jsonl", f"*/{_FOLDER}/{name}.jsonl"):
+        for path in sorted((cursor_home(environment) / "projects").glob(pattern)):
+            if path.parent.name in (path.stem, _FOLDER):
+                yield Transcript(NAME, path.stem, path)
+
+
+def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
+    for stretch in read_stretches(transcript.path, cursor.get("position", "")):
+        cursor = {"cwd": _working_folder(transcript.path)} if stretch.from_start else cursor
+        conversation = Conversation(transcript.session, {**cursor, "position": stretch.position})
+        time = transcript.path.stat().st_mtime
+        for row in stretch.rows:
+            conversation.add_model_message(text_at(row, "role"), dict_at(row, "message"), time)
+        cursor = conversation.cursor
+        # Some IDE builds write only markers here, and leave the messages to their database.
+        if stretch.damaged or any(row.get("type") != "turn_ended" for row in stretch.rows):
+            yield conversation.batch()
+
+
+def _working_folder(path: Path) -> str:
+    project = next((folder.parent for folder in path.parents if folder.name == _FOLDER), path.parent)
+    root, rest = Path(project.anchor), project.name
+    if project.drive and (drive := re.match(r"([A-Za-z])-", rest)):
+        root, rest = Path(f"{drive[1].upper()}:/"), rest[2:]
+    return str(folder_spelled(rest, root) or project)

@@ -1,0 +1,103 @@
+"""Codex: entries in hooks.json, one table in config.toml, and skills.
+
+Not a plugin: Codex would ask for trust again whenever any file of it changed.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+from hosts.reading import dict_at, dicts_at
+from hosts.skills import SKILLS, render
+from installers.codex_trust import Trust, trust_in
+from installers.edits import Edit, File, Item, Member
+from installers.formats import read_config
+from installers.protocol import Context
+
+NAME = "codex"
+TITLE = "Codex"
+
+# Trust covers a handler's exact text, so a change to these timeouts switches holdover off for everyone who upgrades.
+# SessionEnd is for a turn that was interrupted or failed, which has no Stop. Codex allows it three seconds at most.
+_TIMEOUTS = {"SessionStart": 10, "UserPromptSubmit": 10, "PreCompact": 10, "Stop": 10, "SessionEnd": 3}
+_HOW_TO_TRUST = "Start `codex` in a terminal and trust them on the review screen that opens, or under /hooks."
+_UNTRUSTED: dict[Trust, str] = {
+    "untrusted": "Codex does not run hooks until you trust them, and `codex exec` skips them without a word",
+    "modified": "These hooks have changed or moved since you trusted them, so Codex no longer runs them",
+    "disabled": "These hooks are switched off in Codex",
+}
+
+
+def folder(context: Context) -> Path:
+    return context.folder("CODEX_HOME", ".codex")
+
+
+def detect(context: Context) -> bool:
+    return folder(context).is_dir() or shutil.which("codex", path=context.environment.get("PATH", "")) is not None
+
+
+def plan(context: Context) -> list[Edit]:
+    python, *arguments = context.mcp_argv(NAME)
+    skills = folder(context) / "skills"
+    return [
+        *_hooks(context),
+        # No approval setting: Codex goes by the tools' annotations, and so asks before `forget` only.
+        Member(_config(context), ("mcp_servers", "holdover"), {"command": python, "args": arguments}),
+        *(File(skills / skill.name / "SKILL.md", render(skill, substitutes=False)) for skill in SKILLS),
+    ]
+
+
+def next_steps(context: Context) -> list[str]:
+    return [
+        'With the hooks trusted, start a new Codex session and say "remember that we deploy on Tuesdays".',
+        "In a later one, ask when you deploy, or search with $recall deploy.",
+    ]
+
+
+def problems(context: Context) -> list[str]:
+    path, hooks = _config(context), _hooks(context)
+    config = read_config(path)
+    found = _spoilers(hooks[0].path)
+    if dict_at(config, "features").get("hooks") is False:
+        found.append(f"hooks = false under [features] in {path} stops all automatic recall and capture. Remove it.")
+    if dict_at(config, "mcp_servers", "holdover").get("enabled") is False:
+        found.append(f"holdover's tools are switched off in {path}. Remove enabled = false from its table.")
+    trust = {hook.keys[-1]: trust_in(hook, config) for hook in hooks}
+    for state, consequence in _UNTRUSTED.items():
+        if events := [event for event in trust if trust[event] == state]:
+            fix = "Switch them on under /hooks." if state == "disabled" else _HOW_TO_TRUST
+            found.append(f"{consequence}: holdover's {', '.join(events)}. {fix}")
+    return found
+
+
+def _hooks(context: Context) -> list[Item]:
+    path, command = folder(context) / "hooks.json", context.shell_command(context.hook_argv(NAME))
+    return [
+        Item(path, ("hooks", event), {"type": "command", "command": command, "timeout": timeout}, group="hooks")
+        for event, timeout in _TIMEOUTS.items()
+    ]
+
+
+def _spoilers(path: Path) -> list[str]:
+    """What makes Codex ignore the whole of hooks.json, our entries with it."""
+    data = read_config(path)
+    found = [f'the key "{key}"' for key in data if key not in ("description", "hooks")]
+    events = dict_at(data, "hooks")
+    groups = [group for event in events for group in dicts_at(events, event)]
+    if any(handler.get("type") == "http" for group in groups for handler in dicts_at(group, "hooks")):
+        found.append("a handler of type http")
+    if data and not _is_plain_json(path):
+        found.append("comments, stray commas or a byte order mark")
+    return [f"Codex ignores all of {path}, since it has {each}. Remove that." for each in found]
+
+
+def _config(context: Context) -> Path:
+    return folder(context) / "config.toml"
+
+
+def _is_plain_json(path: Path) -> bool:
+    try:
+        json.loads(path.read_text("utf-8"))
+    except ValueError:
+        return False
+    return True
