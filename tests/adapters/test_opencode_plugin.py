@@ -1,0 +1,187 @@
+"""The installed plugin under plain Node, as the desktop app runs it, with stand-ins for OpenCode and the hook."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from installers import opencode as installer
+from installers.protocol import Context
+
+pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+
+# Its answers are numbered, so a test can tell a text that was kept from one that was asked for again.
+NUMBERING_HOOK = """
+import json, sys
+payload = json.load(sys.stdin.buffer)
+with open("calls.jsonl", "a+") as log:
+    print(json.dumps(payload), file=log)
+    log.seek(0)
+    print(json.dumps({"text": f"{payload['event']} {len(log.readlines())} é", "compactAt": 0.5}))
+"""
+
+HOSTS = """
+import plugin, * as exported from "./holdover.mjs";
+const describe = (id) => ({ parentID: id === "child" ? "main" : undefined });
+const show = (value) => console.log(JSON.stringify(value));
+
+const v1 = await plugin.server({
+  directory: "/project",
+  client: { session: { get: async ({ path }) => ({ data: describe(path.id) }) } },
+});
+async function message(sessionID, text = "Grüße") {
+  const parts = [{ id: "prt_1", type: "text", text }];
+  await v1["chat.message"]({ sessionID }, { message: { id: "msg_1" }, parts });
+  return parts.slice(1);
+}
+async function system(sessionID, first = "Host", limit = {}) {
+  const output = { system: [first] };
+  await v1["experimental.chat.system.transform"]({ sessionID, model: { limit } }, output);
+  return output.system.slice(1);
+}
+const emit = (type) => void v1.event({ event: { type, properties: { sessionID: "main" } } });
+
+const v2 = {}, servers = new Map(), storage = new Map(), events = [];
+let wake;
+const hook = async (name, handler) => void (v2[name] = handler);
+const cleanup = await plugin.setup({
+  location: { directory: "/project" },
+  session: { hook, get: async ({ sessionID }) => describe(sessionID) },
+  mcp: { transform: async (edit) => edit(servers) },
+  storage,
+  event: {
+    async *subscribe() {
+      await new Promise((resolve) => (wake = resolve));
+      yield* events;
+    },
+  },
+});
+async function request(name, ...metadata) {
+  const messages = metadata.map((metadata) => ({ role: "user", metadata, content: [] }));
+  const sent = { sessionID: "main", system: [], messages };
+  await v2[name](sent);
+  return [...sent.system, ...messages.flatMap((each) => each.content)].map((part) => part.text);
+}
+"""
+
+
+def run(script, hook=(sys.executable, "-c", NUMBERING_HOOK)):
+    """What the script showed, line by line."""
+
+    class WithThisHook(Context):
+        def hook_argv(self, host):
+            return list(hook)
+
+    plugin = installer.plan(WithThisHook(os.environ, Path(sys.executable), Path.cwd()))[0]
+    Path("holdover.mjs").write_text(plugin.text, encoding="utf-8")
+    Path("host.mjs").write_text(HOSTS + script, encoding="utf-8")
+    done = subprocess.run(["node", "host.mjs"], capture_output=True, encoding="utf-8", timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def calls():
+    log = Path("calls.jsonl")
+    return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
+
+
+def test_the_shape_that_both_versions_load():
+    shown = run("show(Object.keys(exported)); show(plugin.id); show((await plugin.setup({ options: {} })) ?? null);")
+    assert shown == [["default"], "holdover", None]
+    assert calls() == []
+
+
+def test_1x_recall_is_a_part_with_three_ids_and_the_system_text_stays():
+    (part,), first, second = run("""
+        show(await message("main")); show(await system("main"));
+        await message("main"); show(await system("main"));""")
+    assert part == {
+        "id": "prt_1h",
+        "sessionID": "main",
+        "messageID": "msg_1",
+        "type": "text",
+        "text": "prompt 2 é",
+        "synthetic": True,
+    }
+    assert first == second == ["start 1 é"]
+    assert (calls()[1]["text"], calls()[1]["directory"]) == ("Grüße", "/project")
+
+
+def test_1x_titles_subagents_and_requests_without_a_session_get_nothing():
+    shown = run("""
+        show(await system("main", "You are a title generator.")); show(await system(undefined));
+        show(await message("child")); show(await system("child"));""")
+    assert shown == [[]] * 4 and calls() == []
+
+
+def test_1x_the_request_after_a_compaction_waits_for_the_checkpoint():
+    assert run('await system("main"); emit("session.compacted"); show(await system("main"));') == [["compacted 2 é"]]
+
+
+def test_1x_exit_waits_for_capture():
+    script = """
+        emit("session.idle"); await v1.dispose();
+        show((await import("node:fs")).existsSync("calls.jsonl")); process.exit();"""
+    assert run(script) == [True]
+
+
+def test_1x_the_input_limit_is_only_ever_lowered():
+    script = """
+        for (const limit of [{ context: 200000, output: 64000 }, { context: 200000, input: 50000 }, { context: 0 }]) {
+          await system("main", "Host", limit); await system("main", "Host", limit); show(limit.input ?? null);
+        }"""
+    assert run(script) == [100_000 + 20_000, 50_000, None]
+
+
+def test_the_server_is_registered_and_the_users_settings_win():
+    config, server = run("""
+        const config = { mcp: { other: {}, holdover: { enabled: false } }, permission: { "*": "deny" } };
+        await v1.config(config); show(config); show(servers.get("holdover"));""")
+    assert server["type"] == "local" and server["codemode"] is False and "mcp" in server["command"]
+    assert config["mcp"] == {"other": {}, "holdover": {"type": "local", "command": server["command"], "enabled": False}}
+    assert list(config["permission"].items()) == [("holdover_forget", "ask"), ("*", "deny")]
+
+
+def test_2x_recall_follows_its_prompt_into_the_summarys_message():
+    prompt, ordinary, summarising, after = run("""
+        const prompt = { sessionID: "main", prompt: { text: "Why?" }, metadata: { theirs: 1 } };
+        await v2.prompt(prompt); show(prompt);
+        show(await request("context", undefined, prompt.metadata));
+        show(await request("compaction", undefined, prompt.metadata));
+        show(await request("context", { keepID: "msg_1" }));""")
+    assert (prompt["prompt"], prompt["metadata"]) == ({"text": "Why?"}, {"theirs": 1, "holdover": "prompt 2 é"})
+    assert ordinary == summarising == ["start 1 é", "\n\nprompt 2 é"]
+    assert after == ["compacted 3 é", "\n\nprompt 2 é"]
+
+
+def test_2x_events_make_up_for_the_idle_hook_but_only_in_this_folders_sessions():
+    run("""
+        await request("compaction");
+        events.push(
+          { type: "session.execution.failed", data: { sessionID: "elsewhere" } },
+          { type: "provider.updated" },
+          { type: "session.compaction.ended", data: { sessionID: "main" } },
+          { type: "session.execution.interrupted", data: { sessionID: "main" } },
+        );
+        wake(); await new Promise(setImmediate); await cleanup(); process.exit();""")
+    assert sorted((call["event"], call["session"]) for call in calls()) == [
+        ("compacted", "main"),
+        ("idle", "main"),
+        ("start", "main"),
+    ]
+
+
+@pytest.mark.parametrize("code", [None, "raise SystemExit(2)", "print('not JSON')", "print('null')"])
+def test_a_broken_hook_never_fails_a_turn(code):
+    script = """
+        show(await message("main", "x".repeat(1e6))); show(await system("main"));
+        show(await request("context", {})); await v2.prompt({}); await v1["chat.message"]();"""
+    assert run(script, [sys.executable, "-c", code] if code else ["no such program"]) == [[]] * 3
+
+
+def test_a_hook_that_hangs_is_ended():
+    assert run('show(await system("main"));', [sys.executable, "-c", "import time; time.sleep(600)"]) == [[]]
