@@ -7,8 +7,7 @@ from sqlite3 import Connection, Row
 from typing import Any
 
 from hosts.databases import table_names
-from hosts.reading import dict_at, dicts_at, text_at
-from plugin_core.jsonl import parse_row
+from hosts.reading import dict_at, dicts_at, object_in, text_at
 
 Data = dict[str, Any]
 Position = list[int | str]
@@ -124,5 +123,4 @@ def _calls(parts: list[Data]) -> list[Call]:
 
 
 def _data(row: Row) -> Data:
-    stored = row["data"]
-    return parse_row(stored if isinstance(stored, bytes) else str(stored).encode()) or {}
+    return object_in(str(row["data"]))
