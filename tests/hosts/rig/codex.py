@@ -55,7 +55,10 @@ class Codex(Driver):
 
     def _send_prompt(self, prompt):
         resume = ["resume", self.session_id] if self.session_id else []
-        events = self.run("exec", "--json", *resume, prompt).stdout.splitlines()
+        # Codex gives an MCP server only a moment to start, and here every turn is a first one.
+        needs_tools = any((answer.tool or "").startswith("mcp__") for answer in self.model.script)
+        waiting = ["--config", "mcp_servers.holdover.required=true"] if needs_tools else []
+        events = self.run(*waiting, "exec", "--json", *resume, prompt).stdout.splitlines()
         self.session_id = json.loads(events[0])["thread_id"]
 
     def _send_command(self, name, arguments):
