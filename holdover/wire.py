@@ -12,7 +12,7 @@ import time
 from holdover import __version__
 
 ALIVE, DONE, RESTARTING = b".", b"+", b"-"
-MAX_REQUEST_BYTES = 8 * 2**20
+MAX_REQUEST_BYTES = 32 * 2**20
 _ALIVE_SECONDS = 2.0
 
 

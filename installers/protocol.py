@@ -10,8 +10,8 @@ from typing import Protocol
 
 from installers.edits import Edit
 
-# `forget` is left out: deleting stays behind the host's own prompt.
-PRE_APPROVED_TOOLS = ("recall", "read", "remember")
+# What can overwrite, delete or fetch stays behind the host's own prompt: revise, forget and document.
+PRE_APPROVED_TOOLS = ("recall", "read", "remember", "browse", "explore", "thread")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from plugin_core.database import Database
 from plugin_core.records import SPOKEN_ROLES, Item, Message, Note
 from plugin_core.search.chunks import chunk_spans
 from plugin_core.search.terms import terms_of
+from plugin_core.vault.links import link_name
 
 # Any change to this text rebuilds every user's index. Raise the number when terms or chunks change.
 _SCHEMA = """
@@ -30,10 +31,10 @@ CREATE TABLE chunks (key INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER, place 
 CREATE INDEX chunks_by_item ON chunks (item);
 CREATE INDEX chunks_by_place ON chunks (place);
 CREATE TABLE terms (term PRIMARY KEY, chunks) WITHOUT ROWID;
-CREATE TABLE links (item INTEGER, source, relation, target);
-CREATE INDEX links_by_item ON links (item);
-CREATE INDEX links_by_source ON links (source);
+CREATE TABLE links (item INTEGER, relation, target, PRIMARY KEY (item, relation, target)) WITHOUT ROWID;
 CREATE INDEX links_by_target ON links (target);
+CREATE TABLE names (name, item INTEGER, PRIMARY KEY (name, item)) WITHOUT ROWID;
+CREATE INDEX names_by_item ON names (item);
 CREATE TABLE unembedded (key INTEGER PRIMARY KEY, time);
 CREATE INDEX unembedded_by_time ON unembedded (time);
 CREATE TABLE dead (key INTEGER PRIMARY KEY);
@@ -89,15 +90,6 @@ class Catalog:
     def history_size(self, projects: Sequence[str]) -> int:
         return int(self.db.value(f"SELECT total(places) FROM sessions WHERE project {IN_LIST}", json.dumps(projects)))
 
-    def successors(self, ids: Iterable[str]) -> dict[str, str]:
-        """What replaced each of these. A message is replaced along with the note that was made from it."""
-        sql = f"""SELECT target, source FROM links WHERE relation = 'supersedes' AND target {IN_LIST}
-                  UNION ALL SELECT made.target, replaced.source FROM links made
-                  JOIN links replaced ON replaced.target = made.source AND replaced.relation = 'supersedes'
-                  WHERE made.relation = 'source' AND made.target {IN_LIST}"""
-        listed = json.dumps(list(ids))
-        return dict(self.db.rows(sql, listed, listed))
-
     def mark(self, name: str) -> Any:
         return self.db.value("SELECT value FROM marks WHERE name = ?", name)
 
@@ -118,10 +110,12 @@ class Catalog:
                 known = self.db.rows("SELECT record, file FROM items WHERE id = ?", item.id)
                 if known and (known[0][0] == record or (isinstance(item, Message) and known[0][1] != file)):
                     self.db.run("UPDATE items SET file = ? WHERE id = ?", file, item.id)
-                    continue
-                if known:
-                    self.remove([item.id])
-                self._insert(item, file, record, counts)
+                else:
+                    if known:
+                        self.remove([item.id])
+                    self._insert(item, file, record, counts)
+                if isinstance(item, Note):
+                    self._name(item, file)
             self._count_terms(counts)
 
     def remove(self, ids: Iterable[str]) -> None:
@@ -134,7 +128,7 @@ class Catalog:
             self.db.run(f"DELETE FROM terms WHERE chunks <= 0 AND term {IN_LIST}", json.dumps(list(counts)))
             self.db.run(f"INSERT INTO dead SELECT key FROM chunks WHERE item {IN_LIST}", keys)
             self.db.run(f"DELETE FROM unembedded WHERE key IN (SELECT key FROM chunks WHERE item {IN_LIST})", keys)
-            for table in ("chunks", "links"):
+            for table in ("chunks", "links", "names"):
                 self.db.run(f"DELETE FROM {table} WHERE item {IN_LIST}", keys)
             sessions = self.db.column(f"DELETE FROM items WHERE key {IN_LIST} RETURNING session_key", keys)
             emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
@@ -157,7 +151,14 @@ class Catalog:
             if place or isinstance(item, Note):
                 self.db.run("INSERT INTO unembedded VALUES (?, ?)", chunk, item.time if place else EMBEDDED_FIRST)
         if isinstance(item, Note):
-            self.db.run_many("INSERT INTO links VALUES (?, ?, ?, ?)", [(key, *link) for link in _links_of(item)])
+            self.db.run_many("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", [(key, *link) for link in _links_of(item)])
+
+    def _name(self, note: Note, file: str) -> None:
+        """Record all that a link may call it."""
+        key = self.db.value("SELECT key FROM items WHERE id = ?", note.id)
+        names = {link_name(each) for each in (note.id, note.title, file, file.rpartition("/")[2], *note.aliases)}
+        self.db.run("DELETE FROM names WHERE item = ?", key)
+        self.db.run_many("INSERT INTO names VALUES (?, ?)", [(name, key) for name in names if name])
 
     def _take_places(self, message: Message, count: int) -> tuple[int, int | None]:
         sql = """INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)
@@ -178,10 +179,14 @@ def heading_of(item: Item) -> str:
     return " ".join(filter(None, (item.title, item.summary, *item.tags)))
 
 
-def _links_of(note: Note) -> list[tuple[str, str, str]]:
-    links = [(note.id, "source", each) for each in note.sources]
-    links += [(note.id, "supersedes", each) for each in note.supersedes]
-    return [*links, (note.superseded_by, "supersedes", note.id)] if note.superseded_by else links
+def _links_of(note: Note) -> list[tuple[str, str]]:
+    links = [
+        *note.links,
+        *(("source", each) for each in note.sources),
+        *(("supersedes", each) for each in note.supersedes),
+    ]
+    links += [("superseded_by", note.superseded_by)] if note.superseded_by else []
+    return [(relation, link_name(target)) for relation, target in links]
 
 
 def _revived(kind: str, record: str) -> Item:
@@ -189,4 +194,4 @@ def _revived(kind: str, record: str) -> Item:
     if kind == Message.kind:
         return Message(**fields)
     fields.update({name: tuple(value) for name, value in fields.items() if isinstance(value, list)})
-    return Note(**fields)
+    return Note(**fields | {"links": tuple(map(tuple, fields["links"]))})

@@ -3,7 +3,10 @@
 import codecs
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
+
+from plugin_core.errors import HoldoverError
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _BYTE_ORDER_MARKS = (
@@ -36,6 +39,22 @@ def decode_text(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_text(data: bytes) -> bool:
+    if encoding_of(data) != "utf-8":
+        return True
+    return b"\0" not in data and not data.startswith(b"%PDF")
+
+
+def read_limited(path: Path, limit: int) -> bytes:
+    if not path.is_file():  # A pipe or a device would never end.
+        raise HoldoverError(f"{path} is not a file.")
+    with path.open("rb") as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise HoldoverError(f"{path} is over {limit // 2**20} MB, which is the limit.")
+    return data
+
+
 def make_private_folder(folder: Path) -> None:
     """Create a folder and its missing parents, each for the owner alone."""
     if not folder.is_dir():
@@ -43,7 +62,7 @@ def make_private_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
-def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
+def replace_file(path: Path, data: bytes | Iterable[bytes], mode: int | None = None) -> None:
     """Write a whole file atomically, through any symlink. It keeps its mode; a new file is owner-only."""
     path = Path(os.path.realpath(path))
     make_private_folder(path.parent)
@@ -52,7 +71,7 @@ def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".holdover-", suffix=".tmp")
     try:
         with open(descriptor, "wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(descriptor)
         os.chmod(temporary, mode)

@@ -1,4 +1,4 @@
-"""`holdover import`: conversations from a JSON Lines file. The whole file is checked before any of it is stored."""
+"""`holdover import`: conversations or an export, as JSON Lines. All is checked before any is stored."""
 
 import json
 from collections import Counter
@@ -7,9 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from plugin_core import archive
 from plugin_core.errors import HoldoverError
 from plugin_core.files import decode_text, encoding_of
-from plugin_core.jsonl import MAX_LINE_BYTES, Row
+from plugin_core.jsonl import MAX_LINE_BYTES, Row, parse_row
 from plugin_core.lifecycle.capture import Source, to_message
 from plugin_core.lifecycle.events import Entry, Role
 from plugin_core.records import Message, derived_id
@@ -27,9 +28,12 @@ _PROBLEMS_NAMED = 10
 def check_file(path: Path) -> int:
     """How many messages it holds, if all of its lines can be read."""
     count, problems = 0, []
+    exported = _is_export(path)
     for number, line in _lines(path):
         try:
-            count += _parsed(line) is not None
+            if exported:
+                archive.check_row(row := _row(line))
+            count += archive.is_item(row) if exported else _parsed(line) is not None
         except ValueError as error:
             problems.append(f"line {number}: {error}")
     if problems:
@@ -40,9 +44,16 @@ def check_file(path: Path) -> int:
 
 def import_file(store: Store, path: Path, project: str) -> Iterator[tuple[int, int]]:
     """Store a checked file a batch at a time, and give the messages read and the messages added for each."""
+    if _is_export(path):
+        yield from archive.restore(store, (_row(line) for _, line in _lines(path)))
+        return
     messages = _messages(path, project)
     while batch := list(islice(messages, _MESSAGES_AT_ONCE)):
         yield len(batch), len(store.add_messages(batch))
+
+
+def _is_export(path: Path) -> bool:
+    return any(archive.HEADER in (parse_row(line.encode()) or {}) for _, line in islice(_lines(path), 1))
 
 
 def _messages(path: Path, project: str) -> Iterator[Message]:
@@ -57,14 +68,18 @@ def _messages(path: Path, project: str) -> Iterator[Message]:
                 yield message
 
 
-def _parsed(line: str) -> tuple[str, Role, dict[str, Any]] | None:
+def _row(line: str) -> Row:
     try:
         written = json.loads(line, strict=False)
     except (ValueError, RecursionError):
         written = None
     if not isinstance(written, dict):
         raise ValueError('it is not one JSON object, such as {"session": "a", "role": "user", "text": "Hello"}')
-    row = {key.strip().lower(): value for key, value in written.items()}
+    return {key.strip().lower(): value for key, value in written.items()}
+
+
+def _parsed(line: str) -> tuple[str, Role, dict[str, Any]] | None:
+    row = _row(line)
     role = _text(row, "role", required=True).lower()
     if role in _PASSED_OVER:
         return None

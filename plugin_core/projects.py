@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plugin_core.errors import HoldoverError
+from plugin_core.records import GLOBAL
 from plugin_core.settings import Settings
 
 _REMOTE_SECTION = re.compile(r'^\s*\[remote "([^"]+)"\]([^\[]*)', re.MULTILINE | re.IGNORECASE)
@@ -21,9 +22,17 @@ class Project:
     aliases: tuple[str, ...] = ()
     """Other names that its memories may be filed under, such as its folder before it had a remote."""
 
+    everywhere: str = GLOBAL
+    """Where the user's global notes are filed."""
+
     @property
     def names(self) -> tuple[str, ...]:
         return (self.name, *self.aliases)
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        """All that a session here may be told unasked."""
+        return (self.everywhere, *self.names)
 
 
 def project_at(folder: str, settings: Settings) -> Project:
@@ -46,6 +55,19 @@ def project_given(given: str | None, folder: str, known: list[str], settings: Se
     if name not in known and len(endings) > 1:
         raise HoldoverError(f"{given} could be {' or '.join(endings)}. Give the whole name.")
     return _configured([endings[0] if len(endings) == 1 else name or given], None, settings)
+
+
+def is_in_repository(folder: str) -> bool:
+    return _common_git_folder(Path(os.path.realpath(folder))) is not None
+
+
+def checkout_of(folder: Path) -> Path:
+    """The top of the working tree that the folder is in, or else the folder. A home folder is not a project's."""
+    home = Path(os.path.realpath(Path.home()))
+    top = next((each for each in (folder, *folder.parents) if each != home and _git_folder_in(each)), folder)
+    if home.is_relative_to(top):
+        raise HoldoverError(f"{top} is not a project's folder. Start the agent in one.")
+    return top
 
 
 def normalise_remote(url: str) -> str | None:

@@ -61,6 +61,14 @@ class Note:
     superseded_by: str = ""
     valid_from: float | None = None
     valid_until: float | None = None
+    aliases: tuple[str, ...] = ()
+    links: tuple[tuple[str, str], ...] = ()
+    """Each a relation and the name of its target, as found in the file."""
+    attachments: tuple[str, ...] = ()
+    location: str = ""
+    """A document's path or URL."""
+    sessions: tuple[str, ...] = ()
+    """A thread's sessions, each as "host:session"."""
 
     def is_built_into(self, host: str) -> bool:
         return bool(self.imported_from) and self.host == host

@@ -53,6 +53,14 @@ class Settings:
     model_url: str = _setting("", "The address of the model's service, where it is not the provider's usual one.")
     model_key_variable: str = _setting("", "The environment variable that holds that service's API key.")
     reranker: str = _setting("Xenova/ms-marco-MiniLM-L-6-v2", "For deep search: a fastembed cross-encoder or a folder.")
+    llm: str = _setting(
+        "", 'A language model for distil, find and ask: "openai:NAME" or "anthropic:NAME". Empty is off.'
+    )
+    llm_url: str = _setting("", "The address of its service, where it is not the provider's usual one.")
+    llm_key_variable: str = _setting("", "The environment variable that holds that service's API key.")
+    llm_daily_tokens: float = _setting(200_000.0, "The most tokens that it may use in a day.")
+    distil_after_seconds: float = _setting(900.0, "A session counts as finished after this long without a message.")
+    fetch_private: bool = _setting(False, "Let agents ingest documents from private and loopback addresses.")
     idle_seconds: float = _setting(1800.0, "The worker exits after this long without work.")
     compact_at: float = _setting(0.0, "Compact at this share of the context window, where a host allows it. 0 is off.")
     gateway_users: tuple[str, ...] = _setting((), "Users of a chat gateway who get recall and capture.")

@@ -16,6 +16,12 @@ CREATE TABLE readings (host, session, path, cursor, understood, hooked, PRIMARY 
 CREATE TABLE contexts (host, session, folder, opening, since, owes_checkpoint, aside, seen,
                        PRIMARY KEY (host, session));
 CREATE TABLE shown (host, session, id, PRIMARY KEY (host, session, id)) WITHOUT ROWID;
+CREATE INDEX contexts_by_time ON contexts (seen);
+CREATE TABLE threads (project PRIMARY KEY, id, time);
+CREATE TABLE recalls (key INTEGER PRIMARY KEY AUTOINCREMENT, time, host, session, project, prompt, text, characters,
+                      seconds, verdicts);
+CREATE TABLE spending (day PRIMARY KEY, tokens, calls);
+CREATE TABLE distilled (host, session, until, PRIMARY KEY (host, session));
 CREATE TABLE faults (place, detail, count, time, PRIMARY KEY (place, detail))
 """
 # No write-ahead log: people delete state.db alone, and a log left beside it could damage the next one.
@@ -85,6 +91,23 @@ class State:
     def save_context(self, context: Context) -> None:
         self.db.run("REPLACE INTO contexts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *astuple(context), time.time())
 
+    def touch(self, context: Context) -> None:
+        self.db.run(
+            "UPDATE contexts SET seen = ? WHERE host = ? AND session = ?", time.time(), context.host, context.session
+        )
+
+    def recent_contexts(self, seconds: float) -> list[Context]:
+        """Those that had a prompt or a start in that time, latest first."""
+        sql = "SELECT * FROM contexts WHERE seen > ? ORDER BY seen DESC"
+        return [Context(*row[:-1]) for row in self.db.rows(sql, time.time() - seconds)]
+
+    def active_thread(self, project: str, since: float) -> str | None:
+        id: str | None = self.db.value("SELECT id FROM threads WHERE project = ? AND time > ?", project, since)
+        return id
+
+    def set_active_thread(self, project: str, id: str | None) -> None:
+        self.db.run("REPLACE INTO threads VALUES (?, ?, ?)", project, id, time.time())
+
     def shown(self, context: Context) -> set[str]:
         return set(self.db.column("SELECT id FROM shown WHERE host = ? AND session = ?", context.host, context.session))
 
@@ -95,9 +118,10 @@ class State:
     def clear_shown(self, context: Context) -> None:
         self.db.run("DELETE FROM shown WHERE host = ? AND session = ?", context.host, context.session)
 
-    def drop_openings(self, ids: Iterable[str]) -> None:
-        """Our copy of a brief must not outlive a memory that it quotes."""
+    def drop_copies(self, ids: Iterable[str]) -> None:
+        """Our copies of briefs and prompts must not outlive a memory that they may quote, so the log's texts go."""
         self.db.run_many("UPDATE contexts SET opening = NULL WHERE instr(opening, ?)", [(each,) for each in ids])
+        self.db.run("UPDATE recalls SET prompt = '', text = '', verdicts = '[]'")
 
     def prune(self) -> None:
         self.db.run("DELETE FROM contexts WHERE seen < ?", time.time() - _CONTEXT_DAYS * 86_400)

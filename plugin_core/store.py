@@ -1,10 +1,11 @@
 """The vault and its catalog, kept in step. Every write, from any process, passes this one lock."""
 
+import shutil
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from plugin_core.jsonl import read_stretches
 from plugin_core.records import Item, Message, Note
 from plugin_core.settings import Settings
 from plugin_core.state import State
-from plugin_core.vault import history, notes
+from plugin_core.vault import attachments, history, notes
 from plugin_core.vault.layout import Vault, machine_id
 from plugin_core.vault.tombstones import Tombstones
 
@@ -77,11 +78,11 @@ class Store:
             notes.write(self.vault.root / name, note)
             self._read_note(name)
 
-    def edit_note(self, id: str, changes: Mapping[str, Any], text: str | None = None) -> None:
+    def edit_note(self, id: str, changes: Mapping[str, Any], text: str | None = None, added: str = "") -> None:
         with self.locked():
             self.vault.prepare_to_write()
             if name := self.catalog.file_of(id):
-                notes.edit(self.vault.root / name, changes, text)
+                notes.edit(self.vault.root / name, changes, text, added)
                 self._read_note(name)
 
     def withdraw_note(self, id: str) -> None:
@@ -113,7 +114,11 @@ class Store:
                     continue
                 for copy in path.parent.glob(f"{path.name.partition('.')[0]}.*.jsonl"):  # One for each machine.
                     history.rewrite(copy, lambda row: None if str(row.get("id")) in forgotten else row)
-            self.state.drop_openings(files)
+                with suppress(OSError):
+                    path.parent.rmdir()  # Its name is the project's.
+            for id in files:
+                shutil.rmtree(self.vault.root / attachments.FOLDER / id, ignore_errors=True)
+            self.state.drop_copies(files)
             with self.catalog.db.transaction():
                 self.catalog.remove(files)
                 self.catalog.set_mark("purge", time.time())

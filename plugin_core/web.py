@@ -1,6 +1,7 @@
 """Calling a JSON service, with the retries that such services ask for."""
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
 import httpx
@@ -11,6 +12,14 @@ from plugin_core.text import clip, one_line
 
 _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 60.0
+
+
+def api_key(environment: Mapping[str, str], chosen_variable: str, usual_variable: str, chosen_url: str) -> str:
+    """The provider's usual key goes to the provider alone, never to an address that merely speaks its protocol."""
+    variable = chosen_variable or ("" if chosen_url else usual_variable)
+    if variable and not environment.get(variable):
+        raise HoldoverError(f"There is no API key in {variable}. Set it, then run `holdover worker stop`.")
+    return environment.get(variable, "").strip()
 
 
 def post_json(client: httpx.Client, url: str, request: Any, seconds: float, attempts: int) -> Any:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from holdover import __version__
-from holdover.cli import config, doctor, filling, install, memories, serving
+from holdover.cli import config, doctor, documents, filling, finding, install, keeping, serving, threads, watching
 from holdover.cli.output import warn
 from plugin_core.errors import HoldoverError
 
@@ -14,12 +14,27 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 for command in (
     install.install,
     install.uninstall,
-    memories.recall,
-    memories.remember,
-    memories.show,
-    memories.forget,
+    finding.recall,
+    finding.show,
+    finding.list_,
+    finding.sessions,
+    finding.explore,
+    finding.find,
+    finding.ask,
+    keeping.remember,
+    keeping.revise,
+    keeping.attach,
+    keeping.forget,
+    keeping.tend,
+    keeping.distil,
+    documents.ingest,
+    documents.refresh,
+    threads.resume,
+    watching.why,
+    watching.stats,
     filling.sweep,
     filling.import_,
+    filling.export,
     filling.reindex,
     doctor.doctor,
     config.config,
@@ -28,6 +43,8 @@ for command in (
     serving.mcp,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(threads.thread, name="thread")
+app.add_typer(documents.skill, name="skill")
 app.add_typer(serving.worker, name="worker")
 
 

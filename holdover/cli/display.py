@@ -4,7 +4,7 @@ import re
 import time
 from typing import Any
 
-from holdover.cli.output import console
+from holdover.cli.output import console, say
 from plugin_core.search.terms import terms_of
 from plugin_core.text import counted, printable
 from plugin_core.times import day, parse_time
@@ -31,6 +31,16 @@ def show_item(item: dict[str, Any], text: str, query: str = "") -> None:
             if wanted.intersection(terms_of(word[0])):
                 body.stylize("bold yellow", *word.span())
     console().print(heading, body, "", sep="\n")
+
+
+def show_summaries(items: list[dict[str, Any]]) -> None:
+    for item in items:
+        show_item(item, item["summary"])
+
+
+def show_rest(page: dict[str, Any], seen: int) -> None:
+    if page["has_more"]:
+        say(f"{page['total_count'] - seen:,} more. To see them, add --offset {seen}.", "dim")
 
 
 def ago(then: float) -> str:

@@ -1,18 +1,21 @@
-"""sweep, import and reindex. Each returns when everything is searchable."""
+"""sweep, import, export and reindex. Those that add return when everything is searchable."""
 
 import os
 import shutil
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from holdover import sweep as sweeping
-from holdover.cli.output import Json, ProjectName, print_json, progress_bars, say, warn
+from holdover.cli.access import ProjectName
+from holdover.cli.output import Json, emit, print_json, progress_bars, say, warn
 from holdover.worker import client
 from hosts import HOSTS
-from plugin_core import importing
+from plugin_core import archive, importing
 from plugin_core.errors import HoldoverError
+from plugin_core.files import replace_file
 from plugin_core.home import Home
 from plugin_core.projects import project_given
 from plugin_core.settings import load_settings
@@ -51,7 +54,7 @@ def import_(
     project: ProjectName = None,
     as_json: Json = False,
 ) -> None:
-    """Add conversations from a file. Importing it again adds nothing.
+    """Add conversations from a file, or all that `export` wrote. Importing it again adds nothing.
 
     \b
     holdover import chats.jsonl --project acme/shop
@@ -71,7 +74,24 @@ def import_(
     if as_json:
         print_json({"project": name, "messages": total, "added": added})
     else:
-        say(f"Added {counted(added, 'message')} of {total:,} to {name}.")
+        say(f"Added {counted(added, 'item')} of {total:,}.")
+
+
+def export(
+    file: Annotated[Path | None, typer.Argument(help="Default: standard output.")] = None, as_json: Json = False
+) -> None:
+    """Write every note, message and attachment to one file that `import` reads.
+
+    \b
+    holdover export backup.jsonl
+    """
+    home = Home.locate()
+    lines = map(archive.to_line, archive.export_rows(Store(home, load_settings(home, os.environ))))
+    if file is None or str(file) == "-":
+        sys.stdout.buffer.writelines(lines)
+        return
+    replace_file(file, lines)
+    emit({"file": str(file)}, as_json, lambda _: say(f"Wrote {file}."))
 
 
 def reindex(as_json: Json = False) -> None:

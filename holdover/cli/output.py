@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-ProjectName = Annotated[
-    str | None, typer.Option("--project", metavar="P", help="A project's name or folder. Default: this folder's.")
-]
 
 
 def print_json(data: Any) -> None:
     print(json.dumps(data), flush=True)
+
+
+def emit(result: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
+    (print_json if as_json else show)(result)
 
 
 def say(text: str = "", style: str = "") -> None:

@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ from holdover.cli.display import ago
 from holdover.cli.output import Json, print_json, say
 from holdover.worker import client
 from plugin_core.home import Home
+from plugin_core.settings import load_settings
 
 worker = typer.Typer(no_args_is_help=True, help="The background process that searches. It starts and exits by itself.")
 
@@ -25,11 +27,18 @@ def mcp(
     \b
     holdover install --print
     """
+    from plugin_core.documents.ingesting import Reach
     from plugin_core.tools import build_server
 
     # A host that has no folder open may leave its placeholder for one as it is.
-    project = os.path.abspath(folder) if os.path.isdir(folder) else None
-    build_server(partial(client.ask, Home.locate(home), folder=project, host=host), __version__).run()
+    started_in = os.path.abspath(folder) if os.path.isdir(folder) else None
+    ask = partial(client.ask, Home.locate(home), folder=started_in, host=host)
+
+    def reach() -> Reach:
+        where = Path(os.path.realpath(ask("where")["folder"] or os.getcwd()))
+        return Reach(where, confined=True, private=load_settings(Home.locate(home), os.environ).fetch_private)
+
+    build_server(ask, __version__, reach).run()
 
 
 @worker.command()

@@ -2,6 +2,8 @@
 
 import gc
 import json
+import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -37,6 +39,7 @@ class Service:
         self._home = home
         self._background = ThreadPoolExecutor(8, "background")
         self._jobs: set[Future[None]] = set()
+        self._distil_timer: threading.Timer | None = None
 
     @property
     def busy(self) -> bool:
@@ -47,6 +50,7 @@ class Service:
         self._in_background("vault", store.refresh)
         self._in_background("state", store.state.prune)
         self.memory.load(survived)
+        self._distil_later(self.memory.settings, seconds=0)
         gc.freeze()  # Or each full collection would walk the libraries' objects, in the middle of some prompt.
 
     def settings_for(self, request: Request) -> Settings:
@@ -72,13 +76,15 @@ class Service:
     def _means(self, event: Event, settings: Settings, deadline: float) -> Means:
         def recalling(prompt: str, project: Project, context: Context) -> Injection:
             try:
-                return recall(self.memory.engine(deadline - time.monotonic()), prompt, project, context)
+                engine = self.memory.engine(deadline - time.monotonic())
+                return recall(engine, prompt, project, context, log_prompt=settings.captures(project.name))
             except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
                 self.memory.report(f"{event.host} recall", error)
                 return Injection()
 
         def capturing(capture: Callable[[], object]) -> None:
             wait([self._in_background(f"{event.host} capture", capture)], _CAPTURE_SECONDS)
+            self._distil_later(settings, settings.distil_after_seconds)
 
         return Means(self.memory.store, settings, read_transcript, recalling, capturing)
 
@@ -104,6 +110,23 @@ class Service:
                     self.memory.changed()
 
         sweep(self.memory.store, settings, environment, hosts, indexing_as_it_goes)
+
+    def _distil_later(self, settings: Settings, seconds: float) -> None:
+        """One timer at a time. It sets itself again for as long as some session has not gone quiet."""
+
+        def distil() -> None:
+            self._distil_timer = None
+            latest = load_settings(self._home, os.environ)
+            if (
+                latest.llm
+                and OPERATIONS["distil"](Call(self.memory, latest, ""), latest.distil_after_seconds)["waiting"]
+            ):
+                self._distil_later(latest, latest.distil_after_seconds / 2 + 0.5)
+
+        if settings.llm and not self._distil_timer:
+            self._distil_timer = threading.Timer(seconds, self._in_background, ("distilling", distil))
+            self._distil_timer.daemon = True
+            self._distil_timer.start()
 
     def _in_background(self, place: str, work: Callable[[], object]) -> Future[None]:
         def run() -> None:

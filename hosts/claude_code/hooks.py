@@ -25,8 +25,9 @@ def parse(payload: Payload, settings: Settings) -> Event | None:
         case "UserPromptSubmit":
             # A finished background task arrives as a prompt too, with no field to tell it by.
             prompt = text_at(payload, "prompt")
-            searched = is_typed(prompt) and not is_our_command(prompt)
-            return replace(idle, moment=Moment.PROMPT, prompt=prompt) if searched else None
+            # Our own commands search for themselves, but they still show which session the user is in.
+            searched = "" if is_our_command(prompt) else prompt
+            return replace(idle, moment=Moment.PROMPT, prompt=searched) if is_typed(prompt) else None
         case "PreCompact":
             return replace(idle, moment=Moment.COMPACTING)
         case "PostCompact":

@@ -1,13 +1,12 @@
 """The brief: what a session should know before its first prompt."""
 
 import json
-import time
 
 from plugin_core.catalog import IN_LIST, Catalog
 from plugin_core.lifecycle.envelope import indented, label, note_line
 from plugin_core.lifecycle.sections import Line, Section
 from plugin_core.projects import Project
-from plugin_core.records import GLOBAL, Message, Note
+from plugin_core.records import Message, Note
 from plugin_core.standing import current
 from plugin_core.state import Context
 from plugin_core.text import clip, clip_middle
@@ -21,8 +20,8 @@ _MOST_NOTES = 200
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
     wanted = "(kind IN ('preference', 'decision', 'task') OR json_extract(record, '$.pinned'))"
     order = f"ORDER BY json_extract(record, '$.pinned') DESC, time DESC, key DESC LIMIT {_MOST_NOTES}"
-    notes = catalog.notes(f"project {IN_LIST} AND {wanted} {order}", json.dumps([GLOBAL, *project.names]))
-    holding = current(catalog, notes, time.time())
+    notes = catalog.notes(f"project {IN_LIST} AND {wanted} {order}", json.dumps(project.scope))
+    holding = current(catalog, notes)
     notes = [note for note in notes if note.id in holding and not note.is_built_into(host)]
 
     def of_kind(kind: str) -> list[Line]:
@@ -42,13 +41,18 @@ def last_session_section(catalog: Catalog, project: Project, context: Context) -
               AND NOT (host = ? AND session = ?) ORDER BY time DESC, key DESC LIMIT 1"""
     key = catalog.db.value(sql, json.dumps(project.names), context.host, context.session)
     recent = catalog.messages("session_key = ? ORDER BY key DESC LIMIT 200", key)
-    holding = current(catalog, recent, time.time())
+    return Section("Where the last session here stopped", stopping_point(catalog, recent), weight=3)
+
+
+def stopping_point(catalog: Catalog, recent: list[Message]) -> list[Line]:
+    """`recent` is newest first."""
     prompt, reply, plan = (_latest(recent, role) for role in ("user", "assistant", "plan"))
     if prompt and reply and recent.index(reply) > recent.index(prompt):
         reply = None  # It was cut off, perhaps by a usage limit, before any answer.
     last = reply or prompt
+    holding = current(catalog, [message for message in (prompt, reply) if message])
     if not last or (prompt and prompt.id not in holding):
-        return Section("", [])
+        return []
 
     said = [message for message in (prompt, reply) if message and message.id in holding]
     parts = [label(last) + (f" on branch {clip(last.branch, 60)}" if last.branch else "")]
@@ -58,7 +62,7 @@ def last_session_section(catalog: Catalog, project: Project, context: Context) -
     if plan and plan.text != Message.NO_OPEN_STEPS:
         parts.append(clip(f"open steps: {'; '.join(plan.text.splitlines())}", 200))
     whole = tuple(message.id for message in said if len(message.text) <= 300)
-    return Section("Where the last session here stopped", [Line("\n".join(parts), whole)], weight=3)
+    return [Line("\n".join(parts), whole)]
 
 
 def _latest(newest_first: list[Message], role: str) -> Message | None:

@@ -1,14 +1,12 @@
 """The checkpoint: this session's working state, given back after compaction. Summaries tend to lose exactly this."""
 
 import re
-import time
 
 from plugin_core.catalog import Catalog
 from plugin_core.lifecycle.envelope import indented, label
 from plugin_core.lifecycle.sections import Line, Section
 from plugin_core.records import Message
 from plugin_core.standing import current
-from plugin_core.state import Context
 from plugin_core.text import clip, clip_middle, one_line
 
 MAX_CHARACTERS = 6_000
@@ -20,9 +18,10 @@ _LOOKS_ONLY = re.compile(r"(?:ls|cat|cd|pwd|head|tail|grep|rg|find|wc|sed -n|git
 _MOST_PROMPTS = 24
 
 
-def checkpoint_sections(catalog: Catalog, context: Context) -> list[Section]:
-    session = catalog.session(context.host, context.session)
-    holding = current(catalog, session, time.time())
+def checkpoint_sections(
+    catalog: Catalog, session: list[Message], heading: str = "This session's goal"
+) -> list[Section]:
+    holding = current(catalog, session)
     newest_first = [message for message in reversed(session) if message.id in holding]
 
     def of_role(role: str) -> list[Message]:
@@ -33,7 +32,7 @@ def checkpoint_sections(catalog: Catalog, context: Context) -> list[Section]:
     plans = [plan for plan in of_role("plan")[:1] if plan.text != Message.NO_OPEN_STEPS]
     files = dict.fromkeys(edit.text for edit in of_role("edit"))
     return [
-        Section("This session's goal", [_quoted(goal, 800)] if goal else [], weight=4),
+        Section(heading, [_quoted(goal, 800)] if goal else [], weight=4),
         Section("What the user said since, oldest first", _instructions(prompts), weight=4, reverse=True),
         Section("Open steps", [_bullet(step) for plan in plans for step in plan.text.splitlines()]),
         Section("Files changed", [_bullet(file) for file in files]),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plugin_core.lifecycle import brief, checkpoint
+from plugin_core.lifecycle import brief, checkpoint, threads
 from plugin_core.lifecycle.capture import Reader, Source, capture_entries, capture_transcript
 from plugin_core.lifecycle.events import Event, Moment
 from plugin_core.lifecycle.sections import Injection, fit
@@ -65,6 +65,8 @@ def _context_of(event: Event, means: Means) -> Context:
     """A session stays in the folder where it began while the agent moves about below it."""
     known = means.store.state.context(event.host, event.session)
     if known and (not event.cwd or Path(event.cwd).is_relative_to(known.folder)):
+        if event.moment is Moment.PROMPT:
+            means.store.state.touch(known)
         return known
     context = replace(known, folder=event.cwd) if known else Context(event.host, event.session, event.cwd)
     means.store.state.save_context(context)
@@ -105,11 +107,14 @@ def _answer_prompt(event: Event, context: Context, project: Project, means: Mean
 
 def _open(context: Context, project: Project, means: Means) -> str:
     means.store.refresh_notes()
-    catalog = means.store.catalog
-    sections = [
-        *brief.note_sections(catalog, project, context.host),
-        brief.last_session_section(catalog, project, context),
-    ]
+    store, catalog = means.store, means.store.catalog
+    notes = brief.note_sections(catalog, project, context.host)
+    if thread := threads.active_thread(store, project):
+        store.state.set_active_thread(project.name, thread.id)
+        means.capturing(lambda: threads.join(store, thread, context))
+        sections = threads.thread_sections(catalog, thread, project) + notes
+        return _begin_with(fit(sections, checkpoint.MAX_CHARACTERS), context, means)
+    sections = [*notes, brief.last_session_section(catalog, project, context)]
     return _begin_with(fit(sections, brief.MAX_CHARACTERS), context, means)
 
 
@@ -117,7 +122,11 @@ def _restore(context: Context, project: Project, means: Means) -> str:
     means.store.refresh_notes()
     means.store.state.clear_shown(context)
     catalog = means.store.catalog
-    sections = checkpoint.checkpoint_sections(catalog, context) + brief.note_sections(catalog, project, context.host)
+    if thread := threads.thread_of(catalog, context, project):
+        sections = threads.thread_sections(catalog, thread, project)
+    else:
+        sections = checkpoint.checkpoint_sections(catalog, catalog.session(context.host, context.session))
+    sections += brief.note_sections(catalog, project, context.host)
     restored = replace(context, since=time.time(), owes_checkpoint=False)
     return _begin_with(fit(sections, checkpoint.MAX_CHARACTERS), restored, means)
 

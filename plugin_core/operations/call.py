@@ -1,20 +1,26 @@
-"""Who is asking, and how items are looked up and described for them."""
+"""Who is asking, and how the things that they name are looked up."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from plugin_core import graph
+from plugin_core.catalog import Catalog
 from plugin_core.errors import HoldoverError
 from plugin_core.memory import Memory
-from plugin_core.projects import Project, project_given
-from plugin_core.records import Item, Message
+from plugin_core.projects import Project, is_in_repository, project_at, project_given
+from plugin_core.records import GLOBAL, Item, Note
 from plugin_core.settings import Settings
-from plugin_core.standing import Standing
+from plugin_core.state import Context
 from plugin_core.store import Store
 from plugin_core.text import clip
-from plugin_core.times import iso
 
 Data = dict[str, Any]
+
+_LIVE_SECONDS = 12 * 3600
+_FIRST_OF_SESSION = """key IN (SELECT min(key) FROM items WHERE session_key IN
+                       (SELECT key FROM sessions WHERE session = ?) GROUP BY session_key)"""
 
 
 @dataclass(frozen=True)
@@ -23,48 +29,70 @@ class Call:
     settings: Settings
     folder: str
     host: str = ""
+    """Empty when a person asks."""
 
     @property
     def store(self) -> Store:
         return self.memory.store
 
-    def project(self, given: str | None = None) -> Project:
-        return project_given(given, self.folder, self.store.catalog.projects() if given else [], self.settings)
+    @property
+    def catalog(self) -> Catalog:
+        return self.memory.store.catalog
 
-    def item(self, id: str) -> Item:
-        """By its id, however that was copied: with brackets, in capitals, or with the rest of its label."""
-        match = re.search(r"\b[mn][a-z2-7]{12}\b", id.lower())
-        if not match or not (item := self.store.catalog.get(match[0])):
-            raise HoldoverError(f"No memory has the id {clip(id, 40)!r}. Search with recall to get one.")
+    def catch_up(self) -> None:
+        self.store.complete_catalog()
+        self.store.refresh_notes()
+
+    def project(self, given: str | None = None) -> Project:
+        return project_given(given, self.working_folder(), self.projects() if given else [], self.settings)
+
+    def projects(self) -> list[str]:
+        """All that the caller may see."""
+        return [name for name in (GLOBAL, *self.catalog.projects()) if self.sees(name)]
+
+    def sees(self, project: str) -> bool:
+        return True
+
+    def scope(self, given: str | None, all_projects: bool) -> tuple[str, ...]:
+        scope = self.project(given).scope
+        return (*scope, *self.projects()) if all_projects else scope
+
+    def working_folder(self) -> str:
+        """An IDE may start our server in its own folder. Then the hooks know better where the user is."""
+        if not self.host or self.settings.project or is_in_repository(self.folder):
+            return self.folder
+        folders = [each.folder for each in self.store.state.recent_contexts(3600) if each.host == self.host]
+        return folders[0] if folders and self.folder not in folders else self.folder
+
+    def session(self) -> Context | None:
+        """The caller's session. No host tells a server which it is, so it is the one that last had a prompt here."""
+        here = self.project().name
+        for context in self.store.state.recent_contexts(_LIVE_SECONDS):
+            if self.host in ("", context.host) and project_at(context.folder, self.settings).name == here:
+                return context
+        return None
+
+    def item(self, name: str) -> Item:
+        """By its id, however that was copied, or a note by its title. A session's id gives its first message."""
+        match = re.search(r"\b[mn][a-z2-7]{12}\b", name.lower())
+        found = self._visible(self.catalog.with_ids([match[0]] if match else []))
+        found = found or self._visible(self.catalog.messages(_FIRST_OF_SESSION, name.strip()))[:1]
+        if not found:
+            found = self._visible(self.catalog.with_ids(graph.named(self.catalog, name)))
+            found = [each for each in found if each.project in self.project().scope] or found
+        if len(found) > 1:
+            raise HoldoverError(f"{clip(name, 40)!r} could be {' or '.join(each.id for each in found)}. Give the id.")
+        if not found:
+            raise HoldoverError(f"No memory has the id {clip(name, 40)!r}. Search with recall to get one.")
+        return found[0]
+
+    def note(self, name: str) -> Note:
+        item = self.item(name)
+        if not isinstance(item, Note):
+            raise HoldoverError(
+                f"{item.id} is a message, and history is not edited. Supersede it with a note, or forget it."
+            )
         return item
 
-
-def describe(item: Item, standing: Standing) -> Data:
-    shared = {
-        "id": item.id,
-        "kind": item.kind,
-        "text": item.text,
-        "project": item.project or None,
-        "host": item.host or None,
-        "session": item.session or None,
-        "message_id": None,
-        "time": iso(item.time),
-        "status": standing.status,
-        "superseded_by": standing.superseded_by or None,
-    }
-    if isinstance(item, Message):
-        return shared | {
-            "message_id": item.message_id or None,
-            "role": item.role,
-            "speaker": item.speaker or None,
-            "exit_code": item.exit_code,
-        }
-    return shared | {
-        "title": item.title or None,
-        "summary": item.summary or None,
-        "tags": list(item.tags),
-        "pinned": item.pinned,
-        "sources": list(item.sources),
-        "valid_from": None if item.valid_from is None else iso(item.valid_from),
-        "valid_until": None if item.valid_until is None else iso(item.valid_until),
-    }
+    def _visible(self, items: Sequence[Item]) -> list[Item]:
+        return [item for item in items if self.sees(item.project)]

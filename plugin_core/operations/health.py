@@ -44,3 +44,7 @@ def probe(call: Call) -> Data:
     if note.id not in [each.id for each in ranked.candidates if each.matches]:
         raise HoldoverError("A test note was written, but search did not find it. Run `holdover reindex`.")
     return {"milliseconds": round((time.perf_counter() - started) * 1000), "by_meaning": ranked.by_meaning}
+
+
+def where(call: Call) -> Data:
+    return {"folder": call.working_folder(), "project": call.project().name}

@@ -3,15 +3,19 @@
 import json
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from plugin_core.catalog import ALL_CHUNKS, IN_LIST, PLACES_PER_SESSION, Catalog
-from plugin_core.records import Message
+from plugin_core.graph import edges_of
+from plugin_core.records import Message, Note
+from plugin_core.search.chunks import MAX_CHARACTERS
 from plugin_core.search.query import Filter
 from plugin_core.search.terms import terms_of
 
 _MOST_TERMS = 32
+_LINKS_FOLLOWED_FROM = 3
+_MOST_LINKED = 50
 _IMAGINED_CHUNKS = 50
 """Added to every store, or in one of three notes a word that two of them share would count as common."""
 _TERMS_LOOKED_UP = 2_000
@@ -54,6 +58,8 @@ class Candidate:
     """The query's terms here or close by, each weighted by its distance."""
     in_period: bool = False
     """It dates from the time that the query names."""
+    linked: float = 0.0
+    """The strength of the best match that links to it, or that it links to."""
     score: float = 0.0
 
     @property
@@ -64,6 +70,10 @@ class Candidate:
     def session(self) -> int | None:
         return None if self.place is None else self.place // PLACES_PER_SESSION
 
+    def standing_in_for(self, note: Note) -> "Candidate":
+        """This match's evidence, credited to the note that superseded it."""
+        return replace(self, id=note.id, kind=note.kind, place=None, start=0, stop=MAX_CHARACTERS)
+
 
 @dataclass(frozen=True)
 class Ranked:
@@ -72,6 +82,8 @@ class Ranked:
     terms: Terms
     by_meaning: bool
     """False when there were only keywords to go by."""
+    note_count: int
+    """How many chunks of notes and documents had the chance to come close."""
     foreign_bias: float
     """How alike the model finds two unrelated texts merely because both are in the same language other than English."""
 
@@ -106,6 +118,26 @@ def load_neighbours(
     places = {each.place for each in found if each.place}
     wanted = {place + step for place in places for step in range(-reach, reach + 1)} - places
     return _admitted(catalog.db.rows(f"{_SELECT} WHERE place {IN_LIST}", json.dumps(list(wanted))), terms, filter)
+
+
+def follow_links(catalog: Catalog, ranked: list[Candidate], terms: Terms, filter: Filter) -> bool:
+    """Mark the notes that the best notes are linked with, and add to `ranked` those that it lacks."""
+    best = {
+        each.id: each.score / ranked[0].score
+        for each in reversed(ranked[:_LINKS_FOLLOWED_FROM])
+        if each.is_note and each.matches
+    }
+    strength: dict[str, float] = {}
+    for edge in edges_of(catalog, best) if best else ():
+        for here, there in ((edge.source, edge.target), (edge.target, edge.source)):
+            if here in best and edge.relation not in ("source", "supersedes", "superseded_by"):
+                strength[there] = max(strength.get(there, 0.0), best[here])
+    missing = list(strength.keys() - {each.id for each in ranked})[:_MOST_LINKED]
+    sql = f"{_SELECT} WHERE id {IN_LIST} AND start = 0"
+    ranked += _admitted(catalog.db.rows(sql, json.dumps(missing)), terms, filter) if missing else []
+    for each in ranked:
+        each.linked = strength.get(each.id, 0.0)
+    return bool(strength)
 
 
 def _admitted(rows: list[Any], terms: Terms, filter: Filter) -> list[Candidate]:

@@ -12,7 +12,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.redaction import redact
 from plugin_core.search.embedder import Vectors, unit
 from plugin_core.settings import Settings
-from plugin_core.web import post_json
+from plugin_core.web import api_key, post_json
 
 _QUERY_SECONDS = 1.5
 _BATCH_SECONDS = 120.0
@@ -46,11 +46,8 @@ class EndpointEmbedder:
         self._provider = PROVIDERS[self._service]
         self._url = (settings.model_url or self._provider.url).rstrip("/") + self._provider.path
         self.name = f"{settings.model} at {redact(self._url)}"
-        # The provider's usual key goes to the provider alone, never to an address that merely speaks its protocol.
-        variable = settings.model_key_variable or ("" if settings.model_url else self._provider.key_variable)
-        if variable and not environment.get(variable):
-            raise HoldoverError(f"{settings.model} needs an API key in {variable}. Set it and run `holdover sweep`.")
-        self._client = httpx.Client(headers={"Authorization": f"Bearer {environment[variable]}"} if variable else {})
+        key = api_key(environment, settings.model_key_variable, self._provider.key_variable, settings.model_url)
+        self._client = httpx.Client(headers={"Authorization": f"Bearer {key}"} if key else {})
         self._resting_until = 0.0
 
     def documents(self, texts: Sequence[str]) -> Vectors:

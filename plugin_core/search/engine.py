@@ -40,11 +40,11 @@ class Engine:
         self.index = Index(store.catalog)
         self.upkeep = Upkeep(self.index, report)
         self._report = report
-        self._scale = Scale()
+        self.scale = Scale()
         self._helper = ThreadPoolExecutor(2, "keywords")
 
     def use(self, embedder: Embedder) -> None:
-        self._scale = scale_of(embedder, self.store.catalog)
+        self.scale = scale_of(embedder, self.store.catalog)
         self.index.use_model(embedder.name)
         self.upkeep.embedder = embedder
         self.upkeep.wake()
@@ -66,23 +66,35 @@ class Engine:
             found += candidates.load_neighbours(catalog, found, ranking.REACH, terms, query.filter)
             for each in found:
                 if (cosine := notes.get(each.key, cosines.get(each.key))) is not None:
-                    each.similarity = self._scale(cosine)
+                    each.similarity = self.scale(cosine)
             ranked = ranking.rank(found, query, terms, period)
-            if vector is not None and self._embed_stragglers(ranked, vector):
-                ranked = ranking.rank(found, query, terms, period)
-        return Ranked(ranked, terms, vector is not None, self._scale.foreign_bias)
+            embedded = vector is not None and self._embed_stragglers(ranked, vector)
+            if candidates.follow_links(catalog, ranked, terms, query.filter) or embedded:
+                ranked = ranking.rank(ranked, query, terms, period)
+        return Ranked(ranked, terms, vector is not None, len(notes), self.scale.foreign_bias)
 
     def holding(self, weights: dict[str, float], filter: Filter) -> list[Candidate]:
         """The chunks with most of these terms, best first. Much cheaper than a search."""
         words = sorted(weights, key=weights.__getitem__, reverse=True)[:_WORDS_FOLLOWED]
-        keys = self._guarded(self.index.texts, lambda: self.index.texts.search(words, filter, Query.breadth), [])
+        texts = self.index.texts
+        keys: list[int] = self._guarded(texts, lambda: texts.search(words, filter, Query.breadth), [])
         found = candidates.load(self.store.catalog, keys, Terms({}, set(), [], 1.0), filter)
         return sorted(found, key=lambda each: keys.index(each.key))
+
+    def similar_notes(self, text: str, scope: tuple[str, ...]) -> list[Candidate]:
+        """One chunk for each note, closest in meaning first."""
+        found = self.search(Query(text, Filter(scope, kinds=KINDS))).candidates
+        closest = sorted((each for each in found if each.similarity), key=lambda each: each.similarity or 0)
+        return sorted({each.id: each for each in closest}.values(), key=lambda each: -(each.similarity or 0))
 
     def await_texts(self, seconds: float) -> None:
         """For a person's search, which unlike a prompt can wait for a backlog."""
         self.store.refresh_notes()
         self._await(lambda: not self.index.texts_waiting(), seconds)
+
+    def await_note_vectors(self, seconds: float) -> None:
+        waiting = "SELECT 1 FROM unembedded WHERE time = ?"
+        self._await(lambda: not self.store.catalog.db.value(waiting, EMBEDDED_FIRST), seconds)
 
     def await_purge(self, seconds: float) -> None:
         self._await(lambda: not self.store.catalog.mark("purge"), seconds)
@@ -149,7 +161,7 @@ class Engine:
         texts = passages(self.store.catalog, [each.key for each in stragglers]) if stragglers else {}
         for each in stragglers:
             if each.key in texts:
-                each.similarity = self._scale(float(embedder.documents([texts[each.key]])[0] @ vector))
+                each.similarity = self.scale(float(embedder.documents([texts[each.key]])[0] @ vector))
         return bool(stragglers)
 
     def _guarded(self, table: Table, read: Callable[[], T], otherwise: T) -> T:
@@ -168,7 +180,7 @@ class Engine:
 def _filters(query: Query, period: Period | None) -> list[Filter]:
     """The query's filter, and narrower ones for what ranks higher, which the rest might otherwise crowd out."""
     filters = [query.filter]
-    if query.favoured and not query.filter.projects:
+    if query.favoured and set(query.filter.projects) - set(query.favoured):
         filters.append(replace(query.filter, projects=query.favoured))
     if period:
         filters.append(replace(query.filter, since=period.since, until=period.until))

@@ -26,7 +26,6 @@ class Verdict:
     candidate: Candidate
     margin: float
     """The evidence, less what is required."""
-    shared: tuple[str, ...]
     reason: str = ""
     """Why it is held back. Empty if it passes."""
 
@@ -38,24 +37,23 @@ def is_worth_a_search(prompt: str) -> bool:
 
 def judge(ranked: Ranked, history_size: int) -> list[Verdict]:
     """Best evidence first. `history_size` is how many chunks of conversation the search could draw on."""
-    weighed = [each for each in ranked.candidates if each.is_note]
+    weighed = [each for each in ranked.candidates if each.is_note and each.kind != "thread"]
     if not is_routine(ranked.terms.sequence):
         weighed += [each for each in ranked.candidates if each.role in SPOKEN_ROLES][:_WEIGHED]
     prompt = _Prompt(ranked)
-    margins = {each: _margin(each, prompt, history_size) for each in weighed}
-    leading = {
-        kind: max((m for each, m in margins.items() if each.is_note == kind), default=0) for kind in (True, False)
-    }
+    margins = {each: _margin(each, prompt, ranked.note_count if each.is_note else history_size) for each in weighed}
+    leading: dict[bool, float] = {}
+    for each, margin in margins.items():
+        leading[each.is_note] = max(leading.get(each.is_note, margin), margin)
 
     def reason(each: Candidate) -> str:
         if margins[each] < 0:
             return "not sure enough"
-        return (
-            "far behind the best" if margins[each] < min(leading[each.is_note] - _COMPANION_GAP, _COMPANION_GAP) else ""
-        )
+        trailing = margins[each] < min(leading[each.is_note] - _COMPANION_GAP, _COMPANION_GAP)
+        return "far behind the best" if trailing else ""
 
     ordered = sorted(margins, key=margins.__getitem__, reverse=True)
-    return [Verdict(each, margins[each], tuple(each.context_matches), reason(each)) for each in ordered]
+    return [Verdict(each, margins[each], reason(each)) for each in ordered]
 
 
 class _Prompt:
@@ -72,7 +70,8 @@ class _Prompt:
         return sum(self.weights[term] * share for term, share in candidate.context_matches.items())
 
 
-def _margin(candidate: Candidate, prompt: _Prompt, history_size: int) -> float:
+def _margin(candidate: Candidate, prompt: _Prompt, rivals: int) -> float:
+    """The more chunks there are, the closer the nearest comes by chance, so each bar rises with their number."""
     shared = prompt.shared_with(candidate)
     if candidate.similarity is None:
         similarity = 0.2 + 0.04 * min(shared, 10)
@@ -88,11 +87,10 @@ def _margin(candidate: Candidate, prompt: _Prompt, history_size: int) -> float:
         + 0.06 * min(sum(prompt.weights.get(term, 0) for term in set(candidate.terms[:4])), 2)  # Its subject.
         - 0.03 * math.log1p(prompt.total)
     )
-    if candidate.is_note:
-        return as_statement - _NOTE_BAR
+    growth = max(math.log(max(rivals, 1) / _FEW_CHUNKS), 0) / math.log(_MEASURED_CHUNKS / _FEW_CHUNKS)
+    if candidate.is_note and candidate.kind != "document":
+        return as_statement - _NOTE_BAR - 0.15 * max(growth - 0.2, 0)
 
-    # The more history there is, the closer its nearest piece comes by chance, so the bar rises with it.
-    growth = max(math.log(max(history_size, 1) / _FEW_CHUNKS), 0) / math.log(_MEASURED_CHUNKS / _FEW_CHUNKS)
     as_story = similarity + 0.035 * min(shared, 8)
     story_bar = _STORY_BAR + (growth - 1) * (0.1 if growth < 1 else 0.06)
     margin = max(as_statement - _NOTE_BAR - 0.45 * min(growth, 1), as_story - story_bar)

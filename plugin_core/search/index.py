@@ -145,6 +145,9 @@ class Index:
         order = np.argsort(-cosines)
         return {keys[row]: cosine for row, cosine in zip(order.tolist(), cosines[order].tolist(), strict=True)}
 
+    def note_vectors(self) -> dict[int, Vectors]:
+        return self._note_vectors
+
     def _set_note_vectors(self, vectors: dict[int, Vectors]) -> None:
         self._note_vectors = vectors
         self._note_matrix = (list(vectors), np.array(list(vectors.values()), np.float32)) if vectors else None

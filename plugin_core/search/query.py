@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from plugin_core.records import GLOBAL
-
 
 @dataclass(frozen=True)
 class Filter:
@@ -30,9 +28,9 @@ class Query:
     text: str
     filter: Filter = field(default_factory=Filter)
     favoured: tuple[str, ...] = ()
-    """The names of the project that the user is in. Other projects rank lower."""
+    """The scope of the project that the user is in. Other projects rank lower."""
     breadth: int = 50
     """How many chunks each index is asked for."""
 
     def is_foreign(self, project: str) -> bool:
-        return bool(self.favoured) and project != GLOBAL and project not in self.favoured
+        return bool(self.favoured) and project not in self.favoured

@@ -24,6 +24,7 @@ WEIGHTS = {
     "speaker": 0.9,
     "period": 1.2,
     "note": 1.0,
+    "linked": 1.0,
     "action": -0.8,
 }
 _FOREIGN_SHARE = 0.7
@@ -76,7 +77,8 @@ def signals_of(
             "length": math.log1p(min(len(each.terms), 40)) if each.place else math.log1p(_USUAL_LENGTH),
             "speaker": each.speaker in named,
             "period": each.in_period,
-            "note": each.is_note * max(words[number], meaning[each]),
+            "linked": each.linked,
+            "note": (each.is_note and each.kind != "document") * max(words[number], meaning[each]),
             "action": not each.is_note and each.role not in SPOKEN_ROLES,
         }
         for number, each in enumerate(candidates)

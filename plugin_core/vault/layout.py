@@ -65,6 +65,10 @@ class Vault:
                 continue
 
 
+def is_note_path(name: str, suffixes: tuple[str, ...]) -> bool:
+    return name.lower().endswith(suffixes) and name.partition("/")[0].lower() not in _WITHOUT_NOTES
+
+
 def machine_id(home: Home) -> str:
     path = home.root / "machine"
     if not path.exists():

@@ -13,31 +13,39 @@ from plugin_core.text import clip_middle, one_line, slug
 from plugin_core.times import iso, parse_time
 from plugin_core.vault import front_matter
 from plugin_core.vault.layout import Vault
+from plugin_core.vault.links import links_in, targets_in
 
 FOLDER = "notes"
 SUFFIXES = (".md", ".markdown")
-MAX_CHARACTERS = 2_000_000
+MAX_CHARACTERS = 1_000_000
+
+RESERVED = frozenset({*Note.__dataclass_fields__, "created", "type", "pin", "description", "permalink"})
+"""Front matter fields with a meaning of their own. Any other may name a relation."""
 
 _TIMES = ("created", "valid_from", "valid_until")
 
 
 def file_for(note: Note) -> str:
-    return f"{FOLDER}/{slug(note.title or note.summary or note.text)}-{note.id[-6:]}.md"
+    folder = f"{FOLDER}/documents" if note.location else FOLDER
+    return f"{folder}/{slug(note.title or note.summary or note.text)}-{note.id[-6:]}.md"
 
 
 def write(path: Path, note: Note) -> None:
     fields = {"id": note.id, "kind": note.kind, "project": note.project or "global", "created": note.time}
-    fields |= {name: value for name, value in vars(note).items() if name not in (*fields, "text", "time") and value}
+    fields |= {
+        name: value for name, value in vars(note).items() if name not in (*fields, "text", "time", "links") and value
+    }
     replace_file(path, front_matter.render(_as_written(fields), note.text).encode())
 
 
-def edit(path: Path, changes: Mapping[str, Any], text: str | None = None) -> None:
-    """Change some fields, or the text, and keep the rest of the file as its owner wrote it."""
+def edit(path: Path, changes: Mapping[str, Any], text: str | None = None, added: str = "") -> None:
+    """Change some fields, replace the text or add to it, and keep the rest of the file as its owner wrote it."""
     original = path.read_bytes()
     try:
         edited = front_matter.edit(decode_text(original), _as_written(changes), text)
     except ValueError as error:
         raise HoldoverError(f"Cannot change {path}: {error}. Make the change in an editor.") from error
+    edited = f"{edited.rstrip()}{added}\n" if added else edited
     replace_file(path, (edited.replace("\n", "\r\n") if b"\r" in original else edited).encode())
 
 
@@ -69,6 +77,7 @@ def read(vault: Vault, name: str) -> tuple[Note, list[str]]:
 
     ours = re.fullmatch(r"n[a-z2-7]{12}", text("id").lower())
     kind = (text("kind") or text("type")).lower()
+    linking = {key: value for key, value in fields.items() if key not in RESERVED}
     note = Note(
         id=ours[0] if ours else id_from_name(name),
         text=clip_middle(redact(body), MAX_CHARACTERS).strip("\n").rstrip(),
@@ -83,12 +92,32 @@ def read(vault: Vault, name: str) -> tuple[Note, list[str]]:
         session=text("session"),
         sources=_listed(fields.get("sources")),
         imported_from=text("imported_from"),
-        supersedes=_listed(fields.get("supersedes")),
-        superseded_by=text("superseded_by"),
+        supersedes=tuple(targets_in(fields.get("supersedes"))) or _listed(fields.get("supersedes")),
+        superseded_by=next(iter(targets_in(fields.get("superseded_by"))), text("superseded_by")),
         valid_from=time("valid_from"),
         valid_until=time("valid_until"),
+        aliases=(*_listed(fields.get("aliases")), *_listed(fields.get("permalink"))),
+        # A fetched page's brackets are not its reader's links.
+        links=tuple((name, redact(target)) for name, target in links_in(linking, "" if text("location") else body)),
+        attachments=_listed(fields.get("attachments")),
+        location=text("location"),
+        sessions=_listed(fields.get("sessions")),
     )
     return note, problems
+
+
+def linked_fields(path: Path) -> dict[str, list[str]]:
+    """The front matter fields that hold links, with the names that they link to."""
+    try:
+        fields, _ = front_matter.parse(decode_text(path.read_bytes()))
+    except ValueError:
+        return {}
+    return {key: names for key, value in fields.items() if key not in RESERVED and (names := targets_in(value))}
+
+
+def id_in(document: str, name: str) -> str:
+    stated = re.search(r"^id: *[\"']?(n[a-z2-7]{12})\b", document[:4_000], re.MULTILINE)
+    return stated[1] if stated else id_from_name(name)
 
 
 def id_from_name(name: str) -> str:

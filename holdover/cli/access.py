@@ -1,0 +1,29 @@
+"""How commands reach the memory, and the options that several of them share."""
+
+from typing import Annotated, Any
+
+import typer
+
+from holdover.worker import client
+from plugin_core.home import Home
+
+Id = Annotated[str, typer.Argument(help="An id that holdover showed, or a note's title.")]
+Limit = Annotated[int, typer.Option(metavar="N", help="The most to show, up to 100.")]
+Offset = Annotated[int, typer.Option(metavar="N", help="Skip this many first.")]
+ProjectName = Annotated[
+    str | None, typer.Option("--project", metavar="P", help="A project's name or folder. Default: this folder's.")
+]
+AllProjects = Annotated[bool, typer.Option("--all-projects", help="Every project, not just this one.")]
+Hosts = Annotated[list[str] | None, typer.Option("--host", metavar="H", help="Only what came from this host.")]
+Kinds = Annotated[list[str] | None, typer.Option("--kind", metavar="K", help='"message", "note", or a kind of note.')]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="T", help="A tag. Repeat it for several.")]
+Session = Annotated[str | None, typer.Option(metavar="S", help="Only this session.")]
+Since = Annotated[str | None, typer.Option(metavar="DATE", help='From this date: 2026-03-01, "last week".')]
+Until = Annotated[str | None, typer.Option(metavar="DATE", help="Up to the end of this date.")]
+
+
+def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
+    """Options that were not given are left to the operation's defaults."""
+    return client.ask(
+        Home.locate(), operation, **{name: value for name, value in arguments.items() if value is not None}
+    )

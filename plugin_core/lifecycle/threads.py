@@ -1,0 +1,56 @@
+"""Threads: a name for a piece of work that runs through several sessions, in any hosts."""
+
+import time
+
+from plugin_core.catalog import Catalog
+from plugin_core.lifecycle.brief import stopping_point
+from plugin_core.lifecycle.checkpoint import checkpoint_sections
+from plugin_core.lifecycle.envelope import note_line
+from plugin_core.lifecycle.sections import Line, Section
+from plugin_core.projects import Project
+from plugin_core.records import Message, Note
+from plugin_core.state import Context
+from plugin_core.store import Store
+
+ACTIVE_SECONDS = 12 * 3600
+"""New sessions join a thread that was continued, until this long after the last one did."""
+
+
+def member_name(context: Context) -> str:
+    return f"{context.host}:{context.session}"
+
+
+def join(store: Store, thread: Note, context: Context) -> None:
+    with store.locked():
+        store.refresh_notes()
+        latest = store.catalog.get(thread.id)
+        if isinstance(latest, Note) and member_name(context) not in latest.sessions:
+            store.edit_note(thread.id, {"sessions": (*latest.sessions, member_name(context))})
+
+
+def active_thread(store: Store, project: Project) -> Note | None:
+    thread = store.catalog.get(store.state.active_thread(project.name, time.time() - ACTIVE_SECONDS) or "")
+    return thread if isinstance(thread, Note) else None
+
+
+def thread_of(catalog: Catalog, context: Context, project: Project) -> Note | None:
+    threads = catalog.notes("kind = 'thread' ORDER BY time DESC")
+    return next(
+        (each for each in threads if member_name(context) in each.sessions and each.project in project.scope), None
+    )
+
+
+def messages_of(catalog: Catalog, thread: Note, projects: tuple[str, ...]) -> list[Message]:
+    """Its sessions one after another. A thread never carries one project's messages into another."""
+    sessions = (catalog.session(*member.split(":", 1)) for member in thread.sessions if ":" in member)
+    said = [[message for message in session if message.project in projects] for session in sessions]
+    return [message for session in sorted(filter(None, said), key=lambda each: each[-1].time) for message in session]
+
+
+def thread_sections(catalog: Catalog, thread: Note, project: Project) -> list[Section]:
+    messages = messages_of(catalog, thread, project.names)
+    return [
+        Section("This session continues a thread", [Line(note_line(thread, 900), (thread.id,))], weight=5),
+        *checkpoint_sections(catalog, messages, "The thread's goal"),
+        Section("Where it stopped", stopping_point(catalog, messages[:-200:-1]), weight=3),
+    ]

@@ -1,0 +1,54 @@
+"""Checking and redacting what a caller wants written into a note."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from plugin_core.errors import HoldoverError
+from plugin_core.lifecycle import envelope
+from plugin_core.operations.selection import moment
+from plugin_core.records import KINDS
+from plugin_core.redaction import redact
+from plugin_core.text import clip, one_line, printable
+
+MAX_TEXT_CHARACTERS = 100_000
+MAX_LINE_CHARACTERS = 300
+MAX_TAGS = 50
+_ENTITIES = ("person", "organisation", "organization", "team", "device")
+
+
+def checked_text(text: str) -> str:
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise HoldoverError(
+            f"A note holds at most {MAX_TEXT_CHARACTERS:,} characters. Split it, or ingest it as a document."
+        )
+    if not (clean := redact(envelope.strip(text)).replace("\r\n", "\n")):
+        raise HoldoverError("The note is empty. Say what to remember.")
+    return clean
+
+
+def checked_line(text: str) -> str:
+    return clip(one_line(printable(redact(text[: MAX_LINE_CHARACTERS * 50]))), MAX_LINE_CHARACTERS)
+
+
+def checked_fields(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that were given, under a note's own names for them. An empty value clears its field."""
+    fields = {name: value for name, value in given.items() if value is not None}
+    for name in fields.keys() & {"title", "summary"}:
+        fields[name] = checked_line(fields[name])
+    for name in fields.keys() & {"valid_from", "valid_until"}:
+        fields[name] = moment(fields[name], name, end=name == "valid_until") if fields[name] else None
+    if (start := fields.get("valid_from")) and (end := fields.get("valid_until")) and end <= start:
+        raise HoldoverError("valid_until must come after valid_from.")
+    if "pin" in fields:
+        fields["pinned"] = bool(fields.pop("pin"))
+    if "kind" in fields:
+        fields["kind"] = fields["kind"].strip().lower()
+        if fields["kind"] in _ENTITIES:
+            fields["tags"], fields["kind"] = [fields["kind"], *fields.get("tags", ())], "entity"
+        if fields["kind"] not in KINDS:
+            raise HoldoverError(f"There is no kind named {clip(fields['kind'], 30)}. Use one of: {', '.join(KINDS)}.")
+    if "tags" in fields:
+        if len(fields["tags"]) > MAX_TAGS:
+            raise HoldoverError(f"A note has at most {MAX_TAGS} tags.")
+        fields["tags"] = tuple(dict.fromkeys(filter(None, (checked_line(tag).lstrip("#") for tag in fields["tags"]))))
+    return fields
