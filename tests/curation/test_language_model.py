@@ -1,0 +1,90 @@
+"""The optional language model, against a scripted server."""
+
+import json
+import time
+
+import pytest
+
+from tests.support.talk import converse, ids_in, injected
+from tests.support.web import Answer
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def script(request, holdover, site, monkeypatch):
+    """A list of replies to come. Each is an Answer, or a function from the question to the reply's text."""
+    replies = []
+
+    def answer(sent):
+        if isinstance(reply := replies.pop(0), Answer):
+            return reply
+        text = reply(sent["messages"][-1]["content"])
+        if request.param == "openai":
+            return Answer(
+                {"choices": [{"message": {"content": text}}], "usage": {"prompt_tokens": 90, "completion_tokens": 10}}
+            )
+        return Answer({"content": [{"type": "text", "text": text}], "usage": {"input_tokens": 90, "output_tokens": 10}})
+
+    site.routes = {"/chat/completions" if request.param == "openai" else "/messages": answer}
+    holdover.env["MY_KEY"] = "dummy"
+    monkeypatch.setenv("MY_KEY", "dummy")
+    holdover.configure(f'llm = "{request.param}:small"\nllm_url = "{site.url}"\nllm_key_variable = "MY_KEY"\n')
+    return replies
+
+
+def also_configure(holdover, line):
+    holdover.configure((holdover.root / "config.toml").read_text() + line)
+
+
+def test_a_finished_session_is_distilled_by_itself(holdover, script, site):
+    old = holdover.ask("remember", text="The queue runs on Redis.")["id"]
+
+    def proposals(question):
+        said = [id for id in ids_in(question) if id[0] == "m"]
+        good = {"text": "The queue runs on NATS.", "kind": "decision", "sources": said[:1], "supersedes": old}
+        unfounded = {"text": "Made up.", "sources": ["maaaaaaaaaaaa"]}
+        return f"Here you are:\n```json\n{json.dumps([good | {'pin': True, 'scope': 'global'}, unfounded, 7])}\n```"
+
+    script += [Answer(status=503), proposals]
+    also_configure(holdover, "distil_after_seconds = 1")
+    converse(holdover, "one", "Move the queue from Redis to NATS.", "The queue is on NATS now.")
+    deadline = time.monotonic() + 60
+    while holdover.ask("read", id=old)["status"] == "current":
+        assert time.monotonic() < deadline, holdover.faults()
+        time.sleep(0.2)
+
+    [note] = holdover.json("list", "--tag", "distilled")["items"]
+    assert (note["kind"], note["pinned"], note["project"]) == ("decision", False, str(holdover.project))
+    assert holdover.json("show", note["sources"][0])["text"] == "Move the queue from Redis to NATS."
+    assert "dummy" in str(site.requests[-1]["headers"])
+    assert holdover.json("distil") == {"notes": [], "sessions": 0, "waiting": 0, "tokens_today": 100, "calls_today": 1}
+    assert "NATS" in injected(holdover, "what does the queue run on?") and len(site.requests) == 2
+
+
+def test_find_and_ask_survive_bad_replies_and_keep_to_the_cap(holdover, script, site):
+    id = holdover.ask("remember", text="ERR_KELP means that the tide table is stale.")["id"]
+    script.append(lambda _: '["ERR_KELP", 3]')
+    assert [hit["id"] for hit in holdover.json("find", "zxqv")["hits"]] == [id]
+
+    script += [lambda _: "I would rather not.", lambda _: f"It is stale [{id}], and wet [naaaaaaaaaaaa]."]
+    answer = holdover.json("ask", "what is ERR_KELP?")
+    assert answer["answer"] == f"It is stale [{id}], and wet [no such memory]."
+    assert [each["id"] for each in answer["citations"]] == [id]
+
+    for reply, cause in ((Answer("<html>"), "JSON"), (Answer({"choices": []}), "no text"), (Answer(status=401), "401")):
+        script.append(reply)
+        assert cause in holdover.run("find", "kelp", check=False).stderr
+
+    converse(holdover, "one", "Hello there.", "Hello.")
+    script.append(lambda _: "Nothing to note!")
+    assert holdover.json("distil")["notes"] == [] and "JSON list" in str(holdover.faults())
+
+    also_configure(holdover, "llm_daily_tokens = 500")
+    asked = len(site.requests)
+    assert "llm_daily_tokens" in holdover.run("ask", "kelp", check=False).stderr and len(site.requests) == asked
+    assert holdover.json("stats")["llm"]["cap"] == 500
+
+
+def test_it_is_off_by_default(holdover):
+    holdover.ask("remember", text="Something to find.")
+    for command in (["find", "something"], ["ask", "something"], ["distil"]):
+        assert "Set `llm`" in holdover.run(*command, check=False).stderr
