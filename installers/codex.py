@@ -41,7 +41,7 @@ def plan(context: Context) -> list[Edit]:
     skills = folder(context) / "skills"
     return [
         *_hooks(context),
-        # No approval setting: Codex goes by the tools' annotations, and so asks before `forget` only.
+        # No approval setting: Codex goes by the tools' annotations, and so asks before those that destroy.
         Member(_config(context), ("mcp_servers", "holdover"), {"command": python, "args": arguments}),
         *(File(skills / skill.name / "SKILL.md", render(skill, substitutes=False)) for skill in SKILLS),
     ]

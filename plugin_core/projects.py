@@ -122,7 +122,9 @@ def _git_folder_in(folder: Path) -> Path | None:
     git = folder / ".git"
     if os.path.isfile(git):  # A worktree or a submodule.
         git = folder / _read(git).removeprefix("gitdir:").strip()
-    return Path(os.path.realpath(git / _read(git / "commondir").strip())) if os.path.isdir(git) else None
+    # Sandboxes leave an empty .git in folders such as /tmp, to mount something over it.
+    is_repository = os.path.exists(git / "HEAD") or os.path.exists(git / "config")
+    return Path(os.path.realpath(git / _read(git / "commondir").strip())) if is_repository else None
 
 
 def _remote_url(git: Path) -> str | None:

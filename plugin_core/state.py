@@ -122,6 +122,7 @@ class State:
         """Our copies of briefs and prompts must not outlive a memory that they may quote, so the log's texts go."""
         self.db.run_many("UPDATE contexts SET opening = NULL WHERE instr(opening, ?)", [(each,) for each in ids])
         self.db.run("UPDATE recalls SET prompt = '', text = '', verdicts = '[]'")
+        self.db.run("VACUUM")
 
     def prune(self) -> None:
         self.db.run("DELETE FROM contexts WHERE seen < ?", time.time() - _CONTEXT_DAYS * 86_400)

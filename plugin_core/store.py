@@ -121,6 +121,8 @@ class Store:
             self.state.drop_copies(files)
             with self.catalog.db.transaction():
                 self.catalog.remove(files)
+                for name in set(files.values()):  # A file's name quotes its note, or names its project.
+                    (self._read_history if name.startswith(f"{history.FOLDER}/") else self._read_note)(name)
                 self.catalog.set_mark("purge", time.time())
 
     def complete_catalog(self) -> None:

@@ -48,7 +48,9 @@ def recall(
     elif deep:
         notice = {"notice": f"No reranker, so this is the usual ranking. {call.memory.reranker_problem}"}
 
-    hits = _hits(call, best[: offset + limit + _SPARE_HITS], moment(as_of, "as_of", end=True) if as_of else None)
+    hits = _hits(
+        call, best[: offset + limit + _SPARE_HITS], moment(as_of, "as_of", end=True) - 0.001 if as_of else None
+    )
     return {"query": query, "hits": hits[offset : offset + limit], **paging(len(best), limit, offset), **notice}
 
 

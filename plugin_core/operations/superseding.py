@@ -7,8 +7,6 @@ from plugin_core.search.query import Filter, Query
 from plugin_core.search.specificity import weight_of
 from plugin_core.search.terms import terms_of
 
-_RESTATED = 0.7
-"""The share of a note's specific terms that a message must hold to count as saying the same."""
 _MOST_MESSAGES = 20
 
 
@@ -31,11 +29,15 @@ def _restatements(call: Call, old: Item, new: Note) -> list[str]:
         return []
 
     def restates(held: set[str]) -> bool:
-        says_the_old = len(held & before) >= _RESTATED * len(before) and (not dropped or bool(held & dropped))
-        return says_the_old and not (introduced and len(held & introduced) >= _RESTATED * len(introduced))
+        says_the_old = _holds_most(held, before) and (not dropped or bool(held & dropped))
+        return says_the_old and not _holds_most(held, introduced)
 
     found = (each.id for each in ranked.candidates if each.place and len(before) > 1 and restates(set(each.terms)))
     return list(dict.fromkeys(found))[:_MOST_MESSAGES]
+
+
+def _holds_most(held: set[str], terms: set[str]) -> bool:
+    return 2 * len(held & terms) > len(terms)
 
 
 def _specific_terms(text: str) -> set[str]:
