@@ -26,8 +26,8 @@ def with_copies_marked(rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:
 
 class _Past:
     def __init__(self) -> None:
-        self._seen: dict[int, float] = {}
-        self._put_away: dict[int, float] = {}
+        self._written: set[tuple[int, float]] = set()
+        self._put_away: set[int] = set()
         self._originals: Counter[int] = Counter()
         self._left_to_branch: Counter[int] = Counter()
         self._unanswered: int | None = None
@@ -45,7 +45,7 @@ class _Past:
         if self._previous and self._previous.session is row.session:
             written = max(written, self._previous.time)
         else:
-            self._put_away = dict(self._seen)
+            self._put_away = set(self._originals)
             self._left_to_branch = self._originals.copy() if row.session.is_branch else Counter()
         if row.time - written > _BRANCHING_PAUSE_SECONDS:
             self._left_to_branch.clear()
@@ -57,7 +57,7 @@ class _Past:
     def _copied_by_compaction(self, row: Row, following: Row | None) -> bool:
         if row.likeness not in self._put_away:
             return False
-        if row.time <= self._put_away[row.likeness] or _are_one_step_apart(row, following):
+        if (row.likeness, row.time) in self._written or _are_one_step_apart(row, following):
             return True
         if row.starts_turn:
             # The prompt that sets a compaction off is first written by it, as its last row. That one is no copy.
@@ -65,9 +65,9 @@ class _Past:
         return _are_one_step_apart(self._previous, row)
 
     def _remember(self, row: Row, is_copy: bool) -> None:
-        latest = self._seen[row.likeness] = max(row.time, self._seen.get(row.likeness, 0.0))
+        self._written.add((row.likeness, row.time))
         if row.is_compacted:
-            self._put_away[row.likeness] = latest
+            self._put_away.add(row.likeness)
         if not is_copy:
             self._originals[row.likeness] += 1
             if row.starts_turn:

@@ -1,11 +1,11 @@
 """The `messages` table, as typed rows."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from hosts.hermes.columns import json_in
 from hosts.hermes.sessions import Session
 from hosts.hermes.wording import is_nudge, is_our_command, split_summary, typed_in
 from hosts.reading import dicts_at, text_at, time_at
@@ -57,7 +57,7 @@ def _row(columns: dict[str, Any], content: str, session: Session) -> Row:
         time=time_at(columns, "timestamp") or session.started,
         text=typed_in(text) if role == "user" else text.strip(),
         summary=summary,
-        calls=dicts_at(json_in(columns.get("tool_calls"))),
+        calls=_objects_in(text_at(columns, "tool_calls")),
         answers_call=text_at(columns, "tool_call_id"),
         starts_turn=role == "user" and bool(text),
         is_our_command=role == "user" and is_our_command(text),
@@ -70,5 +70,12 @@ def _row(columns: dict[str, Any], content: str, session: Session) -> Row:
 def _flattened(content: str) -> str:
     if not content.startswith(_STRUCTURED):
         return content
-    parts = dicts_at(json_in(content.removeprefix(_STRUCTURED)))
+    parts = _objects_in(content.removeprefix(_STRUCTURED))
     return "\n".join(text_at(part, "text") for part in parts if part.get("type") == "text")
+
+
+def _objects_in(json_list: str) -> list[dict[str, Any]]:
+    try:
+        return dicts_at(json.loads(json_list))
+    except (ValueError, RecursionError):
+        return []

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hosts.hermes.access import Caller
-from hosts.hermes.columns import json_in
-from hosts.reading import text_at, time_at
+from hosts.reading import object_in, text_at, time_at
 
 _WORKING_FOLDER = re.compile(r"^Current working directory: (.+)$", re.MULTILINE)
 
@@ -80,8 +79,8 @@ def _select(database: sqlite3.Connection, condition: str, *values: str) -> Itera
 
 
 def _session(row: dict[str, object]) -> Session:
-    config, system_prompt = json_in(row.get("model_config")), text_at(row, "system_prompt")
-    users = (text_at(row, "user_id"), text_at(json_in(row.get("origin_json")), "user_id_alt"))
+    config, system_prompt = object_in(text_at(row, "model_config")), text_at(row, "system_prompt")
+    users = (text_at(row, "user_id"), text_at(object_in(text_at(row, "origin_json")), "user_id_alt"))
     is_delegated = row["platform"] == "subagent" or bool(text_at(config, "_delegate_from"))
     is_branch = bool(text_at(config, "_branched_from")) or row["parent_end"] == "branched"
     # After /new or /branch the column is empty, and only the system prompt says where the agent was.

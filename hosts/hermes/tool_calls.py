@@ -5,9 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from hosts.hermes.columns import json_in
 from hosts.hermes.rows import Row
-from hosts.reading import dicts_at, text_at
+from hosts.reading import dicts_at, object_in, text_at
 from plugin_core.lifecycle.events import Entry
 from plugin_core.text import one_line
 
@@ -19,13 +18,13 @@ def outcome_of(call: dict[str, Any], answer: Row, turn: str) -> list[Entry]:
     """The entries for a call, now that the row with its result has come."""
     result, appended = _split_result(answer.text)
     function = call.get("function", call)
-    entries = _effects(text_at(function, "name"), json_in(text_at(function, "arguments")), result, turn, answer)
+    entries = _effects(text_at(function, "name"), object_in(text_at(function, "arguments")), result, turn, answer)
     # What the user types while the agent works is appended to a result. Inside the result it would be a forgery.
     entries += [Entry(turn, "user", text) for text in _STEERING.findall(appended)]
     return [replace(entry, time=answer.time, message_id=f"{answer.id}.{at}") for at, entry in enumerate(entries)]
 
 
-def _effects(tool: str, arguments: Any, result: dict[str, Any], turn: str, answer: Row) -> list[Entry]:
+def _effects(tool: str, arguments: dict[str, Any], result: dict[str, Any], turn: str, answer: Row) -> list[Entry]:
     code = result.get("exit_code")
     if tool == "terminal" and isinstance(code, int) and code != _NEVER_RAN:
         # A command that was sent to the background reports 0 for having started.
@@ -34,7 +33,7 @@ def _effects(tool: str, arguments: Any, result: dict[str, Any], turn: str, answe
         return []
     if tool in ("write_file", "patch"):
         return [Entry(turn, "edit", path) for path in _changed_files(result) or [text_at(arguments, "path")]]
-    if tool == "todo" and isinstance(arguments, dict) and arguments.get("todos") is not None:
+    if tool == "todo" and arguments.get("todos") is not None:
         # A call may name only the steps that changed. Its result has them all.
         steps = (todo for todo in dicts_at(result, "todos") if todo.get("status") in ("pending", "in_progress"))
         plan = "\n".join(one_line(text_at(step, "content")) for step in steps)

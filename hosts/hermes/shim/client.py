@@ -4,7 +4,6 @@
 import json
 import logging
 import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -110,11 +109,15 @@ def _write(process: Process, message: Json) -> None:
 
 def _start(argv: list[str], folder: str | None = None) -> Process:
     """Out of reach of the terminal's Ctrl-C and hang-up, and with no window of its own."""
-    apart: Json = {"start_new_session": True}
-    if sys.platform == "win32":
-        apart = {"creationflags": subprocess.CREATE_NO_WINDOW}
-    pipe = subprocess.PIPE
-    return subprocess.Popen(argv, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, **apart)
+    return subprocess.Popen(
+        argv,
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
 
 
 @contextmanager
