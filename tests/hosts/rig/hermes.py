@@ -22,7 +22,7 @@ compression:
   protect_first_n: 1
   protect_last_n: 2
 platform_toolsets:
-  cli: [memory, skills, file, terminal]
+  cli: [memory, skills, file, terminal, todo, delegation]
 model_catalog:
   enabled: false
 curator:
@@ -47,6 +47,10 @@ class Hermes(Driver):
 
     def script_edit(self, path, text):
         self.model.call("write_file", {"path": str(self.project / path), "content": text})
+
+    def type(self, command):
+        """Run one of Hermes' own commands, which starts no turn."""
+        self._send_prompt(command)
 
     def _configure(self):
         self.env |= {"HERMES_DISABLE_LAZY_INSTALLS": "1", "AWS_EC2_METADATA_DISABLED": "true"}
@@ -75,7 +79,10 @@ class Hermes(Driver):
 
     def _compact(self):
         assert self._terminal, "Hermes compacts only after a turn in the same process: ask() first"
-        self._send_prompt("/compress")
+        self._terminal.clear()
+        self._terminal.enter("/compress")
+        self._terminal.wait_for("Approx request size")  # Until then Hermes throws typed text away.
+        self._wait_until_idle()
 
     def _launch(self):
         resume = ["--resume", self.session_id] if self.session_id else []

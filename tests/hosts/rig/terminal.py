@@ -22,6 +22,9 @@ class Terminal:
     def enter(self, text):
         os.write(self._descriptor, (PASTE.format(text) + "\r").encode())
 
+    def clear(self):
+        self._output = b""
+
     def wait_for(self, text):
         def has_appeared():
             assert self.process.poll() is None, f"the program exited with {self.process.returncode}"
