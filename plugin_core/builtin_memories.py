@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from plugin_core.lifecycle import envelope
 from plugin_core.lifecycle.events import BuiltinMemory
-from plugin_core.projects import project_at
+from plugin_core.projects import Project, project_at
 from plugin_core.records import GLOBAL, KINDS, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
@@ -19,16 +19,17 @@ def copy_builtin_memories(store: Store, settings: Settings, host: str, memories:
     known = {note.id: note for note in store.catalog.notes("host = ?", host) if note.imported_from}
     present, added = set(), 0
     for memory in memories:
-        project = project_at(memory.cwd, settings).name if memory.cwd else GLOBAL
+        project = project_at(memory.cwd, settings) if memory.cwd else Project(GLOBAL)
         text = redact(envelope.strip(memory.text))
         # The text is part of the id, so a copy that the user has edited is never written over.
         id = derived_id("n", host, memory.key, text)
         present.add(id)
-        if id in known or not text or not settings.captures(project) or id in store.tombstones.ids():
+        if id in known or not text or not settings.captures(project.tables) or id in store.tombstones.ids():
             continue
         kind = memory.kind if memory.kind in KINDS else "fact"
         origin = f"{store.vault.machine}:{redact(memory.key)}"
-        store.add_note(Note(id, text, memory.time or time.time(), kind, project, host=host, imported_from=origin))
+        made = memory.time or time.time()
+        store.add_note(Note(id, text, made, kind, project.name, host=host, imported_from=origin))
         added += 1
     for id, note in known.items():
         # Another machine's copy, or another profile's, is not ours to end.

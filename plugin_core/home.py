@@ -31,6 +31,10 @@ class Home:
         return self.root / "state.db"
 
     @property
+    def pauses(self) -> Path:
+        return self.root / "pauses.jsonl"
+
+    @property
     def models(self) -> Path:
         return self.root / "models"
 

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from plugin_core.errors import HoldoverError
 from plugin_core.records import GLOBAL
@@ -11,7 +12,7 @@ from plugin_core.settings import Settings
 
 _REMOTE_SECTION = re.compile(r'^\s*\[remote "([^"]+)"\]([^\[]*)', re.MULTILINE | re.IGNORECASE)
 _URL_LINE = re.compile(r'^\s*url\s*=\s*"?([^"\r\n]+?)"?\s*$', re.MULTILINE | re.IGNORECASE)
-_URL = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.+)", re.IGNORECASE)
+_URL = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/([^?#]+).*", re.IGNORECASE)
 _SCP_STYLE = re.compile(r"(?:[^/@]*@)?([^/:\\]{2,}):(?!//)(.+)")
 _MOST_CLONES_OF_CLONES = 4
 
@@ -21,6 +22,8 @@ class Project:
     name: str
     aliases: tuple[str, ...] = ()
     """Other names that its memories may be filed under, such as its folder before it had a remote."""
+    tables: tuple[str, ...] = ()
+    """The `[projects]` tables whose switches hold for it: its own, and those of the folders around it."""
 
     everywhere: str = GLOBAL
     """Where the user's global notes are filed."""
@@ -77,14 +80,16 @@ def normalise_remote(url: str) -> str | None:
 
 
 def _configured(names: list[str], place: Path | None, settings: Settings) -> Project:
-    """Apply `[projects]` tables. A folder there stands for all that is below it, and the closest match wins."""
+    """Apply `[projects]` tables. A folder there stands for all that is below it, and the closest match wins.
+
+    Only aliases rename. Otherwise pausing a folder of several clients' repositories would make them one project.
+    """
     enclosing = [str(folder) for folder in (place, *place.parents)] if place else []
     tables = {name: [_canonical(each) for each in (name, *table.aliases)] for name, table in settings.projects.items()}
-    for candidate in (*names, *enclosing):
-        for name, spellings in tables.items():
-            if candidate == name or candidate in spellings:
-                return Project(name, tuple(each for each in dict.fromkeys([*names, *spellings]) if each != name))
-    return Project(names[0], tuple(names[1:]))
+    matching = [name for each in (*names, *enclosing) for name in tables if each == name or each in tables[name]]
+    if renaming := next((name for name in matching if settings.projects[name].aliases), None):
+        names = list(dict.fromkeys([renaming, *names, *tables[renaming]]))
+    return Project(names[0], tuple(names[1:]), tuple(dict.fromkeys(matching)))
 
 
 def _canonical(name: str) -> str:
@@ -102,7 +107,7 @@ def _names_of_repository(git: Path) -> list[str]:
             break
         if remote := normalise_remote(url):
             return [remote, *names]
-        source = Path(os.path.realpath(root / url.removeprefix("file://")))
+        source = Path(os.path.realpath(root / (unquote(url.removeprefix("file://")) if "://" in url else url)))
         git = _git_folder_in(source) or source
     return names
 

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -72,11 +72,12 @@ class Settings:
     def vault_path(self, home: Home) -> Path:
         return home.root / os.path.expanduser(self.vault or "vault")
 
-    def captures(self, project: str) -> bool:
-        return self.capture and self.projects.get(project, ProjectSettings()).capture
+    def captures(self, tables: Iterable[str]) -> bool:
+        """`tables` are a project's `tables`."""
+        return self.capture and all(self.projects[name].capture for name in tables)
 
-    def recalls(self, project: str) -> bool:
-        return self.recall and self.projects.get(project, ProjectSettings()).recall
+    def recalls(self, tables: Iterable[str]) -> bool:
+        return self.recall and all(self.projects[name].recall for name in tables)
 
 
 MEANINGS: dict[str, str] = {each.name: each.metadata["meaning"] for each in fields(Settings) if each.metadata}
@@ -155,7 +156,7 @@ def _as_spelled(name: str, table: Mapping[str, Any]) -> str:
 
 def _project_settings(tables: Any, path: Path, warnings: list[str]) -> dict[str, ProjectSettings]:
     if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
-        raise HoldoverError(f'In {path}, each project needs a table of its own, such as [projects."acme/shop"].')
+        raise HoldoverError(f"In {path}, each project needs a table of its own, named as `holdover config` shows it.")
     known = [each.name for each in fields(ProjectSettings)]
     projects = {}
     for project, table in tables.items():
@@ -179,6 +180,7 @@ def _checked(name: str, value: Any, default: Any, origin: object) -> Any:
         converted = _converted(value, default)
         for pattern in converted if name == "remember_patterns" else ():
             re.compile(pattern)
+            re.compile(f"(?:{pattern.removeprefix('(?i)')})")  # As it is used. Other flags cannot go inside a group.
     except (ValueError, re.error) as error:
         raise HoldoverError(f"{name} in {origin} cannot be {value!r}: {error}.") from error
     return converted

@@ -12,6 +12,7 @@ from holdover.cli.output import Json, print_json, say, warn
 from plugin_core.errors import HoldoverError
 from plugin_core.files import replace_file
 from plugin_core.home import Home
+from plugin_core.pauses import record_pauses
 from plugin_core.projects import project_at
 from plugin_core.settings import MEANINGS, commented_config, load_settings, save_setting
 from plugin_core.text import clip
@@ -76,12 +77,18 @@ def unpause(only: Only = None, here: Here = False) -> None:
     holdover unpause --here
     """
     say(f"Turned on {_switch(only, here, on=True)}.")
+    settings = load_settings(Home.locate(), os.environ)
+    tables = project_at(os.getcwd(), settings).tables
+    for name, is_on in ((Switch.CAPTURE, settings.captures(tables)), (Switch.RECALL, settings.recalls(tables))):
+        if not is_on and only in (None, name):
+            warn(f"Here {name} is still off, by another setting. `holdover config` shows it.")
 
 
 def _switch(only: Switch | None, here: bool, on: bool) -> str:
     home = Home.locate()
     project = project_at(os.getcwd(), load_settings(home, os.environ)).name if here else None
     names = [only] if only else list(Switch)
+    record_pauses(home)
     for name in names:
         save_setting(home, name.value, on, project)
     return f"{' and '.join(names)} for {project or 'all projects'}"

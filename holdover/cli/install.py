@@ -15,6 +15,7 @@ import typer
 from holdover.cli.output import Json, print_json, say
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.pauses import record_pauses
 from plugin_core.settings import load_settings, save_setting
 
 if TYPE_CHECKING:
@@ -193,6 +194,7 @@ def _choose_vault(home: Home, folder: Path, writing: bool) -> list[str]:
     old, new = _vault(home), Path(os.path.abspath(os.path.expanduser(folder)))
     if not writing:
         return [f"Your memory would be kept in {new}."]
+    record_pauses(home)
     save_setting(home, "vault", str(new))
     return [f"What is in {old} was not moved to the new vault."] if old != new and old.exists() else []
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from plugin_core.lifecycle import envelope
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
 from plugin_core.lifecycle.requests import requested_note
+from plugin_core.pauses import said_during_pauses
 from plugin_core.projects import project_at
 from plugin_core.records import Message, derived_id
 from plugin_core.redaction import redact
@@ -31,6 +32,8 @@ class Source:
     session: str
     cwd: str = ""
     branch: str = ""
+    tables: tuple[str, ...] = ()
+    """Its project's `tables`."""
 
 
 def capture_transcript(
@@ -40,10 +43,10 @@ def capture_transcript(
     reading, added, gained = store.state.reading(transcript), 0, False
     known = live or store.state.context(transcript.host, transcript.session)
     for batch in read(transcript, reading.cursor):
-        project = project_at(known.folder if known else batch.cwd, settings).name
-        if not (live or settings.captures(project)):
+        project = project_at(known.folder if known else batch.cwd, settings)
+        if not (live or settings.captures(project.tables)):
             return added
-        source = Source(project, transcript.host, transcript.session, batch.cwd, batch.branch)
+        source = Source(project.name, transcript.host, transcript.session, batch.cwd, batch.branch, project.tables)
         added += capture_entries(store, settings, source, batch.entries, live)
         if live:
             store.state.mark_shown(live, [id for text in batch.injected for id in envelope.ids_in(text)])
@@ -67,10 +70,12 @@ def capture_entries(
         return 0
     store.complete_catalog()
     with store.locked():
-        if not settings.captures(source.project):
+        is_on = settings.captures(source.tables)
+        if unwanted := said_during_pauses(store.home, source.tables, messages) if is_on else messages:
             # The host's transcript keeps what was said, and a sweep must not find it there later.
             store.vault.prepare_to_write()
-            store.tombstones.add(message.id for message in store.unknown(messages))
+            store.tombstones.add(message.id for message in store.unknown(unwanted))
+        if not is_on:
             return 0
         _save_requested_notes(store, settings, messages)
         added = store.add_messages(messages)

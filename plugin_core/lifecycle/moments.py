@@ -46,7 +46,7 @@ def handle(event: Event, means: Means) -> str:
     if event.closes:
         state.save_context(replace(context, opening=None))
         state.clear_shown(context)
-    if not means.settings.recalls(project.name):
+    if not means.settings.recalls(project.tables):
         return ""
 
     match event.moment:
@@ -80,7 +80,7 @@ def _capture(event: Event, context: Context, project: Project, means: Means) -> 
     if event.transcript and event.moment is not Moment.PROMPT:
         store.state.watch(event.transcript)
         capture_transcript(store, settings, event.transcript, means.read, context)
-    source = Source(project.name, event.host, event.session, event.cwd)
+    source = Source(project.name, event.host, event.session, event.cwd, tables=project.tables)
     entries = list(event.entries)
     if event.unflushed:
         entries += event.unflushed(store.state.reading(event.transcript).cursor if event.transcript else {})
