@@ -77,7 +77,7 @@ class Service:
         def recalling(prompt: str, project: Project, context: Context) -> Injection:
             try:
                 engine = self.memory.engine(deadline - time.monotonic())
-                return recall(engine, prompt, project, context, log_prompt=settings.captures(project.name))
+                return recall(engine, prompt, project, context, log_prompt=settings.captures(project.tables))
             except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
                 self.memory.report(f"{event.host} recall", error)
                 return Injection()
