@@ -12,6 +12,7 @@ from plugin_core.store import Store
 
 if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
+    from plugin_core.search.index import Index
     from plugin_core.search.models import Reranker
 
 _LOAD_SECONDS = 60.0
@@ -32,13 +33,13 @@ class Memory:
         self._loading_model = threading.Lock()
         self._loading_reranker = threading.Lock()
 
-    def load(self, survived: Callable[[], None]) -> None:
+    def load(self, survived: Callable[[], None], index: "Index | None" = None) -> None:
         """Takes seconds, so it runs beside the first requests. On some processors importing LanceDB is fatal."""
         try:
             from plugin_core.search.engine import Engine
 
             survived()
-            self._engine = Engine(self.store, self.report)
+            self._engine = Engine(self.store, self.report, index)
             self.load_model()
         except Exception as error:
             self._engine_problem = f"Search could not start: {error}. Run `holdover doctor`."

@@ -35,9 +35,9 @@ _MESSAGES_EMBEDDED_ON_THE_SPOT = 2
 
 
 class Engine:
-    def __init__(self, store: Store, report: Callable[[str, BaseException], None]) -> None:
+    def __init__(self, store: Store, report: Callable[[str, BaseException], None], index: Index | None = None) -> None:
         self.store = store
-        self.index = Index(store.catalog)
+        self.index = index or Index(store.catalog)
         self.upkeep = Upkeep(self.index, report)
         self._report = report
         self.scale = Scale()

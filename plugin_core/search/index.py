@@ -14,7 +14,7 @@ from plugin_core.records import Message, derived_id
 from plugin_core.search.embedder import Embedder, Vectors
 from plugin_core.search.passages import passages
 from plugin_core.search.query import Filter
-from plugin_core.search.tables import Row, Table, TextTable, VectorTable
+from plugin_core.search.tables import Row, Shelf, Table, TextTable, VectorTable
 
 _ROW = "SELECT chunks.key, project, host, kind, items.time"
 _CHUNKS = "chunks JOIN items ON items.key = item"
@@ -23,12 +23,13 @@ _VECTORS_AT_ONCE = 128
 
 
 class Index:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, shelf: Shelf | None = None) -> None:
         self.catalog = catalog
+        self.shelf = shelf or Shelf()
         # Chunk keys mean nothing to another catalog, so each catalog has tables of its own.
         self._generation = catalog.mark("generation") or secrets.token_hex(4)
         catalog.set_mark("generation", self._generation)
-        self.texts = TextTable(self._folder_for("texts", ""))
+        self.texts = TextTable(self._folder_for("texts", ""), self.shelf)
         self.vectors: VectorTable | None = None
         self._adding_texts = threading.Lock()
         self._note_vectors: dict[int, Vectors] = {}
@@ -41,7 +42,7 @@ class Index:
         return [self.texts] if self.vectors is None else [self.texts, self.vectors]
 
     def use_model(self, name: str) -> None:
-        vectors = VectorTable(self._folder_for("vectors", name))
+        vectors = VectorTable(self._folder_for("vectors", name), self.shelf)
         try:
             self._set_note_vectors(vectors.of_notes())
         except Exception:  # Damaged.

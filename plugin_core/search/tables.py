@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,6 +38,16 @@ _ROWS_PER_FRAGMENT = 16_384
 _ROWS_PER_PARTITION = 2_000
 _PARTITIONS_PROBED = 12
 _FEWEST_TO_TRAIN = 256
+_OBJECT_STORE_OPTIONS = {"connect_timeout": "2s", "client_max_retries": "2", "client_retry_timeout": "10"}
+
+
+@dataclass
+class Shelf:
+    """Where tables are kept, and whether this process is the one that may change them."""
+
+    url: str = ""
+    """Of an object store. Without one, each table is in its own folder."""
+    writes: bool = True
 
 
 class Row(NamedTuple):
@@ -53,12 +64,17 @@ class Table:
     column: str
     _table: Any
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, shelf: Shelf | None = None) -> None:
         self.folder = folder
-        self._open()
+        self._shelf = shelf or Shelf()
+        self.open()
 
     def __len__(self) -> int:
         return 0 if self._table is None else int(self._table.count_rows())
+
+    @property
+    def version(self) -> int:
+        return 0 if self._table is None else int(self._table.version)
 
     @property
     def needs_upkeep(self) -> bool:
@@ -88,13 +104,22 @@ class Table:
 
     def reset(self) -> None:
         self._table = None
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self._open()
+        if self._shelf.writes:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            if self._shelf.url:
+                self._db.drop_table("chunks", ignore_missing=True)
+        self.open()
 
-    def _open(self) -> None:
+    def open(self) -> None:
+        """At the latest version. Searches go on with the earlier one meanwhile."""
         session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES // 16)
-        self._db = lancedb.connect(self.folder, session=session)
-        self._table = None
+        if url := self._shelf.url.rstrip("/"):
+            self.folder.mkdir(exist_ok=True)
+            self._db = lancedb.connect(
+                f"{url}/{self.folder.name}", session=session, storage_options=_OBJECT_STORE_OPTIONS
+            )
+        else:
+            self._db = lancedb.connect(self.folder, session=session)
         self._appends = self._unindexed = 0
         try:
             table = self._db.open_table("chunks")
@@ -102,8 +127,12 @@ class Table:
             self._unindexed = stats.num_unindexed_rows if stats else table.count_rows()
             self._appends = len(table.list_versions()) - 1
             self._table = table
-        except Exception:  # Missing or damaged, in any of the many ways that LanceDB reports. It will be filled again.
-            shutil.rmtree(self.folder / "chunks.lance", ignore_errors=True)
+        except Exception as error:  # Missing or damaged, in any of the ways that LanceDB reports. It is filled again.
+            if is_outage(error):
+                raise
+            self._table = None
+            if self._shelf.writes:
+                shutil.rmtree(self.folder / "chunks.lance", ignore_errors=True)
 
     def _add(self, rows: Sequence[Row], values: Any) -> None:
         data = pa.table(
@@ -128,7 +157,12 @@ class Table:
             search = search.where(where)
         if self._unindexed > 2 * _ROWS_BEFORE_UPKEEP:
             search = search.fast_search()  # In the midst of a bulk load, scanning all that is new would stall a prompt.
-        found = search.select(["key", measure]).limit(limit).to_arrow()
+        try:
+            found = search.select(["key", measure]).limit(limit).to_arrow()
+        except Exception:
+            if not self._shelf.writes:  # The writer may have dropped our version, and the caller tries once more.
+                self.open()
+            raise
         return dict(zip(found["key"].to_pylist(), found[measure].to_pylist(), strict=True))
 
     def _build_indexes(self, table: Any) -> None:
@@ -187,6 +221,11 @@ class VectorTable(Table):
         marker = self.folder / "trained"
         trained = marker.read_text() if marker.exists() else ""
         return not trained.isdecimal() or len(self) > 2 * int(trained)
+
+
+def is_outage(error: BaseException) -> bool:
+    """The object store is away or refuses us, which says nothing about the tables on it."""
+    return "Generic S3 error" in str(error)
 
 
 def _code(name: str) -> int:

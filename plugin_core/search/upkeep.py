@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from plugin_core.errors import HoldoverError
 from plugin_core.search.embedder import Embedder
 from plugin_core.search.index import Index
-from plugin_core.search.tables import Table
+from plugin_core.search.tables import Table, is_outage
 
 _GRACE_SECONDS = 3.0
 """How long a replaced version of a table is kept for the searches that are still reading it."""
@@ -123,4 +123,4 @@ class Upkeep:
 def _may_be_damage(error: BaseException) -> bool:
     """A full disk, a busy database or an unreachable service is no reason to throw an index away."""
     no_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "space" in str(error).lower()
-    return not (no_room or isinstance(error, HoldoverError) or hasattr(error, "sqlite_errorcode"))
+    return not (no_room or is_outage(error) or isinstance(error, HoldoverError) or hasattr(error, "sqlite_errorcode"))
