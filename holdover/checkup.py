@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from holdover.hook import FAULT_LOG
+from holdover.remote.outbox import Outbox
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
-from plugin_core.home import Home
+from plugin_core.home import Home, ServedHome
 from plugin_core.settings import Settings, load_settings
 from plugin_core.state import Fault, State
 from plugin_core.store import Store
@@ -33,6 +34,11 @@ def examine(home: Home) -> list[Finding]:
         settings = load_settings(home, os.environ)
     except HoldoverError as error:
         return [Finding("problem", "settings", f"{error} Until then the hooks do nothing.")]
+    if settings.server:
+        from holdover.remote.checkup import server_findings
+
+        outbox = Outbox(home, settings)
+        return [*_settings(home, settings), *server_findings(outbox, settings), *_hosts(outbox, captures_here=False)]
     findings = [*_settings(home, settings), *_search(home, settings)]
     try:
         store = Store(home, settings)
@@ -44,7 +50,7 @@ def examine(home: Home) -> list[Finding]:
 def recorded_faults(home: Home) -> list[Fault]:
     faults = []
     with suppress(OSError, sqlite3.Error):
-        faults = State(home.state).faults()
+        faults = [fault for state in _states(home) for fault in state.faults()]
     with suppress(OSError):
         lines = [line.split("\t", 2) for line in (home.root / FAULT_LOG).read_text("utf-8", "replace").splitlines()]
         logged = [(float(line[0]), line[1], line[2]) for line in lines if len(line) == 3 and line[0].isdecimal()]
@@ -55,8 +61,14 @@ def recorded_faults(home: Home) -> list[Fault]:
 
 
 def clear_faults(home: Home) -> None:
-    State(home.state).clear_faults()
+    for state in _states(home):
+        state.clear_faults()
     (home.root / FAULT_LOG).unlink(missing_ok=True)
+
+
+def _states(home: Home) -> list[State]:
+    served = ServedHome.within(home).state
+    return [State(home.state), *([State(served)] if served.exists() else [])]
 
 
 def _settings(home: Home, settings: Settings) -> Iterator[Finding]:
@@ -106,13 +118,14 @@ def _vault(store: Store) -> Iterator[Finding]:
         yield Finding("note", "vault", f"{problem}.")
 
 
-def _hosts(store: Store) -> Iterator[Finding]:
+def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:
     from installers.protocol import Context
     from installers.status import host_statuses
 
     captured = dict(store.catalog.db.rows("SELECT host, max(time) FROM sessions GROUP BY host"))
     for host in host_statuses(Context(os.environ, Path(sys.executable), store.home.root)):
         last = f"Last capture: {iso(captured[host.name])}." if host.name in captured else "Nothing captured yet."
+        last = last if captures_here else "It captures to the server."
         if host.installed:
             yield Finding("ok", host.name, f"Installed. {last}")
         elif host.detected or host.name in captured:

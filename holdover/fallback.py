@@ -8,6 +8,7 @@ from pathlib import Path
 from holdover import wire
 from holdover.dispatch import answer_hook, read_transcript
 from holdover.hook import log_fault
+from holdover.remote.outbox import Outbox, open_store
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.faults import describe, report_fault
@@ -41,7 +42,7 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
                 client.start(home, for_hook=True)
         except (HoldoverError, wire.Stuck) as error:
             log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
-        return _handle_without_search(event, Store(home, settings), settings)
+        return _handle_without_search(event, open_store(home, settings), settings)
 
     output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle_here, log)
     return from_new_worker[0] if from_new_worker else output
@@ -54,4 +55,8 @@ def _handle_without_search(event: Event, store: Store, settings: Settings) -> st
         except Exception as error:
             report_fault(store, f"{event.host} capture", error)
 
+    if isinstance(store, Outbox):
+        from holdover.remote.relay import Relay
+
+        return Relay(store).handle(event, settings, capturing)
     return handle(event, Means(store, settings, read_transcript, lambda *_: Injection(), capturing))

@@ -42,3 +42,16 @@ class Home:
     def run(self) -> Path:
         """Locks, and the worker's socket and address."""
         return self.root / "run"
+
+
+@dataclass(frozen=True)
+class ServedHome(Home):
+    """What `serve` keeps, within its owner's home. Their own memory is in other files, so no request can reach it."""
+
+    @classmethod
+    def within(cls, home: Home) -> "ServedHome":
+        return cls(home.root / "server")
+
+    @property
+    def models(self) -> Path:
+        return Home(self.root.parent).models

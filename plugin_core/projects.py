@@ -33,6 +33,11 @@ class Project:
         return (self.name, *self.aliases)
 
     @property
+    def personal_name(self) -> str:
+        """For what each person has of their own in it, even where several share it."""
+        return self.everywhere + self.name
+
+    @property
     def scope(self) -> tuple[str, ...]:
         """All that a session here may be told unasked."""
         return (self.everywhere, *self.names)

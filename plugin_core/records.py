@@ -10,6 +10,8 @@ KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snipp
 SPOKEN_ROLES = ("user", "assistant")
 GLOBAL = ""
 """The project of a note that holds everywhere."""
+SHARED = "@shared"
+"""A server files a project as `@person/NAME` or `@shared/NAME`, and a person's global notes as `@person`."""
 
 Status = Literal["current", "superseded", "expired", "not yet valid"]
 
@@ -75,6 +77,10 @@ class Note:
 
 
 Item = Message | Note
+
+
+def is_global(project: str) -> bool:
+    return project == GLOBAL or (project.startswith("@") and "/" not in project)
 
 
 def derived_id(prefix: str, *parts: object) -> str:

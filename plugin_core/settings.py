@@ -64,6 +64,11 @@ class Settings:
     idle_seconds: float = _setting(1800.0, "The worker exits after this long without work.")
     compact_at: float = _setting(0.0, "Compact at this share of the context window, where a host allows it. 0 is off.")
     gateway_users: tuple[str, ...] = _setting((), "Users of a chat gateway who get recall and capture.")
+    server: str = _setting("", "The address of a `holdover serve` to use instead of this machine's own memory.")
+    token: str = _setting("", "Your token for that server.")
+    shared_projects: tuple[str, ...] = _setting((), "For `serve`: projects that all who hold a token have in common.")
+    requests_per_minute: float = _setting(1200.0, "For `serve`: how many requests one person may make. 0 is any.")
+    index_store: str = _setting("", 'For `serve`: keep the index at "s3://BUCKET/PREFIX" instead of on disk.')
 
     projects: Mapping[str, ProjectSettings] = field(default_factory=dict)
     origins: Mapping[str, str] = field(default_factory=dict)

@@ -46,6 +46,7 @@ def config(
             return
     settings = load_settings(home, os.environ)
     values = {name: {"value": getattr(settings, name), "origin": settings.origins[name]} for name in MEANINGS}
+    values["token"]["value"] = settings.token and "(hidden)"
     projects = {name: asdict(table) for name, table in settings.projects.items()}
     here = project_at(os.getcwd(), settings).name
     for warning in settings.warnings:

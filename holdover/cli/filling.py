@@ -11,6 +11,7 @@ import typer
 from holdover import sweep as sweeping
 from holdover.cli.access import ProjectName
 from holdover.cli.output import Json, emit, print_json, progress_bars, say, warn
+from holdover.remote.outbox import open_store
 from holdover.worker import client
 from hosts import HOSTS
 from plugin_core import archive, importing
@@ -31,9 +32,10 @@ def sweep(as_json: Json = False) -> None:
     """
     home = Home.locate()
     settings = load_settings(home, os.environ)
+    store = open_store(home, settings)
     with progress_bars() as bars:
         swept = sweeping.sweep(
-            Store(home, settings), settings, os.environ, list(HOSTS), lambda all: bars.track(all, description="Reading")
+            store, settings, os.environ, list(HOSTS), lambda all: bars.track(all, description="Reading")
         )
     await_index(home)
     for problem in swept.problems:
@@ -62,7 +64,7 @@ def import_(
     home = Home.locate()
     settings = load_settings(home, os.environ)
     total, added = importing.check_file(file), 0
-    store = Store(home, settings)
+    store = open_store(home, settings)
     name = project_given(project, os.getcwd(), store.catalog.projects(), settings).name
     client.start(home)  # It loads while we write.
     with progress_bars() as bars:

@@ -12,7 +12,10 @@ from plugin_core.settings import Settings, load_settings
 def prepare_memory(home: Home, hosts: list[str], *, import_past: bool) -> list[str]:
     """Nothing here can fail the install, since the hooks already work. The lines say how each step went."""
     settings = load_settings(home, os.environ)
-    lines = [f"Your memory is kept in {settings.vault_path(home)}.", *_download_model(home, settings)]
+    if settings.server:
+        lines = [f"Your memory is kept at {settings.server}."]
+    else:
+        lines = [f"Your memory is kept in {settings.vault_path(home)}.", *_download_model(home, settings)]
     try:
         client.stop(home)  # It may be an older release's, or have started without the model.
         if import_past and settings.capture:

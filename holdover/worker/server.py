@@ -30,7 +30,7 @@ class Server:
         self._last_work = time.monotonic()
         self._requests: set[socket.socket] = set()
         self._lock_file = (home.run / "worker.lock").stat().st_ino
-        self._service = Service(home, load_settings(home, os.environ))
+        self._service = _service_for(home, load_settings(home, os.environ))
 
     def run(self) -> NoReturn:
         threading.Thread(target=self._load, name="load", daemon=True).start()
@@ -101,9 +101,18 @@ class Server:
         return _fixed_at_start(wanted) != _fixed_at_start(self._service.memory.settings)
 
 
+def _service_for(home: Home, settings: Settings) -> Service:
+    if not settings.server:
+        return Service(home, settings)
+    from holdover.worker.relaying import RelayingService  # It imports httpx, which would slow every other start.
+
+    return RelayingService(home, settings)
+
+
 def _release(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)]
 
 
 def _fixed_at_start(settings: Settings) -> tuple[str, ...]:
-    return settings.vault, settings.model, settings.model_url, settings.model_key_variable, settings.reranker
+    models = (settings.model, settings.model_url, settings.model_key_variable, settings.reranker)
+    return settings.vault, settings.server, *models

@@ -67,11 +67,17 @@ class Service:
         deadline = time.monotonic() + request.seconds - _TIME_TO_SEARCH
 
         def handle_event(event: Event, settings: Settings) -> str:
-            return handle(event, self._means(event, settings, deadline))
+            return self._handle(event, settings, deadline)
 
         return answer_hook(
             request.subject, request.body, lambda: self.settings_for(request), handle_event, self.memory.report
         )
+
+    def _handle(self, event: Event, settings: Settings, deadline: float) -> str:
+        return handle(event, self._means(event, settings, deadline))
+
+    def _operate(self, call: Call, operation: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        return OPERATIONS[operation](call, **arguments)
 
     def _means(self, event: Event, settings: Settings, deadline: float) -> Means:
         def recalling(prompt: str, project: Project, context: Context) -> Injection:
@@ -95,7 +101,7 @@ class Service:
                 self._in_background("sweep", lambda: self._sweep(settings, **body["arguments"]))
                 return {"result": {}}
             call = Call(self.memory, settings, body["folder"], body["host"])
-            return {"result": OPERATIONS[request.subject](call, **body["arguments"])}
+            return {"result": self._operate(call, request.subject, body["arguments"])}
         except HoldoverError as error:
             return {"error": str(error)}
         except Exception as error:

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from plugin_core.lifecycle import envelope
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
 from plugin_core.lifecycle.requests import requested_note
 from plugin_core.pauses import said_during_pauses
 from plugin_core.projects import project_at
-from plugin_core.records import Message, derived_id
+from plugin_core.records import GLOBAL, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.state import Context, Reading
@@ -34,6 +34,8 @@ class Source:
     branch: str = ""
     tables: tuple[str, ...] = ()
     """Its project's `tables`."""
+    everywhere: str = GLOBAL
+    """Where its speaker's global notes are filed."""
 
 
 def capture_transcript(
@@ -77,7 +79,7 @@ def capture_entries(
             store.tombstones.add(message.id for message in store.unknown(unwanted))
         if not is_on:
             return 0
-        _save_requested_notes(store, settings, messages)
+        _save_requested_notes(store, settings, messages, source.everywhere)
         added = store.add_messages(messages)
     if live and not live.since:
         # A fork's copied messages are stored under its parent, yet they are in this context already.
@@ -107,7 +109,7 @@ def to_message(entry: Entry, source: Source) -> Message | None:
     )
 
 
-def _save_requested_notes(store: Store, settings: Settings, messages: list[Message]) -> None:
+def _save_requested_notes(store: Store, settings: Settings, messages: list[Message], everywhere: str) -> None:
     """Only a new message makes a note, so one that its owner deleted stays deleted. Hence the note is written first."""
     prompts = {message.id for message in store.unknown([each for each in messages if each.role == "user"])}
     reply = _last_stored_reply(store, messages[0]) if prompts else None
@@ -115,6 +117,7 @@ def _save_requested_notes(store: Store, settings: Settings, messages: list[Messa
         if message.role == "assistant":
             reply = message
         elif message.id in prompts and (note := requested_note(message, settings.remember_patterns, reply)):
+            note = replace(note, project=note.project or everywhere)
             same = "project = ? AND json_extract(record, '$.text') = ?"
             if note.id not in store.tombstones.ids() and not store.catalog.notes(same, note.project, note.text):
                 store.add_note(note)

@@ -2,7 +2,7 @@
 
 import re
 
-from plugin_core.records import GLOBAL, Item, Message, Note
+from plugin_core.records import Item, Message, Note, is_global
 from plugin_core.text import clip, printable
 from plugin_core.times import day
 
@@ -62,7 +62,7 @@ def ids_in(text: str) -> list[str]:
 
 def label(item: Item) -> str:
     what = "conversation" if isinstance(item, Message) else item.kind
-    parts = (item.id, day(item.time), f"global {what}" if item.project == GLOBAL else what, clip(item.host, 24))
+    parts = (item.id, day(item.time), f"global {what}" if is_global(item.project) else what, clip(item.host, 24))
     return f"[{' · '.join(filter(None, parts))}]"
 
 

@@ -27,13 +27,15 @@ class Means:
     recall: Callable[[str, Project, Context], Injection]
     capturing: Callable[[Callable[[], object]], None]
     """Runs a capture and records its faults. It may stop waiting for a long one."""
+    project: Project | None = None
+    """The event's project, where another machine has worked it out."""
 
 
 def handle(event: Event, means: Means) -> str:
     """The text for the model, which is usually empty."""
     state = means.store.state
     context = _context_of(event, means)
-    project = project_at(context.folder, means.settings)
+    project = means.project or project_at(context.folder, means.settings)
 
     if event.moment is Moment.PROMPT and event.aside != context.aside:
         state.save_context(context := replace(context, aside=event.aside))
@@ -110,7 +112,7 @@ def _open(context: Context, project: Project, means: Means) -> str:
     store, catalog = means.store, means.store.catalog
     notes = brief.note_sections(catalog, project, context.host)
     if thread := threads.active_thread(store, project):
-        store.state.set_active_thread(project.name, thread.id)
+        store.state.set_active_thread(project.personal_name, thread.id)
         means.capturing(lambda: threads.join(store, thread, context))
         sections = threads.thread_sections(catalog, thread, project) + notes
         return _begin_with(fit(sections, checkpoint.MAX_CHARACTERS), context, means)

@@ -29,8 +29,8 @@ def join(store: Store, thread: Note, context: Context) -> None:
 
 
 def active_thread(store: Store, project: Project) -> Note | None:
-    thread = store.catalog.get(store.state.active_thread(project.name, time.time() - ACTIVE_SECONDS) or "")
-    return thread if isinstance(thread, Note) else None
+    thread = store.catalog.get(store.state.active_thread(project.personal_name, time.time() - ACTIVE_SECONDS) or "")
+    return thread if isinstance(thread, Note) and thread.project in project.scope else None
 
 
 def thread_of(catalog: Catalog, context: Context, project: Project) -> Note | None:

@@ -18,7 +18,7 @@ from plugin_core.text import clip
 
 Data = dict[str, Any]
 
-_LIVE_SECONDS = 12 * 3600
+LIVE_SECONDS = 12 * 3600
 _FIRST_OF_SESSION = """key IN (SELECT min(key) FROM items WHERE session_key IN
                        (SELECT key FROM sessions WHERE session = ?) GROUP BY session_key)"""
 
@@ -67,7 +67,7 @@ class Call:
     def session(self) -> Context | None:
         """The caller's session. No host tells a server which it is, so it is the one that last had a prompt here."""
         here = self.project().name
-        for context in self.store.state.recent_contexts(_LIVE_SECONDS):
+        for context in self.store.state.recent_contexts(LIVE_SECONDS):
             if self.host in ("", context.host) and project_at(context.folder, self.settings).name == here:
                 return context
         return None

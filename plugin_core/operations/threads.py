@@ -51,7 +51,7 @@ def continue_thread(call: Call, name: str) -> Data:
     if not thread:
         raise HoldoverError(f"This project has no thread named {checked_line(name)!r}. List the threads to see them.")
     project = call.project(thread.project or None)
-    call.store.state.set_active_thread(project.name, thread.id)
+    call.store.state.set_active_thread(project.personal_name, thread.id)
     state = fit(threads.thread_sections(call.catalog, thread, project), checkpoint.MAX_CHARACTERS)
     if call.host and (context := call.session()):
         threads.join(call.store, thread, context)
@@ -63,7 +63,7 @@ def leave_thread(call: Call) -> Data:
     """New sessions in this project start afresh again."""
     project = call.project()
     thread = threads.active_thread(call.store, project)
-    call.store.state.set_active_thread(project.name, None)
+    call.store.state.set_active_thread(project.personal_name, None)
     return {"left": thread and thread.title}
 
 

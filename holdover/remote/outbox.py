@@ -1,0 +1,98 @@
+"""Where capture goes when there is a server: a queue of requests on disk, redacted and owner-only."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from holdover.remote.protocol import Captured, SentMessage, SentNote, encoded
+from plugin_core.errors import HoldoverError
+from plugin_core.files import replace_file
+from plugin_core.home import Home
+from plugin_core.lifecycle.events import Transcript
+from plugin_core.records import Message, Note, derived_id
+from plugin_core.settings import Settings
+from plugin_core.state import Reading, State
+from plugin_core.store import Store
+
+_BATCH_CHARACTERS = 200_000
+_SEND_SECONDS = 60.0
+
+
+def open_store(home: Home, settings: Settings) -> Store:
+    """The place to capture into."""
+    return Outbox(home, settings) if settings.server else Store(home, settings)
+
+
+class Outbox(Store):
+    """What was paused or forgotten on this machine stays out, as it would of the local vault."""
+
+    def __init__(self, home: Home, settings: Settings) -> None:
+        super().__init__(home, settings)
+        destination = derived_id("", settings.server.rstrip("/"))  # What was meant for one server goes to no other.
+        self.folder = home.root / "outbox" / destination
+        self.state = _StateFor(destination, home.state)
+
+    def add_messages(self, messages: Sequence[Message]) -> list[Message]:
+        forgotten = self.tombstones.ids()
+        wanted = [each for each in messages if forgotten.isdisjoint((each.id, each.origin))]
+        for batch in _batches(wanted):
+            self._queue(Captured(messages=batch))
+        return wanted
+
+    def add_note(self, note: Note) -> None:
+        self._queue(Captured(notes=(SentNote(*(getattr(note, each.name) for each in fields(SentNote))),)))
+
+    def waiting(self) -> list[Path]:
+        return sorted(self.folder.glob("*.json"))
+
+    def refused(self) -> list[Path]:
+        return sorted(self.folder.glob("*.refused"))
+
+    def drain(self, settings: Settings) -> None:
+        """Oldest first. A file goes only once the server has stored it, and one that it never will is set aside."""
+        from holdover.remote.connection import Unacceptable, send
+
+        with FileLock(self.home.run / "drain.lock", mode=0o600).acquire(poll_interval=0.01):
+            for path in self.waiting():
+                try:
+                    send(settings, "/captures", path.read_bytes(), _SEND_SECONDS)
+                    path.unlink()
+                except Unacceptable as error:
+                    path.rename(path.with_suffix(".refused"))
+                    raise HoldoverError(f"The server refused a capture: {error}") from error
+
+    def _queue(self, captured: Captured) -> None:
+        replace_file(self.folder / f"{time.time_ns():020}-{os.urandom(4).hex()}.json", encoded(captured))
+
+
+class _StateFor(State):
+    """Read positions of a server's own, so that it and the local vault each get a transcript from its start."""
+
+    def __init__(self, destination: str, path: Path) -> None:
+        super().__init__(path)
+        self._destination = destination
+
+    def reading(self, transcript: Transcript) -> Reading:
+        return super().reading(self._renamed(transcript))
+
+    def save_reading(self, transcript: Transcript, reading: Reading) -> None:
+        super().save_reading(self._renamed(transcript), reading)
+
+    def _renamed(self, transcript: Transcript) -> Transcript:
+        return replace(transcript, host=f"{transcript.host} to {self._destination}")
+
+
+def _batches(messages: list[Message]) -> Iterator[tuple[SentMessage, ...]]:
+    batch: list[SentMessage] = []
+    size = 0
+    for message in messages:
+        batch.append(SentMessage(*(getattr(message, each.name) for each in fields(SentMessage))))
+        if (size := size + len(message.text) + 300) > _BATCH_CHARACTERS:
+            yield tuple(batch)
+            batch, size = [], 0
+    if batch:
+        yield tuple(batch)

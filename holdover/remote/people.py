@@ -1,0 +1,103 @@
+"""Keeping people apart in one store.
+
+Alice's projects and sessions are filed as `@alice/NAME`, her global notes as `@alice`, and shared projects as
+`@shared/NAME`. What a client calls a project is only ever a name here: no path on this machine is looked at.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from plugin_core.errors import HoldoverError
+from plugin_core.operations.call import LIVE_SECONDS, Call
+from plugin_core.projects import Project, normalise_remote
+from plugin_core.records import SHARED
+from plugin_core.state import Context
+from plugin_core.text import one_line, printable
+
+DEFAULT_PROJECT = "default"
+_LONGEST_NAME = 1_000
+_MOST_ALIASES = 50
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    shared_projects: Sequence[str] = ()
+
+    @property
+    def everywhere(self) -> str:
+        return f"@{self.name}"
+
+    @property
+    def shared(self) -> list[str]:
+        return [f"{SHARED}/{normalise_remote(name) or name}" for name in self.shared_projects]
+
+    def own(self, name: str) -> str:
+        return f"{self.everywhere}/{one_line(printable(name[:_LONGEST_NAME]))}"
+
+    def owns(self, filed: str) -> bool:
+        return filed.partition("/")[0] == self.everywhere
+
+    def sees(self, project: str) -> bool:
+        return self.owns(project) or project in self.shared
+
+    def project(self, names: Sequence[str]) -> Project:
+        """In a shared project, what a person stored before it was shared stays in reach, and stays theirs."""
+        names = names[:_MOST_ALIASES] or [DEFAULT_PROJECT]
+        filed = [name for name in self.shared if name == f"{SHARED}/{names[0]}"] + [self.own(each) for each in names]
+        return Project(filed[0], tuple(filed[1:]), everywhere=self.everywhere)
+
+    def as_known(self, data: Any, key: str = "") -> Any:
+        """A result with this person's own names in it, as their machine knows them."""
+        if isinstance(data, dict):
+            named = (lambda name: self.as_known(name, "project") or "global") if key == "projects" else str
+            return {named(name): self.as_known(value, name) for name, value in data.items()}
+        if isinstance(data, list):
+            return [self.as_known(each, key) for each in data]
+        if isinstance(data, str) and key in ("project", "session", "sessions"):
+            return None if data == self.everywhere else data.replace(self.own(""), "", 1)
+        return data
+
+
+@dataclass(frozen=True, kw_only=True)
+class PersonalCall(Call):
+    """`folder` is not used. A context's folder holds its project's filed name."""
+
+    person: Person
+    here: Project
+
+    def sees(self, project: str) -> bool:
+        return self.person.sees(project)
+
+    def projects(self) -> list[str]:
+        """Never empty, since to search an empty list of projects means all of them."""
+        return list(dict.fromkeys([self.person.everywhere, *super().projects()]))
+
+    def project(self, given: str | None = None) -> Project:
+        if not given or given in (self.here.name, self.here.everywhere) or self.person.own(given) in self.here.names:
+            return self.here
+        if given in self.person.shared:
+            return self.person.project([given.partition("/")[2]])
+        if self.person.owns(given):
+            return Project(given, everywhere=self.person.everywhere)
+        name = normalise_remote(given) or given
+        known = {each.partition("/")[2] for each in (*self.projects(), *self.person.shared)}
+        endings = sorted(each for each in known if f"/{each.lower()}".endswith(f"/{name.lower()}"))
+        if name not in known and len(endings) > 1:
+            raise HoldoverError(f"{given} could be {' or '.join(endings)}. Give the whole name.")
+        return self.person.project(endings if len(endings) == 1 else [name])
+
+    def session(self) -> Context | None:
+        live = (each for each in self.store.state.recent_contexts(LIVE_SECONDS) if self.person.owns(each.session))
+        return next((each for each in live if self.host in ("", each.host) and each.folder == self.here.name), None)
+
+    def as_filed(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments, with any of this person's sessions under the name that the store has for it."""
+
+        def filed(name: Any) -> Any:
+            session = self.person.own(str(name))
+            return session if self.catalog.db.value("SELECT 1 FROM sessions WHERE session = ?", session) else name
+
+        renamed = {key: filed(arguments[key]) for key in ("id", "session") if arguments.get(key)}
+        return arguments | renamed | ({"ids": [filed(id) for id in arguments["ids"]]} if "ids" in arguments else {})

@@ -1,0 +1,104 @@
+"""A hook's event or an operation, on its way to the server. All that needs this machine's files is done here first."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, cast
+
+from holdover.dispatch import read_transcript
+from holdover.remote.connection import Unanswered, send
+from holdover.remote.outbox import Outbox
+from holdover.remote.protocol import Asked, Happened, encoded
+from plugin_core.errors import HoldoverError
+from plugin_core.faults import report_fault
+from plugin_core.lifecycle.events import Event, Moment
+from plugin_core.lifecycle.moments import Means, handle
+from plugin_core.lifecycle.recall import searchable
+from plugin_core.lifecycle.sections import Injection
+from plugin_core.operations.call import Call, Data
+from plugin_core.projects import project_at
+from plugin_core.redaction import redact
+from plugin_core.settings import Settings
+from plugin_core.state import Context
+
+_MOMENT_SECONDS = 2.0
+_DRAIN_SECONDS = 1.0
+_QUIET_SECONDS = 20.0
+"""After the server has kept one hook waiting, the next ones do not ask it for this long."""
+_OPERATION_SECONDS = 180.0
+_NOT_PROSE = ("id", "ids", "session", "project", "base64")
+
+
+class Relay:
+    def __init__(self, outbox: Outbox) -> None:
+        self.outbox = outbox
+        self._quiet_until = 0.0
+
+    def handle(self, event: Event, settings: Settings, capturing: Callable[[Callable[[], object]], None]) -> str:
+        """Like the core's `handle`. Without the server, the event is still captured, and the answer is silence."""
+        capture_only = replace(settings, recall=False, remember_patterns=())  # The server makes the requested notes.
+        handle(event, Means(self.outbox, capture_only, read_transcript, lambda *_: Injection(), capturing))
+        if time.monotonic() < self._quiet_until:
+            return ""
+        if event.moment is not Moment.PROMPT and self.outbox.waiting():
+            # A brief or a checkpoint should know of what was just said.
+            draining = threading.Thread(target=self.drain_quietly, args=(settings,), daemon=True)
+            draining.start()
+            draining.join(_DRAIN_SECONDS)
+        context = self.outbox.state.context(event.host, event.session) or Context(event.host, event.session, event.cwd)
+        try:
+            answer = send(settings, "/moments", encoded(self._happened(event, context, settings)), _MOMENT_SECONDS)
+        except HoldoverError as error:
+            if isinstance(error, Unanswered):
+                self._quiet_until = time.monotonic() + _QUIET_SECONDS
+            report_fault(self.outbox, "server", error)
+            return ""
+        self.outbox.state.clear_shown(context)  # From here on the server keeps track of these.
+        return str(answer["text"])
+
+    def drain_quietly(self, settings: Settings) -> None:
+        try:
+            self.outbox.drain(settings)
+        except (HoldoverError, OSError) as error:
+            report_fault(self.outbox, "server", error)
+
+    def operate(self, call: Call, operation: str, arguments: Data) -> Data:
+        project, given = call.project(), arguments.get("project") or ""
+        if os.path.isabs(os.path.expanduser(given)) or given.startswith("."):
+            project = call.project(given)
+            arguments = arguments | {"project": project.name}
+        if operation == "settle":
+            self.outbox.drain(call.settings)
+        elif operation == "forget":  # Or what still waits here would arrive after its session was forgotten.
+            with suppress(HoldoverError):
+                self.outbox.drain(call.settings)
+        clean = {name: value if name in _NOT_PROSE else _redacted(value) for name, value in arguments.items()}
+        asked = Asked(project.names, call.host, clean)
+        return send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
+
+    def _happened(self, event: Event, context: Context, settings: Settings) -> Happened:
+        project = project_at(context.folder, settings)
+        recalls = settings.recalls(project.tables)
+        return Happened(
+            cast(Any, event.moment.name),
+            project.names,
+            event.host,
+            event.session,
+            searchable(event.prompt) if recalls else "",
+            event.replay,
+            event.opens,
+            event.closes,
+            event.compacted_at,
+            tuple(self.outbox.state.shown(context)),
+            recalls,
+            settings.captures(project.tables),
+        )
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_redacted(each) for each in value]
+    return redact(value) if isinstance(value, str) else value

@@ -1,0 +1,172 @@
+"""What the server does for a person, once it knows who they are. Nothing here knows of HTTP."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import groupby
+
+from holdover import __version__
+from holdover.remote.people import Person, PersonalCall
+from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home, ServedHome
+from plugin_core.lifecycle.capture import Source, capture_entries
+from plugin_core.lifecycle.events import Entry, Event, Moment
+from plugin_core.lifecycle.moments import Means, handle
+from plugin_core.lifecycle.recall import recall
+from plugin_core.lifecycle.sections import Injection
+from plugin_core.memory import Memory
+from plugin_core.operations import OPERATIONS
+from plugin_core.operations.call import Data
+from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
+from plugin_core.projects import Project
+from plugin_core.records import KINDS, Note, derived_id
+from plugin_core.redaction import redact
+from plugin_core.search.sharing import SharedIndex
+from plugin_core.settings import Settings, load_settings
+from plugin_core.state import Context
+from plugin_core.store import Store
+
+# An operation is listed once it is known to show nothing that `Call.sees` rules out. None here spends the owner's key.
+SERVED = (
+    *("recall", "read", "browse", "sessions", "explore", "graph", "tend", "why", "stats"),
+    *("remember", "revise", "attach", "keep_document", "forget"),
+    *("name_thread", "list_threads", "continue_thread", "leave_thread"),
+)
+_ABOUT_THE_SERVER = {
+    "read": {"file": ""},
+    "stats": {"bytes": {"vault": 0, "index": 0, "models": 0}, "llm": None},
+}
+_LONGEST_WAIT_SECONDS = 10.0
+
+
+class Served:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        settings = self.settings()
+        self.memory = Memory(Store(ServedHome.within(home), settings), settings)
+        self.store = self.memory.store
+        try:
+            self.index = SharedIndex(self.store, settings.index_store)
+        except Exception as error:
+            raise HoldoverError(redact(f"The index cannot be opened: {error}")) from error
+        self.store.refresh()
+        self.store.state.prune()
+        self.memory.load(lambda: None, self.index)
+        following = (self.memory.engine().upkeep, self.memory.report)
+        threading.Thread(target=self.index.keep_in_step, args=following, name="sharing", daemon=True).start()
+
+    def settings(self) -> Settings:
+        """Read anew each time, so that a project stops being shared at once. The owner's switches are not others'."""
+        settings = load_settings(self._home, os.environ)
+        return replace(settings, vault="vault", project="", projects={}, capture=True, recall=True, llm="")
+
+    def health(self, name: str) -> Data:
+        return {
+            "version": __version__,
+            "person": name,
+            "writes_index": self.index.shelf.writes,
+            "by_meaning": not self.memory.model_problem,
+            "index_held_up": bool(self.memory.engine().upkeep.failure),
+        }
+
+    def operate(self, name: str, operation: str, asked: Asked) -> Data:
+        settings = self.settings()
+        person = Person(name, settings.shared_projects)
+        if operation == "settle":
+            return self._settle(min(float(asked.arguments.get("seconds", 0)), _LONGEST_WAIT_SECONDS))
+        if operation not in SERVED:
+            raise HoldoverError(f"A server does not offer {checked_line(operation)}.")
+        here = person.project(asked.project)
+        call = PersonalCall(self.memory, settings, "", checked_line(asked.host), person=person, here=here)
+        result = OPERATIONS[operation](call, **call.as_filed(asked.arguments))
+        return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
+
+    def answer(self, name: str, happened: Happened) -> Data:
+        settings = replace(self.settings(), recall=happened.recalls)
+        person = Person(name, settings.shared_projects)
+        project, session = person.project(happened.project), person.own(happened.session)
+        event = Event(
+            Moment[happened.moment],
+            checked_line(happened.host),
+            session,
+            project.name,
+            prompt=happened.prompt,
+            replay=happened.replay,
+            opens=happened.opens,
+            closes=happened.closes,
+            compacted_at=happened.compacted_at,
+        )
+
+        def recalling(prompt: str, project: Project, context: Context) -> Injection:
+            # The log quotes prompts and global notes, so in a shared project too it goes under a name of one's own.
+            first, *others = sorted(project.names, key=person.owns, reverse=True)
+            private = replace(project, name=first, aliases=tuple(others))
+            try:
+                return recall(self.memory.engine(), prompt, private, context, log_prompt=happened.captures)
+            except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
+                self.memory.report("recall", error)
+                return Injection()
+
+        def at_once(work: Callable[[], object]) -> None:
+            work()
+
+        self.store.state.mark_shown(Context(event.host, session, ""), happened.shown)
+        return {"text": handle(event, Means(self.store, settings, lambda *_: iter(()), recalling, at_once, project))}
+
+    def take_in(self, name: str, captured: Captured) -> Data:
+        settings = self.settings()
+        person, added = Person(name, settings.shared_projects), 0
+        for source, messages in groupby(captured.messages, lambda each: _source_of(each, person)):
+            entries = [_entry_of(each, person) for each in messages]
+            live = self.store.state.context(source.host, source.session) or Context(source.host, source.session, "")
+            added += capture_entries(self.store, settings, source, entries, live)
+        for note in (_note_of(each, person) for each in captured.notes):
+            with self.store.locked():
+                if note.text and not self.store.catalog.get(note.id) and note.id not in self.store.tombstones.ids():
+                    self.store.add_note(note)
+                    added += 1
+        self.memory.changed()
+        return {"added": added}
+
+    def _settle(self, seconds: float) -> Data:
+        """Like the operation of that name, but it tells nothing of how much others have stored."""
+        upkeep, deadline = self.memory.engine().upkeep, time.monotonic() + seconds
+
+        def settled() -> bool:
+            return not (self.index.texts_waiting() or (upkeep.embedder and self.index.vectors_waiting()))
+
+        while not settled() and not upkeep.failure and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return {
+            "settled": settled() or bool(upkeep.failure),
+            "chunks": 0,
+            "waiting": 0,
+            "model_problem": "The server has no model." if self.memory.model_problem else None,
+            "index_problem": "the server's owner can see why with `holdover doctor`." if upkeep.failure else None,
+        }
+
+
+def _source_of(sent: SentMessage, person: Person) -> Source:
+    project, session = person.project([sent.project]).name, person.own(sent.session)
+    return Source(project, checked_line(sent.host), session, redact(sent.cwd), sent.branch, (), person.everywhere)
+
+
+def _entry_of(sent: SentMessage, person: Person) -> Entry:
+    """The turn decides the id, so nobody can make another's message look stored or forgotten."""
+    return Entry(person.own(sent.id), sent.role, sent.text, sent.time, sent.message_id, sent.speaker, sent.exit_code)
+
+
+def _note_of(sent: SentNote, person: Person) -> Note:
+    """What a host remembers by itself may be personal, so it is never filed under a shared project."""
+    return Note(
+        id=derived_id("n", person.own(sent.id)),
+        text=redact(sent.text[:MAX_TEXT_CHARACTERS]),
+        time=sent.time if 0 <= sent.time <= time.time() else time.time(),
+        kind=sent.kind if sent.kind in KINDS else "fact",
+        project=person.own(sent.project) if sent.project else person.everywhere,
+        host=checked_line(sent.host),
+        imported_from=checked_line(sent.imported_from),
+    )
