@@ -1,0 +1,25 @@
+// Asking the server. The token is kept in storage, not a cookie: a cookie would go to every port of this machine.
+
+export async function ask(operation, args = {}) {
+  return post(`/api/${operation}`, localStorage.getItem("token"), args);
+}
+
+/** Take the secret out of the address bar, before it can be bookmarked or shared. */
+export async function takeToken() {
+  const [, kind, secret] = location.hash.match(/^#(token|ticket)=([\w-]+)$/) ?? [];
+  if (!kind) return;
+  history.replaceState(null, "", "#/search");
+  // A used ticket changes nothing: without a token from before, the first request says what to do.
+  const { token } = kind === "token" ? { token: secret } : await post("/token", secret, {}).catch(() => ({}));
+  if (token) localStorage.setItem("token", token);
+}
+
+async function post(path, secret, args) {
+  const request = { method: "POST", headers: { Authorization: `Bearer ${secret}` }, body: JSON.stringify(args) };
+  const response = await fetch(path, request).catch(() => {
+    throw new Error("The viewer has stopped. Run holdover view again.");
+  });
+  const result = await response.json();
+  if (!response.ok) throw new Error(result.error);
+  return result;
+}
