@@ -14,6 +14,7 @@ from holdover.cli import (
     finding,
     install,
     keeping,
+    remote,
     scheduling,
     serving,
     syncing,
@@ -59,11 +60,13 @@ for command in (
     config.pause,
     config.unpause,
     serving.mcp,
+    remote.serve,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(threads.thread, name="thread")
 app.add_typer(documents.skill, name="skill")
 app.add_typer(scheduling.schedule, name="schedule")
+app.add_typer(remote.token, name="token")
 app.add_typer(serving.worker, name="worker")
 
 
