@@ -31,20 +31,29 @@ def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT
         "file": str(call.store.vault.root / (call.catalog.file_of(item.id) or "")),
         "links": [asdict(edge) for edge in edges if edge.other_end(item.id) in seen],
         "observations": [{"category": category, "text": text} for category, text in observations],
-        "messages": described(call.catalog, around[offset : offset + limit]),
+        "messages": described(call.catalog, _in_order(call, around[offset : offset + limit])),
+        "position": around.index(item.id) if item.id in around else None,
         **paging(len(around), limit, offset),
     }
 
 
-def _around(call: Call, item: Item, span: str) -> list[Message]:
+def _around(call: Call, item: Item, span: str) -> list[str]:
+    """Ids alone, since a session may hold thousands of messages and only a page of them is wanted."""
     if not isinstance(item, Message):
-        return threads.messages_of(call.catalog, item, tuple(call.projects())) if span == "session" else []
+        members = threads.messages_of(call.catalog, item, tuple(call.projects())) if span == "session" else []
+        return [each.id for each in members]
     if span == "message":
         return []
-    session = [each for each in call.catalog.session(item.host, item.session) if each.project == item.project]
+    sql = "SELECT id, role FROM items WHERE session_key = (SELECT session_key FROM items WHERE id = ?) ORDER BY key"
+    roles = dict(call.catalog.db.rows(sql, item.id))
+    session = list(roles)
     if span == "session":
         return session
-    at = session.index(item)
-    prompts = [number for number, each in enumerate(session) if each.role == "user"]
+    at = session.index(item.id)
+    prompts = [number for number, role in enumerate(roles.values()) if role == "user"]
     start = max((number for number in prompts if number <= at), default=0)
     return session[start : min((number for number in prompts if number > at), default=len(session))]
+
+
+def _in_order(call: Call, ids: list[str]) -> list[Item]:
+    return sorted(call.catalog.with_ids(ids), key=lambda each: ids.index(each.id))
