@@ -20,6 +20,7 @@ from plugin_core.state import Fault, State
 from plugin_core.store import Store
 from plugin_core.text import counted
 from plugin_core.times import iso
+from plugin_core.vault.conflicts import original_name
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,10 @@ def _vault(store: Store) -> Iterator[Finding]:
     yield Finding("ok", "vault", f"{counted(notes, 'note')} and {counted(messages, 'message')} in {store.vault.root}.")
     for problem in store.problems():
         yield Finding("note", "vault", f"{problem}.")
+    for name in store.conflicts():
+        first, second = store.vault.root / original_name(name), store.vault.root / name
+        fix = "Put what you want in the first file, and delete the second."
+        yield Finding("note", "conflict", f"Two machines edited {first}. The other version is {second}. {fix}")
 
 
 def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ import shutil
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -12,13 +12,14 @@ from typing import Any
 from filelock import FileLock
 
 from plugin_core.catalog import Catalog
+from plugin_core.errors import HoldoverError
 from plugin_core.files import make_private_folder
 from plugin_core.home import Home
 from plugin_core.jsonl import read_stretches
 from plugin_core.records import Item, Message, Note
 from plugin_core.settings import Settings
 from plugin_core.state import State
-from plugin_core.vault import attachments, history, notes
+from plugin_core.vault import attachments, conflicts, history, notes
 from plugin_core.vault.layout import Vault, machine_id
 from plugin_core.vault.tombstones import Tombstones
 
@@ -97,11 +98,18 @@ class Store:
         with self.locked():
             self.vault.prepare_to_write()
             messages = [item for item in items if isinstance(item, Message)]
-            self.tombstones.add([*(item.id for item in items), *(message.origin for message in messages)])
-            self.purge_forgotten()
+            ids = {item.id for item in items}
+            ids |= self._second_versions(ids)
+            # An id that comes from a file's name gets no tombstone, which would delete the next file of that name.
+            by_name = {note.id for note in self.catalog.notes() if self._is_known_by_name(note)}
+            for id in by_name - ids:
+                self._detach_copy(id, ids)
+            self.tombstones.add([*(ids - by_name), *(message.origin for message in messages)])
+            self.tombstones.add_for_sync(ids & by_name)
+            self.purge_forgotten(ids)
 
-    def purge_forgotten(self) -> None:
-        forgotten = self.tombstones.ids()
+    def purge_forgotten(self, also: Iterable[str] = ()) -> None:
+        forgotten = self.tombstones.ids().union(also)
         with self.locked():
             files = {id: name for id in forgotten if (name := self.catalog.file_of(id))}
             if not files:
@@ -118,6 +126,7 @@ class Store:
                     path.parent.rmdir()  # Its name is the project's.
             for id in files:
                 shutil.rmtree(self.vault.root / attachments.FOLDER / id, ignore_errors=True)
+            self.vault.remove_unfinished_files()
             self.state.drop_copies(files)
             with self.catalog.db.transaction():
                 self.catalog.remove(files)
@@ -148,7 +157,11 @@ class Store:
             return
         known = dict(self.catalog.db.rows(f"SELECT name, stamp FROM files WHERE {_OUTSIDE_HISTORY}"))
         # New names come before vanished ones, so that a renamed note moves and keeps its vectors.
-        for name in [*sorted(stamps), *(known.keys() - stamps.keys())]:
+        # Our own names come first, so that after a rebuild the id is still the original's and not its copy's.
+        for name in [
+            *sorted(stamps, key=lambda name: (not notes.is_named_by_us(name), name)),
+            *(known.keys() - stamps.keys()),
+        ]:
             if stamps.get(name) != known.get(name):
                 with self.locked():
                     self._read_note(name)
@@ -157,6 +170,25 @@ class Store:
     def problems(self) -> list[str]:
         rows = self.catalog.db.rows("SELECT name, problem FROM files WHERE problem != '' ORDER BY name")
         return [f"{self.vault.root / name}: {problem}" for name, problem in rows]
+
+    def conflicts(self) -> list[str]:
+        """The files that hold a second version of a note."""
+        names = self.catalog.db.column("SELECT name FROM files WHERE name GLOB ? ORDER BY name", conflicts.GLOB)
+        return [name for name in names if conflicts.original_name(name) != name]
+
+    def _second_versions(self, ids: set[str]) -> set[str]:
+        originals = {self.catalog.file_of(id) for id in ids}
+        names = [name for name in self.conflicts() if conflicts.original_name(name) in originals]
+        return {id for name in names for id in self.catalog.db.column("SELECT id FROM items WHERE file = ?", name)}
+
+    def _is_known_by_name(self, note: Note) -> bool:
+        return note.id == notes.id_from_name(self.catalog.file_of(note.id) or "")
+
+    def _detach_copy(self, id: str, originals: set[str]) -> None:
+        """A copied file still holds its original's id, and would be deleted for it once that is forgotten."""
+        with suppress(OSError, HoldoverError):
+            if notes.read(self.vault, self.catalog.file_of(id) or "")[0].id in originals:
+                self.edit_note(id, {"id": id})
 
     def _read_note(self, name: str) -> None:
         stamp = self.vault.stamp(name)
@@ -181,6 +213,8 @@ class Store:
         known_stamp, position, problem = known[0] if known else ("", "", "")
         if stamp == known_stamp:
             return
+        if stamp.partition(":")[0] == known_stamp.partition(":")[0]:
+            position = ""  # It changed without growing, so it was edited in place.
         rewritten, present = not stamp or stamp.startswith("0:"), set()
         with self.catalog.db.transaction():
             try:

@@ -11,7 +11,7 @@ from plugin_core.files import decode_text, replace_file
 from plugin_core.home import Home
 
 FORMAT = 1
-_FORMAT_FILE = "holdover-format"
+FORMAT_FILE = "holdover-format"
 # Notes may be anywhere else in the vault, so that a folder of Markdown that exists already can serve as one.
 _WITHOUT_NOTES = ("history", "tombstones", "attachments")
 
@@ -23,13 +23,13 @@ class Vault:
     """Part of the name of every file that we append to, so that two machines never write the same one."""
 
     def prepare_to_write(self) -> None:
-        marker = self.root / _FORMAT_FILE
+        marker = self.root / FORMAT_FILE
         if not marker.exists():
             replace_file(marker, f"{FORMAT}\n".encode())
         self.check_format()
 
     def check_format(self) -> None:
-        marker = self.root / _FORMAT_FILE
+        marker = self.root / FORMAT_FILE
         found = decode_text(marker.read_bytes()).strip() if marker.exists() else str(FORMAT)
         if not found.isdecimal():
             raise HoldoverError(f"{marker} should hold the vault's format number. Restore it; this release's is 1.")
@@ -38,6 +38,11 @@ class Vault:
                 f"The vault at {self.root} has format {found}, and this holdover knows {FORMAT}, "
                 "so it will not write there. Upgrade holdover."
             )
+
+    def remove_unfinished_files(self) -> None:
+        """A writer that was killed leaves a hidden copy, which must not outlive the text. Needs the write lock."""
+        for leftover in self.root.rglob(".holdover-*.tmp"):
+            leftover.unlink(missing_ok=True)
 
     def stamps(self, folder: str, suffixes: tuple[str, ...]) -> dict[str, str]:
         """Each file below `folder` by its path in the vault, with a stamp that changes whenever the file does."""
@@ -51,7 +56,7 @@ class Vault:
 
     def _walk(self, folder: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         try:
-            entries = [each for each in os.scandir(os.path.join(self.root, folder)) if not each.name.startswith(".")]
+            entries = [each for each in os.scandir(os.path.join(self.root, folder)) if _is_listed(each.name)]
         except (FileNotFoundError, NotADirectoryError):
             return
         for entry in entries:
@@ -74,6 +79,11 @@ def machine_id(home: Home) -> str:
     if not path.exists():
         replace_file(path, secrets.token_hex(4).encode())
     return "".join(filter(str.isalnum, decode_text(path.read_bytes()))) or "local"
+
+
+def _is_listed(name: str) -> bool:
+    """Not hidden, and without bytes that are not Unicode, which the catalog could not store."""
+    return not name.startswith(".") and (name.isascii() or not any("\ud800" <= each <= "\udfff" for each in name))
 
 
 def _stamp(status: os.stat_result) -> str:

@@ -1,0 +1,56 @@
+"""sync."""
+
+import os
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from holdover.cli.filling import await_index
+from holdover.cli.output import Json, print_json, say, warn
+from plugin_core.errors import HoldoverError
+from plugin_core.faults import report_fault
+from plugin_core.home import Home
+from plugin_core.settings import load_settings
+from plugin_core.store import Store
+from plugin_core.sync import exchange
+from plugin_core.sync.remotes import parse_remote
+from plugin_core.sync.repository import Repository
+from plugin_core.text import counted
+
+
+def sync(
+    remote: Annotated[str | None, typer.Argument(help="A git URL or path. Default: the last one used.")] = None,
+    if_set_up: Annotated[bool, typer.Option("--if-set-up", help="Do nothing if there is no remote yet.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Keep the vault in step with your other machines, through a private git repository.
+
+    \b
+    holdover sync git@example.com:me/memory.git
+    holdover sync
+    """
+    home = Home.locate()
+    store = Store(home, load_settings(home, os.environ))
+    given = Repository(store.vault).remembered_remote() if remote is None else remote
+    if not given and if_set_up:
+        return
+    if not given:
+        raise HoldoverError("There is no remote yet. Make an empty private repository and run `holdover sync REMOTE`.")
+    chosen = parse_remote(given)
+    try:
+        synced = exchange.sync(store, chosen)
+    except (HoldoverError, OSError) as error:
+        report_fault(store, "sync", error)  # Nobody watches a scheduled run.
+        raise
+    store.state.clear_faults("sync")
+    if chosen.secret:
+        warn("holdover does not keep the credentials in that address. Later runs need a git credential helper.")
+    if synced.received:
+        await_index(home)
+    if as_json:
+        print_json(asdict(synced) | {"conflicts": store.conflicts()})
+        return
+    say(f"In step with {synced.remote}: received {counted(synced.received, 'file')} and sent {synced.sent:,}.")
+    if conflicts := store.conflicts():
+        warn(f"Edits on two machines left {counted(len(conflicts), 'conflict')}. `holdover doctor` lists them.")

@@ -1,0 +1,1 @@
+"""Keeping a vault in step with a git remote."""

@@ -1,0 +1,114 @@
+"""One sync: fetch, merge into the vault, and push the result on top of the remote's latest commit.
+
+History is a straight line. A machine has no commits of its own to bring along, so what it wrote and forgot between two
+syncs never reaches the remote. Only the merge holds the store's lock: capture never waits for a network.
+"""
+
+import re
+from dataclasses import dataclass
+
+from plugin_core.errors import HoldoverError
+from plugin_core.store import Store
+from plugin_core.sync.forgetting import drop_forgotten, forgotten_by_name
+from plugin_core.sync.merging import differing, merge, remove
+from plugin_core.sync.remotes import Remote
+from plugin_core.sync.repository import BRANCH, Files, Repository
+from plugin_core.sync.scope import is_in, local_names, travels
+from plugin_core.vault import conflicts, tombstones
+from plugin_core.vault.layout import FORMAT, FORMAT_FILE
+
+_MERGED = "refs/holdover/merged"
+"""The last commit whose changes are all in the vault."""
+_SENT = "refs/holdover/sent"
+"""The last commit that we tried to push. Whether it arrived shows at the next fetch."""
+_ATTEMPTS = 5
+_FROM_A_TEMPLATE = re.compile(r"\.|README|LICENSE", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Synced:
+    remote: str
+    received: int
+    sent: int
+    """Both count files."""
+
+
+def sync(store: Store, remote: Remote) -> Synced:
+    store.vault.prepare_to_write()
+    repository = Repository(store.vault)
+    with repository.opened():
+        store.refresh()
+        try:
+            return _exchange(store, repository, remote)
+        finally:
+            store.refresh()
+            repository.tidy()
+
+
+def _exchange(store: Store, repository: Repository, remote: Remote) -> Synced:
+    received: set[str] = set()
+    latest = repository.fetch(remote)
+    for _ in range(_ATTEMPTS):
+        theirs = repository.files(latest)
+        _check_format(repository, remote, theirs)
+        repository.remember_remote(remote)
+        with store.locked():
+            arrived, tree = _take_in(store, repository, latest, theirs)
+        received |= arrived
+        sent = differing(theirs, repository.files(tree))
+        if sent:
+            commit = repository.commit(tree, latest)
+            repository.point(_SENT, commit)
+            try:
+                repository.push(remote, commit)
+            except HoldoverError:
+                before, latest = latest, repository.fetch(remote)
+                if latest == before:
+                    raise
+                continue  # Another machine got there first.
+        return Synced(remote.address, len(received), len(sent))
+    raise HoldoverError(f"{remote.address} kept changing while holdover was syncing. Try again.")
+
+
+def _take_in(store: Store, repository: Repository, latest: str, theirs: Files) -> tuple[set[str], str]:
+    """The names that arrived, and the tree to send back."""
+    vault = store.vault
+    base = repository.files(_common_commit(repository, latest))
+    arrived = {name for name in differing(base, theirs) if travels(vault, name)}
+    forgetting = {name for name in arrived if is_in(tombstones.FOLDER, name)}
+    merge(repository, forgetting, base, theirs)
+    store.purge_forgotten()  # While the catalog still has the items, so that the index's copies are erased too.
+    gone = forgotten_by_name(repository, base, theirs, store.tombstones.ids())
+    merge(repository, arrived - forgetting - gone, base, theirs)
+
+    names = {name for name in local_names(vault) | theirs.keys() if travels(vault, name)}
+    for name in names:
+        if name in gone or conflicts.original_name(name) in gone:
+            remove(vault, name)
+    changed = differing(base, repository.files(repository.snapshot(latest, names))) & names
+    anything_forgotten = any(is_in(tombstones.FOLDER, name) for name in changed)
+    drop_forgotten(vault, names if anything_forgotten else changed, store.tombstones.ids())
+    if latest:
+        repository.point(_MERGED, latest)
+    return arrived, repository.snapshot(latest, names | {FORMAT_FILE})
+
+
+def _common_commit(repository: Repository, latest: str) -> str:
+    """Empty for a remote that is new or was rewritten. Both sides then count as added, so nothing is deleted."""
+    merged, sent = (repository.commit_at(ref) for ref in (_MERGED, _SENT))
+    if not repository.leads_to(merged, latest):
+        merged = ""
+    return sent if repository.leads_to(sent, latest) and not repository.leads_to(sent, merged) else merged
+
+
+def _check_format(repository: Repository, remote: Remote, theirs: Files) -> None:
+    if FORMAT_FILE not in theirs:
+        if not all(map(_FROM_A_TEMPLATE.match, theirs)):
+            raise HoldoverError(f"The {BRANCH} branch of {remote.address} is not a vault. Use an empty repository.")
+        return
+    with repository.reading() as read:
+        found = (read(theirs[FORMAT_FILE]) or b"").strip()
+    if not found.isdigit() or int(found) > FORMAT:
+        raise HoldoverError(
+            f"The vault at {remote.address} has a newer format than {FORMAT}, so nothing was synced. Upgrade holdover."
+        )

@@ -1,0 +1,67 @@
+"""Bringing the remote's changes into the vault. Doing it again after an interruption gives the same result."""
+
+from contextlib import suppress
+
+from plugin_core.files import decode_text, replace_file
+from plugin_core.sync.repository import Files, Repository
+from plugin_core.sync.scope import is_in
+from plugin_core.vault import conflicts, front_matter, history, tombstones
+from plugin_core.vault.layout import Vault
+
+
+def differing(one: Files, other: Files) -> set[str]:
+    return {name for name, _ in one.items() ^ other.items()}
+
+
+def merge(repository: Repository, names: set[str], base: Files, theirs: Files) -> None:
+    vault = repository.vault
+    with repository.reading() as read:
+        # Deletions first: where case is ignored, a renamed file's two names are one.
+        for name in sorted(names, key=lambda name: (name in theirs, name)):
+            path = vault.root / name
+            ours = path.read_bytes() if path.is_file() else None
+            merged = _merged(repository, name, read(base.get(name)), ours, read(theirs.get(name)))
+            if merged is None and ours is not None:
+                remove(vault, name)
+            elif merged is not None and merged != ours:
+                replace_file(path, merged)
+
+
+def remove(vault: Vault, name: str) -> None:
+    """With the folder that it leaves empty, whose name may be a project's."""
+    (vault.root / name).unlink(missing_ok=True)
+    if name.count("/") > 1:
+        with suppress(OSError):
+            (vault.root / name).parent.rmdir()
+
+
+def _merged(
+    repository: Repository, name: str, base: bytes | None, ours: bytes | None, theirs: bytes | None
+) -> bytes | None:
+    if is_in(tombstones.FOLDER, name) and ours and theirs != ours:
+        return _merged_lines(b"", theirs or b"", ours)  # Nothing is ever unforgotten.
+    if ours in (base, theirs):
+        return theirs
+    if is_in(history.FOLDER, name):
+        return _merged_lines(base or b"", theirs or b"", ours or b"") or None
+    if ours is None or theirs is None:  # An edit outlives a deletion. Only a tombstone outranks it.
+        return theirs if ours is None else ours
+    # Superseding or pinning here and rewording there is no disagreement. Two rewordings may be, however far apart.
+    if base and _body(base) in (_body(ours), _body(theirs)) and (both := repository.merge_text(base, ours, theirs)):
+        return both
+    replace_file(repository.vault.root / conflicts.copy_name(name, ours), ours)
+    return theirs
+
+
+def _merged_lines(base: bytes, first: bytes, second: bytes) -> bytes:
+    """Every line that either side added, and none that either took out."""
+    one, other = first.splitlines(), second.splitlines()
+    removed = set(base.splitlines()) - (set(one) & set(other))
+    return b"".join(line + b"\n" for line in dict.fromkeys(one + other) if line not in removed)
+
+
+def _body(content: bytes) -> str | bytes:
+    try:
+        return front_matter.parse(decode_text(content))[1]
+    except ValueError:
+        return content
