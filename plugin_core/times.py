@@ -24,7 +24,10 @@ def parse_time(text: str) -> float:
         parsed = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
     except ValueError:
         parsed = _with_named_month(text)
-    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    try:
+        return parsed.replace(tzinfo=parsed.tzinfo or UTC).astimezone(UTC).timestamp()
+    except OverflowError as error:  # It could never be shown again.
+        raise ValueError(f"{text!r} is outside the years 1 to 9999") from error
 
 
 def _with_named_month(text: str) -> datetime:

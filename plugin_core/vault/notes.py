@@ -30,6 +30,10 @@ def file_for(note: Note) -> str:
     return f"{folder}/{slug(note.title or note.summary or note.text)}-{note.id[-6:]}.md"
 
 
+def is_named_by_us(name: str) -> bool:
+    return bool(re.search(r"-[a-z2-7]{6}\.md$", name))
+
+
 def write(path: Path, note: Note) -> None:
     fields = {"id": note.id, "kind": note.kind, "project": note.project or "global", "created": note.time}
     fields |= {
@@ -77,6 +81,8 @@ def read(vault: Vault, name: str) -> tuple[Note, list[str]]:
 
     ours = re.fullmatch(r"n[a-z2-7]{12}", text("id").lower())
     kind = (text("kind") or text("type")).lower()
+    if text("kind") and kind not in KINDS:
+        problems.append(f"its kind is read as fact, since {kind[:30]!r} is none of {', '.join(KINDS)}")
     linking = {key: value for key, value in fields.items() if key not in RESERVED}
     note = Note(
         id=ours[0] if ours else id_from_name(name),
