@@ -51,9 +51,11 @@ def _instructions(newest_first: list[Message]) -> list[Line]:
 
 
 def _working(newest_first: list[Message]) -> list[str]:
+    """A turn stores each outcome of a command once, so a failure that comes last may have been put right since."""
     last_exit = {command.text: command.exit_code for command in reversed(newest_first)}
-    texts = dict.fromkeys(command.text for command in newest_first)
-    return [text for text in texts if last_exit[text] == 0 and not _LOOKS_ONLY.match(text)]
+    worked = dict.fromkeys(command.text for command in newest_first if command.exit_code == 0)
+    texts = [text for text in worked if not _LOOKS_ONLY.match(text)]
+    return [f"{text} (it has also failed)" if last_exit[text] else text for text in texts]
 
 
 def _quoted(message: Message, limit: int) -> Line:
