@@ -31,6 +31,8 @@ class Server:
         self._requests: set[socket.socket] = set()
         self._lock_file = (home.run / "worker.lock").stat().st_ino
         self._service = _service_for(home, load_settings(home, os.environ))
+        self._overrides = {name: value for name, value in os.environ.items() if name.startswith("HOLDOVER_")}
+        self._idle_seconds = self._service.memory.settings.idle_seconds
 
     def run(self) -> NoReturn:
         threading.Thread(target=self._load, name="load", daemon=True).start()
@@ -57,7 +59,9 @@ class Server:
     def _time_to_live(self) -> float:
         if (self._requests or self._service.busy) and self._home.run.exists():
             self._last_work = time.monotonic()
-        left = self._last_work + max(self._service.memory.settings.idle_seconds, 0.5) - time.monotonic()
+        with suppress(HoldoverError):  # While config.toml is broken, the last good value holds.
+            self._idle_seconds = self._service.current_settings(self._overrides).idle_seconds
+        left = self._last_work + max(self._idle_seconds, 0.5) - time.monotonic()
         if left <= 0:
             self.close()
         return min(left, 86_400.0)

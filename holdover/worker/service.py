@@ -54,12 +54,15 @@ class Service:
         gc.freeze()  # Or each full collection would walk the libraries' objects, in the middle of some prompt.
 
     def settings_for(self, request: Request) -> Settings:
+        return self.current_settings(request.overrides)
+
+    def current_settings(self, overrides: dict[str, str]) -> Settings:
         try:
             status = self._home.config.stat()
         except OSError:
             status = None
         stamp = status and (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
-        return _cached_settings(self._home, stamp, tuple(request.overrides.items()))
+        return _cached_settings(self._home, stamp, tuple(overrides.items()))
 
     def answer(self, request: Request) -> bytes:
         if request.verb != "hook":

@@ -1,0 +1,52 @@
+"""Only the worker pays for LanceDB and the models, and only it can die of importing them."""
+
+import json
+import subprocess
+
+from tests.support.conversation import Conversation
+
+HEAVY = {"lancedb", "fastembed", "onnxruntime", "pyarrow"}
+
+
+def start(holdover, *arguments):
+    with (holdover.project / "imports.log").open("w") as log:
+        command = [holdover.python, "-I", "-X", "importtime", "-m", *arguments]
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, env=holdover.env, stdin=pipe, stdout=pipe, stderr=log, text=True)
+
+
+def imported(holdover):
+    lines = (holdover.project / "imports.log").read_text().splitlines()
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+
+
+def test_a_hook_is_light_without_a_worker_and_next_to_nothing_with_one(holdover):
+    payload = json.dumps(Conversation(holdover).user("Hello.").payload("Stop"))
+    start(holdover, "holdover.hook", "claude-code").communicate(payload, 60)
+    assert "plugin_core" in imported(holdover)
+    assert not imported(holdover) & {*HEAVY, "typer", "rich", "mcp"}
+
+    holdover.settle()
+    start(holdover, "holdover.hook", "claude-code").communicate(payload, 60)
+    assert "holdover" in imported(holdover)
+    assert not imported(holdover) & {*HEAVY, "plugin_core", "hosts", "json"}
+
+
+def test_help(holdover):
+    assert "recall" in start(holdover, "holdover", "--help").communicate(timeout=60)[0]
+    assert "typer" in imported(holdover) and not imported(holdover) & {*HEAVY, "mcp"}
+
+
+def test_the_mcp_handshake(holdover):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with start(holdover, "holdover", "mcp") as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+        send(id=1, method="initialize", params=hello)
+        assert "result" in json.loads(server.stdout.readline())
+        send(method="notifications/initialized")
+        send(id=2, method="tools/list")
+        assert "recall" in [tool["name"] for tool in json.loads(server.stdout.readline())["result"]["tools"]]
+    assert "mcp" in imported(holdover) and not imported(holdover) & HEAVY
