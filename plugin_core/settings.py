@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -77,11 +77,11 @@ class Settings:
     def vault_path(self, home: Home) -> Path:
         return home.root / os.path.expanduser(self.vault or "vault")
 
-    def captures(self, tables: Iterable[str]) -> bool:
+    def captures(self, tables: tuple[str, ...]) -> bool:
         """`tables` are a project's `tables`."""
         return self.capture and all(self.projects[name].capture for name in tables)
 
-    def recalls(self, tables: Iterable[str]) -> bool:
+    def recalls(self, tables: tuple[str, ...]) -> bool:
         return self.recall and all(self.projects[name].recall for name in tables)
 
 
