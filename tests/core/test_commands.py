@@ -1,0 +1,63 @@
+"""The spellings and JSON shapes that scripts rely on."""
+
+import json
+
+import pytest
+from typer.main import get_command
+
+from holdover.cli import app
+
+SPELLINGS = {
+    "install": "--all --dry-run --print --vault --no-import --json",
+    "uninstall": "--all --json",
+    "remember": "--kind --global --pin --supersedes --json",
+    "recall": "--limit --project --all-projects --deep --json",
+    "forget": "--yes --json",
+    "config": "--init --json",
+    "mcp": "--home",
+    **dict.fromkeys(("show", "sweep", "import", "reindex", "doctor", "worker status", "worker stop"), "--json"),
+}
+HIT_KEYS = {"id", "kind", "text", "project", "host", "session", "message_id", "time", "status", "score"}
+
+
+@pytest.mark.parametrize(("name", "flags"), SPELLINGS.items())
+def test_a_command_has_its_fixed_flags(name, flags):
+    command = get_command(app)
+    for word in name.split():
+        command = command.commands[word]
+    assert set(flags.split()) <= {flag for parameter in command.params for flag in parameter.opts}
+
+
+def test_the_json_of_each_command(holdover):
+    assert holdover.json("worker", "status").items() >= {"running": False, "pid": None}.items()
+
+    row = {"session": "s", "role": "user", "text": "Café runs on walrus.", "id": "D1:3", "time": "2024-05-01"}
+    (holdover.project / "chats.jsonl").write_text(json.dumps(row))
+    assert holdover.json("import", "chats.jsonl") == {"project": str(holdover.project), "messages": 1, "added": 1}
+    assert holdover.ask("settle")["waiting"] == 0
+
+    old = holdover.json("remember", "We deploy on Tuesdays.", "--kind", "decision", "--global", "--pin")["id"]
+    new = holdover.json("remember", "We deploy on Mondays.", "--supersedes", old)["id"]
+    shown = holdover.json("show", old)
+    assert (shown["kind"], shown["status"], shown["superseded_by"]) == ("decision", "superseded", new)
+
+    lines = holdover.run("recall", "-", "--limit", 1, "--json", stdin="café walrus\n\ndeploy\n").stdout.splitlines()
+    walrus, blank, deploy = map(json.loads, lines)
+    assert (walrus["query"], blank["hits"], [hit["id"] for hit in deploy["hits"]]) == ("café walrus", [], [new])
+    [hit] = walrus["hits"]
+    assert hit.keys() >= HIT_KEYS and deploy["hits"][0].keys() >= HIT_KEYS
+    assert (hit["kind"], hit["session"], hit["message_id"]) == ("message", "s", "D1:3")
+    assert (hit["text"], hit["time"], hit["status"]) == (row["text"], "2024-05-01T00:00:00Z", "current")
+
+    notes = sorted(holdover.vault.glob("notes/*"))
+    report = holdover.json("doctor")
+    assert (report["ok"], report["faults"]) == (True, [])
+    assert {"search", "model", "vault"} <= {check["subject"] for check in report["checks"]}
+    assert sorted(holdover.vault.glob("notes/*")) == notes, "doctor takes its test note away again"
+
+    missing = holdover.run("show", "naaaaaaaaaaaa", "--json", check=False)
+    assert (missing.returncode, missing.stdout) == (1, "") and "naaaaaaaaaaaa" in missing.stderr
+
+    status = holdover.json("worker", "status")
+    assert status["running"] is True and isinstance(status["pid"], int)
+    assert holdover.json("worker", "stop").items() >= {"running": False, "pid": None}.items()

@@ -1,0 +1,110 @@
+"""Installed outside the checkout, holdover does its whole job with an empty PATH and a space in the home path."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from uv import find_uv_bin
+
+from tests.support.conversation import Conversation
+from tests.support.environment import CACHE, CHECKOUT, clean_environment
+from tests.support.product import Holdover
+from tests.support.repositories import git, make_repository
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="runs the hook through sh")
+
+PACKAGED = ("holdover", "hosts", "installers", "plugin_core", "pyproject.toml", "README.md", "LICENSE", ".gitignore")
+ANSWER = "The export times out because it loads every row at once. Stream it in batches of 750 rows."
+
+
+class Installed(Holdover):
+    """Its hooks are the commands that `holdover install` wrote, run as the host runs them."""
+
+    def plugin_file(self, name):
+        return json.loads((self.root.parent / ".claude" / "skills" / "holdover" / name).read_text())
+
+    def hook(self, host, payload):
+        [group] = self.plugin_file("hooks/hooks.json")["hooks"][payload["hook_event_name"]]
+        command, given = group["hooks"][0]["command"], json.dumps(payload)
+        return subprocess.check_output(command, shell=True, env=self.env, input=given, text=True, timeout=60)
+
+
+def uv(home, *arguments):
+    folders = {"UV_CACHE_DIR": CACHE / "uv", "UV_TOOL_DIR": home / "tools", "UV_TOOL_BIN_DIR": home / "bin"}
+    command = [find_uv_bin(), *arguments, "--quiet", "--python", sys.executable]
+    subprocess.run(command, env=clean_environment(home) | folders, check=True, timeout=900)
+
+
+def wheel(source, home):
+    uv(home, "build", source)  # By way of the source package, so that one is tested too.
+    [built] = source.glob("dist/*.whl")
+    return built
+
+
+def git_url(source, home):
+    make_repository(source)
+    git(source, "add", ".")
+    git(source, "commit", "-m", "Release")
+    return f"git+{source.as_uri()}"
+
+
+@pytest.fixture(params=[wheel, git_url])
+def installed(request, home, tmp_path):
+    source = tmp_path / "source"
+    source.mkdir()
+    for name in PACKAGED:
+        (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, source / name)
+    uv(home, "tool", "install", "--constraints", CHECKOUT / "constraints.txt", request.param(source, home))
+    shutil.rmtree(source)
+
+    product = Installed(home, python=str(home / "tools" / "holdover" / "bin" / "python"))
+    product.env["PATH"] = ""
+    yield product
+    product.stop()
+    shutil.rmtree(home / "tools")
+
+
+def call_tool(server, installed, name, **arguments):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    command, pipe = [server["command"], *server["args"]], subprocess.PIPE
+    with subprocess.Popen(command, cwd=installed.project, env=installed.env, stdin=pipe, stdout=pipe) as process:
+        for message in (
+            {"id": 1, "method": "initialize", "params": hello},
+            {"method": "notifications/initialized"},
+            {"id": 2, "method": "tools/call", "params": {"name": name, "arguments": arguments}},
+        ):
+            process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            process.stdin.flush()
+            while "id" in message and (reply := json.loads(process.stdout.readline())).get("id") != message["id"]:
+                pass
+    return reply["result"]["content"][0]["text"]
+
+
+def test_the_whole_job(installed, home):
+    past = Conversation(installed).user("The nightly export to the warehouse keeps timing out. What should we do?")
+    past.assistant(ANSWER)
+    subprocess.run([home / "bin" / "holdover", "install", "claude-code"], env=installed.env, check=True, timeout=300)
+    assert str(CHECKOUT) not in json.dumps(installed.plugin_file("hooks/hooks.json"))
+    installed.run("sweep")
+
+    Conversation(installed).exchange("Remember that I prefer release branches named after rivers.", "Noted.")
+    installed.run("sweep")
+    chat = Conversation(installed)
+    assert "named after rivers" in chat.start()
+    assert "750 rows" in chat.ask("our overnight warehouse export job hit its timeout again, how do I fix it")
+    assert chat.ask("Write a haiku about autumn.") == ""
+    chat.exchange("Port the invoice parser to streams.")
+    installed.run("sweep")
+    assert "invoice parser" in chat.compact()
+
+    [server] = installed.plugin_file(".mcp.json")["mcpServers"].values()
+    assert "750 rows" in call_tool(server, installed, "recall", query="export batches")
+    assert installed.json("doctor")["faults"] == []
+
+    # The other hosts' plugins are data files, which a wheel could leave out.
+    assert not any(host["error"] for host in installed.json("install", "opencode", "hermes", "--dry-run")["hosts"])
+    installed.run("uninstall", "claude-code")
+    assert not (home / ".claude" / "skills" / "holdover").exists()
