@@ -45,9 +45,11 @@ async function show() {
 
   const rendered = await Promise.resolve(render(params)).catch(failure);
   if (visit !== latestVisit) return; // A slow answer must not replace a newer one.
+  const buttons = () => [...content.querySelectorAll("button")];
+  const pressed = buttons().indexOf(document.activeElement);
   content.replaceChildren(el("div", {}, rendered));
   content.ariaBusy = "false";
-  placeFocus();
+  placeFocus(buttons()[pressed]);
   // The view has shown any failure already; the choices are asked for again on the next visit.
   choicesOffered ??= offerProjectsAndHosts().catch(() => (choicesOffered = null));
 }
@@ -59,9 +61,10 @@ function failure(error) {
   return message;
 }
 
-function placeFocus() {
+/** Focus stays on a filter or a button that is in use. Otherwise it goes to the start of what is new. */
+function placeFocus(pressedButton) {
   if (document.activeElement.matches("#filters :enabled")) return;
-  const target = content.querySelector(".target");
+  const target = pressedButton ?? content.querySelector(".target");
   (target ?? heading).focus({ preventScroll: true });
   if (target) target.scrollIntoView({ block: "center" });
   else scrollTo(0, 0);

@@ -30,7 +30,7 @@ export function curveBetween(from, to, board) {
   const point = ([x, y]) => `${x - corner.x} ${y - corner.y}`;
   const inward = (node) => {
     const [[, y], [ringX, ringY]] = [dotOf(node), centreOf(node.parentElement)];
-    return [ringX, y + Math.max(Math.min((ringY - y) / 2, 30), -30)];
+    return [ringX, y + Math.max(Math.min((ringY - y) / 3, 30), -30)];
   };
   return `M ${point(dotOf(from))} C ${[inward(from), inward(to), dotOf(to)].map(point).join(", ")}`;
 }

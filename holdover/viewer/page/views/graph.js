@@ -3,7 +3,7 @@
 import { ask } from "../api.js";
 import { el, svg } from "../dom.js";
 import { selectionOf } from "../filters.js";
-import { about, empty } from "../parts.js";
+import { about, empty, hostBadge, meta } from "../parts.js";
 import { href } from "../route.js";
 import { counted, nameOf, number, shortProject } from "../words.js";
 import { curveBetween, linkedTogether, nearestToward, seatOnRing } from "./graph-geometry.js";
@@ -11,7 +11,8 @@ import { curveBetween, linkedTogether, nearestToward, seatOnRing } from "./graph
 const HELP = "Arrow keys move between notes, L walks through a note's links, and Enter opens it.";
 
 export async function graph(params) {
-  const { nodes: notes, edges, total_count: total } = await ask("graph", selectionOf(params));
+  const { nodes: notes, edges: recorded, total_count: total } = await ask("graph", selectionOf(params));
+  const edges = withoutMirrors(recorded);
   if (!notes.length) return empty("No notes", "Save one with holdover remember, or ask an agent to remember something.");
 
   const ordered = linkedTogether(notes, edges);
@@ -44,9 +45,15 @@ export async function graph(params) {
   steerByKeys(board, nodes, edges);
 
   const shown = total > notes.length ? `The newest ${number(notes.length)} of ` : "";
-  const count = `${shown}${counted(total, "note")}, ${counted(edges.length, "link")}. Superseded notes are dimmed.`;
-  return [el("p", { class: "count" }, count), board, inspector];
+  const count = `${shown}${counted(total, "note")}, ${counted(edges.length, "link")}. Pinned notes are ringed, superseded ones dimmed.`;
+  const hosts = [...new Set(notes.map((note) => note.host))].sort().map(hostBadge);
+  const legend = meta(el("span", {}, count), hosts);
+  legend.classList.add("legend");
+  return [legend, board, inspector];
 }
+
+/** Both notes may record a link, as with "supersedes" and "superseded by". It is drawn once. */
+const withoutMirrors = (edges) => [...new Map(edges.map((edge) => [[edge.source, edge.target].sort().join(), edge])).values()];
 
 function groupOf(note, by) {
   if (by === "host") return note.host ?? "by hand";
