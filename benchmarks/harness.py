@@ -85,18 +85,19 @@ class Bench:
 
 
 @contextmanager
-def fresh_bench(**settings: str) -> Iterator[Bench]:
+def fresh_bench(kept: Path | None = None, /, **settings: str) -> Iterator[Bench]:
     """Default settings unless others are named, and nothing of this machine's own setup."""
     original = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="holdover-bench-") as folder:
-        bench = Bench(Path(folder).resolve())
+        bench = Bench((kept or Path(folder)).resolve())
         for made in (bench.project, bench.home.root, MODELS):
             made.mkdir(parents=True, exist_ok=True)
-        bench.home.models.symlink_to(MODELS)
+        if not bench.home.models.exists():
+            bench.home.models.symlink_to(MODELS)
         bench.configure(**settings)
         os.environ.clear()
         os.environ.update({name: value for name, value in original.items() if name.startswith(_KEPT)})
-        os.environ.update(HOME=folder, USERPROFILE=folder, LANG="C.UTF-8")
+        os.environ.update(HOME=str(bench.folder), USERPROFILE=str(bench.folder), LANG="C.UTF-8")
         try:
             yield bench
         finally:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from plugin_core.search.models import Reranker
 
 _LOAD_SECONDS = 60.0
+_RETRY_SECONDS = 60.0
 
 
 class Memory:
@@ -32,6 +34,7 @@ class Memory:
         self._engine_problem = "Search is still starting. Try again in a moment."
         self._loading_model = threading.Lock()
         self._loading_reranker = threading.Lock()
+        self._next_reranker_try = 0.0
 
     def load(self, survived: Callable[[], None], index: "Index | None" = None) -> None:
         """Takes seconds, so it runs beside the first requests. On some processors importing LanceDB is fatal."""
@@ -77,7 +80,7 @@ class Memory:
         from plugin_core.search import models
 
         with self._loading_reranker:
-            if self.reranker is None:
+            if self.reranker is None and time.monotonic() >= self._next_reranker_try:
                 try:
                     if self.settings.reranker.lower() in (models.NO_MODEL, ""):
                         raise HoldoverError('The `reranker` setting is "none".')
@@ -85,6 +88,7 @@ class Memory:
                     self.reranker_problem = ""
                 except HoldoverError as error:
                     self.reranker_problem = str(error)
+                    self._next_reranker_try = time.monotonic() + _RETRY_SECONDS
             return self.reranker
 
     def engine(self, patience: float = _LOAD_SECONDS) -> "Engine":

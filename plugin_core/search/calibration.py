@@ -41,7 +41,7 @@ _UNRELATED_FOREIGN_PAIRS = (
     ("cambia el tamaño de la imagen", "Las copias de seguridad se guardan durante un mes."),
     ("почему эта кнопка не работает", "Отчёты отправляются бухгалтерии по пятницам."),
 )
-_DEFAULT_LEVELS = (0.166, 0.387)
+DEFAULT_LEVELS = (0.166, 0.387)
 _SMALLEST_GAP = 0.005
 
 
@@ -63,9 +63,9 @@ def scale_of(embedder: Embedder, catalog: Catalog) -> Scale:
     unrelated, related = levels_of(embedder)
     if related - unrelated < _SMALLEST_GAP:
         raise HoldoverError(f"{embedder.name} does not tell related texts from unrelated ones. Choose another model.")
-    slope = (_DEFAULT_LEVELS[1] - _DEFAULT_LEVELS[0]) / (related - unrelated)
+    slope = (DEFAULT_LEVELS[1] - DEFAULT_LEVELS[0]) / (related - unrelated)
     foreign = np.mean([embedder.query(a) @ embedder.documents([b])[0] for a, b in _UNRELATED_FOREIGN_PAIRS])
-    scale = Scale(slope, _DEFAULT_LEVELS[0] - slope * unrelated, max(slope * (float(foreign) - unrelated), 0.0))
+    scale = Scale(slope, DEFAULT_LEVELS[0] - slope * unrelated, max(slope * (float(foreign) - unrelated), 0.0))
     catalog.set_mark(f"scale of {embedder.name}", json.dumps(astuple(scale)))
     return scale
 

@@ -1,0 +1,142 @@
+"""Speed, memory and upkeep on large stores: `python -m benchmarks.scale coding-dev.json TABLE`.
+
+The history is the coding set's own conversations, and then its sentences remixed with made-up identifiers.
+"""
+
+import argparse
+import os
+import random
+import re
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import datasets, latency
+from benchmarks.harness import Bench, Row, fresh_bench, print_table
+from holdover.worker import client
+from plugin_core import importing
+from plugin_core.search.embedder import unit
+from plugin_core.search.index import Index
+from plugin_core.settings import Settings
+from plugin_core.store import Store
+
+_MESSAGES_PER_SESSION = 20
+
+
+def history(data: Row) -> Iterator[Row]:
+    """Endless, and the same in every run. A remixed message is one chunk."""
+    real = datasets.conversations(data["sessions"])
+    yield from real
+    sentences = [each for row in real for each in re.split(r"(?<=[.?!])\s+", row["text"]) if 20 < len(each) < 200]
+    chance, start = random.Random(0), datetime(2025, 1, 1)
+    for number in range(10**9):
+        text = " ".join(chance.sample(sentences, chance.choice((1, 1, 2)))) + f" See job{chance.randrange(200_000)}."
+        when = (start + timedelta(seconds=20 * number)).isoformat()
+        role = ("user", "assistant")[number % 2]
+        yield {"session": f"remix-{number // _MESSAGES_PER_SESSION}", "role": role, "text": text, "time": when}
+
+
+def write_history(bench: Bench, data: Row, count: int) -> Store:
+    """As `holdover import` does, without waiting for the index."""
+    store = Store(bench.home, Settings())
+    for _ in importing.import_file(store, bench.write_rows(islice(history(data), count)), str(bench.project)):
+        pass
+    return store
+
+
+def large(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+    """100,000 chunks with real vectors: during the backfill, after it, and at rest."""
+    with fresh_bench(folder) as bench:
+        write_history(bench, data, 100_000)
+        bench.ask("recall", query="keywords")
+        rows = []
+        if bench.ask("settle", seconds=5)["waiting"]:
+            rows.append(latency.prompt_timing(bench, prompts).row("Prompt, while a backfill is embedding"))
+        bench.settle()
+        rows.append(latency.prompt_timing(bench, prompts).row("Prompt, 100,000 chunks"))
+        rows.append(latency.timed(bench, lambda: bench.hook("SessionStart", source="startup")[1], 50).row("Start"))
+        print_table(latency.HEADER, rows)
+
+        pid = client.status(bench.home)["pid"]
+        time.sleep(10)
+        before = _cpu_seconds(pid)
+        time.sleep(30)
+        print(f"\nWorker: {_megabytes(pid, 'VmRSS')} MB resident, {_megabytes(pid, 'VmHWM')} MB at its peak.")
+        print(f"Processor time in 30 idle seconds: {_cpu_seconds(pid) - before:.2f} s.")
+
+
+def huge(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+    """1,000,000 chunks. Their vectors are made up: 2,000 random centres, with noise."""
+    with fresh_bench(folder) as bench:
+        index = Index(write_history(bench, data, 1_000_000).catalog)
+        index.use_model(Settings.model)
+        chance = np.random.default_rng(0)
+        centres = chance.standard_normal((2_000, 384), np.float32)
+        while keys := index.catalog.db.column("SELECT key FROM unembedded LIMIT 50000"):
+            vectors = centres[chance.integers(2_000, size=len(keys))] + chance.standard_normal(
+                (len(keys), 384), np.float32
+            )
+            index.store_vectors(dict(zip(keys, unit(vectors), strict=True)))
+        bench.settle()
+        print_table(latency.HEADER, [latency.prompt_timing(bench, prompts).row("Prompt, 1,000,000 chunks")])
+        print(f"\nWorker: {_megabytes(client.status(bench.home)['pid'], 'VmRSS')} MB resident.")
+
+
+def imports(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+    """`holdover import` until all is searchable, with a warm worker and remixed messages only."""
+
+    def seconds(count: int, **settings: str) -> float:
+        with fresh_bench(None, **settings) as bench:
+            bench.settle()
+            remixed = (row for row in history(data) if row["session"].startswith("remix"))
+            return bench.python("-m", "holdover", "import", str(bench.write_rows(islice(remixed, count))))[1]
+
+    def row(name: str, count: int, **settings: str) -> tuple[str, ...]:
+        small, big = seconds(count, **settings), seconds(10 * count, **settings)
+        return name, f"{count:,}", f"{small:.1f}", f"{big:.1f}", f"{big / small:.1f}"
+
+    header = ("Import", "Messages", "Seconds", "Ten times as many", "Ratio")
+    print_table(header, [row("With vectors", 1_000), row("Keyword only", 10_000, model="none")])
+
+
+def upkeep(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+    """5,000 captures of one turn each through the idle hook, against the same vault indexed afresh."""
+
+    def row(bench: Bench, name: str) -> tuple[str, ...]:
+        bench.settle()
+        time.sleep(5)
+        size = sum(path.stat().st_size for path in bench.home.index.rglob("*") if path.is_file())
+        return *latency.prompt_timing(bench, prompts).row(name), f"{size / 2**20:.1f}"
+
+    with fresh_bench(folder) as bench:
+        bench.settle()
+        texts = (each["text"] for each in history(data) if each["session"].startswith("remix"))
+        for number in range(5_000):
+            latency.idle_hook(bench, f"live-{number // 25}", next(texts), next(texts))
+        worn = row(bench, "Prompt, after 5,000 captures")
+        bench.run("reindex")
+        print_table((*latency.HEADER, "Index MB"), [worn, row(bench, "Prompt, after a rebuild")])
+
+
+def _megabytes(pid: int, field: str) -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().partition(f"{field}:")[2].split()[0]) // 1024
+
+
+def _cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+if __name__ == "__main__":
+    tables = {table.__name__: table for table in (large, huge, imports, upkeep)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("coding", type=Path)
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("--keep", type=Path, help="Build the store in this folder, and use it again next time.")
+    arguments = parser.parse_args()
+    coding = datasets.read_json(arguments.coding)
+    tables[arguments.table](coding, [each["text"] for each in coding["prompts"]], arguments.keep)

@@ -1,0 +1,116 @@
+"""What a prompt gets, with the real model."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from lancedb import connect
+
+from tests.support.environment import CHECKOUT
+from tests.support.talk import converse, injected, load
+
+NOTES = json.loads((CHECKOUT / "benchmarks" / "data" / "notes.json").read_text("utf-8"))["notes"]
+# Conversations about other things, so that a match has rivals.
+BACKGROUND = {f"other-{note['id']}": [note["text"], "Understood."] for note in NOTES}
+
+THUMBNAILS = [
+    "Thumbnails of portrait photos come out sideways. Can you fix make_thumbnail?",
+    "I will rotate every portrait image by 90 degrees before resizing.",
+    "No, that breaks scans. Apply the EXIF orientation tag, and leave images without one alone.",
+    "Final rule for thumbnails: make_thumbnail applies the EXIF orientation, then resizes to 320 pixels.",
+    "Different topic: the office plants need a watering rota.",
+    "Here is a rota: ferns on Mondays, cacti monthly.",
+]
+AMENDMENT = [
+    "An update to the make_thumbnail rule: retina screens need more than 320 pixels.",
+    "Amended: make_thumbnail still applies the EXIF orientation, then resizes to 640 pixels.",
+]
+CRASH = [
+    "The importer dies with PoolTimeoutError: QueuePool limit of size 5 overflow 10 reached.",
+    "load_batch never closed its session. It now uses a with block, and the PoolTimeoutError is gone.",
+]
+
+
+def test_an_injection_gives_what_was_settled_and_then_what_amended_it(holdover):
+    load(holdover, BACKGROUND | {"thumbnails": THUMBNAILS})
+    prompt = "Portrait photos have sideways thumbnails again after the refactor."
+    given = injected(holdover, prompt)
+    assert "EXIF orientation" in given and "320 pixels" in given
+    assert "90 degrees" not in given and "rota:" not in given
+
+    load(holdover, {"retina": AMENDMENT})
+    given = injected(holdover, prompt)
+    assert given.index("640 pixels") < given.index("sideways") and len(given) <= 2_000
+
+
+def test_follow_ups_chores_and_other_subjects_get_nothing(holdover):
+    chores = {"chores": ["Run the tests and push.", "Done: pushed."], "agreeing": ["Yes, go on.", "Going on."]}
+    load(holdover, BACKGROUND | chores | {"thumbnails": THUMBNAILS})
+    holdover.ask("remember", text="本番環境へのデプロイは金曜日には行わない。")
+    quiet = (
+        "yes",
+        "Yes, go on.",
+        "try again",
+        "Run the tests and push.",
+        "write a limerick about compilers",
+        "この関数を説明して",
+    )
+    assert [injected(holdover, prompt) for prompt in quiet] == [""] * len(quiet)
+    assert "金曜日" in injected(holdover, "金曜日に本番デプロイしてもいい？")
+
+
+def test_a_long_paste_still_finds_the_earlier_fix(holdover):
+    load(holdover, BACKGROUND | {"crash": CRASH})
+    chatter = [
+        f"2026-03-02 10:{n % 60:02}:07 INFO request {n} served /catalog/{n * 7} in {n % 90} ms" for n in range(200)
+    ]
+    frames = [f'  File "/srv/app/layer{n}.py", line {n}, in dispatch\n    return handler(request)' for n in range(30)]
+    error = "PoolTimeoutError: QueuePool limit of size 5 overflow 10 reached"
+    assert "never closed its session" in injected(
+        holdover, "\n".join(["what now?", *chatter, *frames, error, *chatter])
+    )
+    assert injected(holdover, "\n".join(["what now?", *chatter, *frames])) == ""
+
+
+def test_a_reworded_prompt_finds_a_fact_in_a_new_users_store(holdover):
+    converse(holdover, "one", "We use PostgreSQL 16 as the database in this project.", "Understood.")
+    converse(holdover, "two", "Our staging server is called bluefin and is only reachable over the VPN.", "Got it.")
+    assert "PostgreSQL 16" in injected(holdover, "Which database does this app run on?")
+    assert "bluefin" in injected(holdover, "how do I connect to the staging machine?")
+    assert injected(holdover, "explain closures with an example") == ""
+
+
+def test_time_words_filters_and_notes_steer_a_search(holdover):
+    now = datetime.now(UTC)
+    times = {"Lisbon": now - timedelta(days=7), "Oslo": datetime(2021, 3, 15), "Quito": now - timedelta(days=90)}
+    for city, time in times.items():
+        load(holdover, {city: [f"We picked {city} for the offsite."]}, time=time.isoformat())
+    load(holdover, {"theirs": ["We picked Perth for the offsite."]}, project='it\'s "theirs" OR 1=1')
+
+    def cities(query="where is the offsite", **filters):
+        return [text.split()[2] for text in holdover.found(query, **filters)]
+
+    assert cities("the offsite we picked last week")[0] == "Lisbon"
+    assert cities("the offsite we picked in March 2021")[0] == "Oslo"
+    assert cities(until="2021") == ["Oslo"] and cities(since="past month") == ["Lisbon"]
+    assert "Perth" not in cities() and cities(all_projects=True)[-1] == "Perth"
+    assert cities(project='it\'s "theirs" OR 1=1') == ["Perth"] and cities(hosts=["codex"]) == []
+
+    holdover.ask("remember", text="We picked Turin for the offsite.")
+    assert cities()[0] == "Turin" and cities(kinds=["note"]) == ["Turin"] and "Turin" not in cities(kinds=["message"])
+
+
+def test_deep_search_says_when_it_has_no_reranker(holdover, home):
+    holdover.ask("remember", text="Backups run every night.")
+    holdover.configure(f"reranker = {json.dumps(str(home))}")
+    done = holdover.run("recall", "backups", "--deep")
+    assert "every night" in done.stdout and "needs onnx/model.onnx" in done.stderr
+
+
+def test_many_small_captures_leave_few_files(holdover):
+    for number in range(60):
+        holdover.ask("remember", text=f"Locker {number} belongs to tenant t{number}x.")
+        assert f"t{number}x" in holdover.found(f"t{number}x")[0]
+    holdover.settle()
+    texts, vectors = holdover.root.glob("index/*/chunks.lance")
+    for table in (texts, vectors):
+        assert connect(table.parent).open_table("chunks").stats()["fragment_stats"]["num_fragments"] < 20
