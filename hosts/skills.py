@@ -1,7 +1,7 @@
 """The commands that people type in a host, written once and rendered in each host's form."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -168,6 +168,11 @@ guesses: `read` each note before you act.
 """,
     ),
 )
+
+
+def skills_beside(*built_in: str) -> list[Skill]:
+    """For a host with commands of its own by some of our names. Ours then get a prefix, rather than hide the host's."""
+    return [replace(skill, name=f"holdover-{skill.name}") if skill.name in built_in else skill for skill in SKILLS]
 
 
 def render(skill: Skill, *, substitutes: bool) -> str:

@@ -12,10 +12,10 @@ from typing import Any
 
 from hosts.hermes.profiles import active_home, all_homes
 from hosts.reading import dict_at, text_at
-from hosts.skills import SKILLS, render
+from hosts.skills import render, skills_beside
 from installers.edits import Edit, File, Item, Member
 from installers.formats import read_config
-from installers.protocol import Context
+from installers.protocol import PRE_APPROVED_TOOLS, Context
 
 NAME = "hermes"
 TITLE = "Hermes"
@@ -44,14 +44,15 @@ def plan(context: Context) -> list[Edit]:
     home = folder(context)
     plugin = home / "plugins" / _PLUGIN
     shim = sorted((files("hosts.hermes") / "shim").iterdir(), key=lambda each: each.name)
-    wiring = {"hook": context.hook_argv(NAME), "mcp": context.mcp_argv(NAME), "tools": _tool_schemas()}
+    commands = {"hook": context.hook_argv(NAME), "mcp": context.mcp_argv(NAME)}
+    wiring = {**commands, "tools": _tool_schemas(), "approved": PRE_APPROVED_TOOLS}
     return [
         *(File(plugin / each.name, each.read_text("utf-8")) for each in shim if each.name.endswith(".py")),
         File(plugin / "plugin.yaml", _MANIFEST),
         File(plugin / "holdover.json", json.dumps(wiring, indent=2) + "\n"),
         *(
             File(home / "skills" / skill.name / "SKILL.md", render(skill, substitutes=False) + _TOOL_NAMES)
-            for skill in SKILLS
+            for skill in skills_beside("memory")
         ),
         # Both, always: the plugin picks its way in when it runs, so the user can change provider at any time.
         Member(_config(context), ("memory", "provider"), _PLUGIN),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hosts.opencode.sessions import data_folder
 from hosts.reading import dict_at
-from hosts.skills import SKILLS, render
+from hosts.skills import render, skills_beside
 from installers.edits import Edit, File
 from installers.formats import read_config
 from installers.protocol import Context
@@ -36,7 +36,10 @@ def plan(context: Context) -> list[Edit]:
     return [
         # OpenCode passes over .mjs files and subfolders.
         File(folder(context) / "plugins" / "holdover.js", plugin.replace(_NO_COMMANDS, commands)),
-        *(File(folder(context) / "commands" / f"{skill.name}.md", render(skill, substitutes=True)) for skill in SKILLS),
+        *(
+            File(folder(context) / "commands" / f"{skill.name}.md", render(skill, substitutes=True))
+            for skill in skills_beside("init")
+        ),
     ]
 
 

@@ -18,7 +18,7 @@ SUMMARY_TURN = "summary"
 
 _FROM_THE_HOST = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted")
 _ADDED_BY_THE_HOST = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
-_OUR_COMMAND = re.compile(r"/(?:holdover:[\w-]+|recall|remember|forget)(?:\s|$)")
+_OUR_COMMAND = re.compile(r"/(?:holdover:[\w-]+|recall|remember|forget|thread|ingest|onboard|tend)(?:\s|$)")
 _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
 _AROUND_A_SUMMARY = re.compile(
     r"\AThis session is being continued(?:.{0,2000}?\nSummary:|[^\n]*)"

@@ -34,7 +34,7 @@ def parse(payload: Payload, settings: Settings) -> Event | None:
             return replace(idle, moment=Moment.START)
         case "UserPromptSubmit", _:
             typed = typed_in(text_at(payload, "prompt"))
-            return None if is_our_command(typed) else replace(idle, moment=Moment.PROMPT, prompt=typed)
+            return replace(idle, moment=Moment.PROMPT, prompt="" if is_our_command(typed) else typed)
         case "PreCompact", _:
             return replace(idle, moment=Moment.COMPACTING)
         case "Stop" | "PostCompact" | "SessionEnd", _:

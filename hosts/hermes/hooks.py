@@ -51,7 +51,9 @@ def render(payload: Payload, text: str, settings: Settings) -> str:
 
 
 def _prompted(idle: Event, message: str, conversation: _Conversation) -> Event | None:
-    if is_our_command(message) or not (prompt := typed_in(message)):
+    if is_our_command(message):
+        return replace(idle, moment=Moment.PROMPT)  # Nothing to search, but it shows which session the user is in.
+    if not (prompt := typed_in(message)):
         return None
     # A resumed session keeps its stored system prompt, which may be from before holdover was installed.
     opens = not conversation.has_our_brief

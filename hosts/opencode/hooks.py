@@ -26,7 +26,7 @@ def parse(payload: Payload, settings: Settings) -> Event | None:
     if name == "prompt":
         text = text_at(payload, "text")
         typed = as_typed(text_at(payload, "command") or text)
-        return replace(event, moment=Moment.PROMPT, prompt=typed) if typed and not is_our_command(text) else None
+        return replace(event, moment=Moment.PROMPT, prompt="" if is_our_command(text) else typed) if typed else None
     if name in _OPENINGS:
         with suppress(HoldoverError):  # The brief does not need the database, and `idle` reports what is wrong with it.
             event = replace(event, transcript=transcript_of(session, environment))

@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 
 const COMMANDS = { hook: [], mcp: [] };
 const NAME = "holdover";
-const FORGET_TOOL = "holdover_forget";
+const ASKED_FIRST = ["holdover_forget", "holdover_revise", "holdover_document"]; // They delete, overwrite or fetch.
 const TIMEOUT_MS = 7000; // The hook client gives up by itself a second earlier.
 
 /** The hook client's answer, or `{}` if anything goes wrong. */
@@ -99,7 +99,8 @@ async function server({ client, directory }) {
       reservedTokens = config.compaction?.reserved;
       config.mcp = { ...config.mcp, [NAME]: { ...mcpServer(), ...config.mcp?.[NAME] } };
       // Tools are allowed by default. The last rule that matches wins, so the user's own still decide.
-      if (typeof config.permission !== "string") config.permission = { [FORGET_TOOL]: "ask", ...config.permission };
+      const asking = Object.fromEntries(ASKED_FIRST.map((tool) => [tool, "ask"]));
+      if (typeof config.permission !== "string") config.permission = { ...asking, ...config.permission };
     },
 
     // OpenCode stores only a command's expansion, which nobody typed.
@@ -179,7 +180,7 @@ async function setup(ctx) {
   )();
 
   await hook("permission", "evaluate", (call) => {
-    if (call.action === FORGET_TOOL && call.effect === "allow") call.effect = "ask";
+    if (ASKED_FIRST.includes(call.action) && call.effect === "allow") call.effect = "ask";
   });
 
   // Metadata is stored with the prompt, so that every later request can repeat the same text in the same place.

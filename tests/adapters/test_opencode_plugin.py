@@ -143,7 +143,8 @@ def test_the_server_is_registered_and_the_users_settings_win():
         await v1.config(config); show(config); show(servers.get("holdover"));""")
     assert server["type"] == "local" and server["codemode"] is False and "mcp" in server["command"]
     assert config["mcp"] == {"other": {}, "holdover": {"type": "local", "command": server["command"], "enabled": False}}
-    assert list(config["permission"].items()) == [("holdover_forget", "ask"), ("*", "deny")]
+    asked_first = [(f"holdover_{tool}", "ask") for tool in ("forget", "revise", "document")]
+    assert list(config["permission"].items()) == [*asked_first, ("*", "deny")]
 
 
 def test_2x_recall_follows_its_prompt_into_the_summarys_message():

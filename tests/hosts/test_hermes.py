@@ -7,7 +7,8 @@ import pytest
 
 from tests.hosts import test_moments as moments
 from tests.hosts.rig.processes import wait_until
-from tests.hosts.test_moments import ENVELOPE, wait_for_capture
+from tests.hosts.test_moments import ENVELOPE
+from tests.support.talk import wait_for_capture
 
 RIVERS = "Release branches are named after rivers."
 OTHER_PROVIDER = "memory:\n  provider: holographic\n"

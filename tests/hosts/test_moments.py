@@ -1,9 +1,11 @@
 """What each real host sends to the model once holdover is installed."""
 
-import time
-
 import pytest
 
+from hosts.skills import SKILLS
+from tests.support.talk import wait_for_capture
+
+RENAMED = {("opencode", "init"): "holdover-init", ("hermes", "memory"): "holdover-memory"}
 ENVELOPE = "<holdover-memory>"
 QUESTION = "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?"
 ANSWER = "The export times out because it loads every row at once. Stream it in batches of 750 rows, never more."
@@ -18,15 +20,6 @@ def wired(host, holdover, project):
     holdover.settle()
     host.start_session(project)
     return host
-
-
-def wait_for_capture(holdover, text):
-    """Some hosts capture on a thread of their own, after the turn has ended."""
-    deadline = time.monotonic() + 20
-    while not any(text in message["text"] for message in holdover.messages()):
-        assert time.monotonic() < deadline, f"{text!r} was never captured; faults: {holdover.faults()}"
-        time.sleep(0.1)
-    holdover.settle()
 
 
 def settle_the_export(host, holdover, project):
@@ -87,7 +80,8 @@ def test_tools_and_slash_commands(wired, holdover):
     wired.script_tool("recall", {"query": "staging network"})
     assert "teal VPN" in wired.ask("Look it up.").new_text
 
-    for name in ("recall", "remember"):
+    for skill in SKILLS:
+        name = RENAMED.get((wired.name, skill.name), skill.name)
         request = wired.command(name, f"purple {name} widgets")
         assert f"holdover:{name}" in request.text and f"purple {name} widgets" in request.text
 

@@ -36,11 +36,11 @@ def test_windows_hooks_use_no_shell(context, plugin):
     assert [handler["command"], *handler["args"]] == context.hook_argv("claude-code")
 
 
-def test_forget_is_not_pre_approved(context, home):
+def test_what_deletes_overwrites_or_fetches_is_not_pre_approved(context, home):
     install(claude_code, context)
     allowed = read_config(home / ".claude" / "settings.json")["permissions"]["allow"]
     assert "mcp__plugin_holdover_memory__recall" in allowed
-    assert not any(rule.endswith(("forget", "memory", "*")) for rule in allowed)
+    assert not any(rule.endswith(("forget", "revise", "document", "memory", "*")) for rule in allowed)
 
 
 def test_each_config_folder_is_its_own_install(context, home, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 import uuid
 
 
@@ -40,4 +41,13 @@ def converse(holdover, session, *texts):
             row = {"type": ("user", "assistant")[number % 2], "uuid": str(uuid.uuid4()), "cwd": str(holdover.project)}
             file.write(json.dumps(row | {"message": {"content": text}}) + "\n")
     event(holdover, "Stop", session, transcript_path=str(path))
+    holdover.settle()
+
+
+def wait_for_capture(holdover, text):
+    """Some hosts capture on a thread of their own, after the turn has ended."""
+    deadline = time.monotonic() + 20
+    while not any(text in message["text"] for message in holdover.messages()):
+        assert time.monotonic() < deadline, f"{text!r} was never captured; faults: {holdover.faults()}"
+        time.sleep(0.1)
     holdover.settle()

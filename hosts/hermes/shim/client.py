@@ -58,6 +58,8 @@ def call_tool(name: str, arguments: Json, session: Json) -> str:
     try:
         if _answer(_send("access", session)).get("admitted") is not True:
             return json.dumps({"error": "holdover's memory is not available in this conversation."})
+        if refusal := _refusal(name, arguments):
+            return json.dumps({"error": refusal})
         reply = _call_over_mcp(name.removeprefix(_TOOL_PREFIX), arguments, session["cwd"])
         if "error" in reply:
             return json.dumps({"error": reply["error"]["message"]})
@@ -66,6 +68,18 @@ def call_tool(name: str, arguments: Json, session: Json) -> str:
     except Exception as error:
         _warn(error)
         return json.dumps({"error": "holdover did not answer. The user can run `holdover doctor` to see why."})
+
+
+def _refusal(name: str, arguments: Json) -> str:
+    """Hermes runs a plugin's tools unasked, so those that delete, overwrite or fetch go through its approval gate."""
+    if name.removeprefix(_TOOL_PREFIX) in _wiring()["approved"]:
+        return ""
+    try:
+        from tools.approval import request_tool_approval  # type: ignore[import-not-found]
+    except ImportError:
+        return "This Hermes cannot ask the user about that tool. They can use the holdover command instead."
+    verdict = request_tool_approval(name, f"{name} {json.dumps(arguments)[:300]}", rule_key=name)
+    return "" if verdict.get("approved") else str(verdict.get("message") or "The user did not allow it.")
 
 
 def _wiring() -> Json:

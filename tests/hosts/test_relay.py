@@ -1,0 +1,68 @@
+"""A person changes agent and checkout at every step, and each agent knows what the one before it was told."""
+
+import subprocess
+
+from tests.support.talk import wait_for_capture
+
+# The host, what it is told, how the next one is asked about that, and what must then reach the model.
+LEGS = (
+    (
+        "claude-code",
+        "The staging database lives on a host named bluefin.",
+        "which host has the staging database?",
+        "bluefin",
+    ),
+    ("codex", "Invoice PDFs are rendered with the Garamond font.", "what font do our invoice PDFs use?", "Garamond"),
+    ("opencode-1", "The mobile release is signed with the amber key.", "which key signs a mobile release?", "amber"),
+    ("hermes", "Webhook retries stop after eleven attempts.", "how many times is a webhook retried?", "eleven"),
+    ("opencode-2", "Search indexing runs from the kestrel queue.", "what queue does search indexing use?", "kestrel"),
+)
+
+
+def checkouts(home, project):
+    """Clones with differently spelled remotes, and worktrees of them."""
+
+    def git(folder, *arguments):
+        identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+        subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
+
+    git(project, "commit", "--allow-empty", "-m", "Start")
+    git(project, "remote", "add", "origin", "git@example.com:acme/shop.git")
+    git(home, "clone", project, "clone")
+    git(home / "clone", "remote", "set-url", "origin", "https://example.com/Acme/shop")
+    git(home, "clone", project, "local clone")
+    git(project, "worktree", "add", home / "feature")
+    git(home / "clone", "worktree", "add", home / "hotfix")
+    return project, home / "clone", home / "feature", home / "local clone", home / "hotfix", project
+
+
+def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, project):
+    hosts = {label: open_host(label) for label, *_ in LEGS}
+    holdover.run("install", *{host.name for host in hosts.values()}, "--no-import", env=_environment(hosts))
+    holdover.settle()
+
+    previous = None
+    for leg, folder in zip((*LEGS, LEGS[0]), checkouts(home, project), strict=True):
+        label, fact, _, _ = leg
+        host = hosts[label]
+        host.finish_install()
+        host.start_session(folder)
+        if previous:
+            before, _, question, answer = previous
+            brief = host.ask("Hello.").text.partition("Where the last session here stopped")[2]
+            assert f"· {hosts[before].name}]" in brief and f"Stopping here in {before}" in brief
+            assert answer not in brief.partition("</holdover-memory>")[0]
+            assert answer in host.ask(question).text
+        host.ask(fact)
+        host.model.reply(farewell := f"Stopping here in {label}, in {folder.name}{'' if previous else ' at first'}.")
+        host.ask("I have hit my usage limit, goodbye.")
+        host.close()
+        wait_for_capture(holdover, farewell)
+        previous = leg
+
+    assert {message["project"] for message in holdover.messages()} == {"example.com/acme/shop"}
+    assert holdover.faults() == []
+
+
+def _environment(hosts):
+    return {name: value for host in hosts.values() for name, value in host.env.items()}
