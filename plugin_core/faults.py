@@ -5,8 +5,11 @@ import sqlite3
 import traceback
 from contextlib import suppress
 
+from plugin_core.catalog import Catalog
 from plugin_core.database import is_damage
 from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.state import State
 from plugin_core.store import Store
 
 
@@ -17,6 +20,16 @@ def report_fault(store: Store, place: str, error: BaseException) -> None:
             for database in (store.catalog.db, store.state.db):
                 database.discard_if_damaged()
         store.state.record_fault(place, describe(error))
+
+
+def explain_database_error(home: Home, error: sqlite3.Error) -> str:
+    """For a command that it ended. A damaged database is thrown away here too."""
+    if not is_damage(error):
+        return f"A database in {home.root} cannot be used: {error}. Check that its disk has room and can be written."
+    with suppress(sqlite3.Error, OSError):
+        Catalog(home.catalog).db.discard_if_damaged()
+        State(home.state).db.discard_if_damaged()
+    return f"A database in {home.root} was damaged, and will be rebuilt from the vault. Run the command again."
 
 
 def describe(error: BaseException) -> str:

@@ -26,6 +26,7 @@ CREATE TABLE faults (place, detail, count, time, PRIMARY KEY (place, detail))
 """
 # No write-ahead log: people delete state.db alone, and a log left beside it could damage the next one.
 _PRAGMAS = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF"
+_COPIES = (("contexts", "opening", None), ("readings", "cursor", "{}"), ("faults", "detail", "[redacted:text]"))
 _MOST_FAULTS = 200
 _CONTEXT_DAYS = 90
 
@@ -123,6 +124,14 @@ class State:
         self.db.run_many("UPDATE contexts SET opening = NULL WHERE instr(opening, ?)", [(each,) for each in ids])
         self.db.run("UPDATE recalls SET prompt = '', text = '', verdicts = '[]'")
         self.db.run("VACUUM")
+
+    def drop_secrets(self) -> None:
+        """Empty every copy of stored text in which today's rules find something."""
+        for table, column, empty in _COPIES:
+            texts = self.db.column(f"SELECT DISTINCT {column} FROM {table} WHERE {column} != ''")
+            found = [(empty, text) for text in texts if redact(text) != text]
+            self.db.run_many(f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?", found)
+        self.drop_copies([])
 
     def prune(self) -> None:
         self.db.run("DELETE FROM contexts WHERE seen < ?", time.time() - _CONTEXT_DAYS * 86_400)

@@ -1,4 +1,4 @@
-"""sweep, import, export and reindex. Those that add return when everything is searchable."""
+"""sweep, import, export, reindex and rescan. Those that add return when everything is searchable."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from holdover.cli.output import Json, emit, print_json, progress_bars, say, warn
 from holdover.remote.outbox import open_store
 from holdover.worker import client
 from hosts import HOSTS
-from plugin_core import archive, importing
+from plugin_core import archive, importing, rescanning
 from plugin_core.errors import HoldoverError
 from plugin_core.files import replace_file
 from plugin_core.home import Home
@@ -116,6 +116,21 @@ def reindex(as_json: Json = False) -> None:
         print_json({"chunks": status["chunks"]})
     else:
         say(f"Indexed {counted(status['chunks'], 'chunk')}.")
+
+
+def rescan(as_json: Json = False) -> None:
+    """Apply today's redaction rules to all that is stored, notes that you wrote included. It cannot be undone.
+
+    \b
+    holdover rescan
+    """
+    home = Home.locate()
+    done = rescanning.rescan(Store(home, load_settings(home, os.environ)))
+    await_index(home)
+    changed = f"{counted(done.messages, 'message')}, {counted(done.notes, 'note')}"
+    emit(vars(done), as_json, lambda _: say(f"Redacted {changed} and {counted(done.attachments, 'attachment')}."))
+    if done.problems:
+        raise HoldoverError("\n".join(done.problems))
 
 
 def await_index(home: Home) -> dict[str, Any]:
