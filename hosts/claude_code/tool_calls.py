@@ -9,8 +9,8 @@ from hosts.reading import dict_at, dicts_at, text_at, time_at
 from plugin_core.jsonl import Row
 from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS
 from plugin_core.lifecycle.events import Cursor, Entry
-from plugin_core.redaction import redact
-from plugin_core.text import clip_middle, one_line
+from plugin_core.redaction.clipping import redact_and_clip
+from plugin_core.text import one_line
 
 _MOST_WAITING = 50
 
@@ -33,7 +33,7 @@ def start_call(block: Row, cursor: Cursor) -> None:
             return
     waiting = list(cursor.get("calls", {}).items())[-_MOST_WAITING:]
     cursor["calls"] = dict(waiting) | {
-        text_at(block, "id"): [call[0], clip_middle(redact(call[1]), MAX_COMMAND_CHARACTERS)]
+        text_at(block, "id"): [call[0], redact_and_clip(call[1], MAX_COMMAND_CHARACTERS)]
     }
 
 

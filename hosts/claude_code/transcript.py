@@ -8,9 +8,10 @@ from hosts.claude_code.tool_calls import finish_call, start_call
 from hosts.protocol import Environment
 from hosts.reading import dict_at, dicts_at, host_folder, text_at, time_at
 from plugin_core.jsonl import Row, read_stretches
+from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Role, Transcript
 from plugin_core.records import derived_id
-from plugin_core.redaction import redact
+from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.settings import Settings
 
 NAME = "claude-code"
@@ -138,7 +139,7 @@ def _is_stand_in(row: Row) -> bool:
 
 
 def _fingerprint(text: str) -> str:
-    return derived_id("", redact(text).strip())
+    return derived_id("", redact_and_clip(text.strip(), MAX_MESSAGE_CHARACTERS))
 
 
 def _blocks(row: Row, kind: str) -> list[Row]:

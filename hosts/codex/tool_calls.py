@@ -9,8 +9,8 @@ from hosts.reading import dict_at, dicts_at, object_in, text_at
 from plugin_core.jsonl import Row
 from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS
 from plugin_core.lifecycle.events import Cursor
-from plugin_core.redaction import redact
-from plugin_core.text import clip_middle, one_line
+from plugin_core.redaction.clipping import redact_and_clip
+from plugin_core.text import one_line
 
 _MOST_WAITING = 50
 _SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")
@@ -54,7 +54,7 @@ def start_command(call: Row, cursor: Cursor) -> None:
     else:
         return
     if command and "*** Begin Patch" not in command:
-        _wait(text_at(call, "call_id"), clip_middle(redact(command), MAX_COMMAND_CHARACTERS), cursor)
+        _wait(text_at(call, "call_id"), redact_and_clip(command, MAX_COMMAND_CHARACTERS), cursor)
 
 
 def finish_command(result: Row, cursor: Cursor) -> tuple[str, int | None] | None:

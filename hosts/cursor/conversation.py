@@ -14,15 +14,16 @@ from hosts.reading import dicts_at, text_at
 from hosts.skills import SKILLS
 from plugin_core.jsonl import Row
 from plugin_core.lifecycle import envelope
-from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS
+from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Role
 from plugin_core.records import derived_id
 from plugin_core.redaction import redact
-from plugin_core.text import clip_middle, one_line
+from plugin_core.redaction.clipping import redact_and_clip
+from plugin_core.text import one_line
 
 _COMMAND_NAMES = "|".join(["holdover", *(skill.name for skill in SKILLS)])
 _OUR_COMMAND = re.compile(rf"\s*(?:/(?:{_COMMAND_NAMES})(?:\s|$)|<!-- holdover:)")
-_QUERY = re.compile(r"(?:^|(?<=>))[ \t]*<user_query>(.*)</user_query>", re.DOTALL | re.MULTILINE)
+_QUERY = re.compile(r"(?:^|(?<=>))[ \t]*<user_query>", re.MULTILINE)
 _FROM_THE_HOST = re.compile(r"\s*<(?:[a-z]+_[a-z_]+|rules|timestamp)>|.*<user_info>", re.DOTALL)
 _SUMMARY = "[Previous conversation summary]:"
 _HIDDEN_REASONING = re.compile(r"^\[REDACTED\][ \t]*$", re.MULTILINE)
@@ -55,8 +56,8 @@ class Conversation:
         self.understood |= role in ("user", "assistant") and bool(text)
         if role == "user" and text.lstrip().startswith(_SUMMARY):
             self._add("summary", text.partition(_SUMMARY)[2].strip(), time)
-        elif role == "user" and (query := _QUERY.search(text)):
-            self.add_prompt(query[1], time)
+        elif role == "user" and (query := _QUERY.search(text.rpartition("</user_query>")[0])):
+            self.add_prompt(query.string[query.end() :], time)
         elif role == "user" and not _FROM_THE_HOST.match(text):
             self.add_prompt(text, time)
         elif role == "assistant":
@@ -148,7 +149,7 @@ def _key(role: Role, text: str) -> str:
 
 
 def _essence(text: str) -> str:
-    return "".join(redact(envelope.strip(text)).split())
+    return "".join(redact_and_clip(envelope.strip(text), MAX_MESSAGE_CHARACTERS).split())
 
 
 def _visible(reply: str) -> str:
@@ -156,4 +157,4 @@ def _visible(reply: str) -> str:
 
 
 def _stored_command(command: str) -> str:
-    return clip_middle(redact(command), MAX_COMMAND_CHARACTERS)
+    return redact_and_clip(command, MAX_COMMAND_CHARACTERS)

@@ -10,9 +10,10 @@ from typing import Any
 from hosts.hermes.rows import Row
 from hosts.hermes.tool_calls import outcome_of
 from hosts.reading import text_at
+from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
 from plugin_core.lifecycle.events import Entry, Role
 from plugin_core.records import derived_id
-from plugin_core.redaction import redact
+from plugin_core.redaction.clipping import redact_and_clip
 
 _SUMMARY_TURN = "summary"
 
@@ -27,7 +28,7 @@ class Turns:
     def follow(self, row: Row) -> None:
         """Take in the next row that is not a copy."""
         if row.starts_turn:
-            prompt = derived_id("", row.session.id, redact(row.text))
+            prompt = derived_id("", row.session.id, redact_and_clip(row.text, MAX_MESSAGE_CHARACTERS))
             self._times_sent[prompt] += 1
             self._name, self._is_ours = f"{prompt}/{self._times_sent[prompt]}", row.is_our_command
         if row.calls:

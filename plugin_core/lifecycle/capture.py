@@ -11,10 +11,12 @@ from plugin_core.pauses import said_during_pauses
 from plugin_core.projects import project_at
 from plugin_core.records import GLOBAL, Message, derived_id
 from plugin_core.redaction import redact
+from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.settings import Settings
+from plugin_core.standing import current
 from plugin_core.state import Context, Reading
 from plugin_core.store import Store
-from plugin_core.text import clip_middle, one_line
+from plugin_core.text import one_line
 
 Reader = Callable[[Transcript, Cursor], Iterator[Batch]]
 
@@ -89,8 +91,8 @@ def capture_entries(
 
 def to_message(entry: Entry, source: Source) -> Message | None:
     limit = MAX_COMMAND_CHARACTERS if entry.role == "command" else MAX_MESSAGE_CHARACTERS
-    # Redaction comes before the cut, which could split a secret, and before the hash, which could confirm a guess.
-    text = clip_middle(redact(envelope.strip(entry.text)), limit)
+    # Redaction comes before the hash, which could confirm a guess.
+    text = redact_and_clip(envelope.strip(entry.text), limit)
     if not text and entry.role != "plan":
         return None
     return Message(
@@ -118,8 +120,9 @@ def _save_requested_notes(store: Store, settings: Settings, messages: list[Messa
             reply = message
         elif message.id in prompts and (note := requested_note(message, settings.remember_patterns, reply)):
             note = replace(note, project=note.project or everywhere)
-            same = "project = ? AND json_extract(record, '$.text') = ?"
-            if note.id not in store.tombstones.ids() and not store.catalog.notes(same, note.project, note.text):
+            store.refresh_notes()
+            same = store.catalog.notes("project = ? AND json_extract(record, '$.text') = ?", note.project, note.text)
+            if note.id not in store.tombstones.ids() and not current(store.catalog, same):
                 store.add_note(note)
 
 
