@@ -18,7 +18,7 @@ def parse(document: str) -> tuple[dict[str, Any], str]:
     if len(match[1]) > _MAX_CHARACTERS:
         raise ValueError(f"its front matter is over {_MAX_CHARACTERS:,} characters")
     try:
-        fields = yaml.load(match[1], Loader=yaml.BaseLoader) or {}
+        fields = yaml.load(_with_plain_spaces(match[1]), Loader=yaml.BaseLoader) or {}
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = document.count("\n", 0, match.start(1)) + 1 + (mark.line if mark else 0)
@@ -53,7 +53,7 @@ def _with_field(block: str, name: str, value: Any) -> str:
     """Splice at the lines that the YAML parser reports for the field."""
     lines = block.splitlines(keepends=True)
     start = stop = len(lines)
-    root = yaml.compose(block, Loader=yaml.BaseLoader)
+    root = yaml.compose(_with_plain_spaces(block), Loader=yaml.BaseLoader)
     for key, old in root.value if root else ():
         if _plain(key.value) == name:
             while isinstance(old, yaml.CollectionNode) and old.value and not old.flow_style:
@@ -61,6 +61,11 @@ def _with_field(block: str, name: str, value: Any) -> str:
             start, stop = key.start_mark.line, old.end_mark.line + bool(old.end_mark.column)
     lines[start:stop] = [] if value is None else [_line(name, value)]
     return "".join(lines)
+
+
+def _with_plain_spaces(block: str) -> str:
+    """Text pasted from a web page has no-break spaces after its keys, where YAML would see no field at all."""
+    return re.sub(r"(?m)^([\w -]{1,60}:)\xa0", r"\1 ", block)
 
 
 def _line(name: str, value: Any) -> str:
