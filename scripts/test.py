@@ -3,6 +3,7 @@
 python3 scripts/test.py [PYTEST ARGUMENTS]           every test that needs no real host
 python3 scripts/test.py --lint                       ruff, mypy and import-linter
 python3 scripts/test.py --hosts [PYTEST ARGUMENTS]   the real hosts, offline (needs Linux and npm)
+python3 scripts/test.py --long [PYTEST ARGUMENTS]    load and crashes at full size, with their figures (needs Linux)
 """
 
 import hashlib
@@ -71,6 +72,9 @@ def main(arguments: list[str]) -> int:
         return lint()
     if arguments[:1] == ["--hosts"]:
         return test_real_hosts(arguments[1:])
+    if arguments[:1] == ["--long"]:
+        alone: list[str | Path] = [PYTHON, "-m", "pytest", "-s", "-o", "testpaths=tests/endurance", *arguments[1:]]
+        return subprocess.call(alone, env={**os.environ, "ENDURANCE_LONG": "1"})
     return subprocess.call([*PYTEST, *arguments])
 
 
