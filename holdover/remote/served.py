@@ -35,7 +35,7 @@ SERVED = (
     *("remember", "revise", "attach", "keep_document", "forget"),
     *("name_thread", "list_threads", "continue_thread", "leave_thread"),
 )
-_ABOUT_THE_SERVER = {
+_ABOUT_THE_SERVER: dict[str, Data] = {
     "read": {"file": ""},
     "stats": {"bytes": {"vault": 0, "index": 0, "models": 0}, "llm": None},
 }

@@ -110,7 +110,8 @@ class SharedIndex(Index):
         with self._following:
             news = self._published()
             for table in super().tables:
-                if news.get(table.column) != self._followed.get(table.column):
+                published = news.get(table.column)
+                if published != self._followed.get(table.column) or (published and not table.version):
                     self._move_to_latest(table)
             self._followed = news
 

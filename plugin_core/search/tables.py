@@ -125,7 +125,7 @@ class Table:
             table = self._db.open_table("chunks")
             stats = table.index_stats(f"{self.column}_idx")
             self._unindexed = stats.num_unindexed_rows if stats else table.count_rows()
-            self._appends = len(table.list_versions()) - 1
+            self._appends = len(table.list_versions()) - 1 if self._shelf.writes else 0
             self._table = table
         except Exception as error:  # Missing or damaged, in any of the ways that LanceDB reports. It is filled again.
             if is_outage(error):
