@@ -21,7 +21,7 @@ class Remote:
     def scrubbed(self, text: str) -> str:
         text = text.replace(self.as_given, self.address)
         for part in filter(None, self.secret.split(":")):
-            text = text.replace(part, "***")
+            text = re.sub(rf"(?<!\w){re.escape(part)}(?!\w)", "***", text)
         return redact(text)
 
 
