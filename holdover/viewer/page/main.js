@@ -33,6 +33,7 @@ let choicesOffered;
 async function show() {
   const visit = ++latestVisit;
   content.ariaBusy = "true";
+  document.querySelector("dialog")?.close();
   await takeToken();
   const { view, params } = currentRoute();
   const { title, render, filters = [] } = VIEWS.get(view) ?? UNKNOWN;

@@ -9,7 +9,7 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 export const clock = (time) => new Date(time).toLocaleTimeString([], { timeStyle: "short" });
 export const day = (time) => new Date(time).toLocaleDateString([], { dateStyle: "full" });
-export const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MB`;
+export const size = (bytes) => (bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`);
 export const shortProject = (project) => project?.split(/[\\/]/).filter(Boolean).at(-1) ?? "global";
 export const nameOf = (item) => item.title ?? item.summary;
 

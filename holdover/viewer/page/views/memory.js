@@ -8,10 +8,16 @@ import { href } from "../route.js";
 import { nameOf } from "../words.js";
 
 const MOST_LINKS_NAMED = 20;
+const FROM_THE_OTHER_END = new Map([
+  ["mentions", "mentioned by"],
+  ["source", "source of"],
+  ["supersedes", "superseded by"],
+  ["superseded_by", "supersedes"],
+]);
 
 export async function memory(params) {
   const item = await ask("read", { id: params.id ?? "", span: "message" });
-  const links = await Promise.all(item.links.map((edge, index) => linkRow(item, edge, index < MOST_LINKS_NAMED)));
+  const links = await Promise.all(linksOf(item).map((link, index) => linkRow(link, index < MOST_LINKS_NAMED)));
   return [
     el(
       "article",
@@ -29,15 +35,22 @@ export async function memory(params) {
   ];
 }
 
-async function linkRow(item, edge, named) {
-  const isOutgoing = edge.source === item.id;
-  const id = isOutgoing ? edge.target : edge.source;
+/** As this memory sees them. A link that both ends record is listed once. */
+function linksOf(item) {
+  const links = item.links.map(({ source, relation, target }) => {
+    const words = relation.replaceAll("_", " ");
+    if (source === item.id) return { id: target, relation: words };
+    return { id: source, relation: FROM_THE_OTHER_END.get(relation) ?? `← ${words}` };
+  });
+  return [...new Map(links.map((link) => [link.id + link.relation, link])).values()];
+}
+
+async function linkRow({ id, relation }, named) {
   const other = named ? await ask("read", { id, span: "message" }) : { summary: id };
-  const relation = edge.relation.replaceAll("_", " ");
   return el(
     "a",
     { class: "row", href: href("memory", { id }), "data-status": other.status },
-    el("span", { class: "relation" }, isOutgoing ? `${relation} →` : `← ${relation}`),
+    el("span", { class: "relation" }, relation),
     nameOf(other),
   );
 }

@@ -3,18 +3,18 @@
 import { ask } from "../api.js";
 import { el } from "../dom.js";
 import { hostBadge, projectName } from "../parts.js";
-import { counted, megabytes, number } from "../words.js";
+import { counted, number, size } from "../words.js";
 
 export async function stats() {
   const { messages, notes, sessions, hosts, projects, recall, bytes, llm } = await ask("stats");
-  const disk = `index ${megabytes(bytes.index)}, models ${megabytes(bytes.models)}`;
+  const disk = `index ${size(bytes.index)}, models ${size(bytes.models)}`;
   return [
     el(
       "div",
       { class: "tiles" },
       tile("Messages", number(messages), `in ${counted(sessions, "session")}`),
       tile("Notes", number(notes), "kept by you and your agents"),
-      tile("Vault on disk", megabytes(bytes.vault), disk),
+      tile("Vault on disk", size(bytes.vault), disk),
       recall.prompts > 0 && recallTiles(recall),
       llm && tile("Language model today", number(llm.tokens_today), `of ${number(llm.cap)} tokens`),
     ),
