@@ -13,6 +13,7 @@ from typing import Literal
 from holdover.hook import FAULT_LOG
 from holdover.remote.outbox import Outbox
 from holdover.worker import client
+from hosts import HOSTS
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
 from plugin_core.settings import Settings, load_settings
@@ -131,6 +132,7 @@ def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:
     for host in host_statuses(Context(os.environ, Path(sys.executable), store.home.root)):
         last = f"Last capture: {iso(captured[host.name])}." if host.name in captured else "Nothing captured yet."
         last = last if captures_here else "It captures to the server."
+        last = last if host.name in HOSTS else "It gets the tools only, so nothing is captured."
         if host.installed:
             yield Finding("ok", host.name, f"Installed. {last}")
         elif host.detected or host.name in captured:

@@ -43,7 +43,7 @@ def sweep(
         report_fault(store, place, error)
         swept.problems.append(f"{place}: {describe(error)}")
 
-    for name in hosts:
+    for name in filter(HOSTS.__contains__, hosts):  # A host that only has the tools has no adapter.
         try:
             transcripts += HOSTS[name].transcripts(environment, settings)
             swept.notes[name] = copy_builtin_memories(store, settings, name, HOSTS[name].memories(environment))

@@ -1,6 +1,6 @@
 """One adapter per host."""
 
-from hosts import claude_code, codex, cursor, hermes, opencode
+from hosts import antigravity, claude_code, codex, copilot, cursor, gemini, hermes, opencode
 from hosts.cursor import bystander
 from hosts.protocol import Host, Payload
 from plugin_core.errors import HoldoverError
@@ -11,6 +11,9 @@ HOSTS: dict[str, Host] = {
     cursor.NAME: cursor,
     hermes.NAME: hermes,
     opencode.NAME: opencode,
+    gemini.NAME: gemini,
+    antigravity.NAME: antigravity,
+    copilot.NAME: copilot,
 }
 
 

@@ -3,13 +3,17 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from hosts.protocol import Environment, Payload
 from plugin_core.errors import HoldoverError
-from plugin_core.jsonl import parse_row
+from plugin_core.jsonl import Row, parse_row
+from plugin_core.lifecycle.events import BuiltinMemory
 from plugin_core.times import parse_time
+
+_TAIL_BYTES = 4 * 2**20
 
 
 def text_at(data: Any, *keys: str) -> str:
@@ -76,6 +80,20 @@ def folder_spelled(slug: str, parent: Path) -> Path | None:
         if name and slug.startswith(f"{name}-") and (found := folder_spelled(slug[len(name) + 1 :], child)):
             return found
     return None
+
+
+def last_rows(path: Path, holding: bytes) -> list[Row]:
+    """The rows with these bytes near the end of a JSON Lines file. A prompt's hook has no time for all of it."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+            return [row for line in file if holding in line and (row := parse_row(line))]
+    except OSError:
+        return []
+
+
+def no_memories(environment: Environment) -> Iterator[BuiltinMemory]:
+    return iter(())
 
 
 def _at(data: Any, keys: tuple[str, ...]) -> Any:

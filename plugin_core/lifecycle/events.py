@@ -98,6 +98,8 @@ class Event:
     """START: the host does not keep our text, so give the same bytes as last time."""
     opens: bool = False
     """PROMPT: the host's START is unreliable, so add the brief if the session has not had it."""
+    fleeting: bool = False
+    """PROMPT: our text lasts one model call. So each prompt gets the brief too, and `replay` repeats the whole."""
     aside: bool = False
     """PROMPT: it is one of our own commands, so the messages that payloads carry are dropped until the next."""
     closes: bool = False

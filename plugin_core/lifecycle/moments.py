@@ -58,6 +58,10 @@ def handle(event: Event, means: Means) -> str:
             return context.opening or ""
         case Moment.COMPACTED:
             return _restore(context, project, means)
+        case Moment.PROMPT if event.fleeting:
+            state.clear_shown(context)
+            text = _answer_prompt(replace(event, opens=True), replace(context, opening=None), project, means)
+            return _begin_with(Injection(text), context, means)
         case Moment.PROMPT:
             return _answer_prompt(event, context, project, means)
     return ""

@@ -1,0 +1,7 @@
+"""Antigravity."""
+
+from hosts.antigravity.hooks import parse, render
+from hosts.antigravity.transcript import NAME, read, transcripts
+from hosts.reading import no_memories as memories
+
+__all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]

@@ -1,0 +1,36 @@
+"""Antigravity's hook payloads. They name no event, and what a hook injects lasts for one model call."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from hosts.antigravity.transcript import FULL_FILE, NAME, last_request, request_in
+from hosts.protocol import Payload
+from hosts.reading import required, text_at
+from plugin_core.lifecycle.events import Event, Moment, Transcript
+from plugin_core.settings import Settings
+
+
+def parse(payload: Payload, settings: Settings) -> Event | None:
+    session, given = required(payload, "conversationId"), text_at(payload, "transcriptPath")
+    path = Path(given).with_name(FULL_FILE) if Path(given).name else None  # The file beside it cuts messages short.
+    idle = Event(Moment.IDLE, NAME, session, _workspace(payload), Transcript(NAME, session, path) if path else None)
+    match payload.get("invocationNum"):
+        case None:  # Stop.
+            return idle
+        case 0:
+            prompt = request_in(text_at(payload, "lastUserInput")) or (last_request(path) if path else "")
+            return replace(idle, moment=Moment.PROMPT, prompt=prompt, fleeting=True)
+    return replace(idle, moment=Moment.START, transcript=None, replay=True)
+
+
+def render(payload: Payload, text: str, settings: Settings) -> str:
+    return json.dumps({"injectSteps": [{"ephemeralMessage": text}]} if text else {})
+
+
+def _workspace(payload: Payload) -> str:
+    """The hook's own working folder is the host's configuration, never the project."""
+    match payload.get("workspacePaths"):
+        case [str(folder), *_]:
+            return folder
+    return ""

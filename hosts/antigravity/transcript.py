@@ -1,0 +1,65 @@
+"""Antigravity's transcripts: a folder for each conversation, under each of its three products."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from hosts.protocol import Environment
+from hosts.reading import host_folder, last_rows, object_in, text_at, time_at
+from plugin_core.jsonl import Row, read_stretches
+from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
+from plugin_core.settings import Settings
+
+NAME = "antigravity"
+PRODUCTS = ("antigravity", "antigravity-cli", "antigravity-ide")
+FULL_FILE = "transcript_full.jsonl"
+
+_REQUEST = re.compile(r"<USER_REQUEST>(.*?)(?:</USER_REQUEST>|\Z)", re.DOTALL)
+
+
+def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
+    for product in PRODUCTS:
+        brain = host_folder(environment, "", f".gemini/{product}/brain")
+        for path in sorted(brain.glob(f"*/.system_generated/logs/{FULL_FILE}")):
+            yield Transcript(NAME, path.parents[2].name, path)
+
+
+def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
+    for stretch in read_stretches(transcript.path, cursor.get("position", "")):
+        entries = []
+        for row in sorted(stretch.rows, key=_step):
+            step, time = f"{transcript.session}/{_step(row)}", time_at(row, "created_at")
+            if request := _typed(row):
+                entries.append(Entry(step, "user", request, time, step))
+            elif row.get("type") == "PLANNER_RESPONSE" and text_at(row, "content").strip():
+                entries.append(Entry(step, "assistant", row["content"], time, step))
+        understood = any(row.get("type") in ("USER_INPUT", "PLANNER_RESPONSE") for row in stretch.rows)
+        yield Batch(entries, {"position": stretch.position}, _folder_of(transcript), understood=understood)
+
+
+def last_request(path: Path) -> str:
+    """Older releases leave the prompt out of the payload."""
+    return _typed(max(filter(_typed, last_rows(path, b"USER_INPUT")), key=_step, default={}))
+
+
+def request_in(text: str) -> str:
+    tagged = _REQUEST.search(text)
+    return (tagged[1] if tagged else text).strip()
+
+
+def _typed(row: Row) -> str:
+    is_typed = (row.get("type"), row.get("source")) == ("USER_INPUT", "USER_EXPLICIT")
+    return request_in(text_at(row, "content")) if is_typed else ""
+
+
+def _step(row: Row) -> int:
+    return step if isinstance(step := row.get("step_index"), int) else 0
+
+
+def _folder_of(transcript: Transcript) -> str:
+    """No row names a project. The host remembers only each folder's latest conversation."""
+    with suppress(OSError, IndexError):
+        text = (transcript.path.parents[4] / "cache" / "last_conversations.json").read_text("utf-8", "replace")
+        return next((folder for folder, id in object_in(text).items() if id == transcript.session), "")
+    return ""

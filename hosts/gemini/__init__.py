@@ -1,0 +1,7 @@
+"""Gemini CLI."""
+
+from hosts.gemini.hooks import parse, render
+from hosts.gemini.transcript import NAME, read, transcripts
+from hosts.reading import no_memories as memories
+
+__all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]
