@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from random import Random
 
 from mcp import Client, StdioServerParameters
@@ -53,7 +54,8 @@ def watch_worker(holdover, finished):
     samples = []
     while not samples or not finished.wait(1):
         pid = int((holdover.root / "run/pid").read_text())
-        samples.append((pid, resident_megabytes(pid)))
+        with suppress(OSError, IndexError):  # On an overloaded machine, hooks replace a worker that seems stuck.
+            samples.append((pid, resident_megabytes(pid)))
     return samples
 
 

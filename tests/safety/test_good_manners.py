@@ -1,0 +1,69 @@
+"""A memory in the background must not keep prompts waiting, burn the processor, fill the disk, or outstay its use."""
+
+import os
+import signal
+import sqlite3
+import time
+import tomllib
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from holdover.worker import client
+from plugin_core import database
+from plugin_core.faults import report_fault
+from plugin_core.home import Home
+from tests.support.environment import CHECKOUT
+from tests.support.processes import eventually, linux_only
+
+
+def processor_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+@linux_only
+def test_a_worker_tidies_up_rests_reads_past_writers_and_goes_with_the_last_host(core):
+    core.run("install", "claude-code", "--no-import")
+    for number in range(40):
+        core.note(f"Heron number {number}.")
+        assert core.found(f"heron number {number}")[0] == f"Heron number {number}."
+    core.settle()
+    assert eventually(lambda: 0 < len(list(core.root.glob("index/texts-*/*/data/*"))) < 20)
+
+    with core.store.locked():
+        assert core.found("heron")
+
+    def rests():
+        before = processor_seconds(pid)
+        time.sleep(1)
+        return processor_seconds(pid) - before < 0.03
+
+    pid = int((core.root / "run/pid").read_text())
+    assert eventually(rests)
+
+    core.run("uninstall", "claude-code")
+    assert not client.is_running(Home(core.root))
+
+
+def test_a_busy_database_is_not_taken_for_a_broken_one(core, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.01)
+    store = core.store
+    with closing(sqlite3.connect(store.home.catalog)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(sqlite3.OperationalError) as busy:
+            store.catalog.set_mark("test", 1)
+        report_fault(store, "test", busy.value)
+    assert not store.catalog.db.was_replaced()
+    assert "locked" in core.faults()[0]
+
+
+@linux_only
+def test_a_processor_without_avx2_is_named(core):
+    assert "AVX2" in client._why_it_died(Home(core.root), [-signal.SIGILL])
+
+
+def test_no_dependency_can_jump_a_major_version():
+    dependencies = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert [each for each in dependencies if "<" not in each] == []
