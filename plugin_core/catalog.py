@@ -88,7 +88,9 @@ class Catalog:
         return self.db.column(sql)
 
     def history_size(self, projects: Sequence[str]) -> int:
-        return int(self.db.value(f"SELECT total(places) FROM sessions WHERE project {IN_LIST}", json.dumps(projects)))
+        """Chunks of conversation. Every prompt asks, so the count stops where more would make little difference."""
+        sql = f"SELECT total(places) FROM (SELECT places FROM sessions WHERE project {IN_LIST} LIMIT 2000)"
+        return int(self.db.value(sql, json.dumps(projects)))
 
     def mark(self, name: str) -> Any:
         return self.db.value("SELECT value FROM marks WHERE name = ?", name)

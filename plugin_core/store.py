@@ -46,13 +46,14 @@ class Store:
 
     def add_messages(self, messages: Sequence[Message]) -> list[Message]:
         """Append those that are neither stored nor forgotten, and return them."""
-        by_file = defaultdict(list)
+        by_session = defaultdict(list)
         for message in messages:
-            by_file[history.file_for(self.vault, message)].append(message)
+            by_session[message.project, message.host, message.session].append(message)
         self.complete_catalog()
         added = []
-        for name, group in by_file.items():
-            with self.locked():
+        with self.locked(), self.catalog.db.transaction():
+            for group in by_session.values():
+                name = history.file_for(self.vault, group[0])
                 self._read_history(name)  # A crash may have come between the last append and its cataloguing.
                 if new := self.unknown(group):
                     self.vault.prepare_to_write()

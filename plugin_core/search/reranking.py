@@ -11,7 +11,7 @@ from plugin_core.text import clip_middle
 if TYPE_CHECKING:
     from plugin_core.search.models import Reranker
 
-DEPTH = 30
+DEPTH = 20
 WEIGHT = 0.15
 
 
