@@ -21,7 +21,9 @@ def browse(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: A
     if filter.kinds and "message" not in filter.kinds:
         condition += " AND kind != 'message'"  # Lets SQLite use its index of the notes.
     counts = dict(call.catalog.db.rows(f"SELECT kind, count(*) FROM items WHERE {condition} GROUP BY kind", *values))
-    items = call.catalog.items(f"{condition} ORDER BY time DESC, key DESC LIMIT ? OFFSET ?", *values, limit, offset)
+    newest_first = "ORDER BY time DESC, key DESC"
+    keys = f"SELECT key FROM items WHERE {condition} {newest_first} LIMIT ? OFFSET ?"  # Whole records sort slowly.
+    items = call.catalog.items(f"key IN ({keys}) {newest_first}", *values, limit, offset)
     return {"items": described(call.catalog, items), "counts": counts, **paging(sum(counts.values()), limit, offset)}
 
 
