@@ -2,6 +2,7 @@
 
 import os
 import socket
+import warnings
 from typing import Annotated
 
 import typer
@@ -35,6 +36,7 @@ def serve(
     os.umask(0o077)
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):  # Or idle threads would spin between requests.
         os.environ.setdefault(name, "1")
+    warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0")  # Readers move on to the latest version.
     listener = socket.create_server((bind, port), family=socket.AF_INET6 if ":" in bind else socket.AF_INET)
     # Connections inherit this. Without it a reply's body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -35,6 +35,7 @@ class SharedIndex(Index):
 
     def keep_in_step(self, upkeep: Upkeep, report: Callable[[str, BaseException], None]) -> None:
         """Runs for as long as the process does. Nothing else tells it of what the other processes have stored."""
+        failures = 0
         while True:
             try:
                 if self.shelf.writes:
@@ -43,10 +44,11 @@ class SharedIndex(Index):
                     self._take_over()
                 else:
                     self._follow()
-                time.sleep(_POLL_SECONDS)
+                failures = 0
             except Exception as error:
-                report("index", error)
-                time.sleep(_RETRY_SECONDS)
+                if (failures := failures + 1) > 1:  # A single one may be a version that was dropped under us.
+                    report("index", error)
+            time.sleep(_RETRY_SECONDS if failures > 1 else _POLL_SECONDS)
 
     @property
     def tables(self) -> list[Table]:
