@@ -46,6 +46,8 @@ class ScriptedModel:
         is_anthropic = path == "/v1/messages"
         if request.purpose == "title":
             return Answer('{"title": "A title"}' if is_anthropic else "A title")
+        if request.purpose == "summary" and "contents" in request.body:
+            return Answer(f"<state_snapshot>{SUMMARY}</state_snapshot>")
         if request.purpose == "summary":
             return Answer(f"<summary>{SUMMARY}</summary>" if is_anthropic else SUMMARY)
         return self.script.popleft() if self.script else Answer("Understood.")
@@ -56,7 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(wire.FIXED_RESPONSES.get(urlsplit(self.path).path))
 
     def do_POST(self):
-        path = urlsplit(self.path).path
+        path = urlsplit(self.path).path.rpartition(":")[2]  # Gemini's paths are MODEL:METHOD.
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if path in wire.FORMATS:
             self._send(self.server.model.respond(path, json.loads(body)))

@@ -1,4 +1,4 @@
-"""One request that a host sent to the model, in any of the three wire formats."""
+"""One request that a host sent to the model, in any of the wire formats."""
 
 import re
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ class Request:
 
     @property
     def messages(self):
-        return self.body.get("messages") or self.body.get("input") or []
+        return self.body.get("messages") or self.body.get("input") or self.body.get("contents") or []
 
     @property
     def system(self):
         """The system prompt, in the formats that keep it apart from the messages."""
-        return self.body.get("system") or self.body.get("instructions") or ""
+        return self.body.get("system") or self.body.get("instructions") or self.body.get("systemInstruction") or ""
 
     @property
     def tools(self):
@@ -81,12 +81,13 @@ def _text_of(node):
 
 
 def _is_model_output(message):
-    return message.get("role") == "assistant" or message.get("type", "").endswith("_call")
+    return message.get("role") in ("assistant", "model") or message.get("type", "").endswith("_call")
 
 
 def _last_user_text(messages):
     """The end of the newest user message, unless it replays our own summary, which has the headings asked for."""
-    content = next((message["content"] for message in reversed(messages) if message.get("role") == "user"), "")
+    newest = next((message for message in reversed(messages) if message.get("role") == "user"), {})
+    content = newest.get("content") or newest.get("parts", "")
     text = _text_of(content[-1:] if isinstance(content, list) else content)
     return "" if SUMMARY_MARK in text else text
 

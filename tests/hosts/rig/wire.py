@@ -97,7 +97,20 @@ def openai_chat_completions(answer, number, request_body):
     return Response("text/event-stream", "".join(f"data: {chunk}\n\n" for chunk in chunks))
 
 
+def gemini_content(answer, number, request_body):
+    part = {"functionCall": {"name": answer.tool, "args": answer.arguments}} if answer.tool else {"text": answer.text}
+    usage = {"promptTokenCount": answer.input_tokens, "totalTokenCount": answer.input_tokens + 5}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return as_json({"candidates": [candidate], "usageMetadata": usage})
+
+
+def gemini_stream(answer, number, request_body):
+    return Response("text/event-stream", f"data: {gemini_content(answer, number, request_body).body}\n\n")
+
+
 FORMATS = {
+    "generateContent": gemini_content,
+    "streamGenerateContent": gemini_stream,
     "/v1/messages": anthropic_messages,
     "/v1/responses": openai_responses,
     "/v1/chat/completions": openai_chat_completions,
