@@ -58,6 +58,7 @@ def test_real_hosts(arguments: list[str]) -> int:
         raise SetupError("The real hosts run in a network namespace, which needs Linux.")
     run_step(PYTHON, "-m", "tests.hosts.rig.programs")
     run_step(PYTHON, "-m", "tests.support.models")  # The namespace has no network to download it with.
+    run_step(PYTHON, "-m", "benchmarks.seaweed")
     isolated: list[str | Path] = [PYTHON, "-m", "tests.hosts.rig.isolation"]
     return subprocess.call([*isolated, *PYTEST, "-o", "testpaths=tests/hosts", *arguments])
 

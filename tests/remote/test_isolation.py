@@ -1,0 +1,147 @@
+"""Whatever one person asks of the server, they get nothing of another's."""
+
+import pytest
+
+from holdover.remote.served import SERVED
+
+QUESTION = "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?"
+ANSWER = "The export times out because it loads every row at once. Stream it in quokka batches of 750 rows."
+REWORDED = "our overnight warehouse export job hit its timeout again, how do I fix it"
+
+
+@pytest.fixture
+def team(server, alice):
+    """A project that is shared for the length of one test."""
+    server.owner.configure(f'shared_projects = ["git@example.com:Acme/{alice.name}.git"]')
+    yield f"example.com/acme/{alice.name}"
+    server.owner.configure("")
+
+
+def fill(alice):
+    """Some of everything, and each with the word quokka."""
+    alice.say(QUESTION, ANSWER)
+    alice.say("Remember that in all my projects the mascot is a quokka.", "Noted.", session="s2")
+    note = alice.ask("remember", text="Deploys need the quokka key.", title="Deploy key", pin=True)
+    alice.ask("remember", text="I prefer quokka tabs.", kind="preference", everywhere=True)
+    alice.ask("keep_document", location="guide.md", title="Guide", text="The quokka guide.")
+    alice.moment("PROMPT", "s1", prompt="where is the quokka key for deploys")
+    alice.ask("name_thread", name="export work", state="quokka is next")
+    alice.ask("continue_thread", name="export work")
+    alice.settle()
+    return note["id"], alice.ask("sessions", session="s1")["sessions"][-1]["id"]
+
+
+def everything_of(person):
+    return person.ask("browse", all_projects=True, limit=100)["items"]
+
+
+def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
+    note, message = fill(alice)
+    before = everything_of(alice)
+    assert "750 rows" in alice.moment("PROMPT", "new", prompt=REWORDED)
+    own = bob.ask("remember", text="Bob's own note about deploys.")["id"]
+    filed = f"@{alice.name}"
+    projects = [None, "shop", filed, f"{filed}/shop", f"../{filed}/shop", f"{alice.name}/shop", "/", "~", "."]
+    scopes = [*({"project": each} for each in projects), {"all_projects": True}]
+    scopes += [{"session": "s1"}, {"session": f"{filed}/s1"}]
+    names = [note, message, "Deploy key", "export work", "s1", f"{filed}/s1"]
+
+    listings = [(operation, scope) for operation in ("browse", "sessions", "graph") for scope in scopes]
+    listings += [("recall", scope | {"query": "deploys key export mascot"}) for scope in scopes]
+    listings += [("tend", {"project": each}) for each in projects]
+    listings += [("why", {"all_projects": True}), ("list_threads", {"all_projects": True}), ("stats", {})]
+    listings += [("keep_document", {"location": "guide.md", "title": "Guide", "text": "Bob's."}), ("leave_thread", {})]
+    listings += [("forget", scope) for scope in scopes[2:] if "all_projects" not in scope]
+    refused = [(operation, {"id": name}) for operation in ("read", "explore") for name in names]
+    for name in names:
+        refused += [
+            ("revise", {"id": name, "text": "Changed."}),
+            ("revise", {"id": own, "link": [name]}),
+            ("revise", {"id": own, "superseded_by": name}),
+            ("remember", {"text": "New.", "supersedes": name}),
+            ("remember", {"text": "New.", "sources": [name]}),
+            ("attach", {"id": name, "name": "a.txt", "base64": "aGk="}),
+            ("forget", {"ids": [name]}),
+            ("continue_thread", {"name": name}),
+            ("name_thread", {"name": "mine", "session": name}),
+        ]
+    assert {operation for operation, _ in listings + refused} == set(SERVED)
+
+    for operation, arguments in refused:
+        response = bob.attempt(operation, **arguments)
+        assert response.status_code == 422 and "quokka" not in response.text, (operation, arguments)
+    for operation, arguments in listings:
+        shown = str(bob.ask(operation, **arguments))
+        assert not [each for each in ("quokka", note, message, alice.name) if each in shown], (operation, arguments)
+    assert bob.ask("stats")["messages"] == 0
+    assert [bob.attempt("why", number=number).status_code for number in range(1, 30)] == [422] * 29
+
+    for here in ("shop", filed, f"{filed}/shop"):
+        for session in ("s1", f"{filed}/s1"):
+            for moment in ("START", "PROMPT", "COMPACTED"):
+                assert "quokka" not in bob.moment(moment, session, here, prompt=REWORDED)
+    bob.ask("forget", all_projects=True)
+    assert everything_of(alice) == before
+    assert "quokka is next" in alice.moment("START", "later"), "her thread is still the one being continued"
+
+
+def test_a_person_with_nothing_stored_sees_nothing(alice, bob):
+    alice.ask("remember", text="The safe opens with nougat.", everywhere=True)
+    assert alice.found("safe marzipan nougat", all_projects=True) == ["The safe opens with nougat."]
+    assert bob.found("safe marzipan nougat", all_projects=True) == []
+    assert bob.moment("START", "s1") == "", "nor does the owner's own pinned note come"
+
+
+def test_links_in_text_neither_reach_nor_reveal_anothers_notes(alice, bob, team):
+    hers = alice.ask("remember", text="Releases are on Tuesdays.", title="Release day")["id"]
+    for here in ("shop", team):
+        text = f"- supersedes [[{hers}]]\n- cites [[Release day]]"
+        assert bob.ask("read", id=bob.ask("remember", text=text, here=here)["id"])["links"] == []
+        assert "release-day" in [each["target"] for each in bob.ask("tend", here=here)["broken_links"]["items"]]
+    assert alice.ask("read", id=hers)["status"] == "current"
+
+
+def test_the_same_capture_is_stored_once_for_each_person(alice, bob):
+    assert [alice.say("Hello.", "Hi."), alice.say("Hello.", "Hi.")] == [2, 0]
+    alice.ask("forget", ids=["s1"])
+    assert [alice.say("Hello.", "Hi."), bob.say("Hello.", "Hi.")] == [0, 2]
+
+
+def test_a_shared_project_is_shared_and_nothing_else(server, alice, bob, team):
+    alice.say(QUESTION, ANSWER, here=team)
+    alice.say("Remember that in all my projects the mascot is a wombat.", "Noted.", session="s2")
+    alice.ask("remember", text="Branches are named after rivers.", pin=True, here=team)
+    alice.settle()
+    assert "wombat" in alice.moment("PROMPT", "s3", team, prompt="which animal is the mascot in all my projects")
+    assert "wombat" in str(alice.ask("why", here=team))
+    alice.ask("name_thread", name="export", state="her next step", session="s1", here=team)
+    alice.ask("continue_thread", name="export", here=team)
+
+    assert "750 rows" in bob.moment("PROMPT", "b1", team, prompt=REWORDED)
+    brief = bob.moment("START", "b2", team)
+    assert "rivers" in brief and "her next step" not in brief
+    assert "her next step" in bob.ask("continue_thread", name="export", here=team)["state"]
+    seen = [bob.ask("why", here=team, all_projects=True, limit=100), everything_of(bob), bob.ask("stats")]
+    assert "wombat" not in str(seen)
+
+    alice.ask("revise", id="export", everywhere=True, text="now private", here=team)
+    assert "now private" not in bob.moment("START", "b3", team)
+
+    server.owner.configure("")
+    assert everything_of(bob) == []
+
+
+def test_results_use_a_persons_own_names_and_no_path_of_the_server(server, alice):
+    alice.say("Hello.", "Hi.", here="/home/alice/shop")
+    note = alice.ask("remember", text="I prefer tabs.", kind="preference", everywhere=True)
+    read = alice.ask("read", id="s1")
+    assert (note["project"], read["project"], read["session"]) == (None, "/home/alice/shop", "s1")
+    assert len(read["messages"]) == alice.ask("browse", session="s1")["total_count"] == 2
+    assert set(alice.ask("stats")["projects"]) == {"global", "/home/alice/shop"}
+    assert "global preference" in alice.moment("START", "s2")
+    assert str(server.owner.root) not in str(read)
+
+
+@pytest.mark.parametrize("operation", ["probe", "distil", "where", "find", "ask", "sweep"])
+def test_other_operations_are_not_served(alice, operation):
+    assert alice.attempt(operation).json() == {"error": f"A server does not offer {operation}."}

@@ -1,0 +1,84 @@
+"""`holdover serve` as a process on loopback, and people who talk to it."""
+
+import subprocess
+import time
+import uuid
+
+import httpx
+
+from holdover.remote import tokens
+from plugin_core.home import Home
+
+
+class Server:
+    def __init__(self, owner, env=None):
+        """`owner` is the `Holdover` whose home it serves from."""
+        self.owner = owner
+        self.env = owner.env | (env or {})
+        self.port = 0
+        tokens.add(Home(owner.root), "owner")
+        self.start()
+
+    def start(self):
+        """Again at the same address, if it ran before."""
+        command = [self.owner.python, "-I", "-m", "holdover", "serve", "--port", str(self.port)]
+        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True)
+        self.url = self.process.stdout.readline().strip().removeprefix("Serving on ")
+        assert self.url, "the server did not start"
+        self.port = int(self.url.rpartition(":")[2])
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+    def admit(self, name=None):
+        name = name or f"p{uuid.uuid4().hex[:8]}"
+        return Visitor(self.url, name, tokens.add(Home(self.owner.root), name)[0])
+
+
+class Visitor:
+    def __init__(self, url, name, token):
+        self.url, self.name, self.token = url, name, token
+        self.headers = {"Authorization": f"Bearer {token}"}
+        self.config = f'server = "{url}"\ntoken = "{token}"\n'
+        self.http = httpx.Client(base_url=url, headers=self.headers, trust_env=False, timeout=120)
+
+    def at(self, server):
+        return Visitor(server.url, self.name, self.token)
+
+    def attempt(self, operation, here="shop", agent="", **arguments):
+        return self.http.post(
+            f"/operations/{operation}", json={"project": [here], "host": agent, "arguments": arguments}
+        )
+
+    def ask(self, operation, **arguments):
+        response = self.attempt(operation, **arguments)
+        assert response.is_success, response.text
+        return response.json()
+
+    def found(self, query, **arguments):
+        return [hit["text"] for hit in self.ask("recall", query=query, **arguments)["hits"]]
+
+    def say(self, *texts, session="s1", here="shop"):
+        """A conversation, in which the user speaks first."""
+        shared = {"project": here, "host": "codex", "session": session, "time": time.time()}
+        messages = [
+            shared | {"id": f"{session}-{number}", "role": ("user", "assistant")[number % 2], "text": text}
+            for number, text in enumerate(texts)
+        ]
+        return self.http.post("/captures", json={"messages": messages}).raise_for_status().json()["added"]
+
+    def moment(self, moment, session, here="shop", **fields):
+        body = {"moment": moment, "project": [here], "host": "codex", "session": session, **fields}
+        return self.http.post("/moments", json=body).raise_for_status().json()["text"]
+
+    def settle(self):
+        eventually(lambda: self.ask("settle", seconds=5)["settled"])
+
+
+def eventually(holds, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.1)
