@@ -9,10 +9,10 @@ from plugin_core.text import clip
 _NOT_TYPED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 _SENTENCE_START = r"(?:^|(?<=[.!?;] )|(?<=\n))(?:(?:and|also|oh|ok|okay|please|now|just|btw|so|great|thanks)[, ]+){0,3}"
 _POLITE_ASK = r"(?P<polite>(?:can|could|would|will) you (?:please )?)?"
-_QUESTION = re.compile(r"[^.!\n]*\?")
+_QUESTION = re.compile(r"(?:[^.!\n]|\.(?=\w))*\?")
 _PREFERENCE = re.compile(r"\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b", re.IGNORECASE)
 _DECISION = re.compile(r"\bwe(?:'ve| have)? (?:decided|chose|agreed|settled|rejected)\b", re.IGNORECASE)
-_EVERYWHERE = re.compile(r"\b(?:(?:all|every) (?:of )?(?:my )?(?:projects?|repos?)|globally)\b", re.IGNORECASE)
+_EVERYWHERE = re.compile(r"\b(?:all|every) (?:of )?(?:my )?(?:projects?|repos?)\b|\bglobally:", re.IGNORECASE)
 # Beyond this a prompt is mostly pasted material, whose sentences are not the user's requests.
 _TYPED_CHARACTERS = 4_000
 _MAX_CHARACTERS = 2_000
@@ -37,7 +37,7 @@ def requested_note(message: Message, patterns: Sequence[str], previous_reply: Me
         text=clip(text, _MAX_CHARACTERS),
         time=message.time,
         kind="preference" if _PREFERENCE.search(text) else "decision" if _DECISION.search(text) else "fact",
-        project=GLOBAL if _EVERYWHERE.search(typed) else message.project,
+        project=GLOBAL if _EVERYWHERE.search(_paragraph_of(match)) else message.project,
         host=message.host,
         session=message.session,
         sources=tuple(sources),
@@ -54,6 +54,11 @@ def _first_request(typed: str, patterns: Sequence[str]) -> re.Match[str] | None:
                 matches.append(match)
                 break
     return min(matches, key=re.Match.start, default=None)
+
+
+def _paragraph_of(match: re.Match[str]) -> str:
+    before, after = match.string[: match.start()], match.string[match.start() :]
+    return before.rpartition("\n\n")[2] + after.partition("\n\n")[0]
 
 
 def _content(match: re.Match[str]) -> str:
