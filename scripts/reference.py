@@ -46,7 +46,8 @@ def _commands(group: Any = None, prefix: str = "") -> Iterator[str]:
 
     from holdover.cli import app
 
-    for name, command in (group or typer.main.get_command(app)).commands.items():
+    group = group or typer.main.get_command(app)
+    for name, command in group.commands.items():
         if hasattr(command, "commands"):
             yield from _commands(command, f"{prefix}{name} ")
         else:

@@ -13,6 +13,8 @@ _MOST_PASSES = 6
 
 def redact(text: str) -> str:
     """Return the text with each secret replaced by `[redacted:<kind>]`. The result always encodes as UTF-8."""
+    if not text:
+        return text
     text = _UNSTORABLE.sub("\ufffd", text)
     # Removing one secret can uncover the edge of another, so only an unchanged pass proves the text clean.
     for _ in range(_MOST_PASSES):

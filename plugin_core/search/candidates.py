@@ -11,6 +11,7 @@ from plugin_core.graph import edges_of
 from plugin_core.records import Message, Note
 from plugin_core.search.chunks import MAX_CHARACTERS
 from plugin_core.search.query import Filter
+from plugin_core.search.specificity import is_character_pair
 from plugin_core.search.terms import terms_of
 
 _MOST_TERMS = 32
@@ -92,6 +93,10 @@ def query_terms(catalog: Catalog, text: str) -> Terms:
     """Of a long paste, only the rarest terms: its error code and file names, not its boilerplate."""
     sequence = terms_of(text)
     wanted = list(dict.fromkeys(sequence))
+    if len(wanted) == len(text.strip()) == 1 and is_character_pair(wanted[0]):
+        # A word of one character is indexed only as part of pairs.
+        pairs = "SELECT term FROM terms WHERE length(term) = 2 AND instr(term, ?) ORDER BY chunks DESC LIMIT ?"
+        wanted += catalog.db.column(pairs, wanted[0], _MOST_TERMS - 1)
     if len(wanted) > _TERMS_LOOKED_UP:
         wanted = wanted[: _TERMS_LOOKED_UP // 2] + wanted[-_TERMS_LOOKED_UP // 2 :]
     counts = dict(

@@ -99,6 +99,12 @@ def test_time_words_filters_and_notes_steer_a_search(holdover):
     assert cities()[0] == "Turin" and cities(kinds=["note"]) == ["Turin"] and "Turin" not in cities(kinds=["message"])
 
 
+def test_a_word_of_one_character_is_found_by_keyword(holdover):
+    holdover.configure('model = "none"')
+    load(holdover, {"pets": ["我的猫喜欢睡觉"], "work": ["服务器需要重启"]})
+    assert holdover.found("猫") == ["我的猫喜欢睡觉"]
+
+
 def test_deep_search_says_when_it_has_no_reranker(holdover, home):
     holdover.ask("remember", text="Backups run every night.")
     holdover.configure(f"reranker = {json.dumps(str(home))}")
