@@ -21,8 +21,8 @@ _SCHEMA = """
 CREATE TABLE files (name PRIMARY KEY, stamp, position, problem) WITHOUT ROWID;
 CREATE TABLE sessions (key INTEGER PRIMARY KEY, host, session, project, places, time, UNIQUE (host, session, project));
 CREATE INDEX sessions_by_project ON sessions (project, time);
-CREATE TABLE items (key INTEGER PRIMARY KEY, id UNIQUE, origin, file, kind, role, speaker, project, host, session_key,
-                    time, record);
+CREATE TABLE items (key INTEGER PRIMARY KEY, id UNIQUE, origin, file, kind, role, speaker, project, host,
+                    session_key INTEGER, time, record);
 CREATE INDEX items_by_origin ON items (origin);
 CREATE INDEX items_by_file ON items (file);
 CREATE INDEX items_by_session ON items (session_key);

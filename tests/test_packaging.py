@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from uv import find_uv_bin
@@ -65,6 +67,21 @@ def installed(request, home, tmp_path):
     yield product
     product.stop()
     shutil.rmtree(home / "tools")
+
+
+def test_the_readmes_install_command(home):
+    [command] = re.findall(r"^python3 (scripts/install\.py [\w-]+)", (CHECKOUT / "README.md").read_text(), re.MULTILINE)
+    product = Holdover(home)
+    with_uv = f"{Path(find_uv_bin()).parent}{os.pathsep}{os.defpath}"
+    constrained = {"UV_CACHE_DIR": str(CACHE / "uv"), "UV_CONSTRAINT": str(CHECKOUT / "constraints.txt")}
+    environment = product.env | constrained | {"PATH": with_uv}
+    try:
+        subprocess.run([sys.executable, *command.split()], cwd=CHECKOUT, env=environment, check=True, timeout=900)
+        report = subprocess.check_output([home / ".local/bin/holdover", "doctor"], env=product.env, text=True)
+    finally:
+        product.stop()
+        shutil.rmtree(home / ".local", ignore_errors=True)
+    assert re.search(r"^ok +claude-code +Installed", report, re.MULTILINE) and "Wrote a test note" in report
 
 
 def call_tool(server, installed, name, **arguments):
