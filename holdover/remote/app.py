@@ -91,6 +91,8 @@ class _NotingTheRequest:
 
 def _carefully(served: Served, work: Callable[[], Data]) -> Data:
     """An unexpected error could quote anything in the store, so its text is for the server's owner alone."""
+    if served.store.catalog.db.was_replaced():  # By another release, or after damage. Our answers would be stale.
+        raise Failure("The server's index was replaced while it ran. Its owner must restart it.")
     try:
         return work()
     except HoldoverError as error:
