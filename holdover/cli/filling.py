@@ -137,11 +137,11 @@ def await_index(home: Home) -> dict[str, Any]:
     with progress_bars() as bars:
         task = bars.add_task("Indexing", total=None)
         status = client.ask(home, "settle", refresh=True)
-        most = 0
+        most, ours = 0, status.get("newest")
         while not status["settled"]:
             most = max(most, status["waiting"])
             bars.update(task, total=most or None, completed=most - status["waiting"])
-            status = client.ask(home, "settle", seconds=0.5)
+            status = client.ask(home, "settle", seconds=0.5, through=ours)
     if status["index_problem"]:
         raise HoldoverError(f"Everything is stored, but indexing is held up: {status['index_problem']}")
     if status["model_problem"]:

@@ -9,8 +9,11 @@ from plugin_core.records import Note, derived_id
 from plugin_core.search.query import Filter, Query
 
 
-def settle(call: Call, seconds: float = 0.0, refresh: bool = False) -> Data:
-    """Wait up to `seconds` for everything to be searchable, and say what is left."""
+def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int | None = None) -> Data:
+    """Wait up to `seconds` for everything to be searchable, and say what is left.
+
+    Busy sessions may never let the index rest. `through` is an earlier answer's "newest": what came later may wait.
+    """
     memory = call.memory
     engine = memory.engine()
     if refresh:
@@ -19,13 +22,23 @@ def settle(call: Call, seconds: float = 0.0, refresh: bool = False) -> Data:
             memory.load_model()
         engine.upkeep.wake()
     settled = memory.loaded.wait(seconds) and engine.upkeep.wait(seconds)
+    newest = call.catalog.db.value("SELECT max(key) FROM chunks") or 0
+    if not settled and through is not None and newest > through and memory.loaded.is_set():
+        settled = _is_indexed_through(call, through, by_meaning=engine.upkeep.embedder is not None)
     return {
         "settled": settled,
+        "newest": newest,
         "chunks": engine.index.chunk_count(),
         "waiting": engine.index.vectors_waiting() if engine.upkeep.embedder else engine.index.texts_waiting(),
         "model_problem": memory.model_problem or None,
         "index_problem": engine.upkeep.failure or None,
     }
+
+
+def _is_indexed_through(call: Call, key: int, by_meaning: bool) -> bool:
+    catalog = call.catalog
+    lacks_vectors = by_meaning and catalog.db.value("SELECT 1 FROM unembedded WHERE key <= ? LIMIT 1", key)
+    return (catalog.mark("texts") or 0) >= key and not lacks_vectors and not catalog.mark("purge")
 
 
 def probe(call: Call) -> Data:

@@ -7,6 +7,7 @@ import time
 import tomllib
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -14,6 +15,8 @@ from holdover.worker import client
 from plugin_core import database
 from plugin_core.faults import report_fault
 from plugin_core.home import Home
+from plugin_core.operations.call import Call
+from plugin_core.operations.health import settle
 from tests.support.environment import CHECKOUT
 from tests.support.processes import eventually, linux_only
 
@@ -67,3 +70,18 @@ def test_a_processor_without_avx2_is_named(core):
 def test_no_dependency_can_jump_a_major_version():
     dependencies = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert [each for each in dependencies if "<" not in each] == []
+
+
+def test_a_command_waits_for_its_own_writes_and_not_for_later_ones(core):
+    """The index is made to look as it does while busy sessions never let it rest."""
+    store = core.store
+    memory = Mock(store=store)
+    memory.engine().upkeep.wait.return_value = False
+    call = Call(memory, core.settings, "")
+    core.note("Ours.")
+    ours = settle(call)["newest"]
+    core.note("A later one.")
+    store.catalog.set_mark("texts", ours)
+    assert not settle(call, through=ours)["settled"]
+    store.catalog.db.run("DELETE FROM unembedded WHERE key <= ?", ours)
+    assert settle(call, through=ours)["settled"]
