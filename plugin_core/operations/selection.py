@@ -14,7 +14,6 @@ from plugin_core.search.periods import period_in
 from plugin_core.search.query import Filter
 from plugin_core.times import parse_time
 
-# The plus drops the key's type, which lets SQLite use the index of the untyped session_key.
 _IN_SESSION = """key IN (SELECT key FROM items WHERE session_key IN (SELECT key FROM sessions WHERE session = ?)
                  UNION SELECT key FROM items WHERE kind != 'message' AND json_extract(record, '$.session') = ?)"""
 

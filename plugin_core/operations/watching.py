@@ -32,7 +32,6 @@ def why(call: Call, number: int | None = None, all_projects: bool = False, limit
 def stats(call: Call) -> Data:
     call.catch_up()
     db, visible = call.catalog.db, json.dumps(call.projects())
-    # The plus drops the key's type. Otherwise SQLite passes over the index, and scans every item for each session.
     messages = f"""SELECT host, project, (SELECT count(*) FROM items WHERE session_key = sessions.key), 0, 1
                    FROM sessions WHERE project {IN_LIST}"""
     notes = f"SELECT host, project, 0, 1, 0 FROM items WHERE kind != 'message' AND project {IN_LIST}"
