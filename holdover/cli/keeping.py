@@ -99,7 +99,8 @@ def attach(id: Id, file: Path, as_json: Json = False) -> None:
     \b
     holdover attach "Network layout" diagram.png
     """
-    result = ask("attach", id=id, name=file.name, base64=attachments.encoded(read_limited(file, attachments.MAX_BYTES)))
+    data = attachments.redacted(read_limited(file, attachments.MAX_BYTES))  # Here too: it may go to a server.
+    result = ask("attach", id=id, name=file.name, base64=attachments.encoded(data))
     emit(result, as_json, lambda note: say(f"Attached as {note['attachments'][-1]}."))
 
 
