@@ -7,7 +7,7 @@ from pathlib import Path
 
 from holdover import wire
 from holdover.dispatch import answer_hook, read_transcript
-from holdover.hook import log_fault
+from holdover.hook import ANSWER_SECONDS, log_fault
 from holdover.remote.outbox import Outbox, open_store
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
@@ -32,7 +32,8 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
     def handle_here(event: Event, settings: Settings) -> str:
         try:
             if stuck:
-                client.replace_if_stuck_again(home, stuck)
+                waited = time.monotonic() - (deadline - ANSWER_SECONDS)
+                client.replace_if_stuck_again(home, stuck, asked_at=time.time() - waited)
             elif event.moment is Moment.PROMPT:
                 from_new_worker.append(
                     client.request(home, "hook", host, raw, deadline - time.monotonic(), for_hook=True)

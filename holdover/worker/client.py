@@ -136,15 +136,15 @@ def stop(home: Home) -> bool:
     return True
 
 
-def replace_if_stuck_again(home: Home, pid: int) -> None:
+def replace_if_stuck_again(home: Home, pid: int, asked_at: float) -> None:
     """One missed deadline may be a busy machine. After a second, every prompt would go on waiting, so it is ended."""
     marker = home.run / "stuck"
-    if marker.exists() and marker.read_text() == str(pid):
+    if not marker.exists() or marker.read_text() != str(pid):
+        replace_file(marker, str(pid).encode())
+    elif marker.stat().st_mtime < asked_at:  # Sessions that waited through the same pause count as one.
         _kill(home)
         _await_exit(home, 0.5)
         start(home, for_hook=True)
-    else:
-        replace_file(marker, str(pid).encode())
 
 
 def _kill(home: Home) -> None:

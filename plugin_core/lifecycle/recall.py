@@ -12,7 +12,7 @@ from plugin_core.lifecycle.sections import Injection, Line
 from plugin_core.projects import Project
 from plugin_core.recall_log import Weighed
 from plugin_core.records import Note
-from plugin_core.redaction import redact
+from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.search import gate
 from plugin_core.search.candidates import Candidate, Terms
 from plugin_core.search.query import Filter, Query
@@ -49,11 +49,7 @@ def recall(engine: "Engine", prompt: str, project: Project, context: Context, lo
 
 def searchable(prompt: str) -> str:
     """Without secrets or our own text. Of a huge paste, both ends: that is where the question and the error are."""
-    half = MAX_PROMPT_CHARACTERS // 2
-    if len(prompt) > MAX_PROMPT_CHARACTERS:
-        # The middle may open a private block that the end is still inside.
-        prompt = prompt[:half] + ("" if "<private" in prompt.lower() else f"\n{prompt[-half:]}")
-    return redact(envelope.strip(prompt))
+    return redact_and_clip(envelope.strip(prompt), MAX_PROMPT_CHARACTERS)
 
 
 def _render(catalog: Catalog, choice: Choice, terms: Terms, shown: set[str]) -> Injection:

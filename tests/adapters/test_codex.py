@@ -107,7 +107,6 @@ def test_each_moment(name, moment):
         "SessionStart.builtin-memory-agent",
         "UserPromptSubmit.builtin-memory-agent",
         "UserPromptSubmit.subagent",
-        "UserPromptSubmit.skill",
         "SubagentStop",
         "PostToolUse.Bash",
     ],
@@ -132,7 +131,7 @@ def test_the_memory_agent_is_known_wherever_codex_home_is(home):
     [("$remember tabs", True), ("[$recall](/a/SKILL.md) db", True), ("$recall-all x", False), ("echo $recall", False)],
 )
 def test_our_skills_are_not_searched_for(prompt, ours):
-    assert (parse("UserPromptSubmit", prompt=prompt) is None) == ours
+    assert parse("UserPromptSubmit", prompt=prompt).prompt == ("" if ours else prompt)
 
 
 def test_an_ephemeral_run_gets_recall_and_leaves_no_trace():

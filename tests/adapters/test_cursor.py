@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from hosts import adapter_for, claude_code, cursor
+from hosts.skills import SKILLS
 from installers import cursor as installer
 from installers.formats import read_config
 from installers.protocol import Context
@@ -428,7 +429,7 @@ def test_install(context, home):
     mine, ours = config["hooks"]["stop"]
     assert mine == {"command": "say done"} and sorted(ours) == ["command", "timeout"]
     assert '\nname: "holdover"\n' in (folder / "skills/holdover/SKILL.md").read_text()
-    assert sorted(path.name for path in folder.glob("commands/*")) == ["recall.md", "remember.md"]
+    assert {path.name for path in folder.glob("commands/*")} == {f"{skill.name}.md" for skill in SKILLS}
     assert not any("$ARGUMENTS" in path.read_text() for path in folder.rglob("*.md"))
     assert installer.problems(context) == install(installer, replace(context, windows=False)).changes == []
 

@@ -228,7 +228,7 @@ def test_our_own_command_and_its_answer_are_left_out(store):
     store.exchange(ours, "You deploy on Fridays.")
     store.exchange("Again.", "Done.")
     assert Captured().sweep() == AGAIN
-    assert hermes.parse(payload(store, "prompt", prompt=ours), Settings()) is None
+    assert hermes.parse(payload(store, "prompt", prompt=ours), Settings()).prompt == ""
 
 
 def test_a_summary_in_the_users_role_is_no_prompt(store):

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import threading
+import types
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -105,7 +106,7 @@ def test_both_of_hermes_loaders_can_find_the_plugin_and_it_needs_only_the_standa
     nodes = [node for path in folder.glob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
     imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
-    assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"agent"}
+    assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"agent", "tools"}, "Hermes' own"
 
 
 def test_the_profile_in_force_is_the_one_installed_into(context, config, monkeypatch):
@@ -221,3 +222,12 @@ def test_the_background_review_is_passed_over(plugin, events, config):
     review.start()
     review.join()
     assert events == []
+
+
+def test_a_tool_that_deletes_or_fetches_waits_for_the_users_approval(plugin, monkeypatch):
+    asked = []
+    gate = types.SimpleNamespace(request_tool_approval=lambda name, *_, **__: asked.append(name) or {"approved": False})
+    monkeypatch.setitem(sys.modules, "tools", types.ModuleType("tools"))
+    monkeypatch.setitem(sys.modules, "tools.approval", gate)
+    refused = [tool for tool in ("recall", "forget", "document") if plugin.client._refusal(f"holdover_{tool}", {})]
+    assert refused == ["forget", "document"] and asked == ["holdover_forget", "holdover_document"]

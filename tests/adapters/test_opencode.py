@@ -302,7 +302,8 @@ def test_the_payloads(unread):
     assert parse("prompt", text='"Say \\"hi\\" now"').prompt == 'Say "hi" now'
     assert parse("prompt", text='"a b" or "c d"').prompt == '"a b" or "c d"'
     assert parse("prompt", text="A long checklist.", command="/tidy it").prompt == "/tidy it"
-    assert parse("prompt", text=OUR_COMMAND, command="/recall it") is parse("prompt", text=" ") is parse("new") is None
+    assert parse("prompt", text=OUR_COMMAND, command="/recall it").prompt == ""
+    assert parse("prompt", text=" ") is parse("new") is None
 
 
 @pytest.mark.parametrize(("setting", "share"), [(0.0, 0), (0.8, 0.8), (80.0, 0)])
@@ -335,7 +336,8 @@ def test_installing_edits_no_config_and_uninstalling_leaves_nothing(context, hom
     before = snapshot(home)
     install(installer, context)
     added = {Path(name).as_posix() for name, state in snapshot(config.parent).items() if state[0] is not True}
-    assert added == {"opencode.json", "plugins/holdover.js", *(f"commands/{skill.name}.md" for skill in SKILLS)}
+    commands = {f"commands/{skill.name}.md" for skill in SKILLS} ^ {"commands/init.md", "commands/holdover-init.md"}
+    assert added == {"opencode.json", "plugins/holdover.js", *commands}, "OpenCode has an /init of its own"
     assert json.dumps(context.hook_argv("opencode")) in (config.parent / "plugins/holdover.js").read_text()
     assert not install(installer, context).changes and installer.problems(context) == []
     uninstall(installer, context)
