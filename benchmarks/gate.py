@@ -38,8 +38,8 @@ class Trial:
         self._names |= {self.bench.ask("remember", text=note["text"])["id"]: note["id"] for note in notes}
         self.bench.settle()
 
-    def remove(self, ids: list[str]) -> None:
-        self.bench.ask("forget", ids=[id for id, name in self._names.items() if name in ids and id[0] == "n"] or ids)
+    def remove_notes(self) -> None:
+        self.bench.ask("forget", kinds=["note"])
 
     def run(self, prompts: list[Row]) -> list[Outcome]:
         return [self._outcome(prompt) for prompt in prompts]
@@ -74,7 +74,7 @@ def _three_at_a_time(trial: Trial, data: Row) -> list[Outcome]:
         trial.add_notes(notes := data["notes"][start : start + 3])
         ids = [note["id"] for note in notes]
         outcomes += trial.run([each for each in data["prompts"] if each["expect"] in (None, *ids)])
-        trial.remove(ids)
+        trial.remove_notes()
     return outcomes
 
 
@@ -86,12 +86,12 @@ def _rows(coding: Row, everyday: Row, curves: dict[str, list[Outcome]], **settin
         trial.add_notes(everyday["notes"])
         curves["Everyday notes"] = trial.run(everyday["prompts"])
         yield _row("Everyday notes", curves["Everyday notes"])
-        trial.remove([note["id"] for note in everyday["notes"]])
+        trial.remove_notes()
 
         ours = datasets.read_json(_OUR_NOTES)
         trial.add_notes(ours["notes"])
         yield _row("The project's own 48 notes", trial.run(ours["prompts"]))
-        trial.remove([note["id"] for note in ours["notes"]])
+        trial.remove_notes()
 
         bench.load(datasets.conversations(coding["sessions"]))
         curves["Coding history"] = trial.run(coding["prompts"])
@@ -99,11 +99,11 @@ def _rows(coding: Row, everyday: Row, curves: dict[str, list[Outcome]], **settin
         trial.add_notes(everyday["notes"])
         yield _row("Both in one store: coding prompts", trial.run(coding["prompts"]))
         yield _row("Both in one store: everyday prompts", trial.run(everyday["prompts"]))
-        trial.remove([note["id"] for note in everyday["notes"]])
+        trial.remove_notes()
 
         left_out = []
         for report in reports:
-            trial.remove([report["expect"]])
+            bench.ask("forget", session=report["expect"])
             left_out += trial.run([report | {"expect": None}])
             [session] = [each for each in coding["sessions"] if each["id"] == report["expect"]]
             # What was forgotten cannot be imported again under the same ids.

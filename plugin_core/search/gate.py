@@ -14,8 +14,9 @@ from plugin_core.search.specificity import is_routine, looks_english, weight_of
 from plugin_core.search.terms import terms_of
 
 _WEIGHED = 40
-_NOTE_BAR = 0.505
+_NOTE_BAR = 0.48
 _STORY_BAR = 0.6
+_MEASURED_NOTES = 24
 _FEW_CHUNKS, _MEASURED_CHUNKS = 30, 1_500
 _COMPANION_GAP = 0.15
 """Beside a clear winner, something that only just passes is a distraction."""
@@ -41,7 +42,7 @@ def judge(ranked: Ranked, history_size: int) -> list[Verdict]:
     if not is_routine(ranked.terms.sequence):
         weighed += [each for each in ranked.candidates if each.role in SPOKEN_ROLES][:_WEIGHED]
     prompt = _Prompt(ranked)
-    margins = {each: _margin(each, prompt, ranked.note_count if each.is_note else history_size) for each in weighed}
+    margins = {each: _margin(each, prompt, ranked.note_count, history_size) for each in weighed}
     leading: dict[bool, float] = {}
     for each, margin in margins.items():
         leading[each.is_note] = max(leading.get(each.is_note, margin), margin)
@@ -70,7 +71,7 @@ class _Prompt:
         return sum(self.weights[term] * share for term, share in candidate.context_matches.items())
 
 
-def _margin(candidate: Candidate, prompt: _Prompt, rivals: int) -> float:
+def _margin(candidate: Candidate, prompt: _Prompt, note_count: int, history_size: int) -> float:
     """The more chunks there are, the closer the nearest comes by chance, so each bar rises with their number."""
     shared = prompt.shared_with(candidate)
     if candidate.similarity is None:
@@ -87,11 +88,18 @@ def _margin(candidate: Candidate, prompt: _Prompt, rivals: int) -> float:
         + 0.06 * min(sum(prompt.weights.get(term, 0) for term in set(candidate.terms[:4])), 2)  # Its subject.
         - 0.03 * math.log1p(prompt.total)
     )
-    growth = max(math.log(max(rivals, 1) / _FEW_CHUNKS), 0) / math.log(_MEASURED_CHUNKS / _FEW_CHUNKS)
     if candidate.is_note and candidate.kind != "document":
-        return as_statement - _NOTE_BAR - 0.15 * max(growth - 0.2, 0)
+        doublings = math.log2((note_count or _MEASURED_NOTES) / _MEASURED_NOTES)
+        bar = _NOTE_BAR + doublings * (0.025 if doublings > 0 else 0.012) + 0.025 * min(_growth(history_size), 1)
+        return as_statement - bar
 
+    growth = _growth(note_count if candidate.is_note else history_size)
     as_story = similarity + 0.035 * min(shared, 8)
     story_bar = _STORY_BAR + (growth - 1) * (0.1 if growth < 1 else 0.06)
     margin = max(as_statement - _NOTE_BAR - 0.45 * min(growth, 1), as_story - story_bar)
     return min(margin, shared - 0.8 * min(growth, 1))
+
+
+def _growth(chunks: int) -> float:
+    """0 for a few chunks, 1 for as many as the bars were measured with, and slowly more from there."""
+    return max(math.log(max(chunks, 1) / _FEW_CHUNKS), 0) / math.log(_MEASURED_CHUNKS / _FEW_CHUNKS)
