@@ -14,7 +14,7 @@ from plugin_core.search.specificity import is_routine, looks_english, weight_of
 from plugin_core.search.terms import terms_of
 
 _WEIGHED = 40
-_NOTE_BAR = 0.48
+_NOTE_BAR = 0.47
 _STORY_BAR = 0.6
 _MEASURED_NOTES = 24
 _FEW_CHUNKS, _MEASURED_CHUNKS = 30, 1_500
@@ -90,7 +90,7 @@ def _margin(candidate: Candidate, prompt: _Prompt, note_count: int, history_size
     )
     if candidate.is_note and candidate.kind != "document":
         doublings = math.log2((note_count or _MEASURED_NOTES) / _MEASURED_NOTES)
-        bar = _NOTE_BAR + doublings * (0.025 if doublings > 0 else 0.012) + 0.025 * min(_growth(history_size), 1)
+        bar = _NOTE_BAR + doublings * (0.025 if doublings > 0 else 0.01) + 0.035 * min(_growth(history_size), 1)
         return as_statement - bar
 
     growth = _growth(note_count if candidate.is_note else history_size)
