@@ -56,6 +56,7 @@ class Repository:
         huggingface_hub.model_info(self.name, timeout=_PROBE_SECONDS)
         patterns = [*_TOKENIZER_FILES, *self.files]
         folder = Path(huggingface_hub.snapshot_download(self.name, cache_dir=models, allow_patterns=patterns))
+        shutil.rmtree(models / ".locks", ignore_errors=True)  # The hub's client leaves them, open to other users.
         if missing := [name for name in self._needed if not (folder / name).exists()]:
             raise FileNotFoundError(f"it has no {missing[0]}")
         return folder
