@@ -48,16 +48,23 @@ def write_history(bench: Bench, data: Row, count: int) -> Store:
     return store
 
 
-def large(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
-    """100,000 chunks with real vectors: during the backfill, after it, and at rest."""
+def backfill(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+    """100,000 chunks that are searchable by keyword, while their vectors are being made."""
     with fresh_bench(folder) as bench:
         write_history(bench, data, 100_000)
         bench.ask("recall", query="keywords")
-        rows = []
-        if bench.ask("settle", seconds=5)["waiting"]:
-            rows.append(latency.prompt_timing(bench, prompts).row("Prompt, while a backfill is embedding"))
+        row = latency.prompt_timing(bench, prompts).row("Prompt, 100,000 chunks, during a backfill")
+        if not bench.ask("settle")["waiting"]:
+            raise SystemExit("The backfill was over before the prompts were. Use a fresh store.")
+        print_table(latency.HEADER, [row])
+
+
+def large(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+    """100,000 chunks with real vectors."""
+    with fresh_bench(folder) as bench:
+        write_history(bench, data, 100_000)
         bench.settle()
-        rows.append(latency.prompt_timing(bench, prompts).row("Prompt, 100,000 chunks"))
+        rows = [latency.prompt_timing(bench, prompts).row("Prompt, 100,000 chunks")]
         rows.append(latency.timed(bench, lambda: bench.hook("SessionStart", source="startup")[1], 50).row("Start"))
         print_table(latency.HEADER, rows)
 
@@ -132,7 +139,7 @@ def _cpu_seconds(pid: int) -> float:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (large, huge, imports, upkeep)}
+    tables = {table.__name__: table for table in (backfill, large, huge, imports, upkeep)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coding", type=Path)
     parser.add_argument("table", choices=tables)

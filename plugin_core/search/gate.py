@@ -50,7 +50,8 @@ def judge(ranked: Ranked, history_size: int) -> list[Verdict]:
     def reason(each: Candidate) -> str:
         if margins[each] < 0:
             return "not sure enough"
-        trailing = margins[each] < min(leading[each.is_note] - _COMPANION_GAP, _COMPANION_GAP)
+        best = leading[each.is_note]
+        trailing = margins[each] < min(best - _COMPANION_GAP, best / 2)
         return "far behind the best" if trailing else ""
 
     ordered = sorted(margins, key=margins.__getitem__, reverse=True)
