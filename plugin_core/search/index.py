@@ -20,6 +20,8 @@ _ROW = "SELECT chunks.key, project, host, kind, items.time"
 _CHUNKS = "chunks JOIN items ON items.key = item"
 _TEXTS_AT_ONCE = 20_000
 _VECTORS_AT_ONCE = 128
+_FEWEST_VECTORS = 16
+"""Or a stream of captures would cut every batch short, and the time would go on committing single rows."""
 
 
 class Index:
@@ -96,7 +98,7 @@ class Index:
         for start in range(0, len(keys), step):
             some = keys[start : start + step]
             made.update(zip(some, embedder.documents([texts[key] for key in some]), strict=True))
-            if interrupted():
+            if interrupted() and len(made) >= _FEWEST_VECTORS:
                 break
         self.store_vectors(made)
         return True

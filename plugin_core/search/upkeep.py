@@ -4,6 +4,7 @@ import errno
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -14,6 +15,8 @@ from plugin_core.search.tables import Table, is_outage
 
 _GRACE_SECONDS = 3.0
 """How long a replaced version of a table is kept for the searches that are still reading it."""
+_IMPATIENT_SECONDS = 2.0
+"""When searches never let up, embedding goes on beside them for this long before it gives way again."""
 _FIRST_RETRY_SECONDS = 2.0
 _LONGEST_RETRY_SECONDS = 600.0
 
@@ -31,6 +34,7 @@ class Upkeep:
         self._untidy: set[Table] = set()
         self._suspect: set[Table] = set()
         self._searches = 0
+        self._impatient_until = 0.0
         self._no_searches = threading.Condition()
         threading.Thread(target=self._run, name="upkeep", daemon=True).start()
 
@@ -103,7 +107,9 @@ class Upkeep:
 
     def _interrupted(self) -> bool:
         with self._no_searches:
-            self._no_searches.wait_for(lambda: not self._searches, timeout=0.2)
+            polite = time.monotonic() > self._impatient_until
+            if polite and not self._no_searches.wait_for(lambda: not self._searches, timeout=0.2):
+                self._impatient_until = time.monotonic() + _IMPATIENT_SECONDS
         return self._woken.is_set()
 
     def _rest(self, seconds: float | None) -> bool:
