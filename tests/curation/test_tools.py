@@ -118,3 +118,18 @@ def test_the_document_tool_stays_in_the_project_and_off_private_addresses(agent,
     assert "total_count=2" in agent.call("document", action="list")
     agent.call("document", action="delete", target=id)
     assert "7421" not in agent.call("recall", query="lighthouse port")
+
+
+def test_dates_and_search_modes_reach_an_agent(agent, holdover, site):
+    holdover.configure(f'reranker = "none"\nllm = "openai:small"\nllm_url = "{site.url}"')
+    saved = agent.call("remember", text="The office is in Leeds.", valid_from="2020-01-01", valid_until="2022-12-31")
+    [id] = ids_in(saved)
+    assert "· expired]" in agent.call("recall", query="office")
+    assert id in (then := agent.call("recall", query="office", as_of="2021-06-01")) and "expired" not in then
+    assert "No reranker" in (deep := agent.call("recall", query="office", mode="deep")) and id in deep
+
+    replies = ['["office"]', '["office"]', f"It was in Leeds [{id}]."]
+    site.routes["/chat/completions"] = lambda _: Answer({"choices": [{"message": {"content": replies.pop(0)}}]})
+    assert id in agent.call("recall", query="zxqv", mode="find")
+    assert f"It was in Leeds [{id}]." in agent.call("recall", query="where was the office?", mode="ask")
+    assert replies == []
