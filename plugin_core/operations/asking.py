@@ -9,8 +9,8 @@ from typing import Any
 from plugin_core.errors import HoldoverError
 from plugin_core.llm.budget import spent_today
 from plugin_core.llm.client import NOT_SET, complete, json_list_in
-from plugin_core.llm.distilling import distil_session, waiting_sessions
 from plugin_core.operations.call import Call, Data
+from plugin_core.operations.distilling import distil_session, waiting_sessions
 from plugin_core.operations.finding import recall
 from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, paging
 from plugin_core.text import clip, one_line
