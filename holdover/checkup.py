@@ -116,9 +116,9 @@ def _vault(store: Store) -> Iterator[Finding]:
         store.catalog.db.value(f"SELECT count(*) FROM items WHERE kind {op} 'message'") for op in ("=", "!=")
     )
     yield Finding("ok", "vault", f"{counted(notes, 'note')} and {counted(messages, 'message')} in {store.vault.root}.")
-    for problem in store.problems():
+    for problem in store.mirror.problems():
         yield Finding("note", "vault", f"{problem}.")
-    for name in store.conflicts():
+    for name in store.mirror.conflicts():
         first, second = store.vault.root / original_name(name), store.vault.root / name
         fix = "Put what you want in the first file, and delete the second."
         yield Finding("note", "conflict", f"Two machines edited {first}. The other version is {second}. {fix}")

@@ -15,7 +15,6 @@ from plugin_core.faults import describe, report_fault
 from plugin_core.home import Home
 from plugin_core.lifecycle.events import Event, Moment
 from plugin_core.lifecycle.moments import Means, handle
-from plugin_core.lifecycle.sections import Injection
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store import Store
@@ -60,4 +59,4 @@ def _handle_without_search(event: Event, store: Store, settings: Settings) -> st
         from holdover.remote.relay import Relay
 
         return Relay(store).handle(event, settings, capturing)
-    return handle(event, Means(store, settings, read_transcript, lambda *_: Injection(), capturing))
+    return handle(event, Means(store, settings, read_transcript, capturing))

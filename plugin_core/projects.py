@@ -34,8 +34,9 @@ class Project:
 
     @property
     def personal_name(self) -> str:
-        """For what each person has of their own in it, even where several share it."""
-        return self.everywhere + self.name
+        """For what each person has of their own in it, such as the recall log, even where several share it."""
+        own = f"{self.everywhere}/" if self.everywhere else ""
+        return next(name for name in self.names if name.startswith(own))
 
     @property
     def scope(self) -> tuple[str, ...]:

@@ -49,8 +49,8 @@ def sync(
     if synced.received:
         await_index(home)
     if as_json:
-        print_json(asdict(synced) | {"conflicts": store.conflicts()})
+        print_json(asdict(synced) | {"conflicts": store.mirror.conflicts()})
         return
     say(f"In step with {synced.remote}: received {counted(synced.received, 'file')} and sent {synced.sent:,}.")
-    if conflicts := store.conflicts():
+    if conflicts := store.mirror.conflicts():
         warn(f"Edits on two machines left {counted(len(conflicts), 'conflict')}. `holdover doctor` lists them.")

@@ -17,7 +17,6 @@ from plugin_core.faults import report_fault
 from plugin_core.lifecycle.events import Event, Moment
 from plugin_core.lifecycle.moments import Means, handle
 from plugin_core.lifecycle.recall import searchable
-from plugin_core.lifecycle.sections import Injection
 from plugin_core.operations.call import Call, Data
 from plugin_core.projects import project_at
 from plugin_core.redaction import redact
@@ -40,7 +39,7 @@ class Relay:
     def handle(self, event: Event, settings: Settings, capturing: Callable[[Callable[[], object]], None]) -> str:
         """Like the core's `handle`. Without the server, the event is still captured, and the answer is silence."""
         capture_only = replace(settings, recall=False, remember_patterns=())  # The server makes the requested notes.
-        handle(event, Means(self.outbox, capture_only, read_transcript, lambda *_: Injection(), capturing))
+        handle(event, Means(self.outbox, capture_only, read_transcript, capturing))
         if time.monotonic() < self._quiet_until:
             return ""
         if event.moment is not Moment.PROMPT and self.outbox.waiting():

@@ -15,13 +15,10 @@ from plugin_core.home import Home, ServedHome
 from plugin_core.lifecycle.capture import Source, capture_entries
 from plugin_core.lifecycle.events import Entry, Event, Moment
 from plugin_core.lifecycle.moments import Means, handle
-from plugin_core.lifecycle.recall import recall
-from plugin_core.lifecycle.sections import Injection
 from plugin_core.memory import Memory
 from plugin_core.operations import OPERATIONS
 from plugin_core.operations.call import Data
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
-from plugin_core.projects import Project
 from plugin_core.records import KINDS, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.search.sharing import SharedIndex
@@ -85,7 +82,7 @@ class Served:
         return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
 
     def answer(self, name: str, happened: Happened) -> Data:
-        settings = replace(self.settings(), recall=happened.recalls)
+        settings = replace(self.settings(), capture=happened.captures, recall=happened.recalls)
         person = Person(name, settings.shared_projects)
         project, session = person.project(happened.project), person.own(happened.session)
         event = Event(
@@ -100,21 +97,12 @@ class Served:
             compacted_at=happened.compacted_at,
         )
 
-        def recalling(prompt: str, project: Project, context: Context) -> Injection:
-            # The log quotes prompts and global notes, so in a shared project too it goes under a name of one's own.
-            first, *others = sorted(project.names, key=person.owns, reverse=True)
-            private = replace(project, name=first, aliases=tuple(others))
-            try:
-                return recall(self.memory.engine(), prompt, private, context, log_prompt=happened.captures)
-            except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
-                self.memory.report("recall", error)
-                return Injection()
-
         def at_once(work: Callable[[], object]) -> None:
             work()
 
         self.store.state.mark_shown(Context(event.host, session, ""), happened.shown)
-        return {"text": handle(event, Means(self.store, settings, lambda *_: iter(()), recalling, at_once, project))}
+        means = Means(self.store, settings, lambda *_: iter(()), at_once, self.memory.engine, project)
+        return {"text": handle(event, means)}
 
     def take_in(self, name: str, captured: Captured) -> Data:
         settings = self.settings()

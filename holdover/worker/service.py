@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from holdover.dispatch import answer_hook, read_transcript
 from holdover.sweep import sweep
@@ -18,15 +18,14 @@ from plugin_core.faults import describe
 from plugin_core.home import Home
 from plugin_core.lifecycle.events import Event, Transcript
 from plugin_core.lifecycle.moments import Means, handle
-from plugin_core.lifecycle.recall import recall
-from plugin_core.lifecycle.sections import Injection
 from plugin_core.memory import Memory
 from plugin_core.operations import OPERATIONS
 from plugin_core.operations.call import Call
-from plugin_core.projects import Project
 from plugin_core.settings import Settings, load_settings
-from plugin_core.state import Context
 from plugin_core.store import Store
+
+if TYPE_CHECKING:
+    from plugin_core.search.engine import Engine
 
 _CAPTURE_SECONDS = 1.0
 """How long a hook waits for its capture. A longer one goes on after the hook has returned."""
@@ -83,19 +82,14 @@ class Service:
         return OPERATIONS[operation](call, **arguments)
 
     def _means(self, event: Event, settings: Settings, deadline: float) -> Means:
-        def recalling(prompt: str, project: Project, context: Context) -> Injection:
-            try:
-                engine = self.memory.engine(deadline - time.monotonic())
-                return recall(engine, prompt, project, context, log_prompt=settings.captures(project.tables))
-            except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
-                self.memory.report(f"{event.host} recall", error)
-                return Injection()
-
         def capturing(capture: Callable[[], object]) -> None:
             wait([self._in_background(f"{event.host} capture", capture)], _CAPTURE_SECONDS)
             self._distil_later(settings, settings.distil_after_seconds)
 
-        return Means(self.memory.store, settings, read_transcript, recalling, capturing)
+        def engine() -> "Engine":
+            return self.memory.engine(deadline - time.monotonic())
+
+        return Means(self.memory.store, settings, read_transcript, capturing, engine)
 
     def _call(self, request: Request) -> dict[str, Any]:
         try:

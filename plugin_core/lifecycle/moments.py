@@ -4,15 +4,21 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from plugin_core.faults import report_fault
 from plugin_core.lifecycle import brief, checkpoint, threads
 from plugin_core.lifecycle.capture import Reader, Source, capture_entries, capture_transcript
 from plugin_core.lifecycle.events import Event, Moment
+from plugin_core.lifecycle.recall import recall
 from plugin_core.lifecycle.sections import Injection, fit
 from plugin_core.projects import Project, project_at
 from plugin_core.settings import Settings
 from plugin_core.state import Context
 from plugin_core.store import Store
+
+if TYPE_CHECKING:
+    from plugin_core.search.engine import Engine
 
 _SESSIONS_TO_CATCH_UP = 8
 
@@ -24,9 +30,10 @@ class Means:
     store: Store
     settings: Settings
     read: Reader
-    recall: Callable[[str, Project, Context], Injection]
     capturing: Callable[[Callable[[], object]], None]
     """Runs a capture and records its faults. It may stop waiting for a long one."""
+    engine: Callable[[], "Engine"] | None = None
+    """Waits for search to load, for as long as the hook can. Without it, prompts get no recall."""
     project: Project | None = None
     """The event's project, where another machine has worked it out."""
 
@@ -106,9 +113,19 @@ def _answer_prompt(event: Event, context: Context, project: Project, means: Mean
         context = replace(context, since=time.time())
     elif event.opens and context.opening is None:
         opening = _open(context, project, means)
-    recalled = means.recall(event.prompt, project, context)
+    recalled = _recall(event, context, project, means)
     means.store.state.mark_shown(context, recalled.ids)
     return "\n".join(filter(None, (opening, recalled.text)))
+
+
+def _recall(event: Event, context: Context, project: Project, means: Means) -> Injection:
+    if means.engine is None:
+        return Injection()
+    try:
+        return recall(means.engine(), event.prompt, project, context, means.settings.captures(project.tables))
+    except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
+        report_fault(means.store, f"{event.host} recall", error)
+        return Injection()
 
 
 def _open(context: Context, project: Project, means: Means) -> str:

@@ -43,7 +43,7 @@ def recall(engine: "Engine", prompt: str, project: Project, context: Context, lo
         weighed = _account(verdicts, choice)
     if prompt:
         seconds, logged = time.perf_counter() - started, prompt if log_prompt else ""
-        recall_log.record(store.state, context, project.name, logged, injection.text, seconds, weighed)
+        recall_log.record(store.state, context, project.personal_name, logged, injection.text, seconds, weighed)
     return injection
 
 

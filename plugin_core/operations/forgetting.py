@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from plugin_core.erasing import erase
 from plugin_core.errors import HoldoverError
 from plugin_core.graph import edges_of
 from plugin_core.operations.call import Call, Data
@@ -25,7 +26,7 @@ def forget(call: Call, ids: Sequence[str] = (), dry_run: bool = False, **filters
     items = _with_copies(call, items)
     result = {"forgotten": described(call.catalog, items[:DEFAULT_LIMIT]), **paging(len(items), DEFAULT_LIMIT, 0)}
     if items and not dry_run:
-        call.store.erase(items)
+        erase(call.store, items)
         call.memory.engine().await_purge(_PURGE_SECONDS)
     return result
 

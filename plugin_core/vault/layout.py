@@ -54,6 +54,11 @@ class Vault:
         except FileNotFoundError:
             return ""
 
+    def misnamed(self) -> list[str]:
+        """Files and folders that `stamps` leaves out for their names, with each bad byte written as an escape."""
+        names = (path.relative_to(self.root) for path in self.root.rglob("*") if not _is_unicode(path.name))
+        return sorted(os.fsencode(name).decode(errors="backslashreplace") for name in names)
+
     def _walk(self, folder: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         try:
             entries = [each for each in os.scandir(os.path.join(self.root, folder)) if _is_listed(each.name)]
@@ -82,8 +87,12 @@ def machine_id(home: Home) -> str:
 
 
 def _is_listed(name: str) -> bool:
-    """Not hidden, and without bytes that are not Unicode, which the catalog could not store."""
-    return not name.startswith(".") and (name.isascii() or not any("\ud800" <= each <= "\udfff" for each in name))
+    return not name.startswith(".") and _is_unicode(name)
+
+
+def _is_unicode(name: str) -> bool:
+    """The catalog could not store any other."""
+    return name.isascii() or not any("\ud800" <= each <= "\udfff" for each in name)
 
 
 def _stamp(status: os.stat_result) -> str:

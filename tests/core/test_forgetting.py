@@ -2,6 +2,7 @@
 
 import shutil
 
+from plugin_core.erasing import erase
 from tests.support.conversation import Conversation
 
 
@@ -9,7 +10,7 @@ def forget(core, text):
     store = core.store
     store.refresh()
     [item] = [each for each in store.catalog.items("true") if each.text == text]
-    store.erase([item])
+    erase(store, [item])
 
 
 def test_the_command_leaves_no_trace_and_no_sweep_brings_it_back(holdover):

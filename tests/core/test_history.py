@@ -35,7 +35,7 @@ def test_a_line_torn_by_a_crash_costs_no_other(core, chat):
         file.write(b'{"id": "mabc", "te')
     chat.exchange("Two.", "Second.")
     assert catalogued(core) == ["One.", "First.", "Two.", "Second."]
-    assert "damaged lines" in core.store.problems()[0]
+    assert "damaged lines" in core.store.mirror.problems()[0]
 
 
 def test_lines_that_the_owner_changes_or_deletes_are_followed(core, chat):

@@ -40,14 +40,14 @@ def test_a_hand_written_note_is_read_leniently(encoding, core):
 def test_a_broken_note_is_reported_and_reaches_no_session(core):
     write_note(core, "bank.md", "---\nproject: bank\npinned: true\ntitle: a: b\n---\nThe bank's plan.")
     assert Conversation(core).start() == ""
-    assert "bank.md: its front matter is not valid YAML" in core.store.problems()[0]
+    assert "bank.md: its front matter is not valid YAML" in core.store.mirror.problems()[0]
 
 
 @pytest.mark.parametrize("created", ["yesterday", "0001-01-01T00:00+05:00", "9999-12-31T23:59-05:00"])
 def test_an_impossible_date_does_not_cost_the_brief(created, core):
     write_note(core, "a.md", f"---\npinned: true\ncreated: {created}\n---\nPrices are in cents.")
     assert "cents" in Conversation(core).start()
-    assert "created is ignored" in core.store.problems()[0]
+    assert "created is ignored" in core.store.mirror.problems()[0]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")

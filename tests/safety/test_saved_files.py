@@ -92,4 +92,4 @@ def test_a_misspelt_kind_is_named(core):
     core.vault.mkdir()
     (core.vault / "note.md").write_text("---\nkind: decison\n---\nText.\n")
     assert [note.kind for note in core.notes()] == ["fact"]
-    assert "'decison' is none of" in core.store.problems()[0]
+    assert "'decison' is none of" in core.store.mirror.problems()[0]

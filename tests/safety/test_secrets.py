@@ -2,6 +2,7 @@
 
 import json
 
+from plugin_core.erasing import erase
 from plugin_core.records import Message
 from plugin_core.rescanning import rescan
 from plugin_core.vault import attachments
@@ -95,5 +96,5 @@ def test_rescan_leaves_clean_files_alone(core):
 def test_forgetting_removes_the_copy_that_a_killed_writer_left(core):
     note = core.note("The merger is in May.")
     (leftover := core.vault / "notes/.holdover-left.tmp").write_text(note.text)
-    core.store.erase([note])
+    erase(core.store, [note])
     assert not leftover.exists()

@@ -18,4 +18,4 @@ def test_a_vault_of_format_1_opens(core):
         ("command", "make test", 0),
         ("assistant", "The one in Postgres.", None),
     ]
-    assert core.store.problems() == []
+    assert core.store.mirror.problems() == []

@@ -9,7 +9,6 @@ from holdover.dispatch import answer_hook, read_transcript
 from holdover.sweep import sweep
 from plugin_core.home import Home
 from plugin_core.lifecycle.moments import Means, handle
-from plugin_core.lifecycle.sections import Injection
 from plugin_core.projects import project_at
 from plugin_core.records import Note, derived_id
 from plugin_core.settings import load_settings
@@ -31,7 +30,7 @@ class InProcess(Holdover):
 
     def hook(self, host, payload):
         def handle_here(event, settings):
-            return handle(event, Means(self.store, settings, read_transcript, lambda *_: Injection(), lambda f: f()))
+            return handle(event, Means(self.store, settings, read_transcript, lambda f: f()))
 
         def report(place, error):
             raise error

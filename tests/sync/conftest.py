@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from plugin_core.erasing import erase
 from plugin_core.home import Home
 from plugin_core.records import Message, Note, derived_id
 from plugin_core.settings import Settings
@@ -37,7 +38,7 @@ class Machine:
 
     def forget(self, id):
         self.store.refresh()
-        self.store.erase([self.store.catalog.get(id)])
+        erase(self.store, [self.store.catalog.get(id)])
 
     def files(self):
         names = (path.relative_to(self.root).as_posix() for path in self.root.rglob("*") if path.is_file())

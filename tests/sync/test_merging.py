@@ -59,13 +59,13 @@ def test_a_note_edited_on_both_keeps_both_versions_until_one_is_deleted(laptop, 
     desktop.store.edit_note(id, {}, "Deploy on Friday.")
     converge()
     assert sorted(laptop.items().values()) == ["Deploy on Friday.", "Deploy on Tuesday."]
-    [copy] = laptop.store.conflicts()
+    [copy] = laptop.store.mirror.conflicts()
     assert [copy in each.detail for each in checkup._vault(desktop.store) if each.subject == "conflict"] == [True]
 
     (laptop.root / copy).unlink()
     converge()
     assert desktop.items() == {id: "Deploy on Tuesday."}
-    assert desktop.store.conflicts() == []
+    assert desktop.store.mirror.conflicts() == []
 
 
 def test_superseding_here_and_rewording_there_is_no_conflict(laptop, desktop, converge):
@@ -76,7 +76,7 @@ def test_superseding_here_and_rewording_there_is_no_conflict(laptop, desktop, co
     desktop.store.edit_note(old, {}, "Deploy on Mondays.")
     converge()
     note = desktop.store.catalog.get(old)
-    assert (note.text, note.superseded_by, desktop.store.conflicts()) == ("Deploy on Mondays.", new, [])
+    assert (note.text, note.superseded_by, desktop.store.mirror.conflicts()) == ("Deploy on Mondays.", new, [])
 
 
 def test_an_edit_outlives_a_plain_deletion(first, laptop, desktop, converge):
