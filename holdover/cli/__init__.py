@@ -2,6 +2,7 @@
 
 import sqlite3
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -23,53 +24,40 @@ from holdover.cli import (
     watching,
 )
 from holdover.cli.output import warn
+from holdover.cli.topics import ByTopic
 from plugin_core.errors import HoldoverError
 from plugin_core.faults import explain_database_error
 from plugin_core.home import Home
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+_TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+    "Set up": [install.install, install.uninstall, doctor.doctor, config.config, config.pause, config.unpause],
+    "Find": [finding.recall, finding.show, finding.list_, finding.sessions, finding.explore],
+    "See what agents are told": [watching.why, watching.stats, view.view],
+    "Keep and correct": [keeping.remember, keeping.revise, keeping.attach, keeping.forget, keeping.tend],
+    "Carry on in another agent": [threads.resume, threads.thread],
+    "Bring in and take out": [
+        *(filling.sweep, filling.import_, filling.export),
+        *(documents.ingest, documents.refresh, documents.skill),
+    ],
+    "With a language model": [finding.find, finding.ask, keeping.distil],
+    "Several machines": [syncing.sync, scheduling.schedule, remote.serve, remote.token],
+    "Upkeep": [filling.reindex, filling.rescan, serving.mcp, serving.worker],
+}
+_GROUP_NAMES = {
+    threads.thread: "thread",
+    documents.skill: "skill",
+    scheduling.schedule: "schedule",
+    remote.token: "token",
+    serving.worker: "worker",
+}
 
-for command in (
-    install.install,
-    install.uninstall,
-    finding.recall,
-    finding.show,
-    finding.list_,
-    finding.sessions,
-    finding.explore,
-    finding.find,
-    finding.ask,
-    keeping.remember,
-    keeping.revise,
-    keeping.attach,
-    keeping.forget,
-    keeping.tend,
-    keeping.distil,
-    documents.ingest,
-    documents.refresh,
-    threads.resume,
-    watching.why,
-    watching.stats,
-    view.view,
-    filling.sweep,
-    filling.import_,
-    filling.export,
-    filling.reindex,
-    syncing.sync,
-    filling.rescan,
-    doctor.doctor,
-    config.config,
-    config.pause,
-    config.unpause,
-    serving.mcp,
-    remote.serve,
-):
-    app.command(command.__name__.rstrip("_"))(command)
-app.add_typer(threads.thread, name="thread")
-app.add_typer(documents.skill, name="skill")
-app.add_typer(scheduling.schedule, name="schedule")
-app.add_typer(remote.token, name="token")
-app.add_typer(serving.worker, name="worker")
+app = typer.Typer(cls=ByTopic, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for topic, commands in _TOPICS.items():
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=_GROUP_NAMES[command], cls=ByTopic, rich_help_panel=topic)
+        else:
+            app.command(command.__name__.rstrip("_"), rich_help_panel=topic)(command)
 
 
 @app.callback(invoke_without_command=True)

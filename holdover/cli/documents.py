@@ -52,7 +52,11 @@ def import_skill(
     everywhere: Annotated[bool, typer.Option("--global", help="It holds in every project.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Save a skill as a procedure."""
+    """Save a skill as a procedure.
+
+    \b
+    holdover skill import .claude/skills/release
+    """
     from plugin_core.procedures import read_skill
 
     emit(
@@ -66,7 +70,11 @@ def export_skill(
     folder: Annotated[Path, typer.Argument(help="The skill gets a folder of its own in here.")],
     as_json: Json = False,
 ) -> None:
-    """Write a procedure as FOLDER/NAME/SKILL.md."""
+    """Write a procedure as FOLDER/NAME/SKILL.md.
+
+    \b
+    holdover skill export "Cutting a release" .claude/skills
+    """
     from plugin_core.procedures import FILE_NAME, as_skill
 
     name, text = as_skill(ask("read", id=id))

@@ -68,11 +68,13 @@ def revise(
     id: Id,
     text: Annotated[str | None, typer.Option("--text", help='A new text. "-" reads it from standard input.')] = None,
     append: Annotated[str | None, typer.Option(metavar="TEXT", help="A paragraph to add.")] = None,
-    kind: Annotated[str | None, typer.Option(metavar="K")] = None,
+    kind: Annotated[str | None, typer.Option(metavar="K", help=f"One of: {', '.join(KINDS)}.")] = None,
     title: Title = None,
     summary: Summary = None,
     tags: Tags = None,
-    pin: Annotated[bool | None, typer.Option("--pin/--unpin")] = None,
+    pin: Annotated[
+        bool | None, typer.Option("--pin/--unpin", help="Whether every session gets it at its start.")
+    ] = None,
     everywhere: Annotated[bool | None, typer.Option("--global/--here", help="Where it holds.")] = None,
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,

@@ -43,7 +43,11 @@ def mcp(
 
 @worker.command()
 def status(as_json: Json = False) -> None:
-    """Say whether the worker is running."""
+    """Say whether the worker is running.
+
+    \b
+    holdover worker status --json
+    """
     found = client.status(Home.locate())
     if as_json:
         print_json(found)
@@ -57,7 +61,11 @@ def status(as_json: Json = False) -> None:
 
 @worker.command()
 def stop(as_json: Json = False) -> None:
-    """Stop the worker. Nothing is lost, and the next call starts another."""
+    """Stop the worker. Nothing is lost, and the next call starts another.
+
+    \b
+    holdover worker stop
+    """
     stopped = client.stop(Home.locate())
     if as_json:
         print_json({"running": False, "pid": None, "stopped": stopped})

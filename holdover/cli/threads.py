@@ -28,7 +28,11 @@ def name_thread(
     session: Annotated[str, typer.Option(metavar="S", help="Default: the latest session in this project.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Put a session in a thread, which is made if it is new."""
+    """Put a session in a thread, which is made if it is new.
+
+    \b
+    holdover thread name billing-refactor --state "Invoices done; credit notes next"
+    """
     emit(ask("name_thread", name=name, state=state, session=session), as_json, lambda each: say(_line(each)))
 
 
@@ -36,7 +40,11 @@ def name_thread(
 def list_threads(
     all_projects: AllProjects = False, limit: Limit = 20, offset: Offset = 0, as_json: Json = False
 ) -> None:
-    """List threads, the most recently worked on first."""
+    """List threads, the most recently worked on first.
+
+    \b
+    holdover thread list --all-projects
+    """
 
     def report(result: dict[str, Any]) -> None:
         say("\n".join(map(_line, result["threads"])) or "No threads yet. `holdover thread name NAME` starts one.")
@@ -47,14 +55,22 @@ def list_threads(
 
 @thread.command("continue")
 def continue_thread(name: Name, as_json: Json = False) -> None:
-    """Have the next sessions in its project, in any host, start from this thread and join it."""
+    """Have the next sessions in its project, in any host, start from this thread and join it.
+
+    \b
+    holdover thread continue billing-refactor
+    """
     advice = "New sessions join this thread until `holdover thread leave`, or until none has for 12 hours."
     emit(ask("continue_thread", name=name), as_json, lambda each: say(f"{_line(each)}\n{advice}"))
 
 
 @thread.command("leave")
 def leave_thread(as_json: Json = False) -> None:
-    """Have new sessions in this project start afresh again."""
+    """Have new sessions in this project start afresh again.
+
+    \b
+    holdover thread leave
+    """
     emit(
         ask("leave_thread"),
         as_json,

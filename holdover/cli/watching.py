@@ -76,12 +76,8 @@ def _show_stats(result: dict[str, Any]) -> None:
     recall = result["recall"]
     if recall["prompts"]:
         say(f"\nRecall spoke on {recall['spoke']:,} of the last {counted(recall['prompts'], 'prompt')}.")
-        tokens = (recall["estimated_tokens_injected"], recall["estimated_tokens_searched"])
-        say(
-            "It gave them about {:,} tokens, out of about {:,} stored (estimates, at 4 characters a token).".format(
-                *tokens
-            )
-        )
+        given, stored = recall["estimated_tokens_injected"], recall["estimated_tokens_searched"]
+        say(f"It gave them about {given:,} tokens, out of about {stored:,} stored (estimates: 4 characters a token).")
         say(f"Time in the worker: median {recall['median_milliseconds']} ms, p95 {recall['p95_milliseconds']} ms.")
     say("\nOn disk: " + ", ".join(f"{name} {size / 2**20:,.1f} MB" for name, size in result["bytes"].items()))
     if llm := result["llm"]:

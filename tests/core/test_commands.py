@@ -28,6 +28,20 @@ def test_a_command_has_its_fixed_flags(name, flags):
     assert set(flags.split()) <= {flag for parameter in command.params for flag in parameter.opts}
 
 
+def every_command(group, words=()):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from every_command(command, (*words, name))
+        else:
+            yield (*words, name), command
+
+
+def test_help_cuts_no_description_short_and_every_command_has_an_example(holdover):
+    listing = holdover.run("--help").stdout.partition("Set up:")[2]
+    assert "..." not in listing and all(f"\n  {name} " in listing for name in get_command(app).commands)
+    assert [words for words, command in every_command(get_command(app)) if "\b\nholdover " not in command.help] == []
+
+
 def test_the_json_of_each_command(holdover):
     assert holdover.json("worker", "status").items() >= {"running": False, "pid": None}.items()
 
