@@ -27,7 +27,7 @@ def export_rows(store: Store) -> Iterator[Row]:
     store.refresh()
     vault = store.vault
     yield {HEADER: FORMAT}
-    forgotten = iter(sorted(store.tombstones.ids()))
+    forgotten = iter(sorted(store.tombstones.bans()))
     while ids := list(islice(forgotten, 10_000)):
         yield {"type": "tombstones", "ids": ids}
     for name in sorted(vault.stamps("", notes.SUFFIXES)):

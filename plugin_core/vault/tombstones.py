@@ -21,6 +21,10 @@ class Tombstones:
             self._cached = (stamps, frozenset(each for text in texts for each in text.split()))
         return self._cached[1]
 
+    def bans(self) -> set[str]:
+        """Without the lines that are meant for sync alone."""
+        return {line for line in self.ids() if "@" not in line}
+
     def add(self, ids: Iterable[str]) -> None:
         if new := sorted(set(ids) - self.ids()):
             append_lines(self._vault.root / FOLDER / f"{self._vault.machine}.txt", new)

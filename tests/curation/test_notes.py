@@ -133,6 +133,8 @@ def test_export_and_import_round_trip_everything(holdover, home, tmp_path):
     (home / "plan.png").write_bytes(picture := b"\x89PNG\0\xff")
     [attached] = holdover.json("attach", new, home / "plan.png")["attachments"]
     (holdover.vault / "By hand.md").write_text("Written in an editor.\n")
+    (holdover.vault / "Scrap.md").write_text("Known by its file's name, and then forgotten.\n")
+    holdover.run("forget", "Scrap", "--yes")
     holdover.run("thread", "name", "kiosk")
     holdover.run("forget", holdover.json("recall", "Drop this")["hits"][0]["id"], "--yes")
     holdover.run("export", exported := tmp_path / "all.jsonl")
