@@ -16,6 +16,7 @@ from holdover.worker import client
 from hosts import HOSTS
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
+from plugin_core.projects import ends_with
 from plugin_core.settings import Settings, load_settings
 from plugin_core.state import Fault, State
 from plugin_core.store import Store
@@ -118,10 +119,21 @@ def _vault(store: Store) -> Iterator[Finding]:
     yield Finding("ok", "vault", f"{counted(notes, 'note')} and {counted(messages, 'message')} in {store.vault.root}.")
     for problem in store.mirror.problems():
         yield Finding("note", "vault", f"{problem}.")
+    yield from _projects_named_in_part(store)
     for name in store.mirror.conflicts():
         first, second = store.vault.root / original_name(name), store.vault.root / name
         fix = "Put what you want in the first file, and delete the second."
         yield Finding("note", "conflict", f"Two machines edited {first}. The other version is {second}. {fix}")
+
+
+def _projects_named_in_part(store: Store) -> Iterator[Finding]:
+    """A note whose front matter says `project: shop` reaches no session in github.com/acme/shop."""
+    in_use = store.catalog.db.column("SELECT DISTINCT project FROM sessions")
+    sql = "SELECT project, count(*), min(file) FROM items WHERE kind != 'message' AND project != '' GROUP BY project"
+    for name, count, file in store.catalog.db.rows(sql):
+        if name not in in_use and (meant := [each for each in in_use if ends_with(each, name)]):
+            found = f"No session is in the project {name}, which has {counted(count, 'note')}, such as {file}."
+            yield Finding("note", "vault", f"{found} For recall, write the whole name: {' or '.join(meant)}.")
 
 
 def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -60,10 +61,19 @@ def project_given(given: str | None, folder: str, known: list[str], settings: Se
     if os.path.isabs(os.path.expanduser(given)) or given.startswith("."):
         return project_at(os.path.join(folder, os.path.expanduser(given)), replace(settings, project=""))
     name = normalise_remote(given) if "://" in given or "@" in given else given
-    endings = [each for each in known if f"/{each.lower()}".endswith(f"/{(name or given).lower()}")]
-    if name not in known and len(endings) > 1:
+    return _configured([whole_name(name or given, known)], None, settings)
+
+
+def whole_name(given: str, known: Sequence[str]) -> str:
+    """The known project whose name ends so, or else the name as it was given."""
+    endings = [each for each in known if ends_with(each, given)]
+    if given not in known and len(endings) > 1:
         raise HoldoverError(f"{given} could be {' or '.join(endings)}. Give the whole name.")
-    return _configured([endings[0] if len(endings) == 1 else name or given], None, settings)
+    return endings[0] if len(endings) == 1 else given
+
+
+def ends_with(project: str, given: str) -> bool:
+    return f"/{project.lower()}".endswith(f"/{given.lower()}")
 
 
 def is_in_repository(folder: str) -> bool:
@@ -95,6 +105,8 @@ def _configured(names: list[str], place: Path | None, settings: Settings) -> Pro
     matching = [name for each in (*names, *enclosing) for name in tables if each == name or each in tables[name]]
     if renaming := next((name for name in matching if settings.projects[name].aliases), None):
         names = list(dict.fromkeys([renaming, *names, *tables[renaming]]))
+    # Whoever switches off "acme/shop" must not be captured all the same for want of "github.com/".
+    matching += [name for name in tables for each in names if ends_with(each, name)]
     return Project(names[0], tuple(names[1:]), tuple(dict.fromkeys(matching)))
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from plugin_core.errors import HoldoverError
 from tests.support.conversation import Conversation
+from tests.support.repositories import make_repository
 
 
 def write_note(core, name, text, encoding="utf-8"):
@@ -55,6 +56,16 @@ def test_a_file_name_that_is_not_utf8_does_not_hide_the_other_notes(core):
     note = core.note("Prices are in cents.")
     write_note(core, os.fsdecode(b"caf\xe9.md"), "From an old archive.")
     assert note.id in [each.id for each in core.notes()]
+    assert "caf\\xe9.md: its name is not UTF-8" in core.run("doctor").stdout
+
+
+def test_doctor_names_a_project_that_was_written_in_part(core, chat):
+    make_repository(core.project, "git@github.com:acme/shop")
+    chat.exchange("Hello.")
+    write_note(core, "prices.md", "---\nproject: shop\n---\nPrices are in cents.")
+    write_note(core, "taxes.md", "---\nproject: github.com/acme/shop\n---\nTax is added last.")
+    [advice] = [each["detail"] for each in core.json("doctor")["checks"] if "whole name" in each["detail"]]
+    assert "prices.md" in advice and advice.endswith("github.com/acme/shop.")
 
 
 def test_hidden_folders_and_other_files_are_not_notes(core):

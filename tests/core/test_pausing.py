@@ -86,6 +86,15 @@ def test_a_folders_switches_hold_for_the_repositories_below_it(core, home):
     assert core.texts() == []
 
 
+@pytest.mark.parametrize("name", ["shop", "Acme/Shop", "git@github.com:acme/shop.git"])
+def test_a_switch_holds_under_any_name_that_the_commands_accept(core, home, name):
+    make_repository(core.project, "git@github.com:acme/shop")
+    core.configure(f'[projects."{name}"]\ncapture = false')
+    Conversation(core).exchange("Private.", "Kept out.")
+    Conversation(core, make_repository(home / "other", "git@github.com:acme/workshop")).exchange("Public.", "Kept.")
+    assert core.texts() == ["Public.", "Kept."]
+
+
 def test_unpause_says_what_is_still_off(core):
     core.run("pause")
     assert "still off" in core.run("unpause", "--here").stderr
