@@ -123,6 +123,7 @@ def revise(
 def attach(call: Call, id: str, name: str, base64: str) -> Data:
     if len(data := b64decode(base64)) > attachments.MAX_BYTES:
         raise HoldoverError(f"An attachment holds at most {attachments.MAX_BYTES // 2**20} MB.")
+    data = attachments.redacted(data)  # It can take a while, so not under the lock.
     call.catch_up()
     with call.store.locked():
         note = call.note(id)

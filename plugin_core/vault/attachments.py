@@ -23,8 +23,7 @@ def redacted(data: bytes) -> bytes:
 
 
 def store(vault: Vault, id: str, name: str, data: bytes) -> str:
-    """Its path in the vault. It never replaces another file."""
-    data = redacted(data)
+    """Its path in the vault. It never replaces another file. `data` is redacted already."""
     stem, dot, suffix = redact(name).rpartition(".")
     stem, suffix = (slug(stem, 80), f".{slug(suffix, 10)}") if dot and stem else (slug(suffix, 80), "")
     number = 1

@@ -97,3 +97,10 @@ def test_after_a_change_of_model_search_goes_on_and_the_gate_stays_sane(holdover
     assert "VPN" in injected(holdover, "deploy this branch to staging")
     assert [injected(holdover, prompt) for prompt in ("write a haiku about autumn", "center this div")] == ["", ""]
     assert len(list(holdover.root.glob("index/vectors-*"))) == 1
+
+
+def test_the_model_has_one_thread_and_reads_a_bounded_stretch(model):
+    session = model._model.model.model.get_session_options()
+    assert (session.intra_op_num_threads, session.enable_cpu_mem_arena) == (1, False)
+    start = "alpha beta " * 200
+    assert np.array_equal(*model.documents([start + "gamma " * 50, start + "delta " * 5_000]))
