@@ -7,6 +7,7 @@ from plugin_core.lifecycle.envelope import indented, label, note_line
 from plugin_core.lifecycle.sections import Line, Section
 from plugin_core.projects import Project
 from plugin_core.records import Message, Note
+from plugin_core.search.specificity import is_follow_up
 from plugin_core.standing import current
 from plugin_core.state import Context
 from plugin_core.text import clip, clip_middle
@@ -46,7 +47,9 @@ def last_session_section(catalog: Catalog, project: Project, context: Context) -
 
 def stopping_point(catalog: Catalog, recent: list[Message]) -> list[Line]:
     """`recent` is newest first."""
-    prompt, reply, plan = (_latest(recent, role) for role in ("user", "assistant", "plan"))
+    reply, plan = _latest(recent, "assistant"), _latest(recent, "plan")
+    prompts = [message for message in recent if message.role == "user"]
+    prompt = next((each for each in prompts if not is_follow_up(each.text)), _latest(recent, "user"))
     if prompt and reply and recent.index(reply) > recent.index(prompt):
         reply = None  # It was cut off, perhaps by a usage limit, before any answer.
     last = reply or prompt
@@ -57,12 +60,23 @@ def stopping_point(catalog: Catalog, recent: list[Message]) -> list[Line]:
     said = [message for message in (prompt, reply) if message and message.id in holding]
     parts = [label(last) + (f" on branch {clip(last.branch, 60)}" if last.branch else "")]
     parts += [f"{message.role}: {indented(clip_middle(message.text, 300))}" for message in said]
-    if files := list(dict.fromkeys(message.text for message in recent if message.role == "edit")):
+    if files := files_changed(recent):
         parts.append(clip(f"files changed: {indented(', '.join(files))}", 160))
     if plan and plan.text != Message.NO_OPEN_STEPS:
         parts.append(clip(f"open steps: {'; '.join(plan.text.splitlines())}", 200))
     whole = tuple(message.id for message in said if len(message.text) <= 300)
     return [Line("\n".join(parts), whole)]
+
+
+def files_changed(messages: list[Message]) -> list[str]:
+    """Relative to where the session was, since the next one may be in another clone or worktree."""
+    paths = (_below(message.cwd, message.text) for message in messages if message.role == "edit")
+    return list(dict.fromkeys(paths))
+
+
+def _below(folder: str, path: str) -> str:
+    inside = folder and path.startswith((f"{folder}/", f"{folder}\\"))  # It may be another system's.
+    return path[len(folder) + 1 :] if inside else path
 
 
 def _latest(newest_first: list[Message], role: str) -> Message | None:

@@ -6,6 +6,7 @@ from plugin_core.catalog import Catalog
 from plugin_core.lifecycle.envelope import indented, label
 from plugin_core.lifecycle.sections import Line, Section
 from plugin_core.records import Message
+from plugin_core.search.specificity import is_follow_up
 from plugin_core.standing import current
 from plugin_core.text import clip, clip_middle, one_line
 
@@ -27,7 +28,7 @@ def checkpoint_sections(
     def of_role(role: str) -> list[Message]:
         return [message for message in newest_first if message.role == role]
 
-    prompts = [prompt for prompt in of_role("user") if len(prompt.text) > 15 or _RULE.search(prompt.text)]
+    prompts = [prompt for prompt in of_role("user") if _is_instruction(prompt.text)]
     goal = prompts.pop() if prompts else None
     plans = [plan for plan in of_role("plan")[:1] if plan.text != Message.NO_OPEN_STEPS]
     files = dict.fromkeys(edit.text for edit in of_role("edit"))
@@ -38,6 +39,10 @@ def checkpoint_sections(
         Section("Files changed", [_bullet(file) for file in files]),
         Section("Commands that worked", [_bullet(command) for command in _working(of_role("command"))]),
     ]
+
+
+def _is_instruction(prompt: str) -> bool:
+    return bool(_RULE.search(prompt)) or (len(prompt) > 15 and not is_follow_up(prompt))
 
 
 def _instructions(newest_first: list[Message]) -> list[Line]:

@@ -16,6 +16,7 @@ from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.search import gate
 from plugin_core.search.candidates import Candidate, Terms
 from plugin_core.search.query import Filter, Query
+from plugin_core.search.specificity import is_follow_up
 from plugin_core.standing import current
 from plugin_core.state import Context
 
@@ -32,7 +33,7 @@ def recall(engine: "Engine", prompt: str, project: Project, context: Context, lo
     started = time.perf_counter()
     store, prompt = engine.store, searchable(prompt)
     injection, weighed = Injection(), []
-    if gate.is_worth_a_search(prompt):
+    if not is_follow_up(prompt):
         scope = Filter(projects=project.scope)
         ranked = engine.search(Query(prompt, scope))
         verdicts = gate.judge(ranked, store.catalog.history_size(project.names))

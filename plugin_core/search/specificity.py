@@ -34,6 +34,7 @@ _FOREIGN_FILLERS = frozenset(
     )
 )
 _EVERYDAY_WEIGHT = 0.25
+_LONGEST_FOLLOW_UP = 500
 
 
 def weight_of(term: str) -> float:
@@ -52,6 +53,11 @@ def is_character_pair(term: str) -> bool:
 def looks_english(terms: list[str]) -> bool:
     foreign = sum(term in _FOREIGN_FILLERS or not term.isascii() for term in terms)
     return foreign * 6 < len(terms)
+
+
+def is_follow_up(prompt: str) -> bool:
+    """Such as "yes", "go on" or "hi, try again": it says nothing by itself."""
+    return len(prompt) < _LONGEST_FOLLOW_UP and sum(map(weight_of, set(terms_of(prompt)))) <= 0.5
 
 
 def is_routine(terms: list[str]) -> bool:

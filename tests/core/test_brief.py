@@ -25,6 +25,13 @@ def test_it_holds_pins_preferences_decisions_and_the_last_session(core, chat):
     assert "plain fact" not in brief and "older task" not in brief
 
 
+def test_the_last_session_is_told_by_its_last_real_request_and_its_files_from_where_it_was(core, chat):
+    chat.user("Port the parser.").tool("Edit", {"file_path": str(core.project / "src" / "parser.py")})
+    chat.assistant("Half done.").exchange("go on", "Only the totals are left.")
+    brief = Conversation(core).start().replace("\\", "/")
+    assert "user: Port the parser.\nassistant: Only the totals are left.\nfiles changed: src/parser.py" in brief
+
+
 def test_it_leaves_out_other_projects_and_what_no_longer_holds(core, home):
     old = core.note("We chose MySQL.", kind="decision")
     core.note("We chose Postgres.", kind="decision", supersedes=(old.id,))

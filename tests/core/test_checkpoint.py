@@ -17,6 +17,11 @@ def test_it_holds_this_sessions_working_state_and_the_brief(core, chat):
     assert [word for word in ("make broken", "ls src", "Read it", "parallel") if word in checkpoint] == []
 
 
+def test_a_greeting_is_not_the_goal(chat):
+    chat.exchange("Hi there, where were we?").user("Port the invoice parser to streams.")
+    assert "invoice parser" in chat.compact().partition("## This session's goal\n")[2].splitlines()[0]
+
+
 def test_a_command_that_passed_failed_and_passed_again_is_listed(chat):
     chat.user("Port the invoice parser to streams.").shell("make test").shell("make test", 1).shell("make test")
     assert "- make test" in chat.compact()
