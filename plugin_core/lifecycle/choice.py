@@ -8,7 +8,7 @@ from plugin_core.lifecycle.discussion import Discussion, discussion_at
 from plugin_core.records import Item, Note
 from plugin_core.search.candidates import Candidate, Terms
 from plugin_core.search.query import Filter
-from plugin_core.standing import standings
+from plugin_core.standing import prompts_answered, standings
 from plugin_core.state import Context
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def choose(engine: "Engine", passed: list[Candidate], terms: Terms, scope: Filte
     anchors: list[Candidate] = []
     subjects: set[object] = set()
     texts: set[str] = set()
-    for each, item in _eligible(catalog, passed, scope, context, choice.withheld):
+    for each, item in _eligible(catalog, passed, scope, context, shown, choice.withheld):
         if (each.session or item.id) in subjects or item.text in texts:
             choice.withheld.setdefault(item.id, "another item covers it")
         elif len(subjects) >= MAX_ITEMS:
@@ -59,13 +59,18 @@ def choose(engine: "Engine", passed: list[Candidate], terms: Terms, scope: Filte
 
 
 def _eligible(
-    catalog: Catalog, passed: list[Candidate], scope: Filter, context: Context, withheld: dict[str, str]
+    catalog: Catalog,
+    passed: list[Candidate],
+    scope: Filter,
+    context: Context,
+    shown: set[str],
+    withheld: dict[str, str],
 ) -> list[tuple[Candidate, Item]]:
     """What still holds and is news to the agent. What was superseded gives way to its correction."""
     items = {item.id: item for item in catalog.with_ids(each.id for each in passed)}
     standing = standings(catalog, list(items.values()))
     noted = {source for item in items.values() if isinstance(item, Note) for source in item.sources}
-    noted_places = {each.place + step for each in passed if each.place and each.id in noted for step in (0, 1)}
+    noted |= {reply for reply, request in prompts_answered(catalog, list(items)).items() if request in noted | shown}
     found: list[tuple[Candidate, Item]] = []
     for each in (each for each in passed if each.id in items):
         item, status = items[each.id], standing[each.id].status
@@ -76,7 +81,7 @@ def _eligible(
                 found.append((each.standing_in_for(correction), correction))
         elif _host_has(item, context):
             withheld[item.id] = "the agent has it already"
-        elif each.place in noted_places:
+        elif item.id in noted:
             withheld[item.id] = "a note was made from it"
         else:
             found.append((each, item))

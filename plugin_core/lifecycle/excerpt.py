@@ -25,14 +25,16 @@ _SENTENCE_END = re.compile(r"(?<=[.!?;。])\s+|\n+")
 def excerpt(discussion: Discussion, limit: int, hidden: set[str]) -> Line:
     """`hidden` are the ids that must not be quoted."""
     said = [each for each in discussion.said if each.message.id not in hidden]
-    if not said:
-        return Line("")
+    if not said or (len(said) < len(discussion.said) and len(set().union(*(each.rarity for each in said))) < 2):
+        return Line("")  # What is left of it is no more than a "Done."
     anchor = next((each for each in said if each.message.id == discussion.anchor.id), said[0])
-    heading = label(anchor.message)
+    wanted = _by_importance(said, anchor) or [(anchor, 1.0)]
+    # `read` opens the id in the heading, which must not lead to an attempt that the user turned down.
+    heading = label((anchor if any(each is anchor for each, _ in wanted) else wanted[0][0]).message)
 
     quotes: dict[str, str] = {}
     room = limit - len(heading)
-    for each, share in _by_importance(said, anchor):
+    for each, share in wanted:
         message = each.message
         who = clip(one_line(message.speaker or message.role), 30)
         allowed = min(max(int(limit * share), _SHORTEST_QUOTE), room - len(who) - 3)

@@ -11,7 +11,6 @@ from itertools import pairwise
 from plugin_core.records import SPOKEN_ROLES
 from plugin_core.search.candidates import Candidate, Ranked
 from plugin_core.search.specificity import is_routine, looks_english, weight_of
-from plugin_core.search.terms import terms_of
 
 _WEIGHED = 40
 _NOTE_BAR = 0.47
@@ -20,6 +19,8 @@ _MEASURED_NOTES = 24
 _FEW_CHUNKS, _MEASURED_CHUNKS = 30, 1_500
 _COMPANION_GAP = 0.15
 """Beside a clear winner, something that only just passes is a distraction."""
+_CROSS_KIND_SHARE = 0.4
+"""Conversations reach wider margins than notes, so a note is held against only this much of the best one's."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,6 @@ class Verdict:
     """The evidence, less what is required."""
     reason: str = ""
     """Why it is held back. Empty if it passes."""
-
-
-def is_worth_a_search(prompt: str) -> bool:
-    """Not "yes", "go on" or "try again"."""
-    return sum(map(weight_of, set(terms_of(prompt)))) > 0.5
 
 
 def judge(ranked: Ranked, history_size: int) -> list[Verdict]:
@@ -50,7 +46,7 @@ def judge(ranked: Ranked, history_size: int) -> list[Verdict]:
     def reason(each: Candidate) -> str:
         if margins[each] < 0:
             return "not sure enough"
-        best = leading[each.is_note]
+        best = max(leading[each.is_note], _CROSS_KIND_SHARE * leading.get(False, 0.0))
         trailing = margins[each] < min(best - _COMPANION_GAP, best / 2)
         return "far behind the best" if trailing else ""
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from lancedb import connect
 
 from tests.support.environment import CHECKOUT
-from tests.support.talk import converse, injected, load
+from tests.support.talk import converse, ids_in, injected, load
 
 NOTES = json.loads((CHECKOUT / "benchmarks" / "data" / "notes.json").read_text("utf-8"))["notes"]
 # Conversations about other things, so that a match has rivals.
@@ -40,6 +40,23 @@ def test_an_injection_gives_what_was_settled_and_then_what_amended_it(holdover):
     load(holdover, {"retina": AMENDMENT})
     given = injected(holdover, prompt)
     assert given.index("640 pixels") < given.index("sideways") and len(given) <= 2_000
+
+
+def test_an_excerpts_id_opens_what_was_settled_and_a_weak_note_stays_out_beside_it(holdover):
+    export = [
+        "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?",
+        "I would raise the statement timeout to an hour.",
+        "No, don't raise the timeout. It loads every row at once; stream it instead.",
+        "Done. The export now streams in batches of 750 rows, never more, and the timeout stays at ten minutes.",
+    ]
+    converse(holdover, "one", *export, "Remember that we deploy on Tuesdays, after the warehouse sync.", "Noted.")
+    given = injected(holdover, "our overnight warehouse export job hit its timeout again, how do I fix it", "two")
+    assert "Tuesdays" not in given
+    [id] = ids_in(given)
+    assert [each["text"] for each in holdover.ask("read", id=id)["messages"]] == export[2:]
+
+    assert "Tuesdays" in injected(holdover, "which day do we deploy?", "two")
+    assert injected(holdover, "on which day of the week do we deploy?", "two") == "", "the agent's 'Noted.' is no news"
 
 
 def test_follow_ups_chores_and_other_subjects_get_nothing(holdover):
