@@ -56,7 +56,7 @@ def config(
         return
     say(f"File: {home.config}\nThis folder's project: {here}\n", "dim")
     for name, each in values.items():
-        say(f"{name:<20} {clip(json.dumps(each['value']), 44):<44} {each['origin']}")
+        say(f"{name:<20} {clip(json.dumps(each['value']).removesuffix('.0'), 44):<44} {each['origin']}")
     for name, table in projects.items():
         say(f"\n[projects.{json.dumps(name)}] {json.dumps(table)}")
 

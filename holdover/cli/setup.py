@@ -37,7 +37,7 @@ def _download_model(home: Home, settings: Settings) -> list[str]:
         if repository.downloaded(home.models):
             return []
         print(f"Downloading {settings.model}", file=sys.stderr)
-        repository.download(home.models, show_progress=True)
+        repository.download(home.models, show_progress=sys.stderr.isatty())
         return [f"Downloaded the embedding model, {settings.model}."]
     except HoldoverError as error:
         return [str(error), "Search works by keyword until the model is here. `holdover sweep` tries again."]

@@ -62,7 +62,8 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
     for each in prompt["candidates"]:
         cosine, margin = ("" if each[name] is None else f"{each[name]:.2f}" for name in ("similarity", "margin"))
         style = "green" if each["outcome"] == "injected" else ""
-        say(f"{each['id']}  {each['score']:>5.2f}  {cosine:>6}  {margin:>6}  {each['outcome']}", style)
+        outcome = "injected: the outcome of its discussion" if style and each["kind"] == "message" else each["outcome"]
+        say(f"{each['id']}  {each['score']:>5.2f}  {cosine:>6}  {margin:>6}  {outcome}", style)
         say(f"  {clip(each['summary'], 100)}", "dim")
     say("\nThe margin is the evidence less the gate's bar. Below zero, holdover keeps quiet.", "dim")
 
@@ -79,7 +80,11 @@ def _show_stats(result: dict[str, Any]) -> None:
         given, stored = recall["estimated_tokens_injected"], recall["estimated_tokens_searched"]
         say(f"It gave them about {given:,} tokens, out of about {stored:,} stored (estimates: 4 characters a token).")
         say(f"Time in the worker: median {recall['median_milliseconds']} ms, p95 {recall['p95_milliseconds']} ms.")
-    say("\nOn disk: " + ", ".join(f"{name} {size / 2**20:,.1f} MB" for name, size in result["bytes"].items()))
+    say("\nOn disk: " + ", ".join(f"{name} {_size(size)}" for name, size in result["bytes"].items()))
     if llm := result["llm"]:
         used = f"{llm['tokens_today']:,} of {llm['cap']:,} tokens"
         say(f"Language model today: {used}, {counted(llm['calls_today'], 'call')}.")
+
+
+def _size(count: int) -> str:
+    return f"{count / 2**20:,.1f} MB" if count >= 2**20 else f"{count / 2**10:,.0f} kB"
