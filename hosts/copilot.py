@@ -51,6 +51,6 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
                 turn = id or f"{transcript.session} {row.get('timestamp')}"
                 entries.append(Entry(turn, role, text, time_at(row, "timestamp"), id))
         cursor = {"position": stretch.position, "cwd": cwd}
-        # A session that was opened and closed holds only bookkeeping.
-        only_opened = all(text_at(row, "type").startswith("session.") for row in stretch.rows)
-        yield Batch(entries, cursor, cwd, understood=bool(stretch.rows) and only_opened)
+        # A session that was opened and closed holds only bookkeeping, which says nothing about the format of the rest.
+        if stretch.damaged or not all(text_at(row, "type").startswith("session.") for row in stretch.rows):
+            yield Batch(entries, cursor, cwd, damaged=stretch.damaged)

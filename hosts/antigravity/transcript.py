@@ -30,12 +30,14 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
         entries = []
         for row in sorted(stretch.rows, key=_step):
             step, time = f"{transcript.session}/{_step(row)}", time_at(row, "created_at")
+            id = step if isinstance(row.get("step_index"), int) else ""  # Of rows with one id, only the first is kept.
             if request := _typed(row):
-                entries.append(Entry(step, "user", request, time, step))
+                entries.append(Entry(step, "user", request, time, id))
             elif row.get("type") == "PLANNER_RESPONSE" and text_at(row, "content").strip():
-                entries.append(Entry(step, "assistant", row["content"], time, step))
+                entries.append(Entry(step, "assistant", row["content"], time, id))
         understood = any(row.get("type") in ("USER_INPUT", "PLANNER_RESPONSE") for row in stretch.rows)
-        yield Batch(entries, {"position": stretch.position}, _folder_of(transcript), understood=understood)
+        cursor = {"position": stretch.position}
+        yield Batch(entries, cursor, _folder_of(transcript), understood=understood, damaged=stretch.damaged)
 
 
 def last_request(path: Path) -> str:

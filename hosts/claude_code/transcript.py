@@ -56,7 +56,7 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
                 injected.append(str(row["attachment"].get("content")))
             elif not row.get("isSidechain"):
                 entries += _entries(row, cursor, transcript.session)
-        yield Batch(entries, cursor, cursor.get("cwd", ""), branch, understood, injected)
+        yield Batch(entries, cursor, cursor.get("cwd", ""), branch, understood, injected, stretch.damaged)
 
 
 def unflushed_reply(reply: str, prompt_id: str, session: str, cursor: Cursor) -> list[Entry]:

@@ -58,7 +58,7 @@ def _compressed_stretches(path: Path, position: str) -> Iterator[Stretch]:
     from_start = True
     with _decompressed(path) as file:
         while chunk := file.read(_CHUNK_BYTES) + file.readline(MAX_LINE_BYTES):
-            for stretch in stretches_of(io.BytesIO(chunk)):
+            for stretch in stretches_of(io.BytesIO(chunk.removesuffix(b"\n") + b"\n")):  # Nobody will finish a line.
                 yield Stretch(stretch.rows, "", from_start, stretch.damaged)
                 from_start = False
     yield Stretch([], f"whole {size}", from_start, 0)

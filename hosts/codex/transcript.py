@@ -56,9 +56,10 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
         entries = [entry for row in stretch.rows for entry in entries_in(row, cursor, transcript.session)]
         cursor["begun"] = cursor.get("begun") or not cursor["cwd"] or not all(map(_is_setting_up, stretch.rows))
         # Until the first prompt there is nothing to tell a known format from a changed one by.
-        if cursor["begun"]:
+        if cursor["begun"] or stretch.damaged:
             injected = _still_injected(injected, stretch.rows)
-            yield Batch(entries, cursor, cursor["cwd"], cursor["branch"], bool(cursor.get("spoken")), injected)
+            spoken = bool(cursor.get("spoken"))
+            yield Batch(entries, cursor, cursor["cwd"], cursor["branch"], spoken, injected, stretch.damaged)
 
 
 def inheritance(path: Path, depth: int = 0) -> Inheritance:

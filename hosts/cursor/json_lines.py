@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from hosts.cursor.conversation import Conversation
@@ -34,7 +35,7 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
         cursor = conversation.cursor
         # Some IDE builds write only markers here, and leave the messages to their database.
         if stretch.damaged or any(row.get("type") != "turn_ended" for row in stretch.rows):
-            yield conversation.batch()
+            yield replace(conversation.batch(), damaged=stretch.damaged)
 
 
 def _working_folder(path: Path) -> str:

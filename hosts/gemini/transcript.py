@@ -22,18 +22,18 @@ _EXIT_CODE = re.compile(r"^Exit Code: (\d{1,5})$", re.MULTILINE)
 
 def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
     for path in sorted(host_folder(environment, "GEMINI_CLI_HOME", "").glob(".gemini/tmp/*/chats/session-*.jsonl")):
-        with suppress(OSError), path.open("rb") as file:
-            header = parse_row(file.readline(2**16))
-            if text_at(header, "kind") != "subagent":
-                yield Transcript(NAME, text_at(header, "sessionId") or path.stem, path)
+        if text_at(header := _header(path), "kind") != "subagent":
+            yield Transcript(NAME, text_at(header, "sessionId") or path.stem, path)
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
     for stretch in read_stretches(transcript.path, cursor.get("position", "")):
         cursor = {**({} if stretch.from_start else cursor), "position": stretch.position}
+        if stretch.from_start and not stretch.damaged and ["sessionId" in row for row in stretch.rows] == [True]:
+            continue  # Only the header: nothing has been said yet.
         entries = [entry for row in stretch.rows for entry in _entries(row, cursor)]
         understood = any(row.get("type") in ("user", "gemini") and _text(row) for row in stretch.rows)
-        yield Batch(entries, cursor, _project_root(transcript.path), understood=understood)
+        yield Batch(entries, cursor, _project_root(transcript.path), understood=understood, damaged=stretch.damaged)
 
 
 def typed_in(text: str) -> str:
@@ -44,6 +44,13 @@ def typed_in(text: str) -> str:
 def last_compaction(path: Path) -> float:
     summaries = filter(_is_summary, last_rows(path, _SNAPSHOT.encode()))
     return max((time_at(row, "timestamp") or 0.0 for row in summaries), default=0.0)
+
+
+def _header(path: Path) -> Row:
+    """If it cannot be had, reading the file will say why."""
+    with suppress(OSError), path.open("rb") as file:
+        return parse_row(file.readline(2**16)) or {}
+    return {}
 
 
 def _entries(row: Row, cursor: Cursor) -> list[Entry]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from plugin_core.jsonl import MAX_LINE_BYTES
 from plugin_core.lifecycle import envelope
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
 from plugin_core.lifecycle.requests import requested_note
@@ -54,6 +55,8 @@ def capture_transcript(
         added += capture_entries(store, settings, source, batch.entries, live)
         if live:
             store.state.mark_shown(live, [id for text in batch.injected for id in envelope.ids_in(text)])
+        if batch.damaged:
+            _record_damage(store, transcript)
         gained, understood = True, batch.understood or bool(batch.entries)
         if understood and not reading.understood:
             store.state.clear_faults(str(transcript.path))
@@ -109,6 +112,13 @@ def to_message(entry: Entry, source: Source) -> Message | None:
         branch=redact(source.branch),
         cwd=source.cwd,
     )
+
+
+def _record_damage(store: Store, transcript: Transcript) -> None:
+    """Not under the file's own name: those faults are cleared once it gives messages, and these lines stay lost."""
+    cause = f"not a JSON object, or over {MAX_LINE_BYTES // 2**20} MB"
+    detail = f"Passed over damaged lines ({cause}) in {transcript.path}. The other lines were read."
+    store.state.record_fault(f"{transcript.host} transcript", detail)
 
 
 def _save_requested_notes(store: Store, settings: Settings, messages: list[Message], everywhere: str) -> None:

@@ -52,6 +52,8 @@ class Batch:
     """The reader knew these records for conversation, even if it kept none. Else no entries means a changed format."""
     injected: list[str] = field(default_factory=list)
     """Our own earlier injections that are still in the context, where the transcript shows them."""
+    damaged: int = 0
+    """How many finished lines could not be read, and were passed over."""
 
 
 @dataclass(frozen=True)
