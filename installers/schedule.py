@@ -23,6 +23,7 @@ INTERVALS = (5, 10, 15, 20, 30, 60)
 _WHERE_HOSTS_ARE = (
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
+    "COPILOT_HOME",
     "GEMINI_CLI_HOME",
     "HERMES_HOME",
     "HOLDOVER_VAULT",
@@ -50,6 +51,21 @@ def scheduler_for(context: Context, platform: str = sys.platform) -> Scheduler:
     return Scheduler("cron", _install_line, _replace_line, _installed_line)
 
 
+def add_job(context: Context, minutes: int) -> None:
+    scheduler_for(context).install(context, minutes)
+    replace_file(_record_path(context), b"")
+
+
+def remove_job(context: Context) -> None:
+    scheduler_for(context).uninstall(context)
+    _record_path(context).unlink(missing_ok=True)
+
+
+def was_scheduled(context: Context) -> bool:
+    """Known without asking the scheduler, which is none of our business on a machine where we never had a job."""
+    return _record_path(context).exists()
+
+
 def log_path(context: Context) -> Path:
     return context.holdover_home / "schedule.log"
 
@@ -64,6 +80,10 @@ def shell_command(context: Context) -> str:
     holdover = shlex.join([str(context.python), "-I", "-m", "holdover"])
     logging = f'umask 077; exec >"$HOLDOVER_HOME/{log_path(context).name}" 2>&1'
     return f"export {exports}; {logging}; {holdover} sweep; {holdover} sync --if-set-up"
+
+
+def _record_path(context: Context) -> Path:
+    return context.holdover_home / "schedule.installed"
 
 
 def _job_name(context: Context) -> str:

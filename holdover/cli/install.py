@@ -49,7 +49,10 @@ def install(
 ) -> None:
     """Connect holdover to your coding agents. With no host, show which were found and what would change.
 
-    Example: holdover install claude-code --dry-run
+    \b
+    holdover install
+    holdover install claude-code --dry-run
+    holdover install --all
     """
     from holdover.cli.setup import prepare_memory
     from installers import INSTALLERS
@@ -82,13 +85,15 @@ def install(
 
 def uninstall(
     hosts: Hosts = None,
-    everywhere: Annotated[bool, typer.Option("--all", help="Every host.")] = False,
+    everywhere: Annotated[bool, typer.Option("--all", help="Every host, and the scheduled job.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Take holdover out of your coding agents. Your memory and your own settings stay.
 
-    Example: holdover uninstall claude-code
+    \b
+    holdover uninstall claude-code
+    holdover uninstall --all --dry-run
     """
     from holdover.worker.client import stop
     from installers import INSTALLERS
@@ -100,9 +105,14 @@ def uninstall(
     outcomes = [_run(each, install_context(home), installing=False, writing=not dry_run) for each in chosen]
     if not as_json:
         _show(outcomes, "would change" if dry_run else "uninstalled", "not installed", diffs=dry_run)
+    notes, failures = [], []
+    try:
+        notes += _unschedule(install_context(home), writing=not dry_run) if everywhere else []
+    except HoldoverError as error:
+        failures.append(f"The scheduled job was left as it was. {error}")
     if not dry_run:
         stop(home)
-    _finish(outcomes, [f"Your memory is kept in {_vault(home)}."], not dry_run, as_json)
+    _finish(outcomes, [*notes, f"Your memory is kept in {_vault(home)}."], not dry_run, as_json, *failures)
 
 
 def install_context(home: Home) -> "Context":
@@ -146,6 +156,18 @@ def _run(installer: "Installer", context: "Context", *, installing: bool, writin
     return outcome
 
 
+def _unschedule(context: "Context", *, writing: bool) -> list[str]:
+    from installers.schedule import remove_job, scheduler_for, was_scheduled
+
+    if not was_scheduled(context):
+        return []
+    scheduler = scheduler_for(context)
+    job = scheduler.installed(context)
+    if writing:
+        remove_job(context)
+    return [f"The scheduled job {'was' if writing else 'would be'} removed from {scheduler.name}."] if job else []
+
+
 def _show(outcomes: list[Outcome], changed: str, unchanged: str, *, diffs: bool) -> None:
     for outcome in outcomes:
         if outcome.error:
@@ -162,14 +184,15 @@ def _show(outcomes: list[Outcome], changed: str, unchanged: str, *, diffs: bool)
             say(f"  {reason}", "yellow")
 
 
-def _finish(outcomes: list[Outcome], notes: list[str], writing: bool, as_json: bool) -> None:
+def _finish(outcomes: list[Outcome], notes: list[str], writing: bool, as_json: bool, *failures: str) -> None:
     if as_json:
         print_json({"dry_run": not writing, "hosts": [asdict(outcome) for outcome in outcomes], "notes": notes})
     else:
         for line in notes + [step for outcome in outcomes for step in outcome.next_steps]:
             say(line)
-    if refused := [f"{outcome.title} was left as it was. {outcome.error}" for outcome in outcomes if outcome.error]:
-        raise HoldoverError("\n".join(refused))
+    refused = [f"{outcome.title} was left as it was. {outcome.error}" for outcome in outcomes if outcome.error]
+    if refused or failures:
+        raise HoldoverError("\n".join([*refused, *failures]))
 
 
 def _print_snippets(chosen: "list[Installer]", context: "Context", as_json: bool) -> None:

@@ -16,21 +16,30 @@ schedule = typer.Typer(no_args_is_help=True, help="Sweep, and sync if that is se
 def install(
     minutes: Annotated[int, typer.Option(help="Between runs: 5, 10, 15, 20, 30 or 60.")] = 60, as_json: Json = False
 ) -> None:
-    """Add holdover's job to launchd or cron, or bring it up to date. Your other jobs stay as they are."""
+    """Add holdover's job to launchd or cron, or bring it up to date. Your other jobs stay as they are.
+
+    \b
+    holdover schedule install
+    holdover schedule install --minutes 15
+    """
     from installers.interpreter import check_interpreter
-    from installers.schedule import INTERVALS, scheduler_for
+    from installers.schedule import INTERVALS, add_job
 
     if minutes not in INTERVALS:
         raise typer.BadParameter(f"Use one of {', '.join(map(str, INTERVALS))}.", param_hint="--minutes")
     context = install_context(Home.locate())
     check_interpreter(context.python)
-    scheduler_for(context).install(context, minutes)
+    add_job(context, minutes)
     status(as_json)
 
 
 @schedule.command()
 def status(as_json: Json = False) -> None:
-    """Show the job, and what its last run printed."""
+    """Show the job, and what its last run printed.
+
+    \b
+    holdover schedule status
+    """
     from installers.schedule import log_path, scheduler_for
 
     context = install_context(Home.locate())
@@ -49,9 +58,12 @@ def status(as_json: Json = False) -> None:
 
 @schedule.command()
 def uninstall(as_json: Json = False) -> None:
-    """Take holdover's job out, and leave the others."""
-    from installers.schedule import scheduler_for
+    """Take holdover's job out, and leave the others.
 
-    context = install_context(Home.locate())
-    scheduler_for(context).uninstall(context)
+    \b
+    holdover schedule uninstall
+    """
+    from installers.schedule import remove_job
+
+    remove_job(install_context(Home.locate()))
     status(as_json)

@@ -9,11 +9,14 @@ from dataclasses import replace
 
 import pytest
 
-from installers.schedule import log_path, scheduler_for
+from hosts import HOSTS
+from installers.schedule import log_path, scheduler_for, shell_command
 from plugin_core.errors import HoldoverError
+from plugin_core.settings import Settings
 from tests.support.repositories import git
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs sh")
+with_cron = pytest.mark.skipif(sys.platform == "darwin", reason="the command picks launchd there")
 
 CRONTAB = """
 if [ "$1" = - ]; then /bin/cat > "$HOME/crontab"
@@ -97,7 +100,7 @@ def test_launchd_gets_an_agent_of_our_own(context, home):
     assert (home / "launchctl").read_text().split() == ["bootout", "bootstrap", "bootout"]
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="the command picks launchd there")
+@with_cron
 def test_the_scheduled_command_sweeps_and_syncs(holdover, programs, home):
     def schedule(verb):
         return holdover.json("schedule", verb, env={"PATH": str(programs)})
@@ -109,3 +112,59 @@ def test_the_scheduled_command_sweeps_and_syncs(holdover, programs, home):
     output = schedule("status")["output"]
     assert "No host has any sessions" in output and "sent 1" in output
     assert schedule("uninstall")["installed"] is False
+
+
+def test_the_job_keeps_every_variable_that_moves_a_hosts_sessions(context):
+    asked = set()
+
+    class Watched(dict):
+        def get(self, name, default=None):
+            asked.add(name)
+            return super().get(name, default)
+
+    environment = Watched(context.environment)
+    for host in HOSTS.values():
+        assert [*host.transcripts(environment, Settings()), *host.memories(environment)] == []
+    moving = asked - {"", "HOME", "APPDATA"}  # Schedulers set HOME, and Windows has no job.
+    command = shell_command(replace(context, environment=dict.fromkeys(moving, "/moved")))
+    assert "CODEX_HOME" in moving and {name for name in moving if f"{name}=/moved" not in command} == set()
+
+
+@pytest.fixture
+def run(holdover, programs):
+    return lambda *arguments, **options: holdover.run(*arguments, env={"PATH": str(programs)}, **options)
+
+
+@with_cron
+def test_uninstalling_everything_takes_the_job_too(run, home):
+    table = home / "crontab"
+    table.write_bytes(THEIRS)
+    run("schedule", "install")
+    scheduled = table.read_bytes()
+    run("uninstall", "codex")
+    assert "job would be removed from cron" in run("uninstall", "--all", "--dry-run").stdout
+    assert table.read_bytes() == scheduled != THEIRS
+    assert "job was removed from cron" in run("uninstall", "--all").stdout
+    assert table.read_bytes() == THEIRS
+
+
+def test_the_scheduler_is_not_asked_unless_this_home_has_a_job(run, programs, home):
+    run("schedule", "install")
+    run("schedule", "uninstall")
+    for name in ("crontab", "launchctl"):
+        write_program(programs / name, ': > "$HOME/asked"')
+    for options in ([], ["--dry-run"], ["--json"]):
+        assert "scheduled job" not in run("uninstall", "--all", *options).stdout
+    assert not (home / "asked").exists()
+
+
+@with_cron
+def test_a_job_that_cannot_be_removed_is_reported_and_tried_again(run, programs, home):
+    run("schedule", "install")
+    write_program(programs / "crontab", 'echo "Permission denied" >&2; exit 1')
+    refused = run("uninstall", "--all", check=False)
+    assert refused.returncode == 1 and "Your memory is kept" in refused.stdout
+    assert "scheduled job was left" in refused.stderr and "Permission denied" in refused.stderr
+    write_program(programs / "crontab", CRONTAB)
+    run("uninstall", "--all")
+    assert (home / "crontab").read_bytes() == b""
