@@ -1,7 +1,12 @@
-"""The commands that people type in a host, written once and rendered in each host's form."""
+"""The commands that people type in a host, written once, rendered in each host's form, and recognised again."""
 
 import json
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+
+_MARKER = re.compile(r"^<!-- holdover:[\w-]+ -->", re.MULTILINE)
+_SLASH_COMMAND = re.compile(r"\s*/(\S+)")
 
 
 @dataclass(frozen=True)
@@ -192,3 +197,28 @@ def render_body(skill: Skill, *, substitutes: bool) -> str:
         "The request: $ARGUMENTS" if substitutes else "The request is the user's text that came with this command."
     )
     return f"<!-- holdover:{skill.name} -->\n{skill.body}\n{request}\n"
+
+
+def is_expansion(text: str) -> bool:
+    """Whether this is what `render_body` wrote, sent in the user's name."""
+    return bool(_MARKER.match(text.lstrip()))
+
+
+def holds_expansion(text: str) -> bool:
+    """For a host that puts words of its own before the body."""
+    return bool(_MARKER.search(text))
+
+
+def slash_command_in(typed: str) -> str:
+    """The name of the command that a prompt begins with, whoever's it is. Empty if there is none."""
+    return match[1] if (match := _SLASH_COMMAND.match(typed)) else ""
+
+
+def is_qualified_call(typed: str) -> bool:
+    """Such as `/holdover:recall`."""
+    return slash_command_in(typed).startswith("holdover:")
+
+
+def is_bare_call(typed: str, built_in: Collection[str] = ()) -> bool:
+    """Such as `/recall`. A name in `built_in` calls the host's own command."""
+    return slash_command_in(typed) in {skill.name for skill in SKILLS}.difference(built_in)

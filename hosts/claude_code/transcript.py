@@ -7,6 +7,7 @@ from pathlib import Path
 from hosts.claude_code.tool_calls import finish_call, start_call
 from hosts.protocol import Environment
 from hosts.reading import dict_at, dicts_at, host_folder, text_at, time_at
+from hosts.skills import is_bare_call, is_qualified_call
 from plugin_core.jsonl import Row, read_stretches
 from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Role, Transcript
@@ -19,7 +20,7 @@ SUMMARY_TURN = "summary"
 
 _FROM_THE_HOST = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted")
 _ADDED_BY_THE_HOST = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
-_OUR_COMMAND = re.compile(r"/(?:holdover:[\w-]+|recall|remember|forget|thread|ingest|onboard|tend)(?:\s|$)")
+_BUILT_IN_COMMANDS = ("init", "memory")
 _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
 _AROUND_A_SUMMARY = re.compile(
     r"\AThis session is being continued(?:.{0,2000}?\nSummary:|[^\n]*)"
@@ -74,7 +75,7 @@ def is_typed(text: str) -> bool:
 
 
 def is_our_command(text: str) -> bool:
-    return bool(_OUR_COMMAND.match(text))
+    return is_qualified_call(text) or is_bare_call(text, _BUILT_IN_COMMANDS)
 
 
 def summary_in(text: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from hosts.cursor.places import native_path
 from hosts.reading import dicts_at, text_at
-from hosts.skills import SKILLS
+from hosts.skills import is_bare_call, is_expansion, slash_command_in
 from plugin_core.jsonl import Row
 from plugin_core.lifecycle import envelope
 from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS
@@ -21,8 +21,6 @@ from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.text import one_line
 
-_COMMAND_NAMES = "|".join(["holdover", *(skill.name for skill in SKILLS)])
-_OUR_COMMAND = re.compile(rf"\s*(?:/(?:{_COMMAND_NAMES})(?:\s|$)|<!-- holdover:)")
 _QUERY = re.compile(r"(?:^|(?<=>))[ \t]*<user_query>", re.MULTILINE)
 _FROM_THE_HOST = re.compile(r"\s*<(?:[a-z]+_[a-z_]+|rules|timestamp)>|.*<user_info>", re.DOTALL)
 _SUMMARY = "[Previous conversation summary]:"
@@ -117,7 +115,8 @@ class Conversation:
 
 
 def is_our_command(typed: str) -> bool:
-    return bool(_OUR_COMMAND.match(typed))
+    """The skill that the agent may use by itself can be typed too, as /holdover."""
+    return is_expansion(typed) or is_bare_call(typed) or slash_command_in(typed) == "holdover"
 
 
 def unflushed_prompt(session: str, prompt: str, cursor: Cursor) -> list[Entry]:

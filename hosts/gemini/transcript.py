@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hosts.protocol import Environment
 from hosts.reading import dicts_at, host_folder, last_rows, text_at, time_at
+from hosts.skills import is_expansion, is_qualified_call
 from plugin_core.jsonl import Row, parse_row, read_stretches
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
 from plugin_core.settings import Settings
@@ -16,7 +17,6 @@ NAME = "gemini"
 _SNAPSHOT = "<state_snapshot>"
 _FROM_A_HOOK = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
 _FROM_THE_HOST = ("<session_context>", "System: ")
-_OUR_COMMAND = ("/holdover:", "<!-- holdover:")
 _EXIT_CODE = re.compile(r"^Exit Code: (\d{1,5})$", re.MULTILINE)
 
 
@@ -38,7 +38,7 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
 
 def typed_in(text: str) -> str:
     text = _FROM_A_HOOK.sub("", text).strip()
-    return "" if text.startswith(_FROM_THE_HOST + _OUR_COMMAND) else text
+    return "" if text.startswith(_FROM_THE_HOST) or _is_our_command(text) else text
 
 
 def last_compaction(path: Path) -> float:
@@ -65,7 +65,7 @@ def _entries(row: Row, cursor: Cursor) -> list[Entry]:
     if row.get("type") == "user" and text:
         # `content` also holds the files that the prompt mentioned.
         shown = _text(row, "displayContent") or text
-        cursor["ours"] = any(_FROM_A_HOOK.sub("", each).strip().startswith(_OUR_COMMAND) for each in (shown, text))
+        cursor["ours"] = any(_is_our_command(_FROM_A_HOOK.sub("", each)) for each in (shown, text))
         return [Entry(id, "user", typed, time, id)] if not cursor["ours"] and (typed := typed_in(shown)) else []
     # The answer to one of our own commands only repeats what is stored. One with no model is the host's own.
     if row.get("type") != "gemini" or cursor.get("ours") or "model" not in row:
@@ -92,6 +92,10 @@ def _what_it_did(call: Row) -> list[Entry]:
             )
             return [Entry(id, "plan", "\n".join(text_at(step, "description") for step in steps), time, id)]
     return []
+
+
+def _is_our_command(text: str) -> bool:
+    return is_qualified_call(text) or is_expansion(text)
 
 
 def _is_summary(row: Row) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+from hosts.skills import holds_expansion
+
 _NUDGES = (
     "[System: ",
     "[Your active task list was preserved",
@@ -15,7 +17,6 @@ _ATTACHMENTS = re.compile(r"\n\n(?:--- (?:Attached Context|Context Warnings) ---
 _IMAGE_LINE = re.compile(r"^\[(?:screenshot|Attached image — [^\]\n]*)\]$\n?", re.MULTILINE)
 
 _SKILL = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]+)"( (?:stacked )?skill bundle)?')
-_OUR_SKILL = re.compile(r"^<!-- holdover:[\w-]+ -->$", re.MULTILINE)
 
 _SUMMARY = re.compile(
     r"\A(?:\[PRIOR CONTEXT [^\n]*\n(?P<before>.*)\[END OF PRIOR CONTEXT [^\n]*\s*)?"
@@ -37,7 +38,7 @@ def is_nudge(text: str) -> bool:
 
 
 def is_our_command(text: str) -> bool:
-    return bool(_SKILL.match(_NOTES_IN_FRONT.sub("", text)) and _OUR_SKILL.search(text))
+    return bool(_SKILL.match(_NOTES_IN_FRONT.sub("", text)) and holds_expansion(text))
 
 
 def typed_in(text: str) -> str:

@@ -9,9 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hosts.opencode.sessions import NAME, transcript_of
-from hosts.opencode.transcript import as_typed, is_our_command
+from hosts.opencode.transcript import as_typed
 from hosts.protocol import Payload
 from hosts.reading import dict_at, required, text_at
+from hosts.skills import is_expansion
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle.events import Event, Moment
 from plugin_core.settings import Settings
@@ -26,7 +27,7 @@ def parse(payload: Payload, settings: Settings) -> Event | None:
     if name == "prompt":
         text = text_at(payload, "text")
         typed = as_typed(text_at(payload, "command") or text)
-        return replace(event, moment=Moment.PROMPT, prompt="" if is_our_command(text) else typed) if typed else None
+        return replace(event, moment=Moment.PROMPT, prompt="" if is_expansion(text) else typed) if typed else None
     if name in _OPENINGS:
         with suppress(HoldoverError):  # The brief does not need the database, and `idle` reports what is wrong with it.
             event = replace(event, transcript=transcript_of(session, environment))

@@ -12,6 +12,7 @@ from hosts.databases import open_read_only, table_names
 from hosts.opencode.sessions import folder_of
 from hosts.opencode.tables import Message, messages_1x, messages_2x
 from hosts.opencode.tool_calls import effects
+from hosts.skills import is_expansion
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
 
 MESSAGES_PER_BATCH = 100
@@ -19,7 +20,6 @@ MESSAGES_PER_BATCH = 100
 # A 1.x database has an empty session_message table, so each layout is known by its table of sessions.
 _LAYOUTS = {"session": messages_1x, "session_v2": messages_2x}
 _SUMMARY_TURN = "summary"  # The 2.x copy dates a summary by the request for it, so its time will not do.
-_OUR_COMMAND = re.compile(r"\s*<!-- holdover:[\w-]+ -->")
 _SKILL_BODY = re.compile(r"\nBase directory for this skill: .*\nRelative paths in this skill .*")
 _QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"')
 
@@ -37,10 +37,6 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
                     break
                 cursor = batch.cursor
                 yield batch
-
-
-def is_our_command(text: str) -> bool:
-    return bool(_OUR_COMMAND.match(text))
 
 
 def as_typed(text: str) -> str:
@@ -62,7 +58,7 @@ def _batch(messages: Iterable[Message], layout: str, cursor: Cursor, cwd: str) -
         if message.added:
             injected.append(message.added)
         if message.role == "user" and message.text:
-            cursor["ours"] = is_our_command(message.text)
+            cursor["ours"] = is_expansion(message.text)
         entries += _entries(message, in_our_command=cursor.get("ours", False))
     return Batch(entries, cursor, cwd, understood=understood, injected=injected)
 
