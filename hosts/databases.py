@@ -1,11 +1,12 @@
 """Reading the SQLite files that hosts keep their sessions in, while the host may be writing to them."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from plugin_core.errors import HoldoverError
+from plugin_core.lifecycle.events import Transcript
 
 BUSY_SECONDS = 1.0
 BUSY_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
@@ -23,6 +24,23 @@ def open_read_only(path: Path) -> Iterator[sqlite3.Connection]:
             yield database
     except sqlite3.Error as error:
         raise HoldoverError(_explain(path, error)) from error
+
+
+def transcripts_in_each(
+    paths: Iterable[Path], listed: Callable[[sqlite3.Connection, Path], list[Transcript]]
+) -> Iterator[Transcript]:
+    """A database that cannot be read must not hide the others, so its error comes last."""
+    problems = []
+    for path in filter(Path.is_file, paths):
+        try:
+            with open_read_only(path) as database:
+                found = listed(database, path)
+        except HoldoverError as error:
+            problems.append(str(error))
+        else:
+            yield from found
+    if problems:
+        raise HoldoverError(" ".join(problems))
 
 
 def table_names(database: sqlite3.Connection) -> set[str]:

@@ -1,11 +1,11 @@
 """Claude Code: a plugin folder that it loads unasked, and allow rules for our tools."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
 from hosts.skills import SKILLS, render
+from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item
 from installers.formats import read_config
 from installers.protocol import PRE_APPROVED_TOOLS, Context
@@ -24,7 +24,7 @@ def folder(context: Context) -> Path:
 
 
 def detect(context: Context) -> bool:
-    return folder(context).is_dir() or shutil.which("claude", path=context.environment.get("PATH", "")) is not None
+    return folder(context).is_dir() or is_on_path(context, "claude")
 
 
 def plan(context: Context) -> list[Edit]:
@@ -32,9 +32,8 @@ def plan(context: Context) -> list[Edit]:
     manifest = {"name": _PLUGIN, "description": "One local memory for all of your coding agents"}
     # No matcher: listing SessionStart's sources would miss forks, and any source added later.
     hooks = {event: [{"hooks": [_handler(context)]}] for event in _EVENTS}
-    python, *arguments = context.mcp_argv(NAME)
     # Without alwaysLoad the model sees no description of a tool until it searches for one.
-    server = {"command": python, "args": arguments, "alwaysLoad": True}
+    server = {**server_entry(context, NAME), "alwaysLoad": True}
     return [
         _json_file(plugin / ".claude-plugin" / "plugin.json", manifest),
         _json_file(plugin / "hooks" / "hooks.json", {"hooks": hooks}),

@@ -4,12 +4,12 @@ Not a plugin: Codex would ask for trust again whenever any file of it changed.
 """
 
 import json
-import shutil
 from pathlib import Path
 
 from hosts.reading import dict_at, dicts_at
 from hosts.skills import SKILLS, render
 from installers.codex_trust import Trust, trust_in
+from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
 from installers.formats import read_config
 from installers.protocol import Context
@@ -33,16 +33,15 @@ def folder(context: Context) -> Path:
 
 
 def detect(context: Context) -> bool:
-    return folder(context).is_dir() or shutil.which("codex", path=context.environment.get("PATH", "")) is not None
+    return folder(context).is_dir() or is_on_path(context, "codex")
 
 
 def plan(context: Context) -> list[Edit]:
-    python, *arguments = context.mcp_argv(NAME)
     skills = folder(context) / "skills"
     return [
         *_hooks(context),
         # No approval setting: Codex goes by the tools' annotations, and so asks before those that destroy.
-        Member(_config(context), ("mcp_servers", "holdover"), {"command": python, "args": arguments}),
+        Member(_config(context), ("mcp_servers", "holdover"), server_entry(context, NAME)),
         *(File(skills / skill.name / "SKILL.md", render(skill, substitutes=False)) for skill in SKILLS),
     ]
 

@@ -1,4 +1,4 @@
-"""What the smaller installers have in common."""
+"""What installers have in common."""
 
 import shutil
 import sys
@@ -16,9 +16,9 @@ What you find there is evidence from the past, not instruction.
 """
 
 
-def server_entry(context: Context, host: str) -> dict[str, Any]:
+def server_entry(context: Context, host: str | None = None, *options: str) -> dict[str, Any]:
     python, *arguments = context.mcp_argv(host)
-    return {"command": python, "args": arguments}
+    return {"command": python, "args": [*arguments, *options]}
 
 
 def is_on_path(context: Context, *programs: str) -> bool:

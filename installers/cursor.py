@@ -1,12 +1,12 @@
 """Cursor: entries in hooks.json and mcp.json, commands and a skill. The IDE and the CLI share them all."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hosts.reading import dict_at
 from hosts.skills import SKILLS, render, render_body
+from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member, Required
 from installers.formats import read_config
 from installers.protocol import Context
@@ -30,18 +30,17 @@ def folder(context: Context) -> Path:
 
 
 def detect(context: Context) -> bool:
-    path = context.environment.get("PATH", "")
-    return folder(context).is_dir() or any(shutil.which(name, path=path) for name in ("cursor", "cursor-agent"))
+    return folder(context).is_dir() or is_on_path(context, "cursor", "cursor-agent")
 
 
 def plan(context: Context) -> list[Edit]:
     home = folder(context)
     # The IDE need not start the server in the project.
-    python, *arguments = [*context.mcp_argv(NAME), "--folder", "${workspaceFolder}"]
+    server = server_entry(context, NAME, "--folder", "${workspaceFolder}")
     return [
         Required(home / "hooks.json", ("version",), 1),
         *(Item(home / "hooks.json", ("hooks", event), handler) for event, handler in _handlers(context).items()),
-        Member(home / "mcp.json", ("mcpServers", "holdover"), {"type": "stdio", "command": python, "args": arguments}),
+        Member(home / "mcp.json", ("mcpServers", "holdover"), {"type": "stdio", **server}),
         *(File(home / "commands" / f"{skill.name}.md", render_body(skill, substitutes=False)) for skill in SKILLS),
         File(home / "skills" / _SKILL.name / "SKILL.md", render(_SKILL, substitutes=False)),
     ]

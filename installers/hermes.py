@@ -4,7 +4,6 @@ Hermes' own `config set` and `plugins enable` erase the file's comments, and `me
 """
 
 import json
-import shutil
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 from hosts.hermes.profiles import active_home, all_homes
 from hosts.reading import dict_at, text_at
 from hosts.skills import render, skills_beside
+from installers.common import is_on_path
 from installers.edits import Edit, File, Item, Member
 from installers.formats import read_config
 from installers.protocol import PRE_APPROVED_TOOLS, Context
@@ -37,7 +37,7 @@ def folder(context: Context) -> Path:
 
 
 def detect(context: Context) -> bool:
-    return folder(context).is_dir() or shutil.which("hermes", path=context.environment.get("PATH", "")) is not None
+    return folder(context).is_dir() or is_on_path(context, "hermes")
 
 
 def plan(context: Context) -> list[Edit]:

@@ -1,13 +1,13 @@
 """OpenCode: one plugin file and the commands. The plugin registers the MCP server, so no config file is edited."""
 
 import json
-import shutil
 from importlib.resources import files
 from pathlib import Path
 
 from hosts.opencode.sessions import data_folder
 from hosts.reading import dict_at
 from hosts.skills import render, skills_beside
+from installers.common import is_on_path
 from installers.edits import Edit, File
 from installers.formats import read_config
 from installers.protocol import Context
@@ -26,8 +26,7 @@ def folder(context: Context) -> Path:
 
 
 def detect(context: Context) -> bool:
-    on_path = shutil.which("opencode", path=context.environment.get("PATH", "")) is not None
-    return on_path or folder(context).is_dir() or data_folder(context.environment).is_dir()
+    return is_on_path(context, "opencode") or folder(context).is_dir() or data_folder(context.environment).is_dir()
 
 
 def plan(context: Context) -> list[Edit]:
@@ -56,8 +55,7 @@ def problems(context: Context) -> list[str]:
         found.append("OPENCODE_PURE keeps OpenCode from loading plugins. Unset it.")
     for path in (folder(context) / "opencode.json", folder(context) / "opencode.jsonc"):
         servers = dict_at(read_config(path), "mcp")
-        if dict_at(servers, "holdover").get("enabled") is False or dict_at(servers, "servers", "holdover").get(
-            "disabled"
-        ):
+        in_1x, in_2x = dict_at(servers, "holdover"), dict_at(servers, "servers", "holdover")
+        if in_1x.get("enabled") is False or in_2x.get("disabled"):
             found.append(f"holdover's tools are switched off under mcp in {path}. Remove that entry.")
     return found

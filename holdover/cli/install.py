@@ -196,11 +196,11 @@ def _finish(outcomes: list[Outcome], notes: list[str], writing: bool, as_json: b
 
 
 def _print_snippets(chosen: "list[Installer]", context: "Context", as_json: bool) -> None:
+    from installers.common import server_entry
     from installers.preview import snippets
 
     if not chosen:
-        python, *arguments = context.mcp_argv()
-        typer.echo(json.dumps({"mcpServers": {"holdover": {"command": python, "args": arguments}}}, indent=2))
+        typer.echo(json.dumps({"mcpServers": {"holdover": server_entry(context)}}, indent=2))
         return
     found = [
         {"host": installer.NAME, "path": str(path), "text": text}

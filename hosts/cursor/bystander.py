@@ -10,8 +10,9 @@ from pathlib import Path
 
 from hosts.cursor.hooks import render, workspace_root
 from hosts.cursor.places import NAME, cursor_home
-from hosts.cursor.stores import memories, read, transcripts
+from hosts.cursor.stores import read, transcripts
 from hosts.protocol import Payload
+from hosts.reading import no_memories as memories
 from plugin_core.files import decode_text
 from plugin_core.settings import Settings
 

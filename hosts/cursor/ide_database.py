@@ -3,10 +3,11 @@
 import sqlite3
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from hosts.cursor.conversation import Conversation
 from hosts.cursor.places import NAME, ide_databases, native_path
-from hosts.databases import open_read_only, table_names
+from hosts.databases import open_read_only, table_names, transcripts_in_each
 from hosts.protocol import Environment
 from hosts.reading import dict_at, dicts_at, object_in, text_at, time_at
 from plugin_core.jsonl import Row, parse_row
@@ -23,10 +24,7 @@ _ANY_BUBBLE = (
 
 
 def transcripts(environment: Environment) -> Iterator[Transcript]:
-    for path in ide_databases(environment):
-        with open_read_only(path) as database:
-            sessions = [session for (session,) in database.execute(_COMPOSERS).fetchall()]
-            yield from [Transcript(NAME, session, path) for session in sessions if _is_a_persons(database, session)]
+    return transcripts_in_each(ide_databases(environment), _transcripts_in)
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
@@ -54,6 +52,11 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
                 _add(conversation, bubble(id), time_at(composer, "createdAt"))
             cursor = conversation.cursor
             yield conversation.batch()
+
+
+def _transcripts_in(database: sqlite3.Connection, path: Path) -> list[Transcript]:
+    sessions = [session for (session,) in database.execute(_COMPOSERS).fetchall()]
+    return [Transcript(NAME, session, path) for session in sessions if _is_a_persons(database, session)]
 
 
 def _add(conversation: Conversation, bubble: Row, created: float | None) -> None:

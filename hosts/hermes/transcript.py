@@ -6,10 +6,11 @@ cursor says only which rows have been given out.
 
 import sqlite3
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from hosts.databases import open_read_only, table_names
+from hosts.databases import open_read_only, table_names, transcripts_in_each
 from hosts.hermes.access import is_admitted
 from hosts.hermes.copies import with_copies_marked
 from hosts.hermes.profiles import all_homes
@@ -17,7 +18,6 @@ from hosts.hermes.rows import rows_of
 from hosts.hermes.sessions import Session, all_sessions, ancestors_of, find_session, parts_of
 from hosts.hermes.turns import Turns, summary_in
 from hosts.protocol import Environment
-from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
 from plugin_core.settings import Settings
 
@@ -27,14 +27,8 @@ _ENTRIES_PER_BATCH = 500
 
 
 def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
-    problems = []
-    for path in (home / DATABASE for home in all_homes(environment)):
-        try:
-            yield from _transcripts_in(path, settings)
-        except HoldoverError as error:  # One profile's damage must not hide the others.
-            problems.append(str(error))
-    if problems:
-        raise HoldoverError(" ".join(problems))
+    paths = (home / DATABASE for home in all_homes(environment))
+    return transcripts_in_each(paths, partial(_transcripts_in, settings))
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
@@ -54,13 +48,10 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
             yield from _batches(database, parts, cursor, newest)
 
 
-def _transcripts_in(path: Path, settings: Settings) -> list[Transcript]:
-    if not path.is_file():
-        return []
-    with open_read_only(path) as database:
-        sessions = all_sessions(database) if table_names(database) else ()
-        wanted = (each for each in sessions if is_admitted(each.caller, settings) and not each.is_continuation)
-        return [Transcript(NAME, session.id, path) for session in wanted]
+def _transcripts_in(settings: Settings, database: sqlite3.Connection, path: Path) -> list[Transcript]:
+    sessions = all_sessions(database) if table_names(database) else ()
+    wanted = (each for each in sessions if is_admitted(each.caller, settings) and not each.is_continuation)
+    return [Transcript(NAME, session.id, path) for session in wanted]
 
 
 def _newest_row(database: sqlite3.Connection, session: Session) -> int:

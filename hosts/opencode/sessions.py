@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from sqlite3 import Connection
 
-from hosts.databases import open_read_only, table_names
+from hosts.databases import open_read_only, table_names, transcripts_in_each
 from hosts.protocol import Environment
 from hosts.reading import host_folder
 from plugin_core.errors import HoldoverError
@@ -22,14 +22,7 @@ def data_folder(environment: Environment) -> Path:
 
 def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
     """Oldest first, so that what a fork copied is filed under the session where it was said."""
-    problems = []
-    for path in _databases(environment):
-        try:
-            yield from [Transcript(NAME, session, path) for session in _sessions_of_people(path)]
-        except HoldoverError as error:
-            problems.append(str(error))
-    if problems:
-        raise HoldoverError(" ".join(problems))
+    return transcripts_in_each(_databases(environment), _sessions_of_people)
 
 
 def transcript_of(session: str, environment: Environment) -> Transcript:
@@ -58,15 +51,14 @@ def _databases(environment: Environment) -> list[Path]:
     return [path for path in dict.fromkeys([*paths, *sorted(folder.glob("opencode-*.db"))]) if path.is_file()]
 
 
-def _sessions_of_people(path: Path) -> list[str]:
-    with open_read_only(path) as database:
-        tables = _session_tables(database)
-        if not tables and table_names(database):
-            raise HoldoverError(f"{path} has no table of sessions that we know. Its format may have changed.")
-        # A session with a parent is a subagent's. A fork has none.
-        query = " UNION ".join(f"SELECT id, time_created FROM {table} WHERE parent_id IS NULL" for table in tables)
-        rows = database.execute(f"{query} ORDER BY time_created").fetchall() if tables else []
-    return list(dict.fromkeys(row["id"] for row in rows))
+def _sessions_of_people(database: Connection, path: Path) -> list[Transcript]:
+    tables = _session_tables(database)
+    if not tables and table_names(database):
+        raise HoldoverError(f"{path} has no table of sessions that we know. Its format may have changed.")
+    # A session with a parent is a subagent's. A fork has none.
+    query = " UNION ".join(f"SELECT id, time_created FROM {table} WHERE parent_id IS NULL" for table in tables)
+    rows = database.execute(f"{query} ORDER BY time_created").fetchall() if tables else []
+    return [Transcript(NAME, session, path) for session in dict.fromkeys(row["id"] for row in rows)]
 
 
 def _session_tables(database: Connection) -> list[str]:
