@@ -152,7 +152,7 @@ def _succeeds(new: Edit, old: Edit) -> bool:
 
 
 def _is_ours(file: File, content: bytes) -> bool:
-    return is_our_file(decode_text(content), file.text)
+    return not file.shared and is_our_file(decode_text(content), file.text)
 
 
 def _folders_between(top: Path, path: Path) -> set[str]:

@@ -19,6 +19,8 @@ class File:
 
     path: Path
     text: str
+    shared: bool = False
+    """The host has the user write in this same file. Once they have, it is theirs, marker or not."""
 
 
 @dataclass(frozen=True)

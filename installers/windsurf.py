@@ -4,6 +4,7 @@ from pathlib import Path
 
 from installers.common import INSTRUCTIONS, application_data, is_on_path, server_entry
 from installers.edits import Edit, File, Member
+from installers.formats import read_if_present
 from installers.protocol import Context
 
 NAME = "windsurf"
@@ -26,7 +27,7 @@ def plan(context: Context) -> list[Edit]:
         edits.append(Member(place / "mcp_config.json", ("mcpServers", "holdover"), server_entry(context, NAME)))
         # There is one file for all rules, the user's too, so ours is only written where they have none.
         if _is_free(place / rules[place]):
-            edits.append(File(place / rules[place], INSTRUCTIONS))
+            edits.append(File(place / rules[place], INSTRUCTIONS, shared=True))
     return edits
 
 
@@ -46,4 +47,4 @@ def _cascade_folder(context: Context) -> Path:
 
 
 def _is_free(rules: Path) -> bool:
-    return not rules.exists() or rules.read_bytes() == INSTRUCTIONS.encode()
+    return read_if_present(rules) in (None, INSTRUCTIONS.encode())

@@ -104,6 +104,23 @@ def test_windsurfs_older_folder_is_used_and_the_users_rules_are_kept(context, ho
     assert rules.read_bytes() == b"Be brief." and not windsurf.folder(context).exists()
 
 
+@pytest.mark.parametrize("steps", [[install], [uninstall], [install, uninstall]])
+def test_rules_that_the_user_added_to_the_file_we_began_in_windsurf_are_kept(steps, context):
+    install(windsurf, context)
+    rules = windsurf.folder(context) / "AGENTS.md"
+    theirs = write(rules, rules.read_bytes() + b"Be brief.\n").read_bytes()
+    assert host_status(windsurf, context).problems == []
+    for step in steps:
+        step(windsurf, context)
+    assert rules.read_bytes() == theirs
+
+
+def test_windsurfs_unreadable_rules_are_a_refusal_and_no_crash(context):
+    (windsurf.folder(context) / "AGENTS.md").mkdir(parents=True)
+    with pytest.raises(HoldoverError, match=r"Cannot read .*AGENTS\.md"):
+        install(windsurf, context)
+
+
 def test_claude_desktops_packaged_folder_is_preferred_unless_there_are_two(context, home):
     context = replace(context, windows=True)
     first, second = (home / f"AppData/Local/Packages/Claude_{each}/LocalCache/Roaming/Claude" for each in "ab")
