@@ -4,6 +4,7 @@ import importlib
 import platform
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -38,9 +39,43 @@ def test_a_foreign_file_with_the_launchers_name_is_kept(script, home):
     assert foreign.read_text() == "someone else's"
 
 
-def test_an_intel_mac_is_told_why_before_anything_is_written(script, home, monkeypatch):
-    monkeypatch.setattr(sys, "platform", "darwin")
-    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
-    with pytest.raises(script.SetupError, match="LanceDB, has no build"):
+@pytest.fixture
+def pretend(script, monkeypatch):
+    def pretend(system, processor, libc=""):
+        monkeypatch.setattr(sys, "platform", system)
+        monkeypatch.setattr(platform, "machine", lambda: processor)
+        monkeypatch.setattr(sysconfig, "get_platform", lambda: processor)
+        monkeypatch.setattr(platform, "libc_ver", lambda: (libc, ""))
+        monkeypatch.setattr("environments.WINDOWS", system == "win32")
+        monkeypatch.setattr(script, "install", lambda: pytest.fail("It went on to install."))
+
+    return pretend
+
+
+@pytest.mark.parametrize(
+    ("machine", "named"),
+    [
+        (("darwin", "x86_64"), "x86_64"),
+        (("linux", "x86_64", "musl"), "x86_64 without glibc"),
+        (("linux", "armv7l", "glibc"), "armv7l"),
+        (("win32", "win-arm64"), "win-arm64"),
+        (("freebsd14", "amd64"), "amd64"),
+    ],
+)
+def test_an_unsupported_machine_is_told_why_before_anything_is_written(machine, named, script, pretend, home):
+    pretend(*machine)
+    with pytest.raises(script.SetupError, match=rf"LanceDB, has no build for .* on {named}\.\nIt runs on Linux"):
         script.main(["claude-code"])
     assert not list(home.iterdir())
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [("linux", "x86_64", "glibc"), ("linux", "aarch64", "glibc"), ("darwin", "arm64"), ("win32", "win-amd64")],
+)
+def test_a_supported_machine_is_refused_only_for_an_old_python(machine, script, pretend, monkeypatch):
+    pretend(*machine)
+    script.require_supported_machine()
+    monkeypatch.setattr("environments.OLDEST_PYTHON", (99, 0))
+    with pytest.raises(script.SetupError, match="needs Python"):
+        script.require_supported_machine()

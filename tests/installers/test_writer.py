@@ -11,7 +11,7 @@ import pytest
 from installers import claude_code, writer
 from installers.changes import to_install
 from installers.edits import File, Item
-from installers.formats import read_config
+from installers.formats import jsonc, read_config
 from plugin_core.errors import HoldoverError
 from tests.installers.helpers import install, made_up_host, snapshot, typical_host, uninstall
 
@@ -196,3 +196,12 @@ def test_a_run_killed_at_any_step_is_recovered_from(interrupted, context, home):
             break
     assert status == 0
     assert steps > 5
+
+
+def test_an_edit_that_would_change_anything_else_is_refused(context, home, monkeypatch):
+    (home / "a.json").write_text('{"model": "theirs"}')
+    before, put = snapshot(home), jsonc.put
+    monkeypatch.setattr(jsonc, "put", lambda *arguments: put(*arguments).replace("theirs", "spoilt"))
+    with pytest.raises(HoldoverError, match="without changing more"):
+        install(made_up_host(home, Item(home / "a.json", ("allow",), "holdover")), context)
+    assert snapshot(home) == before
