@@ -7,7 +7,9 @@ import argparse
 import os
 import random
 import re
+import statistics
 import time
+import timeit
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
@@ -19,10 +21,12 @@ from benchmarks import datasets, latency
 from benchmarks.harness import Bench, Row, fresh_bench, print_table
 from holdover.worker import client
 from plugin_core import importing
+from plugin_core.files import replace_file
 from plugin_core.search.embedder import unit
 from plugin_core.search.index import Index
 from plugin_core.settings import Settings
 from plugin_core.store import Store
+from plugin_core.vault import front_matter
 
 _MESSAGES_PER_SESSION = 20
 
@@ -46,6 +50,14 @@ def write_history(bench: Bench, data: Row, count: int) -> Store:
     for _ in importing.import_file(store, bench.write_rows(islice(history(data), count)), str(bench.project)):
         pass
     return store
+
+
+def write_notes(store: Store, data: Row, project: Path, count: int) -> None:
+    """Files as an editor saves them, in folders of a hundred. Each links to the one before."""
+    texts = (row["text"] for row in history(data) if row["session"].startswith("remix"))
+    for number, text in enumerate(islice(texts, count)):
+        document = front_matter.render({"project": str(project)}, f"{text} [[note {number - 1}]]")
+        replace_file(store.vault.root / f"folder {number // 100}" / f"note {number}.md", document.encode())
 
 
 def backfill(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
@@ -84,13 +96,42 @@ def huge(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
         chance = np.random.default_rng(0)
         centres = chance.standard_normal((2_000, 384), np.float32)
         while keys := index.catalog.db.column("SELECT key FROM unembedded LIMIT 50000"):
-            vectors = centres[chance.integers(2_000, size=len(keys))] + chance.standard_normal(
-                (len(keys), 384), np.float32
-            )
+            noise = chance.standard_normal((len(keys), 384), np.float32)
+            vectors = centres[chance.integers(2_000, size=len(keys))] + noise
             index.store_vectors(dict(zip(keys, unit(vectors), strict=True)))
         bench.settle()
         print_table(latency.HEADER, [latency.prompt_timing(bench, prompts).row("Prompt, 1,000,000 chunks")])
         print(f"\nWorker: {_megabytes(client.status(bench.home)['pid'], 'VmRSS')} MB resident.")
+
+
+def notes(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+    """A large folder of Markdown as the vault. Every search checks each of its files for changes."""
+    with fresh_bench(folder) as bench:
+        write_notes(Store(bench.home, Settings()), data, bench.project, 5_000)
+        bench.settle()
+        print_table(latency.HEADER, [latency.prompt_timing(bench, prompts).row("Prompt, 5,000 note files")])
+
+
+def viewer(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+    """The operations behind the viewer's pages, on 100,000 messages and 500 notes, by keyword."""
+    pages: dict[str, tuple[str, Row]] = {
+        "Timeline": ("sessions", {}),
+        "Session": ("read", {"id": "remix-7", "span": "session"}),
+        "Graph": ("graph", {}),
+        "Search": ("recall", {"query": prompts[0]}),
+        "Stats": ("stats", {}),
+        "The newest memories": ("browse", {}),
+        "The same, 50,000 in": ("browse", {"offset": 50_000}),
+    }
+    with fresh_bench(folder, model="none") as bench:
+        write_notes(write_history(bench, data, 100_000), data, bench.project, 500)
+        bench.settle()
+
+        def milliseconds(operation: str, arguments: Row) -> str:
+            seconds = timeit.repeat(lambda: bench.ask(operation, **arguments), number=1, repeat=9)
+            return f"{statistics.median(seconds) * 1e3:.0f}"
+
+        print_table(("Page", "Median ms"), ((name, milliseconds(*call)) for name, call in pages.items()))
 
 
 def imports(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
@@ -139,7 +180,7 @@ def _cpu_seconds(pid: int) -> float:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (backfill, large, huge, imports, upkeep)}
+    tables = {table.__name__: table for table in (backfill, large, huge, notes, viewer, imports, upkeep)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coding", type=Path)
     parser.add_argument("table", choices=tables)
