@@ -30,7 +30,8 @@ def excerpt(discussion: Discussion, limit: int, hidden: set[str]) -> Line:
     anchor = next((each for each in said if each.message.id == discussion.anchor.id), said[0])
     wanted = _by_importance(said, anchor) or [(anchor, 1.0)]
     # `read` opens the id in the heading, which must not lead to an attempt that the user turned down.
-    heading = label((anchor if any(each is anchor for each, _ in wanted) else wanted[0][0]).message)
+    overruled = any(each.objects for each in said[said.index(anchor) + 1 :])
+    heading = label((wanted[0][0] if overruled else anchor).message)
 
     quotes: dict[str, str] = {}
     room = limit - len(heading)
