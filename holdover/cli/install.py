@@ -104,7 +104,8 @@ def uninstall(
     home = Home.locate()
     outcomes = [_run(each, install_context(home), installing=False, writing=not dry_run) for each in chosen]
     if not as_json:
-        _show(outcomes, "would change" if dry_run else "uninstalled", "not installed", diffs=dry_run)
+        worth_a_line = [each for each in outcomes if each.changes or each.skipped or each.host in (hosts or ())]
+        _show(worth_a_line, "would change" if dry_run else "uninstalled", "not installed", diffs=dry_run)
     notes, failures = [], []
     try:
         notes += _unschedule(install_context(home), writing=not dry_run) if everywhere else []
