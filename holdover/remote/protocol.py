@@ -1,12 +1,17 @@
-"""What a client sends to the server, as JSON. Projects are resolved and text is redacted before it gets here."""
+"""What a client sends to the server, as JSON. Projects are resolved and text is redacted before it gets here.
+
+Either side may be the older release. So a new field needs a default that means what its absence meant, an operation's
+new argument must be empty until it is used, and a client must do without any key that an answer gains.
+"""
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from plugin_core.lifecycle.events import Role
+from plugin_core.lifecycle.events import Event
 
 MAX_BODY_BYTES = 16 * 2**20
+_COPIED_FROM_AN_EVENT = ("replay", "opens", "fleeting", "closes", "compacted_at")
 
 
 @dataclass(frozen=True)
@@ -22,13 +27,15 @@ class Asked:
 class Happened:
     """POST /moments: an event, less what is to be captured from it."""
 
-    moment: Literal["START", "FORK", "PROMPT", "COMPACTING", "COMPACTED", "IDLE"]
+    moment: str
+    """The name of a `Moment`. One that the server does not know gets silence."""
     project: tuple[str, ...]
     host: str
     session: str
     prompt: str = ""
     replay: bool = False
     opens: bool = False
+    fleeting: bool = False
     closes: bool = False
     compacted_at: float = 0.0
     shown: tuple[str, ...] = ()
@@ -43,7 +50,8 @@ class SentMessage:
     project: str
     host: str
     session: str
-    role: Role
+    role: str
+    """One that the server does not know is stored like any other."""
     text: str
     time: float
     message_id: str = ""
@@ -72,6 +80,11 @@ class Captured:
 
     messages: tuple[SentMessage, ...] = ()
     notes: tuple[SentNote, ...] = ()
+
+
+def circumstances(record: Event | Happened) -> dict[str, Any]:
+    """The fields that both records have, and that cross unchanged."""
+    return {name: getattr(record, name) for name in _COPIED_FROM_AN_EVENT}
 
 
 def encoded(record: Asked | Happened | Captured) -> bytes:

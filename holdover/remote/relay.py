@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from holdover.dispatch import read_transcript
 from holdover.remote.connection import Unanswered, send
 from holdover.remote.outbox import Outbox
-from holdover.remote.protocol import Asked, Happened, encoded
+from holdover.remote.protocol import Asked, Happened, circumstances, encoded
 from plugin_core.errors import HoldoverError
 from plugin_core.faults import report_fault
 from plugin_core.lifecycle.events import Event, Moment
@@ -82,18 +82,15 @@ class Relay:
         project = project_at(context.folder, settings)
         recalls = settings.recalls(project.tables)
         return Happened(
-            cast(Any, event.moment.name),
+            event.moment.name,
             project.names,
             event.host,
             event.session,
             searchable(event.prompt) if recalls else "",
-            event.replay,
-            event.opens,
-            event.closes,
-            event.compacted_at,
-            tuple(self.outbox.state.shown(context)),
-            recalls,
-            settings.captures(project.tables),
+            shown=tuple(self.outbox.state.shown(context)),
+            recalls=recalls,
+            captures=settings.captures(project.tables),
+            **circumstances(event),
         )
 
 

@@ -1,24 +1,27 @@
 """What the server does for a person, once it knows who they are. Nothing here knows of HTTP."""
 
+import inspect
 import os
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import groupby
+from typing import cast
 
 from holdover import __version__
 from holdover.remote.people import Person, PersonalCall
-from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote
+from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, circumstances
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
 from plugin_core.lifecycle.capture import Source, capture_entries
-from plugin_core.lifecycle.events import Entry, Event, Moment
+from plugin_core.lifecycle.events import Entry, Event, Moment, Role
 from plugin_core.lifecycle.moments import Means, handle
 from plugin_core.memory import Memory
 from plugin_core.operations import OPERATIONS
 from plugin_core.operations.call import Data
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
+from plugin_core.operations.selection import Selection
 from plugin_core.records import KINDS, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.search.sharing import SharedIndex
@@ -78,24 +81,17 @@ class Served:
             raise HoldoverError(f"A server does not offer {checked_line(operation)}.")
         here = person.project(asked.project)
         call = PersonalCall(self.memory, settings, "", checked_line(asked.host), person=person, here=here)
-        result = OPERATIONS[operation](call, **call.as_filed(asked.arguments))
+        result = OPERATIONS[operation](call, **call.as_filed(_understood(operation, asked.arguments)))
         return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
 
     def answer(self, name: str, happened: Happened) -> Data:
+        if happened.moment not in Moment.__members__:
+            return {"text": ""}
         settings = replace(self.settings(), capture=happened.captures, recall=happened.recalls)
         person = Person(name, settings.shared_projects)
         project, session = person.project(happened.project), person.own(happened.session)
-        event = Event(
-            Moment[happened.moment],
-            checked_line(happened.host),
-            session,
-            project.name,
-            prompt=happened.prompt,
-            replay=happened.replay,
-            opens=happened.opens,
-            closes=happened.closes,
-            compacted_at=happened.compacted_at,
-        )
+        moment, host = Moment[happened.moment], checked_line(happened.host)
+        event = Event(moment, host, session, project.name, prompt=happened.prompt, **circumstances(happened))
 
         def at_once(work: Callable[[], object]) -> None:
             work()
@@ -137,6 +133,20 @@ class Served:
         }
 
 
+def _understood(operation: str, arguments: Data) -> Data:
+    """Without a later release's unused arguments. One in use is refused: `forget` less a filter would take too much."""
+    _, *parameters = inspect.signature(OPERATIONS[operation]).parameters.values()
+    known = {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
+    if any(each.kind is each.VAR_KEYWORD for each in parameters):
+        known |= {each.name for each in fields(Selection)}
+    if unknown := next((name for name, value in arguments.items() if value and name not in known), None):
+        raise HoldoverError(
+            f"The server runs holdover {__version__}, whose {operation} has no `{checked_line(unknown)}`. "
+            "Leave that out, or ask its owner to upgrade."
+        )
+    return {name: value for name, value in arguments.items() if name in known}
+
+
 def _source_of(sent: SentMessage, person: Person) -> Source:
     project, session = person.project([sent.project]).name, person.own(sent.session)
     return Source(project, checked_line(sent.host), session, redact(sent.cwd), sent.branch, (), person.everywhere)
@@ -144,7 +154,8 @@ def _source_of(sent: SentMessage, person: Person) -> Source:
 
 def _entry_of(sent: SentMessage, person: Person) -> Entry:
     """The turn decides the id, so nobody can make another's message look stored or forgotten."""
-    return Entry(person.own(sent.id), sent.role, sent.text, sent.time, sent.message_id, sent.speaker, sent.exit_code)
+    role = cast(Role, checked_line(sent.role))
+    return Entry(person.own(sent.id), role, sent.text, sent.time, sent.message_id, sent.speaker, sent.exit_code)
 
 
 def _note_of(sent: SentNote, person: Person) -> Note:

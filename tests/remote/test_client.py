@@ -63,6 +63,15 @@ def test_hooks_and_commands_use_the_server(holdover, alice):
     assert f"knows you as {alice.name}" in printed[2] and alice.token[:20] not in "".join(printed)
 
 
+def test_a_host_that_keeps_none_of_our_text_gets_the_brief_at_every_model_call(holdover, alice):
+    holdover.configure(alice.config)
+    holdover.run("remember", "Release branches are named after rivers.", "--pin")
+    payload = {"conversationId": "c1", "workspacePaths": [str(holdover.project)], "lastUserInput": "Hello."}
+    for invocation in (0, 1, 0):
+        call = payload | {"invocationNum": invocation}
+        eventually(lambda call=call: "rivers" in holdover.hook("antigravity", call), seconds=40)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_the_worker_loads_no_index_and_no_model(holdover, alice):
     holdover.env |= {"HOLDOVER_SERVER": alice.url, "HOLDOVER_TOKEN": alice.token}

@@ -1,0 +1,71 @@
+"""What crosses the wire, also between different releases."""
+
+import inspect
+from dataclasses import MISSING, fields
+
+import pytest
+
+from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, circumstances
+from holdover.remote.served import SERVED
+from plugin_core.lifecycle.events import Event, Moment
+from plugin_core.operations import OPERATIONS
+from plugin_core.records import Message
+
+
+def names(record):
+    return {each.name for each in fields(record)}
+
+
+def test_every_field_of_an_event_is_sent_or_is_known_to_be_local():
+    only_for_capture = {"transcript", "entries", "unflushed", "aside"}
+    translated = {"moment", "host", "session", "cwd", "prompt"}
+    copied = circumstances(Event(Moment.IDLE, "host", "session", "")).keys()
+    assert names(Event) == only_for_capture | translated | copied
+    assert copied <= names(Happened)
+
+
+def test_every_field_of_a_message_is_sent():
+    assert names(SentMessage) == names(Message)
+
+
+@pytest.mark.parametrize(
+    ("record", "required"),
+    [
+        (Asked, ""),
+        (Captured, ""),
+        (Happened, "moment project host session"),
+        (SentMessage, "id project host session role text time"),
+        (SentNote, "id project host kind text time imported_from"),
+    ],
+)
+def test_no_field_is_required_that_the_first_release_may_leave_out(record, required):
+    assert {each.name for each in fields(record) if each.default is each.default_factory is MISSING} == {
+        *required.split()
+    }
+
+
+def test_the_only_open_arguments_of_a_served_operation_are_filters():
+    """The server tells known arguments from a later release's by that."""
+    parameters = [each for name in SERVED for each in inspect.signature(OPERATIONS[name]).parameters.values()]
+    assert {each.name for each in parameters if each.kind is each.VAR_KEYWORD} == {"filters"}
+
+
+def test_what_a_later_client_adds_is_passed_over(alice):
+    later = {"colour": "red"}
+    said = {"id": "1", "project": "shop", "host": "codex", "session": "s1", "role": "aside", "text": "Hi.", "time": 1}
+    kept = {"id": "2", "project": "", "host": "codex", "kind": "omen", "text": "Tabs.", "time": 2, "imported_from": "a"}
+    captured = {"messages": [said | later], "notes": [kept | later]}
+    assert alice.http.post("/captures", json=captured | later).json() == {"added": 2}
+    browsed = alice.http.post("/operations/browse", json={"project": ["shop"]} | later).json()
+    assert sorted(each["text"] for each in browsed["items"]) == ["Hi.", "Tabs."]
+
+    alice.ask("remember", text="Branches are named after rivers.", pin=True, colour=None)
+    assert alice.moment("NAP", "s2") == ""
+    assert "rivers" in alice.moment("START", "s2", **later)
+
+
+def test_a_filter_that_the_server_does_not_know_forgets_nothing(alice):
+    alice.say("Hello.", "Hi.")
+    refusal = alice.attempt("forget", session="s1", speakers=["ann"])
+    assert refusal.status_code == 422 and "has no `speakers`" in refusal.text
+    assert alice.ask("browse", speakers=[])["total_count"] == 2
