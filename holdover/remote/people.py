@@ -4,10 +4,12 @@ Alice's projects and sessions are filed as `@alice/NAME`, her global notes as `@
 `@shared/NAME`. What a client calls a project is only ever a name here: no path on this machine is looked at.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from plugin_core.catalog import IN_LIST
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import LIVE_SECONDS, Call
 from plugin_core.projects import Project, normalise_remote
@@ -91,6 +93,14 @@ class PersonalCall(Call):
     def session(self) -> Context | None:
         live = (each for each in self.store.state.recent_contexts(LIVE_SECONDS) if self.person.owns(each.session))
         return next((each for each in live if self.host in ("", each.host) and each.folder == self.here.name), None)
+
+    def newest_chunk(self, of: str | None = None) -> tuple[str | None, int]:
+        """Its item's id and its key. It is that item's, or if that is gone, the last of all that the person sees."""
+        chunks = f"SELECT id, chunks.key FROM chunks CROSS JOIN items ON items.key = item WHERE project {IN_LIST}"
+        last, db, visible = "ORDER BY chunks.key DESC LIMIT 1", self.catalog.db, json.dumps(self.projects())
+        rows = db.rows(f"{chunks} AND item = (SELECT key FROM items WHERE id = ?) {last}", visible, of)
+        id, key = (rows or db.rows(f"{chunks} {last}", visible) or [(None, 0)])[0]
+        return id, key
 
     def as_filed(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments, with any of this person's sessions under the name that the store has for it."""

@@ -75,12 +75,12 @@ class Served:
     def operate(self, name: str, operation: str, asked: Asked) -> Data:
         settings = self.settings()
         person = Person(name, settings.shared_projects)
-        if operation == "settle":
-            return self._settle(min(float(asked.arguments.get("seconds", 0)), _LONGEST_WAIT_SECONDS))
-        if operation not in SERVED:
+        if operation not in (*SERVED, "settle"):
             raise HoldoverError(f"A server does not offer {checked_line(operation)}.")
         here = person.project(asked.project)
         call = PersonalCall(self.memory, settings, "", checked_line(asked.host), person=person, here=here)
+        if operation == "settle":
+            return self._settle(call, float(asked.arguments.get("seconds", 0)), asked.arguments.get("through"))
         result = OPERATIONS[operation](call, **call.as_filed(_understood(operation, asked.arguments)))
         return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
 
@@ -115,17 +115,20 @@ class Served:
         self.memory.changed()
         return {"added": added}
 
-    def _settle(self, seconds: float) -> Data:
-        """Like the operation of that name, but it tells nothing of how much others have stored."""
-        upkeep, deadline = self.memory.engine().upkeep, time.monotonic() + seconds
+    def _settle(self, call: PersonalCall, seconds: float, through: str | None) -> Data:
+        """Like the operation of that name. Its "newest" is an id, since a key would count what others have stored."""
+        upkeep = self.memory.engine().upkeep
+        deadline = time.monotonic() + min(seconds, _LONGEST_WAIT_SECONDS)
+        newest, key = call.newest_chunk(through)
 
         def settled() -> bool:
-            return not (self.index.texts_waiting() or (upkeep.embedder and self.index.vectors_waiting()))
+            return bool(upkeep.failure) or self.index.has_reached(key, by_meaning=upkeep.embedder is not None)
 
-        while not settled() and not upkeep.failure and time.monotonic() < deadline:
+        while not settled() and time.monotonic() < deadline:
             time.sleep(0.02)
         return {
-            "settled": settled() or bool(upkeep.failure),
+            "settled": settled(),
+            "newest": newest,
             "chunks": 0,
             "waiting": 0,
             "model_problem": "The server has no model." if self.memory.model_problem else None,

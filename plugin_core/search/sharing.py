@@ -71,6 +71,12 @@ class SharedIndex(Index):
         last = self.catalog.db.value("SELECT max(key) FROM chunks") or 0
         return max(int(last - self._followed.get("last_text", 0)), 0)
 
+    def has_reached(self, key: int, by_meaning: bool) -> bool:
+        """Whether this process can find every chunk up to that one, whatever has come since."""
+        last_text = self.catalog.mark("texts") if self.shelf.writes else self._followed.get("last_text")
+        lacks_vectors = by_meaning and self.catalog.db.value("SELECT 1 FROM unembedded WHERE key <= ? LIMIT 1", key)
+        return (last_text or 0) >= key and not lacks_vectors
+
     def add_texts(self, patience: float = -1) -> bool:
         if self.shelf.writes:
             return super().add_texts(patience)
