@@ -47,7 +47,8 @@ def _merged(
     if ours is None or theirs is None:  # An edit outlives a deletion. Only a tombstone outranks it.
         return theirs if ours is None else ours
     # Superseding or pinning here and rewording there is no disagreement. Two rewordings may be, however far apart.
-    if base and _body(base) in (_body(ours), _body(theirs)) and (both := repository.merge_text(base, ours, theirs)):
+    wordings = {_body(each) for each in (base or b"", ours, theirs)}
+    if base and len(wordings) < 3 and (both := repository.merge_text(base, ours, theirs)):
         return both
     replace_file(repository.vault.root / conflicts.copy_name(name, ours), ours)
     return theirs

@@ -7,10 +7,8 @@ a vault which was lost or replaced starts afresh, and is never taken for a wish 
 import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -46,6 +44,7 @@ class Repository:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         self.folder = vault.root / FOLDER
+        self._scratch = self.folder / "merging"
 
     def remembered_remote(self) -> str:
         path = self.folder / "remote"
@@ -63,8 +62,9 @@ class Repository:
         except Timeout:
             raise HoldoverError("Another holdover sync is running. Try again when it ends.") from None
         with lock:
-            for leftover in (*self.folder.glob("*.lock"), *self.folder.glob("refs/**/*.lock")):
-                leftover.unlink()
+            for leftover in (*self.folder.rglob("*.lock"), self.folder / "packed-refs.new"):
+                leftover.unlink(missing_ok=True)
+            shutil.rmtree(self._scratch, ignore_errors=True)  # Its copies of a note must not outlive the note.
             replace_file(self.folder / ".gitignore", b"*\n")
             replace_file(self.folder / "info" / "attributes", b"* -text -filter -ident -working-tree-encoding\n")
             self._git("init", "--quiet", "--template=")
@@ -131,11 +131,14 @@ class Repository:
 
     def merge_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         """None if the two changes touch."""
-        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
-            paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        make_private_folder(self._scratch)
+        try:
+            paths = [self._scratch / name for name in ("ours", "base", "theirs")]
             for path, content in zip(paths, (ours, base, theirs), strict=True):
                 path.write_bytes(content)
             done = self._run("merge-file", "--stdout", *map(str, paths))
+        finally:
+            shutil.rmtree(self._scratch)
         return None if done.returncode else done.stdout
 
     def _git(self, *arguments: str, given: bytes = b"", remote: Remote | None = None) -> str:

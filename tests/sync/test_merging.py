@@ -163,6 +163,23 @@ def test_a_sync_that_dies_after_any_step_is_finished_by_the_next(owner, step, la
     assert sorted(laptop.items().values()) == ["Final.", "From the desktop.", "From the laptop.", "Said on the laptop."]
 
 
+def test_a_merge_that_is_done_again_is_no_conflict(first, laptop, desktop, converge, monkeypatch):
+    id = laptop.note("Deploy on Monday.")
+    converge()
+    laptop.store.edit_note(id, {"pinned": True})
+    desktop.store.edit_note(id, {}, "Deploy on Mondays.")
+    first.sync()
+
+    def die(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Repository, "point", die)
+        (desktop if first is laptop else laptop).sync()
+    converge()
+    assert laptop.items() == {id: "Deploy on Mondays."} and laptop.store.catalog.get(id).pinned
+
+
 def test_a_push_that_loses_a_race_is_tried_again_and_never_holds_the_lock(laptop, desktop, converge, monkeypatch):
     laptop.note("One.")
     desktop.note("Two.")
