@@ -59,14 +59,22 @@ def serve(
 def add(
     person: Annotated[str, typer.Argument(help="Tokens of one name share one memory.")], as_json: Json = False
 ) -> None:
-    """Make a token. It is shown this once, and only its hash is kept."""
+    """Make a token. It is shown this once, and only its hash is kept.
+
+    \b
+    holdover token add alice
+    """
     secret, grant = tokens.add(Home.locate(), person)
     emit({"id": grant.id, "person": person, "token": secret}, as_json, lambda _: print(secret))
 
 
 @token.command("list")
 def list_(as_json: Json = False) -> None:
-    """Show each token's id, person and date."""
+    """Show each token's id, person and date.
+
+    \b
+    holdover token list
+    """
     rows = [
         {"id": each.id, "person": each.person, "created": iso(each.created)} for each in tokens.grants(Home.locate())
     ]
@@ -80,6 +88,11 @@ def list_(as_json: Json = False) -> None:
 def revoke(
     which: Annotated[str, typer.Argument(help="A token's id, or a person for all of theirs.")], as_json: Json = False
 ) -> None:
-    """End a token at once. What its person stored is kept."""
+    """End a token at once. What its person stored is kept.
+
+    \b
+    holdover token revoke 03f9a1c2
+    holdover token revoke alice
+    """
     ids = [each.id for each in tokens.revoke(Home.locate(), which)]
     emit({"revoked": ids}, as_json, lambda _: say(f"Revoked {counted(len(ids), 'token')}."))
