@@ -131,6 +131,31 @@ def test_a_shared_project_is_shared_and_nothing_else(server, alice, bob, team):
     assert everything_of(bob) == []
 
 
+def test_in_a_shared_project_the_recall_log_is_each_persons_own(alice, bob, team):
+    alice.moment("PROMPT", "s1", team, prompt="why is the wombat build red")
+    assert alice.ask("stats", here=team)["recall"]["prompts"] == 1
+    assert bob.ask("stats", here=team)["recall"]["prompts"] == 0
+    [hers] = alice.ask("why", here=team)["prompts"]
+    assert (hers["prompt"], hers["project"]) == ("why is the wombat build red", team)
+
+    bob.moment("PROMPT", "s1", team, prompt="why is the numbat build green")
+    for everywhere in (False, True):
+        his = bob.ask("why", here=team, all_projects=everywhere, limit=100)["prompts"]
+        assert [each["prompt"] for each in his] == ["why is the numbat build green"]
+    assert bob.attempt("why", here=team, number=hers["number"]).status_code == 422
+    assert [each.ask("stats", here=team)["recall"]["prompts"] for each in (alice, bob)] == [1, 1]
+
+
+@pytest.mark.xfail(strict=True, reason="`why` describes its candidates without asking `Call.sees`")
+def test_why_does_not_show_what_became_of_a_note_that_is_shared_no_more(alice, bob, team):
+    note = alice.ask("remember", text="Release branches are named after rivers.", here=team)["id"]
+    alice.settle()
+    bob.moment("PROMPT", "s1", team, prompt="what are release branches named after")
+    assert [each["id"] for each in bob.ask("why", here=team)["prompts"][0]["candidates"]] == [note]
+    alice.ask("revise", id=note, everywhere=True, text="My wombat is ill.", here=team)
+    assert "wombat" not in str(bob.ask("why", here=team))
+
+
 def test_results_use_a_persons_own_names_and_no_path_of_the_server(server, alice):
     alice.say("Hello.", "Hi.", here="/home/alice/shop")
     note = alice.ask("remember", text="I prefer tabs.", kind="preference", everywhere=True)
