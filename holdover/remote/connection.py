@@ -1,5 +1,7 @@
 """The client's requests to the server."""
 
+import time
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +12,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.settings import Settings
 
 _CONNECT_SECONDS = 1.0
+_THROTTLED_SECONDS = 5.0
 
 
 class Unanswered(HoldoverError):
@@ -21,12 +24,33 @@ class Unacceptable(HoldoverError):
 
 
 def send(settings: Settings, path: str, body: bytes | None, seconds: float) -> dict[str, Any]:
-    """A GET if there is no body."""
+    """A GET if there is no body. Over the rate limit, as a first sweep may be, it waits if `seconds` allows."""
+    deadline = time.monotonic() + seconds
+    while (response := _request(settings, path, body, seconds)).status_code == 429:
+        if (seconds := deadline - time.monotonic() - _THROTTLED_SECONDS) < _CONNECT_SECONDS:
+            break
+        time.sleep(_THROTTLED_SECONDS)
+    return _answer_in(response)
+
+
+def _answer_in(response: httpx.Response) -> dict[str, Any]:
+    """A proxy's 400 may be about the address or its own set-up, so it is no verdict on the request. Its 413 is."""
+    status, answer = response.status_code, None
+    with suppress(ValueError):
+        answer = response.json()
+    if isinstance(answer, dict) and "error" in answer:
+        raise (Unacceptable if status in (400, 413) else HoldoverError)(str(answer["error"]))
+    if isinstance(answer, dict) and response.is_success:
+        return answer
+    raise (Unacceptable if status == 413 else HoldoverError)(f"The server answered {status}, and not as holdover does.")
+
+
+def _request(settings: Settings, path: str, body: bytes | None, seconds: float) -> httpx.Response:
     token = settings.token
     if not (token and token.isascii() and token.isprintable()):
         raise HoldoverError("The server needs a token. Set `token` in config.toml, or HOLDOVER_TOKEN.")
     try:
-        response = _client(settings.server).request(
+        return _client(settings.server).request(
             "GET" if body is None else "POST",
             path,
             content=body,
@@ -37,14 +61,6 @@ def send(settings: Settings, path: str, body: bytes | None, seconds: float) -> d
         raise Unanswered("The server did not answer in time.") from error
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise HoldoverError(f"The server could not be reached ({error or type(error).__name__}).") from error
-    try:
-        answer = dict(response.json())
-    except (ValueError, TypeError):
-        answer = {"error": f"The server answered {response.status_code}, and not as holdover does."}
-    if response.is_success and "error" not in answer:
-        return answer
-    kind = Unacceptable if response.status_code in (400, 413) else HoldoverError
-    raise kind(str(answer.get("error", f"The server answered {response.status_code}.")))
 
 
 def is_on_loopback(url: str) -> bool:

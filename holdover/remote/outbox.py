@@ -56,14 +56,18 @@ class Outbox(Store):
         """Oldest first. A file goes only once the server has stored it, and one that it never will is set aside."""
         from holdover.remote.connection import Unacceptable, send
 
+        refusal = None
         with FileLock(self.home.run / "drain.lock", mode=0o600).acquire(poll_interval=0.01):
             for path in self.waiting():
                 try:
-                    send(settings, "/captures", path.read_bytes(), _SEND_SECONDS)
+                    if "added" not in send(settings, "/captures", path.read_bytes(), _SEND_SECONDS):
+                        raise HoldoverError("The server did not say that it stored a capture. Check its address.")
                     path.unlink()
                 except Unacceptable as error:
                     path.rename(path.with_suffix(".refused"))
-                    raise HoldoverError(f"The server refused a capture: {error}") from error
+                    refusal = error
+        if refusal:
+            raise HoldoverError(f"The server refused a capture: {refusal}") from refusal
 
     def _queue(self, captured: Captured) -> None:
         replace_file(self.folder / f"{time.time_ns():020}-{os.urandom(4).hex()}.json", encoded(captured))

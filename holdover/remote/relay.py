@@ -18,7 +18,7 @@ from plugin_core.lifecycle.events import Event, Moment
 from plugin_core.lifecycle.moments import Means, handle
 from plugin_core.lifecycle.recall import searchable
 from plugin_core.operations.call import Call, Data
-from plugin_core.projects import project_at
+from plugin_core.projects import normalise_remote, project_at
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.state import Context
@@ -69,6 +69,8 @@ class Relay:
         if os.path.isabs(os.path.expanduser(given)) or given.startswith("."):
             project = call.project(given)
             arguments = arguments | {"project": project.name}
+        elif "://" in given:  # A remote's address may hold a password.
+            arguments = arguments | {"project": normalise_remote(given) or redact(given)}
         if operation == "settle":
             self.outbox.drain(call.settings)
         elif operation == "forget":  # Or what still waits here would arrive after its session was forgotten.
