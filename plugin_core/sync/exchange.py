@@ -73,6 +73,7 @@ def _exchange(store: Store, repository: Repository, remote: Remote) -> Synced:
 def _take_in(store: Store, repository: Repository, latest: str, theirs: Files) -> tuple[set[str], str]:
     """The names that arrived, and the tree to send back."""
     vault = store.vault
+    vault.remove_unfinished_files()  # The catalog never saw what they hold, so forgetting it would miss them.
     base = repository.files(_common_commit(repository, latest))
     arrived = {name for name in differing(base, theirs) if travels(vault, name)}
     forgetting = {name for name in arrived if is_in(tombstones.FOLDER, name)}

@@ -76,7 +76,7 @@ def test_whatever_a_killed_sync_leaves_is_cleared_away(laptop):
     laptop.sync()
     folder = Repository(laptop.store.vault).folder
     locks = ["index.lock", "config.lock", "refs/fetched/main.lock", "objects/info/commit-graph.lock", "packed-refs.new"]
-    leftovers = [folder / name for name in (*locks, "merging/ours")]
+    leftovers = [folder / name for name in (*locks, "merging/ours", "../notes/.holdover-half.tmp")]
     for path in leftovers:
         path.parent.mkdir(exist_ok=True)
         path.write_text("What may have been forgotten since.")
