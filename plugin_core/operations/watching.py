@@ -19,8 +19,8 @@ _CHARACTERS_PER_TOKEN = 4
 def why(call: Call, number: int | None = None, all_projects: bool = False, limit: int = 1, offset: int = 0) -> Data:
     """The latest prompts in this project, or the one with that number."""
     check_page(limit, offset)
-    everywhere = [name for name in recall_log.projects(call.store.state) if call.sees(name)]
-    entries = recall_log.entries(call.store.state, everywhere if all_projects or number else list(call.project().names))
+    projects = _logged_projects(call) if all_projects or number else list(call.project().names)
+    entries = recall_log.entries(call.store.state, projects)
     if number is not None and not (entries := [entry for entry in entries if entry["key"] == number]):
         raise HoldoverError(f"The log has no prompt {number}. It keeps the last {recall_log.KEPT:,}.")
     return {
@@ -44,12 +44,10 @@ def stats(call: Call) -> Data:
             for name, count in zip(("messages", "notes", "sessions"), counts, strict=True):
                 group[name] = group.get(name, 0) + count
 
-    log = recall_log.entries(
-        call.store.state, [name for name in recall_log.projects(call.store.state) if call.sees(name)]
-    )
+    log = recall_log.entries(call.store.state, _logged_projects(call))
     times = sorted(entry["seconds"] * 1000 for entry in log)
     stored = f"SELECT total(stop - start) FROM chunks JOIN items ON items.key = item WHERE project {IN_LIST}"
-    home = call.store.home
+    home, spending = call.store.home, spent_today(call.store.state) | {"cap": int(call.settings.llm_daily_tokens)}
     return totals | {
         "hosts": by_host,
         "projects": by_project,
@@ -62,15 +60,18 @@ def stats(call: Call) -> Data:
             "p95_milliseconds": round(times[int(len(times) * 0.95)], 1) if times else None,
         },
         "bytes": {"vault": _size(call.store.vault.root), "index": _size(home.index), "models": _size(home.models)},
-        "llm": spent_today(call.store.state) | {"cap": int(call.settings.llm_daily_tokens)}
-        if call.settings.llm
-        else None,
+        "llm": spending if call.settings.llm else None,
     }
+
+
+def _logged_projects(call: Call) -> list[str]:
+    return [name for name in recall_log.projects(call.store.state) if call.sees(name)]
 
 
 def _explained(call: Call, entry: Data) -> Data:
     verdicts = json.loads(entry["verdicts"])
-    items = {item.id: item for item in call.catalog.with_ids(each["id"] for each in verdicts)}
+    weighed = call.catalog.with_ids(each["id"] for each in verdicts)
+    items = {item.id: item for item in weighed if call.sees(item.project)}
     return {
         "number": entry["key"],
         "time": iso(entry["time"]),

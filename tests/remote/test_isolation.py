@@ -146,7 +146,6 @@ def test_in_a_shared_project_the_recall_log_is_each_persons_own(alice, bob, team
     assert [each.ask("stats", here=team)["recall"]["prompts"] for each in (alice, bob)] == [1, 1]
 
 
-@pytest.mark.xfail(strict=True, reason="`why` describes its candidates without asking `Call.sees`")
 def test_why_does_not_show_what_became_of_a_note_that_is_shared_no_more(alice, bob, team):
     note = alice.ask("remember", text="Release branches are named after rivers.", here=team)["id"]
     alice.settle()
