@@ -13,7 +13,8 @@ from plugin_core.search.candidates import Candidate, Ranked
 from plugin_core.search.specificity import is_routine, looks_english, weight_of
 
 _WEIGHED = 40
-_NOTE_BAR = 0.47
+_NOTE_BAR = 0.45
+_STATEMENT_BAR = 0.47
 _STORY_BAR = 0.6
 _MEASURED_NOTES = 24
 _FEW_CHUNKS, _MEASURED_CHUNKS = 30, 1_500
@@ -87,13 +88,13 @@ def _margin(candidate: Candidate, prompt: _Prompt, note_count: int, history_size
     )
     if candidate.is_note and candidate.kind != "document":
         doublings = math.log2((note_count or _MEASURED_NOTES) / _MEASURED_NOTES)
-        bar = _NOTE_BAR + doublings * (0.025 if doublings > 0 else 0.01) + 0.035 * min(_growth(history_size), 1)
+        bar = _NOTE_BAR + doublings * (0.025 if doublings > 0 else 0.01) + 0.055 * min(_growth(history_size), 1)
         return as_statement - bar
 
     growth = _growth(note_count if candidate.is_note else history_size)
     as_story = similarity + 0.035 * min(shared, 8)
     story_bar = _STORY_BAR + (growth - 1) * (0.1 if growth < 1 else 0.06)
-    margin = max(as_statement - _NOTE_BAR - 0.45 * min(growth, 1), as_story - story_bar)
+    margin = max(as_statement - _STATEMENT_BAR - 0.45 * min(growth, 1), as_story - story_bar)
     return min(margin, shared - 0.8 * min(growth, 1))
 
 

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from plugin_core.search.models import Reranker
 
 DEPTH = 20
-WEIGHT = 0.15
+WEIGHT = 0.08
+"""More than this and the cross-encoder, which reads one passage alone, outvotes what the neighbours show."""
 
 
 def rerank(reranker: "Reranker", catalog: Catalog, query: str, ranked: list[Candidate]) -> list[Candidate]:

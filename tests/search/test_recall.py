@@ -2,9 +2,13 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 from lancedb import connect
 
+from plugin_core.catalog import Catalog
+from plugin_core.home import Home
+from plugin_core.search.reranking import DEPTH, rerank
 from tests.support.environment import CHECKOUT
 from tests.support.talk import converse, ids_in, injected, load
 
@@ -127,6 +131,15 @@ def test_deep_search_says_when_it_has_no_reranker(holdover, home):
     holdover.configure(f"reranker = {json.dumps(str(home))}")
     done = holdover.run("recall", "backups", "--deep")
     assert "every night" in done.stdout and "needs onnx/model.onnx" in done.stderr
+
+
+def test_a_rerankers_opinion_reorders_the_best_hits_and_loses_none(holdover):
+    load(holdover, {f"night-{n}": [f"Backup {n} runs at night."] for n in range(DEPTH + 5)})
+    catalog = Catalog(Home(holdover.root).catalog)
+    keys = catalog.db.column("SELECT key FROM chunks ORDER BY key")
+    ranked = [SimpleNamespace(key=key, score=1 - key / 100) for key in keys]
+    judge = SimpleNamespace(scores=lambda query, passages: [5.0 if query in each else -5.0 for each in passages])
+    assert [each.key for each in rerank(judge, catalog, "Backup 7 ", ranked)] == [keys[7], *keys[:7], *keys[8:]]
 
 
 def test_many_small_captures_leave_few_files(holdover):
