@@ -58,10 +58,14 @@ def project_given(given: str | None, folder: str, known: list[str], settings: Se
     """The project that someone in `folder` means by a name, the end of a name, or a path. By default, their own."""
     if not given:
         return project_at(folder, settings)
-    if os.path.isabs(os.path.expanduser(given)) or given.startswith("."):
+    if names_a_folder(given):
         return project_at(os.path.join(folder, os.path.expanduser(given)), replace(settings, project=""))
     name = normalise_remote(given) if "://" in given or "@" in given else given
     return _configured([whole_name(name or given, known)], None, settings)
+
+
+def names_a_folder(given: str) -> bool:
+    return os.path.isabs(os.path.expanduser(given)) or given.startswith(".")
 
 
 def whole_name(given: str, known: Sequence[str]) -> str:

@@ -103,7 +103,7 @@ def reindex(as_json: Json = False) -> None:
     holdover reindex
     """
     home = Home.locate()
-    load_settings(home, os.environ)
+    settings = load_settings(home, os.environ)
     client.stop(home)
     # Renamed first: a hook may start a worker at any moment, and it must find all of the old index or none.
     doomed = home.root / f"index.old-{os.getpid()}"
@@ -115,7 +115,8 @@ def reindex(as_json: Json = False) -> None:
     if as_json:
         print_json({"chunks": status["chunks"]})
     else:
-        say(f"Indexed {counted(status['chunks'], 'chunk')}.")
+        said = f"Indexed {counted(status['chunks'], 'chunk')}."
+        say("The server keeps the index, and only its owner can rebuild it." if settings.server else said)
 
 
 def rescan(as_json: Json = False) -> None:

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from plugin_core.catalog import IN_LIST
-from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import LIVE_SECONDS, Call
-from plugin_core.projects import Project, normalise_remote
+from plugin_core.projects import Project, normalise_remote, whole_name
 from plugin_core.records import SHARED
 from plugin_core.state import Context
 from plugin_core.text import one_line, printable
@@ -83,12 +82,8 @@ class PersonalCall(Call):
             return self.person.project([given.partition("/")[2]])
         if self.person.owns(given):
             return Project(given, everywhere=self.person.everywhere)
-        name = normalise_remote(given) or given
         known = {each.partition("/")[2] for each in (*self.projects(), *self.person.shared)}
-        endings = sorted(each for each in known if f"/{each.lower()}".endswith(f"/{name.lower()}"))
-        if name not in known and len(endings) > 1:
-            raise HoldoverError(f"{given} could be {' or '.join(endings)}. Give the whole name.")
-        return self.person.project(endings if len(endings) == 1 else [name])
+        return self.person.project([whole_name(normalise_remote(given) or given, sorted(known))])
 
     def session(self) -> Context | None:
         live = (each for each in self.store.state.recent_contexts(LIVE_SECONDS) if self.person.owns(each.session))

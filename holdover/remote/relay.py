@@ -1,6 +1,5 @@
 """A hook's event or an operation, on its way to the server. All that needs this machine's files is done here first."""
 
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -18,7 +17,7 @@ from plugin_core.lifecycle.events import Event, Moment
 from plugin_core.lifecycle.moments import Means, handle
 from plugin_core.lifecycle.recall import searchable
 from plugin_core.operations.call import Call, Data
-from plugin_core.projects import normalise_remote, project_at
+from plugin_core.projects import names_a_folder, normalise_remote, project_at
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.state import Context
@@ -66,7 +65,7 @@ class Relay:
 
     def operate(self, call: Call, operation: str, arguments: Data) -> Data:
         project, given = call.project(), arguments.get("project") or ""
-        if os.path.isabs(os.path.expanduser(given)) or given.startswith("."):
+        if names_a_folder(given):
             project = call.project(given)
             arguments = arguments | {"project": project.name}
         elif "://" in given:  # A remote's address may hold a password.

@@ -22,9 +22,10 @@ def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int
             memory.load_model()
         engine.upkeep.wake()
     settled = memory.loaded.wait(seconds) and engine.upkeep.wait(seconds)
-    newest = call.catalog.db.value("SELECT max(key) FROM chunks") or 0
+    newest = engine.index.newest_chunk()
     if not settled and through is not None and newest > through and memory.loaded.is_set():
-        settled = _is_indexed_through(call, through, by_meaning=engine.upkeep.embedder is not None)
+        reached = engine.index.has_reached(through, by_meaning=engine.upkeep.embedder is not None)
+        settled = reached and not call.catalog.mark("purge")
     return {
         "settled": settled,
         "newest": newest,
@@ -33,12 +34,6 @@ def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int
         "model_problem": memory.model_problem or None,
         "index_problem": engine.upkeep.failure or None,
     }
-
-
-def _is_indexed_through(call: Call, key: int, by_meaning: bool) -> bool:
-    catalog = call.catalog
-    lacks_vectors = by_meaning and catalog.db.value("SELECT 1 FROM unembedded WHERE key <= ? LIMIT 1", key)
-    return (catalog.mark("texts") or 0) >= key and not lacks_vectors and not catalog.mark("purge")
 
 
 def probe(call: Call) -> Data:

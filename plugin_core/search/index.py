@@ -67,9 +67,20 @@ class Index:
     def chunk_count(self) -> int:
         return int(self.catalog.db.value("SELECT chunks FROM terms WHERE term = ?", ALL_CHUNKS) or 0)
 
+    def newest_chunk(self) -> int:
+        return int(self.catalog.db.value("SELECT max(key) FROM chunks") or 0)
+
+    def last_text(self) -> int:
+        """The key of the last chunk that a search by keyword can find."""
+        return int(self.catalog.mark("texts") or 0)
+
     def texts_waiting(self) -> int:
-        last = self.catalog.db.value("SELECT max(key) FROM chunks") or 0
-        return max(int(last - (self.catalog.mark("texts") or 0)), 0)
+        return max(self.newest_chunk() - self.last_text(), 0)
+
+    def has_reached(self, key: int, by_meaning: bool) -> bool:
+        """Whether every chunk up to that one can be found, whatever has come since."""
+        lacks_vectors = by_meaning and self.catalog.db.value("SELECT 1 FROM unembedded WHERE key <= ? LIMIT 1", key)
+        return self.last_text() >= key and not lacks_vectors
 
     def vectors_waiting(self) -> int:
         return int(self.catalog.db.value("SELECT count(*) FROM unembedded"))
@@ -80,7 +91,7 @@ class Index:
             return False
         try:
             sql = f"{_ROW}, terms FROM {_CHUNKS} WHERE chunks.key > ? ORDER BY chunks.key LIMIT {_TEXTS_AT_ONCE}"
-            if rows := self.catalog.db.rows(sql, self.catalog.mark("texts") or 0):
+            if rows := self.catalog.db.rows(sql, self.last_text()):
                 self.texts.add([Row(*row[:-1]) for row in rows], [row[-1] for row in rows])
                 self.catalog.set_mark("texts", rows[-1][0])
             return bool(rows)

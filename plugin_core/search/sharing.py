@@ -65,17 +65,8 @@ class SharedIndex(Index):
         else:
             self._followed = {}
 
-    def texts_waiting(self) -> int:
-        if self.shelf.writes:
-            return super().texts_waiting()
-        last = self.catalog.db.value("SELECT max(key) FROM chunks") or 0
-        return max(int(last - self._followed.get("last_text", 0)), 0)
-
-    def has_reached(self, key: int, by_meaning: bool) -> bool:
-        """Whether this process can find every chunk up to that one, whatever has come since."""
-        last_text = self.catalog.mark("texts") if self.shelf.writes else self._followed.get("last_text")
-        lacks_vectors = by_meaning and self.catalog.db.value("SELECT 1 FROM unembedded WHERE key <= ? LIMIT 1", key)
-        return (last_text or 0) >= key and not lacks_vectors
+    def last_text(self) -> int:
+        return super().last_text() if self.shelf.writes else self._followed.get("last_text", 0)
 
     def add_texts(self, patience: float = -1) -> bool:
         if self.shelf.writes:
@@ -106,7 +97,7 @@ class SharedIndex(Index):
 
     def _lead(self, upkeep: Upkeep) -> None:
         # The mark is read first, so the versions hold at least the texts that it promises.
-        news = {"last_text": self.catalog.mark("texts") or 0} | {each.column: each.version for each in self.tables}
+        news = {"last_text": self.last_text()} | {each.column: each.version for each in self.tables}
         if news != self._published():
             self.catalog.set_mark("published", json.dumps(news))
         chores = self.catalog.mark("purge") or self.catalog.db.value("SELECT 1 FROM dead LIMIT 1")

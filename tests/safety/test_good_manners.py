@@ -17,6 +17,7 @@ from plugin_core.faults import report_fault
 from plugin_core.home import Home
 from plugin_core.operations.call import Call
 from plugin_core.operations.health import settle
+from plugin_core.search.index import Index
 from tests.support.environment import CHECKOUT
 from tests.support.processes import eventually, linux_only
 
@@ -76,6 +77,7 @@ def test_a_command_waits_for_its_own_writes_and_not_for_later_ones(core):
     """The index is made to look as it does while busy sessions never let it rest."""
     store = core.store
     memory = Mock(store=store)
+    memory.engine().index = Index(store.catalog)
     memory.engine().upkeep.wait.return_value = False
     call = Call(memory, core.settings, "")
     core.note("Ours.")
