@@ -50,7 +50,7 @@ class ScriptedModel:
             return Answer(f"<state_snapshot>{SUMMARY}</state_snapshot>")
         if request.purpose == "summary":
             return Answer(f"<summary>{SUMMARY}</summary>" if is_anthropic else SUMMARY)
-        return self.script.popleft() if self.script else Answer("Understood.")
+        return self.script.popleft() if self.script and request.purpose == "main" else Answer("Understood.")
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 ASKS_FOR_SUMMARY = re.compile(r"detailed summary of|CHECKPOINT COMPACTION|## Objective")
 SUMMARY_MARK = "SCRIPTED-SUMMARY"
+_HERMES_REVIEWS = "You can only call memory and skill management tools"
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,11 +47,13 @@ class Request:
 
     @property
     def purpose(self):
-        """`main` for the conversation itself; `title` or `summary` for a host's side requests."""
+        """`main` for the conversation itself; `title`, `summary` or `review` for a host's side requests."""
         if not self.tools:
             opening = _text_of(self.system) + _text_of(self.messages[0])[:300]
             is_title = "title" in opening.lower() and not ASKS_FOR_SUMMARY.search(self.new_text)
             return "title" if is_title else "summary"
+        if _HERMES_REVIEWS in _last_user_text(self.messages):  # On a thread of its own, at any time after a turn.
+            return "review"
         # Claude Code and OpenCode 2 ask at the end of an ordinary request, tools included.
         return "summary" if ASKS_FOR_SUMMARY.search(_last_user_text(self.messages)) else "main"
 
