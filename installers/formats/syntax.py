@@ -26,11 +26,6 @@ def line_start(text: str, offset: int) -> int:
     return text.rfind("\n", 0, offset) + 1
 
 
-def next_line(text: str, offset: int) -> int:
-    """Where the following line starts, or the end of the text."""
-    return text.find("\n", offset) + 1 or len(text)
-
-
 def insert_lines(text: str, offset: int, lines: str) -> str:
     """Insert whole lines at the start of a line or the end of the text. A missing final newline stays missing."""
     if offset == len(text) and text and not text.endswith("\n"):

@@ -4,7 +4,7 @@ import json
 import shutil
 
 from tests.support.product import Holdover
-from tests.support.talk import converse, event, injected, load
+from tests.support.talk import briefed, converse, injected, load
 
 OBSIDIAN_NOTE = """---
 # my own comment
@@ -35,7 +35,7 @@ def test_a_correction_silences_the_note_and_the_conversation_behind_it(holdover)
 
     assert "Thursdays" in (given := injected(holdover, "when do staging deploys happen?")) and "Tuesdays" not in given
     assert "9200" in (given := injected(holdover, "which port is the metrics server on?")) and "9100" not in given
-    assert "9100" not in event(holdover, "SessionStart")
+    assert "9100" not in briefed(holdover)
     assert holdover.json("show", saved["id"])["status"] == "superseded"
 
 
@@ -106,9 +106,7 @@ def test_what_is_forgotten_leaves_every_file_and_stays_gone(holdover, home):
     load(holdover, {"old": ["The numbat server is retired."]}, time="2020-05-01")
     load(holdover, {"kept": ["The kiosk runs Debian."]})
     holdover.run("remember", "I like short answers.", "--global")
-    assert "zanzibar" in injected(holdover, "where is the zanzibar key?") and "quokka" in event(
-        holdover, "SessionStart"
-    )
+    assert "zanzibar" in injected(holdover, "where is the zanzibar key?") and "quokka" in briefed(holdover)
 
     [note] = holdover.json("list", "--kind", "note", "--session", "one")["items"]
     assert "--yes" in holdover.run("forget", note["id"], check=False).stderr
@@ -178,7 +176,7 @@ def test_resume_opens_the_chosen_host_on_the_chosen_work(holdover, home):
         (programs / name).chmod(0o700)
     opened = holdover.run("resume", stdin="2\n2\n", env={"PATH": str(programs)})
     assert f"codex opened in {holdover.project}" in opened.stdout
-    assert "Two of five" in (brief := event(holdover, "SessionStart")) and "brand.svg" not in brief
+    assert "Two of five" in (brief := briefed(holdover)) and "brand.svg" not in brief
 
 
 def test_why_and_stats_account_for_each_prompt(holdover):

@@ -5,7 +5,7 @@ import json
 from tokenizers import Tokenizer
 
 from tests.support.models import ensure_model
-from tests.support.talk import converse, event, ids_in, injected, load
+from tests.support.talk import briefed, converse, ids_in, injected, load
 from tests.support.web import Answer
 
 
@@ -78,19 +78,19 @@ def test_a_thread_carries_work_into_later_sessions(agent, holdover):
     converse(holdover, "first", "Move the ledger to the new schema.", "Two of five tables are moved.")
     agent.call("thread", action="name", name="Ledger move", state="Next: the refunds table.")
     converse(holdover, "aside", "Rename the logo.", "It is brand.svg now.")
-    assert "refunds" not in event(holdover, "SessionStart", "unrelated")
+    assert "refunds" not in briefed(holdover, "unrelated")
 
     injected(holdover, "/holdover:thread continue ledger-move", "second")
     state = agent.call("thread", action="continue", name="ledger-move")
     assert "refunds table" in state and "Two of five" in state and "brand.svg" not in state
     converse(holdover, "second", "Now move the refunds table.", "Three of five tables are moved.")
-    assert "Three of five" in event(holdover, "SessionStart", "third")
+    assert "Three of five" in briefed(holdover, "third")
     [thread] = holdover.json("thread", "list")["threads"]
     assert thread["sessions"] == ["claude-code:first", "claude-code:second", "claude-code:third"]
     assert thread["id"] in agent.call("thread", action="list")
 
     agent.call("thread", action="leave")
-    assert "continues a thread" not in event(holdover, "SessionStart")
+    assert "continues a thread" not in briefed(holdover)
     assert "List the threads" in agent.refused("thread", action="continue", name="nothing")
 
 

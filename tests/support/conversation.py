@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 class Conversation:
     """`product` is anything with `hook`, `env` and `project`. Each hook's method gives what the model would get."""
 
-    def __init__(self, product, cwd=None):
+    def __init__(self, product, cwd=None, id=None):
         self.product = product
         self.cwd = cwd or product.project
-        self.id = str(uuid.uuid4())
+        self.id = id or str(uuid.uuid4())
         self.turn = ""
         self.transcript = product.root.parent / ".claude" / "projects" / "project" / f"{self.id}.jsonl"
 

@@ -4,6 +4,9 @@ import json
 import re
 import time
 import uuid
+from itertools import cycle
+
+from tests.support.conversation import Conversation
 
 
 def ids_in(text):
@@ -22,25 +25,20 @@ def load(holdover, sessions, time=None, project=None):
     holdover.run("import", path, *(["--project", project] if project else []))
 
 
-def event(holdover, name, session=None, **fields):
-    payload = {"hook_event_name": name, "session_id": session or str(uuid.uuid4()), "cwd": str(holdover.project)}
-    output = holdover.hook("claude-code", payload | fields)
-    return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
+def briefed(holdover, session=None):
+    return Conversation(holdover, id=session).start()
 
 
 def injected(holdover, prompt, session=None):
-    return event(holdover, "UserPromptSubmit", session, prompt=prompt)
+    return Conversation(holdover, id=session).ask(prompt)
 
 
 def converse(holdover, session, *texts):
-    """Turns of a Claude Code session, captured by its idle hook."""
-    path = holdover.project.parent / ".claude" / "projects" / "project" / f"{session}.jsonl"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as file:
-        for number, text in enumerate(texts):
-            row = {"type": ("user", "assistant")[number % 2], "uuid": str(uuid.uuid4()), "cwd": str(holdover.project)}
-            file.write(json.dumps(row | {"message": {"content": text}}) + "\n")
-    event(holdover, "Stop", session, transcript_path=str(path))
+    """User and agent say these in turn, and they are searchable afterwards."""
+    chat = Conversation(holdover, id=session)
+    for say, text in zip(cycle((chat.user, chat.assistant)), texts):
+        say(text)
+    chat.stop()
     holdover.settle()
 
 
