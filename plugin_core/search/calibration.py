@@ -1,11 +1,13 @@
 """Putting any model's cosines on the scale of the default model, which the gate's thresholds were measured with.
 
 Models differ widely: unrelated texts score 0.05 with one and 0.75 with another. Each model is shown the same few
-prompts and memories, and its two levels, for pairs that belong together and pairs that do not, are mapped onto ours.
+prompts and memories, and the level and spread of its cosines for unrelated pairs are mapped onto ours. Chance matches
+then pass the gate as seldom as with ours. Mapping the related pairs instead would magnify a weaker model's noise.
 """
 
 import json
 from dataclasses import astuple, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,8 +43,17 @@ _UNRELATED_FOREIGN_PAIRS = (
     ("cambia el tamaño de la imagen", "Las copias de seguridad se guardan durante un mes."),
     ("почему эта кнопка не работает", "Отчёты отправляются бухгалтерии по пятницам."),
 )
-DEFAULT_LEVELS = (0.166, 0.387)
-_SMALLEST_GAP = 0.005
+
+
+class Levels(NamedTuple):
+    unrelated: float
+    """The cosine that one unrelated pair in ten passes."""
+    spread: float
+    """The standard deviation of those pairs."""
+    related: float
+
+
+DEFAULT_LEVELS = Levels(0.166, 0.085, 0.387)
 
 
 @dataclass(frozen=True)
@@ -60,19 +71,19 @@ def scale_of(embedder: Embedder, catalog: Catalog) -> Scale:
         return Scale()
     if known := catalog.mark(f"scale of {embedder.name}"):
         return Scale(*json.loads(known))
-    unrelated, related = levels_of(embedder)
-    if related - unrelated < _SMALLEST_GAP:
+    unrelated, spread, related = levels_of(embedder)
+    if not spread or related <= unrelated:
         raise HoldoverError(f"{embedder.name} does not tell related texts from unrelated ones. Choose another model.")
-    slope = (DEFAULT_LEVELS[1] - DEFAULT_LEVELS[0]) / (related - unrelated)
+    slope = DEFAULT_LEVELS.spread / spread
     foreign = np.mean([embedder.query(a) @ embedder.documents([b])[0] for a, b in _UNRELATED_FOREIGN_PAIRS])
-    scale = Scale(slope, DEFAULT_LEVELS[0] - slope * unrelated, max(slope * (float(foreign) - unrelated), 0.0))
+    scale = Scale(slope, DEFAULT_LEVELS.unrelated - slope * unrelated, max(slope * (float(foreign) - unrelated), 0.0))
     catalog.set_mark(f"scale of {embedder.name}", json.dumps(astuple(scale)))
     return scale
 
 
-def levels_of(embedder: Embedder) -> tuple[float, float]:
-    """The cosine that few unrelated pairs pass, and the mean of related ones."""
+def levels_of(embedder: Embedder) -> Levels:
     prompts = np.array([embedder.query(prompt) for prompt, _ in _PAIRS])
     cosines = prompts @ embedder.documents([memory for _, memory in _PAIRS]).T
     together = np.eye(len(_PAIRS), dtype=bool)
-    return float(np.quantile(cosines[~together], 0.9)), float(cosines[together].mean())
+    apart = cosines[~together]
+    return Levels(float(np.quantile(apart, 0.9)), float(apart.std()), float(cosines[together].mean()))

@@ -1,15 +1,21 @@
 """Embedding services, scripted on loopback. Behind them is the real model, distorted as other models are."""
 
+import json
 import threading
+import zlib
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from plugin_core.catalog import Catalog
 from plugin_core.errors import HoldoverError
 from plugin_core.search import calibration
+from plugin_core.search.embedder import unit
 from plugin_core.search.endpoints import EndpointEmbedder
 from plugin_core.search.models import load_embedder
 from plugin_core.settings import Settings
+from tests.support.environment import CHECKOUT
 from tests.support.models import ensure_model
 from tests.support.talk import injected
 from tests.support.web import Answer, serving
@@ -32,6 +38,22 @@ def openai_style(vectors):
 
 def test_the_default_levels_are_the_default_models(model):
     assert calibration.levels_of(model) == pytest.approx(calibration.DEFAULT_LEVELS, abs=0.02)
+
+
+def test_a_weaker_models_chance_matches_are_not_magnified(model, tmp_path):
+    def blurred(texts):
+        noise = [np.random.default_rng(zlib.crc32(text.encode())).standard_normal(24) for text in texts]
+        return unit(np.hstack([model.documents(texts), 0.7 * unit(np.array(noise))]))
+
+    weak = SimpleNamespace(name="weak", documents=blurred, query=lambda text: blurred([text])[0])
+    scale = calibration.scale_of(weak, Catalog(tmp_path / "catalog.db"))
+    data = json.loads((CHECKOUT / "benchmarks" / "data" / "notes.json").read_text("utf-8"))
+    prompts, notes = (
+        [each["text"] for each in data["prompts"] if not each["expect"]],
+        [each["text"] for each in data["notes"]],
+    )
+    ours = np.quantile(model.documents(prompts) @ model.documents(notes).T, 0.99)
+    assert scale(np.quantile(blurred(prompts) @ blurred(notes).T, 0.99)) < ours + 0.03
 
 
 @pytest.mark.parametrize(
