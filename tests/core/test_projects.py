@@ -107,3 +107,11 @@ def test_a_project_is_given_by_its_name_its_ending_its_url_or_its_folder(home):
         assert project_given(given, str(home), known, Settings()).name == SHOP
     with pytest.raises(HoldoverError, match="whole name"):
         project_given("shop", str(home), [*known, "gitlab.com/other/shop"], Settings())
+
+
+def test_tools_that_an_ide_starts_in_its_own_folder_follow_the_hooks(core, home):
+    make_repository(core.project, REMOTE)
+    (ide := home / "editor" / "bin").mkdir(parents=True)
+    Conversation(core).start()
+    assert core.ask("remember", ide, host="claude-code", text="Prices are in cents.")["project"] == SHOP
+    assert core.ask("remember", ide, text="A person who works there means it.")["project"] == str(ide)

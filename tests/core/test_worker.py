@@ -124,3 +124,23 @@ def test_every_file_is_the_owners_alone_whatever_the_umask(holdover, home):
     finally:
         os.umask(previous)
         client.stop(Home(root))
+
+
+AS_NOBODY = """
+import os, socket, sys
+os.chdir(sys.argv[1]); os.setgroups([]); os.setgid(65534); os.setuid(65534)
+line = socket.socket(socket.AF_UNIX)
+for attempt in (os.listdir, lambda: open("run/address"), lambda: line.connect("run/socket")):
+    try:
+        attempt(); print("reached")
+    except PermissionError:
+        print("refused")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="only root can act as another user")
+def test_another_user_cannot_reach_the_worker_even_in_a_home_that_they_can_list(holdover):
+    holdover.root.chmod(0o755)
+    holdover.settle()
+    tried = subprocess.run([sys.executable, "-c", AS_NOBODY, holdover.root], capture_output=True, text=True, check=True)
+    assert tried.stdout.split() == ["reached", "refused", "refused"]

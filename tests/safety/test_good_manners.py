@@ -27,6 +27,13 @@ def processor_seconds(pid):
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def niceness(thread):
+    try:
+        return os.getpriority(os.PRIO_PROCESS, thread)
+    except ProcessLookupError:
+        return 0
+
+
 @linux_only
 def test_a_worker_tidies_up_rests_reads_past_writers_and_goes_with_the_last_host(core):
     core.run("install", "claude-code", "--no-import")
@@ -46,6 +53,8 @@ def test_a_worker_tidies_up_rests_reads_past_writers_and_goes_with_the_last_host
 
     pid = int((core.root / "run/pid").read_text())
     assert eventually(rests)
+    threads = (int(task.name) for task in Path(f"/proc/{pid}/task").iterdir())
+    assert any(niceness(thread) >= 5 for thread in threads), "embedding gives way to the user's own work"
 
     core.run("uninstall", "claude-code")
     assert not client.is_running(Home(core.root))
