@@ -120,6 +120,7 @@ class Served:
         upkeep = self.memory.engine().upkeep
         deadline = time.monotonic() + min(seconds, _LONGEST_WAIT_SECONDS)
         newest, key = call.newest_chunk(through)
+        self.index.awaited = key
 
         def settled() -> bool:
             return bool(upkeep.failure) or self.index.has_reached(key, by_meaning=upkeep.embedder is not None)

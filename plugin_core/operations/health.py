@@ -21,6 +21,7 @@ def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int
         if memory.loaded.is_set():
             memory.load_model()
         engine.upkeep.wake()
+    engine.index.awaited = through or engine.index.awaited
     settled = memory.loaded.wait(seconds) and engine.upkeep.wait(seconds)
     newest = engine.index.newest_chunk()
     if not settled and through is not None and newest > through and memory.loaded.is_set():

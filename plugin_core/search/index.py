@@ -5,6 +5,7 @@ import secrets
 import shutil
 import threading
 from collections.abc import Callable
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,8 @@ class Index:
         catalog.set_mark("generation", self._generation)
         self.texts = TextTable(self._folder_for("texts", ""), self.shelf)
         self.vectors: VectorTable | None = None
+        self.awaited = 0
+        """Somebody waits for the chunks up to this key."""
         self._adding_texts = threading.Lock()
         self._note_vectors: dict[int, Vectors] = {}
         self._note_matrix: tuple[list[int], Vectors] | None = None
@@ -100,8 +103,7 @@ class Index:
 
     def add_vectors(self, embedder: Embedder, interrupted: Callable[[], bool]) -> bool:
         """Embed the next batch, if there is one. `interrupted` may block, to let a prompt have the processor."""
-        newest = f"SELECT key FROM unembedded ORDER BY time DESC, key DESC LIMIT {_VECTORS_AT_ONCE}"
-        texts = passages(self.catalog, keys := self.catalog.db.column(newest))
+        texts = passages(self.catalog, keys := self._next_to_embed())
         if not keys or self.vectors is None:
             return False
         keys, step = [key for key in keys if key in texts], 1 if embedder.is_local else _VECTORS_AT_ONCE
@@ -162,6 +164,15 @@ class Index:
 
     def note_vectors(self) -> dict[int, Vectors]:
         return self._note_vectors
+
+    def _next_to_embed(self) -> list[int]:
+        """Newest first, in turns with those that a command waits for, which a stream of new ones would starve."""
+        order = f"ORDER BY time DESC, key DESC LIMIT {_VECTORS_AT_ONCE}"
+        keys = self.catalog.db.column(f"SELECT key FROM unembedded {order}")
+        if self.awaited and any(key > self.awaited for key in keys):
+            awaited = self.catalog.db.column(f"SELECT key FROM unembedded WHERE key <= ? {order}", self.awaited)
+            keys = [key for pair in zip_longest(awaited, keys) for key in pair if key]
+        return list(dict.fromkeys(keys))[:_VECTORS_AT_ONCE]
 
     def _set_note_vectors(self, vectors: dict[int, Vectors]) -> None:
         self._note_vectors = vectors

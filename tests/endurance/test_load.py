@@ -13,6 +13,7 @@ from random import Random
 from mcp import Client, StdioServerParameters
 
 from holdover.checkup import recorded_faults
+from hosts import HOSTS
 from plugin_core.home import Home
 from tests.endurance.workload import LONG, SEED, exchange, report
 from tests.support.made_up_hosts import AGENTS
@@ -43,9 +44,19 @@ async def save_notes(holdover, writer, finished):
 
 
 def sweep_until(holdover, finished):
+    """The command returns once its vectors are made, and embedding gets little of a processor that is this busy."""
     sweeps = 0
     while not sweeps or not finished.wait(20):
-        assert holdover.json("sweep")["problems"] == []
+        assert holdover.json("sweep", timeout=3_600)["problems"] == []
+        sweeps += 1
+    return sweeps
+
+
+def sweep_in_the_worker_until(holdover, finished):
+    """As an install does. It waits for nothing, so these go on throughout."""
+    sweeps = 0
+    while not sweeps or not finished.wait(20):
+        holdover.ask("sweep", environment=holdover.env, hosts=list(HOSTS))
         sweeps += 1
     return sweeps
 
@@ -76,14 +87,16 @@ def test_every_message_and_note_is_stored_exactly_once(holdover):
     agents = [kind(holdover) for kind in itertools.islice(itertools.cycle(AGENTS), SESSIONS)]
     holdover.settle()
     seconds, finished, started = time_hooks(holdover), threading.Event(), time.monotonic()
-    with ThreadPoolExecutor(SESSIONS + WRITERS + 2) as pool:
-        watcher, sweeper = pool.submit(watch_worker, holdover, finished), pool.submit(sweep_until, holdover, finished)
+    with ThreadPoolExecutor(SESSIONS + WRITERS + 3) as pool:
+        watcher = pool.submit(watch_worker, holdover, finished)
+        sweepers = [pool.submit(sweep, holdover, finished) for sweep in (sweep_until, sweep_in_the_worker_until)]
         writers = [pool.submit(asyncio.run, save_notes(holdover, each, finished)) for each in range(WRITERS)]
         try:
             said = [each for session in pool.map(converse, agents, range(SESSIONS)) for each in session]
         finally:
             finished.set()
-    elapsed, saved = time.monotonic() - started, [text for writer in writers for text in writer.result()]
+        elapsed = time.monotonic() - started
+    saved, sweeps = [text for each in writers for text in each.result()], [each.result() for each in sweepers]
     holdover.run("sweep")
 
     stored = Counter((row["host"], row["text"]) for row in holdover.messages())
@@ -93,7 +106,7 @@ def test_every_message_and_note_is_stored_exactly_once(holdover):
     faults = {f"{each.place}: {each.detail}": each.count for each in recorded_faults(Home(holdover.root))}
     percentiles = statistics.quantiles(seconds, n=100)
     figures = {
-        "work": f"{TURNS} turns in {SESSIONS} sessions, {len(saved)} notes, {sweeper.result()} sweeps, {elapsed:.0f} s",
+        "work": f"{TURNS} turns in {SESSIONS} sessions, {len(saved)} notes, {sweeps} sweeps, {elapsed:.0f} s",
         "messages": f"{len(said)} said, {stored.total()} stored, {len(stored)} distinct",
         "workers": len(set(pids)),
         "worker's peak MB in each quarter": [round(each) for each in quarters],

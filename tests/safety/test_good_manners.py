@@ -17,7 +17,10 @@ from plugin_core.faults import report_fault
 from plugin_core.home import Home
 from plugin_core.operations.call import Call
 from plugin_core.operations.health import settle
+from plugin_core.records import Message
 from plugin_core.search.index import Index
+from plugin_core.search.models import load_embedder
+from plugin_core.settings import Settings
 from tests.support.environment import CHECKOUT
 from tests.support.processes import eventually, linux_only
 
@@ -96,3 +99,20 @@ def test_a_command_waits_for_its_own_writes_and_not_for_later_ones(core):
     assert not settle(call, through=ours)["settled"]
     store.catalog.db.run("DELETE FROM unembedded WHERE key <= ?", ours)
     assert settle(call, through=ours)["settled"]
+
+
+def test_a_stream_of_newer_messages_does_not_starve_what_a_command_waits_for(core):
+    def say(numbers):
+        core.store.add_messages(
+            [Message(f"m{n}", "shop", "codex", "one", "user", f"Heron {n}.", 1e9 + n) for n in numbers]
+        )
+
+    index = Index(core.store.catalog)
+    index.use_model(Settings.model)
+    say(range(8))
+    index.awaited = index.newest_chunk()
+    say(range(8, 300))
+    index.add_texts()
+    index.add_vectors(load_embedder(Settings.model, core.root / "models", lambda: None), interrupted=lambda: True)
+    assert index.has_reached(index.awaited, by_meaning=True)
+    assert core.store.catalog.db.value("SELECT max(key) FROM unembedded") < index.newest_chunk()

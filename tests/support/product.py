@@ -24,7 +24,7 @@ class Holdover:
         if not (self.root / "models").exists():
             (self.root / "models").symlink_to(ensure_model())
 
-    def run(self, *arguments, cwd=None, stdin="", env=None, check=True):
+    def run(self, *arguments, cwd=None, stdin="", env=None, check=True, timeout=300):
         done = subprocess.run(
             [self.python, "-I", "-m", "holdover", *map(str, arguments)],
             cwd=cwd or self.project,
@@ -32,7 +32,7 @@ class Holdover:
             input=stdin,
             capture_output=True,
             encoding="utf-8",
-            timeout=300,
+            timeout=timeout,
         )
         assert not check or done.returncode == 0, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
