@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -32,6 +33,7 @@ _TEXT_INDEX = FTS(
     num_workers=1,
 )
 _CACHE_BYTES = 128 * 2**20
+_SPARE_CACHE_BYTES, _CACHE_BYTES_PER_ROW = 4 * 2**20, 600
 _APPENDS_BEFORE_UPKEEP = 16
 _ROWS_BEFORE_UPKEEP = 2_000
 _ROWS_PER_FRAGMENT = 16_384
@@ -67,6 +69,7 @@ class Table:
     def __init__(self, folder: Path, shelf: Shelf | None = None) -> None:
         self.folder = folder
         self._shelf = shelf or Shelf()
+        self._appending = threading.Lock()
         self.open()
 
     def __len__(self) -> int:
@@ -101,6 +104,7 @@ class Table:
         self._table.optimize(cleanup_older_than=timedelta(seconds=grace), compaction_options=options)
         self._appends -= appends
         self._unindexed -= unindexed
+        self._shed_cache()
 
     def reset(self) -> None:
         self._table = None
@@ -112,14 +116,7 @@ class Table:
 
     def open(self) -> None:
         """At the latest version. Searches go on with the earlier one meanwhile."""
-        session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES // 16)
-        if url := self._shelf.url.rstrip("/"):
-            self.folder.mkdir(exist_ok=True)
-            self._db = lancedb.connect(
-                f"{url}/{self.folder.name}", session=session, storage_options=_OBJECT_STORE_OPTIONS
-            )
-        else:
-            self._db = lancedb.connect(self.folder, session=session)
+        self._connect()
         self._appends = self._unindexed = 0
         try:
             table = self._db.open_table("chunks")
@@ -133,6 +130,23 @@ class Table:
             self._table = None
             if self._shelf.writes:
                 shutil.rmtree(self.folder / "chunks.lance", ignore_errors=True)
+
+    def _connect(self) -> None:
+        self._cache = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES // 16)
+        if url := self._shelf.url.rstrip("/"):
+            self.folder.mkdir(exist_ok=True)
+            self._db = lancedb.connect(
+                f"{url}/{self.folder.name}", session=self._cache, storage_options=_OBJECT_STORE_OPTIONS
+            )
+        else:
+            self._db = lancedb.connect(self.folder, session=self._cache)
+
+    def _shed_cache(self) -> None:
+        """LanceDB keeps each replaced index cached until its cache is full, so the worker would grow all day."""
+        if self._cache.size_bytes > _SPARE_CACHE_BYTES + len(self) * _CACHE_BYTES_PER_ROW:
+            with self._appending:  # Or the new handle could miss rows that the old one is adding.
+                self._connect()
+                self._table = self._db.open_table("chunks")
 
     def _add(self, rows: Sequence[Row], values: Any) -> None:
         data = pa.table(
@@ -148,7 +162,8 @@ class Table:
             self._build_indexes(table)
             self._table = table
         else:
-            self._table.add(data)
+            with self._appending:
+                self._table.add(data)
             self._appends += 1
             self._unindexed += len(rows)
 

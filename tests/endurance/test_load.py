@@ -20,7 +20,7 @@ from tests.support.made_up_hosts import AGENTS
 from tests.support.processes import eventually, linux_only, processes_naming, resident_megabytes
 
 SESSIONS, TURNS, WRITERS = (12, 5_000, 2) if LONG else (5, 40, 1)
-MOST_GROWTH_MEGABYTES = 150
+MOST_GROWTH_MEGABYTES = 75
 
 
 def converse(agent, number):
@@ -106,7 +106,7 @@ def test_every_message_and_note_is_stored_exactly_once(holdover):
     faults = {f"{each.place}: {each.detail}": each.count for each in recorded_faults(Home(holdover.root))}
     percentiles = statistics.quantiles(seconds, n=100)
     figures = {
-        "work": f"{TURNS} turns in {SESSIONS} sessions, {len(saved)} notes, {sweeps} sweeps, {elapsed:.0f} s",
+        "work": f"{TURNS} turns in {SESSIONS} sessions, {len(saved)} notes, {sum(sweeps)} sweeps, {elapsed:.0f} s",
         "messages": f"{len(said)} said, {stored.total()} stored, {len(stored)} distinct",
         "workers": len(set(pids)),
         "worker's peak MB in each quarter": [round(each) for each in quarters],
