@@ -41,7 +41,7 @@ def recall(engine: "Engine", prompt: str, project: Project, context: Context, lo
         if passed := [each.candidate for each in verdicts if not each.reason]:
             choice = choose(engine, passed, ranked.terms, scope, context)
             injection = _render(store.catalog, choice, ranked.terms, store.state.shown(context))
-        weighed = _account(verdicts, choice)
+        weighed = _account(verdicts, choice, injection)
     if prompt:
         seconds, logged = time.perf_counter() - started, prompt if log_prompt else ""
         recall_log.record(store.state, context, project.personal_name, logged, injection.text, seconds, weighed)
@@ -78,13 +78,15 @@ def _note_line(note: Note, match: Candidate, terms: Terms, limit: int) -> Line:
     return Line(envelope.note_line(note, limit, text), (note.id, *note.sources))
 
 
-def _account(verdicts: list[gate.Verdict], choice: Choice) -> list[Weighed]:
+def _account(verdicts: list[gate.Verdict], choice: Choice, injection: Injection) -> list[Weighed]:
     """What was injected, then the best of what was not."""
     margins = {each.candidate: each.margin for each in verdicts}
     outcomes = dict.fromkeys([*(m for _, m in choice.notes), *(d.anchor for d in choice.discussions)], "injected")
     for verdict in verdicts[:_VERDICTS_LOGGED]:
         if verdict.candidate.id not in [each.id for each in outcomes]:
-            outcomes[verdict.candidate] = verdict.reason or choice.withheld.get(verdict.candidate.id, "no room")
+            covered = verdict.candidate.id in injection.ids and "another item covers it"
+            reason = covered or verdict.reason or choice.withheld.get(verdict.candidate.id, "no room")
+            outcomes[verdict.candidate] = reason
     return [
         Weighed(each.id, outcome, each.score, each.similarity, margins.get(each)) for each, outcome in outcomes.items()
     ]
