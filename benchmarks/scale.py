@@ -44,6 +44,10 @@ def history(data: Row) -> Iterator[Row]:
         yield {"session": f"remix-{number // _MESSAGES_PER_SESSION}", "role": role, "text": text, "time": when}
 
 
+def remixed(data: Row) -> Iterator[Row]:
+    return (row for row in history(data) if row["session"].startswith("remix"))
+
+
 def write_history(bench: Bench, data: Row, count: int) -> Store:
     """As `holdover import` does, without waiting for the index."""
     store = Store(bench.home, Settings())
@@ -54,7 +58,7 @@ def write_history(bench: Bench, data: Row, count: int) -> Store:
 
 def write_notes(store: Store, data: Row, project: Path, count: int) -> None:
     """Files as an editor saves them, in folders of a hundred. Each links to the one before."""
-    texts = (row["text"] for row in history(data) if row["session"].startswith("remix"))
+    texts = (row["text"] for row in remixed(data))
     for number, text in enumerate(islice(texts, count)):
         document = front_matter.render({"project": str(project)}, f"{text} [[note {number - 1}]]")
         replace_file(store.vault.root / f"folder {number // 100}" / f"note {number}.md", document.encode())
@@ -140,8 +144,7 @@ def imports(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
     def seconds(count: int, **settings: str) -> float:
         with fresh_bench(None, **settings) as bench:
             bench.settle()
-            remixed = (row for row in history(data) if row["session"].startswith("remix"))
-            return bench.python("-m", "holdover", "import", str(bench.write_rows(islice(remixed, count))))[1]
+            return bench.python("-m", "holdover", "import", str(bench.write_rows(islice(remixed(data), count))))[1]
 
     def row(name: str, count: int, **settings: str) -> tuple[str, ...]:
         small, big = seconds(count, **settings), seconds(10 * count, **settings)
@@ -162,7 +165,7 @@ def upkeep(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
 
     with fresh_bench(folder) as bench:
         bench.settle()
-        texts = (each["text"] for each in history(data) if each["session"].startswith("remix"))
+        texts = (each["text"] for each in remixed(data))
         for number in range(5_000):
             latency.idle_hook(bench, f"live-{number // 25}", next(texts), next(texts))
         worn = row(bench, "Prompt, after 5,000 captures")

@@ -18,7 +18,7 @@ from plugin_core.records import Message, Note
 from plugin_core.settings import Settings
 from plugin_core.state import State
 from plugin_core.vault import attachments, history, notes
-from plugin_core.vault.layout import Vault, machine_id
+from plugin_core.vault.layout import Vault, is_in, machine_id
 from plugin_core.vault.tombstones import Tombstones
 
 
@@ -98,7 +98,7 @@ class Store:
             self.vault.prepare_to_write()
             for name in set(files.values()):
                 path = self.vault.root / name
-                if not history.holds(name):
+                if not is_in(history.FOLDER, name):
                     path.unlink(missing_ok=True)
                     continue
                 for copy in path.parent.glob(f"{path.name.partition('.')[0]}.*.jsonl"):  # One for each machine.
@@ -112,7 +112,7 @@ class Store:
             with self.catalog.db.transaction():
                 self.catalog.remove(files)
                 for name in set(files.values()):  # A file's name quotes its note, or names its project.
-                    (self.mirror.read_history if history.holds(name) else self.mirror.read_note)(name)
+                    (self.mirror.read_history if is_in(history.FOLDER, name) else self.mirror.read_note)(name)
                 self.catalog.set_mark("purge", time.time())
 
     def complete_catalog(self) -> None:

@@ -43,19 +43,12 @@ _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Several machines": [syncing.sync, scheduling.schedule, remote.serve, remote.token],
     "Upkeep": [filling.reindex, filling.rescan, serving.mcp, serving.worker],
 }
-_GROUP_NAMES = {
-    threads.thread: "thread",
-    documents.skill: "skill",
-    scheduling.schedule: "schedule",
-    remote.token: "token",
-    serving.worker: "worker",
-}
 
 app = typer.Typer(cls=ByTopic, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for topic, commands in _TOPICS.items():
     for command in commands:
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=_GROUP_NAMES[command], cls=ByTopic, rich_help_panel=topic)
+            app.add_typer(command, cls=ByTopic, rich_help_panel=topic)
         else:
             app.command(command.__name__.rstrip("_"), rich_help_panel=topic)(command)
 

@@ -11,7 +11,7 @@ from holdover.cli.output import Json, emit, print_json, say, warn
 from plugin_core.errors import HoldoverError
 from plugin_core.files import replace_file
 
-skill = typer.Typer(no_args_is_help=True, help="Turn a SKILL.md into a procedure note, or back.")
+skill = typer.Typer(name="skill", no_args_is_help=True, help="Turn a SKILL.md into a procedure note, or back.")
 
 
 def ingest(

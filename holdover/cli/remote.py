@@ -14,7 +14,7 @@ from plugin_core.home import Home
 from plugin_core.text import counted
 from plugin_core.times import iso
 
-token = typer.Typer(no_args_is_help=True, help="Who may use `holdover serve`.")
+token = typer.Typer(name="token", no_args_is_help=True, help="Who may use `holdover serve`.")
 
 
 def serve(

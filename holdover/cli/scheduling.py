@@ -9,7 +9,9 @@ from holdover.cli.output import Json, print_json, say
 from plugin_core.home import Home
 from plugin_core.times import iso
 
-schedule = typer.Typer(no_args_is_help=True, help="Sweep, and sync if that is set up, at regular times.")
+schedule = typer.Typer(
+    name="schedule", no_args_is_help=True, help="Sweep, and sync if that is set up, at regular times."
+)
 
 
 @schedule.command()

@@ -14,7 +14,9 @@ from holdover.worker import client
 from plugin_core.home import Home
 from plugin_core.settings import load_settings
 
-worker = typer.Typer(no_args_is_help=True, help="The background process that searches. It starts and exits by itself.")
+worker = typer.Typer(
+    name="worker", no_args_is_help=True, help="The background process that searches. It starts and exits by itself."
+)
 
 
 def mcp(

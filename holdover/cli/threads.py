@@ -17,7 +17,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.text import clip, counted
 from plugin_core.times import parse_time
 
-thread = typer.Typer(no_args_is_help=True, help="Name a piece of work, and carry it on in any host.")
+thread = typer.Typer(name="thread", no_args_is_help=True, help="Name a piece of work, and carry it on in any host.")
 Name = Annotated[str, typer.Argument(help="The thread's name.")]
 
 

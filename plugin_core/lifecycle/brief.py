@@ -60,7 +60,7 @@ def stopping_point(catalog: Catalog, recent: list[Message]) -> list[Line]:
     said = [message for message in (prompt, reply) if message and message.id in holding]
     parts = [label(last) + (f" on branch {clip(last.branch, 60)}" if last.branch else "")]
     parts += [f"{message.role}: {indented(clip_middle(message.text, 300))}" for message in said]
-    if files := files_changed(recent):
+    if files := _files_changed(recent):
         parts.append(clip(f"files changed: {indented(', '.join(files))}", 160))
     if plan and plan.text != Message.NO_OPEN_STEPS:
         parts.append(clip(f"open steps: {'; '.join(plan.text.splitlines())}", 200))
@@ -68,7 +68,7 @@ def stopping_point(catalog: Catalog, recent: list[Message]) -> list[Line]:
     return [Line("\n".join(parts), whole)]
 
 
-def files_changed(messages: list[Message]) -> list[str]:
+def _files_changed(messages: list[Message]) -> list[str]:
     """Relative to where the session was, since the next one may be in another clone or worktree."""
     paths = (_below(message.cwd, message.text) for message in messages if message.role == "edit")
     return list(dict.fromkeys(paths))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
 
 MAX_ITEMS = 3
+COVERED = "another item covers it"
 _SEQUELS_TRIED = 2
 
 
@@ -27,16 +28,18 @@ class Choice:
     """Why an id was left out all the same."""
 
 
-def choose(engine: "Engine", passed: list[Candidate], terms: Terms, scope: Filter, context: Context) -> Choice:
+def choose(
+    engine: "Engine", passed: list[Candidate], terms: Terms, scope: Filter, context: Context, shown: set[str]
+) -> Choice:
     """One item for each note or conversation. Notes go first: they are what someone chose to keep."""
-    catalog, shown = engine.store.catalog, engine.store.state.shown(context)
+    catalog = engine.store.catalog
     choice = Choice()
     anchors: list[Candidate] = []
     subjects: set[object] = set()
     texts: set[str] = set()
     for each, item in _eligible(catalog, passed, scope, context, shown, choice.withheld):
         if (each.session or item.id) in subjects or item.text in texts:
-            choice.withheld.setdefault(item.id, "another item covers it")
+            choice.withheld.setdefault(item.id, COVERED)
         elif len(subjects) >= MAX_ITEMS:
             choice.withheld[item.id] = "no room"
         else:
@@ -70,7 +73,8 @@ def _eligible(
     items = {item.id: item for item in catalog.with_ids(each.id for each in passed)}
     standing = standings(catalog, list(items.values()))
     noted = {source for item in items.values() if isinstance(item, Note) for source in item.sources}
-    noted |= {reply for reply, request in prompts_answered(catalog, list(items)).items() if request in noted | shown}
+    known = noted | shown
+    noted |= {reply for reply, request in prompts_answered(catalog, list(items)).items() if request in known}
     found: list[tuple[Candidate, Item]] = []
     for each in (each for each in passed if each.id in items):
         item, status = items[each.id], standing[each.id].status

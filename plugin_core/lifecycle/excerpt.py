@@ -28,7 +28,7 @@ def excerpt(discussion: Discussion, limit: int, hidden: set[str]) -> Line:
     if not said or (len(said) < len(discussion.said) and len(set().union(*(each.rarity for each in said))) < 2):
         return Line("")  # What is left of it is no more than a "Done."
     anchor = next((each for each in said if each.message.id == discussion.anchor.id), said[0])
-    wanted = _by_importance(said, anchor) or [(anchor, 1.0)]
+    wanted = _by_importance(said, anchor)
     # `read` opens the id in the heading, which must not lead to an attempt that the user turned down.
     overruled = any(each.objects for each in said[said.index(anchor) + 1 :])
     heading = label((wanted[0][0] if overruled else anchor).message)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from plugin_core import recall_log
 from plugin_core.catalog import Catalog
 from plugin_core.lifecycle import envelope
-from plugin_core.lifecycle.choice import Choice, choose
+from plugin_core.lifecycle.choice import COVERED, Choice, choose
 from plugin_core.lifecycle.excerpt import essence, excerpt
 from plugin_core.lifecycle.sections import Injection, Line
 from plugin_core.projects import Project
@@ -39,8 +39,9 @@ def recall(engine: "Engine", prompt: str, project: Project, context: Context, lo
         verdicts = gate.judge(ranked, store.catalog.history_size(project.names))
         choice = Choice()
         if passed := [each.candidate for each in verdicts if not each.reason]:
-            choice = choose(engine, passed, ranked.terms, scope, context)
-            injection = _render(store.catalog, choice, ranked.terms, store.state.shown(context))
+            shown = store.state.shown(context)
+            choice = choose(engine, passed, ranked.terms, scope, context, shown)
+            injection = _render(store.catalog, choice, ranked.terms, shown)
         weighed = _account(verdicts, choice, injection)
     if prompt:
         seconds, logged = time.perf_counter() - started, prompt if log_prompt else ""
@@ -84,9 +85,8 @@ def _account(verdicts: list[gate.Verdict], choice: Choice, injection: Injection)
     outcomes = dict.fromkeys([*(m for _, m in choice.notes), *(d.anchor for d in choice.discussions)], "injected")
     for verdict in verdicts[:_VERDICTS_LOGGED]:
         if verdict.candidate.id not in [each.id for each in outcomes]:
-            covered = verdict.candidate.id in injection.ids and "another item covers it"
-            reason = covered or verdict.reason or choice.withheld.get(verdict.candidate.id, "no room")
-            outcomes[verdict.candidate] = reason
+            reason = verdict.reason or choice.withheld.get(verdict.candidate.id, "no room")
+            outcomes[verdict.candidate] = COVERED if verdict.candidate.id in injection.ids else reason
     return [
         Weighed(each.id, outcome, each.score, each.similarity, margins.get(each)) for each, outcome in outcomes.items()
     ]

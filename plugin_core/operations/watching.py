@@ -47,7 +47,7 @@ def stats(call: Call) -> Data:
     log = recall_log.entries(call.store.state, _logged_projects(call))
     times = sorted(entry["seconds"] * 1000 for entry in log)
     stored = f"SELECT total(stop - start) FROM chunks JOIN items ON items.key = item WHERE project {IN_LIST}"
-    home, spending = call.store.home, spent_today(call.store.state) | {"cap": int(call.settings.llm_daily_tokens)}
+    home, cap = call.store.home, int(call.settings.llm_daily_tokens)
     return totals | {
         "hosts": by_host,
         "projects": by_project,
@@ -60,7 +60,7 @@ def stats(call: Call) -> Data:
             "p95_milliseconds": round(times[int(len(times) * 0.95)], 1) if times else None,
         },
         "bytes": {"vault": _size(call.store.vault.root), "index": _size(home.index), "models": _size(home.models)},
-        "llm": spending if call.settings.llm else None,
+        "llm": spent_today(call.store.state) | {"cap": cap} if call.settings.llm else None,
     }
 
 

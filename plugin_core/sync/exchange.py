@@ -13,9 +13,9 @@ from plugin_core.sync.forgetting import drop_forgotten, forgotten_by_name
 from plugin_core.sync.merging import differing, merge, remove
 from plugin_core.sync.remotes import Remote
 from plugin_core.sync.repository import BRANCH, Files, Repository
-from plugin_core.sync.scope import is_in, local_names, travels
+from plugin_core.sync.scope import local_names, travels
 from plugin_core.vault import conflicts, tombstones
-from plugin_core.vault.layout import FORMAT, FORMAT_FILE
+from plugin_core.vault.layout import FORMAT, FORMAT_FILE, is_in
 
 _MERGED = "refs/holdover/merged"
 """The last commit whose changes are all in the vault."""

@@ -10,9 +10,8 @@ from plugin_core.files import decode_text
 from plugin_core.jsonl import read_stretches
 from plugin_core.sync.merging import remove
 from plugin_core.sync.repository import Files, Repository
-from plugin_core.sync.scope import is_in
 from plugin_core.vault import attachments, conflicts, history, notes, tombstones
-from plugin_core.vault.layout import Vault, is_note_path
+from plugin_core.vault.layout import Vault, is_in, is_note_path
 
 
 def forgotten_by_name(repository: Repository, base: Files, theirs: Files, lines: frozenset[str]) -> set[str]:

@@ -4,9 +4,8 @@ from contextlib import suppress
 
 from plugin_core.files import decode_text, replace_file
 from plugin_core.sync.repository import Files, Repository
-from plugin_core.sync.scope import is_in
 from plugin_core.vault import conflicts, front_matter, history, tombstones
-from plugin_core.vault.layout import Vault
+from plugin_core.vault.layout import Vault, is_in
 
 
 def differing(one: Files, other: Files) -> set[str]:

@@ -23,7 +23,3 @@ def travels(vault: Vault, name: str) -> bool:
     if not (is_note_path(name, notes.SUFFIXES) or (parts[1:] and name.lower().endswith(_SUFFIXES.get(parts[0], ())))):
         return False
     return not any(Path(vault.root, *parts[: depth + 1]).is_symlink() for depth in range(len(parts)))
-
-
-def is_in(folder: str, name: str) -> bool:
-    return name.startswith(f"{folder}/")

@@ -16,10 +16,6 @@ FOLDER = "history"
 _TEXT_FIELDS = [each.name for each in fields(Message) if each.type is str]
 
 
-def holds(name: str) -> bool:
-    return name.startswith(f"{FOLDER}/")
-
-
 def file_for(vault: Vault, message: Message) -> str:
     # The names are for people; the hashes keep apart what a slug or a case-blind file system would merge.
     project = f"{slug(message.project[-60:].rpartition('/')[2])}-{derived_id('', message.project)[:6]}"

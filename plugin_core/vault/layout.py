@@ -75,6 +75,10 @@ class Vault:
                 continue
 
 
+def is_in(folder: str, name: str) -> bool:
+    return name.startswith(f"{folder}/")
+
+
 def is_note_path(name: str, suffixes: tuple[str, ...]) -> bool:
     return name.lower().endswith(suffixes) and name.partition("/")[0].lower() not in _WITHOUT_NOTES
 
