@@ -3,35 +3,40 @@
 import re
 
 from plugin_core.redaction.rules import RULES
-from plugin_core.redaction.spans import Span, marker, replace_spans
+from plugin_core.redaction.spans import Span, marker, merge_spans, replace_spans
 
-__all__ = ["redact"]
+__all__ = ["Span", "find_secrets", "redact"]
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _MOST_PASSES = 6
 
 
-def redact(text: str) -> str:
+def redact(text: str, certain: bool = False) -> str:
     """Return the text with each secret replaced by `[redacted:<kind>]`. The result always encodes as UTF-8."""
     if not text:
         return text
     text = _UNSTORABLE.sub("\ufffd", text)
     # Removing one secret can uncover the edge of another, so only an unchanged pass proves the text clean.
     for _ in range(_MOST_PASSES):
-        redacted = replace_spans(text, _find_secrets(text))
-        if redacted == text:
+        secrets = find_secrets(text, certain)
+        if not secrets:
             return text
-        text = redacted
-    # More passes would let crafted text cost quadratic time, and returning it would leak what is left.
-    return marker("text")
+        text = replace_spans(text, secrets)
+    # More passes would let crafted text cost quadratic time. Hiding all of it is safe, but is a guess.
+    return text if certain else marker("text")
 
 
-def _find_secrets(text: str) -> list[Span]:
+def find_secrets(text: str, certain: bool = False) -> list[Span]:
+    """The secrets that one pass finds, in order and without overlap. A marker is not a secret.
+
+    `certain` leaves out guesses. It is for a file that a person wrote, where a wrong guess destroys their words.
+    """
     lowered = text.lower()
     spans: list[Span] = []
     for rank, rule in enumerate(RULES):
         for hint in rule.hints:
             if hint in lowered:
-                spans.extend(Span(start, end, rank, rule.kind) for start, end in rule.find(text))
+                hits = (hit for hit in rule.find(text) if not (certain and hit.is_guess))
+                spans.extend(Span(hit.start, hit.end, rank, rule.kind) for hit in hits)
                 break
-    return spans
+    return merge_spans(text, spans)

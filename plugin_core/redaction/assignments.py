@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from plugin_core.redaction.patterns import Finder, compiled
+from plugin_core.redaction.patterns import Finder, Hit, compiled
 from plugin_core.redaction.values import JUDGED_LENGTH, is_location, is_name, is_opaque, is_placeholder, looks_random
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -64,7 +64,7 @@ class Assignment(NamedTuple):
 def assigned_to(name_endings: str, accepts: Callable[[Assignment], bool]) -> Finder:
     pattern = rf"(?i)(?P<ending>(?:{name_endings}){_SUFFIX}){_LINK}"
 
-    def find(text: str) -> Iterator[tuple[int, int]]:
+    def find(text: str) -> Iterator[Hit]:
         position = 0
         while found := compiled(pattern).search(text, position):
             position = found.end()
@@ -88,7 +88,7 @@ def assigned_to(name_endings: str, accepts: Callable[[Assignment], bool]) -> Fin
             )
             if end - start >= 3 and accepts(assignment):
                 start, position = (start, end) if quoted else _bare(text, position, len(text))
-                yield start, position
+                yield Hit(start, position, is_guess=assignment.in_prose)
 
     return find
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from plugin_core.redaction.patterns import compiled
+from plugin_core.redaction.patterns import Hit, compiled
 from plugin_core.redaction.values import JUDGED_LENGTH, looks_random
 
 _RUN = r"[A-Za-z0-9+/_-]{24,}+={0,2}"
@@ -19,7 +19,7 @@ _ALPHABET = r"abcdefgh|ABCDEFGH|AaBbCcDd"
 _FOLDER = r"(?<![^/])[A-Za-z][a-z_-]{2,}+(?![^/])"
 
 
-def find_random(text: str) -> Iterator[tuple[int, int]]:
+def find_random(text: str) -> Iterator[Hit]:
     for run in compiled(_RUN).finditer(text):
         start, end = run.span()
         if text[start - 1 : start + 1] in ("\\n", "\\r", "\\t"):
@@ -27,7 +27,7 @@ def find_random(text: str) -> Iterator[tuple[int, int]]:
         value = text[start : min(end, start + JUDGED_LENGTH)]
         before = text[max(0, start - 80) : start]
         if looks_random(value) and not _is_public(value, before) and not _is_path(value, before, text[end : end + 2]):
-            yield start, end
+            yield Hit(start, end, is_guess=True)
 
 
 def _is_public(value: str, before: str) -> bool:

@@ -3,8 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from typing import NamedTuple
 
-Finder = Callable[[str], Iterator[tuple[int, int]]]
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    is_guess: bool = False
+
+
+Finder = Callable[[str], Iterator[Hit]]
 
 
 @cache
@@ -16,10 +24,10 @@ def compiled(pattern: str) -> re.Pattern[str]:
 def matching(pattern: str, accepts: Callable[[str], bool] = bool) -> Finder:
     """The secret is the pattern's one capturing group that took part, or else the whole match."""
 
-    def find(text: str) -> Iterator[tuple[int, int]]:
+    def find(text: str) -> Iterator[Hit]:
         for found in compiled(pattern).finditer(text):
             group = found.lastindex or 0
             if accepts(found[group]):
-                yield found.span(group)
+                yield Hit(*found.span(group))
 
     return find

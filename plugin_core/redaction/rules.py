@@ -9,7 +9,7 @@ from typing import NamedTuple
 from plugin_core.redaction.assignments import assigned_to, holds_password, holds_secret
 from plugin_core.redaction.entropy import find_random
 from plugin_core.redaction.patterns import Finder, compiled, matching
-from plugin_core.redaction.private_tags import find_private
+from plugin_core.redaction.private_tags import find_blocks
 from plugin_core.redaction.values import is_filled_in, is_name, is_opaque, is_placeholder
 
 
@@ -83,7 +83,7 @@ RULES = (
     Rule(
         "private",
         ("<private",),
-        find_private,
+        find_blocks,
         Example("", "<private>my salary</private>"),
         "<privateer> and a stray </private>",
     ),

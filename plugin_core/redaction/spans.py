@@ -18,15 +18,18 @@ def marker(kind: str) -> str:
     return f"[redacted:{kind}]"
 
 
-def replace_spans(text: str, spans: list[Span]) -> str:
-    """Overlapping spans become one marker, named by the lowest rank."""
+def merge_spans(text: str, spans: list[Span]) -> list[Span]:
+    """Overlapping spans become one, named by the lowest rank. One that lies inside a marker is dropped."""
     if not spans:
-        return text
-    # Markers take part as spans, so that a rule matching inside one changes nothing.
-    markers = [Span(*found.span(), -1, found[1]) for found in _MARKER.finditer(text)]
+        return []
+    markers = {Span(*found.span(), -1, found[1]) for found in _MARKER.finditer(text)}
+    return [span for span in _merged(sorted([*spans, *markers])) if span not in markers]
+
+
+def replace_spans(text: str, spans: list[Span]) -> str:
     pieces: list[str] = []
     position = 0
-    for span in _merged(sorted(spans + markers)):
+    for span in merge_spans(text, spans):
         pieces += text[position : span.start], marker(span.kind)
         position = span.end
     return "".join(pieces) + text[position:]
