@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from hosts import HOSTS, adapter_for
 from hosts.protocol import Host, Payload
 from plugin_core.errors import HoldoverError
-from plugin_core.files import encoding_of
 from plugin_core.lifecycle.events import Batch, Cursor, Event, Transcript
 from plugin_core.settings import Settings
 
@@ -21,7 +20,7 @@ def answer_hook(
     host: Host | None = HOSTS.get(name)
     payload: Payload = {}
     try:
-        payload = _decode(raw, lambda error: report(place, error))
+        payload = _payload_in(raw)
         host = adapter_for(name, payload)
         # With a broken config.toml we cannot know where the vault is or what is switched off, so we do nothing.
         settings = load()
@@ -36,18 +35,14 @@ def read_transcript(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
     return HOSTS[transcript.host].read(transcript, cursor)
 
 
-def _decode(raw: bytes, warn: Callable[[Exception], None]) -> Payload:
+def _payload_in(raw: bytes) -> Payload:
     if not raw.strip():
         raise HoldoverError("The hook's input was empty.")
     try:
-        text = raw.decode(encoding_of(raw))
-    except UnicodeDecodeError:
-        warn(HoldoverError("The hook's input was not UTF-8."))
-        text = raw.decode("utf-8-sig", "replace")
-    try:
-        payload = json.loads(text, strict=False)
+        # As json.loads reads bytes, except that one bad byte does not cost the whole prompt.
+        payload = json.loads(raw.decode(json.detect_encoding(raw), "replace"), strict=False)
     except (ValueError, RecursionError) as error:
-        raise HoldoverError("The hook's input was not valid JSON. It may have been truncated.") from error
+        raise HoldoverError("The hook's input was not valid JSON. It may be truncated, or not UTF-8.") from error
     if not isinstance(payload, dict):
         raise HoldoverError("The hook's input was not a JSON object.")
     return payload

@@ -1,5 +1,6 @@
 """Working out the exact bytes that installing or uninstalling would leave in each file. Nothing here writes."""
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,6 @@ from installers.formats import Document, dotted, read_if_present
 from installers.protocol import Context, Installer
 from installers.receipt import Origin, Receipt, backup_folder, backup_name, digest, parse_receipt, receipt_path
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def _without(path: Path, content: bytes | None, unwanted: list[Entry], original:
     try:
         document = Document(path, content)
     except HoldoverError:
-        if "holdover" in decode_text(content):
+        if "holdover" in _text(content):
             raise
         return content  # Broken, but with nothing of ours in it.
     entries.remove(document, unwanted, Document(path, original or b""))
@@ -152,7 +152,12 @@ def _succeeds(new: Edit, old: Edit) -> bool:
 
 
 def _is_ours(file: File, content: bytes) -> bool:
-    return not file.shared and is_our_file(decode_text(content), file.text)
+    return not file.shared and is_our_file(_text(content), file.text)
+
+
+def _text(content: bytes) -> str:
+    """Enough to look for our marks in any file, however broken."""
+    return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
 
 
 def _folders_between(top: Path, path: Path) -> set[str]:

@@ -9,7 +9,7 @@ from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item
 from installers.formats import read_config
 from installers.protocol import PRE_APPROVED_TOOLS, Context
-from plugin_core.files import decode_text
+from plugin_core.saved_text import decode_escaped
 
 NAME = "claude-code"
 TITLE = "Claude Code"
@@ -87,7 +87,7 @@ def _json_file(path: Path, data: dict[str, Any]) -> File:
 
 def _is_strict_json(path: Path) -> bool:
     try:
-        json.loads(decode_text(path.read_bytes()))
+        json.loads(decode_escaped(path.read_bytes()).text)
     except ValueError:
         return False
     return True

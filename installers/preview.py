@@ -1,13 +1,13 @@
 """Showing edits instead of making them: as a diff, or as snippets to paste."""
 
 import difflib
+import json
 from pathlib import Path
 
 from installers import entries
 from installers.changes import Change
 from installers.edits import Edit, File
 from installers.formats import Document
-from plugin_core.files import encoding_of
 
 
 def diff(change: Change) -> str:
@@ -32,5 +32,5 @@ def snippets(edits: list[Edit]) -> dict[Path, str]:
 
 def _lines(content: bytes | None) -> list[str]:
     # Not `splitlines`, which also breaks at separators that may stand inside a string.
-    *lines, last = (content or b"").decode(encoding_of(content or b""), "replace").split("\n")
+    *lines, last = (content or b"").decode(json.detect_encoding(content or b""), "replace").split("\n")
     return [line + "\n" for line in lines] + ([last] if last else [])

@@ -1,48 +1,22 @@
 """Reading text as people save it, and writing files that are private and never half-written."""
 
-import codecs
 import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from plugin_core.errors import HoldoverError
-
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def encoding_of(data: bytes) -> str:
-    """The encoding that the start of a file declares or betrays; UTF-8 when it does neither."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    if len(data) >= 4 and data[1] == data[3] == 0 and data[0] and data[2]:
-        return "utf-16-le"
-    if len(data) >= 4 and data[0] == data[2] == 0 and data[1] and data[3]:
-        return "utf-16-be"
-    return "utf-8"
+from plugin_core.saved_text import decode
 
 
 def decode_text(data: bytes) -> str:
-    """Text with LF line ends. Bytes that are not Unicode are read as Windows-1252, which old editors write."""
-    try:
-        text = data.decode(encoding_of(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    """Text with LF line ends, whatever the bytes."""
+    return decode(data).text
 
 
-def is_text(data: bytes) -> bool:
-    if encoding_of(data) != "utf-8":
-        return True
-    return b"\0" not in data and not data.startswith(b"%PDF")
+def decode_or_refuse(data: bytes, name: object) -> str:
+    """For text that will be stored, where garbled letters would stay. The refusal calls it by `name`."""
+    return decode(data).checked_text(name)
 
 
 def read_limited(path: Path, limit: int) -> bytes:

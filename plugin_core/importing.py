@@ -9,12 +9,12 @@ from typing import Any
 
 from plugin_core import archive
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text, encoding_of
 from plugin_core.jsonl import MAX_LINE_BYTES, Row, parse_row
 from plugin_core.lifecycle.capture import Source, to_message
 from plugin_core.lifecycle.events import Entry, Role
 from plugin_core.records import Message, derived_id
 from plugin_core.redaction import redact
+from plugin_core.saved_text import decode_lines
 from plugin_core.store import Store
 from plugin_core.times import parse_time
 
@@ -23,13 +23,15 @@ _ROLES: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assist
 _PASSED_OVER = ("system", "developer", "tool", "function")
 _MESSAGES_AT_ONCE = 500
 _PROBLEMS_NAMED = 10
+_ANY_LENGTH = -1
+"""A line of an export is as long as the file that it holds."""
 
 
 def check_file(path: Path) -> int:
     """How many messages it holds, if all of its lines can be read."""
     count, problems = 0, []
     exported = _is_export(path)
-    for number, line in _lines(path):
+    for number, line in _lines(path, _ANY_LENGTH if exported else MAX_LINE_BYTES):
         try:
             if exported:
                 archive.check_row(row := _row(line))
@@ -45,7 +47,7 @@ def check_file(path: Path) -> int:
 def import_file(store: Store, path: Path, project: str) -> Iterator[tuple[int, int]]:
     """Store a checked file a batch at a time, and give the messages read and the messages added for each."""
     if _is_export(path):
-        yield from archive.restore(store, (_row(line) for _, line in _lines(path)))
+        yield from archive.restore(store, (_row(line) for _, line in _lines(path, _ANY_LENGTH)))
         return
     messages = _messages(path, project)
     while batch := list(islice(messages, _MESSAGES_AT_ONCE)):
@@ -108,15 +110,13 @@ def _text(row: Row, key: str, required: bool = False) -> str:
     return text
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _lines(path: Path, limit: int = MAX_LINE_BYTES) -> Iterator[tuple[int, str]]:
     try:
-        with path.open("rb") as start:
-            encoding = encoding_of(start.read(4))
-        with path.open(encoding=encoding, errors="surrogateescape") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), ""), 1):
-                if len(line) == MAX_LINE_BYTES:
-                    raise HoldoverError(f"Line {number} of {path} is over {MAX_LINE_BYTES // 2**20} MB. Split it.")
-                if line.strip():
-                    yield number, decode_text(line.encode("utf-8", "surrogateescape"))
+        with path.open("rb") as file:
+            for number, line in enumerate(decode_lines(file, limit), 1):
+                if len(line.raw) == limit:
+                    raise HoldoverError(f"Line {number} of {path} is over {limit // 2**20} MB. Split it.")
+                if line.text.strip():
+                    yield number, line.checked_text(f"line {number} of {path}")
     except (OSError, UnicodeError) as error:
         raise HoldoverError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error

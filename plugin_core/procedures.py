@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text, read_limited
+from plugin_core.files import decode_or_refuse, read_limited
 from plugin_core.text import slug
 from plugin_core.vault import front_matter
 
@@ -17,7 +17,7 @@ def read_skill(path: Path) -> dict[str, Any]:
     """The arguments for `remember`. Only a name and a description are taken from the front matter."""
     path = path / FILE_NAME if path.is_dir() else path
     try:
-        fields, body = front_matter.parse(decode_text(read_limited(path, _MAX_BYTES)))
+        fields, body = front_matter.parse(decode_or_refuse(read_limited(path, _MAX_BYTES), path))
     except ValueError as error:
         raise HoldoverError(f"Cannot read {path}: {error}.") from error
     name, description = (value if isinstance(value := fields.get(key), str) else "" for key in ("name", "description"))

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text, replace_file
+from plugin_core.files import replace_file
 from plugin_core.home import Home
+from plugin_core.saved_text import decode
 
 T = TypeVar("T")
 
@@ -111,15 +112,17 @@ def save_setting(home: Home, name: str, value: str | bool, project: str | None =
     import tomlkit
 
     _read_config(home.config)
-    original = home.config.read_bytes() if home.config.exists() else b""
-    document = tomlkit.parse(decode_text(original))
+    saved = decode(home.config.read_bytes() if home.config.exists() else b"")
+    document = tomlkit.parse(saved.text)
     table: Any = document
     if project is not None:
         table = table.setdefault(_as_spelled("projects", table), tomlkit.table(is_super_table=True))
         table = table.setdefault(project, {})
     table[_as_spelled(name, table)] = value
-    text = tomlkit.dumps(document)
-    replace_file(home.config, (text.replace("\n", "\r\n") if b"\r" in original else text).encode())
+    try:
+        replace_file(home.config, saved.rewritten(tomlkit.dumps(document)))
+    except HoldoverError as error:
+        raise HoldoverError(f"Cannot change {home.config}. {error}") from error
 
 
 def commented_config() -> str:
@@ -140,7 +143,11 @@ def commented_config() -> str:
 
 def _read_config(path: Path) -> dict[str, Any]:
     try:
-        return _with_plain_keys(tomllib.loads(decode_text(path.read_bytes())))
+        saved = decode(path.read_bytes())
+        values = tomllib.loads(saved.text)
+        if not str(values).isascii():  # A garbled comment does no harm, but a garbled path names another folder.
+            saved.checked_text(path)
+        return _with_plain_keys(values)
     except FileNotFoundError:
         return {}
     except (tomllib.TOMLDecodeError, OSError, RecursionError) as error:

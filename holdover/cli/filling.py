@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -88,12 +89,15 @@ def export(
     holdover export backup.jsonl
     """
     home = Home.locate()
-    lines = map(archive.to_line, archive.export_rows(Store(home, load_settings(home, os.environ))))
+    left_out: list[str] = []
+    lines = map(archive.to_line, archive.export_rows(Store(home, load_settings(home, os.environ)), left_out.append))
     if file is None or str(file) == "-":
         sys.stdout.buffer.writelines(lines)
-        return
-    replace_file(file, lines)
-    emit({"file": str(file)}, as_json, lambda _: say(f"Wrote {file}."))
+    else:
+        replace_file(file, lines)
+        emit({"file": str(file)}, as_json, lambda _: say(f"Wrote {file}."))
+    if left_out:
+        raise HoldoverError("\n".join(["The export holds everything except:", *left_out]))
 
 
 def reindex(as_json: Json = False) -> None:
@@ -119,17 +123,26 @@ def reindex(as_json: Json = False) -> None:
         say("The server keeps the index, and only its owner can rebuild it." if settings.server else said)
 
 
-def rescan(as_json: Json = False) -> None:
-    """Apply today's redaction rules to all that is stored, notes that you wrote included. It cannot be undone.
+def rescan(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would change, and write nothing.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Take the secrets that today's rules are sure of out of all that is stored, your own notes too. It is final.
 
     \b
-    holdover rescan
+    holdover rescan --dry-run
     """
     home = Home.locate()
-    done = rescanning.rescan(Store(home, load_settings(home, os.environ)))
-    await_index(home)
-    changed = f"{counted(done.messages, 'message')}, {counted(done.notes, 'note')}"
-    emit(vars(done), as_json, lambda _: say(f"Redacted {changed} and {counted(done.attachments, 'attachment')}."))
+    done = rescanning.rescan(Store(home, load_settings(home, os.environ)), dry_run)
+    if as_json:
+        print_json(asdict(done))
+    else:
+        for change in done.changes:
+            say(f"{change.file}{f':{change.line}' if change.line else ''}: {change.kind}")
+        changed = f"{counted(done.messages, 'message')}, {counted(done.notes, 'note')}"
+        say(f"{'Would redact' if dry_run else 'Redacted'} {changed} and {counted(done.attachments, 'attachment')}.")
+    if not dry_run:
+        await_index(home)
     if done.problems:
         raise HoldoverError("\n".join(done.problems))
 

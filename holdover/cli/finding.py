@@ -9,7 +9,7 @@ from holdover.cli import access
 from holdover.cli.access import AllProjects, Hosts, Id, Kinds, Limit, Offset, ProjectName, Session, Since, Tags, Until
 from holdover.cli.display import ago, show_item, show_rest, show_summaries
 from holdover.cli.output import Json, emit, say, warn
-from plugin_core.files import decode_text
+from plugin_core.saved_text import decode_lines
 from plugin_core.text import clip, counted, one_line
 from plugin_core.times import parse_time
 
@@ -42,7 +42,7 @@ def recall(
     options |= {"project": project, "all_projects": all_projects, "session": session}
     options |= {"hosts": hosts, "kinds": kinds, "tags": tags, "since": since, "until": until}
     notices = set()
-    for text in (decode_text(line).strip() for line in sys.stdin.buffer) if query == "-" else [query]:
+    for text in (line.text.strip() for line in decode_lines(sys.stdin.buffer)) if query == "-" else [query]:
         blank_line = query == "-" and not text
         result: dict[str, Any] = (
             {"query": "", "hits": []} if blank_line else access.ask("recall", query=text, **options)

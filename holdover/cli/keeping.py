@@ -10,7 +10,7 @@ from holdover.cli.access import AllProjects, Hosts, Id, Kinds, Limit, ProjectNam
 from holdover.cli.display import show_summaries
 from holdover.cli.output import Json, emit, say
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text, read_limited
+from plugin_core.files import decode_or_refuse, read_limited
 from plugin_core.records import KINDS
 from plugin_core.text import counted
 from plugin_core.vault import attachments
@@ -173,4 +173,4 @@ def distil(as_json: Json = False) -> None:
 
 
 def _or_stdin(text: str) -> str:
-    return decode_text(sys.stdin.buffer.read(2**21)) if text == "-" else text
+    return decode_or_refuse(sys.stdin.buffer.read(2**21), "the input") if text == "-" else text

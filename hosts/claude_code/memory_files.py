@@ -7,7 +7,8 @@ from pathlib import Path
 from hosts.claude_code.transcript import projects_folder
 from hosts.protocol import Environment
 from hosts.reading import folder_spelled, text_at
-from plugin_core.files import decode_text
+from plugin_core.errors import HoldoverError
+from plugin_core.files import decode_or_refuse
 from plugin_core.jsonl import read_stretches
 from plugin_core.lifecycle.events import BuiltinMemory
 from plugin_core.vault import front_matter
@@ -16,10 +17,15 @@ _INDEX_LINE = re.compile(r"^(?:\s*[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*|#+ .*)$", r
 
 
 def memories(environment: Environment) -> Iterator[BuiltinMemory]:
+    refusals = []
     for folder in sorted(projects_folder(environment).glob("*/memory")):
         cwd = _working_folder(folder.parent)
         for path in sorted(each for each in folder.glob("*.md") if each.is_file()):
-            document = decode_text(path.read_bytes())
+            try:
+                document = decode_or_refuse(path.read_bytes(), path)
+            except HoldoverError as error:  # It must not hide the files after it.
+                refusals.append(str(error))
+                continue
             try:
                 fields, body = front_matter.parse(document)
             except ValueError:
@@ -29,6 +35,8 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
             is_preference = (text_at(fields, "metadata", "type") or text_at(fields, "type")) in ("user", "feedback")
             text = body.strip() or text_at(fields, "description")
             yield BuiltinMemory(str(path), text, "preference" if is_preference else "fact", cwd, path.stat().st_mtime)
+    if refusals:
+        raise HoldoverError(" ".join(refusals))
 
 
 def _working_folder(project: Path) -> str:

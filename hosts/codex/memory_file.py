@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hosts.codex.files import codex_home
 from hosts.protocol import Environment
-from plugin_core.files import decode_text
+from plugin_core.files import decode_or_refuse
 from plugin_core.lifecycle.events import BuiltinMemory
 
 _GROUP = re.compile(r"^(?=# Task Group)", re.MULTILINE)
@@ -21,7 +21,7 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
     if not path.is_file():
         return
     time = path.stat().st_mtime
-    for group in _GROUP.split(decode_text(path.read_bytes()).replace("\r\n", "\n")):
+    for group in _GROUP.split(decode_or_refuse(path.read_bytes(), path)):
         subject, cwd = "", ""
         if group.startswith("# Task Group"):
             subject = group.partition("\n")[0].partition(":")[2].strip()

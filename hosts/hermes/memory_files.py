@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hosts.hermes.profiles import all_homes
 from hosts.protocol import Environment
-from plugin_core.files import decode_text
+from plugin_core.files import decode_or_refuse
 from plugin_core.lifecycle.events import BuiltinMemory
 
 _KINDS = {"MEMORY.md": "fact", "USER.md": "preference"}
@@ -16,6 +16,6 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
     for home in all_homes(environment):
         for name, kind in _KINDS.items():
             path = home / "memories" / name
-            entries = _SEPARATOR.split(decode_text(path.read_bytes())) if path.is_file() else []
+            entries = _SEPARATOR.split(decode_or_refuse(path.read_bytes(), path)) if path.is_file() else []
             for text in filter(None, map(str.strip, entries)):
                 yield BuiltinMemory(str(path), text, kind, time=path.stat().st_mtime)

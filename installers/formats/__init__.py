@@ -1,6 +1,5 @@
 """A host's configuration file as a document whose every edit is proved to change one value and nothing else."""
 
-import codecs
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from installers.formats import jsonc, toml, yaml
 from installers.formats.syntax import Address, Malformed, Syntax
 from plugin_core.errors import HoldoverError
-from plugin_core.files import encoding_of
+from plugin_core.saved_text import decode_escaped
 
 MISSING: Any = object()
 
@@ -20,13 +19,12 @@ class Document:
     def __init__(self, path: Path, content: bytes) -> None:
         self.path = path
         self._syntax = _SYNTAXES[path.suffix]
-        self._encoding = _exact_encoding(content)
         try:
-            # Bytes that are not UTF-8, as in a comment saved by an old editor, pass through unchanged.
-            text = content.decode(self._encoding, "surrogateescape")
-            self._mark = "\ufeff" if text.startswith("\ufeff") else ""
+            # Hosts read UTF-8, so that is what we add, even beside a comment that an old editor saved otherwise.
+            self._saved = decode_escaped(content)
+            text = self._saved.raw
             self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") and "\r\r" not in text else "\n"
-            self._text = text.removeprefix(self._mark).replace(self._newline, "\n")
+            self._text = text.replace(self._newline, "\n")
             self.data = self._syntax.parse(self._text)
             if not isinstance(self.data, dict):
                 raise Malformed(1, "expected names and values at the top level")
@@ -34,7 +32,7 @@ class Document:
             raise HoldoverError(f"Cannot parse {path}, {error}. Fix the file and try again.") from None
 
     def content(self) -> bytes:
-        return (self._mark + self._text.replace("\n", self._newline)).encode(self._encoding, "surrogateescape")
+        return self._saved.encode(self._text.replace("\n", self._newline))
 
     def get(self, address: Address) -> Any:
         value = self.data
@@ -90,14 +88,6 @@ def read_if_present(path: Path) -> bytes | None:
 
 def dotted(address: Address) -> str:
     return ".".join(map(str, address))
-
-
-def _exact_encoding(content: bytes) -> str:
-    """A codec that neither drops a byte order mark nor picks the byte order itself."""
-    encoding = encoding_of(content)
-    if encoding in ("utf-16", "utf-32"):
-        return encoding + ("-le" if content.startswith(codecs.BOM_UTF16_LE) else "-be")
-    return encoding.removesuffix("-sig")
 
 
 def _can_hold(container: Any, key: str | int) -> bool:

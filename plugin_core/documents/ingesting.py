@@ -4,7 +4,6 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,9 +12,10 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 from plugin_core.documents.fetching import MAX_BYTES, fetch
 from plugin_core.documents.html_text import title_and_text
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text, is_text, read_limited
+from plugin_core.files import read_limited
 from plugin_core.projects import checkout_of
 from plugin_core.redaction import redact
+from plugin_core.saved_text import decode
 
 Ask = Callable[..., dict[str, Any]]
 
@@ -105,10 +105,21 @@ def _read_url(url: str, private_hosts: frozenset[str]) -> tuple[str, str, str]:
 
 
 def _title_and_text(data: bytes, charset: str | None, is_html: bool, name: str) -> tuple[str, str]:
-    if not is_text(data):
+    if charset and _is_encoding(charset):
+        data = data.decode(charset, "replace").encode(errors="replace")
+    saved = decode(data)
+    if "\0" in saved.raw or saved.raw.startswith("%PDF"):
         raise HoldoverError(f"{name} is not text. Convert it first, or attach it to a note with `holdover attach`.")
-    with suppress(LookupError, UnicodeError):
-        data = data.decode(charset).encode() if charset else data
-    title, text = title_and_text(decode_text(data)) if is_html else ("", decode_text(data))
+    text = saved.checked_text(name)
+    title, text = title_and_text(text) if is_html else ("", text)
     heading = _HEADING.search(text[:2_000])
     return title or (heading[1] if heading else name), text
+
+
+def _is_encoding(charset: str) -> bool:
+    """A server may declare anything."""
+    try:
+        b"\xff".decode(charset, "replace")
+    except (LookupError, ValueError):
+        return False
+    return True

@@ -50,5 +50,11 @@ def checked_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     if "tags" in fields:
         if len(fields["tags"]) > MAX_TAGS:
             raise HoldoverError(f"A note has at most {MAX_TAGS} tags.")
-        fields["tags"] = tuple(dict.fromkeys(filter(None, (checked_line(tag).lstrip("#") for tag in fields["tags"]))))
+        fields["tags"] = tuple(dict.fromkeys(filter(None, map(_checked_tag, fields["tags"]))))
     return fields
+
+
+def _checked_tag(tag: str) -> str:
+    """A filter compares it with the tag as it is typed again, so the spaces inside it stay."""
+    line = " ".join(printable(redact(tag[: MAX_LINE_CHARACTERS * 50])).splitlines())
+    return clip(line.strip().lstrip("#"), MAX_LINE_CHARACTERS)

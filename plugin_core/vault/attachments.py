@@ -1,14 +1,21 @@
 """Files that belong to a note. Each note has a folder of its own, which goes when the note is forgotten."""
 
 import base64
+import re
+from contextlib import suppress
 
-from plugin_core.files import decode_text, is_text, replace_file
+from plugin_core.files import replace_file
 from plugin_core.redaction import redact
+from plugin_core.saved_text import decode_escaped
 from plugin_core.text import slug
+from plugin_core.vault.file_secrets import Finding, remove_secrets
 from plugin_core.vault.layout import Vault
 
 FOLDER = "attachments"
 MAX_BYTES = 20 * 2**20
+
+# Control characters that no editor or terminal writes. A PDF may have none, but its offsets forbid any change.
+_BINARY = re.compile(r"\A%PDF|[\x00-\x06\x0e-\x19\x1c-\x1f]")
 
 
 def encoded(data: bytes) -> str:
@@ -16,10 +23,16 @@ def encoded(data: bytes) -> str:
 
 
 def redacted(data: bytes) -> bytes:
-    """Only text can be redacted. Any other file, and text with no secret in it, keeps its bytes."""
-    if is_text(data) and (clean := redact(text := decode_text(data))) != text:
-        return clean.encode()
-    return data
+    """For a new copy. Its owner still has the original, so what only looks like a secret goes too."""
+    return without_secrets(data, certain=False)[0]
+
+
+def without_secrets(data: bytes, certain: bool = True) -> tuple[bytes, list[Finding]]:
+    """Plain text changes only where a secret stood. Any other file keeps its bytes."""
+    with suppress(UnicodeError):
+        if not _BINARY.search(decode_escaped(data).raw):
+            return remove_secrets(data, certain=certain)
+    return data, []
 
 
 def store(vault: Vault, id: str, name: str, data: bytes) -> str:

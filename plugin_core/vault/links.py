@@ -6,7 +6,7 @@ it a type. A line `- [category] text` is an observation.
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 MENTIONS = "mentions"
@@ -36,6 +36,21 @@ def targets_in(value: Any) -> list[str]:
         elif isinstance(each, list) and len(each) == 1 and isinstance(each[0], str):
             targets.append(each[0])
     return targets
+
+
+def entries_in(value: Any) -> list[str]:
+    """A front matter value as a list that links can join or leave. Raises ValueError if it is more than a list."""
+    entries = []
+    for each in value if isinstance(value, list) else [value]:
+        if not isinstance(each, str) and not targets_in([each]):
+            raise ValueError("it holds more than a list")
+        entries.append(each if isinstance(each, str) else f"[[{each[0]}]]")
+    return list(filter(None, entries))
+
+
+def without_links(text: str, is_unwanted: Callable[[str], bool]) -> str:
+    rest = _LINK.sub(lambda link: "" if is_unwanted(link[1].strip()) else link[0], text)
+    return text if rest == text else rest.strip(" ,")
 
 
 def observations_in(body: str) -> list[tuple[str, str]]:

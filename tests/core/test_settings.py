@@ -70,7 +70,7 @@ def test_a_file_from_a_windows_editor_is_read_and_keeps_its_form(encoding, core)
     path.write_bytes("# mine\r\nIdle-Seconds = 9\r\nCapture = true\r\n".encode(encoding))
     save_setting(Home(core.root), "capture", False)
     assert (core.settings.idle_seconds, core.settings.capture) == (9, False)
-    assert path.read_bytes().endswith(b"# mine\r\nIdle-Seconds = 9\r\nCapture = false\r\n")
+    assert path.read_bytes() == "# mine\r\nIdle-Seconds = 9\r\nCapture = false\r\n".encode(encoding)
 
 
 def test_the_vault_can_live_anywhere(core, home):

@@ -4,7 +4,8 @@ import json
 
 from plugin_core.erasing import erase
 from plugin_core.records import Message
-from plugin_core.rescanning import rescan
+from plugin_core.redaction import find_secrets
+from plugin_core.rescanning import Rescanned, rescan
 from plugin_core.vault import attachments
 from tests.support.conversation import Conversation
 from tests.support.made_up_hosts import AGENTS
@@ -56,7 +57,8 @@ def store_unredacted(core, texts):
 
 
 def test_rescan_cleans_the_vault_the_index_and_the_state(core):
-    ids = store_unredacted(core, [*(each.text for each in SAMPLES), "Nothing secret about postgres."])
+    certain = [each.text for each in SAMPLES if find_secrets(each.text, certain=True)]
+    ids = store_unredacted(core, [*certain, "Nothing secret about postgres."])
     note = core.note(f"Use {TOKEN} to deploy.", tags=(TOKEN, "release"), pinned=True)
     (core.vault / "attachments" / note.id).mkdir(parents=True)
     (core.vault / "attachments" / note.id / "env.txt").write_text(f"deploy with {TOKEN}\n")
@@ -68,7 +70,8 @@ def test_rescan_cleans_the_vault_the_index_and_the_state(core):
     core.settle()
     assert any(name.endswith(".lance") for _, name in leaks(core))
 
-    assert core.json("rescan") == {"messages": len(SAMPLES) + 1, "notes": 1, "attachments": 1, "problems": []}
+    done = core.json("rescan")
+    assert (done["messages"], done["notes"], done["attachments"], done["problems"]) == (len(certain) + 1, 1, 1, [])
     assert leaks(core) == []
     assert [each.id for each in core.store.catalog.session("codex", "one")] == ids
     assert core.ask("read", id=note.id)["text"].startswith("Use [redacted:")
@@ -89,7 +92,7 @@ def test_rescan_keeps_a_hand_written_note_readable_and_its_id(core):
 def test_rescan_leaves_clean_files_alone(core):
     Conversation(core).exchange(f"Remember that we deploy with {TOKEN} on Fridays.")
     stamps = [core.store.vault.stamps(folder, ("",)) for folder in ("notes", "history")]
-    assert vars(rescan(core.store)) == {"messages": 0, "notes": 0, "attachments": 0, "problems": []}
+    assert rescan(core.store) == Rescanned()
     assert [core.store.vault.stamps(folder, ("",)) for folder in ("notes", "history")] == stamps
 
 
