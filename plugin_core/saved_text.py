@@ -88,8 +88,11 @@ class SavedText:
         for action, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
             if action != "equal":
                 start, end, lines = offsets[first], offsets[last], "".join(new[new_first:new_last])
-                keeps_line_end = action == "replace" and self.text[end - 1] == lines[-1] == "\n"
-                edits.append(Edit(start, end - 1, lines[:-1]) if keeps_line_end else Edit(start, end, lines))
+                if lines.startswith(self.text[start:end]):  # As when a last line only gains its line end.
+                    start, lines = end, lines[end - start :]
+                elif self.text[end - 1] == lines[-1:] == "\n":
+                    end, lines = end - 1, lines[:-1]
+                edits.append(Edit(start, end, lines))
         return self.spliced(edits)
 
 

@@ -3,7 +3,7 @@
 import re
 
 from plugin_core.records import Item, Message, Note, is_global
-from plugin_core.text import clip, printable
+from plugin_core.text import clip, one_line, printable
 from plugin_core.times import day
 
 _OPEN = (
@@ -62,7 +62,8 @@ def ids_in(text: str) -> list[str]:
 
 def label(item: Item) -> str:
     what = "conversation" if isinstance(item, Message) else item.kind
-    parts = (item.id, day(item.time), f"global {what}" if is_global(item.project) else what, clip(item.host, 24))
+    host = clip(one_line(item.host), 24)
+    parts = (item.id, day(item.time), f"global {what}" if is_global(item.project) else what, host)
     return f"[{' · '.join(filter(None, parts))}]"
 
 

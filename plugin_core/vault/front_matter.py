@@ -64,7 +64,7 @@ def edit(document: str, changes: Mapping[str, Any], body: str | None = None) -> 
         if value is None or before.get(name) != wanted.get(name):
             block = _with_field(block, name, value)
     body = old_body if body is None else body + "\n"
-    if not (match or block or _FENCED.match(body)):
+    if not (block or (match and not before) or _FENCED.match(body)):  # The fences go with the last field.
         return body
     edited = opening + block + (closing.rstrip("\n") + "\n" if body else closing) + body
 

@@ -142,7 +142,7 @@ def _parsed(data: bytes, name: str) -> tuple[dict[str, Any], str, list[str]]:
     saved = decode(data)
     problems = [f"{saved.problem}. Save it as UTF-8"] if saved.problem else []
     document = saved.text[: MAX_CHARACTERS * 4]
-    if "\0" in document[:4]:  # Broken UTF-16, which hides any front matter.
+    if "\0" in document.partition("\n")[0]:  # Broken UTF-16, which hides any front matter.
         return {"project": name}, document, problems
     try:
         return *front_matter.parse(document), problems

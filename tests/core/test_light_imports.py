@@ -29,7 +29,7 @@ def test_a_hook_is_light_without_a_worker_and_next_to_nothing_with_one(holdover)
     holdover.settle()
     start(holdover, "holdover.hook", "claude-code").communicate(payload, 60)
     assert "holdover" in imported(holdover)
-    assert not imported(holdover) & {*HEAVY, "plugin_core", "hosts", "json"}
+    assert not imported(holdover) & {*HEAVY, "plugin_core", "hosts", "json", "charset_normalizer"}
 
 
 def test_help(holdover):

@@ -50,6 +50,18 @@ def test_symlinks_and_modes_survive(dangling, context, home):
 
 
 @posix_only
+@pytest.mark.parametrize("mode", [0o400, 0o600, 0o644])
+def test_a_backup_holds_the_files_keys_and_is_no_more_readable(mode, context, home):
+    path = home / "a.json"
+    path.write_text(original := '{"env": {"API_KEY": "made-up-key-1234"}}')
+    path.chmod(mode)
+    install(typical_host(path), context)
+    [backup] = [each for each in context.holdover_home.rglob("*.*") if b"made-up-key" in each.read_bytes()]
+    assert backup.read_text() == original
+    assert backup.stat().st_mode & 0o444 == 0o400
+
+
+@posix_only
 def test_backups_are_private_and_never_overwritten(context, home):
     path = home / "a.json"
     path.write_text('{"a": 1}')

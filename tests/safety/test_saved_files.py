@@ -11,6 +11,7 @@ from plugin_core.files import decode_text
 from plugin_core.jsonl import stretches_of
 from plugin_core.lifecycle import envelope
 from plugin_core.records import Message
+from plugin_core.saved_text import decode
 from plugin_core.search.chunks import MAX_CHARACTERS, chunk_spans
 from plugin_core.times import iso, parse_time
 from plugin_core.vault import front_matter, history
@@ -29,6 +30,14 @@ def made_of(*pieces):
 @given(st.lists(lines), encodings, st.sampled_from(["\n", "\r\n", "\r"]))
 def test_any_encoding_and_line_end_gives_the_same_text(body, encoding, line_end):
     assert decode_text(line_end.join(["---", *body]).encode(encoding)) == "\n".join(["---", *body])
+
+
+@repeatable
+@given(made_of("a", "é", "\n", "\r\n"), made_of("a", "é", "b", "\n"), encodings)
+def test_a_rewritten_file_holds_the_new_text_and_an_unchanged_one_its_bytes(old, new, encoding):
+    saved = decode(data := f"# {old}".encode(encoding))
+    assert decode_text(saved.rewritten(f"# {new}")) == f"# {new}"
+    assert saved.rewritten(saved.text) == data
 
 
 @repeatable
