@@ -1,3 +1,3 @@
 """Entry points: the hook client, the worker and the command line. Every hook imports this file, so it stays empty."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -3,6 +3,9 @@
 The worker publishes `run/address`: its pid, a token and its socket, one a line. A request is a header of fields that
 NUL separates, two NULs, and a body. The worker sends one byte at once to show that it is alive, then a status byte
 and the reply.
+
+A copy of a home holds the original's address, so the token names the home that it was made for. It is said there, and
+not on a line of its own, because clients of an earlier release read exactly three lines and pass the token on unread.
 """
 
 import _socket
@@ -14,6 +17,9 @@ from holdover import __version__
 ALIVE, DONE, RESTARTING = b".", b"+", b"-"
 MAX_REQUEST_BYTES = 32 * 2**20
 _ALIVE_SECONDS = 2.0
+
+Address = tuple[int, str, str]
+"""A worker's pid, its token, and its socket's path or its port."""
 
 
 class Absent(Exception):
@@ -27,20 +33,30 @@ class Stuck(Exception):
 def exchange(
     home: str, verb: str, subject: str, body: bytes, seconds: float, alive_seconds: float = _ALIVE_SECONDS
 ) -> bytes:
-    deadline = time.monotonic() + seconds
-    pid, token, address = read_address(home)
+    return exchange_at(read_address(home), verb, subject, body, seconds, alive_seconds)
+
+
+def exchange_at(address: Address, verb: str, subject: str, body: bytes, seconds: float, alive_seconds: float) -> bytes:
+    """`seconds` covers all of it, and `alive_seconds` all up to the worker's first byte."""
+    deadline, alive_by = time.monotonic() + seconds, time.monotonic() + min(seconds, alive_seconds)
+    pid, token, socket = address
     overrides = [f"{name}={value}" for name, value in os.environ.items() if name.startswith("HOLDOVER_")]
     header = "\0".join([token, __version__, verb, subject or "-", f"{seconds:.2f}", *overrides])
     reply = b""
-    connection = _socket.socket(_socket.AF_INET if address.isdecimal() else _socket.AF_UNIX)
+    connection = _socket.socket(_socket.AF_INET if socket.isdecimal() else _socket.AF_UNIX)
     try:
-        connection.settimeout(max(min(seconds, alive_seconds), 0.01))
-        connection.connect(("127.0.0.1", int(address)) if address.isdecimal() else address)
+        # A socket in the temporary folder may have been cleaned away, and its name taken by another user.
+        if not socket.isdecimal() and os.stat(socket).st_uid != os.geteuid():
+            raise Absent
+        wait_until(alive_by, connection)
+        connection.connect(("127.0.0.1", int(socket)) if socket.isdecimal() else socket)
+        wait_until(alive_by, connection)
         connection.sendall(header.encode(errors="replace") + b"\0\0" + body)
         connection.shutdown(_socket.SHUT_WR)
+        wait_until(alive_by, connection)
         while part := connection.recv(2**18):
             reply += part
-            connection.settimeout(max(deadline - time.monotonic(), 0.01))
+            wait_until(deadline, connection)
     except (TimeoutError, BlockingIOError):
         raise Stuck(pid) from None
     except OSError:
@@ -52,13 +68,45 @@ def exchange(
     return reply[2:]
 
 
-def read_address(home: str) -> tuple[int, str, str]:
+def wait_until(deadline: float, connection: _socket.socket) -> None:
+    """Limit the next call, since a socket's own timeout starts anew with each. What has arrived can still be read."""
+    connection.settimeout(max(deadline - time.monotonic(), 0))
+
+
+def read_address(home: str) -> Address:
+    """That of this home's own worker."""
+    address = published_address(home)
+    if not names_this_home(address[1], home):
+        raise Absent
+    return address
+
+
+def published_address(home: str) -> Address:
     try:
         with open(os.path.join(home, "run", "address"), "rb") as file:
-            pid, token, address = os.fsdecode(file.read()).split("\n", 2)
-        # A socket in the temporary folder may have been cleaned away, and its name taken by another user.
-        if not address.isdecimal() and os.stat(address).st_uid != os.geteuid():
-            raise Absent
-        return int(pid), token, address
+            pid, token, socket = os.fsdecode(file.read()).split("\n", 2)
+        return int(pid), token, socket
     except (OSError, ValueError):
         raise Absent from None
+
+
+def new_token(home: str) -> str:
+    return f"{os.urandom(16).hex()} {_run_folder_id(home)} {os.fsencode(home).hex()}"
+
+
+def names_a_home(token: str) -> bool:
+    return " " in token
+
+
+def names_this_home(token: str, home: str) -> bool:
+    """The worker's path must lead here, by whatever links, and to the very folder that it started in."""
+    try:
+        _, folder_id, path = token.split(" ")
+        return folder_id == _run_folder_id(home) and os.path.samefile(os.fsdecode(bytes.fromhex(path)), home)
+    except (OSError, ValueError):
+        return False
+
+
+def _run_folder_id(home: str) -> str:
+    status = os.stat(os.path.join(home, "run"))
+    return f"{status.st_dev}:{status.st_ino}"

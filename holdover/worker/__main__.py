@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from holdover.worker.ownership import LONGEST_PROBE_SECONDS, drop_foreign_files
 from plugin_core.files import make_private_folder, replace_file
 from plugin_core.home import Home
 
@@ -20,9 +21,10 @@ def main(home: Home) -> None:
     sys.setswitchinterval(0.001)  # A prompt takes the interpreter's lock many times, and should not queue long for it.
 
     make_private_folder(home.run)
+    drop_foreign_files(home)
     election = FileLock(home.run / "worker.lock", mode=0o600)
     try:
-        election.acquire(timeout=0.2, poll_interval=0.01)  # A client may be testing the lock at this instant.
+        election.acquire(timeout=LONGEST_PROBE_SECONDS, poll_interval=0.01)
     except Timeout:
         return
     replace_file(home.run / "pid", str(os.getpid()).encode())

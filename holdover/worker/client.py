@@ -9,10 +9,12 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from holdover import wire
 from holdover.hook import log_fault
+from holdover.worker.listener import withdraw
+from holdover.worker.ownership import drop_foreign_files, has_foreign_files, lock_is_held, own_address
 from plugin_core.errors import HoldoverError
 from plugin_core.files import make_private_folder, replace_file
 from plugin_core.home import Home
@@ -21,6 +23,7 @@ from plugin_core.settings import load_settings
 _CALL_SECONDS = 900.0
 _COMMAND_ALIVE_SECONDS = 10.0
 _TIME_TO_TAKE_LOCK = 2.0
+_OLD_WORKER_SECONDS = 0.5
 _FREE_STARTS = 3
 _LONGEST_BACK_OFF = 900.0
 
@@ -65,7 +68,10 @@ def request(home: Home, verb: str, subject: str, body: bytes, seconds: float, fo
 def start(home: Home, for_hook: bool = False) -> "subprocess.Popen[bytes] | None":
     """Start a worker unless one is running or on its way. Hooks back off from one that keeps dying at start."""
     make_private_folder(home.run)
+    drop_foreign_files(home)
     with FileLock(home.run / "start.lock", mode=0o600).acquire(poll_interval=0.005):
+        if (address := own_address(home)) and not wire.names_a_home(address[1]) and is_running(home):
+            _end(home, _OLD_WORKER_SECONDS)  # It is of release 0.1, and hooks do not call a worker that names no home.
         starts = unfinished_starts(home)
         # An age below zero means that the clock was set back.
         age = time.time() - (home.run / "starts").stat().st_mtime if starts else -1.0
@@ -99,21 +105,14 @@ def unfinished_starts(home: Home) -> int:
 
 
 def is_running(home: Home) -> bool:
-    if not (home.run / "worker.lock").exists():
-        return False
-    try:
-        with FileLock(home.run / "worker.lock", timeout=0, mode=0o600):
-            return False
-    except Timeout:
-        return True
+    return not has_foreign_files(home) and lock_is_held(home)
 
 
 def status(home: Home) -> dict[str, Any]:
     """Never starts one."""
     _await_address(home)
     try:
-        reply = wire.exchange(str(home.root), "status", "", b"", 5.0, 5.0)
-        return {"running": True, "stuck": False, **json.loads(reply)}
+        return {"running": True, "stuck": False, **json.loads(_tell(home, "status", 5.0))}
     except wire.Stuck as error:
         return {"running": True, "stuck": True, "pid": error.args[0]}
     except wire.Absent:
@@ -125,11 +124,7 @@ def stop(home: Home) -> bool:
     _await_address(home)
     if not is_running(home):
         return False
-    with suppress(wire.Absent, wire.Stuck):
-        wire.exchange(str(home.root), "stop", "", b"", 2.0)
-    if not _await_exit(home, 3.0):
-        _kill(home)
-    if not _await_exit(home, 5.0):
+    if not _end(home, 3.0):
         raise HoldoverError(f"The worker that holds {home.run / 'worker.lock'} will not stop. End it by hand.")
     return True
 
@@ -145,13 +140,28 @@ def replace_if_stuck_again(home: Home, pid: int, asked_at: float) -> None:
         start(home, for_hook=True)
 
 
+def _tell(home: Home, verb: str, seconds: float) -> bytes:
+    if not (address := own_address(home)):
+        raise wire.Absent
+    return wire.exchange_at(address, verb, "", b"", seconds, seconds)
+
+
+def _end(home: Home, patience: float) -> bool:
+    """Ask the worker to stop, and kill it if it does not. False if it is there even then."""
+    with suppress(wire.Absent, wire.Stuck):
+        _tell(home, "stop", patience)
+    if not _await_exit(home, patience):
+        _kill(home)
+    return _await_exit(home, 2 * patience)
+
+
 def _kill(home: Home) -> None:
     # The holder of the lock writes its pid first of all, so while the lock is held, that pid is the worker's.
     with suppress(OSError, ValueError):
         if is_running(home):
             os.kill(int((home.run / "pid").read_text()), getattr(signal, "SIGKILL", signal.SIGTERM))
-            for name in ("address", "starts"):
-                (home.run / name).unlink(missing_ok=True)
+            withdraw(home)
+            (home.run / "starts").unlink(missing_ok=True)
 
 
 def _await_address(home: Home) -> None:
@@ -163,7 +173,7 @@ def _await_address(home: Home) -> None:
 
 def _await_exit(home: Home, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while (running := is_running(home)) and time.monotonic() < deadline:
+    while (running := lock_is_held(home)) and time.monotonic() < deadline:
         time.sleep(0.01)
     return not running
 

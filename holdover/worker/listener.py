@@ -1,10 +1,10 @@
 """The worker's socket: an owner-only Unix socket, or on Windows a loopback port. Both need the token."""
 
 import os
-import secrets
 import socket
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,28 +44,35 @@ def listen(home: Home, use_tcp: bool = sys.platform == "win32") -> tuple[socket.
         listener.bind(address)
         os.chmod(address, 0o600)
         listener.listen(128)
-    token = secrets.token_hex(16)
+    token = wire.new_token(str(home.root.absolute()))
     replace_file(home.run / "address", os.fsencode(f"{os.getpid()}\n{token}\n{address}"))
     return listener, token
 
 
 def withdraw(home: Home) -> None:
     """Remove our address and socket, or those that a killed worker left."""
-    with suppress(wire.Absent, OSError):
-        path = Path(wire.read_address(str(home.root))[2])
-        if path.name == "socket" and path.parent.name.startswith(_TEMPORARY_PREFIX):
-            path.unlink()
-            path.parent.rmdir()
+    with suppress(wire.Absent):
+        remove_temporary_socket(wire.read_address(str(home.root))[2])
     for name in ("address", "socket", "stuck"):
         (home.run / name).unlink(missing_ok=True)
 
 
-def read_request(connection: socket.socket) -> Request:
-    data = bytearray()
+def remove_temporary_socket(address: str) -> None:
+    path = Path(address)
+    if path.name == "socket" and path.parent.name.startswith(_TEMPORARY_PREFIX):
+        with suppress(OSError):
+            path.unlink()
+            path.parent.rmdir()
+
+
+def read_request(connection: socket.socket, seconds: float) -> Request:
+    data, deadline = bytearray(), time.monotonic() + seconds
+    wire.wait_until(deadline, connection)
     while part := connection.recv(2**18):
         data += part
         if len(data) > wire.MAX_REQUEST_BYTES + 2**16:
             raise ValueError("the request is too large")
+        wire.wait_until(deadline, connection)
     header, _, body = bytes(data).partition(b"\0\0")
-    token, version, verb, subject, seconds, *overrides = header.decode(errors="replace").split("\0")
-    return Request(token, version, verb, subject, float(seconds), dict(each.split("=", 1) for each in overrides), body)
+    token, version, verb, subject, limit, *overrides = header.decode(errors="replace").split("\0")
+    return Request(token, version, verb, subject, float(limit), dict(each.split("=", 1) for each in overrides), body)

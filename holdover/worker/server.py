@@ -12,14 +12,16 @@ from contextlib import suppress
 from typing import NoReturn
 
 from holdover import __version__, wire
-from holdover.worker.listener import Request, listen, read_request, withdraw
+from holdover.worker.listener import Request, listen, read_request, remove_temporary_socket, withdraw
 from holdover.worker.service import Service
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.settings import Settings, load_settings
 
 _THREADS = 32
-_READ_SECONDS = 5.0
+_TRANSFER_SECONDS = 5.0
+_LOOK_AROUND_SECONDS = 2.0
+"""How soon an idle worker notices that its home was moved, deleted or restored."""
 
 
 class Server:
@@ -29,7 +31,8 @@ class Server:
         self._started = time.time()
         self._last_work = time.monotonic()
         self._requests: set[socket.socket] = set()
-        self._lock_file = (home.run / "worker.lock").stat().st_ino
+        self._lock_file = (home.run / "worker.lock").stat()
+        self._socket_file = _file_id(self._listener)
         self._service = _service_for(home, load_settings(home, os.environ))
         self._overrides = {name: value for name, value in os.environ.items() if name.startswith("HOLDOVER_")}
         self._idle_seconds = self._service.memory.settings.idle_seconds
@@ -47,30 +50,42 @@ class Server:
     def close(self) -> NoReturn:
         """Every write is atomic or can be made again, so there is nothing to finish first."""
         with suppress(OSError):
-            if (self._home.run / "worker.lock").stat().st_ino == self._lock_file:  # Else these are a successor's.
+            remove_temporary_socket(str(self._listener.getsockname()))
+            if self._holds_lock():  # Else these are a successor's.
                 (self._home.run / "starts").unlink(missing_ok=True)
                 withdraw(self._home)
         os._exit(0)
+
+    def _holds_lock(self) -> bool:
+        return os.path.samestat((self._home.run / "worker.lock").stat(), self._lock_file)
+
+    def _is_displaced(self) -> bool:
+        """Its home's path leads elsewhere now, or its address or socket was overwritten, so no client can find it."""
+        try:
+            is_published = wire.read_address(str(self._home.root))[1] == self._token
+            return not (is_published and self._holds_lock() and _file_id(self._listener) == self._socket_file)
+        except (OSError, wire.Absent):
+            return True
 
     def _load(self) -> None:
         self._service.load(lambda: (self._home.run / "starts").unlink(missing_ok=True))
         self._last_work = time.monotonic()
 
     def _time_to_live(self) -> float:
-        if (self._requests or self._service.busy) and self._home.run.exists():
+        if self._requests or self._service.busy:
             self._last_work = time.monotonic()
         with suppress(HoldoverError):  # While config.toml is broken, the last good value holds.
             self._idle_seconds = self._service.current_settings(self._overrides).idle_seconds
         left = self._last_work + max(self._idle_seconds, 0.5) - time.monotonic()
-        if left <= 0:
+        if left <= 0 or self._is_displaced():
             self.close()
-        return min(left, 86_400.0)
+        return min(left, _LOOK_AROUND_SECONDS)
 
     def _serve(self, connection: socket.socket) -> None:
         try:
             with connection, suppress(OSError, ValueError):
-                connection.settimeout(_READ_SECONDS)
-                request = read_request(connection)
+                request = read_request(connection, _TRANSFER_SECONDS)
+                connection.settimeout(_TRANSFER_SECONDS)
                 if hmac.compare_digest(request.token.encode(), self._token.encode()):
                     connection.sendall(wire.ALIVE)
                     self._answer(request, connection)
@@ -94,7 +109,7 @@ class Server:
     def _is_outdated(self, request: Request) -> bool:
         """The client starts the successor, so a newer release is never replaced by a copy of the older one."""
         store = self._service.memory.store
-        if _release(request.version) > _release(__version__):
+        if _release(request.version) > _release(__version__) or self._is_displaced():
             return True
         if store.catalog.db.was_replaced() or store.state.db.was_replaced():
             return True
@@ -103,6 +118,12 @@ class Server:
         except HoldoverError:
             return False
         return _fixed_at_start(wanted) != _fixed_at_start(self._service.memory.settings)
+
+
+def _file_id(listener: socket.socket) -> int | None:
+    """The inode that a Unix socket's path leads to. Restoring a backup puts a dead socket there."""
+    address = listener.getsockname()
+    return os.stat(address).st_ino if isinstance(address, str) else None
 
 
 def _service_for(home: Home, settings: Settings) -> Service:
