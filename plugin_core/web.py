@@ -1,11 +1,12 @@
 """Calling a JSON service, with the retries that such services ask for."""
 
-import time
 from collections.abc import Mapping
 from typing import Any
 
+import anyio
 import httpx
 
+from plugin_core.deadline import within
 from plugin_core.errors import HoldoverError
 from plugin_core.redaction import redact
 from plugin_core.text import clip, one_line
@@ -22,16 +23,30 @@ def api_key(environment: Mapping[str, str], chosen_variable: str, usual_variable
     return environment.get(variable, "").strip()
 
 
-def post_json(client: httpx.Client, url: str, request: Any, seconds: float, attempts: int) -> Any:
-    """Time-outs, rate limits and server errors are tried again. Any other refusal would only be repeated."""
+def json_client(key_headers: Mapping[str, str], keep_connections: bool) -> httpx.AsyncClient:
+    """For `post_json`, which sets the time limit. One that keeps no connection needs no closing."""
+    limits = httpx.Limits(max_keepalive_connections=None if keep_connections else 0)
+    return httpx.AsyncClient(headers=key_headers, timeout=None, limits=limits)
+
+
+def post_json(client: httpx.AsyncClient, url: str, request: Any, seconds: float, attempts: int) -> Any:
+    """`seconds` covers every attempt, and the pauses between them."""
+    try:
+        return within(seconds, _post_with_retries(client, url, request, attempts))
+    except TimeoutError as error:
+        raise HoldoverError(redact(f"{url} did not answer in time ({seconds:g} s)")) from error
+
+
+async def _post_with_retries(client: httpx.AsyncClient, url: str, request: Any, attempts: int) -> Any:
+    """Lost connections, rate limits and server errors are tried again. Any other refusal would only be repeated."""
     for attempt in range(attempts):
         pause = _FIRST_PAUSE_SECONDS * 2**attempt
         try:
-            response = client.post(url, json=request, timeout=seconds)
+            response = await client.post(url, json=request)
             if response.is_success:
                 return response.json()
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            problem = f"could not be reached ({error or type(error).__name__})"
+            problem = f"could not be reached ({str(error) or type(error).__name__})"
         except ValueError:
             problem = "did not answer in JSON"
             break
@@ -41,6 +56,7 @@ def post_json(client: httpx.Client, url: str, request: Any, seconds: float, atte
                 break
             if (asked := response.headers.get("Retry-After", "")).isdecimal():
                 pause = min(float(asked), _LONGEST_PAUSE_SECONDS)
-        if attempt + 1 < attempts:
-            time.sleep(pause)
+        if attempt + 1 == attempts or anyio.current_time() + pause >= anyio.current_effective_deadline():
+            break
+        await anyio.sleep(pause)
     raise HoldoverError(redact(f"{url} {problem}"))

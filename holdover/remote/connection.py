@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from plugin_core.deadline import within
 from plugin_core.errors import HoldoverError
 from plugin_core.settings import Settings
 
@@ -15,8 +16,8 @@ _CONNECT_SECONDS = 1.0
 _THROTTLED_SECONDS = 5.0
 
 
-class Unanswered(HoldoverError):
-    """The server took too long, so the next request would probably have to wait as well."""
+class ServerFailed(HoldoverError):
+    """The server took too long, broke off or is out of order, so the next request would probably fare no better."""
 
 
 class Unacceptable(HoldoverError):
@@ -39,10 +40,11 @@ def _answer_in(response: httpx.Response) -> dict[str, Any]:
     with suppress(ValueError):
         answer = response.json()
     if isinstance(answer, dict) and "error" in answer:
-        raise (Unacceptable if status in (400, 413) else HoldoverError)(str(answer["error"]))
+        kind = Unacceptable if status in (400, 413) else ServerFailed if response.is_server_error else HoldoverError
+        raise kind(str(answer["error"]))
     if isinstance(answer, dict) and response.is_success:
         return answer
-    raise (Unacceptable if status == 413 else HoldoverError)(f"The server answered {status}, and not as holdover does.")
+    raise (Unacceptable if status == 413 else ServerFailed)(f"The server answered {status}, and not as holdover does.")
 
 
 def _request(settings: Settings, path: str, body: bytes | None, seconds: float) -> httpx.Response:
@@ -50,17 +52,19 @@ def _request(settings: Settings, path: str, body: bytes | None, seconds: float) 
     if not (token and token.isascii() and token.isprintable()):
         raise HoldoverError("The server needs a token. Set `token` in config.toml, or HOLDOVER_TOKEN.")
     try:
-        return _client(settings.server).request(
+        exchange = _client(settings.server).request(
             "GET" if body is None else "POST",
             path,
             content=body,
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            timeout=httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
         )
-    except httpx.TimeoutException as error:
-        raise Unanswered("The server did not answer in time.") from error
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-        raise HoldoverError(f"The server could not be reached ({error or type(error).__name__}).") from error
+        return within(seconds, exchange)
+    except (TimeoutError, httpx.TimeoutException) as error:
+        raise ServerFailed("The server did not answer in time.") from error
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
+        kind = HoldoverError if isinstance(error, httpx.ConnectError) else ServerFailed
+        raise kind(f"The server could not be reached ({str(error) or type(error).__name__}).") from error
 
 
 def is_on_loopback(url: str) -> bool:
@@ -68,6 +72,6 @@ def is_on_loopback(url: str) -> bool:
 
 
 @lru_cache(maxsize=2)
-def _client(url: str) -> httpx.Client:
+def _client(url: str) -> httpx.AsyncClient:
     """Kept, so that a prompt does not pay for a new connection. No proxy could reach this machine's loopback."""
-    return httpx.Client(base_url=url, trust_env=not is_on_loopback(url))
+    return httpx.AsyncClient(base_url=url, trust_env=not is_on_loopback(url))

@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from holdover.dispatch import read_transcript
-from holdover.remote.connection import Unanswered, send
+from holdover.remote.back_off import FIRST_SECONDS, BackOff
+from holdover.remote.connection import ServerFailed, send
 from holdover.remote.outbox import Outbox
 from holdover.remote.protocol import Asked, Happened, circumstances, encoded
 from plugin_core.errors import HoldoverError
@@ -24,8 +25,8 @@ from plugin_core.state import Context
 
 _MOMENT_SECONDS = 2.0
 _DRAIN_SECONDS = 1.0
-_QUIET_SECONDS = 20.0
-"""After the server has kept one hook waiting, the next ones do not ask it for this long."""
+_QUICK_REFUSAL_SECONDS = 0.5
+"""A refusal that comes this soon keeps nobody waiting, so hooks go on asking and notice at once when it ends."""
 _OPERATION_SECONDS = 180.0
 _NOT_PROSE = ("id", "ids", "session", "project", "base64")
 
@@ -33,13 +34,13 @@ _NOT_PROSE = ("id", "ids", "session", "project", "base64")
 class Relay:
     def __init__(self, outbox: Outbox) -> None:
         self.outbox = outbox
-        self._quiet_until = 0.0
+        self._back_off = BackOff(outbox.home.run / f"back-off-{outbox.folder.name}")
 
     def handle(self, event: Event, settings: Settings, capturing: Callable[[Callable[[], object]], None]) -> str:
         """Like the core's `handle`. Without the server, the event is still captured, and the answer is silence."""
         capture_only = replace(settings, recall=False, remember_patterns=())  # The server makes the requested notes.
         handle(event, Means(self.outbox, capture_only, read_transcript, capturing))
-        if time.monotonic() < self._quiet_until:
+        if self._back_off.seconds_left():
             return ""
         if event.moment is not Moment.PROMPT and self.outbox.waiting():
             # A brief or a checkpoint should know of what was just said.
@@ -47,15 +48,29 @@ class Relay:
             draining.start()
             draining.join(_DRAIN_SECONDS)
         context = self.outbox.state.context(event.host, event.session) or Context(event.host, event.session, event.cwd)
+        happened, asked_at = encoded(self._happened(event, context, settings)), time.monotonic()
         try:
-            answer = send(settings, "/moments", encoded(self._happened(event, context, settings)), _MOMENT_SECONDS)
+            answer = send(settings, "/moments", happened, _MOMENT_SECONDS)
+            if "text" not in answer:
+                raise ServerFailed("The server did not answer as holdover does. Check its address.")
         except HoldoverError as error:
-            if isinstance(error, Unanswered):
-                self._quiet_until = time.monotonic() + _QUIET_SECONDS
+            if _calls_for_back_off(error, asked_at):
+                self._back_off.begin()
             report_fault(self.outbox, "server", error)
             return ""
+        self._back_off.end()
         self.outbox.state.clear_shown(context)  # From here on the server keeps track of these.
         return str(answer["text"])
+
+    def check_before_hooks_return(self, settings: Settings) -> None:
+        """Near the end of a back-off, so that no prompt has to wait to learn that the server is still failing."""
+        if 0 < self._back_off.seconds_left() < FIRST_SECONDS / 2:
+            asked_at = time.monotonic()
+            try:
+                send(settings, "/health", None, _MOMENT_SECONDS)
+            except HoldoverError as error:
+                if _calls_for_back_off(error, asked_at):
+                    self._back_off.extend()
 
     def drain_quietly(self, settings: Settings) -> None:
         try:
@@ -77,7 +92,11 @@ class Relay:
                 self.outbox.drain(call.settings)
         clean = {name: value if name in _NOT_PROSE else _redacted(value) for name, value in arguments.items()}
         asked = Asked(project.names, call.host, clean)
-        return send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
+        asked_at = time.monotonic()
+        answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
+        if time.monotonic() - asked_at < _MOMENT_SECONDS:
+            self._back_off.end()
+        return answer
 
     def _happened(self, event: Event, context: Context, settings: Settings) -> Happened:
         project = project_at(context.folder, settings)
@@ -93,6 +112,10 @@ class Relay:
             captures=settings.captures(project.tables),
             **circumstances(event),
         )
+
+
+def _calls_for_back_off(error: HoldoverError, asked_at: float) -> bool:
+    return isinstance(error, ServerFailed) or time.monotonic() - asked_at > _QUICK_REFUSAL_SECONDS
 
 
 def _redacted(value: Any) -> Any:

@@ -31,6 +31,7 @@ class RelayingService(Service):
         survived()
         self._in_background("state", self.memory.store.state.prune)
         threading.Thread(target=self._keep_draining, name="drain", daemon=True).start()
+        threading.Thread(target=self._keep_checking, name="back-off", daemon=True).start()
 
     def settings_for(self, request: Request) -> Settings:
         settings = super().settings_for(request)
@@ -53,4 +54,10 @@ class RelayingService(Service):
         while True:
             if self._relay.outbox.waiting():
                 self._relay.drain_quietly(self._latest_settings)
+            time.sleep(_RETRY_SECONDS)
+
+    def _keep_checking(self) -> None:
+        """In a thread of its own, since a slow server can hold up the queue for a minute."""
+        while True:
+            self._relay.check_before_hooks_return(self._latest_settings)
             time.sleep(_RETRY_SECONDS)

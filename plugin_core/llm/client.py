@@ -20,9 +20,7 @@ _BYTES_PER_TOKEN = 3
 
 
 def complete(settings: Settings, state: State, instructions: str, text: str, most_tokens: int) -> str:
-    import httpx  # Here, so that the worker starts without it.
-
-    from plugin_core.web import api_key, post_json
+    from plugin_core.web import api_key, json_client, post_json  # Here, so that the worker starts without httpx.
 
     provider, _, model = settings.llm.partition(":")
     if provider not in _PROVIDERS or not model:
@@ -41,8 +39,8 @@ def complete(settings: Settings, state: State, instructions: str, text: str, mos
 
     reserved = len((instructions + text).encode(errors="replace")) // _BYTES_PER_TOKEN + most_tokens
     budget.reserve(state, reserved, settings.llm_daily_tokens)
-    with httpx.Client(headers=headers) as client:
-        reply = post_json(client, (settings.llm_url or usual_url).rstrip("/") + path, request, _SECONDS, _ATTEMPTS)
+    client = json_client(headers, keep_connections=False)
+    reply = post_json(client, (settings.llm_url or usual_url).rstrip("/") + path, request, _SECONDS, _ATTEMPTS)
     budget.charge(state, (_tokens_used(reply) or reserved) - reserved)
     return _text_of(reply, provider)
 

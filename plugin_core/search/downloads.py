@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -53,10 +54,23 @@ class Repository:
 
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         (enable_progress_bars if show_progress else disable_progress_bars)()
-        huggingface_hub.model_info(self.name, timeout=_PROBE_SECONDS)
+        self._probe_hub()
         patterns = [*_TOKENIZER_FILES, *self.files]
         folder = Path(huggingface_hub.snapshot_download(self.name, cache_dir=models, allow_patterns=patterns))
         shutil.rmtree(models / ".locks", ignore_errors=True)  # The hub's client leaves them, open to other users.
         if missing := [name for name in self._needed if not (folder / name).exists()]:
             raise FileNotFoundError(f"it has no {missing[0]}")
         return folder
+
+    def _probe_hub(self) -> None:
+        """The download itself has no time limit, since a large model on a slow line is no fault."""
+        from anyio import to_thread
+        from huggingface_hub import model_info
+
+        from plugin_core.deadline import within
+
+        ask = partial(model_info, self.name, timeout=_PROBE_SECONDS)
+        try:
+            within(_PROBE_SECONDS, to_thread.run_sync(ask, abandon_on_cancel=True))
+        except TimeoutError:
+            raise TimeoutError("the hub did not answer in time") from None

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
 import numpy as np
 
 from plugin_core.errors import HoldoverError
 from plugin_core.redaction import redact
 from plugin_core.search.embedder import Vectors, unit
 from plugin_core.settings import Settings
-from plugin_core.web import api_key, post_json
+from plugin_core.web import api_key, json_client, post_json
 
 _QUERY_SECONDS = 1.5
 _BATCH_SECONDS = 120.0
@@ -47,7 +46,7 @@ class EndpointEmbedder:
         self._url = (settings.model_url or self._provider.url).rstrip("/") + self._provider.path
         self.name = f"{settings.model} at {redact(self._url)}"
         key = api_key(environment, settings.model_key_variable, self._provider.key_variable, settings.model_url)
-        self._client = httpx.Client(headers={"Authorization": f"Bearer {key}"} if key else {})
+        self._client = json_client({"Authorization": f"Bearer {key}"} if key else {}, keep_connections=True)
         self._resting_until = 0.0
 
     def documents(self, texts: Sequence[str]) -> Vectors:

@@ -41,7 +41,7 @@ def answering(monkeypatch):
             requests.append(request)
             return answers[len(requests) - 1]
 
-        client = httpx.Client(base_url=SETTINGS.server, transport=httpx.MockTransport(answer))
+        client = httpx.AsyncClient(base_url=SETTINGS.server, transport=httpx.MockTransport(answer))
         monkeypatch.setattr(connection, "_client", lambda _: client)
         return requests
 

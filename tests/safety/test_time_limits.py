@@ -1,0 +1,72 @@
+"""Each network time limit ends an exchange with a peer that is still sending."""
+
+import time
+
+import pytest
+
+from holdover.remote.connection import send
+from plugin_core.documents.fetching import fetch
+from plugin_core.errors import HoldoverError
+from plugin_core.llm import client as llm
+from plugin_core.search.endpoints import EndpointEmbedder
+from plugin_core.settings import Settings
+from plugin_core.state import State
+from tests.support.dripping import WAYS, dripping
+from tests.support.web import Answer, serving
+
+
+@pytest.fixture(params=WAYS)
+def drip(request):
+    with dripping(request.param) as server:
+        yield server
+        assert not server.paths or server.hung_up.wait(20), "the connection was left open"
+
+
+def test_the_server(drip):
+    with pytest.raises(HoldoverError, match="in time"):
+        send(Settings(server=drip.url, token="any"), "/moments", b"{}", 0.5)
+
+
+def test_a_page(drip):
+    with pytest.raises(HoldoverError, match="too long"):
+        fetch(drip.url, None, seconds=0.5)
+
+
+def test_an_embedding_service_which_is_then_left_alone(drip):
+    embedder = EndpointEmbedder(Settings(model="openai:tiny", model_url=drip.url), {})
+    for cause in ("in time", "a moment ago"):
+        with pytest.raises(HoldoverError, match=cause):
+            embedder.query("anything")
+    assert len(drip.paths) == 1
+
+
+def test_a_language_model_with_its_retries(drip, tmp_path, monkeypatch):
+    monkeypatch.setattr(llm, "_SECONDS", 0.5)
+    with pytest.raises(HoldoverError, match="in time"):
+        llm.complete(Settings(llm="openai:tiny", llm_url=drip.url), State(tmp_path / "state.db"), "Answer.", "Why?", 10)
+    assert len(drip.paths) <= 1
+
+
+def test_redirects_share_one_limit():
+    def slow_redirect(_):
+        time.sleep(0.4)
+        return Answer(status=302, headers={"location": "/"})
+
+    with serving() as site, pytest.raises(HoldoverError, match="too long"):
+        site.routes["/"] = slow_redirect
+        fetch(site.url, None, seconds=1)
+
+
+def test_a_pause_that_would_pass_the_limit_is_not_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(llm, "_SECONDS", 30)
+    with serving() as site, pytest.raises(HoldoverError, match="429"):
+        site.routes["/chat/completions"] = Answer(status=429, headers={"Retry-After": "40"})
+        llm.complete(Settings(llm="openai:tiny", llm_url=site.url), State(tmp_path / "state.db"), "Answer.", "Why?", 10)
+    assert len(site.requests) == 1
+
+
+def test_the_model_hub(holdover):
+    (holdover.root / "models").unlink()
+    with dripping() as hub:
+        done = holdover.run("install", "claude-code", "--no-import", env={"HF_ENDPOINT": hub.url, "NO_PROXY": "*"})
+    assert "the hub did not answer in time" in done.stdout
