@@ -21,6 +21,8 @@ jobs:
       - name: Keep the line ends of the fixtures
         run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade test installs an earlier release from the history.
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
