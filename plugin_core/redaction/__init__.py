@@ -1,7 +1,9 @@
 """Removes secrets from text before it is stored."""
 
 import re
+from bisect import bisect
 
+from plugin_core.redaction.public_data import find_public
 from plugin_core.redaction.rules import RULES
 from plugin_core.redaction.spans import Span, marker, merge_spans, replace_spans
 
@@ -39,4 +41,16 @@ def find_secrets(text: str, certain: bool = False) -> list[Span]:
                 hits = (hit for hit in rule.find(text) if not (certain and hit.is_guess))
                 spans.extend(Span(hit.start, hit.end, rank, rule.kind) for hit in hits)
                 break
-    return merge_spans(text, spans)
+    return merge_spans(text, _outside_public_data(text, spans))
+
+
+def _outside_public_data(text: str, spans: list[Span]) -> list[Span]:
+    """An image in base64 is random enough to fit a rule by chance."""
+    public = list(find_public(text)) if spans else []
+    starts = [start for start, _ in public]
+
+    def is_public(span: Span) -> bool:
+        index = bisect(starts, span.start) - 1
+        return index >= 0 and span.end <= public[index][1]
+
+    return [span for span in spans if not is_public(span)]

@@ -7,11 +7,12 @@ from plugin_core.redaction.values import JUDGED_LENGTH, looks_random
 
 _RUN = r"[A-Za-z0-9+/_-]{24,}+={0,2}"
 _PUBLIC_PREFIX = (
-    r"sha(?:1|256|384|512)-|0x[0-9A-Fa-f]++\Z|AAAA[BCE][23][NV]"
+    r"sha(?:1|256|384|512)-|0x[0-9A-Fa-f]++\Z|AAAA[BCE][23][NV]|Qm[1-9A-Za-z]{44}\Z|[a-z]{2,12}_01[A-Za-z0-9]{22}\Z"
     r"|(?:msg|req|toolu|srvtoolu|call|chatcmpl|resp|run|asst|thread|file|ses|cus|sub|price|prod|evt|ch|pi|pk)[_-]"
 )
 _PUBLIC_LABEL = (
-    r"(?i)(?:(?:sha-?\d{1,3}|md5|\bh1|integrity|checksum|digest|etag|fingerprint|(?:\b|_)id)"
+    r"(?i)(?:(?:sha-?\d{1,3}|md5|\bh1|integrity|checksum|digest|etag|fingerprint|(?:\b|_)id"
+    r"|(?<!password_)hash|nonce|(?:public|pub)[_-]?key)"
     r"[\\\"']{0,2} ?[:=] ?[\\\"']{0,2}"
     r"|[?&](?:list|si|ref|cursor|page)=)\Z"
 )

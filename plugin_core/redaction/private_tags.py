@@ -1,10 +1,34 @@
-"""Finds what a person wrapped in <private> tags."""
+"""Finds what a person wrapped in <private> tags, and tells a use of the tag from a mention of it."""
 
+from bisect import bisect
 from collections.abc import Iterator
 
 from plugin_core.redaction.patterns import Hit, compiled
 
-_TAG = r"(?i)<(/?)private(?:\s[^<>]{0,200}+)?(?<!/)>"
+_TAG = r"(?i)<(?P<closes>/?)private(?P<words>\s[^<>]{0,200}+)?(?<!/)>"
+_ATTRIBUTES = r"""(?:\s++[\w-]++=(?:\\?"[^"]*+"|'[^']*+'|[\w-]++))*+\s*+"""
+_FENCE = r"(?m)^[ \t>]{0,12}+(`{3,}+(?![^`\n]*+`)|~{3,}+)"
+_INLINE_CODE = r"(?<!`)(?:``(?:[^`\n]|`(?!`)){1,400}+``|`[^`\n]++`)"
+_QUOTE_PAIRS = ("``", '""', "''", "“”", "‘’", "()", "[]", "**", '"\\')
+
+# What follows the tag when it is the subject of the sentence, whatever came before.
+_NAMED = r"""(?ix)
+    [ -](?:(?:xml|html|opening|closing|open|start)[ ])?
+        (?:tags?|blocks?|markers?|markup|elements?|wrappers?|syntax|sections?|spans?|feature|placeholders?)\b
+  | [.,;?!)]++(?:\s|\Z) | \s*+\Z"""
+_VERB = r"""(?ix) [ ]
+    (?:is|isn't|was|does|doesn't|did|didn't|works?|hides|means|opens|starts|marks|keeps|strips|removes|gets|has
+      |should|will|would|can|can't|cannot|must|only|never|handling|parsing|support|content|text)\b"""
+_LEADS_TO_A_MENTION = r"""(?ix) \b
+    (?:the|an?|in|inside|within|with|without|of|about|for|between|after|before|like|as|by|on|to|does|is|if|when|whether
+      |us(?:e|es|ed|ing)|typ(?:e|es|ed|ing)|writ(?:e|es|ing)|wrote|add(?:s|ed|ing)?|put|supports?|mentions?|handles?
+      |sees?|says?|shows?|prints?|called|literal|unclosed|open|close|bare|stray|strips?|try)[ ]\Z"""
+_GRAMMAR_WORD = r"""(?ix) [ ]
+    (?:to|and|or|but|for|when|if|so|that|which|around|before|after|in|inside|at|on|as|with|without|from|instead|here
+      |do|are|then|because|too|anywhere|yet|again|correctly|properly)\b"""
+# What stands between the two tags when a text explains them.
+_STAND_IN = r"""(?ix) (?:[\W_]|\b(?:and|or|then|it|with|ends?|close[sd]?|opens?|tags?|a|the|to|before|after|your
+    |some|text|content|stuff|secret|private|something|this|here|like|so)\b)*+"""
 
 
 def find_private(text: str) -> Iterator[tuple[int, int]]:
@@ -13,16 +37,66 @@ def find_private(text: str) -> Iterator[tuple[int, int]]:
 
 
 def find_blocks(text: str) -> Iterator[Hit]:
-    """Tags nest, and one left open hides the rest of the text."""
+    """Tags nest, and one left open hides the rest of the text.
+
+    A tag that reads as a mention or a placeholder opens nothing, unless a closing tag turns up that no other explains.
+    """
+    code_edges: list[int] | None = None
     depth = start = 0
+    doubtful: tuple[int, int] | None = None
     for tag in compiled(_TAG).finditer(text):
-        if not tag[1]:
-            if not depth:
-                start = tag.start()
-            depth += 1
+        is_quoted = text[tag.start() - 1 : tag.start()] + text[tag.end() : tag.end() + 1] in _QUOTE_PAIRS
+        if not tag["closes"]:
+            code_edges = _code_edges(text) if code_edges is None else code_edges
+            in_code = bisect(code_edges, tag.start()) % 2 == 1
+            is_placeholder = not compiled(_ATTRIBUTES).fullmatch(tag["words"] or "")
+            is_mention = is_quoted or _reads_as_mention(text, *tag.span())
+            if is_placeholder or is_mention or (in_code and not depth):
+                doubtful = doubtful if depth or (doubtful and is_placeholder) else tag.span()
+            else:
+                start, depth, doubtful = start if depth else tag.start(), depth + 1, None
+        elif is_quoted and text[tag.start() - 1] == "`":
+            doubtful = None
         elif depth:
             depth -= 1
-            if not depth:
+            if not depth and not _is_illustration(text, start, tag.start()):
                 yield Hit(start, tag.end())
+        elif doubtful:
+            if not compiled(_STAND_IN).fullmatch(text, doubtful[1], tag.start()):
+                yield Hit(doubtful[0], tag.end(), is_guess=True)
+            doubtful = None
     if depth:
         yield Hit(start, len(text), is_guess=True)
+
+
+def _is_illustration(text: str, start: int, closing_start: int) -> bool:
+    """The pair holds no word at all, as in `<private>…</private>`."""
+    return compiled(r"<[^>]*+>[\s.…/]*+").fullmatch(text, start, closing_start) is not None
+
+
+def _reads_as_mention(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 20) : start]
+    is_type_argument = before[-1:].isalnum() and text.startswith("<Private>", start)
+    if is_type_argument or compiled(_NAMED).match(text, end):
+        return True
+    if compiled(_VERB).match(text, end):
+        return compiled(r"\w \Z").search(before) is not None
+    return bool(compiled(_GRAMMAR_WORD).match(text, end) and compiled(_LEADS_TO_A_MENTION).search(before))
+
+
+def _code_edges(text: str) -> list[int]:
+    """Where Markdown code starts and ends, in turn. A fence that is never closed is not taken for code."""
+    edges: list[int] = []
+    prose_start, opening, opening_start = 0, "", 0
+    for fence in compiled(_FENCE).finditer(text):
+        if not opening:
+            opening, opening_start = fence[1], fence.start()
+        elif fence[1].startswith(opening):
+            edges += *_inline_edges(text, prose_start, opening_start), opening_start, fence.end()
+            prose_start, opening = fence.end(), ""
+    return [*edges, *_inline_edges(text, prose_start, len(text))]
+
+
+def _inline_edges(text: str, start: int, end: int) -> Iterator[int]:
+    for code in compiled(_INLINE_CODE).finditer(text, start, end):
+        yield from code.span()

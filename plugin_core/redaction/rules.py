@@ -4,28 +4,15 @@ Every pattern must stay linear. A repeat is therefore bounded, or possessive wit
 fenced: unable to run over the place where the same pattern could start again.
 """
 
-from typing import NamedTuple
-
-from plugin_core.redaction.assignments import assigned_to, holds_password, holds_secret
+from plugin_core.redaction.assignments import assigned_to
+from plugin_core.redaction.commands import COMMAND_RULES
+from plugin_core.redaction.connections import CONNECTION_RULES
 from plugin_core.redaction.entropy import find_random
-from plugin_core.redaction.patterns import Finder, compiled, matching
+from plugin_core.redaction.manifests import MANIFEST_RULES
+from plugin_core.redaction.names import PASSWORD_STEMS, SECRET_STEMS
+from plugin_core.redaction.patterns import EDGE, SAMPLE_PASSWORD, Example, Rule, compiled, matching
 from plugin_core.redaction.private_tags import find_blocks
-from plugin_core.redaction.values import is_filled_in, is_name, is_opaque, is_placeholder
-
-
-class Example(NamedTuple):
-    before: str
-    secret: str
-    after: str = ""
-
-
-class Rule(NamedTuple):
-    kind: str
-    hints: tuple[str, ...]
-    """Lower-case text of which every match holds one. Looking for it is far cheaper than running the finder."""
-    find: Finder
-    example: Example
-    near_miss: str
+from plugin_core.redaction.values import is_filled_in, is_name, is_noise, is_opaque
 
 
 def _mixed(length: int) -> str:
@@ -36,13 +23,9 @@ def _hex(length: int) -> str:
     return ("9f3a07c1e5" * 7)[:length]
 
 
-# In escaped JSON, a percent-encoded URL or coloured output, a word starts straight after a letter or digit.
-_EDGE = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\[\dm)|(?<=[\[;]\d\dm))"
-
-
 def _token(kind: str, hints: str, pattern: str, example: str, near_miss: str) -> Rule:
     return Rule(
-        kind, tuple(hints.split()), matching(f"{_EDGE}(?:{pattern})", _is_issued), Example("", example), near_miss
+        kind, tuple(hints.split()), matching(f"{EDGE}(?:{pattern})", _is_issued), Example("", example), near_miss
     )
 
 
@@ -65,17 +48,10 @@ def _has_cookie_value(cookies: str) -> bool:
     return any(is_opaque(pair.partition("=")[2]) for pair in cookies.split(";"))
 
 
-def _is_command_password(value: str) -> bool:
-    return not is_placeholder(value) and not value.startswith("-")
-
-
 _KEY_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _KEY_GAP = r"""(?:[\s"',>#]|\\{1,2}[nr]){0,80}"""
 _KEY_LINE = r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.@()-]{1,80}+|(?:[A-Za-z0-9+/=]|\\/){16,}=*+)"
 _KEY_STUB = r"""(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]{1,15}+(?=\Z|[\r\n"'…]|\.\.\.))?"""
-_SHELL_WORD = r"""(?:"([^"\n]{1,200}+)"|'([^'\n]{1,200}+)'|([^\s"'`;|\u2000-\U0010ffff]++))"""
-_SPACE = r"(?:[ \t]{1,40}+|(?<=\\)\r?\n[ \t]{0,40}+)"
-_ARGUMENTS = rf"(?:{_SPACE}[^\s|;&]{{1,200}}+){{0,24}}?{_SPACE}"
 _CREDENTIAL = r"([\w+/~=:-](?:[\w+/~=|%-]++|[.:](?=[\w-]))*)"
 
 # Where matches overlap, the earlier rule names the marker.
@@ -203,7 +179,7 @@ RULES = (
     Rule(
         "jwt",
         ("eyj",),
-        matching(rf"{_EDGE}eyJ[\w-]{{8,}}+(?:\.{{1,2}}[\w-]{{8,}}+){{0,4}}", lambda token: "." in token),
+        matching(rf"{EDGE}eyJ[\w-]{{8,}}+(?:\.{{1,2}}[\w-]{{8,}}+){{0,4}}", lambda token: "." in token),
         Example("", f"eyJ{_mixed(17)}.eyJ{_mixed(40)}.{_mixed(43)}"),
         "A JWT starts with eyJhbGciOi.",
     ),
@@ -216,7 +192,7 @@ RULES = (
             r"""@(?![^\s/"',@]{0,64}+@|\w{0,32}+/\w{1,32}+@[A-Za-z])""",
             is_filled_in,
         ),
-        Example("postgres://app:", "hunter" + "2x", "@db.internal:5432/app"),
+        Example("postgres://app:", SAMPLE_PASSWORD, "@db.internal:5432/app"),
         "http://localhost:4873/@scope/name and postgres://app:${PASSWORD}@db/app",
     ),
     Rule(
@@ -265,61 +241,28 @@ RULES = (
         "Cookie: theme=dark",
     ),
     Rule(
-        "password",
-        ("mysql", "mariadb"),
-        matching(
-            rf"{_EDGE}(?:mysql|mariadb)(?:-?dump|admin)?{_ARGUMENTS}-p(?![\d:]{{3,11}}:\d){_SHELL_WORD}",
-            is_filled_in,
-        ),
-        Example("mysql -u root -p", "hunter" + "2x", " shop"),
-        "mysql -u root -p shop",
+        "secret",
+        ("django-insecure-",),
+        matching(r"django-insecure-[a-z0-9!@#$%^&*(_=+)-]{50}", is_noise),
+        Example("It was ", "django-insecure-" + "k2(x!9@q+w" * 5),
+        "Keys that start with django-insecure- are for development.",
     ),
+    *COMMAND_RULES,
+    *CONNECTION_RULES,
     Rule(
         "password",
-        ("curl ",),
-        matching(
-            rf"{_EDGE}curl{_ARGUMENTS}(?:-[A-Za-z]{{0,4}}[uU][ ]?|--(?:proxy-)?user[ =])"
-            rf"""(?:"[^\s:"]{{0,80}}+:([^"\n]{{1,200}}+)"|'[^\s:']{{0,80}}+:([^'\n]{{1,200}}+)'|[^\s:]{{0,80}}+:{_SHELL_WORD})""",
-            is_filled_in,
-        ),
-        Example("curl -s -u admin:", "hunter" + "2x", " https://example.com"),
-        "curl -u admin:$PASSWORD https://example.com",
-    ),
-    Rule(
-        "password",
-        ("sshpass", "redis-cli", " login ", "mongo"),
-        matching(
-            rf"{_EDGE}(?:sshpass[ ]-p[ ]?|redis-cli{_ARGUMENTS}-a[ ]"
-            rf"|(?:(?:docker|podman|az)[ ]login|mongo(?:sh|dump|restore)){_ARGUMENTS}-p[ ]){_SHELL_WORD}",
-            _is_command_password,
-        ),
-        Example("docker login -u deploy -p ", "hunter" + "2x", " registry.example.com"),
-        "docker login -u deploy && docker run -p 8080:80 web",
-    ),
-    Rule(
-        "password",
-        ("identified ", " password '"),
-        matching(
-            r"(?i)(?:(?:\b(?:user|to|exists) \S{1,100}+\s{1,20}+identified|(?-i:IDENTIFIED)) (?:with \w{1,40}+ )?by"
-            r"|(?:with|encrypted|login) password) '([^'\n]{1,200}+)'",
-            is_filled_in,
-        ),
-        Example("CREATE USER app IDENTIFIED BY '", "hunter" + "2x", "';"),
-        "Rows are identified by their primary key.",
-    ),
-    Rule(
-        "password",
-        ("pass", "pw", "密码", "密碼", "パスワード", "비밀번호"),
-        assigned_to("pass(?:word|wd|phrase|code)?|pwd?|密码|密碼|パスワード|비밀번호", holds_password),
-        Example("export DB_PASSWORD=", "hunter" + "2x"),
+        ("pass", "pw", "psk", "pswd", "密码", "密碼", "パスワード", "비밀번호"),
+        assigned_to(PASSWORD_STEMS, "password"),
+        Example("export DB_PASSWORD=", SAMPLE_PASSWORD),
         "def log_in(password: str): ...",
     ),
     Rule(
         "secret",
-        ("secret", "token", "key", "credential", "auth", "密钥", "令牌"),
-        assigned_to("secret|token|key|credentials?|auth(?:orization)?|密钥|令牌", holds_secret),
+        ("secret", "token", "key", "cred", "auth", "salt", "pepper", "_pat", "密钥", "令牌"),
+        assigned_to(SECRET_STEMS, "secret"),
         Example('{"api_key": "', _hex(32), '"}'),
         "token = get_token(max_tokens=4096)",
     ),
+    *MANIFEST_RULES,
     Rule("high-entropy", ("",), find_random, Example("", _mixed(40)), "commit " + _hex(40)),
 )

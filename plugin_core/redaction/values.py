@@ -15,6 +15,7 @@ _PLACEHOLDER = r"""(?x)
   | (?i: (?:my|the|new|old|db|user)?[_-]?(?:pass(?:word|wd|phrase)?|pwd?|api[_-]?key)\Z )
   | (?i: [a-z_ -]{1,60}[_ -]here\Z )
 """
+_TEMPLATE = r"\$\{[A-Za-z_]\w++[}:.]|\$[A-Z_]{4}|\{[a-z_.]{4,}+\}|\{\{ |\[(?:redacted:|a-z|A-Z|0-9)"
 _LOCATION = r"(?:~|\.\.?)/|/[a-z_.-]{2,}+(?:/|\Z)|/[A-Z][a-z]{3,}+/|[A-Za-z]:\\|[a-z]{2,12}://|arn:"
 _WORD = r"(?:[A-Za-z][a-z]++|[A-Z]++|[a-z])"
 _JOINED_WORDS = rf"(?:{_WORD}\d{{0,3}}+[_./:-]{{1,2}}+)+{_WORD}?\d{{0,3}}+"
@@ -49,6 +50,18 @@ def looks_random(value: str) -> bool:
     pieces = len(compiled(_PIECE).findall(head))
     spelled = sum(map(len, compiled(_SYLLABLES).findall(head)))
     return pieces - spelled / 4 >= len(head) * 0.25 and spelled < len(head) * 0.65
+
+
+def is_noise(value: str) -> bool:
+    """Letters, digits and punctuation in no order, as Django and WordPress generate. It can hold `$(` by chance."""
+    head = value[:JUDGED_LENGTH].removeprefix("django-insecure-")
+    if len(head) < 20 or len(set(head) & set("!@#$%^&*()=+")) < 2 or head.count(" ") > len(head) / 8:
+        return False
+    pieces = len(compiled(r"[A-Z]?[a-z]++|[A-Z]++|\d++|[^\w ]|_").findall(head))
+    if compiled(r"[a-z0-9!@#$%^&*(_=+)-]{50}").fullmatch(head):
+        return pieces >= 19
+    has_mixture = compiled(r"[A-Za-z]\d|\d[A-Za-z]").search(head) is not None
+    return pieces >= len(head) * 0.5 and has_mixture and not compiled(_TEMPLATE).search(head)
 
 
 def is_opaque(value: str) -> bool:

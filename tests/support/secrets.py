@@ -16,6 +16,14 @@ class Sample(NamedTuple):
     secret: str
 
 
+def django_keys(count):
+    """As `get_random_secret_key` makes them."""
+    source = random.Random(0)
+    return [
+        "".join(source.choices(string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)", k=50)) for _ in range(count)
+    ]
+
+
 def sample_secrets(seed=0):
     """Each secret is one line that JSON leaves unescaped, so `secret in file_text` is a sound check for a leak."""
     source = random.Random(seed)
@@ -109,6 +117,11 @@ def sample_secrets(seed=0):
         ("api key header", "X-Api-Key: @@", hexadecimal(32)),
         ("touching cjk", "请使用@@来部署", "ghp_" + chars(36)),
         ("cjk prose", "数据库密码是@@，不要外传", password()),
+        ("name with a suffix", "DB_PASSWORD_RO=@@", password()),
+        ("yaml block", "password: |\n  @@\nport: 5432", password()),
+        ("fallback", "process.env.JWT_SECRET || '@@'", password()),
+        ("go dsn", "connect to app:@@@tcp(db:3306)/shop", password()),
+        ("piped", "echo @@ | sudo -S make install", password()),
         ("private tag", "the offer was <private>@@</private> a year", f"about {digits(9)} euros"),
     ]
     templates = [(name, "deploy with @@ from now on", token) for name, token in tokens.items()] + in_context
