@@ -230,6 +230,10 @@ ON_A_LATER_LINE = [
     'variable "db_password" {\n  description = "For the app"\n  type    = string\n  default = "«swordfish»"\n}',
     "DbPassword:\n  Type: String\n  NoEcho: true\n  Default: «swordfish»\n",
     "| password | «hunter2x» |",
+    "env:\n  - value: «swordfish»\n    name: DB_PASSWORD\n  - value: five\n    name: PORT",
+    'variable "db_password" {\n  # Local only\n  default = "«swordfish»"\n}',
+    "password: &shared «hunter2x»",
+    'release {\n  storePassword "«hunter2x»"\n}',
 ]
 IN_A_CALL = [
     "define( 'DB_PASSWORD', '«swordfish»' );",
@@ -255,6 +259,8 @@ IN_A_CALL = [
     'HTTPBasicAuth(user, "«swordfish»")',
     'jwt.sign({ id: 1, role: 2 }, "«swordfish»")',
     'new PDO($dsn, "app", "«swordfish»")',
+    "page.getByLabel('Password').fill('«swordfish»')",
+    'db.auth("app", "«swordfish»")',
     'if password == "«hunter2x»":',
 ]
 IN_A_CONNECTION = [
@@ -296,6 +302,8 @@ IN_A_COMMAND = [
     "htpasswd -nbB bob «swordfish»",
     "htpasswd -B -C 10 -b /etc/nginx/users bob «swordfish»",
     "keytool -list -storepass «swordfish»",
+    "fly secrets set SMTP=«swordfish» 'DSN=«two words»' && make DEBUG=all",
+    "vault login «hunter2x»",
     "unzip -P «swordfish» a.zip",
     "requirepass «swordfish»",
 ]
@@ -348,6 +356,9 @@ def test_generated_django_keys_go_whole(line, prefix):
         "Run sqlplus user/password@db, or gh secret set NAME < file.",
         "image: registry:5000/app:v1@sha256:abc",
         "| password | string |",
+        "credentialsSecret: cloud-login-v2",
+        "'password' => 'required|min:8',",
+        "Password reset\nthe default login admin password works",
         "the first turn (tokens: input=100, output=50)",
         'token = r"[0-9a-z_]+" and encode(text, special_tokens=False).ids[0]',
         'SECRET_BASIC = "secret_basic" and OPENAI_API_KEY=sk-...',
@@ -370,6 +381,8 @@ def test_text_that_is_only_about_secrets_survives(text):
         "Write `<private>…</private>` or <private>...</private> around it",
         "It looks for `text <private> more`",
         "Like this:\n```html\n<private>\n```\n",
+        "Write `<private>my secret</private>` there",
+        "Put <private> before a salary, and finish the line with </private>",
         "Wrap it in <private> tags",
         "Start with <private> and end with </private>",
         "Does <private> work in notes?",

@@ -11,6 +11,7 @@ __all__ = ["Span", "find_secrets", "redact"]
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _MOST_PASSES = 6
+_RANKED_HINTS = [(hint, rank) for rank, rule in enumerate(RULES) for hint in rule.hints]
 
 
 def redact(text: str, certain: bool = False) -> str:
@@ -35,12 +36,9 @@ def find_secrets(text: str, certain: bool = False) -> list[Span]:
     """
     lowered = text.lower()
     spans: list[Span] = []
-    for rank, rule in enumerate(RULES):
-        for hint in rule.hints:
-            if hint in lowered:
-                hits = (hit for hit in rule.find(text) if not (certain and hit.is_guess))
-                spans.extend(Span(hit.start, hit.end, rank, rule.kind) for hit in hits)
-                break
+    for rank in {rank for hint, rank in _RANKED_HINTS if hint in lowered}:
+        rule = RULES[rank]
+        spans += [Span(start, end, rank, rule.kind) for start, end, guess in rule.find(text) if not (certain and guess)]
     return merge_spans(text, _outside_public_data(text, spans))
 
 

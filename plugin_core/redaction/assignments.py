@@ -13,13 +13,14 @@ _NAME_END = r"(?:[.-]{0,2}+\w){0,60}+"
 
 _Q = r"""(?:\\?["'])"""
 _GAP = r"(?:\s|\\[nrt]){0,80}+"
-_NEW_LINE = r"(?:\r?\n|\\n)"
+_NEW_LINE = r"(?:\r?\n|(?:\\r)?\\n)"
 _LITERAL_NEXT = rf"(?=[bruN@]?{_Q}|`)"
 _OR_ELSE = rf"""(?: {_GAP}(?:\|\|=?|\?\?=?|\?:|or\b|\|[ ]?default\(){_GAP} | [ ]?\{{[ ]?
-    | \.(?:unwrap_or|orElse|getOrElse|default)\( | \.unwrap_or_else\(\|_?\|[ ] )"""
+    | \.(?:unwrap_or|orElse|getOrElse|default|fill|type)\( | \.unwrap_or_else\(\|_?\|[ ] )"""
 _VALUE_FIELD = rf"""{_Q}?(?:[Pp]arameter)?(?:[Vv]alue|[Dd]efault(?:_?[Vv]alue)?|SecretString|secret_string){_Q}?
     [ ]{{0,40}}+[:=][ ]{{0,8}}+"""
-_SIBLING_FIELD = rf"""{_Q}?(?i:type|description|sensitive|nullable|required|secret|noecho|version|secure){_Q}?
+_SIBLING_FIELD = rf"""\#[^\n]{{0,200}}+{_GAP}
+  | {_Q}?(?i:type|description|sensitive|nullable|required|secret|noecho|version|secure){_Q}?
     [ ]{{0,40}}+[:=][ ]{{0,8}}+(?:"[^"\n]{{0,200}}+"|\\"\w{{1,20}}+\\"|[^\n,{{}}\\]{{1,200}}+),?{_GAP}"""
 # What can stand between a name and its value. The first that fits is taken, and its group names the form.
 _LINK = rf"""(?x)
@@ -50,11 +51,14 @@ _LEAD_IN = rf"""(?x) (?:
   | (?:\((?:sensitive|sensitive[ ]value)\)|null|"")[ ]->[ ]
   | [(\[]{_GAP} | \\\r?\n{_GAP}
 ){_LITERAL_NEXT}"""
+_YAML_TAG = r"(?:!!\w{3,6}+|!unsafe|&[\w-]{1,40}+)[ ](?![#/])"
 _SHELL_DEFAULT = r"""["']?\$\{[\w.]{1,60}+:[-=]?(?=[^\s{}?+]{1,200}+\})"""
 _NEXT_LITERAL = rf"(?:[ ](?:->|=>|→|to)[ ]|{_NEW_LINE}[ ]{{1,40}}+){_LITERAL_NEXT}"
+_VALUE_FIRST = r"""(?:-[ ]value|\{\s{0,40}+"value"):[ ]?(?=[^\s,]{1,200}+,?\s{1,80}+"?name"?:[ ]?["']?[\w.-]*+\Z)"""
 _NEXT_ITEM = rf",{_GAP}{_LITERAL_NEXT}"
 _NEXT_LINE = rf"""(?x) (?:{_NEW_LINE}[ \t]{{0,80}}+){{1,2}}+(?:```\w{{0,12}}+{_NEW_LINE}|-[ ])?
-    (?= (?:"[^"\n]{{1,400}}+"|'[^'\n]{{1,400}}+'|[^\s\\]{{1,4000}}+(?<!:))[,;]?[ \t]{{0,8}}+(?:{_NEW_LINE}|\Z) )"""
+    (?= (?:"[^"\n]{{1,400}}+"|'[^'\n]{{1,400}}+'|\\"[^"\n]{{1,400}}+"|[^\s\\]{{1,4000}}+(?<!:))
+        [,;]?[ \t]{{0,8}}+(?:{_NEW_LINE}|\Z) )"""
 _BLOCK_START = rf"(?:[|>][+-]?\d?|<<[-~]?['\"]?[A-Z]{{2,12}}+['\"]?|\"\"\"|''')[ ]{{0,8}}+(?={_NEW_LINE})"
 _LINE = rf"{_NEW_LINE}([ \t]*+)((?:[^\r\n\\]|\\(?![n\"]))*+)"
 
@@ -68,13 +72,14 @@ _BARE = r"""(?x) (?:\\?["'])? ( (?>(?:
 )*) )"""
 _GENERATED = r"[\w!@#$%^&*()=+~?/-]{20,200}+(?![^\s\"'`\\,;.<}])"
 _SETTER = r"""(?ix)
-    (?:set|put|add|define|env|get|fetch|config|const|option|header|insert|default)[\w.]{0,24}+[(,]\s{0,40}+\\?["']\Z"""
+    (?:set|put|add|define|env|get|fetch|config|const|option|header|insert|default|\.string|\.fill)[\w.]{0,24}+
+    [(,]\s{0,40}+\\?["']\#?\Z"""
 _SETTING_COMMAND = r"""(?x)
     (?: \b(?:ENV|ARG|setx?|setenv|SetEnv|set[ ]-\w{1,3}|define)[ ](?=[A-Z0-9_]++\Z)
       | \b(?:(?i:config(?:ure)?[ :]set)|secrets?[ ]set|git[ ]config)(?:[ ]--?[\w-]{1,20}+){0,3}+[ ]["']?(?:\S{1,60}:)?
       | (?:\A|\n)[ \t]{0,40}+(?=(?:requirepass|masterauth|auth_pass|rootpw|bindpw|wpa-psk)\Z)
     )[\w.-]++\Z"""
-_CHECKS_OR_SETS = r"(?:\A|\.)(?i:(?:set|with|using|check|verify|hash)\w*+|password|secret|api_?key|token)\Z"
+_CHECKS_OR_SETS = r"(?:\A|\.)(?i:(?:set|with|using|check|verify|hash)\w*+|password|secret|api_?key|token|auth)\Z"
 
 
 def assigned_to(stems: str, kind: str) -> Finder:
@@ -93,10 +98,11 @@ def assigned_to(stems: str, kind: str) -> Finder:
             meaning = meaning_of(_with_leading_word(before, name))
             if meaning is None or meaning.kind != kind:
                 continue
+            if "name" in before[-10:]:
+                yield from _secret_above(text, found.start(), Assignment(before, name, meaning, "field", ":"))
             link = compiled(_LINK).match(text, position)
-            if link and _is_linked(before, name, link):
-                given = Assignment(before, name, meaning, form=link.lastgroup or "", link=link[0])
-                for hit in _secrets_at(text, link.end(), given):
+            if link and (form := _form_of(before, name, link)):
+                for hit in _secrets_at(text, link.end(), Assignment(before, name, meaning, form, link[0])):
                     position = hit.end
                     yield hit
 
@@ -110,22 +116,43 @@ def _with_leading_word(before: str, name: str) -> str:
     return name
 
 
-def _is_linked(before: str, name: str, link: re.Match[str]) -> bool:
-    """A comma, a space or a bracket after a name mostly leads to something other than its value."""
-    if link.lastgroup == "call":
-        return compiled(_CHECKS_OR_SETS).search(name) is not None
-    if link.lastgroup == "cell":
-        return before.rstrip(" `").endswith("|")
-    if link.lastgroup != "argument":
-        return True
+def _form_of(before: str, name: str, link: re.Match[str]) -> str | None:
+    """A comma, a space or a bracket after a name mostly leads to something other than its value, and has no form."""
+    form = link.lastgroup
+    if form == "call":
+        return form if compiled(_CHECKS_OR_SETS).search(name) else None
+    if form == "cell":
+        return form if before.rstrip(" `").endswith("|") else None
+    if form != "argument":
+        return form
     if name.startswith("-"):
-        return name.startswith("--") or compiled(r"-(?:[A-Z]\w++|\w*pass(?:word)?|token)").fullmatch(name) is not None
-    found = compiled(_SETTER).search(before) if "," in link[0] else compiled(_SETTING_COMMAND).search(before + name)
-    return found is not None
+        return form if compiled(r"--|-(?:[A-Z]\w++|\w*pass(?:word)?|token)\Z").match(name) else None
+    if "," in link[0]:
+        return form if compiled(_SETTER).search(before) else None
+    if before.endswith((" ", "\n", "\t", ":", '"', "'")) or not before:
+        if compiled(r"\S{1,200}+[ ]?(?![^\r\n])").match(link.string, link.end()) and _is_lone_password(before, name):
+            return "cell"
+        return form if compiled(_SETTING_COMMAND).search(before + name) else None
+    return None
+
+
+def _is_lone_password(before: str, name: str) -> bool:
+    """Gradle, msmtp and others write `password VALUE` on a line of its own."""
+    return name.lower().endswith("password") and not before.rpartition("\n")[2].strip()
+
+
+def _secret_above(text: str, name_start: int, given: Assignment) -> Iterator[Hit]:
+    """A list item can give its value before its name."""
+    if item := compiled(_VALUE_FIRST).search(text, max(0, name_start - 300), name_start):
+        hit, _ = _secret_at(text, item.end(), given)
+        if hit:
+            yield hit
 
 
 def _secrets_at(text: str, position: int, given: Assignment) -> Iterator[Hit]:
     if given.form in ("assignment", "field", "prose"):
+        if tag := compiled(_YAML_TAG).match(text, position):
+            position = tag.end()
         if block := compiled(_BLOCK_START).match(text, position):
             yield from _secret_in_block(text, block, given)
             return

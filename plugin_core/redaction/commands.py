@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from plugin_core.redaction.patterns import EDGE, SAMPLE_PASSWORD, Example, Hit, Rule, compiled, matching
+from plugin_core.redaction.patterns import EDGE, SAMPLE_PASSWORD, Example, Finder, Hit, Rule, compiled, matching
 from plugin_core.redaction.values import is_filled_in, is_location, is_noise
 
 _SPACE = r"(?:[ \t]{1,40}+(?:\\\r?\n[ \t]{0,40}+)?)"
@@ -30,13 +30,15 @@ def _is_given(value: str) -> bool:
     return is_filled_in(value) and not is_indirect and not compiled(_FILLER).fullmatch(value)
 
 
-def _find_literals(text: str) -> Iterator[Hit]:
-    """Every value in a Kubernetes Secret made on the command line, whatever its key."""
-    for command in compiled(r"create secret (?:[^\n]|(?<=\\)\n)++").finditer(text):
-        for literal in compiled(rf"--from-literal[ =](?:[\w.-]++={_WORD}|{_after_user('=')})").finditer(command[0]):
-            group = literal.lastindex or 0
-            if _is_given(literal[group]):
-                yield Hit(command.start() + literal.start(group), command.start() + literal.end(group))
+def _pairs_after(command: str, option: str) -> Finder:
+    """For a command that stores every `NAME=value` that it is given as a secret, whatever the name."""
+
+    def find(text: str) -> Iterator[Hit]:
+        values_in = matching(rf"{option}(?:[\w.-]++={_WORD}|(?=[\"']){_after_user('=')})", _is_given)
+        for line in compiled(rf"{command}(?:[^\n;&|`]|(?<=\\)\n|(?<=\S)[&;|](?=\S))++").finditer(text):
+            yield from (Hit(line.start() + hit.start, line.start() + hit.end) for hit in values_in(line[0]))
+
+    return find
 
 
 def _rule(hints: str, pattern: str, example: str, near_miss: str, kind: str = "password") -> Rule:
@@ -54,7 +56,7 @@ _READS_PASSWORD = rf"""(?x:
   | (?:(?:smb|vnc|k)?passwd|kinit|cryptsetup|su)(?![\w./-]) | htpasswd[ ]-\w{{0,4}}i
   | [\w.-]{{1,40}}+{_ARGUMENTS}--(?:(?:password|passphrase|token|secret)-(?:stdin|fd[ =]0)|with-token|stdinpass)
   | [\w.-]{{1,40}}+[ ](?:secrets?[ ](?:set|put|create|versions[ ]add)|env[ ]add)\b | vault[ ]login | pass[ ]insert )"""
-_ECHO = r"""(?:echo(?: -[neE]{1,2}){0,2}|printf(?: \\?["']?%s(?:\\{1,2}n)?\\?["']?)?) """
+_ECHO = r"""(?:yes|echo(?: -[neE]{1,2}){0,2}|printf(?: \\?["']?%s(?:\\{1,2}n)?\\?["']?)?) """
 _PIPE = r"[ ]{0,8}+(?:\\\r?\n\s{0,40}+)?\|[\s\\]{0,40}+"
 _LAUNCHER = r"(?:(?:sudo|npx|bunx|pnpm|ssh(?: -\w)? \S{1,80}+) [\"']?)?(?:/usr/s?bin/)?"
 _HERE = r"""[ ]?(?:<<<[ ]?|<<-?[ ]?["']?[A-Z]{2,12}+["']?\r?\n\s{0,40}+)"""
@@ -149,6 +151,13 @@ COMMAND_RULES = (
         "net user bob /delete",
     ),
     _rule(
+        "net use ,vault login,setuser",
+        rf"(?:net use{_ARGUMENTS}/(?i:user):\S{{1,80}}+ (?!/)|vault login (?=[^\s=]{{0,80}}\d)(?![^\s=]{{1,80}}+=)"
+        rf"|(?i:acl setuser){_ARGUMENTS}>){_WORD}",
+        "net use Z: /user:bob @@",
+        "vault login -method=oidc",
+    ),
+    _rule(
         "convertto-securestring",
         rf"(?i:ConvertTo-SecureString(?: -(?:String|AsPlainText|Force)){{0,3}}+) (?=\\?[\"']){_WORD}",
         "ConvertTo-SecureString '@@' -AsPlainText -Force",
@@ -166,12 +175,19 @@ COMMAND_RULES = (
     Rule(
         "secret",
         ("--from-literal",),
-        _find_literals,
+        _pairs_after("create secret ", "--from-literal[ =]"),
         Example("kubectl create secret generic mail --from-literal=smtp=", SAMPLE_PASSWORD),
         "kubectl create configmap mail --from-literal=smtp=relay2",
     ),
+    Rule(
+        "secret",
+        ("secrets set ",),
+        _pairs_after("secrets set", " (?!-)"),
+        Example("fly secrets set SMTP=", SAMPLE_PASSWORD, " --app shop"),
+        "fly secrets set SMTP=$SMTP --app=shop",
+    ),
     _rule(
-        "echo ,printf ",
+        "echo ,printf ,yes ",
         rf"{_ECHO}(?=[^\n|]{{1,4000}}+(?:\n[ ]*+)?\|){_WORD}{_PIPE}{_LAUNCHER}{_READS_PASSWORD}"
         rf"|{_ECHO}{_USER_AND_PASSWORD}{_PIPE}{_LAUNCHER}chpasswd",
         "echo @@ | sudo -S apt update",

@@ -11,9 +11,10 @@ _BLANK = r"(?:\s|\\[nt]){1,40}+"
 # Output of `grep -n` has this shape too, so an unusual port counts only after something other than a file's name.
 _PGPASS_PORT = r"""(?:\*|543\d|6432|6543|(?<!\.\w\w:)(?<!\.log:)(?<!\.txt:)\d{4,5}+(?=:[a-z*]\S{1,200}+(?![^\r\n])))"""
 _PGPASS_NAME = r"(?:[A-Za-z_][\w.@-]{0,62}+|\*)"
-_SECOND_ARGUMENT = r"""(?x: auth[ ]?=[ ]?(?=[(\[]) | (?:Basic|Digest|Ntlm|Proxy|basic_?)[Aa]uth\w{0,12}+ | \.login
-    | (?:Network|Password|Plain)Credentials? | PasswordAuthentication | PlainTextAuthProvider | UserPassword
-    | WiFi\.begin | auth\.basic | Credentials\.basic | jwt\.(?:sign|verify|encode|decode) | createHmac )"""
+_SECOND_ARGUMENT = r"""(?x: auth[ ]?[=:][ ]?(?=[(\[]) | (?:Basic|Digest|Ntlm|Proxy|basic_?)[Aa]uth\w{0,12}+ | \.login
+    | \.auth(?=\() | (?:Network|Password|Plain)Credentials? | PasswordAuthentication | UserPassword
+    | WiFi\.begin | auth\.basic | Credentials\.basic | jwt\.(?:sign|verify|encode|decode) | createHmac
+    | PlainTextAuthProvider )"""
 _THIRD_ARGUMENT = r"(?:getConnection|mysqli?_connect|new mysqli|new PDO|ldap_bind|ftp_login)"
 
 
@@ -48,8 +49,9 @@ CONNECTION_RULES = (
         " hostname:port:database:username:password ",
     ),
     _rule(
-        "machine,default",
-        rf"{EDGE}(?:machine{_BLANK}\S{{1,253}}+|default)(?:{_BLANK}(?:login|account|port){_BLANK}[^\s\\]{{1,200}}+){{1,3}}+"
+        "password",
+        rf"{EDGE}(?:machine{_BLANK}[^\s\\]{{1,253}}+|(?<![^\n])default)"
+        rf"(?:{_BLANK}(?:login|account|port){_BLANK}[^\s\\]{{1,200}}+){{1,3}}+"
         rf"""{_BLANK}password{_BLANK}(?:"([^"\n]{{1,200}}+)"|([^\s"'`\\]++))"""
         rf"|{EDGE}machine{_BLANK}[\w-]{{1,63}}+\.[\w.-]{{1,190}}+{_BLANK}password{_BLANK}([^\s\"'`\\]++)",
         "machine example.com\n  login bob\n  password «» ",
@@ -66,7 +68,7 @@ CONNECTION_RULES = (
     _rule(
         "identified ",
         r"(?i:(?:\b(?:user|to|exists) \S{1,100}+\s{1,20}+identified|(?-i:IDENTIFIED)) (?:with \S{1,40}+ )?by)\s{1,20}+"
-        rf"(?:(?i:password )?{_STRING}|(?=\w*?[\d#$]|\w++;)(\w[\w#$]{{2,80}}+))",
+        rf"(?:(?i:password )?{_STRING}|(?=\w{{0,80}}?[\d#$;])(\w[\w#$!@-]{{2,80}}+))",
         "CREATE USER app IDENTIFIED BY '«»';",
         "Rows are identified by their primary key.",
     ),
@@ -83,6 +85,12 @@ CONNECTION_RULES = (
         rf"{_SECOND_ARGUMENT}[(\[]{_ARGUMENT}\s{{0,40}}+{_STRING}",
         "requests.get(url, auth=('bob', '«»'))",
         "requests.get(url, auth=(user, password))",
+    ),
+    _rule(
+        "bcrypt.,cookieparser(,password_hash(,make_password(",
+        rf"(?:bcrypt\.(?:hash|compare|checkpw)\w{{0,4}}+|cookieParser|password_hash|make_password)\({_STRING}",
+        'bcrypt.hash("«»", 10)',
+        "bcrypt.hash(password, 10)",
     ),
     _rule(
         "getconnection(,_connect(,new mysqli,new pdo,ldap_bind,ftp_login",

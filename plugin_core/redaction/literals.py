@@ -24,9 +24,12 @@ _ORDINARY_WORD = (
     r"|requires|takes|does|can|should|must|via|are|but|only|because|prompts?|inherit|auto|enabled|disabled"
     r"|not[-_ ](?:required|needed|set|used)|n/a"
     r"|unchanged|rotated|expired|sensitive|generated|random|bcrypt|hashed|encrypted|number|present|valid"
+    r"|allowed|denied|never|always|(?:required|nullable|sometimes)\|.*"
 )
-_REFERENCE = r"(?i:[a-z_.]*[_.](?:password|passwd|secret|token|key))|[a-z]++(?:Password|Secret|Key)"
+_REFERENCE = r"(?i:[a-z_.]*[_.](?:password|passwd|secret|token|key)\d?)|[a-z]++(?:Password|Secret|Key)"
 _VARIABLE = r"(?:[A-Z][A-Z0-9]*+_)+(?:PASSWORD|PASS|SECRET|TOKEN|KEY)(?:_[A-Z0-9]++)*+"
+_NAMES_A_RESOURCE = r"(?i)(?:cred(?:ential)?s?|password|cert(?:ificate)?|registry|config|env)Secret\Z"
+_RESOURCE = r"[a-z]++(?:-[a-z]++\d?)++"
 _STORED_SECRET = r"[a-z0-9-]*-(?:credentials?|creds|secrets|tls|certs?|auth)|projects/[\w-]++/secrets/.*"
 
 
@@ -35,7 +38,10 @@ class Assignment(NamedTuple):
     name: str
     meaning: Meaning
     form: str
-    """How the value is joined to the name: "assignment", "prose", "argument", "block" and so on."""
+    """How the value is joined to the name: "assignment", "prose", "argument" and so on.
+
+    A "block" is indented under the name, while "below" is just the next line. A "cell" stands beside it in a table.
+    """
     link: str
     value: str = ""
     after: str = ""
@@ -62,10 +68,12 @@ def is_secret(given: Assignment) -> bool:
 
 
 def is_guess(given: Assignment) -> bool:
-    """The value may be ordinary writing or code: part of a sentence, a variable, or words after "Secret:"."""
+    """The value may be ordinary writing or code: part of a sentence, a name, or words after "Secret:"."""
     if given.form in ("prose", "below", "cell"):
         return True
     if given.link == " = " and not given.quoted and "_" in given.value and is_name(given.value):
+        return True
+    if given.name == "secret" and compiled(_RESOURCE).fullmatch(given.value) and given.link.strip() == ":":
         return True
     is_heading = ":" in given.link and (given.name.istitle() or compiled(r"\w \Z").search(given.before) is not None)
     return is_heading and not _is_unlike_words(given.value) and not is_opaque(given.value)
@@ -111,6 +119,8 @@ def _names_a_secret(given: Assignment) -> bool:
         return True
     if given.meaning.kind != "secret" or given.name.isupper():
         return False
+    if compiled(_NAMES_A_RESOURCE).search(given.name) and compiled(_RESOURCE).fullmatch(given.value):
+        return True
     if given.name in ("secret", "secretKey") and compiled(r"[a-z-]+-(?:password|token|key)").fullmatch(given.value):
         return given.link.strip() == ":" and not given.quoted
     return compiled(_STORED_SECRET).fullmatch(given.value) is not None

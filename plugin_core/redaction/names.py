@@ -86,6 +86,8 @@ def _evidence(prefix: str, stem: str, suffix: str, is_constant: bool) -> Evidenc
     is_another_word = rest_of_word in qualifiers and not (stem == "password" or (stem == "key" and is_telling))
     if is_another_word or rest_of_word == "less" or compiled(_PROPERTY).fullmatch(qualifiers[-1]):
         return None
+    if stem == "token" and is_constant:
+        return Evidence.OPAQUE
     if not is_telling:
         return Evidence.LONG_OPAQUE if stem == "token" or (is_constant and stem != "auth") else None
     if any(compiled(_PROPERTY).fullmatch(word) for word in qualifiers) or (stem != "secret" and "key" in qualifiers):

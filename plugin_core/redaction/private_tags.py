@@ -1,5 +1,6 @@
 """Finds what a person wrapped in <private> tags, and tells a use of the tag from a mention of it."""
 
+import re
 from bisect import bisect
 from collections.abc import Iterator
 
@@ -9,7 +10,7 @@ _TAG = r"(?i)<(?P<closes>/?)private(?P<words>\s[^<>]{0,200}+)?(?<!/)>"
 _ATTRIBUTES = r"""(?:\s++[\w-]++=(?:\\?"[^"]*+"|'[^']*+'|[\w-]++))*+\s*+"""
 _FENCE = r"(?m)^[ \t>]{0,12}+(`{3,}+(?![^`\n]*+`)|~{3,}+)"
 _INLINE_CODE = r"(?<!`)(?:``(?:[^`\n]|`(?!`)){1,400}+``|`[^`\n]++`)"
-_QUOTE_PAIRS = ("``", '""', "''", "“”", "‘’", "()", "[]", "**", '"\\')
+_QUOTE_PAIRS = ("``", '""', "''", "“”", "‘’", "()", "[]", "**")
 
 # What follows the tag when it is the subject of the sentence, whatever came before.
 _NAMED = r"""(?ix)
@@ -18,6 +19,7 @@ _NAMED = r"""(?ix)
   | [.,;?!)]++(?:\s|\Z) | \s*+\Z"""
 _VERB = r"""(?ix) [ ]
     (?:is|isn't|was|does|doesn't|did|didn't|works?|hides|means|opens|starts|marks|keeps|strips|removes|gets|has
+      |won't|wasn't|aren't|seems|stays|goes|cuts|breaks|broke|appears|shouldn't
       |should|will|would|can|can't|cannot|must|only|never|handling|parsing|support|content|text)\b"""
 _LEADS_TO_A_MENTION = r"""(?ix) \b
     (?:the|an?|in|inside|within|with|without|of|about|for|between|after|before|like|as|by|on|to|does|is|if|when|whether
@@ -28,7 +30,8 @@ _GRAMMAR_WORD = r"""(?ix) [ ]
       |do|are|then|because|too|anywhere|yet|again|correctly|properly)\b"""
 # What stands between the two tags when a text explains them.
 _STAND_IN = r"""(?ix) (?:[\W_]|\b(?:and|or|then|it|with|ends?|close[sd]?|opens?|tags?|a|the|to|before|after|your
-    |some|text|content|stuff|secret|private|something|this|here|like|so)\b)*+"""
+    |some|text|content|stuff|secret|private|something|this|here|like|so
+    |foo|bar|x+|my|secrets|notes?|example|anything|whatever|hidden|sensitive|info|data|value|goes)\b)*+"""
 
 
 def find_private(text: str) -> Iterator[tuple[int, int]]:
@@ -45,24 +48,26 @@ def find_blocks(text: str) -> Iterator[Hit]:
     depth = start = 0
     doubtful: tuple[int, int] | None = None
     for tag in compiled(_TAG).finditer(text):
-        is_quoted = text[tag.start() - 1 : tag.start()] + text[tag.end() : tag.end() + 1] in _QUOTE_PAIRS
+        before = text[max(0, tag.start() - 20) : tag.start()]
+        is_quoted = before[-1:] + text[tag.end() : tag.end() + 2].lstrip("\\")[:1] in _QUOTE_PAIRS
         if not tag["closes"]:
             code_edges = _code_edges(text) if code_edges is None else code_edges
             in_code = bisect(code_edges, tag.start()) % 2 == 1
             is_placeholder = not compiled(_ATTRIBUTES).fullmatch(tag["words"] or "")
-            is_mention = is_quoted or _reads_as_mention(text, *tag.span())
+            is_mention = is_quoted or _reads_as_mention(before, tag)
             if is_placeholder or is_mention or (in_code and not depth):
                 doubtful = doubtful if depth or (doubtful and is_placeholder) else tag.span()
             else:
                 start, depth, doubtful = start if depth else tag.start(), depth + 1, None
-        elif is_quoted and text[tag.start() - 1] == "`":
+        elif is_quoted and before.endswith("`"):
             doubtful = None
         elif depth:
             depth -= 1
             if not depth and not _is_illustration(text, start, tag.start()):
                 yield Hit(start, tag.end())
         elif doubtful:
-            if not compiled(_STAND_IN).fullmatch(text, doubtful[1], tag.start()):
+            is_explained = compiled(_STAND_IN).fullmatch(text, doubtful[1], tag.start())
+            if not is_explained and not compiled(_LEADS_TO_A_MENTION).search(before):
                 yield Hit(doubtful[0], tag.end(), is_guess=True)
             doubtful = None
     if depth:
@@ -74,9 +79,9 @@ def _is_illustration(text: str, start: int, closing_start: int) -> bool:
     return compiled(r"<[^>]*+>[\s.…/]*+").fullmatch(text, start, closing_start) is not None
 
 
-def _reads_as_mention(text: str, start: int, end: int) -> bool:
-    before = text[max(0, start - 20) : start]
-    is_type_argument = before[-1:].isalnum() and text.startswith("<Private>", start)
+def _reads_as_mention(before: str, tag: re.Match[str]) -> bool:
+    text, end = tag.string, tag.end()
+    is_type_argument = before[-1:].isalnum() and tag[0] == "<Private>"
     if is_type_argument or compiled(_NAMED).match(text, end):
         return True
     if compiled(_VERB).match(text, end):

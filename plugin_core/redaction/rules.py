@@ -24,9 +24,8 @@ def _hex(length: int) -> str:
 
 
 def _token(kind: str, hints: str, pattern: str, example: str, near_miss: str) -> Rule:
-    return Rule(
-        kind, tuple(hints.split()), matching(f"{EDGE}(?:{pattern})", _is_issued), Example("", example), near_miss
-    )
+    find = matching(f"{EDGE}(?:{pattern})", _is_issued)
+    return Rule(kind, tuple(hints.split()), find, Example("", example), near_miss)
 
 
 def _is_issued(token: str) -> bool:
@@ -120,7 +119,14 @@ RULES = (
     _token("pypi-token", "pypi-age", r"pypi-AgE[\w-]{40,}+", "pypi-AgE" + _mixed(70), "pypi-agent"),
     _token("huggingface-token", "hf_", r"hf_[A-Za-z0-9]{30,}+", "hf_" + _mixed(34), "hf_hub_download"),
     _token("sendgrid-key", "sg.", r"SG\.[\w-]{16,32}+\.[\w-]{32,}+", f"SG.{_mixed(22)}.{_mixed(43)}", "SG.example.com"),
-    _token("twilio-key", "sk", r"SK[0-9a-f]{32}\b", "SK" + _hex(32), "SKU" + _hex(12)),
+    Rule(
+        "twilio-key",
+        ("sk",),
+        # The hint is in many words, and a pattern that starts with plain text is searched far faster.
+        matching(rf"SK(?<={EDGE}SK)[0-9a-f]{{32}}\b", _is_issued),
+        Example("", "SK" + _hex(32)),
+        "SKU" + _hex(12),
+    ),
     Rule(
         "telegram-token",
         (":aa",),
