@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from plugin_core.redaction import redact
+from plugin_core.redaction.hints import rule_picker
 from plugin_core.redaction.rules import RULES
 from tests.support.environment import CHECKOUT
 from tests.support.secrets import django_keys, sample_secrets
@@ -476,6 +477,13 @@ def test_any_text_gives_a_storable_result_that_a_second_pass_keeps(text):
     redacted = redact(text)
     assert b"\x00" not in redacted.encode()
     assert redact(redacted) == redacted
+
+
+@generated
+@given(awkward_text)
+def test_every_rule_with_a_hint_in_the_text_is_picked(text):
+    hinted = {index for index, rule in enumerate(RULES) if any(hint in text.lower() for hint in rule.hints)}
+    assert rule_picker(RULES)(text) == hinted
 
 
 @generated

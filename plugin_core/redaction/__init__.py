@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 
+from plugin_core.redaction.hints import rule_picker
 from plugin_core.redaction.public_data import find_public
 from plugin_core.redaction.rules import RULES
 from plugin_core.redaction.spans import Span, marker, merge_spans, replace_spans
@@ -11,7 +12,7 @@ __all__ = ["Span", "find_secrets", "redact"]
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _MOST_PASSES = 6
-_RANKED_HINTS = [(hint, rank) for rank, rule in enumerate(RULES) for hint in rule.hints]
+_rules_to_run = rule_picker(RULES)
 
 
 def redact(text: str, certain: bool = False) -> str:
@@ -34,9 +35,8 @@ def find_secrets(text: str, certain: bool = False) -> list[Span]:
 
     `certain` leaves out guesses. It is for a file that a person wrote, where a wrong guess destroys their words.
     """
-    lowered = text.lower()
     spans: list[Span] = []
-    for rank in {rank for hint, rank in _RANKED_HINTS if hint in lowered}:
+    for rank in _rules_to_run(text):
         rule = RULES[rank]
         spans += [Span(start, end, rank, rule.kind) for start, end, guess in rule.find(text) if not (certain and guess)]
     return merge_spans(text, _outside_public_data(text, spans))
