@@ -24,7 +24,15 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, fresh_bench, print_table
 
-HEADER = ("Case", "Call", "First ms", "First, times bare", "Worst later, times bare", "Answered", "Same worker")
+HEADER = (
+    "Case",
+    "Call",
+    "First ms",
+    "First, times bare",
+    "Later, times bare: median; worst",
+    "Answered",
+    "Same worker",
+)
 PINNED = "Release branches are named after rivers."
 FACT = "The nightly warehouse export times out unless it streams rows in batches of 750."
 PROMPT = "why does the nightly warehouse export keep timing out?"
@@ -93,7 +101,15 @@ def measure(bench: Installed, case: str, calls: dict[str, Call], rounds: int, ba
     for name, answers in results.items():
         first, *later = (seconds for _, seconds in answers)
         answered = f"{sum(bool(text) for text, _ in answers)} of {rounds}"
-        yield case, name, f"{first * 1e3:.0f}", f"{first / bare:.1f}", f"{max(later) / bare:.1f}", answered, same_worker
+        yield (
+            case,
+            name,
+            f"{first * 1e3:.0f}",
+            f"{first / bare:.1f}",
+            f"{statistics.median(later) / bare:.1f}; {max(later) / bare:.1f}",
+            answered,
+            same_worker,
+        )
 
 
 def sentence(chance: random.Random) -> str:
@@ -121,7 +137,6 @@ def warm_up(bench: Installed) -> None:
 
 
 def installed(options: Options) -> Iterator[Cells]:
-    """`install --vault` starts a new worker, which is still loading when the first calls come."""
     count = options.size(5_000)
     with options.bench() as bench:
         warm_up(bench)

@@ -112,6 +112,7 @@ def _search(home: Home, settings: Settings) -> Iterator[Finding]:
 
 
 def _vault(store: Store) -> Iterator[Finding]:
+    store.vault.check_present()
     store.vault.check_format()
     messages, notes = (
         store.catalog.db.value(f"SELECT count(*) FROM items WHERE kind {op} 'message'") for op in ("=", "!=")

@@ -51,7 +51,9 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
 def _handle_without_search(event: Event, store: Store, settings: Settings) -> str:
     def capturing(capture: Callable[[], object]) -> None:
         try:
-            capture()
+            # A long history that is not catalogued yet is left to the worker, which then catches up.
+            if store.mirror.is_complete or (store.glance() and store.mirror.is_complete) or store.vault.is_absent:
+                capture()
         except Exception as error:
             report_fault(store, f"{event.host} capture", error)
 

@@ -13,6 +13,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.faults import describe, report_fault
 from plugin_core.lifecycle.capture import capture_transcript
 from plugin_core.lifecycle.events import Transcript
+from plugin_core.pauses import record_pauses
 from plugin_core.settings import Settings
 from plugin_core.store import Store
 
@@ -33,6 +34,7 @@ def sweep(
     track: Callable[[list[Transcript]], Iterable[Transcript]],
 ) -> Swept:
     """`track` hands the transcripts back one by one, and so sees the progress. One bad one never hides the others."""
+    record_pauses(store.home, store.state)
     if not settings.capture:
         raise HoldoverError("Capture is paused, so nothing was read. Run `holdover unpause` first.")
     store.vault.prepare_to_write()

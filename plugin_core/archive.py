@@ -27,6 +27,7 @@ _AT_ONCE = 500
 
 def export_rows(store: Store, left_out: Callable[[str], object] = lambda problem: None) -> Iterator[Row]:
     """`left_out` is told of each file, folder or line that could not be read."""
+    store.vault.check_present()
     store.refresh()
     vault = store.vault
     yield {HEADER: FORMAT}

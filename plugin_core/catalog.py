@@ -5,7 +5,7 @@ It needs neither LanceDB nor a model, so a hook can use it when there is no work
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,8 @@ from plugin_core.search.chunks import chunk_spans
 from plugin_core.search.terms import terms_of
 from plugin_core.vault.links import link_name
 
-# Any change to this text rebuilds every user's index. Raise the number when terms or chunks change.
-_SCHEMA = """
+# Never edit a version that was released. Add another.
+_VERSION_1 = """
 -- 1
 CREATE TABLE files (name PRIMARY KEY, stamp, position, problem) WITHOUT ROWID;
 CREATE TABLE sessions (key INTEGER PRIMARY KEY, host, session, project, places, time, UNIQUE (host, session, project));
@@ -40,6 +40,15 @@ CREATE INDEX unembedded_by_time ON unembedded (time);
 CREATE TABLE dead (key INTEGER PRIMARY KEY);
 CREATE TABLE marks (name PRIMARY KEY, value) WITHOUT ROWID
 """
+# `copies` lists the files of each id that more than one file holds. Every file is read again to fill it.
+_VERSION_2 = """
+CREATE TABLE copies (id, file, PRIMARY KEY (id, file)) WITHOUT ROWID;
+CREATE INDEX copies_by_file ON copies (file);
+CREATE INDEX items_by_role ON items (session_key, role);
+CREATE INDEX notes_by_kind ON items (kind, project) WHERE kind != 'message';
+CREATE INDEX pinned_notes ON items (project) WHERE kind != 'message' AND json_extract(record, '$.pinned');
+UPDATE files SET stamp = 'unread', position = ''
+"""
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
 
 PLACES_PER_SESSION = 2**24
@@ -54,7 +63,7 @@ EMBEDDED_FIRST = 1e12
 
 class Catalog:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, _SCHEMA, _PRAGMAS)
+        self.db = Database(path, (_VERSION_1, _VERSION_2), _PRAGMAS)
 
     def items(self, condition: str, *values: Any) -> list[Item]:
         rows = self.db.rows(f"SELECT kind, record FROM items WHERE {condition}", *values)
@@ -70,11 +79,30 @@ class Catalog:
         keys = "SELECT key FROM sessions WHERE host = ? AND session = ?"
         return self.messages(f"session_key IN ({keys}) ORDER BY key", host, session)
 
+    def ends_of_session(self, host: str, session: str, role: str | None, first: int, last: int) -> list[int]:
+        """The keys of a session's first and last messages, of one role or of any."""
+        keys = []
+        for key in self.db.column("SELECT key FROM sessions WHERE host = ? AND session = ?", host, session):
+            sql = "SELECT key FROM items WHERE session_key = ?1" + (" AND role = ?2" if role else " AND ?2 IS NULL")
+            keys += self.db.column(f"{sql} ORDER BY key LIMIT {first}", key, role)
+            keys += self.db.column(f"{sql} ORDER BY key DESC LIMIT {last}", key, role)
+        return keys
+
+    def with_keys(self, keys: Iterable[int]) -> list[Message]:
+        return self.messages(f"key {IN_LIST} ORDER BY key", json.dumps(list(keys)))
+
+    def chunks_holding(self, terms: Iterable[str]) -> dict[str, int]:
+        """For each term that occurs at all, how many chunks it is in."""
+        return dict(self.db.rows(f"SELECT term, chunks FROM terms WHERE term {IN_LIST}", json.dumps(list(terms))))
+
     def get(self, id: str) -> Item | None:
         return next(iter(self.items("id = ?", id)), None)
 
     def with_ids(self, ids: Iterable[str]) -> list[Item]:
         return self.items(f"id {IN_LIST}", json.dumps(list(ids)))
+
+    def count_of(self, ids: Iterable[str]) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM items WHERE id {IN_LIST}", json.dumps(list(ids))))
 
     def holds(self, message: Message) -> bool:
         return bool(self.db.rows("SELECT 1 FROM items WHERE id = ? OR origin = ?", message.id, message.origin))
@@ -82,6 +110,18 @@ class Catalog:
     def file_of(self, id: str) -> str | None:
         name: str | None = self.db.value("SELECT file FROM items WHERE id = ?", id)
         return name
+
+    def files_of(self, ids: Iterable[str]) -> list[str]:
+        """Every file that holds one of these ids, copies included."""
+        listed = json.dumps(list(ids))
+        sql = f"SELECT file FROM items WHERE id {IN_LIST} UNION SELECT file FROM copies WHERE id {IN_LIST}"
+        return self.db.column(sql, listed, listed)
+
+    def ids_in(self, file: str) -> list[str]:
+        return self.db.column("SELECT id FROM items WHERE file = ?", file)
+
+    def record_copies(self, id: str, *files: str) -> None:
+        self.db.run_many("INSERT OR IGNORE INTO copies VALUES (?, ?)", [(id, file) for file in files])
 
     def projects(self) -> list[str]:
         sql = "SELECT project FROM sessions UNION SELECT project FROM items WHERE kind != 'message' AND project != ''"
@@ -98,6 +138,15 @@ class Catalog:
     def set_mark(self, name: str, value: Any) -> None:
         self.db.run("REPLACE INTO marks VALUES (?, ?)", name, value)
 
+    def all_sessions(self) -> Iterator[list[Message]]:
+        for key in self.db.column("SELECT key FROM sessions ORDER BY key"):
+            yield self.messages("session_key = ? ORDER BY key", key)
+
+    def vacuum(self) -> None:
+        """SQLite zeroes what it deletes, but not the copies left by moving rows about."""
+        self.db.run("VACUUM")
+        self.db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def queue_all_for_embedding(self) -> None:
         sql = """INSERT OR IGNORE INTO unembedded SELECT chunks.key, iif(place, time, ?)
                  FROM chunks JOIN items ON items.key = item WHERE place OR kind != 'message' """
@@ -110,7 +159,9 @@ class Catalog:
             for item in items:
                 record = json.dumps(vars(item), ensure_ascii=False)
                 known = self.db.rows("SELECT record, file FROM items WHERE id = ?", item.id)
-                if known and (known[0][0] == record or (isinstance(item, Message) and known[0][1] != file)):
+                if known and isinstance(item, Message) and known[0][1] != file:
+                    self.record_copies(item.id, known[0][1], file)
+                elif known and known[0][0] == record:
                     self.db.run("UPDATE items SET file = ? WHERE id = ?", file, item.id)
                 else:
                     if known:

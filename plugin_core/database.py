@@ -20,22 +20,25 @@ def is_damage(error: BaseException) -> bool:
 
 
 class Database:
-    """Each thread gets a connection of its own."""
+    """Each thread gets a connection of its own.
 
-    def __init__(self, path: Path, schema: str, pragmas: str) -> None:
+    `migrations` are SQL scripts. The first makes the tables, and a file's version is how many of them it has had.
+    """
+
+    def __init__(self, path: Path, migrations: Sequence[str], pragmas: str) -> None:
         self.path = path
         self._pragmas = f"PRAGMA secure_delete = ON; {pragmas}"
         self._local = threading.local()
         make_private_folder(path.parent)
         try:
-            usable = self._prepare(schema)
+            usable = self._migrate(migrations)
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise
             usable = False
         if not usable:
             self.discard()
-            self._prepare(schema)
+            self._migrate(migrations)
         self._inode = path.stat().st_ino
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
@@ -79,9 +82,13 @@ class Database:
         if not sound:
             self.discard()
 
-    def discard(self) -> None:
+    def close(self) -> None:
+        """This thread's connection."""
         if connection := self._local.__dict__.pop("connection", None):
             connection.close()
+
+    def discard(self) -> None:
+        self.close()
         for suffix in ("-wal", "-shm", "-journal", ""):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
@@ -93,15 +100,20 @@ class Database:
             connection.executescript(self._pragmas)
         return connection
 
-    def _prepare(self, schema: str) -> bool:
-        """Create the tables in a new file. False if the file has another release's."""
+    def _migrate(self, migrations: Sequence[str]) -> bool:
+        """Bring the tables up to date. False if they are a later release's."""
         if not self.path.exists():  # Closing any descriptor of a file drops the process's SQLite locks on it.
             os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
-        version = zlib.crc32(schema.encode()) >> 1
-        if not self.value("PRAGMA user_version"):
+
+        def version() -> int:
+            stored = int(self.value("PRAGMA user_version"))
+            # Release 0.1 wrote a checksum of its schema in place of the number 1.
+            return 1 if stored == zlib.crc32(migrations[0].encode()) >> 1 else stored
+
+        if version() < len(migrations):
             with self.transaction():
-                if not self.value("PRAGMA user_version"):
-                    for statement in schema.split(";"):
+                for number in range(version(), len(migrations)):  # Asked again: another process may have been first.
+                    for statement in migrations[number].split(";"):
                         self.run(statement)
-                    self.run(f"PRAGMA user_version = {version}")
-        return bool(self.value("PRAGMA user_version") == version)
+                    self.run(f"PRAGMA user_version = {number + 1}")
+        return version() == len(migrations)

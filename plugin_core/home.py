@@ -35,6 +35,11 @@ class Home:
         return self.root / "pauses.jsonl"
 
     @property
+    def vaults(self) -> Path:
+        """A record of each vault that this home has seen."""
+        return self.root / "vaults"
+
+    @property
     def models(self) -> Path:
         return self.root / "models"
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from plugin_core.errors import HoldoverError
 from plugin_core.faults import report_fault
+from plugin_core.right_of_way import lower_thread_priority
 from plugin_core.settings import Settings
 from plugin_core.store import Store
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _LOAD_SECONDS = 60.0
 _RETRY_SECONDS = 60.0
+_LONGEST_REST_SECONDS = 5.0
 
 
 class Memory:
@@ -35,9 +37,11 @@ class Memory:
         self._loading_model = threading.Lock()
         self._loading_reranker = threading.Lock()
         self._next_reranker_try = 0.0
+        self._is_following = False
 
     def load(self, survived: Callable[[], None], index: "Index | None" = None) -> None:
         """Takes seconds, so it runs beside the first requests. On some processors importing LanceDB is fatal."""
+        threading.Thread(target=self._follow_vault, name="vault", daemon=True).start()
         try:
             from plugin_core.search.engine import Engine
 
@@ -68,6 +72,7 @@ class Memory:
                 else:
                     from plugin_core.search.endpoints import EndpointEmbedder
 
+                    self.searchable.set()  # A slow service must not keep prompts waiting while it is calibrated.
                     engine.use(EndpointEmbedder(self.settings, os.environ))
                 self.model_problem = ""
                 self.store.state.clear_faults("model")
@@ -98,12 +103,34 @@ class Memory:
         return self._engine
 
     def changed(self) -> None:
-        if self._engine:
+        # Indexing beside a bulk read would leave no core for hooks.
+        if self._engine and not self.store.is_reading_many:
             self._engine.upkeep.wake()
 
     @property
     def busy(self) -> bool:
-        return not self.loaded.is_set() or bool(self._engine and self._engine.upkeep.busy)
+        return (
+            self._is_following
+            or self.store.is_reading_many
+            or not self.loaded.is_set()
+            or bool(self._engine and self._engine.upkeep.busy)
+        )
 
     def report(self, place: str, error: BaseException) -> None:
         report_fault(self.store, place, error)
+
+    def _follow_vault(self) -> None:
+        """Does what the hooks' glances leave. A large vault is looked through after each, but not without a rest."""
+        lower_thread_priority()
+        while self.store.wants_refresh.wait():
+            self._is_following = True
+            self.store.right_of_way.give()
+            self.store.wants_refresh.clear()
+            started = time.monotonic()
+            try:
+                self.store.refresh()
+            except Exception as error:
+                self.report("vault", error)
+            self.changed()
+            self._is_following = False
+            time.sleep(min((time.monotonic() - started) * 10, _LONGEST_REST_SECONDS))

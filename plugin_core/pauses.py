@@ -1,30 +1,57 @@
-"""When capture was off. No hook may have seen what was said then, and a later sweep must still leave it out."""
+"""When capture was off. No hook may have seen what was said then, and a later sweep must still leave it out.
+
+Pauses that are over are in a file of their own, since state.db may be thrown away.
+"""
 
 import json
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from plugin_core.files import append_lines
 from plugin_core.home import Home
 from plugin_core.jsonl import read_stretches
-from plugin_core.records import Message
 from plugin_core.settings import load_settings
+from plugin_core.state import State
+
+_EVERYWHERE = ""
 
 
-def record_pauses(home: Home) -> None:
-    """Call this before changing config.toml: what it turns off has been off since its last change.
-
-    Only periods that are over are recorded, so turning capture on again in an editor can never leave one open.
-    """
-    settings = load_settings(home, {})
-    tables = [name for name, table in settings.projects.items() if not table.capture]
-    if scopes := tables if settings.capture else [""]:
+def record_pauses(home: Home, state: State) -> None:
+    """Note which pauses config.toml has begun or ended since this was last called. Call it before changing the file."""
+    try:
         status = home.config.stat()
-        period = {"since": max(status.st_mtime, status.st_ctime), "until": time.time()}  # A copy may keep an old mtime.
-        append_lines(home.pauses, [json.dumps({"scope": scope, **period}) for scope in scopes])
+        changed = max(status.st_mtime, status.st_ctime)  # A copy may keep an old mtime.
+        paused = _paused_scopes(home, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+    except FileNotFoundError:
+        changed, paused = time.time(), ()
+    known = state.open_pauses()
+    if known.keys() != set(paused):
+        ended = [
+            {"scope": scope, "since": since, "until": changed} for scope, since in known.items() if scope not in paused
+        ]
+        if ended:
+            append_lines(home.pauses, [json.dumps(pause) for pause in ended])
+        state.set_open_pauses({scope: known.get(scope, changed) for scope in paused})
 
 
-def said_during_pauses(home: Home, scopes: Sequence[str], messages: Sequence[Message]) -> list[Message]:
-    rows = (row for stretch in read_stretches(home.pauses) for row in stretch.rows)
-    periods = [(row["since"], row["until"]) for row in rows if row.get("scope") in ("", *scopes)]
-    return [message for message in messages if any(since <= message.time <= until for since, until in periods)]
+def pause_finder(home: Home, state: State, tables: Sequence[str]) -> Callable[[float], bool]:
+    """Tells whether capture was off at a given time, for a project that these `[projects]` tables apply to."""
+    record_pauses(home, state)
+    ended = (row for stretch in read_stretches(home.pauses) for row in stretch.rows)
+    pauses = [(row.get("scope"), row["since"], row["until"]) for row in ended]
+    pauses += [(scope, since, math.inf) for scope, since in state.open_pauses().items()]
+    periods = [(since, until) for scope, since, until in pauses if scope in (_EVERYWHERE, *tables)]
+    return lambda moment: any(since <= moment <= until for since, until in periods)
+
+
+@lru_cache(maxsize=4)
+def _paused_scopes(home: Home, config_stamp: object) -> tuple[str, ...]:
+    """The environment is left out: it pauses one process, and not the others."""
+    settings = load_settings(home, {})
+    return (
+        tuple(name for name, table in settings.projects.items() if not table.capture)
+        if settings.capture
+        else (_EVERYWHERE,)
+    )

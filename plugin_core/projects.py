@@ -8,8 +8,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
 from plugin_core.records import GLOBAL
-from plugin_core.settings import Settings
+from plugin_core.settings import Settings, load_settings
 
 _REMOTE_SECTION = re.compile(r'^\s*\[remote "([^"]+)"\]([^\[]*)', re.MULTILINE | re.IGNORECASE)
 _URL_LINE = re.compile(r'^\s*url\s*=\s*"?([^"\r\n]+?)"?\s*$', re.MULTILINE | re.IGNORECASE)
@@ -52,6 +53,13 @@ def project_at(folder: str, settings: Settings) -> Project:
     place = Path(os.path.realpath(folder or Path.home()))
     git = _common_git_folder(place)
     return _configured(_names_of_repository(git) if git else [str(place)], place, settings)
+
+
+def project_of_session(folder: str, override: str, home: Home, settings: Settings) -> Project:
+    """For a session that is not the caller's own. `HOLDOVER_PROJECT` holds only for the one started with it."""
+    if override or settings.project_override:
+        settings = replace(settings, project=override or load_settings(home, {}).project)
+    return project_at(folder, settings)
 
 
 def project_given(given: str | None, folder: str, known: list[str], settings: Settings) -> Project:

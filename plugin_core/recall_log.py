@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,7 +12,21 @@ from plugin_core.text import clip
 
 KEPT = 2_000
 _PROMPT_CHARACTERS = 300
-_COLUMNS = ("key", "time", "host", "session", "project", "prompt", "text", "characters", "seconds", "verdicts")
+_COLUMNS = (
+    "key",
+    "time",
+    "host",
+    "session",
+    "project",
+    "prompt",
+    "text",
+    "characters",
+    "seconds",
+    "verdicts",
+    "quoted",
+)
+
+Entry = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -26,7 +41,14 @@ class Weighed:
 
 
 def record(
-    state: State, context: Context, project: str, prompt: str, text: str, seconds: float, weighed: list[Weighed]
+    state: State,
+    context: Context,
+    project: str,
+    prompt: str,
+    text: str,
+    quoted: Iterable[str],
+    seconds: float,
+    weighed: list[Weighed],
 ) -> None:
     """`prompt` is redacted already."""
     verdicts = json.dumps([asdict(each) for each in weighed])
@@ -42,12 +64,15 @@ def record(
     )
     with state.db.transaction():
         key = state.db.value(
-            "INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key", *row, verdicts
+            "INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key",
+            *row,
+            verdicts,
+            " ".join(quoted),
         )
         state.db.run("DELETE FROM recalls WHERE key <= ?", key - KEPT)
 
 
-def entries(state: State, projects: list[str]) -> list[dict[str, Any]]:
+def entries(state: State, projects: list[str]) -> list[Entry]:
     """Latest first."""
     rows = state.db.rows(f"SELECT * FROM recalls WHERE project {IN_LIST} ORDER BY key DESC", json.dumps(projects))
     return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -40,6 +41,16 @@ class Message:
         if not self.message_id:
             return self.id
         return derived_id("m", self.project, self.host, self.session, self.role, self.message_id)
+
+    @property
+    def likeness(self) -> str:
+        """What a server and its client can both call this message, though each gives it another id."""
+        return derived_id("s", self.host, self.session, self.role, "".join(self.text.split()))
+
+    @property
+    def identities(self) -> tuple[str, ...]:
+        """A tombstone for any of these keeps it out."""
+        return self.id, self.origin, self.likeness
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,15 @@ Item = Message | Note
 
 def is_global(project: str) -> bool:
     return project == GLOBAL or (project.startswith("@") and "/" not in project)
+
+
+def is_note_id(text: str) -> bool:
+    return bool(re.fullmatch(r"n[a-z2-7]{12}", text))
+
+
+def owner_of(project: str) -> str:
+    """On a server, `@person` or `@shared`. Elsewhere there is one owner, who needs no name."""
+    return project.partition("/")[0] if project.startswith("@") else ""
 
 
 def derived_id(prefix: str, *parts: object) -> str:

@@ -75,6 +75,11 @@ class Settings:
     origins: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
 
+    @property
+    def project_override(self) -> str:
+        """The project, where it is this process's environment that sets it."""
+        return self.project if self.origins.get("project") == "HOLDOVER_PROJECT" else ""
+
     def vault_path(self, home: Home) -> Path:
         return home.root / os.path.expanduser(self.vault or "vault")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from plugin_core.catalog import IN_LIST, Catalog
 from plugin_core.graph import edges_of
-from plugin_core.records import Item, Message, Note, Status
+from plugin_core.records import Item, Message, Note, Status, is_note_id
 
 _PROMPTS_ANSWERED = f"""
 SELECT reply.id, prompt.id FROM items reply JOIN chunks ON chunks.item = reply.key AND chunks.start = 0
@@ -35,7 +35,9 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
     successors |= {edge.source: edge.target for edge in edges if edge.relation == "superseded_by"}
 
     def own(item: Item) -> Standing:
-        successor = successors.get(item.id) or (item.superseded_by if isinstance(item, Note) else "")
+        # A person may name something outside the vault. One of our own ids that leads nowhere was deleted.
+        named = item.superseded_by if isinstance(item, Note) and not is_note_id(item.superseded_by) else ""
+        successor = successors.get(item.id) or named
         if successor and _has_begun(catalog.get(successor), as_of):
             return Standing("superseded", successor)
         if not _has_begun(item, as_of):
@@ -50,6 +52,17 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
         return own(item)
 
     return {item.id: standing(item) for item in items}
+
+
+def successors_of(catalog: Catalog, id: str) -> list[Note]:
+    """The note that superseded this item, the one that superseded that, and so on."""
+    chain: dict[str, Note] = {}
+    item = catalog.get(id)
+    while item and isinstance(item := catalog.get(standings(catalog, [item])[item.id].superseded_by), Note):
+        if item.id in (id, *chain):
+            break
+        chain[item.id] = item
+    return list(chain.values())
 
 
 def prompts_answered(catalog: Catalog, ids: Sequence[str]) -> dict[str, str]:

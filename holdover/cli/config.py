@@ -15,6 +15,7 @@ from plugin_core.home import Home
 from plugin_core.pauses import record_pauses
 from plugin_core.projects import project_at
 from plugin_core.settings import MEANINGS, commented_config, load_settings, save_setting
+from plugin_core.state import State
 from plugin_core.text import clip
 
 
@@ -89,7 +90,9 @@ def _switch(only: Switch | None, here: bool, on: bool) -> str:
     home = Home.locate()
     project = project_at(os.getcwd(), load_settings(home, os.environ)).name if here else None
     names = [only] if only else list(Switch)
-    record_pauses(home)
+    state = State(home.state)
+    record_pauses(home, state)
     for name in names:
         save_setting(home, name.value, on, project)
+        record_pauses(home, state)
     return f"{' and '.join(names)} for {project or 'all projects'}"

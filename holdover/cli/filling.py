@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sqlite3
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -100,7 +102,12 @@ def export(
         raise HoldoverError("\n".join(["The export holds everything except:", *left_out]))
 
 
-def reindex(as_json: Json = False) -> None:
+def reindex(
+    rebuild_vault: Annotated[
+        bool, typer.Option("--rebuild-vault", help="The vault is lost for good: first write it again from the index.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Throw the index away and build it again from the vault.
 
     \b
@@ -109,6 +116,8 @@ def reindex(as_json: Json = False) -> None:
     home = Home.locate()
     settings = load_settings(home, os.environ)
     client.stop(home)
+    with suppress(sqlite3.Error):  # A damaged catalog is a reason to reindex.
+        _rescue_from_index(Store(home, settings), rebuild_vault)
     # Renamed first: a hook may start a worker at any moment, and it must find all of the old index or none.
     doomed = home.root / f"index.old-{os.getpid()}"
     if home.index.exists():
@@ -161,3 +170,15 @@ def await_index(home: Home) -> dict[str, Any]:
     if status["model_problem"]:
         warn(f"Search is by keyword only. {status['model_problem']}")
     return status
+
+
+def _rescue_from_index(store: Store, rebuild_vault: bool) -> None:
+    """The index may hold the only copy of what the vault has lost."""
+    if rebuild_vault:
+        store.rebuild_vault()
+    store.vault.check_present()
+    if store.mirror.is_complete:
+        store.refresh()
+    if store.mirror.has_unrestored_losses():
+        raise HoldoverError("Only the index has some of the history, so it was kept. `holdover doctor` says why.")
+    store.catalog.db.close()

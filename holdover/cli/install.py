@@ -6,17 +6,20 @@ The installers bring in TOML and YAML libraries, so each function imports what i
 import json
 import os
 import sys
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from holdover.cli.access import ask
 from holdover.cli.output import Json, print_json, say
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.pauses import record_pauses
 from plugin_core.settings import load_settings, save_setting
+from plugin_core.state import State
 
 if TYPE_CHECKING:
     from installers.protocol import Context, Installer
@@ -78,6 +81,10 @@ def install(
         _show(outcomes, "installed" if writing else "would change", "already up to date", diffs=dry_run)
     if wired:
         notes += prepare_memory(home, wired, import_past=not no_import)
+    if vault and writing:
+        # A worker serves one vault, so the old one is replaced. Waiting here spares an open session's next prompt.
+        with suppress(HoldoverError):
+            ask("settle")
     if previewing:
         notes.append(f"Nothing was changed. Run `holdover install --all`, or name a host: {', '.join(INSTALLERS)}.")
     return _finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)
@@ -218,7 +225,7 @@ def _choose_vault(home: Home, folder: Path, writing: bool) -> list[str]:
     old, new = _vault(home), Path(os.path.abspath(os.path.expanduser(folder)))
     if not writing:
         return [f"Your memory would be kept in {new}."]
-    record_pauses(home)
+    record_pauses(home, State(home.state))
     save_setting(home, "vault", str(new))
     return [f"What is in {old} was not moved to the new vault."] if old != new and old.exists() else []
 

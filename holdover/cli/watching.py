@@ -55,6 +55,9 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
     say(f"{given}, after {prompt['milliseconds']:.0f} ms in the worker.\n", "bold")
     if prompt["injected"]:
         say(f"{prompt['injected']}\n", "green")
+    if prompt.get("cleared"):
+        say("The details were cleared by `forget` or `rescan`.")
+        return
     if not prompt["candidates"]:
         say("Nothing was weighed: the prompt was a short follow-up, or nothing stored came near it.")
         return

@@ -1,9 +1,12 @@
 """Where capture goes when there is a server: a queue of requests on disk, redacted and owner-only."""
 
 import os
+import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,7 +16,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.files import replace_file
 from plugin_core.home import Home
 from plugin_core.lifecycle.events import Transcript
-from plugin_core.records import Message, Note, derived_id
+from plugin_core.records import Item, Message, Note, derived_id
 from plugin_core.settings import Settings
 from plugin_core.state import Reading, State
 from plugin_core.store import Store
@@ -38,7 +41,7 @@ class Outbox(Store):
 
     def add_messages(self, messages: Sequence[Message]) -> list[Message]:
         forgotten = self.tombstones.ids()
-        wanted = [each for each in messages if forgotten.isdisjoint((each.id, each.origin))]
+        wanted = [each for each in messages if forgotten.isdisjoint(each.identities)]
         for batch in _batches(wanted):
             self._queue(Captured(messages=batch))
         return wanted
@@ -57,7 +60,7 @@ class Outbox(Store):
         from holdover.remote.connection import Unacceptable, send
 
         refusal = None
-        with FileLock(self.home.run / "drain.lock", mode=0o600).acquire(poll_interval=0.01):
+        with self._drain_lock():
             for path in self.waiting():
                 try:
                     if "added" not in send(settings, "/captures", path.read_bytes(), _SEND_SECONDS):
@@ -68,6 +71,41 @@ class Outbox(Store):
                     refusal = error
         if refusal:
             raise HoldoverError(f"The server refused a capture: {refusal}") from refusal
+
+    def take_out(self, is_unwanted: Callable[[Item], bool], dry_run: bool = False) -> list[Item]:
+        """Remove items from the captures that wait or were refused, and return them."""
+        from pydantic import TypeAdapter  # Slow to import, and hooks import this module.
+
+        taken: list[Item] = []
+        with self._drain_lock():
+            for path in (*self.waiting(), *self.refused()):
+                try:
+                    captured = TypeAdapter(Captured).validate_json(path.read_bytes())
+                except ValueError:
+                    continue  # Damaged, which is why it was refused.
+                items = {sent: _item_of(sent) for sent in chain(captured.messages, captured.notes)}
+                unwanted = {sent for sent, item in items.items() if is_unwanted(item)}
+                taken += [items[sent] for sent in unwanted]
+                messages = tuple(sent for sent in captured.messages if sent not in unwanted)
+                notes = tuple(sent for sent in captured.notes if sent not in unwanted)
+                if dry_run or not unwanted:
+                    continue
+                if messages or notes:
+                    replace_file(path, encoded(Captured(messages, notes)))
+                else:
+                    path.unlink()
+        return taken
+
+    def drop_search_tables(self) -> None:
+        """Nothing here purges them while a server is in use. They are built again if the person leaves it."""
+        if self.catalog.mark("purge"):
+            for folder in (*self.home.index.glob("texts-*"), *self.home.index.glob("vectors-*")):
+                shutil.rmtree(folder, ignore_errors=True)
+            self.catalog.vacuum()
+            self.catalog.set_mark("purge", None)
+
+    def _drain_lock(self) -> AbstractContextManager[object]:
+        return FileLock(self.home.run / "drain.lock", mode=0o600).acquire(poll_interval=0.01)
 
     def _queue(self, captured: Captured) -> None:
         replace_file(self.folder / f"{time.time_ns():020}-{os.urandom(4).hex()}.json", encoded(captured))
@@ -88,6 +126,10 @@ class _StateFor(State):
 
     def _renamed(self, transcript: Transcript) -> Transcript:
         return replace(transcript, host=f"{transcript.host} to {self._destination}")
+
+
+def _item_of(sent: object) -> Item:
+    return Message(**vars(sent)) if isinstance(sent, SentMessage) else Note(**vars(sent))
 
 
 def _batches(messages: list[Message]) -> Iterator[tuple[SentMessage, ...]]:

@@ -6,13 +6,14 @@ Alice's projects and sessions are filed as `@alice/NAME`, her global notes as `@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from plugin_core.builtin_memories import line_bans
 from plugin_core.catalog import IN_LIST
-from plugin_core.operations.call import LIVE_SECONDS, Call
+from plugin_core.operations.call import LIVE_SECONDS, Call, Data
 from plugin_core.projects import Project, normalise_remote, whole_name
-from plugin_core.records import SHARED
+from plugin_core.records import GLOBAL, SHARED, Item, Message, Note
 from plugin_core.state import Context
 from plugin_core.text import one_line, printable
 
@@ -84,6 +85,16 @@ class PersonalCall(Call):
             return Project(given, everywhere=self.person.everywhere)
         known = {each.partition("/")[2] for each in (*self.projects(), *self.person.shared)}
         return self.person.project([whole_name(normalise_remote(given) or given, sorted(known))])
+
+    def bans_for_caller(self, forgotten: Sequence[Item]) -> Data:
+        """Worked out from the names that the person's machine uses. Others' messages are in no file there."""
+        bans: set[str] = set()
+        for item in forgotten:
+            if isinstance(item, Message) and self.person.owns(item.session):
+                bans.add(replace(item, session=self.person.as_known(item.session, "session")).likeness)
+            elif isinstance(item, Note) and item.imported_from:
+                bans |= line_bans(replace(item, project=GLOBAL))
+        return {"bans": sorted(bans)}
 
     def session(self) -> Context | None:
         live = (each for each in self.store.state.recent_contexts(LIVE_SECONDS) if self.person.owns(each.session))

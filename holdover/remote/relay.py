@@ -10,6 +10,7 @@ from typing import Any
 from holdover.dispatch import read_transcript
 from holdover.remote.back_off import FIRST_SECONDS, BackOff
 from holdover.remote.connection import ServerFailed, send
+from holdover.remote.forgetting import forget_here_too
 from holdover.remote.outbox import Outbox
 from holdover.remote.protocol import Asked, Happened, circumstances, encoded
 from plugin_core.errors import HoldoverError
@@ -22,6 +23,7 @@ from plugin_core.projects import names_a_folder, normalise_remote, project_at
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.state import Context
+from plugin_core.withholding import Withholding
 
 _MOMENT_SECONDS = 2.0
 _DRAIN_SECONDS = 1.0
@@ -96,17 +98,18 @@ class Relay:
         answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
         if time.monotonic() - asked_at < _MOMENT_SECONDS:
             self._back_off.end()
-        return answer
+        return forget_here_too(self.outbox, call, arguments, answer) if operation == "forget" else answer
 
     def _happened(self, event: Event, context: Context, settings: Settings) -> Happened:
         project = project_at(context.folder, settings)
         recalls = settings.recalls(project.tables)
+        withholding = Withholding(self.outbox.state, event.host, event.session)
         return Happened(
             event.moment.name,
             project.names,
             event.host,
             event.session,
-            searchable(event.prompt) if recalls else "",
+            withholding.hide_private(searchable(event.prompt)) if recalls else "",
             shown=tuple(self.outbox.state.shown(context)),
             recalls=recalls,
             captures=settings.captures(project.tables),

@@ -12,6 +12,7 @@ from typing import cast
 from holdover import __version__
 from holdover.remote.people import Person, PersonalCall
 from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, circumstances
+from plugin_core.builtin_memories import without_banned_lines
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
 from plugin_core.lifecycle.capture import Source, capture_entries
@@ -109,8 +110,9 @@ class Served:
             added += capture_entries(self.store, settings, source, entries, live)
         for note in (_note_of(each, person) for each in captured.notes):
             with self.store.locked():
-                if note.text and not self.store.catalog.get(note.id) and note.id not in self.store.tombstones.ids():
-                    self.store.add_note(note)
+                text = without_banned_lines(note, forgotten := self.store.tombstones.ids())
+                if text and not self.store.catalog.get(note.id) and note.id not in forgotten:
+                    self.store.add_note(replace(note, text=text))
                     added += 1
         self.memory.changed()
         return {"added": added}

@@ -14,5 +14,5 @@ ARGUMENTS: dict[str, set[str]] = {
     "stats": set(),
     "remember": {"supersedes", *_NOTE},
     "revise": {"id", *_NOTE},
-    "forget": {"ids", "dry_run"},
+    "forget": {"ids", "dry_run", "whole_session"},
 }

@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,10 +18,11 @@ from plugin_core.errors import HoldoverError
 from plugin_core.faults import describe
 from plugin_core.home import Home
 from plugin_core.lifecycle.events import Event, Transcript
-from plugin_core.lifecycle.moments import Means, handle
+from plugin_core.lifecycle.moments import Means, catch_up, handle
 from plugin_core.memory import Memory
 from plugin_core.operations import OPERATIONS
 from plugin_core.operations.call import Call
+from plugin_core.operations.note_fields import without_private_words
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store import Store
 
@@ -46,7 +48,9 @@ class Service:
 
     def load(self, survived: Callable[[], None]) -> None:
         store = self.memory.store
-        self._in_background("vault", store.refresh)
+        sys.setswitchinterval(0.001)  # A request changes threads a dozen times, and by default each can wait 5 ms.
+        store.wants_refresh.set()
+        self._in_background("capture", lambda: catch_up(store, self.current_settings({}), read_transcript))
         self._in_background("state", store.state.prune)
         self.memory.load(survived)
         self._distil_later(self.memory.settings, seconds=0)
@@ -69,7 +73,8 @@ class Service:
         deadline = time.monotonic() + request.seconds - _TIME_TO_SEARCH
 
         def handle_event(event: Event, settings: Settings) -> str:
-            return self._handle(event, settings, deadline)
+            with self.memory.store.right_of_way.taken():
+                return self._handle(event, settings, deadline)
 
         return answer_hook(
             request.subject, request.body, lambda: self.settings_for(request), handle_event, self.memory.report
@@ -98,7 +103,11 @@ class Service:
                 self._in_background("sweep", lambda: self._sweep(settings, **body["arguments"]))
                 return {"result": {}}
             call = Call(self.memory, settings, body["folder"], body["host"])
-            return {"result": self._operate(call, request.subject, body["arguments"])}
+            return {
+                "result": self._operate(
+                    call, request.subject, without_private_words(call, request.subject, body["arguments"])
+                )
+            }
         except HoldoverError as error:
             return {"error": str(error)}
         except Exception as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from hosts.codex.files import codex_home
 from hosts.protocol import Environment
@@ -20,6 +21,10 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
     path = codex_home(environment) / "memories" / "MEMORY.md"
     if not path.is_file():
         return
+    yield from list(_memories_in(path)) or [BuiltinMemory(str(path), "")]
+
+
+def _memories_in(path: Path) -> Iterator[BuiltinMemory]:
     time = path.stat().st_mtime
     for group in _GROUP.split(decode_or_refuse(path.read_bytes(), path)):
         subject, cwd = "", ""

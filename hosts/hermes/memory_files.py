@@ -16,6 +16,8 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
     for home in all_homes(environment):
         for name, kind in _KINDS.items():
             path = home / "memories" / name
-            entries = _SEPARATOR.split(decode_or_refuse(path.read_bytes(), path)) if path.is_file() else []
-            for text in filter(None, map(str.strip, entries)):
+            if not path.is_file():
+                continue
+            entries = map(str.strip, _SEPARATOR.split(decode_or_refuse(path.read_bytes(), path)))
+            for text in list(filter(None, entries)) or [""]:
                 yield BuiltinMemory(str(path), text, kind, time=path.stat().st_mtime)

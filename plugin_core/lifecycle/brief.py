@@ -19,9 +19,12 @@ _MOST_NOTES = 200
 
 
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
-    wanted = "(kind IN ('preference', 'decision', 'task') OR json_extract(record, '$.pinned'))"
+    # Two queries, so that each can use an index of its own and the other notes are never read.
+    in_scope = f"SELECT key FROM items WHERE kind != 'message' AND project {IN_LIST}"
+    wanted = f"""{in_scope} AND kind IN ('preference', 'decision', 'task')
+                 UNION {in_scope} AND json_extract(record, '$.pinned')"""
     order = f"ORDER BY json_extract(record, '$.pinned') DESC, time DESC, key DESC LIMIT {_MOST_NOTES}"
-    notes = catalog.notes(f"project {IN_LIST} AND {wanted} {order}", json.dumps(project.scope))
+    notes = catalog.notes(f"key IN ({wanted}) {order}", json.dumps(project.scope), json.dumps(project.scope))
     holding = current(catalog, notes)
     notes = [note for note in notes if note.id in holding and not note.is_built_into(host)]
 
@@ -65,7 +68,8 @@ def stopping_point(catalog: Catalog, recent: list[Message]) -> list[Line]:
     if plan and plan.text != Message.NO_OPEN_STEPS:
         parts.append(clip(f"open steps: {'; '.join(plan.text.splitlines())}", 200))
     whole = tuple(message.id for message in said if len(message.text) <= 300)
-    return [Line("\n".join(parts), whole)]
+    quoted = [*said, *filter(None, [plan]), *(message for message in recent if message.role == "edit")]
+    return [Line("\n".join(parts), whole, tuple(message.id for message in quoted))]
 
 
 def _files_changed(messages: list[Message]) -> list[str]:
@@ -85,4 +89,4 @@ def _latest(newest_first: list[Message], role: str) -> Message | None:
 
 def _line(note: Note, limit: int) -> Line:
     """A note that had to be cut is not counted as shown, so recall can still bring the part that matters."""
-    return Line(note_line(note, limit), (note.id, *note.sources) if len(note.text) < limit - 80 else ())
+    return Line(note_line(note, limit), (note.id, *note.sources) if len(note.text) < limit - 80 else (), (note.id,))

@@ -8,8 +8,8 @@ from plugin_core.jsonl import MAX_LINE_BYTES
 from plugin_core.lifecycle import envelope
 from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
 from plugin_core.lifecycle.requests import requested_note
-from plugin_core.pauses import said_during_pauses
-from plugin_core.projects import project_at
+from plugin_core.pauses import pause_finder
+from plugin_core.projects import project_of_session
 from plugin_core.records import GLOBAL, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
@@ -18,6 +18,7 @@ from plugin_core.standing import current
 from plugin_core.state import Context, Reading
 from plugin_core.store import Store
 from plugin_core.text import one_line
+from plugin_core.withholding import Withholding, held_text, without_held_text
 
 Reader = Callable[[Transcript, Cursor], Iterator[Batch]]
 
@@ -48,7 +49,8 @@ def capture_transcript(
     reading, added, gained = store.state.reading(transcript), 0, False
     known = live or store.state.context(transcript.host, transcript.session)
     for batch in read(transcript, reading.cursor):
-        project = project_at(known.folder if known else batch.cwd, settings)
+        folder, override = (known.folder, known.project_override) if known else (batch.cwd, "")
+        project = project_of_session(folder, override, store.home, settings)
         if not (live or settings.captures(project.tables)):
             return added
         source = Source(project.name, transcript.host, transcript.session, batch.cwd, batch.branch, project.tables)
@@ -60,7 +62,8 @@ def capture_transcript(
         gained, understood = True, batch.understood or bool(batch.entries)
         if understood and not reading.understood:
             store.state.clear_faults(str(transcript.path))
-        reading = Reading(batch.cursor, reading.understood or understood)
+        cursor = _fit_to_keep(store, settings, source, batch.cursor, reading.cursor)
+        reading = Reading(cursor, reading.understood or understood)
         store.state.save_reading(transcript, reading)
     if gained and not reading.understood:
         detail = f"This {transcript.host} transcript is not empty but gave no messages. Its format may have changed."
@@ -72,30 +75,30 @@ def capture_transcript(
 def capture_entries(
     store: Store, settings: Settings, source: Source, entries: Sequence[Entry], live: Context | None = None
 ) -> int:
-    messages = [message for entry in entries if (message := to_message(entry, source))]
-    if not messages:
+    pairs = [(entry, message) for entry in entries if (message := to_message(entry, source))]
+    if not pairs:
         return 0
+    messages = [message for _, message in pairs]
     store.complete_catalog()
     with store.locked():
-        is_on = settings.captures(source.tables)
-        if unwanted := said_during_pauses(store.home, source.tables, messages) if is_on else messages:
-            # The host's transcript keeps what was said, and a sweep must not find it there later.
-            store.vault.prepare_to_write()
-            store.tombstones.add(message.id for message in store.unknown(unwanted))
-        if not is_on:
+        wanted = _admitted(store, settings, source, pairs)
+        if not settings.captures(source.tables):
             return 0
-        _save_requested_notes(store, settings, messages, source.everywhere)
-        added = store.add_messages(messages)
+        _save_requested_notes(store, settings, wanted, source.everywhere)
+        added = store.add_messages(wanted)
     if live and not live.since:
         # A fork's copied messages are stored under its parent, yet they are in this context already.
         store.state.mark_shown(live, {each.id for each in messages} - {each.id for each in added})
     return len(added)
 
 
+def as_stored(text: str, role: str = "user") -> str:
+    limit = MAX_COMMAND_CHARACTERS if role == "command" else MAX_MESSAGE_CHARACTERS
+    return redact_and_clip(envelope.strip(text), limit)
+
+
 def to_message(entry: Entry, source: Source) -> Message | None:
-    limit = MAX_COMMAND_CHARACTERS if entry.role == "command" else MAX_MESSAGE_CHARACTERS
-    # Redaction comes before the hash, which could confirm a guess.
-    text = redact_and_clip(envelope.strip(entry.text), limit)
+    text = as_stored(entry.text, entry.role)  # Redaction comes before the hash, which could confirm a guess.
     if not text and entry.role != "plan":
         return None
     return Message(
@@ -114,6 +117,39 @@ def to_message(entry: Entry, source: Source) -> Message | None:
     )
 
 
+def _admitted(store: Store, settings: Settings, source: Source, pairs: list[tuple[Entry, Message]]) -> list[Message]:
+    """The messages less what was paused, forgotten or private, and less what repeats any of that."""
+    withholding = Withholding(store.state, source.host, source.session)
+    for entry, _ in pairs:
+        withholding.learn_private(entry.text, store.catalog.chunks_holding)
+    is_off, was_off = not settings.captures(source.tables), pause_finder(store.home, store.state, source.tables)
+    new = {message.id for message in store.unknown([message for _, message in pairs])}
+    forgotten, steps = store.tombstones.ids(), _last_stored(store, pairs[0][1], "plan")
+    paused, admitted = [], []
+    for entry, message in pairs:
+        if message.id in new and withholding.is_paused(entry, message, is_off or was_off(message.time)):
+            paused.append(message.id)
+        elif forgotten.isdisjoint(message.identities):
+            if cleaned := withholding.cleaned(message):
+                admitted.append(cleaned)
+                steps = cleaned if cleaned.role == "plan" else steps
+            continue
+        withholding.learn_gap([message], steps.text.splitlines() if steps else ())
+    store.tombstones.add(paused)  # The host's transcript keeps what was said, and a sweep must not find it there later.
+    return admitted
+
+
+def _fit_to_keep(store: Store, settings: Settings, source: Source, cursor: Cursor, before: Cursor) -> Cursor:
+    """A cursor may hold the open tasks, and calls that have not finished yet."""
+    if not held_text(cursor):
+        return cursor
+    withholding = Withholding(store.state, source.host, source.session)
+    if withholding.in_paused_turn or not settings.captures(source.tables):
+        earlier = held_text(before)
+        cursor = without_held_text(cursor, lambda text: text not in earlier)
+    return withholding.cleaned_cursor(cursor)
+
+
 def _record_damage(store: Store, transcript: Transcript) -> None:
     """Not under the file's own name: those faults are cleared once it gives messages, and these lines stay lost."""
     cause = f"not a JSON object, or over {MAX_LINE_BYTES // 2**20} MB"
@@ -124,19 +160,19 @@ def _record_damage(store: Store, transcript: Transcript) -> None:
 def _save_requested_notes(store: Store, settings: Settings, messages: list[Message], everywhere: str) -> None:
     """Only a new message makes a note, so one that its owner deleted stays deleted. Hence the note is written first."""
     prompts = {message.id for message in store.unknown([each for each in messages if each.role == "user"])}
-    reply = _last_stored_reply(store, messages[0]) if prompts else None
+    reply = _last_stored(store, messages[0], "assistant") if prompts else None
     for message in messages:
         if message.role == "assistant":
             reply = message
         elif message.id in prompts and (note := requested_note(message, settings.remember_patterns, reply)):
             note = replace(note, project=note.project or everywhere)
-            store.refresh_notes()
+            store.glance()
             same = store.catalog.notes("project = ? AND json_extract(record, '$.text') = ?", note.project, note.text)
             if note.id not in store.tombstones.ids() and not current(store.catalog, same):
                 store.add_note(note)
 
 
-def _last_stored_reply(store: Store, message: Message) -> Message | None:
+def _last_stored(store: Store, message: Message, role: str) -> Message | None:
     session = "SELECT key FROM sessions WHERE host = ? AND session = ? AND project = ?"
-    condition = f"session_key = ({session}) AND role = 'assistant' ORDER BY key DESC LIMIT 1"
-    return next(iter(store.catalog.messages(condition, message.host, message.session, message.project)), None)
+    condition = f"session_key = ({session}) AND role = ? ORDER BY key DESC LIMIT 1"
+    return next(iter(store.catalog.messages(condition, message.host, message.session, message.project, role)), None)

@@ -17,6 +17,15 @@ _RULE = re.compile(
 )
 _LOOKS_ONLY = re.compile(r"(?:ls|cat|cd|pwd|head|tail|grep|rg|find|wc|sed -n|git (?:status|diff|log|show))\b[^&;]*$")
 _MOST_PROMPTS = 24
+# For each role, how many of a session's first and of its last messages are read. None stands for any role.
+_READ = {"user": (100, 1_000), "command": (0, 300), "edit": (0, 300), "plan": (0, 1), None: (0, 200)}
+
+
+def working_messages(catalog: Catalog, host: str, session: str) -> list[Message]:
+    """The part of a session that a checkpoint is made from, which does not grow with the session."""
+    return catalog.with_keys(
+        key for role, ends in _READ.items() for key in catalog.ends_of_session(host, session, role, *ends)
+    )
 
 
 def checkpoint_sections(
@@ -31,13 +40,12 @@ def checkpoint_sections(
     prompts = [prompt for prompt in of_role("user") if _is_instruction(prompt.text)]
     goal = prompts.pop() if prompts else None
     plans = [plan for plan in of_role("plan")[:1] if plan.text != Message.NO_OPEN_STEPS]
-    files = dict.fromkeys(edit.text for edit in of_role("edit"))
     return [
         Section(heading, [_quoted(goal, 800)] if goal else [], weight=4),
         Section("What the user said since, oldest first", _instructions(prompts), weight=4, reverse=True),
-        Section("Open steps", [_bullet(step) for plan in plans for step in plan.text.splitlines()]),
-        Section("Files changed", [_bullet(file) for file in files]),
-        Section("Commands that worked", [_bullet(command) for command in _working(of_role("command"))]),
+        Section("Open steps", [_bullet(step, [plan]) for plan in plans for step in plan.text.splitlines()]),
+        Section("Files changed", [_bullet(file, edits) for file, edits in _by_text(of_role("edit")).items()]),
+        Section("Commands that worked", _working(of_role("command"))),
     ]
 
 
@@ -55,18 +63,27 @@ def _instructions(newest_first: list[Message]) -> list[Line]:
     return [_quoted(prompt, 400) for prompt in newest_first if prompt.id in kept]
 
 
-def _working(newest_first: list[Message]) -> list[str]:
+def _working(newest_first: list[Message]) -> list[Line]:
     """A turn stores each outcome of a command once, so a failure that comes last may have been put right since."""
-    last_exit = {command.text: command.exit_code for command in reversed(newest_first)}
-    worked = dict.fromkeys(command.text for command in newest_first if command.exit_code == 0)
+    runs = _by_text(newest_first)
+    worked = _by_text([command for command in newest_first if command.exit_code == 0])
     texts = [text for text in worked if not _LOOKS_ONLY.match(text)]
-    return [f"{text} (it has also failed)" if last_exit[text] else text for text in texts]
+    return [_bullet(f"{text} (it has also failed)" if runs[text][0].exit_code else text, runs[text]) for text in texts]
+
+
+def _by_text(messages: list[Message]) -> dict[str, list[Message]]:
+    grouped: dict[str, list[Message]] = {}
+    for message in messages:
+        grouped.setdefault(message.text, []).append(message)
+    return grouped
 
 
 def _quoted(message: Message, limit: int) -> Line:
     whole = len(message.text) <= limit
-    return Line(f"{label(message)} {indented(clip_middle(message.text, limit))}", (message.id,) if whole else ())
+    return Line(
+        f"{label(message)} {indented(clip_middle(message.text, limit))}", (message.id,) if whole else (), (message.id,)
+    )
 
 
-def _bullet(text: str) -> Line:
-    return Line(f"- {clip(one_line(text), 200)}")
+def _bullet(text: str, sources: list[Message]) -> Line:
+    return Line(f"- {clip(one_line(text), 200)}", quoted=tuple(message.id for message in sources))

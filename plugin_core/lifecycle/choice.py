@@ -8,7 +8,7 @@ from plugin_core.lifecycle.discussion import Discussion, discussion_at
 from plugin_core.records import Item, Note
 from plugin_core.search.candidates import Candidate, Terms
 from plugin_core.search.query import Filter
-from plugin_core.standing import prompts_answered, standings
+from plugin_core.standing import current, prompts_answered, standings, successors_of
 from plugin_core.state import Context
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def _eligible(
         item, status = items[each.id], standing[each.id].status
         if status != "current":
             withheld[item.id] = status
-            correction = _latest_correction(catalog, standing[each.id].superseded_by)
+            correction = _latest_correction(catalog, item.id)
             if correction and correction.project in scope.projects and not _host_has(correction, context):
                 found.append((each.standing_in_for(correction), correction))
         elif _host_has(item, context):
@@ -93,14 +93,8 @@ def _eligible(
 
 
 def _latest_correction(catalog: Catalog, id: str) -> Note | None:
-    seen = set()
-    while id not in seen and isinstance(note := catalog.get(id), Note):
-        seen.add(id)
-        standing = standings(catalog, [note])[id]
-        if standing.status == "current":
-            return note
-        id = standing.superseded_by
-    return None
+    latest = successors_of(catalog, id)[-1:]
+    return latest[0] if current(catalog, latest) else None
 
 
 def _host_has(item: Item, context: Context) -> bool:

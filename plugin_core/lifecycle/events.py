@@ -10,6 +10,12 @@ Role = Literal["user", "assistant", "summary", "command", "edit", "plan"]
 Cursor = dict[str, Any]
 """A reader's own record of how far it got. It is stored as JSON, so it holds no unredacted text. Empty at first."""
 
+HELD_TEXT = ("calls", "tasks", "running", "steps")
+"""The only keys under which a cursor may keep text of the conversation, in a list or as the values of a dictionary.
+
+Capture takes out of them what is paused, private or forgotten.
+"""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -58,7 +64,10 @@ class Batch:
 
 @dataclass(frozen=True)
 class BuiltinMemory:
-    """One memory that a host keeps by itself. `cwd` is a folder of its project, or empty if it holds everywhere."""
+    """One memory that a host keeps by itself. `key` is its file's path.
+
+    `cwd` is a folder of its project, or empty if it holds everywhere. A file that holds none gives one with no text.
+    """
 
     key: str
     text: str

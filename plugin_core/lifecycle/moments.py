@@ -8,19 +8,22 @@ from typing import TYPE_CHECKING
 
 from plugin_core.faults import report_fault
 from plugin_core.lifecycle import brief, checkpoint, threads
-from plugin_core.lifecycle.capture import Reader, Source, capture_entries, capture_transcript
-from plugin_core.lifecycle.events import Event, Moment
-from plugin_core.lifecycle.recall import recall
+from plugin_core.lifecycle.capture import Reader, Source, as_stored, capture_entries, capture_transcript
+from plugin_core.lifecycle.events import Event, Moment, Transcript
+from plugin_core.lifecycle.recall import recall, searchable
 from plugin_core.lifecycle.sections import Injection, fit
-from plugin_core.projects import Project, project_at
+from plugin_core.pauses import record_pauses
+from plugin_core.projects import Project, is_in_repository, project_at
 from plugin_core.settings import Settings
 from plugin_core.state import Context
 from plugin_core.store import Store
+from plugin_core.withholding import Withholding
 
 if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
 
 _SESSIONS_TO_CATCH_UP = 8
+_ANSWERED = (Moment.START, Moment.COMPACTED, Moment.PROMPT)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ def handle(event: Event, means: Means) -> str:
     context = _context_of(event, means)
     project = means.project or project_at(context.folder, means.settings)
 
+    record_pauses(means.store.home, state)
+    if event.prompt:
+        event = replace(event, prompt=_withhold_from_prompt(event, project, means))
     if event.moment is Moment.PROMPT and event.aside != context.aside:
         state.save_context(context := replace(context, aside=event.aside))
     if event.moment is not Moment.PROMPT or event.entries or event.unflushed:
@@ -55,37 +61,72 @@ def handle(event: Event, means: Means) -> str:
     if event.closes:
         state.save_context(replace(context, opening=None))
         state.clear_shown(context)
-    if not means.settings.recalls(project.tables):
+    if event.moment not in _ANSWERED or not means.settings.recalls(project.tables):
         return ""
+    if not means.store.glance():
+        return ""
+    context = state.context(event.host, event.session) or context  # Erasing may have dropped its saved brief.
 
     match event.moment:
         case Moment.START if context.opening is None:
-            return _open(context, project, means)
+            return _open(context, project, means).text
         case Moment.START if event.replay:
             return context.opening or ""
         case Moment.COMPACTED:
-            return _restore(context, project, means)
+            return _restore(context, project, means).text
         case Moment.PROMPT if event.fleeting:
             state.clear_shown(context)
-            text = _answer_prompt(replace(event, opens=True), replace(context, opening=None), project, means)
-            return _begin_with(Injection(text), context, means)
+            whole = _answer_prompt(replace(event, opens=True), replace(context, opening=None), project, means)
+            return _begin_with(whole, context, means).text
         case Moment.PROMPT:
-            return _answer_prompt(event, context, project, means)
+            return _answer_prompt(event, context, project, means).text
     return ""
 
 
+def catch_up(store: Store, settings: Settings, read: Reader, apart_from: Transcript | None = None) -> None:
+    """Capture what the latest sessions have gained. A host that was killed never said that it was idle."""
+    for transcript in store.state.watched(_SESSIONS_TO_CATCH_UP):
+        if transcript != apart_from:
+            capture_transcript(store, settings, transcript, read)
+
+
 def _context_of(event: Event, means: Means) -> Context:
-    """A session stays in the folder where it began while the agent moves about below it."""
-    known = means.store.state.context(event.host, event.session)
-    if known and (not event.cwd or Path(event.cwd).is_relative_to(known.folder)):
-        if event.moment is Moment.PROMPT:
-            means.store.state.touch(known)
-        return known
-    context = replace(known, folder=event.cwd) if known else Context(event.host, event.session, event.cwd)
-    means.store.state.save_context(context)
-    if event.transcript:
-        means.store.state.watch(event.transcript)
+    state = means.store.state
+    known = state.context(event.host, event.session)
+    context = known or Context(event.host, event.session, event.cwd)
+    context = replace(
+        context,
+        folder=_folder_to_file_under(context, event.cwd),
+        first_folder=context.first_folder or context.folder,
+        project_override=means.settings.project_override,
+    )
+    if context != known:
+        state.save_context(context)
+        if event.transcript:
+            state.watch(event.transcript)
+    elif event.moment is Moment.PROMPT:
+        state.touch(context)
     return context
+
+
+def _folder_to_file_under(context: Context, cwd: str) -> str:
+    """A session stays where it began while the agent moves below that, or into a folder above that is no repository."""
+    if not cwd:
+        return context.folder
+    for folder in filter(None, (context.first_folder, context.folder)):
+        if Path(cwd).is_relative_to(folder):
+            return folder
+    is_above = Path(context.folder).is_relative_to(cwd)
+    return context.folder if is_above and not is_in_repository(cwd) else cwd
+
+
+def _withhold_from_prompt(event: Event, project: Project, means: Means) -> str:
+    """The turn is captured only when it ends, but the agent may save a note before that, or be killed."""
+    withholding = Withholding(means.store.state, event.host, event.session)
+    withholding.learn_private(event.prompt, means.store.catalog.chunks_holding)
+    if not means.settings.captures(project.tables):
+        withholding.pause_prompt(as_stored(event.prompt))
+    return withholding.hide_private(searchable(event.prompt)) if withholding.knows_private_words else event.prompt
 
 
 def _capture(event: Event, context: Context, project: Project, means: Means) -> None:
@@ -100,14 +141,11 @@ def _capture(event: Event, context: Context, project: Project, means: Means) -> 
     if not context.aside:
         capture_entries(store, settings, source, entries, context)
     if event.moment is Moment.START:
-        # A host that was killed never said that it was idle, and the brief should know how far it got.
-        for transcript in store.state.watched(_SESSIONS_TO_CATCH_UP):
-            if transcript != event.transcript:
-                capture_transcript(store, settings, transcript, means.read)
+        catch_up(store, settings, means.read, event.transcript)  # The brief should know how far they got.
 
 
-def _answer_prompt(event: Event, context: Context, project: Project, means: Means) -> str:
-    opening = ""
+def _answer_prompt(event: Event, context: Context, project: Project, means: Means) -> Injection:
+    opening = Injection()
     if context.owes_checkpoint or event.compacted_at > context.since:
         opening = _restore(context, project, means)
         context = replace(context, since=time.time())
@@ -115,7 +153,7 @@ def _answer_prompt(event: Event, context: Context, project: Project, means: Mean
         opening = _open(context, project, means)
     recalled = _recall(event, context, project, means)
     means.store.state.mark_shown(context, recalled.ids)
-    return "\n".join(filter(None, (opening, recalled.text)))
+    return Injection("\n".join(filter(None, (opening.text, recalled.text))), quoted=opening.quoted + recalled.quoted)
 
 
 def _recall(event: Event, context: Context, project: Project, means: Means) -> Injection:
@@ -128,8 +166,7 @@ def _recall(event: Event, context: Context, project: Project, means: Means) -> I
         return Injection()
 
 
-def _open(context: Context, project: Project, means: Means) -> str:
-    means.store.refresh_notes()
+def _open(context: Context, project: Project, means: Means) -> Injection:
     store, catalog = means.store, means.store.catalog
     notes = brief.note_sections(catalog, project, context.host)
     if thread := threads.active_thread(store, project):
@@ -141,20 +178,21 @@ def _open(context: Context, project: Project, means: Means) -> str:
     return _begin_with(fit(sections, brief.MAX_CHARACTERS), context, means)
 
 
-def _restore(context: Context, project: Project, means: Means) -> str:
-    means.store.refresh_notes()
+def _restore(context: Context, project: Project, means: Means) -> Injection:
     means.store.state.clear_shown(context)
     catalog = means.store.catalog
     if thread := threads.thread_of(catalog, context, project):
         sections = threads.thread_sections(catalog, thread, project)
     else:
-        sections = checkpoint.checkpoint_sections(catalog, catalog.session(context.host, context.session))
+        sections = checkpoint.checkpoint_sections(
+            catalog, checkpoint.working_messages(catalog, context.host, context.session)
+        )
     sections += brief.note_sections(catalog, project, context.host)
     restored = replace(context, since=time.time(), owes_checkpoint=False)
     return _begin_with(fit(sections, checkpoint.MAX_CHARACTERS), restored, means)
 
 
-def _begin_with(opening: Injection, context: Context, means: Means) -> str:
-    means.store.state.save_context(replace(context, opening=opening.text))
+def _begin_with(opening: Injection, context: Context, means: Means) -> Injection:
+    means.store.state.save_context(replace(context, opening=opening.text, quoted=" ".join(opening.quoted)))
     means.store.state.mark_shown(context, opening.ids)
-    return opening.text
+    return opening

@@ -8,7 +8,7 @@ from plugin_core.catalog import Catalog
 from plugin_core.lifecycle import envelope
 from plugin_core.lifecycle.choice import COVERED, Choice, choose
 from plugin_core.lifecycle.excerpt import essence, excerpt
-from plugin_core.lifecycle.sections import Injection, Line
+from plugin_core.lifecycle.sections import Injection, Line, injection_of
 from plugin_core.projects import Project
 from plugin_core.recall_log import Weighed
 from plugin_core.records import Note
@@ -45,7 +45,9 @@ def recall(engine: "Engine", prompt: str, project: Project, context: Context, lo
         weighed = _account(verdicts, choice, injection)
     if prompt:
         seconds, logged = time.perf_counter() - started, prompt if log_prompt else ""
-        recall_log.record(store.state, context, project.personal_name, logged, injection.text, seconds, weighed)
+        recall_log.record(
+            store.state, context, project.personal_name, logged, injection.text, injection.quoted, seconds, weighed
+        )
     return injection
 
 
@@ -69,8 +71,8 @@ def _render(catalog: Catalog, choice: Choice, terms: Terms, shown: set[str]) -> 
         outdated = {message.id for message in messages} - current(catalog, messages)
         lines.append(excerpt(discussion, room // (len(choice.discussions) - number), shown | outdated))
         room -= len(lines[-1].text) + 2
-    ids = tuple(id for line in lines for id in line.ids)
-    return Injection(envelope.wrap("\n\n".join(line.text for line in lines if line.text)), ids) if ids else Injection()
+    injection = injection_of("\n\n".join(line.text for line in lines if line.text), lines)
+    return injection if injection.ids else Injection()
 
 
 def _note_line(note: Note, match: Candidate, terms: Terms, limit: int) -> Line:

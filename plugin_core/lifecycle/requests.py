@@ -12,7 +12,21 @@ _POLITE_ASK = r"(?P<polite>(?:can|could|would|will) you (?:please )?)?"
 _QUESTION = re.compile(r"(?:[^.!\n]|\.(?=\w))*\?")
 _PREFERENCE = re.compile(r"\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b", re.IGNORECASE)
 _DECISION = re.compile(r"\bwe(?:'ve| have)? (?:decided|chose|agreed|settled|rejected)\b", re.IGNORECASE)
-_EVERYWHERE = re.compile(r"\b(?:all|every) (?:of )?(?:my )?(?:projects?|repos?)\b|\bglobally:", re.IGNORECASE)
+_PROJECTS = r"(?:projects?|repos?|repositor(?:y|ies)|codebases?)"
+_ANY_PROJECT = rf"(?:all|every|any|each)(?: (?:one )?of)?(?: my| our)?(?: other| future)? {_PROJECTS}\b(?!['’])"
+_MY_PROJECTS = rf"(?:all|every|any|each)(?: (?:one )?of)? my(?: other| future)? {_PROJECTS}\b(?!['’])"
+_CLAUSE_START = r"(?:^|[.!?;:]\s+|\n|\b(?:remember|mind|forget|note|save)(?: that| this| it)?,? )"
+_WISH = r"(?:\bI (?:\w+ ){0,2}(?:prefer|like|want|hate|use)\b|\b(?:remember|forget) (?:to|never|always)\b|\bplease\b)"
+# "Every project" alone says nothing: a job that bills every project is a fact about one of them.
+_EVERYWHERE = re.compile(
+    rf"{_CLAUSE_START}(?:(?:in|across) {_ANY_PROJECT}|(?:for )?{_MY_PROJECTS}|for {_ANY_PROJECT}[:,]"
+    rf"|(?:globally|everywhere)[:,.])"
+    rf"|\b(?:this|that|it) (?:also )?(?:goes|holds|applies|is true|is) "
+    rf"(?:(?:for|in|to|across) {_ANY_PROJECT}|everywhere|globally)"
+    rf"|(?<!not )\b(?:in|across) (?:{_MY_PROJECTS}|{_ANY_PROJECT} (?:that )?I )"
+    rf"|{_WISH}[^.!?\n]{{0,200}}(?<!not) (?:(?:in|across) {_ANY_PROJECT}|for {_MY_PROJECTS})\s*(?:[.!,;]|$)",
+    re.IGNORECASE,
+)
 # Beyond this a prompt is mostly pasted material, whose sentences are not the user's requests.
 _TYPED_CHARACTERS = 4_000
 _MAX_CHARACTERS = 2_000

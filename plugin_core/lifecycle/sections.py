@@ -10,6 +10,8 @@ class Line:
     text: str
     ids: tuple[str, ...] = ()
     """The memories that the model needs no second time once it has this line."""
+    quoted: tuple[str, ...] = ()
+    """Those that it gives only a part of."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Section:
 class Injection:
     text: str = ""
     ids: tuple[str, ...] = ()
+    quoted: tuple[str, ...] = ()
+    """Every memory that any of the text comes from, so that forgetting one can clear our copy."""
 
 
 def fit(sections: list[Section], limit: int) -> Injection:
@@ -46,8 +50,12 @@ def fit(sections: list[Section], limit: int) -> Injection:
             del waiting[number]
 
     blocks = [_block(sections[number], lines) for number, lines in chosen.items() if lines]
-    ids = tuple(id for lines in chosen.values() for line in lines for id in line.ids)
-    return Injection(envelope.wrap("\n\n".join(blocks)), ids)
+    return injection_of("\n\n".join(blocks), [line for lines in chosen.values() for line in lines])
+
+
+def injection_of(body: str, lines: list[Line]) -> Injection:
+    ids = tuple(id for line in lines for id in line.ids)
+    return Injection(envelope.wrap(body), ids, (*ids, *(id for line in lines for id in line.quoted)))
 
 
 def _block(section: Section, lines: list[Line]) -> str:

@@ -1,10 +1,11 @@
 """Threads: a name for a piece of work that runs through several sessions, in any hosts."""
 
 import time
+from collections.abc import Callable
 
 from plugin_core.catalog import Catalog
 from plugin_core.lifecycle.brief import stopping_point
-from plugin_core.lifecycle.checkpoint import checkpoint_sections
+from plugin_core.lifecycle.checkpoint import checkpoint_sections, working_messages
 from plugin_core.lifecycle.envelope import note_line
 from plugin_core.lifecycle.sections import Line, Section
 from plugin_core.projects import Project
@@ -22,7 +23,8 @@ def member_name(context: Context) -> str:
 
 def join(store: Store, thread: Note, context: Context) -> None:
     with store.locked():
-        store.refresh_notes()
+        if name := store.catalog.file_of(thread.id):
+            store.mirror.follow(name)
         latest = store.catalog.get(thread.id)
         if isinstance(latest, Note) and member_name(context) not in latest.sessions:
             store.edit_note(thread.id, {"sessions": (*latest.sessions, member_name(context))})
@@ -40,15 +42,20 @@ def thread_of(catalog: Catalog, context: Context, project: Project) -> Note | No
     )
 
 
-def messages_of(catalog: Catalog, thread: Note, projects: tuple[str, ...]) -> list[Message]:
+def messages_of(
+    catalog: Catalog,
+    thread: Note,
+    projects: tuple[str, ...],
+    read: Callable[[Catalog, str, str], list[Message]] = Catalog.session,
+) -> list[Message]:
     """Its sessions one after another. A thread never carries one project's messages into another."""
-    sessions = (catalog.session(*member.split(":", 1)) for member in thread.sessions if ":" in member)
+    sessions = (read(catalog, *member.split(":", 1)) for member in thread.sessions if ":" in member)
     said = [[message for message in session if message.project in projects] for session in sessions]
     return [message for session in sorted(filter(None, said), key=lambda each: each[-1].time) for message in session]
 
 
 def thread_sections(catalog: Catalog, thread: Note, project: Project) -> list[Section]:
-    messages = messages_of(catalog, thread, project.names)
+    messages = messages_of(catalog, thread, project.names, working_messages)
     return [
         Section("This session continues a thread", [Line(note_line(thread, 900), (thread.id,))], weight=5),
         *checkpoint_sections(catalog, messages, "The thread's goal"),

@@ -9,7 +9,7 @@ from plugin_core import graph
 from plugin_core.catalog import Catalog
 from plugin_core.errors import HoldoverError
 from plugin_core.memory import Memory
-from plugin_core.projects import Project, is_in_repository, project_at, project_given
+from plugin_core.projects import Project, is_in_repository, project_given, project_of_session
 from plugin_core.records import GLOBAL, Item, Note
 from plugin_core.settings import Settings
 from plugin_core.state import Context
@@ -42,6 +42,7 @@ class Call:
     def catch_up(self) -> None:
         self.store.complete_catalog()
         self.store.refresh_notes()
+        self.store.glance()
 
     def project(self, given: str | None = None) -> Project:
         return project_given(given, self.working_folder(), self.projects() if given else [], self.settings)
@@ -52,6 +53,10 @@ class Call:
 
     def sees(self, project: str) -> bool:
         return True
+
+    def bans_for_caller(self, forgotten: Sequence[Item]) -> Data:
+        """What a caller on another machine needs to keep these out of its own vault and queue."""
+        return {}
 
     def scope(self, given: str | None, all_projects: bool) -> tuple[str, ...]:
         scope = self.project(given).scope
@@ -68,7 +73,12 @@ class Call:
         """The caller's session. No host tells a server which it is, so it is the one that last had a prompt here."""
         here = self.project().name
         for context in self.store.state.recent_contexts(LIVE_SECONDS):
-            if self.host in ("", context.host) and project_at(context.folder, self.settings).name == here:
+            if self.host not in ("", context.host):
+                continue
+            if (
+                project_of_session(context.folder, context.project_override, self.store.home, self.settings).name
+                == here
+            ):
                 return context
         return None
 

@@ -5,7 +5,6 @@ import secrets
 import time
 from base64 import b64decode
 from collections.abc import Sequence
-from dataclasses import replace
 
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Call, Data
@@ -13,7 +12,7 @@ from plugin_core.operations.exploring import neighbours
 from plugin_core.operations.linking import link_fields
 from plugin_core.operations.note_fields import checked_fields, checked_line, checked_text
 from plugin_core.operations.results import described
-from plugin_core.operations.superseding import supersede
+from plugin_core.operations.superseding import reinstate, supersede
 from plugin_core.records import Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.standing import current
@@ -67,7 +66,7 @@ def remember(
             if changes := {name: value for name, value in additions.items() if value != getattr(same, name)}:
                 call.store.edit_note(same.id, changes)
             return _result(call, same.id) | {"saved": False, "duplicate_of": same.id}
-        call.store.add_note(replace(note, supersedes=(old.id,)) if old else note)
+        call.store.add_note(note)
     if old:
         supersede(call, old, note)
     return _result(call, note.id) | {"saved": True, "duplicate_of": similar}
@@ -103,7 +102,7 @@ def revise(
     if everywhere is not None:
         changes["project"] = (call.project().everywhere or "global") if everywhere else call.project().name
     if superseded_by == "":
-        changes["superseded_by"] = None
+        reinstate(call, call.note(item.id))
     if changes or text is not None or append or link or unlink:
         with call.store.locked():
             call.store.refresh_notes()
@@ -111,9 +110,7 @@ def revise(
             changes = {name: value or None for name, value in changes.items()} | link_fields(call, note, link, unlink)
             added = f"\n\n{checked_text(append)}" if append else ""
             call.store.edit_note(note.id, changes, None if text is None else checked_text(text), added)
-            for replacement in call.catalog.notes("id = ?", note.superseded_by) if superseded_by == "" else ():
-                call.store.edit_note(replacement.id, {"supersedes": None})
-    elif not (successor or link_similar):
+    elif superseded_by is None and not link_similar:
         raise HoldoverError("Nothing to change. Give a new text, a field, or a link.")
     if successor:
         supersede(call, item, successor)

@@ -5,15 +5,30 @@ from typing import Any
 
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle import envelope
+from plugin_core.operations.call import LIVE_SECONDS, Call, Data
 from plugin_core.operations.selection import moment
 from plugin_core.records import KINDS
 from plugin_core.redaction import redact
 from plugin_core.text import clip, one_line, printable
+from plugin_core.withholding import Withholding
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_LINE_CHARACTERS = 300
 MAX_TAGS = 50
 _ENTITIES = ("person", "organisation", "organization", "team", "device")
+
+
+def without_private_words(call: Call, operation: str, arguments: Data) -> Data:
+    """An agent may repeat in a note what it was told in private. We cannot be sure which of its sessions is asking."""
+    if not call.host or operation not in ("remember", "revise", "name_thread"):
+        return arguments
+    state, clean = call.store.state, dict(arguments)
+    for context in (each for each in state.recent_contexts(LIVE_SECONDS) if each.host == call.host):
+        hide = Withholding(state, context.host, context.session).hide_private
+        for name in clean.keys() & {"text", "append", "title", "summary", "tags", "name", "state"}:
+            value = clean[name]
+            clean[name] = hide(value) if isinstance(value, str) else value and [hide(each) for each in value]
+    return clean
 
 
 def checked_text(text: str) -> str:

@@ -69,7 +69,9 @@ def _logged_projects(call: Call) -> list[str]:
 
 
 def _explained(call: Call, entry: Data) -> Data:
-    verdicts = json.loads(entry["verdicts"])
+    # Release 0.1 cleared an entry by emptying its list.
+    cleared = entry["verdicts"] == "null" or bool(entry["characters"] and not entry["text"])
+    verdicts = json.loads(entry["verdicts"]) or []
     weighed = call.catalog.with_ids(each["id"] for each in verdicts)
     items = {item.id: item for item in weighed if call.sees(item.project)}
     return {
@@ -77,6 +79,7 @@ def _explained(call: Call, entry: Data) -> Data:
         "time": iso(entry["time"]),
         **{name: entry[name] for name in ("host", "session", "project", "prompt", "characters")},
         "injected": entry["text"],
+        "cleared": cleared,
         "milliseconds": round(entry["seconds"] * 1000, 1),
         "candidates": [
             each | {"kind": item.kind, "summary": summary_of(item)}

@@ -31,14 +31,15 @@ _PATIENCE_SECONDS = 0.25
 _NOTES_WEIGHED = 20
 _WORDS_FOLLOWED = 64
 _NOTES_EMBEDDED_ON_THE_SPOT = 8
-_MESSAGES_EMBEDDED_ON_THE_SPOT = 2
+_BEST_EMBEDDED_ON_THE_SPOT = 2
+_NOTES_IN_BULK = 100
 
 
 class Engine:
     def __init__(self, store: Store, report: Callable[[str, BaseException], None], index: Index | None = None) -> None:
         self.store = store
         self.index = index or Index(store.catalog)
-        self.upkeep = Upkeep(self.index, report)
+        self.upkeep = Upkeep(self.index, store.right_of_way, report)
         self._report = report
         self.scale = Scale()
         self._helper = ThreadPoolExecutor(2, "keywords")
@@ -51,7 +52,7 @@ class Engine:
 
     def search(self, query: Query) -> Ranked:
         catalog = self.store.catalog
-        with self.upkeep.standing_by():
+        with self.store.right_of_way.taken():
             self._catch_up()
             period = period_in(query.text[:2_000], time.time())
             terms = candidates.query_terms(catalog, query.text)
@@ -108,8 +109,7 @@ class Engine:
 
     def _catch_up(self) -> None:
         """What was written a moment ago is found now. A large backlog is left to the background."""
-        self.store.refresh_notes()
-        if waiting := self.index.texts_waiting():
+        if not self.store.is_reading_many and (waiting := self.index.texts_waiting()):
             if waiting <= _FEW_ENOUGH_TO_ADD_NOW:
                 self._guarded(self.index.texts, lambda: self.index.add_texts(_PATIENCE_SECONDS), False)
             self.upkeep.wake()
@@ -145,8 +145,13 @@ class Engine:
                   WHERE chunks.key {IN_LIST}"""
         admitted = {key for key, *row in db.rows(sql, json.dumps(list(islice(cosines, 300)))) if filter.admits(*row)}
         nearest = list(islice((key for key in cosines if key in admitted), _NOTES_WEIGHED))
-        newest = "SELECT key FROM unembedded WHERE time = ? ORDER BY key DESC LIMIT ?"
-        return nearest + db.column(newest, EMBEDDED_FIRST, _NOTES_EMBEDDED_ON_THE_SPOT)
+        return nearest + (self._few_notes_without_vectors() or [])
+
+    def _few_notes_without_vectors(self) -> list[int] | None:
+        """None if there are many. Those came in bulk, so the newest of them are no likelier to matter than the rest."""
+        sql = "SELECT key FROM unembedded WHERE time = ? ORDER BY key DESC LIMIT ?"
+        keys = self.store.catalog.db.column(sql, EMBEDDED_FIRST, _NOTES_IN_BULK)
+        return keys[:_NOTES_EMBEDDED_ON_THE_SPOT] if len(keys) < _NOTES_IN_BULK else None
 
     def _embed_stragglers(self, ranked: list[Candidate], vector: Vectors) -> bool:
         """Give the best keyword matches their cosine now, if the background has not reached them yet."""
@@ -154,10 +159,12 @@ class Engine:
         if not embedder or not embedder.is_local:
             return False
         notes = [each for each in ranked if each.is_note and each.similarity is None][:_NOTES_EMBEDDED_ON_THE_SPOT]
+        if notes and self._few_notes_without_vectors() is None:
+            notes = [each for each in notes[:_BEST_EMBEDDED_ON_THE_SPOT] if each in ranked[:3]]
         messages = [each for each in ranked[:10] if each.place and each.similarity is None and each.matches]
         sql = f"SELECT key FROM unembedded WHERE key {IN_LIST}"
         waiting = self.store.catalog.db.column(sql, json.dumps([each.key for each in messages]))
-        stragglers = notes + [each for each in messages if each.key in waiting][:_MESSAGES_EMBEDDED_ON_THE_SPOT]
+        stragglers = notes + [each for each in messages if each.key in waiting][:_BEST_EMBEDDED_ON_THE_SPOT]
         texts = passages(self.store.catalog, [each.key for each in stragglers]) if stragglers else {}
         for each in stragglers:
             if each.key in texts:

@@ -146,8 +146,7 @@ class Index:
                 table.upkeep(grace=0, purge=True)
         if self.vectors is None:
             self._drop_folders("vectors")
-        self.catalog.db.run("VACUUM")  # SQLite zeroes what it deletes, but not the copies left by moving rows about.
-        self.catalog.db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.catalog.vacuum()
         self.catalog.db.run("DELETE FROM marks WHERE name = 'purge' AND value = ?", request)
         return True
 

@@ -1,28 +1,26 @@
 """The background thread that works through the index's queues, and sleeps when they are empty."""
 
 import errno
-import os
-import sys
+import re
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 
 from plugin_core.errors import HoldoverError
+from plugin_core.right_of_way import RightOfWay, lower_thread_priority
 from plugin_core.search.embedder import Embedder
 from plugin_core.search.index import Index
 from plugin_core.search.tables import Table, is_outage
 
 _GRACE_SECONDS = 3.0
 """How long a replaced version of a table is kept for the searches that are still reading it."""
-_IMPATIENT_SECONDS = 2.0
-"""When searches never let up, embedding goes on beside them for this long before it gives way again."""
 _FIRST_RETRY_SECONDS = 2.0
 _LONGEST_RETRY_SECONDS = 600.0
+# LanceDB passes the system's error on as text, in which paths stand too. The codes mean a full disk or quota.
+_NO_ROOM = re.compile(r"\(os error (?:28|69|122|112)\)|kind: (?:StorageFull|(?:Filesystem)?QuotaExceeded)")
 
 
 class Upkeep:
-    def __init__(self, index: Index, report: Callable[[str, BaseException], None]) -> None:
+    def __init__(self, index: Index, right_of_way: RightOfWay, report: Callable[[str, BaseException], None]) -> None:
         self.embedder: Embedder | None = None
         self.failure = ""
         """Why the work is held up, until it next gets through."""
@@ -33,9 +31,7 @@ class Upkeep:
         self._changing = threading.Lock()
         self._untidy: set[Table] = set()
         self._suspect: set[Table] = set()
-        self._searches = 0
-        self._impatient_until = 0.0
-        self._no_searches = threading.Condition()
+        self._right_of_way = right_of_way
         threading.Thread(target=self._run, name="upkeep", daemon=True).start()
 
     @property
@@ -56,22 +52,8 @@ class Upkeep:
             self._suspect.add(table)
             self.wake()
 
-    @contextmanager
-    def standing_by(self) -> Iterator[None]:
-        """Embedding pauses while a search runs, which on two cores halves the search's time."""
-        with self._no_searches:
-            self._searches += 1
-        try:
-            yield
-        finally:
-            with self._no_searches:
-                self._searches -= 1
-                self._no_searches.notify_all()
-
     def _run(self) -> None:
-        if sys.platform == "linux":  # Elsewhere a priority belongs to the whole process.
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 5)
+        lower_thread_priority()
         failures = 0
         while True:
             self._woken.clear()
@@ -93,6 +75,7 @@ class Upkeep:
     def _step(self) -> bool:
         """Do the most urgent piece of work, if there is any."""
         index = self._index
+        self._right_of_way.give()
         if self._suspect:
             index.refill(self._suspect.pop())
             return True
@@ -106,10 +89,7 @@ class Upkeep:
         return self.embedder is not None and index.add_vectors(self.embedder, self._interrupted)
 
     def _interrupted(self) -> bool:
-        with self._no_searches:
-            polite = time.monotonic() > self._impatient_until
-            if polite and not self._no_searches.wait_for(lambda: not self._searches, timeout=0.2):
-                self._impatient_until = time.monotonic() + _IMPATIENT_SECONDS
+        self._right_of_way.give()
         return self._woken.is_set()
 
     def _rest(self, seconds: float | None) -> bool:
@@ -128,5 +108,5 @@ class Upkeep:
 
 def _may_be_damage(error: BaseException) -> bool:
     """A full disk, a busy database or an unreachable service is no reason to throw an index away."""
-    no_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "space" in str(error).lower()
+    no_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or _NO_ROOM.search(str(error))
     return not (no_room or is_outage(error) or isinstance(error, HoldoverError) or hasattr(error, "sqlite_errorcode"))

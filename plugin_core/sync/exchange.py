@@ -5,12 +5,15 @@ syncs never reaches the remote. Only the merge holds the store's lock: capture n
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from plugin_core.errors import HoldoverError
 from plugin_core.store import Store
+from plugin_core.sync.accidents import SuspectLosses, find_losses
 from plugin_core.sync.forgetting import drop_forgotten, forgotten_by_name
-from plugin_core.sync.merging import differing, merge, remove
+from plugin_core.sync.merging import differing, merge, only_grows, remove, restore
 from plugin_core.sync.remotes import Remote
 from plugin_core.sync.repository import BRANCH, Files, Repository
 from plugin_core.sync.scope import local_names, travels
@@ -33,19 +36,29 @@ class Synced:
     """Both count files."""
 
 
-def sync(store: Store, remote: Remote) -> Synced:
-    store.vault.prepare_to_write()
+OnLosses = Literal["ask", "restore", "accept"]
+"""What to do when the vault has lost notes in a way that looks like an accident. "ask" raises `SuspectLosses`."""
+
+
+def sync(store: Store, remote: Remote, on_losses: OnLosses = "ask") -> Synced:
+    was_absent = store.vault.is_absent
+    store.vault.create()  # A lost vault is filled again from the remote.
+    store.vault.check_format()
     repository = Repository(store.vault)
     with repository.opened():
+        if was_absent and (
+            synced := repository.files(repository.commit_at(_SENT)) | repository.files(repository.commit_at(_MERGED))
+        ):
+            store.rebuild_vault(apart_from=synced.keys())  # Only the catalog has what was never sent.
         store.refresh()
         try:
-            return _exchange(store, repository, remote)
+            return _exchange(store, repository, remote, on_losses)
         finally:
             store.refresh()
             repository.tidy()
 
 
-def _exchange(store: Store, repository: Repository, remote: Remote) -> Synced:
+def _exchange(store: Store, repository: Repository, remote: Remote, on_losses: OnLosses) -> Synced:
     received: set[str] = set()
     latest = repository.fetch(remote)
     for _ in range(_ATTEMPTS):
@@ -53,7 +66,7 @@ def _exchange(store: Store, repository: Repository, remote: Remote) -> Synced:
         _check_format(repository, remote, theirs)
         repository.remember_remote(remote)
         with store.locked():
-            arrived, tree = _take_in(store, repository, latest, theirs)
+            arrived, tree = _take_in(store, repository, latest, theirs, on_losses)
         received |= arrived
         sent = differing(theirs, repository.files(tree))
         if sent:
@@ -66,32 +79,49 @@ def _exchange(store: Store, repository: Repository, remote: Remote) -> Synced:
                 if latest == before:
                     raise
                 continue  # Another machine got there first.
+        store.catalog.set_mark("accident", None)
         return Synced(remote.address, len(received), len(sent))
     raise HoldoverError(f"{remote.address} kept changing while holdover was syncing. Try again.")
 
 
-def _take_in(store: Store, repository: Repository, latest: str, theirs: Files) -> tuple[set[str], str]:
+def _take_in(
+    store: Store, repository: Repository, latest: str, theirs: Files, on_losses: OnLosses
+) -> tuple[set[str], str]:
     """The names that arrived, and the tree to send back."""
     vault = store.vault
     vault.remove_unfinished_files()  # The catalog never saw what they hold, so forgetting it would miss them.
-    base = repository.files(_common_commit(repository, latest))
-    arrived = {name for name in differing(base, theirs) if travels(vault, name)}
-    forgetting = {name for name in arrived if is_in(tombstones.FOLDER, name)}
+    common = _common_commit(repository, latest)
+    base, evicted = repository.files(common), vault.evicted_files()
+
+    def travelling(names: Iterable[str]) -> set[str]:
+        return {name for name in names if travels(vault, name)} - evicted
+
+    ours = repository.files(repository.snapshot(common, travelling(local_names(vault) | base.keys())))
+    losses = find_losses(store, repository, common, ours)
+    if losses.is_suspect and on_losses == "ask":
+        raise SuspectLosses(losses)
+    restored = losses.names if on_losses == "restore" else []
+    restore(repository, restored, base)
+
+    arrived = travelling(differing(base, theirs))
+    # History and tombstones are merged even if only this side changed them, since it may have lost some.
+    to_merge = arrived | travelling(filter(only_grows, differing(ours, theirs) & theirs.keys()))
+    forgetting = {name for name in to_merge if is_in(tombstones.FOLDER, name)}
     merge(repository, forgetting, base, theirs)
     store.purge_forgotten()  # While the catalog still has the items, so that the index's copies are erased too.
     gone = forgotten_by_name(repository, base, theirs, store.tombstones.ids())
-    merge(repository, arrived - forgetting - gone, base, theirs)
+    merge(repository, to_merge - forgetting - gone, base, theirs)
 
-    names = {name for name in local_names(vault) | theirs.keys() if travels(vault, name)}
+    names = travelling(local_names(vault) | theirs.keys())
     for name in names:
         if name in gone or conflicts.original_name(name) in gone:
             remove(vault, name)
     changed = differing(base, repository.files(repository.snapshot(latest, names))) & names
     anything_forgotten = any(is_in(tombstones.FOLDER, name) for name in changed)
-    drop_forgotten(vault, names if anything_forgotten else changed, store.tombstones.ids())
+    drop_forgotten(vault, names if anything_forgotten else changed | to_merge, store.tombstones.ids())
     if latest:
         repository.point(_MERGED, latest)
-    return arrived, repository.snapshot(latest, names | {FORMAT_FILE})
+    return arrived.union(restored), repository.snapshot(latest, names | {FORMAT_FILE})
 
 
 def _common_commit(repository: Repository, latest: str) -> str:

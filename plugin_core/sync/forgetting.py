@@ -7,7 +7,6 @@ second version, or one message captured on two machines.
 from collections.abc import Iterable
 
 from plugin_core.files import decode_text
-from plugin_core.jsonl import read_stretches
 from plugin_core.sync.merging import remove
 from plugin_core.sync.repository import Files, Repository
 from plugin_core.vault import attachments, conflicts, history, notes, tombstones
@@ -29,8 +28,7 @@ def drop_forgotten(vault: Vault, names: Iterable[str], forgotten: frozenset[str]
         if not path.is_file():
             continue
         if is_in(history.FOLDER, name):
-            if any(str(row.get("id")) in forgotten for stretch in read_stretches(path) for row in stretch.rows):
-                history.rewrite(path, lambda row: None if str(row.get("id")) in forgotten else row)
+            history.remove_lines(path, forgotten)
             if not path.exists():
                 remove(vault, name)
         elif not forgotten.isdisjoint(_ids_of(vault, name)):

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from plugin_core.files import decode_text, replace_file
+from plugin_core.jsonl import parse_row
 from plugin_core.sync.repository import Files, Repository
 from plugin_core.vault import conflicts, front_matter, history, tombstones
 from plugin_core.vault.layout import Vault, is_in
@@ -10,6 +11,10 @@ from plugin_core.vault.layout import Vault, is_in
 
 def differing(one: Files, other: Files) -> set[str]:
     return {name for name, _ in one.items() ^ other.items()}
+
+
+def only_grows(name: str) -> bool:
+    return is_in(history.FOLDER, name) or is_in(tombstones.FOLDER, name)
 
 
 def merge(repository: Repository, names: set[str], base: Files, theirs: Files) -> None:
@@ -26,6 +31,12 @@ def merge(repository: Repository, names: set[str], base: Files, theirs: Files) -
                 replace_file(path, merged)
 
 
+def restore(repository: Repository, names: list[str], base: Files) -> None:
+    with repository.reading() as read:
+        for name in names:
+            replace_file(repository.vault.root / name, read(base[name]) or b"")
+
+
 def remove(vault: Vault, name: str) -> None:
     """With the folder that it leaves empty, whose name may be a project's."""
     (vault.root / name).unlink(missing_ok=True)
@@ -37,12 +48,14 @@ def remove(vault: Vault, name: str) -> None:
 def _merged(
     repository: Repository, name: str, base: bytes | None, ours: bytes | None, theirs: bytes | None
 ) -> bytes | None:
-    if is_in(tombstones.FOLDER, name) and ours and theirs != ours:
-        return _merged_lines(b"", theirs or b"", ours)  # Nothing is ever unforgotten.
-    if ours in (base, theirs):
-        return theirs
+    if ours == theirs:
+        return ours
+    if is_in(tombstones.FOLDER, name):
+        return _merged_lines(b"", theirs or b"", ours or b"")  # Nothing is ever unforgotten.
     if is_in(history.FOLDER, name):
-        return _merged_lines(base or b"", theirs or b"", ours or b"") or None
+        return _merged_history(base or b"", theirs or b"", ours or b"") or None
+    if ours == base:
+        return theirs
     if ours is None or theirs is None:  # An edit outlives a deletion. Only a tombstone outranks it.
         return theirs if ours is None else ours
     # Superseding or pinning here and rewording there is no disagreement. Two rewordings may be, however far apart.
@@ -51,6 +64,21 @@ def _merged(
         return both
     replace_file(repository.vault.root / conflicts.copy_name(name, ours), ours)
     return theirs
+
+
+def _merged_history(base: bytes, theirs: bytes, ours: bytes) -> bytes:
+    """Every message that either side has. Tombstones are applied afterwards, and nothing else takes one out."""
+    before, their_lines, our_lines = map(history.lines_by_id, (base, theirs, ours))
+
+    def best(id: str) -> bytes:
+        """An old backup must not undo a rescan. Otherwise the side that changed the line is right."""
+        versions = [lines[id] for lines in (their_lines, our_lines) if id in lines]
+        return max(versions, key=lambda line: (line.count(b"[redacted:"), line != before.get(id)))
+
+    ids = their_lines | our_lines
+    lines = _merged_lines(base, theirs, ours).splitlines()
+    damaged = [line for line in lines if not parse_row(line) and history.id_of_fragment(line) not in ids]
+    return b"".join(line + b"\n" for line in (*map(best, ids), *damaged))
 
 
 def _merged_lines(base: bytes, first: bytes, second: bytes) -> bytes:

@@ -95,6 +95,14 @@ class Repository:
         entries = (row.partition("\t") for row in rows if row.startswith("100"))
         return {name: about.split()[2] for about, _, name in entries}
 
+    def versions(self, commit: str) -> set[tuple[str, str]]:
+        """Each name with each hash that it had and then lost, up to that commit."""
+        words = self._git("log", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", commit).split("\0")
+        return {(name, change.split()[2]) for change, name in zip(words[::2], words[1::2], strict=False)}
+
+    def time_of(self, commit: str) -> int:
+        return int(self._git("log", "-1", "--format=%ct", commit))
+
     def snapshot(self, parent: str, names: Iterable[str]) -> str:
         """The tree of `parent`, with these files as they now are in the vault, or without them if they are gone."""
         self._git("read-tree", *(("--reset", parent) if parent else ("--empty",)))

@@ -6,8 +6,14 @@ import re
 
 # After "." in any sorted listing, so that every machine gives a note's id to the first version.
 _MARK = "_conflict-"
-_IN_A_NAME = re.compile(rf"(?:{_MARK}[0-9a-f]{{8}})+(?=(?:\.[^./]*)?$)")
-GLOB = f"*{_MARK}*"
+_IN_A_NAME = re.compile(
+    rf"(?:{_MARK}[0-9a-f]{{8}}"
+    r"| \([^()/]*conflicted copy[^()/]*\)(?: \(\d+\))?"  # Dropbox, Nextcloud and Obsidian Sync.
+    r"|\.sync-conflict-\d{8}-\d{6}-\w+"  # Syncthing.
+    r")+(?=(?:\.[^./]*)?$)",
+    re.IGNORECASE,
+)
+GLOB = "*[Cc]onflict*"
 
 
 def copy_name(name: str, content: bytes) -> str:

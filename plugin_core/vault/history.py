@@ -1,7 +1,8 @@
 """History: one JSON Lines file per session and machine, one message a line, only ever appended to."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Container
 from dataclasses import fields
 from pathlib import Path
 
@@ -21,6 +22,12 @@ def file_for(vault: Vault, message: Message) -> str:
     project = f"{slug(message.project[-60:].rpartition('/')[2])}-{derived_id('', message.project)[:6]}"
     session = f"{slug(message.host)}-{slug(message.session)}-{derived_id('', message.host, message.session)[:6]}"
     return f"{FOLDER}/{project}/{session}.{vault.machine}.jsonl"
+
+
+def is_file_for(name: str, vault: Vault, message: Message) -> bool:
+    """Whether some machine would keep the message under that name, which is not so for a copy of the file."""
+    stem = file_for(vault, message).removesuffix(f"{vault.machine}.jsonl")
+    return bool(re.fullmatch(rf"{re.escape(stem)}\w+\.jsonl", name))
 
 
 def append(path: Path, messages: list[Message]) -> None:
@@ -46,18 +53,34 @@ def from_row(row: Row) -> Message | None:
     return Message(**texts, time=time, exit_code=exit_code if isinstance(exit_code, int) else None)
 
 
-def rewrite(path: Path, change: Callable[[Row], Row | None]) -> None:
-    """The exception to append-only, for taking text out. Untouched lines, even damaged ones, keep their bytes."""
-    lines = []
+def lines_by_id(content: bytes) -> dict[str, bytes]:
+    """Without the damaged ones."""
+    return {str(row.get("id")): line for line in content.splitlines() if (row := parse_row(line))}
+
+
+def id_of_fragment(line: bytes) -> str:
+    """The id of the message that a torn line was cut from, if that much of it is left."""
+    found = re.match(rb'\W{0,3}\{"id": ?"(\w+)"', line)
+    return found[1].decode() if found and parse_row(line) is None else ""
+
+
+def fragment_ids(path: Path) -> set[str]:
     with path.open("rb") as file:
-        for line in file:
-            row = parse_row(line)
-            changed = None if row is None else change(row)
-            if changed == row:
-                lines.append(line)
-            elif changed is not None:
-                lines.append(json.dumps(changed, ensure_ascii=False).encode() + b"\n")
-    if lines:
-        replace_file(path, b"".join(lines))
-    else:
+        return set(filter(None, map(id_of_fragment, file)))
+
+
+def remove_lines(path: Path, messages: Container[str] = (), fragments: Container[str] = ()) -> None:
+    """The exception to append-only. A message takes its fragments with it, and other lines keep their bytes."""
+
+    def stays(line: bytes) -> bool:
+        if row := parse_row(line):
+            return str(row.get("id")) not in messages
+        return not ((id := id_of_fragment(line)) and (id in messages or id in fragments))
+
+    with path.open("rb") as file:
+        lines = file.readlines()
+    kept = list(filter(stays, lines))
+    if kept and kept != lines:
+        replace_file(path, kept)
+    elif not kept:
         path.unlink()

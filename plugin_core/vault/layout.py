@@ -1,19 +1,33 @@
 """A vault's folders, and its format version."""
 
+import math
 import os
+import re
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text, replace_file
+from plugin_core.files import append_lines, decode_text, replace_file
 from plugin_core.home import Home
+from plugin_core.records import derived_id
 
 FORMAT = 1
 FORMAT_FILE = "holdover-format"
 # Notes may be anywhere else in the vault, so that a folder of Markdown that exists already can serve as one.
 _WITHOUT_NOTES = ("history", "tombstones", "attachments")
+_SIGNS_OF_A_VAULT = (FORMAT_FILE, "notes", *_WITHOUT_NOTES)
+
+
+class AbsentVault(HoldoverError):
+    """The vault was there before, and is not now. Its drive may not be connected."""
+
+
+class TooManyFiles(Exception):
+    """A walk was cut short at the limit that its caller set."""
 
 
 @dataclass(frozen=True)
@@ -21,12 +35,41 @@ class Vault:
     root: Path
     machine: str
     """Part of the name of every file that we append to, so that two machines never write the same one."""
+    record: Path | None = None
+    """A file outside the vault, which exists once the vault has been seen. It holds a copy of the tombstones."""
+
+    @classmethod
+    def of(cls, home: Home, root: Path) -> "Vault":
+        place = root.relative_to(home.root) if root.is_relative_to(home.root) else root  # A home may be moved.
+        return cls(root, machine_id(home), home.vaults / f"{derived_id('', str(place))}.txt")
+
+    @property
+    def is_absent(self) -> bool:
+        """An unmounted drive leaves an empty folder or none. Writing there would start a second vault."""
+        known = self.record is not None and self.record.exists()
+        return known and not any(os.path.exists(self.root / name) for name in _SIGNS_OF_A_VAULT)
+
+    def check_present(self) -> None:
+        if self.is_absent:
+            raise AbsentVault(
+                f"The vault at {self.root} is missing, so nothing can be saved. If it is on a drive, connect that, "
+                "and capture will catch up. If you moved it, correct the `vault` setting. If it is lost, run "
+                "`holdover sync REMOTE`, or `holdover reindex --rebuild-vault` to write it again from the index."
+            )
 
     def prepare_to_write(self) -> None:
-        marker = self.root / FORMAT_FILE
-        if not marker.exists():
-            replace_file(marker, f"{FORMAT}\n".encode())
+        self.check_present()
+        self.create()
         self.check_format()
+
+    def create(self) -> None:
+        if not (self.root / FORMAT_FILE).exists():
+            replace_file(self.root / FORMAT_FILE, f"{FORMAT}\n".encode())
+        self.record_as_seen()
+
+    def record_as_seen(self) -> None:
+        if self.record and not self.record.exists():
+            append_lines(self.record, [])
 
     def check_format(self) -> None:
         marker = self.root / FORMAT_FILE
@@ -41,12 +84,32 @@ class Vault:
 
     def remove_unfinished_files(self) -> None:
         """A writer that was killed leaves a hidden copy, which must not outlive the text. Needs the write lock."""
-        for leftover in self.root.rglob(".holdover-*.tmp"):
-            leftover.unlink(missing_ok=True)
+        for name in self.hidden_files():
+            if fnmatch(name.rpartition("/")[2], ".holdover-*.tmp"):
+                (self.root / name).unlink(missing_ok=True)
 
-    def stamps(self, folder: str, suffixes: tuple[str, ...]) -> dict[str, str]:
+    def evicted_files(self) -> set[str]:
+        """To save space, iCloud puts `.NAME.icloud` in the place of a file. That file is not deleted."""
+        placeholders = (name for name in self.hidden_files() if name.endswith(".icloud"))
+        names = (re.sub(r"\.([^/]*)\.icloud$", r"\1", name) for name in placeholders)
+        return {name for name in names if not self.stamp(name)}
+
+    def hidden_files(self) -> Iterator[str]:
+        for folder, inner, names in os.walk(self.root):
+            inner[:] = filter(_is_listed, inner)
+            hidden = (Path(folder, name) for name in names if name.startswith("."))
+            yield from (path.relative_to(self.root).as_posix() for path in hidden)
+
+    def stamps(self, folder: str, suffixes: tuple[str, ...], most_entries: float = math.inf) -> dict[str, str]:
         """Each file below `folder` by its path in the vault, with a stamp that changes whenever the file does."""
-        return dict(self._walk(folder, suffixes))
+        stamps = {}
+        for number, (name, entry) in enumerate(self._walk(folder)):
+            if number >= most_entries:
+                raise TooManyFiles
+            with suppress(OSError):  # Gone since the listing, or not ours to read. It must not hide the others.
+                if name.lower().endswith(suffixes) and entry.is_file():
+                    stamps[name] = _stamp(entry.stat())
+        return stamps
 
     def stamp(self, name: str) -> str:
         try:
@@ -59,20 +122,14 @@ class Vault:
         names = (path.relative_to(self.root) for path in self.root.rglob("*") if not _is_unicode(path.name))
         return sorted(os.fsencode(name).decode(errors="backslashreplace") for name in names)
 
-    def _walk(self, folder: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-        try:
-            entries = [each for each in os.scandir(os.path.join(self.root, folder)) if _is_listed(each.name)]
-        except (FileNotFoundError, NotADirectoryError):
-            return
-        for entry in entries:
-            name = f"{folder}/{entry.name}" if folder else entry.name
-            try:
-                if entry.is_dir(follow_symlinks=False):
-                    yield from () if name in _WITHOUT_NOTES else self._walk(name, suffixes)
-                elif entry.name.lower().endswith(suffixes) and entry.is_file():
-                    yield name, _stamp(entry.stat())
-            except OSError:  # Gone since the listing, or not ours to read. It must not hide the others.
-                continue
+    def _walk(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(self.root, folder)) as entries:
+            for entry in (each for each in entries if _is_listed(each.name)):
+                name = f"{folder}/{entry.name}" if folder else entry.name
+                yield name, entry
+                with suppress(OSError):
+                    if name not in _WITHOUT_NOTES and entry.is_dir(follow_symlinks=False):
+                        yield from self._walk(name)
 
 
 def is_in(folder: str, name: str) -> bool:

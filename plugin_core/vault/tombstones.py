@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
+from pathlib import Path
 
 from plugin_core.files import append_lines, decode_text
 from plugin_core.vault.layout import Vault
@@ -12,14 +13,27 @@ FOLDER = "tombstones"
 class Tombstones:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._cached: tuple[dict[str, str], frozenset[str]] = ({}, frozenset())
+        self._cached: tuple[dict[str, str], frozenset[str]] | None = None
+        self._own_file = vault.root / FOLDER / f"{vault.machine}.txt"
+
+    def stamps(self) -> dict[str, str]:
+        return self._vault.stamps(FOLDER, (".txt",))
 
     def ids(self) -> frozenset[str]:
-        stamps = self._vault.stamps(FOLDER, (".txt",))
-        if stamps != self._cached[0]:
-            texts = (decode_text((self._vault.root / name).read_bytes()) for name in stamps)
-            self._cached = (stamps, frozenset(each for text in texts for each in text.split()))
+        """Those in the vault, and those that it once had: an older backup may have been copied over it."""
+        if self._cached is None or self._cached[0] != self.stamps():
+            self._cached = (self.stamps(), self._in_vault() | self._in_record())
         return self._cached[1]
+
+    def reconcile(self) -> int:
+        """Give the vault and our copy each what only the other has. Says how many the vault had lost."""
+        in_vault, in_record = self._in_vault(), self._in_record()
+        if self._vault.record and in_vault - in_record:
+            append_lines(self._vault.record, sorted(in_vault - in_record))
+        if lost := sorted(in_record - in_vault):
+            self._vault.prepare_to_write()
+            append_lines(self._own_file, lost)
+        return len(lost)
 
     def bans(self) -> set[str]:
         """Without the lines that are meant for sync alone."""
@@ -27,11 +41,23 @@ class Tombstones:
 
     def add(self, ids: Iterable[str]) -> None:
         if new := sorted(set(ids) - self.ids()):
-            append_lines(self._vault.root / FOLDER / f"{self._vault.machine}.txt", new)
+            self._vault.prepare_to_write()
+            for path in filter(None, (self._own_file, self._vault.record)):
+                append_lines(path, new)
 
     def add_for_sync(self, ids: Iterable[str]) -> None:
         """For ids that may be used again. Such a line bans nothing: it tells other machines of this one deletion."""
         self.add(f"{id}@{secrets.token_hex(4)}" for id in ids)
+
+    def _in_vault(self) -> frozenset[str]:
+        return _lines_of(self._vault.root / name for name in self.stamps())
+
+    def _in_record(self) -> frozenset[str]:
+        return _lines_of(path for path in [self._vault.record] if path and path.exists())
+
+
+def _lines_of(paths: Iterable[Path]) -> frozenset[str]:
+    return frozenset(line for path in paths for line in decode_text(path.read_bytes()).split())
 
 
 def ids_for_sync(lines: Iterable[str]) -> set[str]:

@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 from tests.support.conversation import Conversation
+from tests.support.product import Holdover
+from tests.support.serving import eventually
 
 
 def delete(holdover):
@@ -49,3 +51,18 @@ def test_losing_the_index_and_the_state_loses_nothing_and_doubles_nothing(holdov
 
     assert holdover.json("reindex") == {"chunks": 5}
     assert (vault_files(holdover), hits()) == (files, found)
+
+
+def test_a_damaged_table_is_rebuilt_whatever_words_its_path_holds(tmp_path):
+    (tmp_path / "workspace").mkdir()
+    holdover = Holdover(tmp_path / "workspace")
+    holdover.configure('model = "none"')
+    try:
+        holdover.ask("remember", text="Staging runs on walrus.")
+        holdover.settle()
+        holdover.stop()
+        for path in holdover.root.glob("index/texts-*/chunks.lance/data/*"):
+            path.unlink()
+        eventually(lambda: holdover.found("walrus") == ["Staging runs on walrus."], seconds=30)
+    finally:
+        holdover.stop()

@@ -20,8 +20,8 @@ class Machine:
         self.root = self.store.vault.root
         self.remote = remote
 
-    def sync(self):
-        return sync(self.store, parse_remote(str(self.remote)))
+    def sync(self, *on_losses):
+        return sync(self.store, parse_remote(str(self.remote)), *on_losses)
 
     def note(self, text):
         note = Note(derived_id("n", text), text, time.time(), title="A note")

@@ -22,16 +22,17 @@ export function actionButton(label, act, tone) {
   return el("button", { class: tone, onclick: () => act().catch((error) => notify(error.message)) }, label);
 }
 
-/** `id` is a memory's or a session's. */
-export async function forget(id) {
-  const { forgotten, total_count: total } = await ask("forget", { ids: [id], dry_run: true });
+/** With `wholeSession`, `id` is that of any of the session's messages. */
+export async function forget(id, wholeSession = false) {
+  const chosen = { ids: [id], whole_session: wholeSession };
+  const { forgotten, total_count: total } = await ask("forget", { ...chosen, dry_run: true });
   const body = [
     el("p", {}, "This erases the following from the vault and the index, and cannot be undone."),
     el("ul", { tabindex: 0 }, forgotten.map((item) => el("li", {}, item.summary))),
     total > forgotten.length && el("p", {}, `And ${counted(total - forgotten.length, "other")}.`),
   ];
   openDialog(total === 1 ? "Forget this memory?" : `Forget ${total} memories?`, body, "Forget", async () => {
-    await ask("forget", { ids: [id] });
+    await ask("forget", chosen);
     notify("Forgotten.");
     go(href("search"), { replace: true });
   });

@@ -24,7 +24,7 @@ export async function session(params) {
       "div",
       { class: "bar" },
       meta(hostBadge(result.host), projectName(result.project), facts),
-      result.session && actionButton("Forget session", () => forget(result.session), "danger"),
+      result.kind === "message" && actionButton("Forget session", () => forget(result.id, true), "danger"),
     ),
     el("div", { class: "card" }, result.messages.map((message) => turn(message, message.id === targetId, params.q))),
     pager(result, PER_PAGE, page),
