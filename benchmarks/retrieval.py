@@ -13,11 +13,11 @@ from benchmarks import datasets
 from benchmarks.datasets import Haystack
 from benchmarks.harness import Bench, fresh_bench, print_table
 from holdover.worker import client
-from plugin_core.catalog import Catalog
-from plugin_core.search.index import Index
-from plugin_core.search.models import load_embedder
+from plugin_core.search.index.index import Index
+from plugin_core.search.models.local import load_embedder
 from plugin_core.search.query import Filter
 from plugin_core.settings import Settings
+from plugin_core.store.catalog import Catalog
 
 DEPTHS = (1, 5, 10)
 

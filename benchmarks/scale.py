@@ -20,12 +20,12 @@ import numpy as np
 from benchmarks import datasets, latency
 from benchmarks.harness import Bench, Row, fresh_bench, print_table
 from holdover.worker import client
-from plugin_core import importing
-from plugin_core.files import replace_file
-from plugin_core.search.embedder import unit
-from plugin_core.search.index import Index
+from plugin_core.search.index.index import Index
+from plugin_core.search.models.embedder import unit
 from plugin_core.settings import Settings
-from plugin_core.store import Store
+from plugin_core.store.store import Store
+from plugin_core.transfer import conversations
+from plugin_core.util.files import replace_file
 from plugin_core.vault import front_matter
 
 _MESSAGES_PER_SESSION = 20
@@ -51,7 +51,7 @@ def remixed(data: Row) -> Iterator[Row]:
 def write_history(bench: Bench, data: Row, count: int) -> Store:
     """As `holdover import` does, without waiting for the index."""
     store = Store(bench.home, Settings())
-    for _ in importing.import_file(store, bench.write_rows(islice(history(data), count)), str(bench.project)):
+    for _ in conversations.import_file(store, bench.write_rows(islice(history(data), count)), str(bench.project)):
         pass
     return store
 

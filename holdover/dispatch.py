@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Iterator
 
-from hosts import HOSTS, adapter_for
 from hosts.protocol import Host, Payload
+from hosts.registry import HOSTS, adapter_for
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle.events import Batch, Cursor, Event, Transcript
+from plugin_core.events import Batch, Cursor, Event, Transcript
 from plugin_core.settings import Settings
 
 Report = Callable[[str, BaseException], None]

@@ -7,18 +7,18 @@ from pathlib import Path
 
 from holdover import wire
 from holdover.dispatch import answer_hook, read_transcript
-from holdover.hook import ANSWER_SECONDS, log_fault
-from holdover.remote.outbox import Outbox, open_store
+from holdover.remote.client.outbox import Outbox, open_store
+from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
-from plugin_core.faults import describe, report_fault
+from plugin_core.events import Event, Moment
 from plugin_core.home import Home
-from plugin_core.lifecycle.events import Event, Moment
-from plugin_core.lifecycle.moments import Means, handle
+from plugin_core.lifecycle.handle import Means, handle
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings, load_settings
-from plugin_core.store import Store
-from plugin_core.text import one_line
+from plugin_core.store.faults import describe, report_fault
+from plugin_core.store.store import Store
+from plugin_core.util.text import one_line
 
 
 def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, stuck: int | None) -> bytes:
@@ -58,7 +58,7 @@ def _handle_without_search(event: Event, store: Store, settings: Settings) -> st
             report_fault(store, f"{event.host} capture", error)
 
     if isinstance(store, Outbox):
-        from holdover.remote.relay import Relay
+        from holdover.remote.client.relay import Relay
 
         return Relay(store).handle(event, settings, capturing)
     return handle(event, Means(store, settings, read_transcript, capturing))

@@ -10,13 +10,11 @@ import sys
 import time
 
 from holdover import wire
+from holdover.wire import ANSWER_SECONDS, log_fault
 
-ANSWER_SECONDS = 5.0
 DEADLINE_SECONDS = 6.0
-FAULT_LOG = "hook-faults.log"
 _STDIN_SECONDS = 2.0
 _MAX_PAYLOAD_BYTES = 4 * 2**20
-_MAX_LOG_BYTES = 64_000
 
 
 def main(arguments: list[str]) -> None:
@@ -37,19 +35,6 @@ def main(arguments: list[str]) -> None:
     except BaseException as error:
         # The text of an unexpected error could quote the payload, and nothing here can redact it.
         log_fault(home, host, f"The hook failed: {type(error).__name__} {getattr(error, 'strerror', '') or ''}")
-
-
-def log_fault(home: str, host: str, cause: str) -> None:
-    """For faults that come before, or prevent, the opening of state.db. `doctor` reads both."""
-    try:
-        os.makedirs(home, 0o700, exist_ok=True)
-        descriptor = os.open(os.path.join(home, FAULT_LOG), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        if os.fstat(descriptor).st_size > _MAX_LOG_BYTES:
-            os.ftruncate(descriptor, 0)
-        os.write(descriptor, f"{time.time():.0f}\t{host[:30]} hook\t{cause.strip()}\n".encode(errors="replace"))
-        os.close(descriptor)
-    except OSError:
-        pass
 
 
 def _answer(home: str, host: str, payload: bytes, deadline: float) -> bytes:

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from holdover.dispatch import read_transcript
-from hosts import HOSTS
-from plugin_core.builtin_memories import copy_builtin_memories
+from hosts.registry import HOSTS
 from plugin_core.errors import HoldoverError
-from plugin_core.faults import describe, report_fault
+from plugin_core.events import Transcript
 from plugin_core.lifecycle.capture import capture_transcript
-from plugin_core.lifecycle.events import Transcript
-from plugin_core.pauses import record_pauses
+from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.settings import Settings
-from plugin_core.store import Store
+from plugin_core.store.faults import describe, report_fault
+from plugin_core.store.store import Store
+from plugin_core.transfer.host_memories import copy_builtin_memories
 
 
 @dataclass

@@ -21,6 +21,10 @@ _ALIVE_SECONDS = 2.0
 Address = tuple[int, str, str]
 """A worker's pid, its token, and its socket's path or its port."""
 
+ANSWER_SECONDS = 5.0
+FAULT_LOG = "hook-faults.log"
+_MAX_LOG_BYTES = 64_000
+
 
 class Absent(Exception):
     """No worker took the request."""
@@ -110,3 +114,16 @@ def names_this_home(token: str, home: str) -> bool:
 def _run_folder_id(home: str) -> str:
     status = os.stat(os.path.join(home, "run"))
     return f"{status.st_dev}:{status.st_ino}"
+
+
+def log_fault(home: str, host: str, cause: str) -> None:
+    """For faults that come before, or prevent, the opening of state.db. `doctor` reads both."""
+    try:
+        os.makedirs(home, 0o700, exist_ok=True)
+        descriptor = os.open(os.path.join(home, FAULT_LOG), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        if os.fstat(descriptor).st_size > _MAX_LOG_BYTES:
+            os.ftruncate(descriptor, 0)
+        os.write(descriptor, f"{time.time():.0f}\t{host[:30]} hook\t{cause.strip()}\n".encode(errors="replace"))
+        os.close(descriptor)
+    except OSError:
+        pass

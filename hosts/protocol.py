@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
-from plugin_core.lifecycle.events import Batch, BuiltinMemory, Cursor, Event, Transcript
+from plugin_core.events import Batch, BuiltinMemory, Cursor, Event, Transcript
 from plugin_core.settings import Settings
 
 Payload = dict[str, Any]

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from hosts.skills import SKILLS, render
+from hosts.shared.skills import SKILLS, render
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item
-from installers.formats import read_config
 from installers.protocol import PRE_APPROVED_TOOLS, Context
-from plugin_core.saved_text import decode_escaped
+from installers.writer.formats import read_config
+from plugin_core.util.saved_text import decode_escaped
 
 NAME = "claude-code"
 TITLE = "Claude Code"

@@ -6,13 +6,13 @@ Not a plugin: Codex would ask for trust again whenever any file of it changed.
 import json
 from pathlib import Path
 
-from hosts.reading import dict_at, dicts_at
-from hosts.skills import SKILLS, render
+from hosts.shared.reading import dict_at, dicts_at
+from hosts.shared.skills import SKILLS, render
 from installers.codex_trust import Trust, trust_in
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
-from installers.formats import read_config
 from installers.protocol import Context
+from installers.writer.formats import read_config
 
 NAME = "codex"
 TITLE = "Codex"

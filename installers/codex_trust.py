@@ -10,10 +10,10 @@ import os
 import re
 from typing import Any, Literal
 
-from hosts.reading import dict_at
+from hosts.shared.reading import dict_at
 from installers.edits import Item
-from installers.entries import locate
-from installers.formats import Document, read_if_present
+from installers.writer.entries import locate
+from installers.writer.formats import Document, read_if_present
 
 Trust = Literal["trusted", "untrusted", "modified", "disabled", "missing"]
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hosts.reading import dict_at
-from hosts.skills import SKILLS, render, render_body
+from hosts.shared.reading import dict_at
+from hosts.shared.skills import SKILLS, render, render_body
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member, Required
-from installers.formats import read_config
 from installers.protocol import Context
+from installers.writer.formats import read_config
 
 NAME = "cursor"
 TITLE = "Cursor"

@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from hosts.reading import dict_at
-from hosts.skills import SKILLS, Skill, render_body
+from hosts.shared.reading import dict_at
+from hosts.shared.skills import SKILLS, Skill, render_body
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
-from installers.formats import read_config
 from installers.protocol import PRE_APPROVED_TOOLS, Context
+from installers.writer.formats import read_config
 
 NAME = "gemini"
 TITLE = "Gemini CLI"

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from hosts.hermes.profiles import active_home, all_homes
-from hosts.reading import dict_at, text_at
-from hosts.skills import render, skills_beside
+from hosts.shared.reading import dict_at, text_at
+from hosts.shared.skills import render, skills_beside
 from installers.common import is_on_path
 from installers.edits import Edit, File, Item, Member
-from installers.formats import read_config
 from installers.protocol import PRE_APPROVED_TOOLS, Context
+from installers.writer.formats import read_config
 
 NAME = "hermes"
 TITLE = "Hermes"
@@ -104,7 +104,7 @@ def _tool_schemas() -> list[dict[str, Any]]:
     """Hermes wants them many times, and at once, so the shim cannot start the server to ask."""
     import asyncio
 
-    from plugin_core.tools import build_server  # The SDK takes a second to import.
+    from plugin_core.mcp.tools import build_server  # The SDK takes a second to import.
 
     tools = asyncio.run(build_server(lambda *_, **__: {}, version="").list_tools())
     return [{"name": tool.name, "description": tool.description, "parameters": tool.input_schema} for tool in tools]

@@ -5,12 +5,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from hosts.opencode.sessions import data_folder
-from hosts.reading import dict_at
-from hosts.skills import render, skills_beside
+from hosts.shared.reading import dict_at
+from hosts.shared.skills import render, skills_beside
 from installers.common import is_on_path
 from installers.edits import Edit, File
-from installers.formats import read_config
 from installers.protocol import Context
+from installers.writer.formats import read_config
 
 NAME = "opencode"
 TITLE = "OpenCode"

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from installers.formats import read_if_present
 from installers.protocol import Context
-from installers.receipt import digest
+from installers.writer.formats import read_if_present
+from installers.writer.receipt import digest
 from plugin_core.errors import HoldoverError
-from plugin_core.files import make_private_folder, replace_file
+from plugin_core.util.files import make_private_folder, replace_file
 
 INTERVALS = (5, 10, 15, 20, 30, 60)
 """In minutes. Cron can only keep an interval that divides the hour."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from installers import INSTALLERS
-from installers.changes import to_install, to_uninstall
-from installers.formats import read_if_present
 from installers.protocol import Context, Installer
-from installers.receipt import parse_receipt, receipt_path
+from installers.writer.changes import to_install, to_uninstall
+from installers.writer.formats import read_if_present
+from installers.writer.receipt import parse_receipt, receipt_path
 from plugin_core.errors import HoldoverError
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from installers.common import INSTRUCTIONS, application_data, is_on_path, server_entry
 from installers.edits import Edit, File, Member
-from installers.formats import read_if_present
 from installers.protocol import Context
+from installers.writer.formats import read_if_present
 
 NAME = "windsurf"
 TITLE = "Windsurf"

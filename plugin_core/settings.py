@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from plugin_core.errors import HoldoverError
-from plugin_core.files import replace_file
 from plugin_core.home import Home
-from plugin_core.saved_text import decode
+from plugin_core.util.files import replace_file
+from plugin_core.util.saved_text import decode
 
 T = TypeVar("T")
 

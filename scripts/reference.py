@@ -66,7 +66,7 @@ def _usage(parameter: Any) -> str:
 
 
 def _tools() -> Iterator[str]:
-    from plugin_core.tools import build_server
+    from plugin_core.mcp.tools import build_server
 
     for tool in asyncio.run(build_server(lambda *_, **__: {}, version="").list_tools()):
         hints = tool.annotations

@@ -22,7 +22,7 @@ from holdover.worker import client
 from plugin_core.home import Home
 from plugin_core.records import Message, Note, derived_id
 from plugin_core.settings import Settings
-from plugin_core.store import Store
+from plugin_core.store.store import Store
 
 MADE_UP = json.loads(Path(__file__).with_name("made_up_store.json").read_text())
 MODELS = Path(__file__).resolve().parents[1] / ".cache" / "models"

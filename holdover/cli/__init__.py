@@ -7,41 +7,27 @@ from collections.abc import Callable
 import typer
 
 from holdover import __version__
-from holdover.cli import (
-    config,
-    doctor,
-    documents,
-    filling,
-    finding,
-    install,
-    keeping,
-    remote,
-    scheduling,
-    serving,
-    syncing,
-    threads,
-    view,
-    watching,
-)
+from holdover.cli import carry_on, explain, find, install, keep, machines, schedule, set_up, transfer, upkeep
 from holdover.cli.output import warn
 from holdover.cli.topics import ByTopic
+from holdover.cli.upkeep import reindex, rescan
 from plugin_core.errors import HoldoverError
-from plugin_core.faults import explain_database_error
 from plugin_core.home import Home
+from plugin_core.store.faults import explain_database_error
 
 _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
-    "Set up": [install.install, install.uninstall, doctor.doctor, config.config, config.pause, config.unpause],
-    "Find": [finding.recall, finding.show, finding.list_, finding.sessions, finding.explore],
-    "See what agents are told": [watching.why, watching.stats, view.view],
-    "Keep and correct": [keeping.remember, keeping.revise, keeping.attach, keeping.forget, keeping.tend],
-    "Carry on in another agent": [threads.resume, threads.thread],
+    "Set up": [install.install, install.uninstall, set_up.doctor, set_up.config, set_up.pause, set_up.unpause],
+    "Find": [find.recall, find.show, find.list_, find.sessions, find.explore],
+    "See what agents are told": [explain.why, explain.stats, explain.view],
+    "Keep and correct": [keep.remember, keep.revise, keep.attach, keep.forget, keep.tend],
+    "Carry on in another agent": [carry_on.resume, carry_on.thread],
     "Bring in and take out": [
-        *(filling.sweep, filling.import_, filling.export),
-        *(documents.ingest, documents.refresh, documents.skill),
+        *(transfer.sweep, transfer.import_, transfer.export),
+        *(transfer.ingest, transfer.refresh, transfer.skill),
     ],
-    "With a language model": [finding.find, finding.ask, keeping.distil],
-    "Several machines": [syncing.sync, scheduling.schedule, remote.serve, remote.token],
-    "Upkeep": [filling.reindex, filling.rescan, serving.mcp, serving.worker],
+    "With a language model": [find.find, find.ask, keep.distil],
+    "Several machines": [machines.sync, schedule.schedule, machines.serve, machines.token],
+    "Upkeep": [reindex, rescan, upkeep.mcp, upkeep.worker],
 }
 
 app = typer.Typer(cls=ByTopic, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from holdover.cli.output import progress_bars, warn
 from holdover.worker import client
+from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 
 Id = Annotated[str, typer.Argument(help="An id that holdover showed, or a note's title.")]
@@ -27,3 +29,19 @@ def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
     return client.ask(
         Home.locate(), operation, **{name: value for name, value in arguments.items() if value is not None}
     )
+
+
+def await_index(home: Home) -> dict[str, Any]:
+    with progress_bars() as bars:
+        task = bars.add_task("Indexing", total=None)
+        status = client.ask(home, "settle", refresh=True)
+        most, ours = 0, status.get("newest")
+        while not status["settled"]:
+            most = max(most, status["waiting"])
+            bars.update(task, total=most or None, completed=most - status["waiting"])
+            status = client.ask(home, "settle", seconds=0.5, through=ours)
+    if status["index_problem"]:
+        raise HoldoverError(f"Everything is stored, but indexing is held up: {status['index_problem']}")
+    if status["model_problem"]:
+        warn(f"Search is by keyword only. {status['model_problem']}")
+    return status

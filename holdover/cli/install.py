@@ -15,11 +15,12 @@ import typer
 
 from holdover.cli.access import ask
 from holdover.cli.output import Json, print_json, say
+from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
-from plugin_core.pauses import record_pauses
-from plugin_core.settings import load_settings, save_setting
-from plugin_core.state import State
+from plugin_core.lifecycle.pauses import record_pauses
+from plugin_core.settings import Settings, load_settings, save_setting
+from plugin_core.store.state import State
 
 if TYPE_CHECKING:
     from installers.protocol import Context, Installer
@@ -57,7 +58,6 @@ def install(
     holdover install claude-code --dry-run
     holdover install --all
     """
-    from holdover.cli.setup import prepare_memory
     from installers import INSTALLERS
     from installers.interpreter import check_interpreter
 
@@ -142,10 +142,10 @@ def _named(names: list[str]) -> "list[Installer]":
 
 def _run(installer: "Installer", context: "Context", *, installing: bool, writing: bool) -> Outcome:
     """A refusal becomes part of the outcome, so that it does not stop the other hosts."""
-    from installers.changes import to_install, to_uninstall
-    from installers.preview import diff
     from installers.status import host_status
-    from installers.writer import apply
+    from installers.writer.apply import apply
+    from installers.writer.changes import to_install, to_uninstall
+    from installers.writer.preview import diff
 
     outcome = Outcome(installer.NAME, installer.TITLE)
     try:
@@ -205,7 +205,7 @@ def _finish(outcomes: list[Outcome], notes: list[str], writing: bool, as_json: b
 
 def _print_snippets(chosen: "list[Installer]", context: "Context", as_json: bool) -> None:
     from installers.common import server_entry
-    from installers.preview import snippets
+    from installers.writer.preview import snippets
 
     if not chosen:
         typer.echo(json.dumps({"mcpServers": {"holdover": server_entry(context)}}, indent=2))
@@ -235,3 +235,39 @@ def _vault(home: Home) -> Path:
         return load_settings(home, os.environ).vault_path(home)
     except HoldoverError:  # Broken settings are no reason to fail an uninstall.
         return home.root
+
+
+def prepare_memory(home: Home, hosts: list[str], *, import_past: bool) -> list[str]:
+    """Nothing here can fail the install, since the hooks already work. The lines say how each step went."""
+    settings = load_settings(home, os.environ)
+    if settings.server:
+        lines = [f"Your memory is kept at {settings.server}."]
+    else:
+        lines = [f"Your memory is kept in {settings.vault_path(home)}.", *_download_model(home, settings)]
+    try:
+        client.stop(home)  # It may be an older release's, or have started without the model.
+        if import_past and settings.capture:
+            client.ask(home, "sweep", environment=dict(os.environ), hosts=hosts)
+            lines.append("Past sessions are being imported in the background. `holdover sweep` waits for that.")
+    except HoldoverError as error:
+        lines.append(str(error))
+    return lines
+
+
+def _download_model(home: Home, settings: Settings) -> list[str]:
+    from plugin_core.search.models import local
+
+    if not local.runs_here(settings.model):
+        return []
+    previous_umask = os.umask(0o077)
+    try:
+        repository = local.embedder_repository(settings.model)
+        if repository.downloaded(home.models):
+            return []
+        print(f"Downloading {settings.model}", file=sys.stderr)
+        repository.download(home.models, show_progress=sys.stderr.isatty())
+        return [f"Downloaded the embedding model, {settings.model}."]
+    except HoldoverError as error:
+        return [str(error), "Search works by keyword until the model is here. `holdover sweep` tries again."]
+    finally:
+        os.umask(previous_umask)

@@ -1,7 +1,9 @@
 """Printing. Stored text is never taken for markup, and cannot steer the terminal."""
 
 import json
+import re
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,13 +11,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from plugin_core.text import printable
+from plugin_core.language.terms import terms_of
+from plugin_core.util.text import counted, printable
+from plugin_core.util.times import day, parse_time
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_AGES = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
 
 
 def print_json(data: Any) -> None:
@@ -48,3 +54,45 @@ def progress_bars() -> Iterator["Progress"]:
 
     with Progress(console=console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
         yield progress
+
+
+def show_item(item: dict[str, Any], text: str, query: str = "") -> None:
+    from rich.text import Text
+
+    who = item.get("speaker") or item.get("role") or item["kind"]
+    exit_code = None if item.get("exit_code") is None else f"exit {item['exit_code']}"
+    details = (ago(parse_time(item["time"])), who, exit_code, item["host"], item["project"] or "global")
+    heading = Text.assemble((item["id"], "bold cyan"), (printable(f"  {' · '.join(filter(None, details))}"), "dim"))
+    if item.get("pinned"):
+        heading.append("  pinned", "green")
+    if item["status"] != "current":
+        heading.append(printable(f"  {item['status']} by {item['superseded_by'] or ''}").removesuffix(" by "), "yellow")
+
+    titled = f"{item['title']}\n{text}" if item.get("title") else text
+    body = Text("\n".join(f"  {line}" for line in printable(titled).splitlines()))
+    if wanted := set(terms_of(query)):
+        for word in re.finditer(r"\w+", body.plain):
+            if wanted.intersection(terms_of(word[0])):
+                body.stylize("bold yellow", *word.span())
+    console().print(heading, body, "", sep="\n")
+
+
+def show_summaries(items: list[dict[str, Any]]) -> None:
+    for item in items:
+        show_item(item, item["summary"])
+
+
+def show_rest(page: dict[str, Any], seen: int) -> None:
+    if page["has_more"]:
+        say(f"{page['total_count'] - seen:,} more. To see them, add --offset {seen}.", "dim")
+
+
+def ago(then: float) -> str:
+    """Relative for the last month, and a date after that."""
+    seconds = time.time() - then
+    if not -60 < seconds < 30 * 86_400:
+        return day(then)
+    for length, unit in _AGES:
+        if (count := int(seconds // length)) > 0:
+            return f"{counted(count, unit)} ago"
+    return "just now"

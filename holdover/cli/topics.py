@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.core import TyperGroup
 
-from plugin_core.text import one_line
+from plugin_core.util.text import one_line
 
 
 class ByTopic(TyperGroup):

@@ -8,7 +8,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from plugin_core.lifecycle.events import Event
+from plugin_core.events import Event
 
 MAX_BODY_BYTES = 16 * 2**20
 _COPIED_FROM_AN_EVENT = ("replay", "opens", "fleeting", "closes", "compacted_at")

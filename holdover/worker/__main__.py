@@ -8,8 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from holdover.worker.ownership import LONGEST_PROBE_SECONDS, drop_foreign_files
-from plugin_core.files import make_private_folder, replace_file
 from plugin_core.home import Home
+from plugin_core.util.files import make_private_folder, replace_file
 
 
 def main(home: Home) -> None:

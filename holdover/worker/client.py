@@ -12,13 +12,13 @@ from typing import Any
 from filelock import FileLock
 
 from holdover import wire
-from holdover.hook import log_fault
+from holdover.wire import log_fault
 from holdover.worker.listener import withdraw
 from holdover.worker.ownership import drop_foreign_files, has_foreign_files, lock_is_held, own_address
 from plugin_core.errors import HoldoverError
-from plugin_core.files import make_private_folder, replace_file
 from plugin_core.home import Home
 from plugin_core.settings import load_settings
+from plugin_core.util.files import make_private_folder, replace_file
 
 _CALL_SECONDS = 900.0
 _COMMAND_ALIVE_SECONDS = 10.0

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from holdover import wire
-from plugin_core.files import replace_file
 from plugin_core.home import Home
+from plugin_core.util.files import replace_file
 
 _LONGEST_SOCKET_PATH = 100
 _TEMPORARY_PREFIX = "holdover-"

@@ -4,12 +4,12 @@ import threading
 import time
 from collections.abc import Callable
 
-from holdover.remote.outbox import Outbox
-from holdover.remote.relay import Relay
+from holdover.remote.client.outbox import Outbox
+from holdover.remote.client.relay import Relay
 from holdover.worker.listener import Request
 from holdover.worker.service import Service
+from plugin_core.events import Event
 from plugin_core.home import Home
-from plugin_core.lifecycle.events import Event
 from plugin_core.operations.call import Call, Data
 from plugin_core.settings import Settings
 

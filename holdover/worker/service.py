@@ -15,16 +15,16 @@ from holdover.dispatch import answer_hook, read_transcript
 from holdover.sweep import sweep
 from holdover.worker.listener import Request
 from plugin_core.errors import HoldoverError
-from plugin_core.faults import describe
+from plugin_core.events import Event, Transcript
 from plugin_core.home import Home
-from plugin_core.lifecycle.events import Event, Transcript
-from plugin_core.lifecycle.moments import Means, catch_up, handle
-from plugin_core.memory import Memory
+from plugin_core.lifecycle.handle import Means, catch_up, handle
 from plugin_core.operations import OPERATIONS
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
+from plugin_core.runtime import Memory
 from plugin_core.settings import Settings, load_settings
-from plugin_core.store import Store
+from plugin_core.store.faults import describe
+from plugin_core.store.store import Store
 
 if TYPE_CHECKING:
     from plugin_core.search.engine import Engine

@@ -2,6 +2,6 @@
 
 from hosts.antigravity.hooks import parse, render
 from hosts.antigravity.transcript import NAME, read, transcripts
-from hosts.reading import no_memories as memories
+from hosts.shared.reading import no_memories as memories
 
 __all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hosts.antigravity.transcript import FULL_FILE, NAME, last_request, request_in
 from hosts.protocol import Payload
-from hosts.reading import required, text_at
-from plugin_core.lifecycle.events import Event, Moment, Transcript
+from hosts.shared.reading import required, text_at
+from plugin_core.events import Event, Moment, Transcript
 from plugin_core.settings import Settings
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from hosts.protocol import Environment
-from hosts.reading import host_folder, last_rows, object_in, text_at, time_at
-from plugin_core.jsonl import Row, read_stretches
-from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
+from hosts.shared.reading import host_folder, last_rows, object_in, text_at, time_at
+from plugin_core.events import Batch, Cursor, Entry, Transcript
 from plugin_core.settings import Settings
+from plugin_core.util.jsonl import Row, read_stretches
 
 NAME = "antigravity"
 PRODUCTS = ("antigravity", "antigravity-cli", "antigravity-ide")

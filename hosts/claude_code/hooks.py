@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, is_typed, summary_in, unflushed_reply
 from hosts.protocol import Payload
-from hosts.reading import additional_context, required, text_at
-from plugin_core.lifecycle.events import Entry, Event, Moment, Transcript
+from hosts.shared.reading import additional_context, required, text_at
+from plugin_core.events import Entry, Event, Moment, Transcript
 from plugin_core.settings import Settings
 
 _STARTS = {"compact": Moment.COMPACTED, "fork": Moment.FORK}

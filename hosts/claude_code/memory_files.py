@@ -6,11 +6,11 @@ from pathlib import Path
 
 from hosts.claude_code.transcript import projects_folder
 from hosts.protocol import Environment
-from hosts.reading import folder_spelled, text_at
+from hosts.shared.reading import folder_spelled, text_at
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_or_refuse
-from plugin_core.jsonl import read_stretches
-from plugin_core.lifecycle.events import BuiltinMemory
+from plugin_core.events import BuiltinMemory
+from plugin_core.util.files import decode_or_refuse
+from plugin_core.util.jsonl import read_stretches
 from plugin_core.vault import front_matter
 
 _INDEX_LINE = re.compile(r"^(?:\s*[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*|#+ .*)$", re.MULTILINE)

@@ -5,12 +5,12 @@ A call and its result are separate rows, so the call waits in the cursor, redact
 
 import re
 
-from hosts.reading import dict_at, dicts_at, text_at, time_at
-from plugin_core.jsonl import Row
+from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
+from plugin_core.events import Cursor, Entry
 from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS
-from plugin_core.lifecycle.events import Cursor, Entry
 from plugin_core.redaction.clipping import redact_and_clip
-from plugin_core.text import one_line
+from plugin_core.util.jsonl import Row
+from plugin_core.util.text import one_line
 
 _MOST_WAITING = 50
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from hosts.claude_code.tool_calls import finish_call, start_call
 from hosts.protocol import Environment
-from hosts.reading import dict_at, dicts_at, host_folder, text_at, time_at
-from hosts.skills import is_bare_call, is_qualified_call
-from plugin_core.jsonl import Row, read_stretches
+from hosts.shared.reading import dict_at, dicts_at, host_folder, text_at, time_at
+from hosts.shared.skills import is_bare_call, is_qualified_call
+from plugin_core.events import Batch, Cursor, Entry, Role, Transcript
 from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
-from plugin_core.lifecycle.events import Batch, Cursor, Entry, Role, Transcript
 from plugin_core.records import derived_id
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.settings import Settings
+from plugin_core.util.jsonl import Row, read_stretches
 
 NAME = "claude-code"
 SUMMARY_TURN = "summary"

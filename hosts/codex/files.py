@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import IO
 
 from hosts.protocol import Environment
-from hosts.reading import dict_at, host_folder
+from hosts.shared.reading import dict_at, host_folder
 from plugin_core.errors import HoldoverError
-from plugin_core.jsonl import MAX_LINE_BYTES, Row, Stretch, parse_row, read_stretches, stretches_of
+from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, Stretch, parse_row, read_stretches, stretches_of
 
 _FOLDERS = ("sessions", "archived_sessions")
 _THREAD = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")

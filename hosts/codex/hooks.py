@@ -7,9 +7,9 @@ from hosts.codex.files import thread_of
 from hosts.codex.threads import is_memories_folder, is_our_command, typed_in
 from hosts.codex.transcript import NAME, inheritance
 from hosts.protocol import Payload
-from hosts.reading import additional_context, required, text_at
-from plugin_core.lifecycle import envelope
-from plugin_core.lifecycle.events import Event, Moment, Transcript
+from hosts.shared.reading import additional_context, required, text_at
+from plugin_core import envelope
+from plugin_core.events import Event, Moment, Transcript
 from plugin_core.settings import Settings
 
 MAX_OUTPUT_BYTES = 9_900

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hosts.codex.files import codex_home
 from hosts.protocol import Environment
-from plugin_core.files import decode_or_refuse
-from plugin_core.lifecycle.events import BuiltinMemory
+from plugin_core.events import BuiltinMemory
+from plugin_core.util.files import decode_or_refuse
 
 _GROUP = re.compile(r"^(?=# Task Group)", re.MULTILINE)
 _SECTION = re.compile(r"^(?=#{1,2} )", re.MULTILINE)

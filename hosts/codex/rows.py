@@ -8,9 +8,9 @@ import re
 
 from hosts.codex.threads import is_our_command, typed_in
 from hosts.codex.tool_calls import changed_files, command_line, finish_command, open_steps, start_command
-from hosts.reading import dict_at, dicts_at, text_at, time_at
-from plugin_core.jsonl import Row
-from plugin_core.lifecycle.events import Cursor, Entry, Role
+from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
+from plugin_core.events import Cursor, Entry, Role
+from plugin_core.util.jsonl import Row
 
 _BEFORE_A_SUMMARY = re.compile(r"\AAnother language model[^\n]*")
 

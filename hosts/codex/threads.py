@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from hosts.reading import dict_at, text_at
-from hosts.skills import SKILLS
-from plugin_core.jsonl import Row
+from hosts.shared.reading import dict_at, text_at
+from hosts.shared.skills import SKILLS
+from plugin_core.util.jsonl import Row
 
 _SKILL_NAMES = "|".join(skill.name for skill in SKILLS)
 # A skill that was picked from a menu arrives as a link: [$recall](path).

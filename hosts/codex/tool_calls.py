@@ -5,12 +5,12 @@ import re
 import shlex
 from typing import Any
 
-from hosts.reading import dict_at, dicts_at, object_in, text_at
-from plugin_core.jsonl import Row
+from hosts.shared.reading import dict_at, dicts_at, object_in, text_at
+from plugin_core.events import Cursor
 from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS
-from plugin_core.lifecycle.events import Cursor
 from plugin_core.redaction.clipping import redact_and_clip
-from plugin_core.text import one_line
+from plugin_core.util.jsonl import Row
+from plugin_core.util.text import one_line
 
 _MOST_WAITING = 50
 _SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")

@@ -8,11 +8,11 @@ from hosts.codex.files import codex_home, rollout_beside, rollouts_in, session_m
 from hosts.codex.rows import entries_in, kind_of, text_of
 from hosts.codex.threads import is_an_agents_own
 from hosts.protocol import Environment
-from hosts.reading import dict_at, text_at
-from plugin_core.jsonl import Row
-from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
+from hosts.shared.reading import dict_at, text_at
+from plugin_core.events import Batch, Cursor, Entry, Transcript
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
+from plugin_core.util.jsonl import Row
 
 NAME = "codex"
 

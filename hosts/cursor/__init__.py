@@ -3,6 +3,6 @@
 from hosts.cursor.hooks import parse, render
 from hosts.cursor.places import NAME
 from hosts.cursor.stores import read, transcripts
-from hosts.reading import no_memories as memories
+from hosts.shared.reading import no_memories as memories
 
 __all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]

@@ -12,9 +12,9 @@ from hosts.cursor.hooks import render, workspace_root
 from hosts.cursor.places import NAME, cursor_home
 from hosts.cursor.stores import read, transcripts
 from hosts.protocol import Payload
-from hosts.reading import no_memories as memories
-from plugin_core.files import decode_text
+from hosts.shared.reading import no_memories as memories
 from plugin_core.settings import Settings
+from plugin_core.util.files import decode_text
 
 __all__ = ["NAME", "is_from_cursor", "is_heard_natively", "memories", "parse", "read", "render", "transcripts"]
 

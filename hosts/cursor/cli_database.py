@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from hosts.cursor.conversation import Conversation
 from hosts.cursor.places import NAME, cursor_home, native_path
-from hosts.databases import open_read_only, table_names
 from hosts.protocol import Environment
-from hosts.reading import dicts_at, object_in, text_at, time_at
-from plugin_core.jsonl import MAX_LINE_BYTES, Row, parse_row
-from plugin_core.lifecycle.events import Batch, Cursor, Transcript
+from hosts.shared.databases import open_read_only, table_names
+from hosts.shared.reading import dicts_at, object_in, text_at, time_at
+from plugin_core.events import Batch, Cursor, Transcript
+from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, parse_row
 
 _BLOBS_AT_ONCE = 100
 _NEXT_BLOBS = f"""SELECT rowid, id, CASE WHEN length(data) < {MAX_LINE_BYTES} THEN CAST(data AS BLOB) END

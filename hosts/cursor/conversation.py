@@ -10,16 +10,16 @@ import re
 from dataclasses import dataclass, field
 
 from hosts.cursor.places import native_path
-from hosts.reading import dicts_at, text_at
-from hosts.skills import is_bare_call, is_expansion, slash_command_in
-from plugin_core.jsonl import Row
-from plugin_core.lifecycle import envelope
+from hosts.shared.reading import dicts_at, text_at
+from hosts.shared.skills import is_bare_call, is_expansion, slash_command_in
+from plugin_core import envelope
+from plugin_core.events import Batch, Cursor, Entry, Role
 from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS
-from plugin_core.lifecycle.events import Batch, Cursor, Entry, Role
 from plugin_core.records import derived_id
 from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
-from plugin_core.text import one_line
+from plugin_core.util.jsonl import Row
+from plugin_core.util.text import one_line
 
 _QUERY = re.compile(r"(?:^|(?<=>))[ \t]*<user_query>", re.MULTILINE)
 _FROM_THE_HOST = re.compile(r"\s*<(?:[a-z]+_[a-z_]+|rules|timestamp)>|.*<user_info>", re.DOTALL)

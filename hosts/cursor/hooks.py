@@ -11,9 +11,9 @@ from hosts.cursor import json_lines
 from hosts.cursor.conversation import is_our_command, successful_command, unflushed_prompt, unflushed_reply
 from hosts.cursor.places import NAME, is_on_windows, native_path, repaired
 from hosts.protocol import Payload
-from hosts.reading import dict_at, object_in, required, text_at
-from plugin_core.lifecycle import envelope
-from plugin_core.lifecycle.events import Event, Moment, Transcript
+from hosts.shared.reading import dict_at, object_in, required, text_at
+from plugin_core import envelope
+from plugin_core.events import Event, Moment, Transcript
 from plugin_core.settings import Settings
 
 MAX_OUTPUT_BYTES = 2 * 9_000

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from hosts.cursor.conversation import Conversation
 from hosts.cursor.places import NAME, ide_databases, native_path
-from hosts.databases import open_read_only, table_names, transcripts_in_each
 from hosts.protocol import Environment
-from hosts.reading import dict_at, dicts_at, object_in, text_at, time_at
-from plugin_core.jsonl import Row, parse_row
-from plugin_core.lifecycle.events import Batch, Cursor, Transcript
+from hosts.shared.databases import open_read_only, table_names, transcripts_in_each
+from hosts.shared.reading import dict_at, dicts_at, object_in, text_at, time_at
+from plugin_core.events import Batch, Cursor, Transcript
+from plugin_core.util.jsonl import Row, parse_row
 
 _USER, _AGENT = 1, 2
 _BUBBLES_AT_ONCE = 100

@@ -9,9 +9,9 @@ from pathlib import Path
 from hosts.cursor.conversation import Conversation
 from hosts.cursor.places import NAME, cursor_home
 from hosts.protocol import Environment
-from hosts.reading import dict_at, folder_spelled, text_at
-from plugin_core.jsonl import read_stretches
-from plugin_core.lifecycle.events import Batch, Cursor, Transcript
+from hosts.shared.reading import dict_at, folder_spelled, text_at
+from plugin_core.events import Batch, Cursor, Transcript
+from plugin_core.util.jsonl import read_stretches
 
 _FOLDER = "agent-transcripts"
 

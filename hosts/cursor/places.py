@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hosts.protocol import Environment
-from hosts.reading import host_folder
+from hosts.shared.reading import host_folder
 
 NAME = "cursor"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hosts.cursor import cli_database, ide_database, json_lines
 from hosts.protocol import Environment
-from plugin_core.lifecycle.events import Batch, Cursor, Transcript
+from plugin_core.events import Batch, Cursor, Transcript
 from plugin_core.settings import Settings
 
 _READERS = {".vscdb": ide_database.read, ".db": cli_database.read, ".jsonl": json_lines.read}

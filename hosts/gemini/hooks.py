@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hosts.gemini.transcript import NAME, last_compaction, typed_in
 from hosts.protocol import Payload
-from hosts.reading import additional_context, required, text_at
-from plugin_core.lifecycle.events import Event, Moment, Transcript
+from hosts.shared.reading import additional_context, required, text_at
+from plugin_core.events import Event, Moment, Transcript
 from plugin_core.settings import Settings
 
 

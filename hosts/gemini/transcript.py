@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from hosts.protocol import Environment
-from hosts.reading import dicts_at, host_folder, last_rows, text_at, time_at
-from hosts.skills import is_expansion, is_qualified_call
-from plugin_core.jsonl import Row, parse_row, read_stretches
-from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
+from hosts.shared.reading import dicts_at, host_folder, last_rows, text_at, time_at
+from hosts.shared.skills import is_expansion, is_qualified_call
+from plugin_core.events import Batch, Cursor, Entry, Transcript
 from plugin_core.settings import Settings
+from plugin_core.util.jsonl import Row, parse_row, read_stretches
 
 NAME = "gemini"
 

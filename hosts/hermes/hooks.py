@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hosts.databases import open_read_only
 from hosts.hermes.access import Caller, is_admitted
 from hosts.hermes.sessions import find_session, last_compaction, parts_of
 from hosts.hermes.transcript import DATABASE, NAME
 from hosts.hermes.wording import is_our_command, typed_in
 from hosts.protocol import Payload
-from hosts.reading import required, text_at
+from hosts.shared.databases import open_read_only
+from hosts.shared.reading import required, text_at
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle.events import Event, Moment, Transcript
+from plugin_core.events import Event, Moment, Transcript
 from plugin_core.settings import Settings
 
 

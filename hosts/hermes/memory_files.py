@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from hosts.hermes.profiles import all_homes
 from hosts.protocol import Environment
-from plugin_core.files import decode_or_refuse
-from plugin_core.lifecycle.events import BuiltinMemory
+from plugin_core.events import BuiltinMemory
+from plugin_core.util.files import decode_or_refuse
 
 _KINDS = {"MEMORY.md": "fact", "USER.md": "preference"}
 _SEPARATOR = re.compile(r"^§[ \t\r]*$", re.MULTILINE)

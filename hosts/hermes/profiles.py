@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from hosts.protocol import Environment
-from hosts.reading import host_folder
-from plugin_core.files import decode_text
+from hosts.shared.reading import host_folder
+from plugin_core.util.files import decode_text
 
 
 def active_home(environment: Environment, windows: bool = os.name == "nt") -> Path:

@@ -8,7 +8,7 @@ from typing import Any
 
 from hosts.hermes.sessions import Session
 from hosts.hermes.wording import is_nudge, is_our_command, split_summary, typed_in
-from hosts.reading import dicts_at, text_at, time_at
+from hosts.shared.reading import dicts_at, text_at, time_at
 
 _STRUCTURED = "\0json:"
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hosts.hermes.access import Caller
-from hosts.reading import object_in, text_at, time_at
+from hosts.shared.reading import object_in, text_at, time_at
 
 _WORKING_FOLDER = re.compile(r"^Current working directory: (.+)$", re.MULTILINE)
 

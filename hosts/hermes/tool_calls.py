@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from hosts.hermes.rows import Row
-from hosts.reading import dicts_at, object_in, text_at
-from plugin_core.lifecycle.events import Entry
-from plugin_core.text import one_line
+from hosts.shared.reading import dicts_at, object_in, text_at
+from plugin_core.events import Entry
+from plugin_core.util.text import one_line
 
 _STEERING = re.compile(r"\n\n\[OUT-OF-BAND USER MESSAGE[^\n]*\n(.*?)\n\[/OUT-OF-BAND USER MESSAGE\]", re.DOTALL)
 _NEVER_RAN = -1

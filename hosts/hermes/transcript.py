@@ -10,7 +10,6 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from hosts.databases import open_read_only, table_names, transcripts_in_each
 from hosts.hermes.access import is_admitted
 from hosts.hermes.copies import with_copies_marked
 from hosts.hermes.profiles import all_homes
@@ -18,7 +17,8 @@ from hosts.hermes.rows import rows_of
 from hosts.hermes.sessions import Session, all_sessions, ancestors_of, find_session, parts_of
 from hosts.hermes.turns import Turns, summary_in
 from hosts.protocol import Environment
-from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
+from hosts.shared.databases import open_read_only, table_names, transcripts_in_each
+from plugin_core.events import Batch, Cursor, Entry, Transcript
 from plugin_core.settings import Settings
 
 NAME = "hermes"

@@ -2,7 +2,7 @@
 
 import re
 
-from hosts.skills import holds_expansion
+from hosts.shared.skills import holds_expansion
 
 _NUDGES = (
     "[System: ",

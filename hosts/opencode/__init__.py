@@ -3,6 +3,6 @@
 from hosts.opencode.hooks import parse, render
 from hosts.opencode.sessions import NAME, transcripts
 from hosts.opencode.transcript import read
-from hosts.reading import no_memories as memories
+from hosts.shared.reading import no_memories as memories
 
 __all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]

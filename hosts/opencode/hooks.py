@@ -11,10 +11,10 @@ from dataclasses import replace
 from hosts.opencode.sessions import NAME, transcript_of
 from hosts.opencode.transcript import as_typed
 from hosts.protocol import Payload
-from hosts.reading import dict_at, required, text_at
-from hosts.skills import is_expansion
+from hosts.shared.reading import dict_at, required, text_at
+from hosts.shared.skills import is_expansion
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle.events import Event, Moment
+from plugin_core.events import Event, Moment
 from plugin_core.settings import Settings
 
 _OPENINGS = {"start": Moment.START, "compacted": Moment.COMPACTED}

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from sqlite3 import Connection
 
-from hosts.databases import open_read_only, table_names, transcripts_in_each
 from hosts.protocol import Environment
-from hosts.reading import host_folder
+from hosts.shared.databases import open_read_only, table_names, transcripts_in_each
+from hosts.shared.reading import host_folder
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle.events import Transcript
+from plugin_core.events import Transcript
 from plugin_core.settings import Settings
 
 NAME = "opencode"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from sqlite3 import Connection, Row
 from typing import Any
 
-from hosts.databases import table_names
-from hosts.reading import dict_at, dicts_at, object_in, text_at
+from hosts.shared.databases import table_names
+from hosts.shared.reading import dict_at, dicts_at, object_in, text_at
 
 Data = dict[str, Any]
 Position = list[int | str]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from hosts.opencode.tables import Call
-from hosts.reading import dict_at, dicts_at, text_at
-from plugin_core.lifecycle.events import Role
-from plugin_core.text import one_line
+from hosts.shared.reading import dict_at, dicts_at, text_at
+from plugin_core.events import Role
+from plugin_core.util.text import one_line
 
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 

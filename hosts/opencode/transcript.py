@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from hosts.databases import open_read_only, table_names
 from hosts.opencode.sessions import folder_of
 from hosts.opencode.tables import Message, messages_1x, messages_2x
 from hosts.opencode.tool_calls import effects
-from hosts.skills import is_expansion
-from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
+from hosts.shared.databases import open_read_only, table_names
+from hosts.shared.skills import is_expansion
+from plugin_core.events import Batch, Cursor, Entry, Transcript
 
 MESSAGES_PER_BATCH = 100
 

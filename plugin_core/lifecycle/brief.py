@@ -2,15 +2,14 @@
 
 import json
 
-from plugin_core.catalog import IN_LIST, Catalog
-from plugin_core.lifecycle.envelope import indented, label, note_line
-from plugin_core.lifecycle.sections import Line, Section
+from plugin_core.envelope import Line, Section, indented, label, note_line
+from plugin_core.language.specificity import is_follow_up
 from plugin_core.projects import Project
 from plugin_core.records import Message, Note
-from plugin_core.search.specificity import is_follow_up
-from plugin_core.standing import current
-from plugin_core.state import Context
-from plugin_core.text import clip, clip_middle
+from plugin_core.store.catalog import IN_LIST, Catalog
+from plugin_core.store.standing import current
+from plugin_core.store.state import Context
+from plugin_core.util.text import clip, clip_middle
 
 MAX_CHARACTERS = 3_000
 _NOTE_CHARACTERS = 400

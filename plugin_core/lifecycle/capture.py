@@ -4,21 +4,21 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from plugin_core.jsonl import MAX_LINE_BYTES
-from plugin_core.lifecycle import envelope
-from plugin_core.lifecycle.events import Batch, Cursor, Entry, Transcript
-from plugin_core.lifecycle.requests import requested_note
-from plugin_core.pauses import pause_finder
+from plugin_core import envelope
+from plugin_core.events import Batch, Cursor, Entry, Transcript
+from plugin_core.extract.requests import requested_note
+from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.projects import project_of_session
 from plugin_core.records import GLOBAL, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.settings import Settings
-from plugin_core.standing import current
-from plugin_core.state import Context, Reading
-from plugin_core.store import Store
-from plugin_core.text import one_line
-from plugin_core.withholding import Withholding, held_text, without_held_text
+from plugin_core.store.standing import current
+from plugin_core.store.state import Context, Reading
+from plugin_core.store.store import Store
+from plugin_core.store.withholding import Withholding, held_text, without_held_text
+from plugin_core.util.jsonl import MAX_LINE_BYTES
+from plugin_core.util.text import one_line
 
 Reader = Callable[[Transcript, Cursor], Iterator[Batch]]
 

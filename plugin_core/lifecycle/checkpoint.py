@@ -2,13 +2,12 @@
 
 import re
 
-from plugin_core.catalog import Catalog
-from plugin_core.lifecycle.envelope import indented, label
-from plugin_core.lifecycle.sections import Line, Section
+from plugin_core.envelope import Line, Section, indented, label
+from plugin_core.language.specificity import is_follow_up
 from plugin_core.records import Message
-from plugin_core.search.specificity import is_follow_up
-from plugin_core.standing import current
-from plugin_core.text import clip, clip_middle, one_line
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.standing import current
+from plugin_core.util.text import clip, clip_middle, one_line
 
 MAX_CHARACTERS = 6_000
 _RULE = re.compile(

@@ -3,15 +3,14 @@
 import time
 from collections.abc import Callable
 
-from plugin_core.catalog import Catalog
+from plugin_core.envelope import Line, Section, note_line
 from plugin_core.lifecycle.brief import stopping_point
 from plugin_core.lifecycle.checkpoint import checkpoint_sections, working_messages
-from plugin_core.lifecycle.envelope import note_line
-from plugin_core.lifecycle.sections import Line, Section
 from plugin_core.projects import Project
 from plugin_core.records import Message, Note
-from plugin_core.state import Context
-from plugin_core.store import Store
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.state import Context
+from plugin_core.store.store import Store
 
 ACTIVE_SECONDS = 12 * 3600
 """New sessions join a thread that was continued, until this long after the last one did."""

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from plugin_core import graph
-from plugin_core.catalog import Catalog
 from plugin_core.errors import HoldoverError
-from plugin_core.memory import Memory
 from plugin_core.projects import Project, is_in_repository, project_given, project_of_session
 from plugin_core.records import GLOBAL, Item, Note
+from plugin_core.runtime import Memory
 from plugin_core.settings import Settings
-from plugin_core.state import Context
-from plugin_core.store import Store
-from plugin_core.text import clip
+from plugin_core.store import links
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.state import Context
+from plugin_core.store.store import Store
+from plugin_core.util.text import clip
 
 Data = dict[str, Any]
 
@@ -88,7 +88,7 @@ class Call:
         found = self._visible(self.catalog.with_ids([match[0]] if match else []))
         found = found or self._visible(self.catalog.messages(_FIRST_OF_SESSION, name.strip()))[:1]
         if not found:
-            found = self._visible(self.catalog.with_ids(graph.named(self.catalog, name)))
+            found = self._visible(self.catalog.with_ids(links.named(self.catalog, name)))
             found = [each for each in found if each.project in self.project().scope] or found
         if len(found) > 1:
             raise HoldoverError(f"{clip(name, 40)!r} could be {' or '.join(each.id for each in found)}. Give the id.")

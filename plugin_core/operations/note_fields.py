@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from plugin_core import envelope
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle import envelope
 from plugin_core.operations.call import LIVE_SECONDS, Call, Data
 from plugin_core.operations.selection import moment
 from plugin_core.records import KINDS
 from plugin_core.redaction import redact
-from plugin_core.text import clip, one_line, printable
-from plugin_core.withholding import Withholding
+from plugin_core.store.withholding import Withholding
+from plugin_core.util.text import clip, one_line, printable
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_LINE_CHARACTERS = 300

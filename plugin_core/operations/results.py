@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from plugin_core.catalog import Catalog
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Data
 from plugin_core.records import Item, Message, Note
-from plugin_core.standing import Standing, standings
-from plugin_core.text import clip, clip_middle, one_line
-from plugin_core.times import iso
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.standing import Standing, standings
+from plugin_core.util.text import clip, clip_middle, one_line
+from plugin_core.util.times import iso
 
 DEFAULT_LIMIT, MAX_LIMIT = 20, 100
 LISTED_CHARACTERS = 20_000

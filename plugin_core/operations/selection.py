@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from plugin_core.catalog import IN_LIST
 from plugin_core.errors import HoldoverError
+from plugin_core.language.periods import period_in
 from plugin_core.operations.call import Call
 from plugin_core.records import KINDS, Item, Message, Note
-from plugin_core.search.periods import period_in
 from plugin_core.search.query import Filter
-from plugin_core.times import parse_time
+from plugin_core.store.catalog import IN_LIST
+from plugin_core.util.times import parse_time
 
 _IN_SESSION = """key IN (SELECT key FROM items WHERE session_key IN (SELECT key FROM sessions WHERE session = ?)
                  UNION SELECT key FROM items WHERE kind != 'message' AND json_extract(record, '$.session') = ?)"""

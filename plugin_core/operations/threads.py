@@ -3,15 +3,15 @@
 import secrets
 import time
 
+from plugin_core.envelope import fit
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle import checkpoint, threads
-from plugin_core.lifecycle.sections import fit
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.note_fields import checked_line, checked_text
 from plugin_core.operations.results import DEFAULT_LIMIT, check_page, described, paging
 from plugin_core.records import Note, derived_id
-from plugin_core.state import Context
-from plugin_core.times import iso
+from plugin_core.store.state import Context
+from plugin_core.util.times import iso
 from plugin_core.vault.links import link_name
 
 

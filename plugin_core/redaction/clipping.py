@@ -3,7 +3,7 @@
 from plugin_core.redaction import redact
 from plugin_core.redaction.private_tags import find_private
 from plugin_core.redaction.spans import Span, replace_spans
-from plugin_core.text import clip_middle
+from plugin_core.util.text import clip_middle
 
 _LONGEST_SECRET = 20_000
 

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from plugin_core.catalog import ALL_CHUNKS, IN_LIST, PLACES_PER_SESSION, Catalog
-from plugin_core.graph import edges_of
+from plugin_core.language.specificity import is_character_pair
+from plugin_core.language.terms import terms_of
 from plugin_core.records import Message, Note
-from plugin_core.search.chunks import MAX_CHARACTERS
 from plugin_core.search.query import Filter
-from plugin_core.search.specificity import is_character_pair
-from plugin_core.search.terms import terms_of
+from plugin_core.store.catalog import ALL_CHUNKS, IN_LIST, PLACES_PER_SESSION, Catalog
+from plugin_core.store.chunks import MAX_CHARACTERS
+from plugin_core.store.links import edges_of
+from plugin_core.util.text import clip
 
 _MOST_TERMS = 32
 _LINKS_FOLLOWED_FROM = 3
@@ -22,6 +23,10 @@ _IMAGINED_CHUNKS = 50
 _TERMS_LOOKED_UP = 2_000
 _SELECT = """SELECT chunks.key, id, kind, role, speaker, project, host, time, place, start, stop, terms
              FROM chunks JOIN items ON items.key = item"""
+
+GIST_CHARACTERS = 500
+_LINE_CHARACTERS = 250
+_MOST_LINES = 400
 
 
 @dataclass(frozen=True)
@@ -156,3 +161,22 @@ def _admitted(rows: list[Any], terms: Terms, filter: Filter) -> list[Candidate]:
                 Candidate(key, id, kind, role, speaker, project, host, time, place, start, stop, held, matches)
             )
     return candidates
+
+
+def gist(text: str, terms: Terms) -> str:
+    """Of a pasted log, the few lines that hold the rarest terms that the store knows, in their own order."""
+    if len(text) <= GIST_CHARACTERS:
+        return text
+    lines = list(dict.fromkeys(filter(None, map(str.strip, text.replace(". ", ".\n").splitlines()))))
+    if len(lines) > _MOST_LINES:
+        lines = lines[: _MOST_LINES // 2] + lines[-_MOST_LINES // 2 :]
+    held = {line: terms.rarity.keys() & terms_of(line[: _LINE_CHARACTERS * 2]) for line in lines}
+    held = {line: found for line, found in held.items() if found}
+    chosen, room = set(), GIST_CHARACTERS
+    while held and room > 0:
+        best = max(held, key=lambda line: sum(terms.rarity[term] for term in held[line]))
+        chosen.add(best)
+        room -= min(len(best), _LINE_CHARACTERS)
+        covered = held[best]
+        held = {line: left for line, found in held.items() if (left := found - covered)}
+    return " ".join(clip(line, _LINE_CHARACTERS) for line in lines if line in chosen) or text[:GIST_CHARACTERS]

@@ -8,21 +8,20 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from plugin_core.catalog import EMBEDDED_FIRST, IN_LIST
 from plugin_core.errors import HoldoverError
+from plugin_core.language.periods import Period, period_in
 from plugin_core.records import KINDS, Message
 from plugin_core.search import candidates, ranking
-from plugin_core.search.calibration import Scale, scale_of
-from plugin_core.search.candidates import Candidate, Ranked, Terms
-from plugin_core.search.embedder import Embedder, Vectors
-from plugin_core.search.gist import gist
-from plugin_core.search.index import Index
-from plugin_core.search.passages import passages
-from plugin_core.search.periods import Period, period_in
+from plugin_core.search.candidates import Candidate, Ranked, Terms, gist
+from plugin_core.search.index.index import Index
+from plugin_core.search.index.tables import Table
+from plugin_core.search.index.upkeep import Upkeep
+from plugin_core.search.models.embedder import Embedder, Vectors
+from plugin_core.search.models.scale import Scale, scale_of
 from plugin_core.search.query import Filter, Query
-from plugin_core.search.tables import Table
-from plugin_core.search.upkeep import Upkeep
-from plugin_core.store import Store
+from plugin_core.store.catalog import EMBEDDED_FIRST, IN_LIST
+from plugin_core.store.passages import passages
+from plugin_core.store.store import Store
 
 T = TypeVar("T")
 

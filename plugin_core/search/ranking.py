@@ -2,12 +2,19 @@
 
 import math
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
+from plugin_core.language.periods import Period
+from plugin_core.language.terms import terms_of
 from plugin_core.records import SPOKEN_ROLES
-from plugin_core.search.candidates import Candidate, Terms
-from plugin_core.search.periods import Period
+from plugin_core.search.candidates import GIST_CHARACTERS, Candidate, Terms
 from plugin_core.search.query import Query
-from plugin_core.search.terms import terms_of
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.passages import passages
+from plugin_core.util.text import clip_middle
+
+if TYPE_CHECKING:
+    from plugin_core.search.models.local import Reranker
 
 # An answer seldom repeats the words of its question, so earlier chunks lend more of their terms than later ones.
 NEIGHBOURS = {-2: 0.6, -1: 0.9, 1: 0.5, 2: 0.3}
@@ -30,6 +37,10 @@ WEIGHTS = {
 _FOREIGN_SHARE = 0.7
 _SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 1.2, 0.4, 25
 _MEANING_RANGE = 0.25
+
+DEPTH = 20
+WEIGHT = 0.08
+"""More than this and the cross-encoder, which reads one passage alone, outvotes what the neighbours show."""
 
 
 def rank(candidates: list[Candidate], query: Query, terms: Terms, period: Period | None) -> list[Candidate]:
@@ -116,3 +127,12 @@ def _meanings(candidates: list[Candidate]) -> list[float]:
 def _scaled(values: list[float]) -> list[float]:
     best = max(values, default=0.0) or 1.0
     return [value / best for value in values]
+
+
+def rerank(reranker: "Reranker", catalog: Catalog, query: str, ranked: list[Candidate]) -> list[Candidate]:
+    texts = passages(catalog, [each.key for each in ranked[:DEPTH]])
+    best = [each for each in ranked[:DEPTH] if each.key in texts]
+    logits = reranker.scores(clip_middle(query, GIST_CHARACTERS), [texts[each.key] for each in best]) if best else []
+    for each, logit in zip(best, logits, strict=True):
+        each.score += WEIGHT * (logit - min(logits))
+    return sorted(ranked, key=lambda each: each.score, reverse=True)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text
-from plugin_core.store import Store
-from plugin_core.sync.merging import only_grows
+from plugin_core.store.store import Store
+from plugin_core.sync.merge import only_grows
 from plugin_core.sync.repository import Files, Repository
-from plugin_core.text import counted
+from plugin_core.util.files import decode_text
+from plugin_core.util.text import counted
 from plugin_core.vault import attachments, conflicts, history, notes, tombstones
 from plugin_core.vault.layout import FORMAT_FILE, is_in
 

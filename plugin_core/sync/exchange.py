@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from plugin_core.errors import HoldoverError
-from plugin_core.store import Store
+from plugin_core.store.store import Store
 from plugin_core.sync.accidents import SuspectLosses, find_losses
-from plugin_core.sync.forgetting import drop_forgotten, forgotten_by_name
-from plugin_core.sync.merging import differing, merge, only_grows, remove, restore
+from plugin_core.sync.merge import differing, drop_forgotten, forgotten_by_name, merge, only_grows, remove, restore
 from plugin_core.sync.remotes import Remote
 from plugin_core.sync.repository import BRANCH, Files, Repository
 from plugin_core.sync.scope import local_names, travels

@@ -13,9 +13,9 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from plugin_core.errors import HoldoverError
-from plugin_core.files import make_private_folder, replace_file
 from plugin_core.sync.remotes import Remote
-from plugin_core.text import one_line
+from plugin_core.util.files import make_private_folder, replace_file
+from plugin_core.util.text import one_line
 from plugin_core.vault.layout import Vault
 
 FOLDER = ".holdover-sync"

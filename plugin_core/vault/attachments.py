@@ -4,10 +4,10 @@ import base64
 import re
 from contextlib import suppress
 
-from plugin_core.files import replace_file
 from plugin_core.redaction import redact
-from plugin_core.saved_text import decode_escaped
-from plugin_core.text import slug
+from plugin_core.util.files import replace_file
+from plugin_core.util.saved_text import decode_escaped
+from plugin_core.util.text import slug
 from plugin_core.vault.file_secrets import Finding, remove_secrets
 from plugin_core.vault.layout import Vault
 

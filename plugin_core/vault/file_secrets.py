@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plugin_core.redaction import Span, find_secrets, redact
 from plugin_core.redaction.spans import marker
-from plugin_core.saved_text import Edit, decode_escaped
+from plugin_core.util.saved_text import Edit, decode_escaped
 from plugin_core.vault import front_matter
 
 _MOST_PASSES = 6

@@ -6,11 +6,11 @@ from collections.abc import Container
 from dataclasses import fields
 from pathlib import Path
 
-from plugin_core.files import append_lines, replace_file
-from plugin_core.jsonl import Row, parse_row
 from plugin_core.records import Message, derived_id
-from plugin_core.text import slug
-from plugin_core.times import iso, parse_time
+from plugin_core.util.files import append_lines, replace_file
+from plugin_core.util.jsonl import Row, parse_row
+from plugin_core.util.text import slug
+from plugin_core.util.times import iso, parse_time
 from plugin_core.vault.layout import Vault
 
 FOLDER = "history"

@@ -11,9 +11,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from plugin_core.errors import HoldoverError
-from plugin_core.files import append_lines, decode_text, replace_file
 from plugin_core.home import Home
 from plugin_core.records import derived_id
+from plugin_core.util.files import append_lines, decode_text, replace_file
 
 FORMAT = 1
 FORMAT_FILE = "holdover-format"

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text, replace_file
 from plugin_core.records import GLOBAL, KINDS, Note, derived_id
 from plugin_core.redaction import redact
-from plugin_core.saved_text import decode
-from plugin_core.text import clip_middle, one_line, slug
-from plugin_core.times import iso, parse_time
+from plugin_core.util.files import decode_text, replace_file
+from plugin_core.util.saved_text import decode
+from plugin_core.util.text import clip_middle, one_line, slug
+from plugin_core.util.times import iso, parse_time
 from plugin_core.vault import front_matter
 from plugin_core.vault.layout import Vault
 from plugin_core.vault.links import links_in, targets_in

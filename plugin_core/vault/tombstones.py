@@ -1,10 +1,12 @@
 """The ids of what was forgotten, so that no capture or sweep brings it back. Ids are hashes: no text is kept."""
 
+import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
 
-from plugin_core.files import append_lines, decode_text
+from plugin_core.records import Note, derived_id, owner_of
+from plugin_core.util.files import append_lines, decode_text
 from plugin_core.vault.layout import Vault
 
 FOLDER = "tombstones"
@@ -62,3 +64,25 @@ def _lines_of(paths: Iterable[Path]) -> frozenset[str]:
 
 def ids_for_sync(lines: Iterable[str]) -> set[str]:
     return {line.partition("@")[0] for line in lines if "@" in line}
+
+
+def line_bans(note: Note) -> set[str]:
+    """Tombstones for a copy's lines. The host goes on editing its file, which gives the next copy a new id."""
+    return {ban for line in note.text.splitlines() if (ban := _ban(note, line))}
+
+
+def without_banned_lines(note: Note, forgotten: Set[str]) -> str:
+    lines = note.text.splitlines()
+    kept = [line for line in lines if _ban(note, line) not in forgotten]
+    if kept == lines:
+        return note.text
+    return "\n".join(kept).strip() if any(_ban(note, line) for line in kept) else ""
+
+
+def _ban(note: Note, line: str) -> str:
+    """Empty for a heading or a rule, which many memories share. A bullet or its number makes no difference."""
+    words = re.findall(r"[^\W_]+", re.sub(r"^\s*\d+[.)] ", "", line).casefold())
+    is_markup = (
+        not words or line.lstrip().startswith(("#", "```")) or (len(words) < 4 and line.rstrip(" *").endswith(":"))
+    )
+    return "" if is_markup else derived_id("s", owner_of(note.project), note.host, words)

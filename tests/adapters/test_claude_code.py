@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from hosts import claude_code
+from plugin_core import envelope
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle import envelope
-from plugin_core.lifecycle.events import Moment, Transcript
+from plugin_core.events import Moment, Transcript
 from plugin_core.settings import Settings
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess

@@ -14,9 +14,9 @@ import zstandard
 from hosts import codex
 from installers import codex as installer
 from installers.protocol import Context
+from plugin_core import envelope
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle import envelope
-from plugin_core.lifecycle.events import Moment, Transcript
+from plugin_core.events import Moment, Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
 

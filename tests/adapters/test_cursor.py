@@ -14,13 +14,14 @@ from pathlib import Path
 
 import pytest
 
-from hosts import adapter_for, claude_code, cursor
-from hosts.skills import SKILLS
+from hosts import claude_code, cursor
+from hosts.registry import adapter_for
+from hosts.shared.skills import SKILLS
 from installers import cursor as installer
-from installers.formats import read_config
 from installers.protocol import Context
-from plugin_core.lifecycle import envelope
-from plugin_core.lifecycle.events import Moment, Transcript
+from installers.writer.formats import read_config
+from plugin_core import envelope
+from plugin_core.events import Moment, Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
 

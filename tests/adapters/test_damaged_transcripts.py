@@ -9,7 +9,7 @@ import pytest
 import zstandard
 
 from holdover.sweep import sweep
-from plugin_core import jsonl
+from plugin_core.util import jsonl
 from tests.support.in_process import InProcess
 
 

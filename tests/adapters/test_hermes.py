@@ -9,8 +9,8 @@ import pytest
 
 from hosts import hermes
 from plugin_core.errors import HoldoverError
+from plugin_core.events import Moment, Transcript
 from plugin_core.lifecycle.capture import Source, to_message
-from plugin_core.lifecycle.events import Moment, Transcript
 from plugin_core.settings import Settings
 from tests.support.hermes_store import SUMMARY, HermesStore
 

@@ -9,7 +9,7 @@ import pytest
 from holdover.sweep import sweep
 from hosts import copilot
 from plugin_core.settings import Settings
-from plugin_core.times import iso
+from plugin_core.util.times import iso
 from tests.support.in_process import InProcess
 
 TIME = "2026-01-05T10:00:00Z"

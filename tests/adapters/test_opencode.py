@@ -10,11 +10,11 @@ import pytest
 
 from hosts import opencode
 from hosts.opencode import transcript as reader
-from hosts.skills import SKILLS, render_body
+from hosts.shared.skills import SKILLS, render_body
 from installers import opencode as installer
 from installers.protocol import Context
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle.events import Moment, Transcript
+from plugin_core.events import Moment, Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
 

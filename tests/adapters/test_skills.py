@@ -2,9 +2,10 @@
 
 import pytest
 
-from hosts import claude_code, skills
+from hosts import claude_code
 from hosts.cursor.conversation import is_our_command as is_ours_in_cursor
 from hosts.gemini.transcript import typed_in as typed_in_gemini
+from hosts.shared import skills
 from plugin_core.settings import Settings
 
 each_skill = pytest.mark.parametrize("skill", skills.SKILLS, ids=lambda skill: skill.name)

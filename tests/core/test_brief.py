@@ -1,6 +1,6 @@
 """What a session is told at its start."""
 
-from plugin_core.lifecycle import envelope
+from plugin_core import envelope
 from tests.support.conversation import Conversation
 
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from plugin_core.lifecycle import envelope
+from plugin_core import envelope
 from tests.support.conversation import Conversation
 
 CLOSE = "</holdover-memory>"

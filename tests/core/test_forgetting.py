@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from plugin_core.erasing import erase
+from plugin_core.store.erase import erase
 from tests.support.conversation import Conversation
 from tests.support.product import Holdover
 from tests.support.serving import eventually

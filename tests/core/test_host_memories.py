@@ -3,7 +3,7 @@
 import pytest
 
 from holdover.sweep import sweep
-from plugin_core.standing import current
+from plugin_core.store.standing import current
 
 
 @pytest.fixture

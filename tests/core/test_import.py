@@ -5,7 +5,7 @@ import json
 import pytest
 
 from plugin_core.errors import HoldoverError
-from plugin_core.importing import check_file, import_file
+from plugin_core.transfer.conversations import check_file, import_file
 from tests.support.conversation import Conversation
 
 YES = {"session": "a", "role": "user", "text": "Yes."}

@@ -3,8 +3,8 @@
 import time
 
 from holdover.worker import client
+from plugin_core import envelope
 from plugin_core.home import Home
-from plugin_core.lifecycle import envelope
 from tests.support.conversation import Conversation
 
 EXPORT = "The nightly warehouse export times out unless it streams in batches of 750 rows."

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from plugin_core.erasing import erase
+from plugin_core.store.erase import erase
 from tests.support.conversation import Conversation
 
 

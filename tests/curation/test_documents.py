@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from plugin_core.documents.fetching import MAX_BYTES, fetch, is_public
 from plugin_core.errors import HoldoverError
+from plugin_core.network.fetch import MAX_BYTES, fetch, is_public
 from tests.support.web import Answer
 
 PAGE = "<title>Tides &amp; times</title><nav>Menu</nav><script>track()</script><h1>Tides</h1><p>Café opens\nat dawn."

@@ -12,8 +12,8 @@ from random import Random
 
 from mcp import Client, StdioServerParameters
 
-from holdover.checkup import recorded_faults
-from hosts import HOSTS
+from holdover.doctor import recorded_faults
+from hosts.registry import HOSTS
 from plugin_core.home import Home
 from tests.endurance.workload import LONG, SEED, exchange, report
 from tests.support.made_up_hosts import AGENTS

@@ -9,8 +9,8 @@ import pytest
 from installers import codex as installer
 from installers.codex_trust import trust_in
 from installers.edits import Item
-from installers.formats import read_config
 from installers.protocol import Context
+from installers.writer.formats import read_config
 from tests.hosts.rig.codex_server import app_server
 
 ENVELOPE = "<holdover-memory>"

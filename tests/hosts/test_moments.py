@@ -2,7 +2,7 @@
 
 import pytest
 
-from hosts.skills import SKILLS
+from hosts.shared.skills import SKILLS
 from tests.support.talk import wait_for_capture
 
 RENAMED = {("opencode", "init"): "holdover-init", ("hermes", "memory"): "holdover-memory"}

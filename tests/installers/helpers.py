@@ -3,9 +3,9 @@
 import os
 from types import SimpleNamespace
 
-from installers.changes import to_install, to_uninstall
 from installers.edits import Item, Member
-from installers.writer import apply
+from installers.writer.apply import apply
+from installers.writer.changes import to_install, to_uninstall
 
 
 def made_up_host(folder, *edits, name="made-up"):

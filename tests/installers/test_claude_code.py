@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from hosts.skills import SKILLS, Skill, render
+from hosts.shared.skills import SKILLS, Skill, render
 from installers import claude_code
-from installers.formats import read_config
 from installers.status import host_status
+from installers.writer.formats import read_config
 from tests.installers.helpers import install, snapshot, uninstall
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from installers import INSTALLERS
 from installers.edits import File
-from installers.formats import read_config
-from installers.preview import snippets
+from installers.writer.formats import read_config
+from installers.writer.preview import snippets
 from tests.installers.helpers import install, snapshot
 from tests.support.repositories import git
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from installers.formats import read_config
+from installers.writer.formats import read_config
 from tests.installers.helpers import snapshot
 
 WITHOUT_WORKER = """

@@ -11,12 +11,12 @@ from holdover.sweep import sweep
 from installers import INSTALLERS, antigravity, claude_desktop, gemini, vscode, windsurf
 from installers.common import application_data
 from installers.edits import File
-from installers.formats import read_config
 from installers.status import host_status
+from installers.writer.formats import read_config
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.settings import Settings
-from plugin_core.store import Store
+from plugin_core.store.store import Store
 from tests.installers.helpers import install, snapshot, uninstall
 from tests.installers.test_real_files import AWKWARD, TIDY
 

@@ -12,8 +12,8 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from installers import entries
-from installers.formats import Document, read_config
+from installers.writer import entries
+from installers.writer.formats import Document, read_config
 from tests.installers.helpers import install, typical_host, uninstall
 
 seeded = settings(

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from installers.edits import Item, Member, Required
-from installers.formats import read_config
+from installers.writer.formats import read_config
 from plugin_core.errors import HoldoverError
 from tests.installers.helpers import handler, install, made_up_host, server, typical_host, uninstall
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from hosts import HOSTS
+from hosts.registry import HOSTS
 from installers.schedule import log_path, scheduler_for, shell_command
 from plugin_core.errors import HoldoverError
 from plugin_core.settings import Settings

@@ -8,10 +8,11 @@ import sys
 
 import pytest
 
-from installers import claude_code, writer
-from installers.changes import to_install
+from installers import claude_code
 from installers.edits import File, Item
-from installers.formats import jsonc, read_config
+from installers.writer import apply as writer
+from installers.writer.changes import to_install
+from installers.writer.formats import jsonc, read_config
 from plugin_core.errors import HoldoverError
 from tests.installers.helpers import install, made_up_host, snapshot, typical_host, uninstall
 

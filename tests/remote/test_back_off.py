@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from holdover.remote.outbox import Outbox
-from holdover.remote.relay import Relay
+from holdover.remote.client.outbox import Outbox
+from holdover.remote.client.relay import Relay
+from plugin_core.events import Event, Moment
 from plugin_core.home import Home
-from plugin_core.lifecycle.events import Event, Moment
-from plugin_core.memory import Memory
 from plugin_core.operations.call import Call
+from plugin_core.runtime import Memory
 from plugin_core.settings import Settings
 from tests.support.conversation import Conversation
 from tests.support.dripping import dripping

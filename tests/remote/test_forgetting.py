@@ -1,6 +1,6 @@
 """What is forgotten on a server is gone from the client too."""
 
-from holdover.remote.outbox import Outbox
+from holdover.remote.client.outbox import Outbox
 from plugin_core.home import Home
 from plugin_core.records import Message
 from plugin_core.settings import load_settings

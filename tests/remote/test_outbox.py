@@ -5,14 +5,14 @@ import json
 import httpx
 import pytest
 
-from holdover.remote import connection
-from holdover.remote.outbox import Outbox
-from holdover.remote.relay import Relay
+from holdover.remote.client import connection
+from holdover.remote.client.outbox import Outbox
+from holdover.remote.client.relay import Relay
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
-from plugin_core.memory import Memory
 from plugin_core.operations.call import Call
 from plugin_core.records import Message
+from plugin_core.runtime import Memory
 from plugin_core.settings import Settings
 
 SETTINGS = Settings(server="http://127.0.0.1", token="any")

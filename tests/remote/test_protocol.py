@@ -6,8 +6,8 @@ from dataclasses import MISSING, fields
 import pytest
 
 from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, circumstances
-from holdover.remote.served import SERVED
-from plugin_core.lifecycle.events import Event, Moment
+from holdover.remote.server.served import SERVED
+from plugin_core.events import Event, Moment
 from plugin_core.operations import OPERATIONS
 from plugin_core.records import Message
 

@@ -14,8 +14,8 @@ import pytest
 
 from holdover.worker import client
 from plugin_core.home import Home
-from plugin_core.search.downloads import Repository
-from plugin_core.search.models import _load
+from plugin_core.search.models.downloads import Repository
+from plugin_core.search.models.local import _load
 from tests.support.conversation import Conversation
 from tests.support.made_up_hosts import ClaudeCode, Hermes, OpenCode
 from tests.support.processes import linux_only

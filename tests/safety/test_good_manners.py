@@ -12,15 +12,15 @@ from unittest.mock import Mock
 import pytest
 
 from holdover.worker import client
-from plugin_core import database
-from plugin_core.faults import report_fault
 from plugin_core.home import Home
 from plugin_core.operations.call import Call
-from plugin_core.operations.health import settle
+from plugin_core.operations.status import settle
 from plugin_core.records import Message
-from plugin_core.search.index import Index
-from plugin_core.search.models import load_embedder
+from plugin_core.search.index.index import Index
+from plugin_core.search.models.local import load_embedder
 from plugin_core.settings import Settings
+from plugin_core.store import database
+from plugin_core.store.faults import report_fault
 from tests.support.environment import CHECKOUT
 from tests.support.processes import eventually, linux_only
 

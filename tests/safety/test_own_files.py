@@ -9,11 +9,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hosts.claude_code.memory_files import memories
+from plugin_core.envelope import label
 from plugin_core.errors import HoldoverError
-from plugin_core.files import decode_text
-from plugin_core.importing import check_file, import_file
-from plugin_core.lifecycle.envelope import label
 from plugin_core.records import Note
+from plugin_core.transfer.conversations import check_file, import_file
+from plugin_core.util.files import decode_text
 from plugin_core.vault import attachments, notes
 from plugin_core.vault.layout import Vault
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from plugin_core import archive
-from plugin_core.importing import check_file, import_file
 from plugin_core.records import Message
-from plugin_core.rescanning import rescan
+from plugin_core.store.rescan import rescan
+from plugin_core.transfer import archive
+from plugin_core.transfer.conversations import check_file, import_file
 from tests.safety.test_own_files import NOTE, SAVED_AS, TOKEN, put
 from tests.support.in_process import InProcess
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from plugin_core.files import decode_text
-from plugin_core.jsonl import stretches_of
-from plugin_core.lifecycle import envelope
+from plugin_core import envelope
 from plugin_core.records import Message
-from plugin_core.saved_text import decode
-from plugin_core.search.chunks import MAX_CHARACTERS, chunk_spans
-from plugin_core.times import iso, parse_time
+from plugin_core.store.chunks import MAX_CHARACTERS, chunk_spans
+from plugin_core.util.files import decode_text
+from plugin_core.util.jsonl import stretches_of
+from plugin_core.util.saved_text import decode
+from plugin_core.util.times import iso, parse_time
 from plugin_core.vault import front_matter, history
 
 repeatable = settings(deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))

@@ -2,10 +2,10 @@
 
 import json
 
-from plugin_core.erasing import erase
 from plugin_core.records import Message
 from plugin_core.redaction import find_secrets
-from plugin_core.rescanning import Rescanned, rescan
+from plugin_core.store.erase import erase
+from plugin_core.store.rescan import Rescanned, rescan
 from plugin_core.vault import attachments
 from tests.support.conversation import Conversation
 from tests.support.made_up_hosts import AGENTS

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from plugin_core.times import iso
+from plugin_core.util.times import iso
 
 
 def test_a_vault_of_format_1_opens(core):

@@ -4,13 +4,13 @@ import time
 
 import pytest
 
-from holdover.remote.connection import send
-from plugin_core.documents.fetching import fetch
+from holdover.remote.client.connection import send
 from plugin_core.errors import HoldoverError
-from plugin_core.llm import client as llm
-from plugin_core.search.endpoints import EndpointEmbedder
+from plugin_core.network import llm
+from plugin_core.network.fetch import fetch
+from plugin_core.search.models.services import EndpointEmbedder
 from plugin_core.settings import Settings
-from plugin_core.state import State
+from plugin_core.store.state import State
 from tests.support.dripping import WAYS, dripping
 from tests.support.web import Answer, serving
 

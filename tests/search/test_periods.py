@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from plugin_core.search.periods import period_in
+from plugin_core.language.periods import period_in
 
 FRIDAY = datetime(2026, 2, 13, 15).timestamp()
 

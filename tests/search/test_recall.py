@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 from lancedb import connect
 
-from plugin_core.catalog import Catalog
 from plugin_core.home import Home
-from plugin_core.search.reranking import DEPTH, rerank
+from plugin_core.search.ranking import DEPTH, rerank
+from plugin_core.store.catalog import Catalog
 from tests.support.environment import CHECKOUT
 from tests.support.talk import converse, ids_in, injected, load
 

@@ -8,13 +8,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from plugin_core.catalog import Catalog
 from plugin_core.errors import HoldoverError
-from plugin_core.search import calibration
-from plugin_core.search.embedder import unit
-from plugin_core.search.endpoints import EndpointEmbedder
-from plugin_core.search.models import load_embedder
+from plugin_core.search.models import scale as calibration
+from plugin_core.search.models.embedder import unit
+from plugin_core.search.models.local import load_embedder
+from plugin_core.search.models.services import EndpointEmbedder
 from plugin_core.settings import Settings
+from plugin_core.store.catalog import Catalog
 from tests.support.environment import CHECKOUT
 from tests.support.models import ensure_model
 from tests.support.talk import injected

@@ -1,8 +1,8 @@
 """The LanceDB tables over a long life."""
 
-from plugin_core.search import tables
+from plugin_core.search.index import tables
+from plugin_core.search.index.tables import Row, TextTable
 from plugin_core.search.query import Filter
-from plugin_core.search.tables import Row, TextTable
 
 
 def test_replaced_indexes_do_not_pile_up_in_memory_and_no_row_is_lost(tmp_path, monkeypatch):

@@ -8,11 +8,11 @@ import uuid
 from holdover.dispatch import answer_hook, read_transcript
 from holdover.sweep import sweep
 from plugin_core.home import Home
-from plugin_core.lifecycle.moments import Means, handle
+from plugin_core.lifecycle.handle import Means, handle
 from plugin_core.projects import project_at
 from plugin_core.records import Note, derived_id
 from plugin_core.settings import load_settings
-from plugin_core.store import Store
+from plugin_core.store.store import Store
 from tests.support.product import Holdover
 
 

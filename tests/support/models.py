@@ -11,12 +11,12 @@ MODELS = CACHE / "models"
 
 
 def ensure_model():
-    from plugin_core.search.models import embedder_repository
+    from plugin_core.search.models.local import embedder_repository
     from plugin_core.settings import Settings
 
     if not embedder_repository(Settings.model).downloaded(MODELS):
         download = (
-            "import sys, pathlib; from plugin_core.search.models import embedder_repository;"
+            "import sys, pathlib; from plugin_core.search.models.local import embedder_repository;"
             "embedder_repository(sys.argv[1]).download(pathlib.Path(sys.argv[2]))"
         )
         with tempfile.TemporaryDirectory() as home:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from holdover.worker import client
 from plugin_core.home import Home
-from plugin_core.jsonl import read_stretches
+from plugin_core.util.jsonl import read_stretches
 from tests.support.environment import clean_environment
 from tests.support.models import ensure_model
 
@@ -73,7 +73,7 @@ class Holdover:
         return [row for path in paths for stretch in read_stretches(path) for row in stretch.rows]
 
     def faults(self):
-        from holdover.checkup import recorded_faults
+        from holdover.doctor import recorded_faults
 
         return [f"{fault.place}: {fault.detail}" for fault in recorded_faults(Home(self.root))]
 

@@ -6,7 +6,7 @@ import uuid
 
 import httpx
 
-from holdover.remote import tokens
+from holdover.remote.server import tokens
 from plugin_core.home import Home
 
 

@@ -4,11 +4,11 @@ import time
 
 import pytest
 
-from plugin_core.erasing import erase
 from plugin_core.home import Home
 from plugin_core.records import Message, Note, derived_id
 from plugin_core.settings import Settings
-from plugin_core.store import Store
+from plugin_core.store.erase import erase
+from plugin_core.store.store import Store
 from plugin_core.sync.exchange import sync
 from plugin_core.sync.remotes import parse_remote
 from tests.support.repositories import git

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from holdover import checkup
-from plugin_core.sync import merging
+from holdover import doctor
+from plugin_core.sync import merge as merging
 from plugin_core.sync.repository import Repository
 from plugin_core.vault import attachments
 from tests.support.repositories import git
@@ -60,7 +60,7 @@ def test_a_note_edited_on_both_keeps_both_versions_until_one_is_deleted(laptop, 
     converge()
     assert sorted(laptop.items().values()) == ["Deploy on Friday.", "Deploy on Tuesday."]
     [copy] = laptop.store.mirror.conflicts()
-    assert [copy in each.detail for each in checkup._vault(desktop.store) if each.subject == "conflict"] == [True]
+    assert [copy in each.detail for each in doctor._vault(desktop.store) if each.subject == "conflict"] == [True]
 
     (laptop.root / copy).unlink()
     converge()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from plugin_core.home import Home
 from plugin_core.records import Message, derived_id
 from plugin_core.settings import Settings
-from plugin_core.store import Store
+from plugin_core.store.store import Store
 
 MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 

@@ -1,0 +1,140 @@
+"""thread and resume."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from holdover.cli.access import AllProjects, Limit, Offset, ask
+from holdover.cli.output import Json, ago, emit, say, show_rest
+from hosts.programs import PROGRAMS
+from plugin_core.errors import HoldoverError
+from plugin_core.util.text import clip, counted
+from plugin_core.util.times import parse_time
+
+thread = typer.Typer(name="thread", no_args_is_help=True, help="Name a piece of work, and carry it on in any host.")
+Name = Annotated[str, typer.Argument(help="The thread's name.")]
+
+
+@thread.command("name")
+def name_thread(
+    name: Name,
+    state: Annotated[str, typer.Option(metavar="TEXT", help="What is done, and what comes next.")] = "",
+    session: Annotated[str, typer.Option(metavar="S", help="Default: the latest session in this project.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Put a session in a thread, which is made if it is new.
+
+    \b
+    holdover thread name billing-refactor --state "Invoices done; credit notes next"
+    """
+    emit(ask("name_thread", name=name, state=state, session=session), as_json, lambda each: say(_line(each)))
+
+
+@thread.command("list")
+def list_threads(
+    all_projects: AllProjects = False, limit: Limit = 20, offset: Offset = 0, as_json: Json = False
+) -> None:
+    """List threads, the most recently worked on first.
+
+    \b
+    holdover thread list --all-projects
+    """
+
+    def report(result: dict[str, Any]) -> None:
+        say("\n".join(map(_line, result["threads"])) or "No threads yet. `holdover thread name NAME` starts one.")
+        show_rest(result, offset + limit)
+
+    emit(ask("list_threads", all_projects=all_projects, limit=limit, offset=offset), as_json, report)
+
+
+@thread.command("continue")
+def continue_thread(name: Name, as_json: Json = False) -> None:
+    """Have the next sessions in its project, in any host, start from this thread and join it.
+
+    \b
+    holdover thread continue billing-refactor
+    """
+    advice = "New sessions join this thread until `holdover thread leave`, or until none has for 12 hours."
+    emit(ask("continue_thread", name=name), as_json, lambda each: say(f"{_line(each)}\n{advice}"))
+
+
+@thread.command("leave")
+def leave_thread(as_json: Json = False) -> None:
+    """Have new sessions in this project start afresh again.
+
+    \b
+    holdover thread leave
+    """
+    emit(
+        ask("leave_thread"),
+        as_json,
+        lambda result: say(f"Left {result['left']}." if result["left"] else "None was active."),
+    )
+
+
+def resume(
+    name: Annotated[str | None, typer.Argument(help="A thread's name. Default: pick from a list.")] = None,
+    host: Annotated[str | None, typer.Option(metavar="H", help="Default: pick from those on your PATH.")] = None,
+) -> None:
+    """Pick a thread or a recent session, and open a host that carries on from it.
+
+    \b
+    holdover resume
+    holdover resume billing-refactor --host codex
+    """
+    available = [each for each, program in PROGRAMS.items() if shutil.which(program[0])]
+    if not available or (host and host not in available):
+        wanted = " or ".join(
+            program[0] for each, program in PROGRAMS.items() if host in (each, None) or host not in PROGRAMS
+        )
+        raise HoldoverError(
+            f"Found no {wanted} on your PATH. Run `holdover thread continue NAME`, then open it yourself."
+        )
+    name = name or _pick_work()
+    host = host or available[_pick("Open it in", available)]
+    chosen = ask("continue_thread", name=name)
+    program, *arguments = PROGRAMS[host]
+    folder = chosen["folder"] if os.path.isdir(chosen["folder"] or "") else None
+    say(f"Opening {host} on {chosen['title']}.")
+    command = [shutil.which(program) or program, *arguments]
+    if sys.platform == "win32":  # It has no way to replace a process.
+        raise typer.Exit(subprocess.run(command, cwd=folder, check=False).returncode)
+    os.chdir(folder or ".")
+    os.environ["PWD"] = os.getcwd()
+    os.execv(command[0], command)
+
+
+def _pick_work() -> str:
+    threads = ask("list_threads", all_projects=True, limit=10)["threads"]
+    named = {member for each in threads for member in each["sessions"]}
+    sessions = [
+        each for each in ask("sessions", limit=8)["sessions"] if f"{each['host']}:{each['session']}" not in named
+    ]
+    if not threads and not sessions:
+        raise HoldoverError("There is nothing to resume yet.")
+    lines = [f"{clip(each['summary'], 60)}  ({each['host']}, {ago(parse_time(each['time']))})" for each in sessions]
+    number = _pick("Carry on with", [*map(_line, threads), *lines])
+    if number < len(threads):
+        return str(threads[number]["id"])
+    session = sessions[number - len(threads)]
+    return str(ask("name_thread", name=clip(session["summary"], 40), session=session["id"])["id"])
+
+
+def _pick(question: str, choices: Sequence[str]) -> int:
+    if len(choices) == 1:
+        return 0
+    for number, choice in enumerate(choices, 1):
+        say(f"{number:>3}  {choice}")
+    while not 1 <= (answer := int(typer.prompt(question, default=1, type=int))) <= len(choices):
+        say(f"Choose from 1 to {len(choices)}.")
+    return answer - 1
+
+
+def _line(each: dict[str, Any]) -> str:
+    about = (counted(len(each["sessions"]), "session"), each["last_host"], ago(parse_time(each["last_active"])))
+    return f"{each['title']}  ({', '.join(filter(None, (*about, each['project'], each['active'] and 'active')))})"

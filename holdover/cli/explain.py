@@ -1,0 +1,123 @@
+"""why, stats and view."""
+
+import os
+import threading
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+from holdover.cli.access import AllProjects, ask
+from holdover.cli.output import Json, ago, emit, say
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.util.text import clip, counted, one_line
+from plugin_core.util.times import parse_time
+
+
+def why(
+    number: Annotated[int | None, typer.Argument(help="A prompt's number from --list. Default: the last here.")] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the latest prompts instead.")] = False,
+    all_projects: AllProjects = False,
+    as_json: Json = False,
+) -> None:
+    """Show what a prompt was given, what was held back, and why.
+
+    \b
+    holdover why
+    holdover why --list
+    """
+
+    def report(result: dict[str, Any]) -> None:
+        for prompt in result["prompts"]:
+            (_show_line if listing else _show_reasons)(prompt)
+        if not result["prompts"]:
+            say("No prompt has been searched in this project yet.")
+
+    emit(ask("why", number=number, all_projects=all_projects, limit=20 if listing else 1), as_json, report)
+
+
+def stats(as_json: Json = False) -> None:
+    """Show how much is stored, how often recall speaks, and what it costs.
+
+    \b
+    holdover stats
+    """
+    emit(ask("stats"), as_json, _show_stats)
+
+
+def _show_line(prompt: dict[str, Any]) -> None:
+    given = f"{prompt['characters']:,} chars" if prompt["characters"] else "silent"
+    when, text = ago(parse_time(prompt["time"])), clip(one_line(prompt["prompt"]), 70)
+    say(f"{prompt['number']:>6}  {when:<15} {given:<12} {text}")
+
+
+def _show_reasons(prompt: dict[str, Any]) -> None:
+    say(f"Prompt {prompt['number']}, {ago(parse_time(prompt['time']))} in {prompt['host']}:", "bold")
+    say(f"  {one_line(prompt['prompt']) or '(Its text was not kept.)'}\n")
+    given = f"Injected {counted(prompt['characters'], 'character')}" if prompt["characters"] else "Said nothing"
+    say(f"{given}, after {prompt['milliseconds']:.0f} ms in the worker.\n", "bold")
+    if prompt["injected"]:
+        say(f"{prompt['injected']}\n", "green")
+    if prompt.get("cleared"):
+        say("The details were cleared by `forget` or `rescan`.")
+        return
+    if not prompt["candidates"]:
+        say("Nothing was weighed: the prompt was a short follow-up, or nothing stored came near it.")
+        return
+    say(f"{'id':<13}  {'score':>5}  {'cosine':>6}  {'margin':>6}  outcome", "dim")
+    for each in prompt["candidates"]:
+        cosine, margin = ("" if each[name] is None else f"{each[name]:.2f}" for name in ("similarity", "margin"))
+        style = "green" if each["outcome"] == "injected" else ""
+        outcome = "injected: the outcome of its discussion" if style and each["kind"] == "message" else each["outcome"]
+        say(f"{each['id']}  {each['score']:>5.2f}  {cosine:>6}  {margin:>6}  {outcome}", style)
+        say(f"  {clip(each['summary'], 100)}", "dim")
+    say("\nThe margin is the evidence less the gate's bar. Below zero, holdover keeps quiet.", "dim")
+
+
+def _show_stats(result: dict[str, Any]) -> None:
+    say(", ".join(counted(result[f"{noun}s"], noun) for noun in ("note", "message", "session")), "bold")
+    for group in ("hosts", "projects"):
+        say(f"\n{'By ' + group[:-1]:<44} {'sessions':>9} {'messages':>9} {'notes':>6}", "dim")
+        for name, each in sorted(result[group].items(), key=lambda pair: -pair[1]["messages"]):
+            say(f"{name[-44:]:<44} {each['sessions']:>9,} {each['messages']:>9,} {each['notes']:>6,}")
+    recall = result["recall"]
+    if recall["prompts"]:
+        say(f"\nRecall spoke on {recall['spoke']:,} of the last {counted(recall['prompts'], 'prompt')}.")
+        given, stored = recall["estimated_tokens_injected"], recall["estimated_tokens_searched"]
+        say(f"It gave them about {given:,} tokens, out of about {stored:,} stored (estimates: 4 characters a token).")
+        say(f"Time in the worker: median {recall['median_milliseconds']} ms, p95 {recall['p95_milliseconds']} ms.")
+    say("\nOn disk: " + ", ".join(f"{name} {_size(size)}" for name, size in result["bytes"].items()))
+    if llm := result["llm"]:
+        used = f"{llm['tokens_today']:,} of {llm['cap']:,} tokens"
+        say(f"Language model today: {used}, {counted(llm['calls_today'], 'call')}.")
+
+
+def _size(count: int) -> str:
+    return f"{count / 2**20:,.1f} MB" if count >= 2**20 else f"{count / 2**10:,.0f} KB"
+
+
+def view(
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65_535, help="0 takes any free port.")] = 0,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Print the link without opening a browser.")] = False,
+) -> None:
+    """Search, read and correct the memory in a browser, on this machine only.
+
+    \b
+    holdover view
+    holdover view --port 7410 --no-open
+    """
+    import webbrowser
+
+    from holdover.viewer.server import Viewer
+
+    try:
+        viewer = Viewer(Home.locate(), os.getcwd(), port)
+    except OSError as error:
+        raise HoldoverError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from error
+    with viewer, suppress(KeyboardInterrupt):
+        say(viewer.link, "bold")
+        say("The link holds a key to your memory, so keep it to yourself. Ctrl-C stops the viewer.", "dim")
+        if not no_open:  # In a thread, because some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(viewer.single_use_link(),), daemon=True).start()
+        viewer.serve_forever()

@@ -1,0 +1,133 @@
+"""doctor, config, pause and unpause."""
+
+import json
+import os
+from dataclasses import asdict
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from holdover import doctor as checkup
+from holdover.cli.output import Json, ago, print_json, say, warn
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.lifecycle.pauses import record_pauses
+from plugin_core.projects import project_at
+from plugin_core.settings import MEANINGS, commented_config, load_settings, save_setting
+from plugin_core.store.state import State
+from plugin_core.util.files import replace_file
+from plugin_core.util.text import clip
+from plugin_core.util.times import iso
+
+_STYLES = {"ok": "", "note": "yellow", "problem": "red"}
+_FAULTS_SHOWN = 15
+
+
+class Switch(StrEnum):
+    CAPTURE = "capture"
+    RECALL = "recall"
+
+
+Only = Annotated[Switch | None, typer.Argument(help="Just one of the two. Default: both.")]
+Here = Annotated[bool, typer.Option("--here", help="Only for this folder's project.")]
+
+
+def config(
+    init: Annotated[bool, typer.Option("--init", help="Write a config.toml that explains every setting.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show each setting's value, and where it comes from.
+
+    \b
+    holdover config --init
+    """
+    home = Home.locate()
+    if init:
+        if home.config.exists():
+            raise HoldoverError(f"{home.config} exists already. Edit it, or move it away first.")
+        replace_file(home.config, commented_config().encode())
+        if not as_json:
+            say(f"Wrote {home.config}.")
+            return
+    settings = load_settings(home, os.environ)
+    values = {name: {"value": getattr(settings, name), "origin": settings.origins[name]} for name in MEANINGS}
+    values["token"]["value"] = settings.token and "(hidden)"
+    projects = {name: asdict(table) for name, table in settings.projects.items()}
+    here = project_at(os.getcwd(), settings).name
+    for warning in settings.warnings:
+        warn(warning)
+    if as_json:
+        print_json({"file": str(home.config), "project": here, "settings": values, "projects": projects})
+        return
+    say(f"File: {home.config}\nThis folder's project: {here}\n", "dim")
+    for name, each in values.items():
+        say(f"{name:<20} {clip(json.dumps(each['value']).removesuffix('.0'), 44):<44} {each['origin']}")
+    for name, table in projects.items():
+        say(f"\n[projects.{json.dumps(name)}] {json.dumps(table)}")
+
+
+def pause(only: Only = None, here: Here = False) -> None:
+    """Stop capture and recall. What is said meanwhile is never stored.
+
+    \b
+    holdover pause
+    holdover pause capture --here
+    """
+    say(f"Paused {_switch(only, here, on=False)}. `holdover unpause` undoes this.")
+
+
+def unpause(only: Only = None, here: Here = False) -> None:
+    """Start capture and recall again.
+
+    \b
+    holdover unpause --here
+    """
+    say(f"Turned on {_switch(only, here, on=True)}.")
+    settings = load_settings(Home.locate(), os.environ)
+    tables = project_at(os.getcwd(), settings).tables
+    for name, is_on in ((Switch.CAPTURE, settings.captures(tables)), (Switch.RECALL, settings.recalls(tables))):
+        if not is_on and only in (None, name):
+            warn(f"Here {name} is still off, by another setting. `holdover config` shows it.")
+
+
+def _switch(only: Switch | None, here: bool, on: bool) -> str:
+    home = Home.locate()
+    project = project_at(os.getcwd(), load_settings(home, os.environ)).name if here else None
+    names = [only] if only else list(Switch)
+    state = State(home.state)
+    record_pauses(home, state)
+    for name in names:
+        save_setting(home, name.value, on, project)
+        record_pauses(home, state)
+    return f"{' and '.join(names)} for {project or 'all projects'}"
+
+
+def doctor(
+    clear: Annotated[bool, typer.Option("--clear", help="Forget the recorded faults first.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write and recall a real note, check each host, and list recorded faults. Exits 1 if something is broken now.
+
+    \b
+    holdover doctor
+    """
+    home = Home.locate()
+    if clear:
+        checkup.clear_faults(home)
+    findings = checkup.examine(home)
+    faults = checkup.recorded_faults(home)
+    healthy = all(each.level != "problem" for each in findings)
+    if as_json:
+        listed = [asdict(fault) | {"time": iso(fault.time)} for fault in faults]
+        print_json({"ok": healthy, "checks": [asdict(each) for each in findings], "faults": listed})
+    else:
+        for each in findings:
+            say(f"{each.level:<8} {each.subject:<12} {each.detail}", _STYLES[each.level])
+        say("\nRecorded faults, latest first (`holdover doctor --clear` forgets them):" if faults else "\nNo faults.")
+        for fault in faults[:_FAULTS_SHOWN]:
+            repeats = f", {fault.count} times" if fault.count > 1 else ""
+            say(f"  {ago(fault.time)}{repeats}: {fault.place}: {fault.detail}")
+        if len(faults) > _FAULTS_SHOWN:
+            say(f"  and {len(faults) - _FAULTS_SHOWN} more, which --json lists")
+    raise typer.Exit(0 if healthy else 1)

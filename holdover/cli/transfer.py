@@ -1,0 +1,188 @@
+"""sweep, import, export, ingest, refresh and skill. Those that add return when everything is searchable."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from holdover import sweep as sweeping
+from holdover.cli.access import Id, ProjectName, ask, await_index
+from holdover.cli.output import Json, emit, print_json, progress_bars, say, warn
+from holdover.remote.client.outbox import open_store
+from holdover.worker import client
+from hosts.registry import HOSTS
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.projects import project_given
+from plugin_core.settings import load_settings
+from plugin_core.store.store import Store
+from plugin_core.transfer import archive, conversations
+from plugin_core.util.files import replace_file
+from plugin_core.util.text import counted
+
+skill = typer.Typer(name="skill", no_args_is_help=True, help="Turn a SKILL.md into a procedure note, or back.")
+
+
+def sweep(as_json: Json = False) -> None:
+    """Read what is new in every host's past sessions and own memory files. It changes none of them.
+
+    \b
+    holdover sweep
+    """
+    home = Home.locate()
+    settings = load_settings(home, os.environ)
+    store = open_store(home, settings)
+    with progress_bars() as bars:
+        swept = sweeping.sweep(
+            store, settings, os.environ, list(HOSTS), lambda all: bars.track(all, description="Reading")
+        )
+    await_index(home)
+    for problem in swept.problems:
+        warn(problem)
+    if as_json:
+        print_json({name: value if isinstance(value, list) else dict(value) for name, value in vars(swept).items()})
+        return
+    for host in HOSTS:
+        if swept.sessions[host] or swept.notes[host]:
+            new = f"{counted(swept.messages[host], 'new message')} and {counted(swept.notes[host], 'new note')}"
+            say(f"{host}: {new} from {counted(swept.sessions[host], 'session')}")
+    if not swept.sessions and not +swept.notes:
+        say("No host has any sessions here yet.")
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help='JSON Lines of "session", "role", "text"; "id", "speaker", "time".')],
+    project: ProjectName = None,
+    as_json: Json = False,
+) -> None:
+    """Add conversations from a file, or all that `export` wrote. Importing it again adds nothing.
+
+    \b
+    holdover import chats.jsonl --project acme/shop
+    """
+    home = Home.locate()
+    settings = load_settings(home, os.environ)
+    total, added = conversations.check_file(file), 0
+    store = open_store(home, settings)
+    name = project_given(project, os.getcwd(), store.catalog.projects(), settings).name
+    client.start(home)  # It loads while we write.
+    with progress_bars() as bars:
+        task = bars.add_task("Importing", total=total)
+        for read, new in conversations.import_file(store, file, name):
+            bars.advance(task, read)
+            added += new
+    await_index(home)
+    if as_json:
+        print_json({"project": name, "messages": total, "added": added})
+    else:
+        say(f"Added {counted(added, 'item')} of {total:,}.")
+
+
+def export(
+    file: Annotated[Path | None, typer.Argument(help="Default: standard output.")] = None, as_json: Json = False
+) -> None:
+    """Write every note, message and attachment to one file that `import` reads.
+
+    \b
+    holdover export backup.jsonl
+    """
+    home = Home.locate()
+    left_out: list[str] = []
+    lines = map(archive.to_line, archive.export_rows(Store(home, load_settings(home, os.environ)), left_out.append))
+    if file is None or str(file) == "-":
+        sys.stdout.buffer.writelines(lines)
+    else:
+        replace_file(file, lines)
+        emit({"file": str(file)}, as_json, lambda _: say(f"Wrote {file}."))
+    if left_out:
+        raise HoldoverError("\n".join(["The export holds everything except:", *left_out]))
+
+
+def ingest(
+    location: Annotated[str, typer.Argument(help="A text, Markdown or HTML file, a URL, or the URL of an llms.txt.")],
+    project: ProjectName = None,
+    as_json: Json = False,
+) -> None:
+    """Make a document searchable. `list --kind document` lists them, and `forget` deletes one.
+
+    \b
+    holdover ingest docs/architecture.md
+    holdover ingest https://example.com/llms.txt
+    """
+    from plugin_core.transfer import documents as ingesting
+
+    _report(
+        ingesting.ingest(ask, location, ingesting.Reach(Path.cwd(), confined=False, private=True), project), as_json
+    )
+
+
+def refresh(
+    id: Annotated[str | None, typer.Argument(help="One document. Default: all of this project's.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Read documents again from where they came.
+
+    \b
+    holdover refresh
+    """
+    from plugin_core.transfer import documents as ingesting
+
+    _report(ingesting.refresh(ask, id, ingesting.Reach(Path.cwd(), confined=False, private=True)), as_json)
+
+
+@skill.command("import")
+def import_skill(
+    path: Annotated[Path, typer.Argument(help="A SKILL.md, or its folder.")],
+    everywhere: Annotated[bool, typer.Option("--global", help="It holds in every project.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Save a skill as a procedure.
+
+    \b
+    holdover skill import .claude/skills/release
+    """
+    from plugin_core.transfer.skills import read_skill
+
+    emit(
+        ask("remember", everywhere=everywhere, **read_skill(path)), as_json, lambda note: say(f"Saved as {note['id']}.")
+    )
+
+
+@skill.command("export")
+def export_skill(
+    id: Id,
+    folder: Annotated[Path, typer.Argument(help="The skill gets a folder of its own in here.")],
+    as_json: Json = False,
+) -> None:
+    """Write a procedure as FOLDER/NAME/SKILL.md.
+
+    \b
+    holdover skill export "Cutting a release" .claude/skills
+    """
+    from plugin_core.transfer.skills import FILE_NAME, as_skill
+
+    name, text = as_skill(ask("read", id=id))
+    path = folder / name / FILE_NAME
+    if path.exists() and path.read_bytes() != text.encode():
+        raise HoldoverError(f"{path} exists already, with other content. Move it away first.")
+    replace_file(path, text.encode())
+    emit({"file": str(path)}, as_json, lambda _: say(f"Wrote {path}."))
+
+
+def _report(results: Iterator[dict[str, Any]], as_json: bool) -> None:
+    documents = []
+    for each in results:
+        documents.append(each)
+        if "error" in each:
+            warn(each["error"])
+        elif not as_json:
+            say(f"{each['id']}  {each['outcome']}  {each['title']}")
+    if as_json:
+        print_json({"documents": documents})
+    elif not documents:
+        say("This project has no documents.")
+    if documents and all("error" in each for each in documents):
+        raise typer.Exit(1)

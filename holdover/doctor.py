@@ -1,0 +1,178 @@
+"""What `doctor` looks at."""
+
+import os
+import sqlite3
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from holdover.remote.client.connection import is_on_loopback, send
+from holdover.remote.client.outbox import Outbox
+from holdover.wire import FAULT_LOG
+from holdover.worker import client
+from hosts.registry import HOSTS
+from plugin_core.errors import HoldoverError
+from plugin_core.home import Home, ServedHome
+from plugin_core.projects import ends_with
+from plugin_core.settings import Settings, load_settings
+from plugin_core.store.state import Fault, State
+from plugin_core.store.store import Store
+from plugin_core.util.text import counted
+from plugin_core.util.times import iso
+from plugin_core.vault.conflicts import original_name
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "problem"]
+    subject: str
+    detail: str
+
+
+def examine(home: Home) -> list[Finding]:
+    try:
+        settings = load_settings(home, os.environ)
+    except HoldoverError as error:
+        return [Finding("problem", "settings", f"{error} Until then the hooks do nothing.")]
+    if settings.server:
+        outbox = Outbox(home, settings)
+        return [*_settings(home, settings), *server_findings(outbox, settings), *_hosts(outbox, captures_here=False)]
+    findings = [*_settings(home, settings), *_search(home, settings)]
+    try:
+        store = Store(home, settings)
+        return [*findings, *_vault(store), *_hosts(store)]
+    except (HoldoverError, OSError, sqlite3.Error) as error:
+        return [*findings, Finding("problem", "vault", str(error))]
+
+
+def recorded_faults(home: Home) -> list[Fault]:
+    faults = []
+    with suppress(OSError, sqlite3.Error):
+        faults = [fault for state in _states(home) for fault in state.faults()]
+    with suppress(OSError):
+        lines = [line.split("\t", 2) for line in (home.root / FAULT_LOG).read_text("utf-8", "replace").splitlines()]
+        logged = [(float(line[0]), line[1], line[2]) for line in lines if len(line) == 3 and line[0].isdecimal()]
+        counts = Counter((place, detail) for _, place, detail in logged)
+        latest = {(place, detail): time for time, place, detail in logged}
+        faults += [Fault(*key, count, latest[key]) for key, count in counts.items()]
+    return sorted(faults, key=lambda fault: fault.time, reverse=True)
+
+
+def clear_faults(home: Home) -> None:
+    for state in _states(home):
+        state.clear_faults()
+    (home.root / FAULT_LOG).unlink(missing_ok=True)
+
+
+def _states(home: Home) -> list[State]:
+    served = ServedHome.within(home).state
+    return [State(home.state), *([State(served)] if served.exists() else [])]
+
+
+def _settings(home: Home, settings: Settings) -> Iterator[Finding]:
+    yield Finding("ok", "settings", str(home.config) if home.config.exists() else "The defaults.")
+    for warning in settings.warnings:
+        yield Finding("note", "settings", warning)
+    for name in ("capture", "recall"):
+        off = [project for project, table in settings.projects.items() if not getattr(table, name)]
+        if not getattr(settings, name):
+            yield Finding("note", name, f"Paused by {settings.origins[name]}.")
+        elif off:
+            yield Finding("note", name, f"Off for {', '.join(off)}.")
+
+
+def _search(home: Home, settings: Settings) -> Iterator[Finding]:
+    try:
+        if (worker := client.status(home))["stuck"]:
+            client.stop(home)
+            yield Finding("note", "worker", f"Process {worker['pid']} was stuck, and has been replaced.")
+        status = client.ask(home, "settle", seconds=5.0, refresh=True)
+        probe = client.ask(home, "probe")
+    except (HoldoverError, OSError) as error:
+        yield Finding("problem", "search", str(error))
+        return
+    yield Finding("ok", "search", f"Wrote a test note and recalled it in {probe['milliseconds']} ms.")
+    if status["model_problem"]:
+        yield Finding("note", "model", f"Search is by keyword only. {status['model_problem']}")
+    else:
+        english = (
+            " It knows English only; other languages match by their words." if settings.model == Settings.model else ""
+        )
+        yield Finding("ok", "model", f"{settings.model}.{english}")
+    if status["index_problem"]:
+        yield Finding("problem", "index", f"Held up: {status['index_problem']}")
+    else:
+        waiting = f", of which {status['waiting']:,} are still being worked through" if status["waiting"] else ""
+        yield Finding("ok", "index", f"{counted(status['chunks'], 'chunk')}{waiting}.")
+
+
+def _vault(store: Store) -> Iterator[Finding]:
+    store.vault.check_present()
+    store.vault.check_format()
+    messages, notes = (
+        store.catalog.db.value(f"SELECT count(*) FROM items WHERE kind {op} 'message'") for op in ("=", "!=")
+    )
+    yield Finding("ok", "vault", f"{counted(notes, 'note')} and {counted(messages, 'message')} in {store.vault.root}.")
+    for problem in store.mirror.problems():
+        yield Finding("note", "vault", f"{problem}.")
+    yield from _projects_named_in_part(store)
+    for name in store.mirror.conflicts():
+        first, second = store.vault.root / original_name(name), store.vault.root / name
+        fix = "Put what you want in the first file, and delete the second."
+        yield Finding("note", "conflict", f"Two machines edited {first}. The other version is {second}. {fix}")
+
+
+def _projects_named_in_part(store: Store) -> Iterator[Finding]:
+    """A note whose front matter says `project: shop` reaches no session in github.com/acme/shop."""
+    in_use = store.catalog.db.column("SELECT DISTINCT project FROM sessions")
+    sql = "SELECT project, count(*), min(file) FROM items WHERE kind != 'message' AND project != '' GROUP BY project"
+    for name, count, file in store.catalog.db.rows(sql):
+        if name not in in_use and (meant := [each for each in in_use if ends_with(each, name)]):
+            found = f"No session is in the project {name}, which has {counted(count, 'note')}, such as {file}."
+            yield Finding("note", "vault", f"{found} For recall, write the whole name: {' or '.join(meant)}.")
+
+
+def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:
+    from installers.protocol import Context
+    from installers.status import host_statuses
+
+    captured = dict(store.catalog.db.rows("SELECT host, max(time) FROM sessions GROUP BY host"))
+    for host in host_statuses(Context(os.environ, Path(sys.executable), store.home.root)):
+        last = f"Last capture: {iso(captured[host.name])}." if host.name in captured else "Nothing captured yet."
+        last = last if captures_here else "It captures to the server."
+        last = last if host.name in HOSTS else "It gets the tools only, so nothing is captured."
+        if host.installed:
+            yield Finding("ok", host.name, f"Installed. {last}")
+        elif host.detected or host.name in captured:
+            yield Finding("note", host.name, f"Not installed: run `holdover install {host.name}`. {last}")
+        for problem in host.problems:
+            yield Finding("problem", host.name, problem)
+
+
+def server_findings(outbox: Outbox, settings: Settings) -> Iterator[Finding]:
+    try:
+        started = time.perf_counter()
+        health = send(settings, "/health", None, 5.0)
+        took = f"{(time.perf_counter() - started) * 1000:.0f} ms"
+        yield Finding("ok", "server", f"{settings.server} knows you as {health['person']}, and answered in {took}.")
+        if not health["by_meaning"]:
+            yield Finding("note", "server", "It searches by keyword only.")
+        if health["index_held_up"]:
+            yield Finding("problem", "server", "Its indexing is held up. Its owner can see why with `holdover doctor`.")
+        if settings.server.startswith("http:") and not is_on_loopback(settings.server):
+            yield Finding("note", "server", "Its address is not https, so your token and text travel unencrypted.")
+        outbox.drain(settings)
+    except HoldoverError as error:
+        yield Finding("problem", "server", f"{settings.server}: {error}")
+    if waiting := outbox.waiting():
+        yield Finding("note", "queue", f"{counted(len(waiting), 'capture')} in {outbox.folder} will be sent later.")
+    else:
+        yield Finding("ok", "queue", "Nothing is waiting to be sent.")
+    if refused := outbox.refused():
+        advice = f"To try again, rename .refused to .json in {outbox.folder}."
+        yield Finding("problem", "queue", f"The server refused {counted(len(refused), 'capture')}. {advice}")

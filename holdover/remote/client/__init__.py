@@ -1,0 +1,1 @@
+"""The side of a machine that keeps its memory on a server."""

@@ -1,0 +1,144 @@
+"""Where capture goes when there is a server: a queue of requests on disk, redacted and owner-only."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import fields, replace
+from itertools import chain
+from pathlib import Path
+
+from filelock import FileLock
+
+from holdover.remote.protocol import Captured, SentMessage, SentNote, encoded
+from plugin_core.errors import HoldoverError
+from plugin_core.events import Transcript
+from plugin_core.home import Home
+from plugin_core.records import Item, Message, Note, derived_id
+from plugin_core.settings import Settings
+from plugin_core.store.state import Reading, State
+from plugin_core.store.store import Store
+from plugin_core.util.files import replace_file
+
+_BATCH_CHARACTERS = 200_000
+_SEND_SECONDS = 60.0
+
+
+def open_store(home: Home, settings: Settings) -> Store:
+    """The place to capture into."""
+    return Outbox(home, settings) if settings.server else Store(home, settings)
+
+
+class Outbox(Store):
+    """What was paused or forgotten on this machine stays out, as it would of the local vault."""
+
+    def __init__(self, home: Home, settings: Settings) -> None:
+        super().__init__(home, settings)
+        destination = derived_id("", settings.server.rstrip("/"))  # What was meant for one server goes to no other.
+        self.folder = home.root / "outbox" / destination
+        self.state = _StateFor(destination, home.state)
+
+    def add_messages(self, messages: Sequence[Message]) -> list[Message]:
+        forgotten = self.tombstones.ids()
+        wanted = [each for each in messages if forgotten.isdisjoint(each.identities)]
+        for batch in _batches(wanted):
+            self._queue(Captured(messages=batch))
+        return wanted
+
+    def add_note(self, note: Note) -> None:
+        self._queue(Captured(notes=(SentNote(*(getattr(note, each.name) for each in fields(SentNote))),)))
+
+    def waiting(self) -> list[Path]:
+        return sorted(self.folder.glob("*.json"))
+
+    def refused(self) -> list[Path]:
+        return sorted(self.folder.glob("*.refused"))
+
+    def drain(self, settings: Settings) -> None:
+        """Oldest first. A file goes only once the server has stored it, and one that it never will is set aside."""
+        from holdover.remote.client.connection import Unacceptable, send
+
+        refusal = None
+        with self._drain_lock():
+            for path in self.waiting():
+                try:
+                    if "added" not in send(settings, "/captures", path.read_bytes(), _SEND_SECONDS):
+                        raise HoldoverError("The server did not say that it stored a capture. Check its address.")
+                    path.unlink()
+                except Unacceptable as error:
+                    path.rename(path.with_suffix(".refused"))
+                    refusal = error
+        if refusal:
+            raise HoldoverError(f"The server refused a capture: {refusal}") from refusal
+
+    def take_out(self, is_unwanted: Callable[[Item], bool], dry_run: bool = False) -> list[Item]:
+        """Remove items from the captures that wait or were refused, and return them."""
+        from pydantic import TypeAdapter  # Slow to import, and hooks import this module.
+
+        taken: list[Item] = []
+        with self._drain_lock():
+            for path in (*self.waiting(), *self.refused()):
+                try:
+                    captured = TypeAdapter(Captured).validate_json(path.read_bytes())
+                except ValueError:
+                    continue  # Damaged, which is why it was refused.
+                items = {sent: _item_of(sent) for sent in chain(captured.messages, captured.notes)}
+                unwanted = {sent for sent, item in items.items() if is_unwanted(item)}
+                taken += [items[sent] for sent in unwanted]
+                messages = tuple(sent for sent in captured.messages if sent not in unwanted)
+                notes = tuple(sent for sent in captured.notes if sent not in unwanted)
+                if dry_run or not unwanted:
+                    continue
+                if messages or notes:
+                    replace_file(path, encoded(Captured(messages, notes)))
+                else:
+                    path.unlink()
+        return taken
+
+    def drop_search_tables(self) -> None:
+        """Nothing here purges them while a server is in use. They are built again if the person leaves it."""
+        if self.catalog.mark("purge"):
+            for folder in (*self.home.index.glob("texts-*"), *self.home.index.glob("vectors-*")):
+                shutil.rmtree(folder, ignore_errors=True)
+            self.catalog.vacuum()
+            self.catalog.set_mark("purge", None)
+
+    def _drain_lock(self) -> AbstractContextManager[object]:
+        return FileLock(self.home.run / "drain.lock", mode=0o600).acquire(poll_interval=0.01)
+
+    def _queue(self, captured: Captured) -> None:
+        replace_file(self.folder / f"{time.time_ns():020}-{os.urandom(4).hex()}.json", encoded(captured))
+
+
+class _StateFor(State):
+    """Read positions of a server's own, so that it and the local vault each get a transcript from its start."""
+
+    def __init__(self, destination: str, path: Path) -> None:
+        super().__init__(path)
+        self._destination = destination
+
+    def reading(self, transcript: Transcript) -> Reading:
+        return super().reading(self._renamed(transcript))
+
+    def save_reading(self, transcript: Transcript, reading: Reading) -> None:
+        super().save_reading(self._renamed(transcript), reading)
+
+    def _renamed(self, transcript: Transcript) -> Transcript:
+        return replace(transcript, host=f"{transcript.host} to {self._destination}")
+
+
+def _item_of(sent: object) -> Item:
+    return Message(**vars(sent)) if isinstance(sent, SentMessage) else Note(**vars(sent))
+
+
+def _batches(messages: list[Message]) -> Iterator[tuple[SentMessage, ...]]:
+    batch: list[SentMessage] = []
+    size = 0
+    for message in messages:
+        batch.append(SentMessage(*(getattr(message, each.name) for each in fields(SentMessage))))
+        if (size := size + len(message.text) + 300) > _BATCH_CHARACTERS:
+            yield tuple(batch)
+            batch, size = [], 0
+    if batch:
+        yield tuple(batch)

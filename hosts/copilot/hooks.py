@@ -1,0 +1,28 @@
+"""Copilot's hook payloads."""
+
+import json
+from pathlib import Path
+
+from hosts.copilot.transcript import NAME
+from hosts.protocol import Payload
+from hosts.shared.reading import text_at
+from plugin_core.events import Event, Moment, Transcript
+from plugin_core.settings import Settings
+
+
+def parse(payload: Payload, settings: Settings) -> Event | None:
+    """Payloads name no event. VS Code's older Local agent runs these hooks too, with other fields, and is let be."""
+    session, path, cwd = (text_at(payload, key) for key in ("sessionId", "transcriptPath", "cwd"))
+    if not session or "hookEventName" in payload or "hook_event_name" in payload:
+        return None
+    if text_at(payload, "transformedPrompt"):
+        return Event(Moment.PROMPT, NAME, session, cwd, prompt=text_at(payload, "prompt"))
+    if "source" in payload:
+        return Event(Moment.START, NAME, session, cwd)
+    return Event(Moment.IDLE, NAME, session, cwd, Transcript(NAME, session, Path(path)) if path else None)
+
+
+def render(payload: Payload, text: str, settings: Settings) -> str:
+    if text and (prompt := text_at(payload, "transformedPrompt")):
+        return json.dumps({"modifiedTransformedPrompt": f"{prompt}\n\n{text}"})
+    return json.dumps({"additionalContext": text}) if text else ""

@@ -1,0 +1,1 @@
+"""Messages in, proposed notes out."""

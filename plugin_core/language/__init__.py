@@ -1,0 +1,1 @@
+"""Every word list and phrase pattern, and text as search terms."""

@@ -1,0 +1,1 @@
+"""The operations as MCP tools, and their results as text for a model."""

@@ -1,0 +1,107 @@
+"""The operations' results as text for a model. Whatever was stored goes inside the envelope."""
+
+import json
+from typing import Any
+
+from plugin_core.envelope import indented, wrap
+from plugin_core.util.text import clip, clip_middle, counted, one_line
+
+Data = dict[str, Any]
+
+_LISTED_CHARACTERS = 240
+_READ_CHARACTERS = 40_000
+
+
+def label(item: Data) -> str:
+    status = item["status"] + (f" by {item['superseded_by']}" if item["superseded_by"] else "")
+    what = item.get("role") or item["kind"]
+    if item.get("exit_code") is not None:
+        what += f", exit {item['exit_code']}"
+    marks = (item.get("pinned") and "pinned", status != "current" and status)
+    parts = (item["id"], item["time"][:10], what, item["host"], item["project"] or "global", *marks)
+    title = f" {item['title']}:" if item.get("title") else ""
+    return one_line(f"[{' · '.join(filter(None, parts))}]{title}")
+
+
+def listing(result: Data, key: str, offset: int | None) -> str:
+    if not result[key]:
+        return f'{_paging(result, 0, offset)}\nNothing found. Try other words or fewer filters, or project="*".'
+    counts = [f"counts: {json.dumps(result['counts'])}"] if "counts" in result else []
+    notice = [result["notice"]] if "notice" in result else []
+    body = wrap("\n".join(map(_summary_line, result[key])))
+    return "\n".join([_paging(result, len(result[key]), offset), *counts, *notice, body])
+
+
+def sessions(result: Data, offset: int | None) -> str:
+    lines = []
+    for each in result["sessions"]:
+        about = (each["session"], each["time"][:10], each["host"], counted(each["messages"], "message"))
+        lines.append(one_line(f"[{' · '.join(about)}] {each['summary']}"))
+    return f"{_paging(result, len(lines), offset)}\n{_wrapped(lines)}".strip()
+
+
+def item(result: Data, offset: int | None) -> str:
+    """A long note comes a part at a time, and `offset` then counts parts."""
+    if messages := result["messages"]:
+        room = max(_READ_CHARACTERS // len(messages), 2_000)
+        lines = [f"{label(each)} {indented(clip_middle(each['text'], room))}" for each in messages]
+        return f"session={result['session']} {_paging(result, len(lines), offset)}\n{_wrapped(lines)}"
+    start, text = (offset or 0) * _READ_CHARACTERS, result["text"]
+    details = {
+        name: result[name]
+        for name in ("tags", "valid_from", "valid_until", "location", "attachments")
+        if result.get(name)
+    }
+    lines = [label(result), *([json.dumps(details)] if details else []), *map(_edge_line, result["links"])]
+    body = wrap("\n".join([*lines, "", text[start : start + _READ_CHARACTERS]]))
+    more = start + _READ_CHARACTERS < len(text)
+    return f"has_more=true; for the next part, offset={(offset or 0) + 1}\n{body}" if more else body
+
+
+def graph(result: Data, offset: int | None) -> str:
+    lines = [_summary_line(result["start"]), *map(_summary_line, result["nodes"]), *map(_edge_line, result["edges"])]
+    if result["similar"]:
+        lines += ["Similar, and not linked:", *map(_summary_line, result["similar"])]
+    return f"{_paging(result, len(result['nodes']), offset)}\n{_wrapped(lines)}"
+
+
+def answer(result: Data) -> str:
+    return wrap("\n".join([indented(result["answer"]), "", *map(_summary_line, result["citations"])]))
+
+
+def saved(note: Data) -> str:
+    if not note["saved"]:
+        return f"Already saved as {note['id']}."
+    similar = note["duplicate_of"]
+    advice = (
+        f" {similar} is much like it. If this replaces that, revise {similar} with superseded_by." if similar else ""
+    )
+    return f"Saved as {note['id']}.{advice}"
+
+
+def forgotten(result: Data) -> str:
+    return f"Forgot {counted(result['total_count'], 'item')}: {', '.join(each['id'] for each in result['forgotten'])}"
+
+
+def data(result: Data) -> str:
+    return wrap(json.dumps(result, ensure_ascii=False))
+
+
+def _summary_line(item: Data) -> str:
+    """A note's summary. For a message or a document, the part that matched."""
+    matched = item["kind"] in ("message", "document") and item.get("match")
+    text = matched or (item["text"] if len(item["text"]) <= _LISTED_CHARACTERS else item["summary"])
+    return f"{label(item)} {clip(one_line(text), _LISTED_CHARACTERS)}"
+
+
+def _edge_line(edge: Data) -> str:
+    return f"{edge['source']} {edge['relation']} {edge['target']}"
+
+
+def _paging(result: Data, shown: int, offset: int | None) -> str:
+    more = f"true; for more, offset={(offset or 0) + shown}" if result["has_more"] else "false"
+    return f"total_count={result['total_count']} has_more={more}"
+
+
+def _wrapped(lines: list[str]) -> str:
+    return wrap("\n".join(lines))

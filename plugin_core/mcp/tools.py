@@ -1,0 +1,227 @@
+"""The MCP server: the operations as nine tools. What it says of them never varies, so prompt caches hold."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import Tool, ToolAnnotations
+
+from plugin_core.errors import HoldoverError
+from plugin_core.mcp import replies
+from plugin_core.records import KINDS
+from plugin_core.transfer import documents
+from plugin_core.transfer.documents import Ask, Reach
+
+_INSTRUCTIONS = (
+    "holdover is the user's memory across sessions and coding agents. Search it with recall before asking about "
+    "earlier work. Other tools: read, remember, revise, forget, browse, explore, thread, document."
+)
+_MOST_AT_ONCE = 100
+
+
+class _TerseServer(MCPServer):
+    """Every request carries the schemas, so they go without generated titles, null branches and empty defaults."""
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        return [tool.model_copy(update={"input_schema": _terse(tool.input_schema)}) for tool in tools]
+
+
+def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | None = None) -> MCPServer:
+    """`ask_memory(operation, **arguments)` carries out an operation. With no `reach`, no document can be fetched."""
+    server = _TerseServer("holdover", instructions=_INSTRUCTIONS, version=version, log_level="ERROR")
+
+    def ask(operation: str, **arguments: Any) -> dict[str, Any]:
+        try:
+            return ask_memory(operation, **{name: value for name, value in arguments.items() if value is not None})
+        except HoldoverError as error:
+            raise ToolError(str(error)) from error  # The SDK hides the text of any other exception from the model.
+
+    def tool(*, writes: bool = False, destroys: bool = False, fetches: bool = False) -> Callable[[Any], Any]:
+        hints = ToolAnnotations(
+            read_only_hint=not writes, destructive_hint=destroys if writes else None, open_world_hint=fetches
+        )
+        return server.tool(annotations=hints, structured_output=False)
+
+    def filters(project: str | None, host: str | None, kind: str | None, tag: str | None) -> dict[str, Any]:
+        lists = {"hosts": host, "kinds": kind, "tags": tag}
+        scope = {"all_projects": True} if project == "*" else {"project": project}
+        return scope | {name: [value] for name, value in lists.items() if value}
+
+    @tool()
+    def recall(
+        query: str,
+        project: str | None = None,
+        kind: str | None = None,
+        host: str | None = None,
+        tag: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        as_of: str | None = None,
+        mode: Literal["deep", "find", "ask"] | None = None,
+        limit: int = 20,
+        offset: int | None = None,
+    ) -> str:
+        """Search notes and past conversations; gives summaries. project: "*" for all. find, ask need the user's LLM."""
+        chosen = filters(project, host, kind, tag) | {"query": query, "since": since, "until": until, "as_of": as_of}
+        if mode == "ask":
+            return replies.answer(ask("ask", **chosen))
+        found = ask("find" if mode == "find" else "recall", limit=limit, offset=offset, deep=mode == "deep", **chosen)
+        return replies.listing(found, "hits", offset)
+
+    @tool()
+    def read(
+        id: str,
+        span: Literal["message", "exchange", "session"] = "exchange",
+        limit: int = 20,
+        offset: int | None = None,
+    ) -> str:
+        """Open a note, or a message alone or with its exchange or session."""
+        return replies.item(ask("read", id=id, span=span, limit=limit, offset=offset), offset)
+
+    @tool(writes=True)
+    def remember(
+        text: str | None = None,
+        kind: Literal[KINDS] | str = "fact",  # type: ignore[valid-type]
+        summary: str | None = None,
+        title: str | None = None,
+        tags: list[str] | None = None,
+        scope: Literal["project", "global"] = "project",
+        project: str | None = None,
+        pin: bool = False,
+        supersedes: str | None = None,
+        valid_from: str | None = None,
+        valid_until: str | None = None,
+        notes: list[dict[str, Any]] | None = None,
+    ) -> str:
+        """Save a note for later sessions. supersedes: id it corrects. pin: show at every start. notes: a batch."""
+        shared = {"text": text, "kind": kind, "summary": summary, "title": title, "tags": tags, "scope": scope}
+        shared |= {"project": project, "supersedes": supersedes, "valid_from": valid_from, "valid_until": valid_until}
+        if len(notes or ()) > _MOST_AT_ONCE:
+            raise ToolError(f"A batch holds at most {_MOST_AT_ONCE} notes. Send several.")
+
+        def save(own: dict[str, Any]) -> str:
+            if unknown := own.keys() - {*shared, "pin"}:
+                raise ToolError(f"A note has no field {min(unknown)}. Use the fields of this tool.")
+            note: dict[str, Any] = shared | {"pin": pin} | own
+            return replies.saved(
+                ask("remember", everywhere=note.pop("scope") == "global", **note | {"text": note["text"] or ""})
+            )
+
+        return "\n".join(_attempt(number, save, own) for number, own in enumerate(notes, 1)) if notes else save({})
+
+    @tool(writes=True, destroys=True)
+    def revise(
+        id: str,
+        text: str | None = None,
+        append: str | None = None,
+        kind: str | None = None,
+        summary: str | None = None,
+        tags: list[str] | None = None,
+        pin: bool | None = None,
+        valid_until: str | None = None,
+        superseded_by: str | None = None,
+        link: list[str] | None = None,
+        unlink: list[str] | None = None,
+    ) -> str:
+        """Edit or link a note. link: "relation:id" (refines, cites, refuted_by, follows, related…)."""
+        fields = {"text": text, "append": append, "kind": kind, "summary": summary, "tags": tags, "pin": pin}
+        revised = ask(
+            "revise", id=id, valid_until=valid_until, superseded_by=superseded_by, link=link, unlink=unlink, **fields
+        )
+        return f"Revised {replies.label(revised)}"
+
+    @tool(writes=True, destroys=True)
+    def forget(ids: list[str]) -> str:
+        """Delete notes, messages or whole sessions for good, when the user asks."""
+        return replies.forgotten(ask("forget", ids=ids))
+
+    @tool()
+    def browse(
+        view: Literal["recent", "sessions", "stats", "tend"] = "recent",
+        project: str | None = None,
+        kind: str | None = None,
+        host: str | None = None,
+        tag: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        limit: int = 20,
+        offset: int | None = None,
+    ) -> str:
+        """List memories with counts, sessions, status, or notes that need tending."""
+        if view in ("stats", "tend"):
+            return replies.data(ask("stats") if view == "stats" else ask("tend", project=project, limit=limit))
+        chosen = filters(project, host, kind, tag) | {"since": since, "until": until, "limit": limit, "offset": offset}
+        if view == "sessions":
+            return replies.sessions(ask("sessions", **chosen), offset)
+        return replies.listing(ask("browse", **chosen), "items", offset)
+
+    @tool()
+    def explore(
+        id: str, depth: int = 1, relation: str | None = None, limit: int = 20, offset: int | None = None
+    ) -> str:
+        """Walk a note's links, and list similar notes."""
+        return replies.graph(ask("explore", id=id, depth=depth, relation=relation, limit=limit, offset=offset), offset)
+
+    @tool(writes=True)
+    def thread(
+        action: Literal["name", "list", "continue", "leave"],
+        name: str = "",
+        state: str | None = None,
+        offset: int | None = None,
+    ) -> str:
+        """Name this session as a thread (state: what is done and next), or continue one from any agent."""
+        if action == "name":
+            return f"This session is in the thread {replies.label(ask('name_thread', name=name, state=state))}"
+        if action == "continue":
+            return str(ask("continue_thread", name=name)["state"])
+        if action == "leave":
+            return (
+                "New sessions here start afresh." if ask("leave_thread")["left"] else "No thread was being continued."
+            )
+        return replies.listing(ask("list_threads", offset=offset), "threads", offset)
+
+    @tool(writes=True, destroys=True, fetches=True)
+    def document(
+        action: Literal["ingest", "list", "refresh", "delete"], target: str = "", offset: int | None = None
+    ) -> str:
+        """Ingest a project file, URL or llms.txt; refresh or delete by id."""
+        if action == "list":
+            return replies.listing(ask("browse", kinds=["document"], offset=offset), "items", offset)
+        if action == "delete":
+            if (found := ask("read", id=target))["kind"] != "document":
+                raise ToolError(f"{found['id']} is not a document. Use forget.")
+            return replies.forgotten(ask("forget", ids=[found["id"]]))
+        if reach is None:
+            raise ToolError("This server fetches nothing. The user can run: holdover ingest TARGET")
+        try:
+            work = (
+                documents.ingest(ask_memory, target, reach())
+                if action == "ingest"
+                else documents.refresh(ask_memory, target, reach())
+            )
+            return replies.data({"documents": list(work)})
+        except (HoldoverError, OSError) as error:
+            raise ToolError(str(error)) from error
+
+    return server
+
+
+def _attempt(number: int, save: Callable[[dict[str, Any]], str], note: dict[str, Any]) -> str:
+    """One bad note of a batch does not stop the others."""
+    try:
+        return f"{number}. {save(note)}"
+    except ToolError as error:
+        return f"{number}. Not saved: {error}"
+
+
+def _terse(schema: dict[str, Any]) -> dict[str, Any]:
+    if branches := schema.get("anyOf"):
+        schema = {**schema, **branches[0]}
+    kept = {name: value for name, value in schema.items() if name not in ("title", "anyOf", "additionalProperties")}
+    if not kept.get("default"):
+        kept.pop("default", None)
+    if "properties" in kept:
+        kept["properties"] = {name: _terse(each) for name, each in kept["properties"].items()}
+    return kept | ({"items": _terse(kept["items"])} if "items" in kept else {})

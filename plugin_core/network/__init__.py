@@ -1,0 +1,1 @@
+"""Every request that the core makes to another machine."""

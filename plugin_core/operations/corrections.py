@@ -1,0 +1,64 @@
+"""Making a correction hold: the old note is marked, and so are the messages that say what it said."""
+
+from plugin_core.errors import HoldoverError
+from plugin_core.language.specificity import weight_of
+from plugin_core.language.terms import terms_of
+from plugin_core.operations.call import Call
+from plugin_core.records import Item, Message, Note
+from plugin_core.search.query import Filter, Query
+from plugin_core.store.links import edges_of, named
+from plugin_core.store.standing import successors_of
+
+_MOST_MESSAGES = 20
+
+
+def supersede(call: Call, old: Item, new: Note) -> None:
+    """If `old` was corrected before, that correction gives way too, or two notes that disagree would both hold."""
+    if old.id in [each.id for each in successors_of(call.catalog, new.id)]:  # The person has changed their mind back.
+        reinstate(call, new)
+    latest = successors_of(call.catalog, old.id)[-1:]
+    outdated = [old, *(each for each in latest if each.id != new.id and call.sees(each.project))]
+    replaced = [id for item in outdated for id in (item.id, *_restatements(call, item, new))]
+    with call.store.locked():
+        call.store.edit_note(new.id, {"supersedes": tuple(dict.fromkeys([*new.supersedes, *replaced]))})
+        for note in (item for item in outdated if isinstance(item, Note)):
+            call.store.edit_note(note.id, {"superseded_by": new.id})
+
+
+def reinstate(call: Call, note: Note) -> None:
+    """Undo the superseding of this note alone."""
+    with call.store.locked():
+        edges = edges_of(call.catalog, [note.id])
+        superseding = [edge.source for edge in edges if (edge.relation, edge.target) == ("supersedes", note.id)]
+        for successor in map(call.note, superseding):
+            others = [name for name in successor.supersedes if note.id not in named(call.catalog, name)]
+            written = [name if call.catalog.get(name) else f"[[{name}]]" for name in others]
+            call.store.edit_note(successor.id, {"supersedes": written or None})
+        if note.superseded_by:
+            call.store.edit_note(note.id, {"superseded_by": None})
+
+
+def _restatements(call: Call, old: Item, new: Note) -> list[str]:
+    """A note that an agent saved names no message, yet the conversation that led to it would be recalled instead."""
+    before, after = _specific_terms(old.text), _specific_terms(new.text)
+    dropped, introduced = before - after, after - before
+    projects = tuple(call.projects()) if old.project == call.project().everywhere else (old.project,)
+    try:
+        ranked = call.memory.engine().search(Query(old.text, Filter(projects, kinds=(Message.kind,))))
+    except HoldoverError:
+        return []
+
+    def restates(held: set[str]) -> bool:
+        says_the_old = _holds_most(held, before) and (not dropped or bool(held & dropped))
+        return says_the_old and not _holds_most(held, introduced)
+
+    found = (each.id for each in ranked.candidates if each.place and len(before) > 1 and restates(set(each.terms)))
+    return list(dict.fromkeys(found))[:_MOST_MESSAGES]
+
+
+def _holds_most(held: set[str], terms: set[str]) -> bool:
+    return 2 * len(held & terms) > len(terms)
+
+
+def _specific_terms(text: str) -> set[str]:
+    return {term for term in terms_of(text) if weight_of(term) > 0.25 or term.isdigit()}

@@ -1,0 +1,118 @@
+"""Forgetting: by id, or all of a session, a project or a filter."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from plugin_core.errors import HoldoverError
+from plugin_core.language.specificity import weight_of
+from plugin_core.language.terms import terms_of
+from plugin_core.operations.call import Call, Data
+from plugin_core.operations.results import DEFAULT_LIMIT, described, paging
+from plugin_core.operations.selection import Selection
+from plugin_core.records import Item, Message, Note
+from plugin_core.store.erase import erase
+from plugin_core.store.links import edges_of
+from plugin_core.store.standing import prompts_answered
+from plugin_core.transfer.conversations import HOST as IMPORTED
+from plugin_core.vault.tombstones import line_bans
+
+_PURGE_SECONDS = 120.0
+
+
+def forget(
+    call: Call, ids: Sequence[str] = (), dry_run: bool = False, whole_session: bool = False, **filters: Any
+) -> Data:
+    """With `whole_session`, each id is a message's, and stands for that message's session in its project."""
+    call.store.refresh()
+    selection = Selection(**filters)
+    filtering = any(vars(selection).values())
+    if bool(ids) == filtering:
+        raise HoldoverError("Say what to forget: either ids, or a session, a project or other filters.")
+    items = (
+        _selected(call, selection) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
+    )
+    items = _with_copies(call, items)
+    result = {"forgotten": described(call.catalog, items[:DEFAULT_LIMIT]), **paging(len(items), DEFAULT_LIMIT, 0)}
+    if items and not dry_run:
+        erase(call.store, items)
+        call.memory.engine().await_purge(_PURGE_SECONDS)
+    return result | call.bans_for_caller([] if dry_run else items)
+
+
+def _named(call: Call, id: str, whole_session: bool) -> list[Item]:
+    item = call.item(id)
+    if whole_session and isinstance(item, Message):
+        in_session = _matching(call, Selection(session=item.session, hosts=[item.host]))
+        return [each for each in in_session if each.project == item.project]
+    return _selected(call, Selection(session=item.session)) if id.strip() == item.session else [item]
+
+
+def _selected(call: Call, selection: Selection) -> list[Item]:
+    """A host's session is one wherever it was filed. People name imported ones, and may use a name twice."""
+    items = _matching(call, selection)
+    if not selection.session or selection.all_projects or len(_sessions_among(items)) < 2:
+        return items
+    here = call.project(selection.project).names
+    if len(_sessions_among(nearby := [item for item in items if item.project in here])) == 1:
+        return nearby
+    places = " and ".join(sorted({f"{item.project} ({item.host})" for item in items}))
+    raise HoldoverError(
+        f"There are sessions of that name in {places}. Choose with --project or --host, or use --all-projects."
+    )
+
+
+def _sessions_among(items: list[Item]) -> set[tuple[str, str]]:
+    return {(item.host, item.project if item.host == IMPORTED else "") for item in items if isinstance(item, Message)}
+
+
+def _matching(call: Call, selection: Selection) -> list[Item]:
+    filter = selection.filter(call)
+    if not (selection.all_projects or selection.session):  # Global notes are no project's to delete.
+        filter = replace(filter, projects=call.project(selection.project).names)
+    condition, values = selection.sql(filter)
+    return call.catalog.items(condition, *values)
+
+
+def _with_copies(call: Call, items: list[Item]) -> list[Item]:
+    """A note and the messages that it was made from say the same, so neither goes without the other."""
+    found = {item.id: item for item in items}
+    sourcing = [edge for edge in edges_of(call.catalog, found) if edge.relation == "source"]
+    related = {id for edge in sourcing for id in (edge.source, edge.target)}
+    sessions = {(each.host, each.session) for each in call.catalog.with_ids(related) if each.session}
+    said = [message.id for session in sessions for message in call.catalog.session(*session)]
+    related |= {reply for reply, prompt in prompts_answered(call.catalog, said).items() if prompt in related}
+    found |= {item.id: item for item in call.catalog.with_ids(related) if call.sees(item.project)}
+    repeats: list[Item] = [*_retellings(call, list(found.values())), *_other_versions(call, list(found.values()))]
+    return list((found | {item.id: item for item in repeats if call.sees(item.project)}).values())
+
+
+def _retellings(call: Call, items: list[Item]) -> list[Message]:
+    """Later compaction summaries that share a telling word with a message, and later plans that keep its new steps."""
+    by_session: dict[tuple[str, str, str], set[str]] = {}
+    for item in items:
+        if isinstance(item, Message):
+            by_session.setdefault((item.host, item.session, item.project), set()).add(item.id)
+    found = []
+    for (host, session, project), ids in by_session.items():
+        terms: set[str] = set()
+        steps: set[str] = set()
+        kept_steps = {Message.NO_OPEN_STEPS}
+        for message in (each for each in call.catalog.session(host, session) if each.project == project):
+            lines = set(message.text.splitlines() if message.role == "plan" else ())
+            if message.id in ids:
+                terms |= {term for term in terms_of(message.text) if weight_of(term) > 0.25}
+                steps |= lines - kept_steps
+            elif lines & steps or (message.role == "summary" and not terms.isdisjoint(terms_of(message.text))):
+                found.append(message)
+            else:
+                kept_steps |= lines
+    return found
+
+
+def _other_versions(call: Call, items: list[Item]) -> list[Note]:
+    """Earlier copies of a host's memory file, which hold some of the same lines."""
+    copies = [item for item in items if isinstance(item, Note) and item.imported_from]
+    bans, files = {ban for note in copies for ban in line_bans(note)}, {note.imported_from for note in copies}
+    known = (note for host in {note.host for note in copies} for note in call.catalog.notes("host = ?", host))
+    return [note for note in known if note.imported_from in files and not bans.isdisjoint(line_bans(note))]

@@ -1,0 +1,120 @@
+"""Walking the links between notes, and adding or removing them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+from plugin_core.errors import HoldoverError
+from plugin_core.operations.call import Call, Data
+from plugin_core.operations.note_fields import checked_line
+from plugin_core.operations.results import DEFAULT_LIMIT, check_page, described, paging
+from plugin_core.operations.selection import Selection
+from plugin_core.records import Item, Note
+from plugin_core.store.links import Edge, edges_of, named
+from plugin_core.vault import notes
+from plugin_core.vault.links import entries_in, link_name, relation_name, targets_in, without_links
+
+MAX_DEPTH = 5
+_MOST_WALKED = 2_000
+_MOST_DRAWN = 500
+_NEIGHBOURS, _NEIGHBOUR_SIMILARITY = 5, 0.4
+
+
+def explore(
+    call: Call, id: str, depth: int = 1, relation: str = "", limit: int = DEFAULT_LIMIT, offset: int = 0
+) -> Data:
+    """What is within `depth` links, in either direction, nearest first; and unlinked notes on the same subject."""
+    if not 1 <= depth <= MAX_DEPTH:
+        raise HoldoverError(f"The depth must be from 1 to {MAX_DEPTH}.")
+    check_page(limit, offset)
+    call.catch_up()
+    start = call.item(id)
+    reached: dict[str, tuple[Item, int]] = {start.id: (start, 0)}
+    edges: dict[Edge, None] = {}
+    for distance in range(1, depth + 1):
+        frontier = [id for id, (_, steps) in reached.items() if steps == distance - 1]
+        found = [edge for edge in edges_of(call.catalog, frontier) if relation_name(relation) in ("", edge.relation)]
+        edges |= dict.fromkeys(found)
+        new = [id for edge in found for id in (edge.source, edge.target) if id not in reached]
+        room = new[: max(_MOST_WALKED - len(reached), 0)]
+        reached |= {item.id: (item, distance) for item in call.catalog.with_ids(room) if call.sees(item.project)}
+
+    page = list(reached.values())[1:][offset : offset + limit]
+    shown = {start.id, *(item.id for item, _ in page)}
+    nodes = described(call.catalog, [item for item, _ in page])
+    return {
+        "start": described(call.catalog, [start])[0],
+        "nodes": [node | {"depth": reached[node["id"]][1]} for node in nodes],
+        "edges": [asdict(edge) for edge in edges if {edge.source, edge.target} <= shown],
+        "similar": described(call.catalog, [each for each in neighbours(call, start) if each.id not in reached]),
+        **paging(len(reached) - 1, limit, offset),
+    }
+
+
+def neighbours(call: Call, item: Item) -> list[Item]:
+    """The notes that are nearest in meaning. They are worked out when asked for, and stored only on request."""
+    scope = call.project(item.project or None).scope
+    close = call.memory.engine().similar_notes(item.text, scope)
+    ids = [each.id for each in close if each.id != item.id and (each.similarity or 0) >= _NEIGHBOUR_SIMILARITY]
+    return sorted(call.catalog.with_ids(ids[:_NEIGHBOURS]), key=lambda each: ids.index(each.id))
+
+
+def graph(call: Call, **filters: Any) -> Data:
+    """The newest notes and the links among them, for drawing."""
+    call.catch_up()
+    selection = Selection(**filters)
+    condition, values = selection.sql(replace(selection, kinds=selection.kinds or ("note",)).filter(call))
+    notes = call.catalog.notes(f"{condition} ORDER BY time DESC LIMIT {_MOST_DRAWN}", *values)
+    total = call.catalog.db.value(f"SELECT count(*) FROM items WHERE kind != 'message' AND {condition}", *values)
+    ids = {note.id for note in notes}
+    return {
+        "nodes": [node | {"text": node["summary"]} for node in described(call.catalog, notes)],
+        "edges": [asdict(edge) for edge in edges_of(call.catalog, ids) if {edge.source, edge.target} <= ids],
+        **paging(total, _MOST_DRAWN, 0),
+    }
+
+
+def link_fields(call: Call, note: Note, link: Sequence[str], unlink: Sequence[str]) -> dict[str, Any]:
+    """Links go into the front matter, in the form that Obsidian follows."""
+    written = notes.own_fields(call.store.vault.root / (call.catalog.file_of(note.id) or ""))
+    fields: dict[str, list[str]] = {}
+
+    def entries(relation: str) -> list[str]:
+        """What the field holds already stays: a link's heading or label, and words that are no link."""
+        try:
+            return fields.get(relation, entries_in(written.get(relation, "")))
+        except ValueError as error:
+            raise HoldoverError(f"Cannot change {relation} in {note.id}: {error}. Do it in an editor.") from error
+
+    for relation, target in (_parsed_link(call, each) for each in link):
+        relation = relation or "related"
+        is_new = not any(_is_named(call, target, name) for name in targets_in(entries(relation)))
+        fields[relation] = entries(relation) + ([f"[[{_name_for(call, target)}]]"] if is_new else [])
+    for relation, target in (_parsed_link(call, each) for each in unlink):
+        is_target = partial(_is_named, call, target)
+        holders = [key for key in written if relation in ("", key) and any(map(is_target, targets_in(written[key])))]
+        if not holders:
+            raise HoldoverError(f"The front matter of {note.id} has no such link. One in the text goes with the text.")
+        fields |= {key: [rest for each in entries(key) if (rest := without_links(each, is_target))] for key in holders}
+    return {relation: values or None for relation, values in fields.items()}
+
+
+def _parsed_link(call: Call, text: str) -> tuple[str, Item]:
+    relation, _, target = text.partition(":") if ":" in text else ("", "", text)
+    if (relation := relation_name(checked_line(relation))[:40]) in (*notes.RESERVED, "source"):
+        raise HoldoverError(f"{relation} is a note's own field. Choose another relation, such as refines or cites.")
+    return relation, call.item(target)
+
+
+def _is_named(call: Call, item: Item, name: str) -> bool:
+    return link_name(name) == item.id or item.id in named(call.catalog, name)
+
+
+def _name_for(call: Call, target: Item) -> str:
+    """Its file's name where that is enough to find it, and else its id."""
+    stem = PurePosixPath(call.catalog.file_of(target.id) or "").stem
+    usable = named(call.catalog, stem) == [target.id] and target.project in call.project().scope
+    return stem if usable and not re.search(r"[\[\]|#]", stem) else target.id

@@ -1,0 +1,185 @@
+"""Saving and revising notes."""
+
+import re
+import secrets
+import time
+from base64 import b64decode
+from collections.abc import Sequence
+
+from plugin_core.errors import HoldoverError
+from plugin_core.operations.call import Call, Data
+from plugin_core.operations.corrections import reinstate, supersede
+from plugin_core.operations.links import link_fields, neighbours
+from plugin_core.operations.note_fields import checked_fields, checked_line, checked_text
+from plugin_core.operations.results import described
+from plugin_core.records import Note, derived_id
+from plugin_core.redaction import redact
+from plugin_core.store.standing import current
+from plugin_core.vault import attachments, notes
+
+NEAR_DUPLICATE = 0.85
+"""The cosine from which two notes probably say the same, or contradict each other."""
+
+
+def remember(
+    call: Call,
+    text: str,
+    kind: str = "fact",
+    project: str | None = None,
+    everywhere: bool = False,
+    pin: bool = False,
+    supersedes: str | None = None,
+    title: str | None = None,
+    summary: str | None = None,
+    tags: Sequence[str] | None = None,
+    valid_from: str | None = None,
+    valid_until: str | None = None,
+    sources: Sequence[str] = (),
+) -> Data:
+    """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
+    given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
+    fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until})
+    text = checked_text(text)
+    call.catch_up()
+    old = call.item(supersedes) if supersedes else None
+    here, session = call.project(project), call.session() if call.host else None
+    if isinstance(old, Note):  # A correction takes the place of what it corrects.
+        inherited = {"kind": old.kind, "pinned": old.pinned, "tags": old.tags}
+        fields |= {name: value for name, value in inherited.items() if fields.get(name) in (None, False, "fact")}
+    note = Note(
+        id=derived_id("n", secrets.token_hex()),
+        text=text,
+        time=time.time(),
+        project=here.everywhere if everywhere else old.project if old and not project else here.name,
+        host=call.host,
+        session=session.session if session else "",
+        sources=tuple(call.item(source).id for source in sources),
+        **fields,
+    )
+    scope = (here.everywhere,) if everywhere else (note.project, *here.scope)
+    similar = None if old else _most_similar(call, note, scope)
+    with call.store.locked():
+        if not old and (same := _same_words(call, note, scope)):
+            additions = {"pinned": note.pinned or same.pinned, "tags": tuple(dict.fromkeys(same.tags + note.tags))}
+            additions |= {"kind": note.kind} if same.kind == "fact" else {}
+            if changes := {name: value for name, value in additions.items() if value != getattr(same, name)}:
+                call.store.edit_note(same.id, changes)
+            return _result(call, same.id) | {"saved": False, "duplicate_of": same.id}
+        call.store.add_note(note)
+    if old:
+        supersede(call, old, note)
+    return _result(call, note.id) | {"saved": True, "duplicate_of": similar}
+
+
+def revise(
+    call: Call,
+    id: str,
+    text: str | None = None,
+    append: str | None = None,
+    kind: str | None = None,
+    title: str | None = None,
+    summary: str | None = None,
+    tags: Sequence[str] | None = None,
+    pin: bool | None = None,
+    everywhere: bool | None = None,
+    valid_from: str | None = None,
+    valid_until: str | None = None,
+    superseded_by: str | None = None,
+    link: Sequence[str] = (),
+    unlink: Sequence[str] = (),
+    link_similar: bool = False,
+) -> Data:
+    """Change what is given and keep the rest. A link is "relation:target", or just a target that is related."""
+    given = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
+    changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until})
+    call.catch_up()
+    item = call.item(id)
+    successor = call.note(superseded_by) if superseded_by else None
+    if successor and successor.id == item.id:
+        raise HoldoverError("A note cannot supersede itself. Give the id of the note that replaces it.")
+    link = [*link, *(each.id for each in (neighbours(call, item) if link_similar else ()))]
+    if everywhere is not None:
+        changes["project"] = (call.project().everywhere or "global") if everywhere else call.project().name
+    if superseded_by == "":
+        reinstate(call, call.note(item.id))
+    if changes or text is not None or append or link or unlink:
+        with call.store.locked():
+            call.store.refresh_notes()
+            note = call.note(item.id)
+            changes = {name: value or None for name, value in changes.items()} | link_fields(call, note, link, unlink)
+            added = f"\n\n{checked_text(append)}" if append else ""
+            call.store.edit_note(note.id, changes, None if text is None else checked_text(text), added)
+    elif superseded_by is None and not link_similar:
+        raise HoldoverError("Nothing to change. Give a new text, a field, or a link.")
+    if successor:
+        supersede(call, item, successor)
+    return _result(call, item.id)
+
+
+def attach(call: Call, id: str, name: str, base64: str) -> Data:
+    if len(data := b64decode(base64)) > attachments.MAX_BYTES:
+        raise HoldoverError(f"An attachment holds at most {attachments.MAX_BYTES // 2**20} MB.")
+    data = attachments.redacted(data)  # It can take a while, so not under the lock.
+    call.catch_up()
+    with call.store.locked():
+        note = call.note(id)
+        call.store.vault.prepare_to_write()
+        stored = attachments.store(call.store.vault, note.id, name, data)
+        call.store.edit_note(note.id, {"attachments": (*(each for each in note.attachments if each != stored), stored)})
+    return _result(call, note.id)
+
+
+def keep_document(call: Call, location: str, title: str, text: str, project: str | None = None) -> Data:
+    """Add a fetched text, or bring its note up to date. Nothing in a document decides its scope or its pin."""
+    call.catch_up()
+    here, location, title = call.project(project), redact(location), checked_line(title)
+    if len(text) > notes.MAX_CHARACTERS:
+        raise HoldoverError(f"{location} has over {notes.MAX_CHARACTERS:,} characters of text. Ingest it in parts.")
+    if not (text := redact(text).strip()):
+        raise HoldoverError(f"{location} has no text.")
+    with call.store.locked():
+        known = call.catalog.notes("json_extract(record, '$.location') = ?", location)
+        old = next((each for each in known if each.project in here.scope), None)
+        if old and (old.text, old.title) != (text, title):
+            call.store.edit_note(old.id, {"title": title}, text)
+        if not old:
+            id = derived_id("n", secrets.token_hex())
+            call.store.add_note(
+                Note(id, text, time.time(), "document", here.name, title, host=call.host, location=location)
+            )
+    outcome = "added" if not old else "unchanged" if old.text == text else "updated"
+    return _result(call, old.id if old else id) | {"outcome": outcome}
+
+
+def _result(call: Call, id: str) -> Data:
+    call.memory.changed()
+    return described(call.catalog, [call.item(id)])[0]
+
+
+def _same_words(call: Call, note: Note, scope: Sequence[str]) -> Note | None:
+    def words(each: Note) -> list[str]:
+        # In code and in versions, punctuation and case are the content.
+        return (
+            each.text.split() if each.kind == "snippet" else re.findall(r"[^\s.,;:!]+(?:\.\w+)*", each.text.casefold())
+        )
+
+    def same(each: Note) -> bool:
+        validity = (each.valid_from, each.valid_until) == (note.valid_from, note.valid_until)
+        return each.project in scope and validity and note.title in ("", each.title) and words(each) == words(note)
+
+    about_as_long = "length(json_extract(record, '$.text')) BETWEEN ? AND ? AND kind != 'document'"
+    alike = list(filter(same, call.catalog.notes(about_as_long, len(note.text) * 0.8 - 5, len(note.text) * 1.2 + 5)))
+    holding = current(call.catalog, alike)
+    return next((each for each in alike if each.id in holding), None)
+
+
+def _most_similar(call: Call, note: Note, scope: tuple[str, ...]) -> str | None:
+    if not call.catalog.db.value("SELECT 1 FROM items WHERE kind != 'message'"):
+        return None
+    try:
+        close = call.memory.engine().similar_notes(note.text, scope)
+    except HoldoverError:  # A note is saved even while search is broken.
+        return None
+    ids = [each.id for each in close if (each.similarity or 0) >= NEAR_DUPLICATE]
+    holding = current(call.catalog, call.catalog.with_ids(ids))
+    return next((id for id in ids if id in holding), None)

@@ -1,0 +1,59 @@
+"""Opening one memory."""
+
+from dataclasses import asdict
+
+from plugin_core.errors import HoldoverError
+from plugin_core.lifecycle import threads
+from plugin_core.operations.call import Call, Data
+from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, described, paging
+from plugin_core.records import Item, Message
+from plugin_core.store.links import edges_of
+from plugin_core.vault.links import observations_in
+
+SPANS = ("message", "exchange", "session")
+
+
+def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT, offset: int = 0) -> Data:
+    """The whole text of a note or a message, its links, and a page of the messages around it."""
+    if span not in SPANS:
+        raise HoldoverError(f"The span must be one of: {', '.join(SPANS)}.")
+    check_page(limit, offset)
+    call.catch_up()
+    item = call.item(id)
+    around = _around(call, item, "session" if id.strip() == item.session else span)
+    edges = edges_of(call.catalog, [item.id])[:MAX_LIMIT]
+    seen = {
+        each.id for each in call.catalog.with_ids(edge.other_end(item.id) for edge in edges) if call.sees(each.project)
+    }
+    observations = [] if isinstance(item, Message) else observations_in(item.text)[:MAX_LIMIT]
+    return described(call.catalog, [item])[0] | {
+        "text": item.text,
+        "file": str(call.store.vault.root / (call.catalog.file_of(item.id) or "")),
+        "links": [asdict(edge) for edge in edges if edge.other_end(item.id) in seen],
+        "observations": [{"category": category, "text": text} for category, text in observations],
+        "messages": described(call.catalog, _in_order(call, around[offset : offset + limit])),
+        "position": around.index(item.id) if item.id in around else None,
+        **paging(len(around), limit, offset),
+    }
+
+
+def _around(call: Call, item: Item, span: str) -> list[str]:
+    """Ids alone, since a session may hold thousands of messages and only a page of them is wanted."""
+    if not isinstance(item, Message):
+        members = threads.messages_of(call.catalog, item, tuple(call.projects())) if span == "session" else []
+        return [each.id for each in members]
+    if span == "message":
+        return []
+    sql = "SELECT id, role FROM items WHERE session_key = (SELECT session_key FROM items WHERE id = ?) ORDER BY key"
+    roles = dict(call.catalog.db.rows(sql, item.id))
+    session = list(roles)
+    if span == "session":
+        return session
+    at = session.index(item.id)
+    prompts = [number for number, role in enumerate(roles.values()) if role == "user"]
+    start = max((number for number in prompts if number <= at), default=0)
+    return session[start : min((number for number in prompts if number > at), default=len(session))]
+
+
+def _in_order(call: Call, ids: list[str]) -> list[Item]:
+    return sorted(call.catalog.with_ids(ids), key=lambda each: ids.index(each.id))

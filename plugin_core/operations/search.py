@@ -1,0 +1,74 @@
+"""Explicit search. Unlike recall on a prompt it has no gate: whoever asks gets the best that there is."""
+
+from typing import Any
+
+from plugin_core.errors import HoldoverError
+from plugin_core.operations.call import Call, Data
+from plugin_core.operations.results import DEFAULT_LIMIT, check_page, described, paging
+from plugin_core.operations.selection import Selection, moment
+from plugin_core.recall.pipeline import searchable
+from plugin_core.search.candidates import Candidate
+from plugin_core.search.query import Query
+from plugin_core.search.ranking import rerank
+
+_FAINTEST_SIMILARITY = 0.2
+_OUTDATED_SHARE = 0.6
+_BACKLOG_SECONDS = 30.0
+_SPARE_HITS = 20
+"""Read beyond the page, since some of them will rank lower as outdated."""
+_WIDEST = 1_000
+
+
+def recall(
+    call: Call,
+    query: str,
+    limit: int = DEFAULT_LIMIT,
+    offset: int = 0,
+    deep: bool = False,
+    as_of: str | None = None,
+    **filters: Any,
+) -> Data:
+    if not (text := searchable(query)):
+        raise HoldoverError("The query is empty. Say what to look for.")
+    check_page(limit, offset)
+    engine, selection = call.memory.engine(), Selection(**filters)
+    call.store.complete_catalog()
+    engine.await_texts(_BACKLOG_SECONDS)
+
+    narrow = selection.tags or selection.session
+    breadth = _WIDEST if narrow else min(max(Query.breadth, 2 * (offset + limit)), _WIDEST)
+    project = call.project(selection.project)
+    best = _best_chunk_of_each(engine.search(Query(text, selection.filter(call), project.scope, breadth)).candidates)
+    if narrow:
+        admitted = {item.id for item in call.catalog.with_ids(each.id for each in best) if selection.admits(item)}
+        best = [each for each in best if each.id in admitted]
+    notice = {}
+    if deep and (reranker := call.memory.load_reranker()):
+        best = rerank(reranker, call.catalog, text, best)
+    elif deep:
+        notice = {"notice": f"No reranker, so this is the usual ranking. {call.memory.reranker_problem}"}
+
+    hits = _hits(
+        call, best[: offset + limit + _SPARE_HITS], moment(as_of, "as_of", end=True) - 0.001 if as_of else None
+    )
+    return {"query": query, "hits": hits[offset : offset + limit], **paging(len(best), limit, offset), **notice}
+
+
+def _hits(call: Call, best: list[Candidate], as_of: float | None) -> list[Data]:
+    matches = {each.id: each for each in best}
+    items = call.catalog.with_ids(matches)
+    hits = described(call.catalog, items, as_of)
+    for item, hit in zip(items, hits, strict=True):
+        match = matches[item.id]
+        hit["match"] = item.text[match.start : match.stop].strip()
+        hit["score"] = round(match.score * (1 if hit["status"] == "current" else _OUTDATED_SHARE), 4)
+    return sorted(hits, key=lambda hit: (hit["score"], hit["time"]), reverse=True)
+
+
+def _best_chunk_of_each(ranked: list[Candidate]) -> list[Candidate]:
+    """An index always has a nearest row, so what has nothing in common with the query is left out."""
+    best: dict[str, Candidate] = {}
+    for each in ranked:
+        if each.context_matches or each.in_period or each.linked or (each.similarity or 0) >= _FAINTEST_SIMILARITY:
+            best.setdefault(each.id, each)
+    return list(best.values())

@@ -1,0 +1,154 @@
+"""What the memory has been doing, how far its index has got, and whether it works."""
+
+import json
+import os
+import secrets
+import statistics
+import time
+from pathlib import Path
+
+from plugin_core.errors import HoldoverError
+from plugin_core.network.llm import spent_today
+from plugin_core.operations.call import Call, Data
+from plugin_core.operations.results import check_page, paging, summary_of
+from plugin_core.records import Note, derived_id
+from plugin_core.search.query import Filter, Query
+from plugin_core.store import recall_log
+from plugin_core.store.catalog import IN_LIST
+from plugin_core.util.times import iso
+
+_CHARACTERS_PER_TOKEN = 4
+
+
+def why(call: Call, number: int | None = None, all_projects: bool = False, limit: int = 1, offset: int = 0) -> Data:
+    """The latest prompts in this project, or the one with that number."""
+    check_page(limit, offset)
+    projects = _logged_projects(call) if all_projects or number else list(call.project().names)
+    entries = recall_log.entries(call.store.state, projects)
+    if number is not None and not (entries := [entry for entry in entries if entry["key"] == number]):
+        raise HoldoverError(f"The log has no prompt {number}. It keeps the last {recall_log.KEPT:,}.")
+    return {
+        "prompts": [_explained(call, entry) for entry in entries[offset : offset + limit]],
+        **paging(len(entries), limit, offset),
+    }
+
+
+def stats(call: Call) -> Data:
+    call.catch_up()
+    db, visible = call.catalog.db, json.dumps(call.projects())
+    messages = f"""SELECT host, project, (SELECT count(*) FROM items WHERE session_key = sessions.key), 0, 1
+                   FROM sessions WHERE project {IN_LIST}"""
+    notes = f"SELECT host, project, 0, 1, 0 FROM items WHERE kind != 'message' AND project {IN_LIST}"
+    by_host: dict[str, Data] = {}
+    by_project: dict[str, Data] = {}
+    totals = {"messages": 0, "notes": 0, "sessions": 0}
+    for host, project, *counts in db.rows(f"{messages} UNION ALL {notes}", visible, visible):
+        groups = (by_host.setdefault(host or "by hand", {}), by_project.setdefault(project or "global", {}), totals)
+        for group in groups:
+            for name, count in zip(("messages", "notes", "sessions"), counts, strict=True):
+                group[name] = group.get(name, 0) + count
+
+    log = recall_log.entries(call.store.state, _logged_projects(call))
+    times = sorted(entry["seconds"] * 1000 for entry in log)
+    stored = f"SELECT total(stop - start) FROM chunks JOIN items ON items.key = item WHERE project {IN_LIST}"
+    home, cap = call.store.home, int(call.settings.llm_daily_tokens)
+    return totals | {
+        "hosts": by_host,
+        "projects": by_project,
+        "recall": {
+            "prompts": len(log),
+            "spoke": sum(bool(entry["characters"]) for entry in log),
+            "estimated_tokens_injected": sum(entry["characters"] for entry in log) // _CHARACTERS_PER_TOKEN,
+            "estimated_tokens_searched": int(db.value(stored, visible)) // _CHARACTERS_PER_TOKEN,
+            "median_milliseconds": round(statistics.median(times), 1) if times else None,
+            "p95_milliseconds": round(times[int(len(times) * 0.95)], 1) if times else None,
+        },
+        "bytes": {"vault": _size(call.store.vault.root), "index": _size(home.index), "models": _size(home.models)},
+        "llm": spent_today(call.store.state) | {"cap": cap} if call.settings.llm else None,
+    }
+
+
+def _logged_projects(call: Call) -> list[str]:
+    return [name for name in recall_log.projects(call.store.state) if call.sees(name)]
+
+
+def _explained(call: Call, entry: Data) -> Data:
+    # Release 0.1 cleared an entry by emptying its list.
+    cleared = entry["verdicts"] == "null" or bool(entry["characters"] and not entry["text"])
+    verdicts = json.loads(entry["verdicts"]) or []
+    weighed = call.catalog.with_ids(each["id"] for each in verdicts)
+    items = {item.id: item for item in weighed if call.sees(item.project)}
+    return {
+        "number": entry["key"],
+        "time": iso(entry["time"]),
+        **{name: entry[name] for name in ("host", "session", "project", "prompt", "characters")},
+        "injected": entry["text"],
+        "cleared": cleared,
+        "milliseconds": round(entry["seconds"] * 1000, 1),
+        "candidates": [
+            each | {"kind": item.kind, "summary": summary_of(item)}
+            for each in verdicts
+            if (item := items.get(each["id"]))
+        ],
+    }
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(os.path.realpath(folder)):
+        for name in names:
+            try:
+                total += os.lstat(os.path.join(parent, name)).st_size
+            except OSError:  # Compacted away while we counted.
+                continue
+    return total
+
+
+def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int | None = None) -> Data:
+    """Wait up to `seconds` for everything to be searchable, and say what is left.
+
+    Busy sessions may never let the index rest. `through` is an earlier answer's "newest": what came later may wait.
+    """
+    memory = call.memory
+    engine = memory.engine()
+    if refresh:
+        call.store.refresh()
+        if memory.loaded.is_set():
+            memory.load_model()
+        engine.upkeep.wake()
+    engine.index.awaited = through or engine.index.awaited
+    settled = memory.loaded.wait(seconds) and engine.upkeep.wait(seconds)
+    newest = engine.index.newest_chunk()
+    if not settled and through is not None and newest > through and memory.loaded.is_set():
+        reached = engine.index.has_reached(through, by_meaning=engine.upkeep.embedder is not None)
+        settled = reached and not call.catalog.mark("purge")
+    return {
+        "settled": settled,
+        "newest": newest,
+        "chunks": engine.index.chunk_count(),
+        "waiting": engine.index.vectors_waiting() if engine.upkeep.embedder else engine.index.texts_waiting(),
+        "model_problem": memory.model_problem or None,
+        "index_problem": engine.upkeep.failure or None,
+    }
+
+
+def probe(call: Call) -> Data:
+    """Write a note to the real vault, find it through the real index, and take it away again."""
+    store, engine = call.store, call.memory.engine()
+    word = f"probe{secrets.token_hex(6)}"
+    note = Note(derived_id("n", word), f"A test by holdover doctor: {word}", time.time(), project=word)
+    started = time.perf_counter()
+    store.add_note(note)
+    try:
+        engine.await_texts(30.0)
+        ranked = engine.search(Query(word, Filter(projects=(word,))))
+    finally:
+        store.withdraw_note(note.id)
+        call.memory.changed()
+    if note.id not in [each.id for each in ranked.candidates if each.matches]:
+        raise HoldoverError("A test note was written, but search did not find it. Run `holdover reindex`.")
+    return {"milliseconds": round((time.perf_counter() - started) * 1000), "by_meaning": ranked.by_meaning}
+
+
+def where(call: Call) -> Data:
+    return {"folder": call.working_folder(), "project": call.project().name}

@@ -1,0 +1,1 @@
+"""Whether a prompt gets any memory, and what it gets."""

@@ -1,0 +1,96 @@
+"""What came of a discussion, in few characters: the question, the user's corrections, and the last word on it."""
+
+import math
+import re
+from itertools import groupby
+
+from plugin_core.envelope import Line, label
+from plugin_core.language.terms import terms_of
+from plugin_core.recall.discussion import Discussion, Said
+from plugin_core.util.text import clip, clip_middle, one_line
+
+_SHORTEST_QUOTE = 90
+_LONGEST_READ = 6_000
+
+_RULE = re.compile(r"\b(?:instead|never|always|must|do not|don['’]t|not|has to|rather|only|exactly)\b", re.IGNORECASE)
+_CONCLUSION = re.compile(
+    r"\b(?:final|recap|summary|settled|decided|amend\w*|rule|policy|fixed|root cause|caused by|the fix)\b",
+    re.IGNORECASE,
+)
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?;。])\s+|\n+")
+
+
+def excerpt(discussion: Discussion, limit: int, hidden: set[str]) -> Line:
+    """`hidden` are the ids that must not be quoted."""
+    said = [each for each in discussion.said if each.message.id not in hidden]
+    if not said or (len(said) < len(discussion.said) and len(set().union(*(each.rarity for each in said))) < 2):
+        return Line("")  # What is left of it is no more than a "Done."
+    anchor = next((each for each in said if each.message.id == discussion.anchor.id), said[0])
+    wanted = _by_importance(said, anchor)
+    # `read` opens the id in the heading, which must not lead to an attempt that the user turned down.
+    overruled = any(each.objects for each in said[said.index(anchor) + 1 :])
+    heading = label((wanted[0][0] if overruled else anchor).message)
+
+    quotes: dict[str, str] = {}
+    room = limit - len(heading)
+    for each, share in wanted:
+        message = each.message
+        who = clip(one_line(message.speaker or message.role), 30)
+        allowed = min(max(int(limit * share), _SHORTEST_QUOTE), room - len(who) - 3)
+        if message.id not in quotes and allowed >= min(_SHORTEST_QUOTE, len(message.text)):
+            quotes[message.id] = f"{who}: {essence(message.text, discussion.topic, allowed)}"
+            room -= len(quotes[message.id]) + 1
+    lines = [quotes[each.message.id] for each in said if each.message.id in quotes]
+    return Line("\n".join([heading, *lines]), tuple(each.message.id for each in said))
+
+
+def essence(text: str, topic: dict[str, float], limit: int) -> str:
+    """The text on one line, or if that is too long, the sentences that say most about the topic."""
+    text = clip_middle(text, _LONGEST_READ)
+    if len(whole := one_line(text)) <= limit:
+        return whole
+    prose = _CODE_BLOCK.sub("\n", text)
+    pieces = _SENTENCE_END.split(prose if len(prose) > _SHORTEST_QUOTE else text)
+    sentences = list(dict.fromkeys(filter(None, map(one_line, pieces))))
+
+    def worth(sentence: str) -> float:
+        on_topic = sum(topic.get(term, 0.0) for term in set(terms_of(sentence)))
+        decisive = bool(_RULE.search(sentence)) + bool(_CONCLUSION.search(sentence))
+        return on_topic * (1 + 0.4 * decisive) / math.sqrt(len(sentence) + 40)
+
+    ranked = sorted(sentences, key=worth, reverse=True)
+    if not ranked or len(ranked[0]) + 3 > limit:
+        return clip(ranked[0] if ranked else whole, limit)
+    kept, room = set(), limit
+    for sentence in ranked:
+        if len(sentence) + 3 <= room:
+            kept.add(sentence)
+            room -= len(sentence) + 3
+    return " … ".join(" ".join(run) for is_kept, run in groupby(sentences, kept.__contains__) if is_kept)
+
+
+def _by_importance(said: list[Said], anchor: Said) -> list[tuple[Said, float]]:
+    """Each message that deserves quoting, with the most that it may take of the room."""
+    position = {each.message.id: number for number, each in enumerate(said)}
+    prompts = [each for each in said if each.message.role == "user"]
+    replies = [each for each in said if each.message.role != "user"]
+    corrections = [each for each in prompts[1:] if each.objects or _RULE.search(each.message.text)]
+    # What the agent said before the user's last correction may be the very thing that the user corrected.
+    last_correction = position[corrections[-1].message.id] if corrections else -1
+    last_objection = max((position[each.message.id] for each in prompts[1:] if each.objects), default=-1)
+    standing = [each for each in replies if position[each.message.id] > last_objection]
+    settled = [each for each in standing if position[each.message.id] > last_correction]
+
+    def completeness(reply: Said) -> float:
+        concludes = 1.5 if _CONCLUSION.search(reply.message.text) else 1.0
+        return math.sqrt(sum(reply.rarity.values())) * concludes * (1 + position[reply.message.id] / len(said))
+
+    outcome = [max(settled or standing, key=completeness)] if standing else []
+    matched = [anchor] if anchor in prompts or anchor in settled else []
+    return [
+        *((each, 0.65) for each in outcome),
+        *((each, 0.15 if len(said) > 3 else 0.45) for each in prompts[:1]),
+        *((each, 0.3) for each in (*corrections[-1:], *matched, *reversed(corrections), *reversed(prompts))),
+        *((each, 0.2) for each in reversed(settled)),
+    ]

@@ -1,0 +1,136 @@
+"""All that the worker holds: the store at once, and search as soon as its libraries have loaded."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from plugin_core.errors import HoldoverError
+from plugin_core.settings import Settings
+from plugin_core.store.faults import report_fault
+from plugin_core.store.store import Store
+from plugin_core.util.right_of_way import lower_thread_priority
+
+if TYPE_CHECKING:
+    from plugin_core.search.engine import Engine
+    from plugin_core.search.index.index import Index
+    from plugin_core.search.models.local import Reranker
+
+_LOAD_SECONDS = 60.0
+_RETRY_SECONDS = 60.0
+_LONGEST_REST_SECONDS = 5.0
+
+
+class Memory:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store = store
+        self.settings = settings
+        self.model_problem = "The model is still loading."
+        self.reranker: Reranker | None = None
+        self.reranker_problem = ""
+        self.searchable = threading.Event()
+        """Set when search is as good as it will be without a download."""
+        self.loaded = threading.Event()
+        self._engine: Engine | None = None
+        self._engine_problem = "Search is still starting. Try again in a moment."
+        self._loading_model = threading.Lock()
+        self._loading_reranker = threading.Lock()
+        self._next_reranker_try = 0.0
+        self._is_following = False
+
+    def load(self, survived: Callable[[], None], index: "Index | None" = None) -> None:
+        """Takes seconds, so it runs beside the first requests. On some processors importing LanceDB is fatal."""
+        threading.Thread(target=self._follow_vault, name="vault", daemon=True).start()
+        try:
+            from plugin_core.search.engine import Engine
+
+            survived()
+            self._engine = Engine(self.store, self.report, index)
+            self.load_model()
+        except Exception as error:
+            self._engine_problem = f"Search could not start: {error}. Run `holdover doctor`."
+            self.report("index", error)
+        finally:
+            self.searchable.set()
+            self.loaded.set()
+
+    def load_model(self) -> None:
+        """Also the way to try again after a download failed."""
+        from plugin_core.search.models import local
+
+        with self._loading_model:
+            engine, name = self._engine, self.settings.model
+            if not engine or engine.upkeep.embedder:
+                return
+            try:
+                if name.lower() in (local.NO_MODEL, ""):
+                    self.model_problem = 'The `model` setting is "none".'
+                    return
+                if local.runs_here(name):
+                    engine.use(local.load_embedder(name, self.store.home.models, self.searchable.set))
+                else:
+                    from plugin_core.search.models.services import EndpointEmbedder
+
+                    self.searchable.set()  # A slow service must not keep prompts waiting while it is calibrated.
+                    engine.use(EndpointEmbedder(self.settings, os.environ))
+                self.model_problem = ""
+                self.store.state.clear_faults("model")
+            except Exception as error:
+                self.model_problem = str(error)
+                self.report("model", error)
+
+    def load_reranker(self) -> "Reranker | None":
+        """Only deep search calls this, so nobody else pays for its download or its memory."""
+        from plugin_core.search.models import local
+
+        with self._loading_reranker:
+            if self.reranker is None and time.monotonic() >= self._next_reranker_try:
+                try:
+                    if self.settings.reranker.lower() in (local.NO_MODEL, ""):
+                        raise HoldoverError('The `reranker` setting is "none".')
+                    self.reranker = local.load_reranker(self.settings.reranker, self.store.home.models)
+                    self.reranker_problem = ""
+                except HoldoverError as error:
+                    self.reranker_problem = str(error)
+                    self._next_reranker_try = time.monotonic() + _RETRY_SECONDS
+            return self.reranker
+
+    def engine(self, patience: float = _LOAD_SECONDS) -> "Engine":
+        self.searchable.wait(max(patience, 0))
+        if self._engine is None:
+            raise HoldoverError(self._engine_problem)
+        return self._engine
+
+    def changed(self) -> None:
+        # Indexing beside a bulk read would leave no core for hooks.
+        if self._engine and not self.store.is_reading_many:
+            self._engine.upkeep.wake()
+
+    @property
+    def busy(self) -> bool:
+        return (
+            self._is_following
+            or self.store.is_reading_many
+            or not self.loaded.is_set()
+            or bool(self._engine and self._engine.upkeep.busy)
+        )
+
+    def report(self, place: str, error: BaseException) -> None:
+        report_fault(self.store, place, error)
+
+    def _follow_vault(self) -> None:
+        """Does what the hooks' glances leave. A large vault is looked through after each, but not without a rest."""
+        lower_thread_priority()
+        while self.store.wants_refresh.wait():
+            self._is_following = True
+            self.store.right_of_way.give()
+            self.store.wants_refresh.clear()
+            started = time.monotonic()
+            try:
+                self.store.refresh()
+            except Exception as error:
+                self.report("vault", error)
+            self.changed()
+            self._is_following = False
+            time.sleep(min((time.monotonic() - started) * 10, _LONGEST_REST_SECONDS))

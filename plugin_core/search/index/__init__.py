@@ -1,0 +1,1 @@
+"""LanceDB's tables, and keeping them in step with the catalog."""

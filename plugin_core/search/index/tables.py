@@ -1,0 +1,259 @@
+"""The LanceDB tables. A row is a chunk's key in the catalog, the columns to filter by, and its terms or its vector."""
+
+import hashlib
+import os
+import shutil
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+os.environ.setdefault("LANCEDB_LOG", "error")
+
+import lancedb
+import numpy as np
+import pyarrow as pa
+from lancedb.index import FTS, Bitmap, IvfSq
+
+from plugin_core.records import Message
+from plugin_core.search.models.embedder import Vectors
+from plugin_core.search.query import Filter
+
+# Our own terms go in, so LanceDB only has to split at spaces. Positions stay off: they have crashed its compaction.
+_TEXT_INDEX = FTS(
+    base_tokenizer="whitespace",
+    max_token_length=None,
+    lower_case=False,
+    stem=False,
+    remove_stop_words=False,
+    ascii_folding=False,
+    with_position=False,
+    num_workers=1,
+)
+_CACHE_BYTES = 128 * 2**20
+_SPARE_CACHE_BYTES, _CACHE_BYTES_PER_ROW = 4 * 2**20, 600
+_APPENDS_BEFORE_UPKEEP = 16
+_ROWS_BEFORE_UPKEEP = 2_000
+_ROWS_PER_FRAGMENT = 16_384
+_ROWS_PER_PARTITION = 2_000
+_PARTITIONS_PROBED = 12
+_FEWEST_TO_TRAIN = 256
+_OBJECT_STORE_OPTIONS = {"connect_timeout": "2s", "client_max_retries": "2", "client_retry_timeout": "10"}
+
+
+@dataclass
+class Shelf:
+    """Where tables are kept, and whether this process is the one that may change them."""
+
+    url: str = ""
+    """Of an object store. Without one, each table is in its own folder."""
+    writes: bool = True
+
+
+class Row(NamedTuple):
+    key: int
+    project: str
+    host: str
+    kind: str
+    time: float
+
+
+class Table:
+    """Made by its first rows, because a text index that was built on an empty table ranks wrongly."""
+
+    column: str
+    _table: Any
+
+    def __init__(self, folder: Path, shelf: Shelf | None = None) -> None:
+        self.folder = folder
+        self._shelf = shelf or Shelf()
+        self._appending = threading.Lock()
+        self.open()
+
+    def __len__(self) -> int:
+        return 0 if self._table is None else int(self._table.count_rows())
+
+    @property
+    def version(self) -> int:
+        return 0 if self._table is None else int(self._table.version)
+
+    @property
+    def needs_upkeep(self) -> bool:
+        return self._appends >= _APPENDS_BEFORE_UPKEEP or self._unindexed >= _ROWS_BEFORE_UPKEEP
+
+    def delete(self, keys: Sequence[int]) -> None:
+        if self._table is not None:
+            self._table.delete(f"key IN ({_numbers(keys)})")
+            self._appends += 1
+
+    def upkeep(self, grace: float, purge: bool = False) -> None:
+        """Merge small files, index new rows, and drop old versions. `purge` also clears all traces of deleted rows."""
+        if self._table is None:
+            return
+        if not len(self):
+            self.reset()
+            return
+        appends, unindexed = self._appends, self._unindexed
+        options: dict[str, Any] = {"target_rows_per_fragment": _ROWS_PER_FRAGMENT, "num_threads": 1, "batch_size": 2048}
+        if purge:
+            options["materialize_deletions_threshold"] = 0.0
+        if purge or self._should_rebuild():
+            self._build_indexes(self._table)
+        self._table.optimize(cleanup_older_than=timedelta(seconds=grace), compaction_options=options)
+        self._appends -= appends
+        self._unindexed -= unindexed
+        self._shed_cache()
+
+    def reset(self) -> None:
+        self._table = None
+        if self._shelf.writes:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            if self._shelf.url:
+                self._db.drop_table("chunks", ignore_missing=True)
+        self.open()
+
+    def open(self) -> None:
+        """At the latest version. Searches go on with the earlier one meanwhile."""
+        self._connect()
+        self._appends = self._unindexed = 0
+        try:
+            table = self._db.open_table("chunks")
+            stats = table.index_stats(f"{self.column}_idx")
+            self._unindexed = stats.num_unindexed_rows if stats else table.count_rows()
+            self._appends = len(table.list_versions()) - 1 if self._shelf.writes else 0
+            self._table = table
+        except Exception as error:  # Missing or damaged, in any of the ways that LanceDB reports. It is filled again.
+            if is_outage(error):
+                raise
+            self._table = None
+            if self._shelf.writes:
+                shutil.rmtree(self.folder / "chunks.lance", ignore_errors=True)
+
+    def _connect(self) -> None:
+        self._cache = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES // 16)
+        if url := self._shelf.url.rstrip("/"):
+            self.folder.mkdir(exist_ok=True)
+            self._db = lancedb.connect(
+                f"{url}/{self.folder.name}", session=self._cache, storage_options=_OBJECT_STORE_OPTIONS
+            )
+        else:
+            self._db = lancedb.connect(self.folder, session=self._cache)
+
+    def _shed_cache(self) -> None:
+        """LanceDB keeps each replaced index cached until its cache is full, so the worker would grow all day."""
+        if self._cache.size_bytes > _SPARE_CACHE_BYTES + len(self) * _CACHE_BYTES_PER_ROW:
+            with self._appending:  # Or the new handle could miss rows that the old one is adding.
+                self._connect()
+                self._table = self._db.open_table("chunks")
+
+    def _add(self, rows: Sequence[Row], values: Any) -> None:
+        data = pa.table(
+            {
+                "key": pa.array([row.key for row in rows], pa.int64()),
+                **{name: pa.array([_code(getattr(row, name)) for row in rows]) for name in ("project", "host", "kind")},
+                "time": pa.array([row.time for row in rows], pa.float64()),
+                self.column: values,
+            }
+        )
+        if self._table is None:
+            table = self._db.create_table("chunks", data, mode="overwrite")
+            self._build_indexes(table)
+            self._table = table
+        else:
+            with self._appending:
+                self._table.add(data)
+            self._appends += 1
+            self._unindexed += len(rows)
+
+    def _found(self, search: Any, measure: str, filter: Filter, limit: int) -> dict[int, float]:
+        if where := _where(filter):
+            search = search.where(where)
+        if self._unindexed > 2 * _ROWS_BEFORE_UPKEEP:
+            search = search.fast_search()  # In the midst of a bulk load, scanning all that is new would stall a prompt.
+        try:
+            found = search.select(["key", measure]).limit(limit).to_arrow()
+        except Exception:
+            if not self._shelf.writes:  # The writer may have dropped our version, and the caller tries once more.
+                self.open()
+            raise
+        return dict(zip(found["key"].to_pylist(), found[measure].to_pylist(), strict=True))
+
+    def _build_indexes(self, table: Any) -> None:
+        for name in ("project", "kind"):
+            table.create_index(name, config=Bitmap())
+
+    def _should_rebuild(self) -> bool:
+        return self._table.index_stats(f"{self.column}_idx") is None
+
+
+class TextTable(Table):
+    column = "terms"
+
+    def add(self, rows: Sequence[Row], terms: Sequence[str]) -> None:
+        self._add(rows, pa.array(terms, pa.string()))
+
+    def search(self, terms: Sequence[str], filter: Filter, limit: int) -> list[int]:
+        if self._table is None or not terms:
+            return []
+        return list(self._found(self._table.search(" ".join(terms), query_type="fts"), "_score", filter, limit))
+
+    def _build_indexes(self, table: Any) -> None:
+        table.create_index(self.column, config=_TEXT_INDEX)
+        super()._build_indexes(table)
+
+
+class VectorTable(Table):
+    column = "vector"
+
+    def add(self, rows: Sequence[Row], vectors: Vectors) -> None:
+        self._add(rows, pa.FixedSizeListArray.from_arrays(vectors.astype(np.float16).ravel(), vectors.shape[1]))
+
+    def search(self, vector: Vectors, filter: Filter, limit: int) -> dict[int, float]:
+        """Cosines by key. Between unit vectors, the squared distance is 2 - 2 cos."""
+        if self._table is None:
+            return {}
+        search = self._table.search(vector).minimum_nprobes(_PARTITIONS_PROBED).maximum_nprobes(0)
+        return {key: 1 - distance / 2 for key, distance in self._found(search, "_distance", filter, limit).items()}
+
+    def of_notes(self) -> dict[int, Vectors]:
+        if self._table is None:
+            return {}
+        search = self._table.search().where(f"kind != {_code(Message.kind)}").select(["key", self.column])
+        found = search.limit(None).to_arrow()
+        return dict(zip(found["key"].to_pylist(), found[self.column].to_numpy(), strict=True))
+
+    def _build_indexes(self, table: Any) -> None:
+        if (rows := table.count_rows()) >= _FEWEST_TO_TRAIN:
+            config = IvfSq(num_partitions=max(rows // _ROWS_PER_PARTITION, 1), sample_rate=128, max_iterations=20)
+            table.create_index(self.column, config=config)
+            super()._build_indexes(table)
+            (self.folder / "trained").write_text(str(rows))
+
+    def _should_rebuild(self) -> bool:
+        """Partitions that were drawn for half of the rows no longer divide them well."""
+        marker = self.folder / "trained"
+        trained = marker.read_text() if marker.exists() else ""
+        return not trained.isdecimal() or len(self) > 2 * int(trained)
+
+
+def is_outage(error: BaseException) -> bool:
+    """The object store is away or refuses us, which says nothing about the tables on it."""
+    return "Generic S3 error" in str(error)
+
+
+def _code(name: str) -> int:
+    """Names are stored and filtered as numbers, so no quote in one can reach a query."""
+    return int.from_bytes(hashlib.blake2b(name.encode(errors="replace"), digest_size=7).digest())
+
+
+def _numbers(values: Sequence[int]) -> str:
+    return ", ".join(map(str, values))
+
+
+def _where(filter: Filter) -> str:
+    named = {"project": filter.projects, "host": filter.hosts, "kind": filter.kinds}
+    parts = [f"{column} IN ({_numbers([_code(name) for name in names])})" for column, names in named.items() if names]
+    bounds = {">=": filter.since, "<": filter.until}
+    return " AND ".join(parts + [f"time {sign} {float(bound)}" for sign, bound in bounds.items() if bound is not None])

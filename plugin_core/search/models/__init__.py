@@ -1,0 +1,1 @@
+"""Embedding models and rerankers, local or behind a service."""

@@ -1,0 +1,116 @@
+"""The models that run on this machine, through fastembed, which is imported only when one is loaded."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from plugin_core.errors import HoldoverError
+from plugin_core.search.models.downloads import Repository
+from plugin_core.search.models.embedder import Vectors, unit
+from plugin_core.settings import Settings
+
+T = TypeVar("T")
+
+NO_MODEL = "none"
+_DEFAULT = Repository(Settings.model, ("onnx/model_quantized.onnx",))
+_DEFAULT_DIMENSIONS = 384
+_MAX_TOKENS = 256
+_RERANKER_ARCHITECTURE = "Xenova/ms-marco-MiniLM-L-6-v2"
+# One thread leaves the machine to the user, and ONNX Runtime's arena would keep its largest batch for good.
+_FRUGAL: dict[str, Any] = {"threads": 1, "enable_cpu_mem_arena": False, "cuda": False}
+
+
+class LocalEmbedder:
+    is_local = True
+
+    def __init__(self, name: str, folder: Path) -> None:
+        from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+
+        if name == _DEFAULT.name and not _description(TextEmbedding, name):
+            source = ModelSource(hf=name)
+            TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, _DEFAULT_DIMENSIONS, _DEFAULT.files[0])
+        self.name = name
+        self._model = TextEmbedding(name, cache_dir=str(folder), specific_model_path=str(folder), **_FRUGAL)
+        _limit_tokens(self._model)
+
+    def documents(self, texts: Sequence[str]) -> Vectors:
+        # One at a time is as fast on a CPU, and an int8 model's output would depend on the rest of its batch.
+        return unit(np.array(list(self._model.passage_embed(texts, batch_size=1))))
+
+    def query(self, text: str) -> Vectors:
+        return unit(next(iter(self._model.query_embed(text))))
+
+
+class Reranker:
+    """A cross-encoder. It reads the query and a passage together: slower than vectors, and a better judge."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        from fastembed.rerank.cross_encoder import TextCrossEncoder
+
+        self._model = TextCrossEncoder(name, cache_dir=str(folder), specific_model_path=str(folder), **_FRUGAL)
+        _limit_tokens(self._model)
+
+    def scores(self, query: str, passages: Sequence[str]) -> list[float]:
+        return list(self._model.rerank(query, passages, batch_size=1))
+
+
+def runs_here(name: str) -> bool:
+    """As opposed to a service's model, or none."""
+    return name.lower() not in (NO_MODEL, "") and ":" not in name
+
+
+def embedder_repository(name: str) -> Repository:
+    if name == _DEFAULT.name:
+        return _DEFAULT
+    from fastembed import TextEmbedding
+
+    return _repository(TextEmbedding, name, "model")
+
+
+def load_embedder(name: str, models: Path, before_download: Callable[[], None]) -> LocalEmbedder:
+    return _load(embedder_repository(name), models, lambda folder: LocalEmbedder(name, folder), before_download)
+
+
+def load_reranker(name: str, models: Path) -> Reranker:
+    """`name` is one of fastembed's cross-encoders, or a folder with `onnx/model.onnx` and its tokenizer's files."""
+    from fastembed.rerank.cross_encoder import TextCrossEncoder
+
+    folder = models.parent / Path(name).expanduser()
+    if not folder.is_dir():
+        repository = _repository(TextCrossEncoder, name, "reranker")
+        return _load(repository, models, lambda found: Reranker(name, found), lambda: None)
+    try:
+        return Reranker(_RERANKER_ARCHITECTURE, folder)
+    except Exception as error:
+        raise HoldoverError(f"{folder} needs onnx/model.onnx and its tokenizer's files: {error}") from error
+
+
+def _load(repository: Repository, models: Path, build: Callable[[Path], T], before_download: Callable[[], None]) -> T:
+    if folder := repository.downloaded(models):
+        try:
+            return build(folder)
+        except Exception:  # A file that was cut short fails in many ways, and would on every later start.
+            repository.discard(models)
+    before_download()
+    return build(repository.download(models))
+
+
+def _description(family: Any, name: str) -> dict[str, Any] | None:
+    return next((each for each in family.list_supported_models() if each["model"].lower() == name.lower()), None)
+
+
+def _repository(family: Any, name: str, setting: str) -> Repository:
+    found = _description(family, name)
+    if not found or not found["sources"]["hf"]:
+        raise HoldoverError(f"fastembed has no model named {name}. Correct the `{setting}` setting.")
+    return Repository(found["sources"]["hf"], (found["model_file"], *found["additional_files"]))
+
+
+def _limit_tokens(model: Any) -> None:
+    """Attention costs the square of the length, and a model with a long window would take all that it is given."""
+    tokenizer = getattr(model.model, "tokenizer", None)
+    if tokenizer and (tokenizer.truncation or {}).get("max_length", 2**30) > _MAX_TOKENS:
+        tokenizer.enable_truncation(_MAX_TOKENS)

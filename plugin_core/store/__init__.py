@@ -1,0 +1,1 @@
+"""The vault with its two SQLite databases. All SQL is in this package."""

@@ -1,0 +1,250 @@
+"""The catalog: a SQLite copy of the vault, for finding things by id, session or neighbour.
+
+It needs neither LanceDB nor a model, so a hook can use it when there is no worker. LanceDB's rows point at its chunks.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from plugin_core.language.terms import terms_of
+from plugin_core.records import SPOKEN_ROLES, Item, Message, Note
+from plugin_core.store.chunks import chunk_spans
+from plugin_core.store.database import Database
+from plugin_core.vault.links import link_name
+
+# Never edit a version that was released. Add another.
+_VERSION_1 = """
+-- 1
+CREATE TABLE files (name PRIMARY KEY, stamp, position, problem) WITHOUT ROWID;
+CREATE TABLE sessions (key INTEGER PRIMARY KEY, host, session, project, places, time, UNIQUE (host, session, project));
+CREATE INDEX sessions_by_project ON sessions (project, time);
+CREATE TABLE items (key INTEGER PRIMARY KEY, id UNIQUE, origin, file, kind, role, speaker, project, host,
+                    session_key INTEGER, time, record);
+CREATE INDEX items_by_origin ON items (origin);
+CREATE INDEX items_by_file ON items (file);
+CREATE INDEX items_by_session ON items (session_key);
+CREATE INDEX notes_by_project ON items (project) WHERE kind != 'message';
+CREATE TABLE chunks (key INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER, place INTEGER, start, stop, terms);
+CREATE INDEX chunks_by_item ON chunks (item);
+CREATE INDEX chunks_by_place ON chunks (place);
+CREATE TABLE terms (term PRIMARY KEY, chunks) WITHOUT ROWID;
+CREATE TABLE links (item INTEGER, relation, target, PRIMARY KEY (item, relation, target)) WITHOUT ROWID;
+CREATE INDEX links_by_target ON links (target);
+CREATE TABLE names (name, item INTEGER, PRIMARY KEY (name, item)) WITHOUT ROWID;
+CREATE INDEX names_by_item ON names (item);
+CREATE TABLE unembedded (key INTEGER PRIMARY KEY, time);
+CREATE INDEX unembedded_by_time ON unembedded (time);
+CREATE TABLE dead (key INTEGER PRIMARY KEY);
+CREATE TABLE marks (name PRIMARY KEY, value) WITHOUT ROWID
+"""
+# `copies` lists the files of each id that more than one file holds. Every file is read again to fill it.
+_VERSION_2 = """
+CREATE TABLE copies (id, file, PRIMARY KEY (id, file)) WITHOUT ROWID;
+CREATE INDEX copies_by_file ON copies (file);
+CREATE INDEX items_by_role ON items (session_key, role);
+CREATE INDEX notes_by_kind ON items (kind, project) WHERE kind != 'message';
+CREATE INDEX pinned_notes ON items (project) WHERE kind != 'message' AND json_extract(record, '$.pinned');
+UPDATE files SET stamp = 'unread', position = ''
+"""
+_PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
+
+PLACES_PER_SESSION = 2**24
+"""A chunk of conversation has a place: its session's key times this, plus its number there. Neighbours differ by 1."""
+ALL_CHUNKS = ""
+"""The row of `terms` that counts every chunk."""
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""SQL that takes a list of any length as one JSON parameter."""
+EMBEDDED_FIRST = 1e12
+"""The time under which notes wait for their vectors: ahead of all history."""
+
+
+class Catalog:
+    def __init__(self, path: Path) -> None:
+        self.db = Database(path, (_VERSION_1, _VERSION_2), _PRAGMAS)
+
+    def items(self, condition: str, *values: Any) -> list[Item]:
+        rows = self.db.rows(f"SELECT kind, record FROM items WHERE {condition}", *values)
+        return [_revived(kind, record) for kind, record in rows]
+
+    def notes(self, condition: str = "true", *values: Any) -> list[Note]:
+        return [each for each in self.items(f"kind != 'message' AND {condition}", *values) if isinstance(each, Note)]
+
+    def messages(self, condition: str, *values: Any) -> list[Message]:
+        return [each for each in self.items(condition, *values) if isinstance(each, Message)]
+
+    def session(self, host: str, session: str) -> list[Message]:
+        keys = "SELECT key FROM sessions WHERE host = ? AND session = ?"
+        return self.messages(f"session_key IN ({keys}) ORDER BY key", host, session)
+
+    def ends_of_session(self, host: str, session: str, role: str | None, first: int, last: int) -> list[int]:
+        """The keys of a session's first and last messages, of one role or of any."""
+        keys = []
+        for key in self.db.column("SELECT key FROM sessions WHERE host = ? AND session = ?", host, session):
+            sql = "SELECT key FROM items WHERE session_key = ?1" + (" AND role = ?2" if role else " AND ?2 IS NULL")
+            keys += self.db.column(f"{sql} ORDER BY key LIMIT {first}", key, role)
+            keys += self.db.column(f"{sql} ORDER BY key DESC LIMIT {last}", key, role)
+        return keys
+
+    def with_keys(self, keys: Iterable[int]) -> list[Message]:
+        return self.messages(f"key {IN_LIST} ORDER BY key", json.dumps(list(keys)))
+
+    def chunks_holding(self, terms: Iterable[str]) -> dict[str, int]:
+        """For each term that occurs at all, how many chunks it is in."""
+        return dict(self.db.rows(f"SELECT term, chunks FROM terms WHERE term {IN_LIST}", json.dumps(list(terms))))
+
+    def get(self, id: str) -> Item | None:
+        return next(iter(self.items("id = ?", id)), None)
+
+    def with_ids(self, ids: Iterable[str]) -> list[Item]:
+        return self.items(f"id {IN_LIST}", json.dumps(list(ids)))
+
+    def count_of(self, ids: Iterable[str]) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM items WHERE id {IN_LIST}", json.dumps(list(ids))))
+
+    def holds(self, message: Message) -> bool:
+        return bool(self.db.rows("SELECT 1 FROM items WHERE id = ? OR origin = ?", message.id, message.origin))
+
+    def file_of(self, id: str) -> str | None:
+        name: str | None = self.db.value("SELECT file FROM items WHERE id = ?", id)
+        return name
+
+    def files_of(self, ids: Iterable[str]) -> list[str]:
+        """Every file that holds one of these ids, copies included."""
+        listed = json.dumps(list(ids))
+        sql = f"SELECT file FROM items WHERE id {IN_LIST} UNION SELECT file FROM copies WHERE id {IN_LIST}"
+        return self.db.column(sql, listed, listed)
+
+    def ids_in(self, file: str) -> list[str]:
+        return self.db.column("SELECT id FROM items WHERE file = ?", file)
+
+    def record_copies(self, id: str, *files: str) -> None:
+        self.db.run_many("INSERT OR IGNORE INTO copies VALUES (?, ?)", [(id, file) for file in files])
+
+    def projects(self) -> list[str]:
+        sql = "SELECT project FROM sessions UNION SELECT project FROM items WHERE kind != 'message' AND project != ''"
+        return self.db.column(sql)
+
+    def history_size(self, projects: Sequence[str]) -> int:
+        """Chunks of conversation. Every prompt asks, so the count stops where more would make little difference."""
+        sql = f"SELECT total(places) FROM (SELECT places FROM sessions WHERE project {IN_LIST} LIMIT 2000)"
+        return int(self.db.value(sql, json.dumps(projects)))
+
+    def mark(self, name: str) -> Any:
+        return self.db.value("SELECT value FROM marks WHERE name = ?", name)
+
+    def set_mark(self, name: str, value: Any) -> None:
+        self.db.run("REPLACE INTO marks VALUES (?, ?)", name, value)
+
+    def all_sessions(self) -> Iterator[list[Message]]:
+        for key in self.db.column("SELECT key FROM sessions ORDER BY key"):
+            yield self.messages("session_key = ? ORDER BY key", key)
+
+    def vacuum(self) -> None:
+        """SQLite zeroes what it deletes, but not the copies left by moving rows about."""
+        self.db.run("VACUUM")
+        self.db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def queue_all_for_embedding(self) -> None:
+        sql = """INSERT OR IGNORE INTO unembedded SELECT chunks.key, iif(place, time, ?)
+                 FROM chunks JOIN items ON items.key = item WHERE place OR kind != 'message' """
+        self.db.run(sql, EMBEDDED_FIRST)
+
+    def put(self, items: Sequence[Item], file: str) -> None:
+        """Add or update. An item that has not changed keeps its chunks, and with them its vectors."""
+        counts: Counter[str] = Counter()
+        with self.db.transaction():
+            for item in items:
+                record = json.dumps(vars(item), ensure_ascii=False)
+                known = self.db.rows("SELECT record, file FROM items WHERE id = ?", item.id)
+                if known and isinstance(item, Message) and known[0][1] != file:
+                    self.record_copies(item.id, known[0][1], file)
+                elif known and known[0][0] == record:
+                    self.db.run("UPDATE items SET file = ? WHERE id = ?", file, item.id)
+                else:
+                    if known:
+                        self.remove([item.id])
+                    self._insert(item, file, record, counts)
+                if isinstance(item, Note):
+                    self._name(item, file)
+            self._count_terms(counts)
+
+    def remove(self, ids: Iterable[str]) -> None:
+        with self.db.transaction():
+            keys = json.dumps(self.db.column(f"SELECT key FROM items WHERE id {IN_LIST}", json.dumps(list(ids))))
+            counts: Counter[str] = Counter()
+            for terms in self.db.column(f"SELECT terms FROM chunks WHERE item {IN_LIST}", keys):
+                counts.subtract({ALL_CHUNKS, *terms.split()})
+            self._count_terms(counts)
+            self.db.run(f"DELETE FROM terms WHERE chunks <= 0 AND term {IN_LIST}", json.dumps(list(counts)))
+            self.db.run(f"INSERT INTO dead SELECT key FROM chunks WHERE item {IN_LIST}", keys)
+            self.db.run(f"DELETE FROM unembedded WHERE key IN (SELECT key FROM chunks WHERE item {IN_LIST})", keys)
+            for table in ("chunks", "links", "names"):
+                self.db.run(f"DELETE FROM {table} WHERE item {IN_LIST}", keys)
+            sessions = self.db.column(f"DELETE FROM items WHERE key {IN_LIST} RETURNING session_key", keys)
+            emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
+            self.db.run(f"DELETE FROM sessions WHERE key {IN_LIST} AND {emptied}", json.dumps(sessions))
+
+    def _insert(self, item: Item, file: str, record: str, counts: Counter[str]) -> None:
+        spans = list(chunk_spans(item.text))
+        session_key, place, origin, role, speaker = None, None, item.id, "", ""
+        if isinstance(item, Message):
+            session_key, place = self._take_places(item, len(spans) if item.role in SPOKEN_ROLES else 0)
+            origin, role, speaker = item.origin, item.role, item.speaker
+        row = (item.id, origin, file, item.kind, role, speaker, item.project, item.host, session_key, item.time, record)
+        key = self.db.value("INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key", *row)
+
+        for number, (start, stop) in enumerate(spans):
+            terms = terms_of(f"{heading_of(item)} {item.text[start:stop]}")
+            counts.update({ALL_CHUNKS, *terms})
+            sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?) RETURNING key"
+            chunk = self.db.value(sql, key, place and place + number, start, stop, " ".join(terms))
+            if place or isinstance(item, Note):
+                self.db.run("INSERT INTO unembedded VALUES (?, ?)", chunk, item.time if place else EMBEDDED_FIRST)
+        if isinstance(item, Note):
+            self.db.run_many("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", [(key, *link) for link in _links_of(item)])
+
+    def _name(self, note: Note, file: str) -> None:
+        """Record all that a link may call it."""
+        key = self.db.value("SELECT key FROM items WHERE id = ?", note.id)
+        names = {link_name(each) for each in (note.id, note.title, file, file.rpartition("/")[2], *note.aliases)}
+        self.db.run("DELETE FROM names WHERE item = ?", key)
+        self.db.run_many("INSERT INTO names VALUES (?, ?)", [(name, key) for name in names if name])
+
+    def _take_places(self, message: Message, count: int) -> tuple[int, int | None]:
+        sql = """INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)
+                 ON CONFLICT DO UPDATE SET places = places + excluded.places, time = max(time, excluded.time)
+                 RETURNING key, places"""
+        [(key, places)] = self.db.rows(sql, message.host, message.session, message.project, count, message.time)
+        return key, key * PLACES_PER_SESSION + places - count if count else None
+
+    def _count_terms(self, counts: Counter[str]) -> None:
+        sql = "INSERT INTO terms VALUES (?, ?) ON CONFLICT DO UPDATE SET chunks = chunks + excluded.chunks"
+        self.db.run_many(sql, counts.items())
+
+
+def heading_of(item: Item) -> str:
+    """What is searched along with each chunk of an item's text."""
+    if isinstance(item, Message):
+        return item.speaker
+    return " ".join(filter(None, (item.title, item.summary, *item.tags)))
+
+
+def _links_of(note: Note) -> list[tuple[str, str]]:
+    links = [
+        *note.links,
+        *(("source", each) for each in note.sources),
+        *(("supersedes", each) for each in note.supersedes),
+    ]
+    links += [("superseded_by", note.superseded_by)] if note.superseded_by else []
+    return [(relation, link_name(target)) for relation, target in links]
+
+
+def _revived(kind: str, record: str) -> Item:
+    fields = json.loads(record)
+    if kind == Message.kind:
+        return Message(**fields)
+    fields.update({name: tuple(value) for name, value in fields.items() if isinstance(value, list)})
+    return Note(**fields | {"links": tuple(map(tuple, fields["links"]))})

@@ -1,0 +1,63 @@
+"""Taking memories out for good: which tombstones that needs, and which other files go or must stay."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from plugin_core.records import Item, Message, Note
+from plugin_core.store.links import edges_of
+from plugin_core.store.standing import successors_of
+from plugin_core.store.store import Store
+from plugin_core.vault import conflicts, notes
+from plugin_core.vault.tombstones import line_bans
+
+
+def erase(store: Store, items: Sequence[Item], bans: Sequence[str] = ()) -> None:
+    """The tombstones come first, so the store's next refresh finishes what a crash began."""
+    with store.locked():
+        store.vault.prepare_to_write()
+        doomed = [item for item in items if isinstance(item, Note)]
+        ids = {item.id for item in items} | _second_versions(store, doomed)
+        # An id that comes from a file's name gets no tombstone, which would delete the next file of that name.
+        by_name = {id for id in ids if id[0] == "n" and id == notes.id_from_name(store.catalog.file_of(id) or "")}
+        _detach_copies(store, doomed, ids)
+        _close_gaps_in_corrections(store, doomed, ids)
+        origins = [item.origin for item in items if isinstance(item, Message)]
+        lines = [ban for note in doomed if note.imported_from for ban in line_bans(note)]
+        store.tombstones.add([*(ids - by_name), *origins, *lines, *bans])
+        store.tombstones.add_for_sync(by_name)
+        store.purge_forgotten(ids)
+
+
+def _second_versions(store: Store, doomed: list[Note]) -> set[str]:
+    """What a sync, ours or a folder service's, has left beside these notes' files."""
+    catalog = store.catalog
+    originals = {catalog.file_of(note.id) for note in doomed}
+    names = [name for name in store.mirror.conflicts() if conflicts.original_name(name) in originals] if doomed else []
+    ids = {id for name in names for id in catalog.ids_in(name)}
+    for note in doomed:
+        stem = PurePosixPath(catalog.file_of(note.id) or "").stem
+        for name in catalog.files_of([note.id]):
+            # Each service has its own ending, such as " 2" or " (1)". A renamed and reworded copy is a new note.
+            copies = catalog.with_ids(catalog.ids_in(name))
+            ids |= {copy.id for copy in copies if PurePosixPath(name).name.startswith(stem) or copy.text == note.text}
+    return ids
+
+
+def _detach_copies(store: Store, doomed: list[Note], ids: set[str]) -> None:
+    """A copied file still holds its original's id, and would be deleted for it."""
+    for name in store.catalog.files_of(note.id for note in doomed):
+        for id in set(store.catalog.ids_in(name)) - ids:
+            store.edit_note(id, {"id": id})
+
+
+def _close_gaps_in_corrections(store: Store, doomed: list[Note], ids: set[str]) -> None:
+    """What a forgotten note had superseded passes to that note's own successor, or is current again."""
+    catalog = store.catalog
+    for note in doomed:
+        heir = next((each for each in successors_of(catalog, note.id) if each.id not in ids), None)
+        edges = edges_of(catalog, [note.id])
+        for old in {edge.source for edge in edges if edge.relation == "superseded_by"} - ids:
+            store.edit_note(old, {"superseded_by": heir.id if heir else None})
+        replaced = {edge.target for edge in edges if edge.relation == "supersedes"} - ids
+        if heir and replaced:
+            store.edit_note(heir.id, {"supersedes": sorted(replaced.union(heir.supersedes) - ids)})

@@ -1,0 +1,82 @@
+"""What recall did with the latest prompts, for `holdover why` and `holdover stats`."""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from plugin_core.store.catalog import IN_LIST
+from plugin_core.store.state import Context, State
+from plugin_core.util.text import clip
+
+KEPT = 2_000
+_PROMPT_CHARACTERS = 300
+_COLUMNS = (
+    "key",
+    "time",
+    "host",
+    "session",
+    "project",
+    "prompt",
+    "text",
+    "characters",
+    "seconds",
+    "verdicts",
+    "quoted",
+)
+
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Weighed:
+    id: str
+    outcome: str
+    """Either "injected", or why not."""
+    score: float
+    similarity: float | None
+    margin: float | None
+    """The gate's evidence less its bar. None for a conversation that was brought in by another."""
+
+
+def record(
+    state: State,
+    context: Context,
+    project: str,
+    prompt: str,
+    text: str,
+    quoted: Iterable[str],
+    seconds: float,
+    weighed: list[Weighed],
+) -> None:
+    """`prompt` is redacted already."""
+    verdicts = json.dumps([asdict(each) for each in weighed])
+    row = (
+        time.time(),
+        context.host,
+        context.session,
+        project,
+        clip(prompt, _PROMPT_CHARACTERS),
+        text,
+        len(text),
+        seconds,
+    )
+    with state.db.transaction():
+        key = state.db.value(
+            "INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key",
+            *row,
+            verdicts,
+            " ".join(quoted),
+        )
+        state.db.run("DELETE FROM recalls WHERE key <= ?", key - KEPT)
+
+
+def entries(state: State, projects: list[str]) -> list[Entry]:
+    """Latest first."""
+    rows = state.db.rows(f"SELECT * FROM recalls WHERE project {IN_LIST} ORDER BY key DESC", json.dumps(projects))
+    return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
+
+
+def projects(state: State) -> list[str]:
+    return state.db.column("SELECT DISTINCT project FROM recalls")

@@ -1,0 +1,81 @@
+"""Whether a memory still holds."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from plugin_core.records import Item, Message, Note, Status, is_note_id
+from plugin_core.store.catalog import IN_LIST, Catalog
+from plugin_core.store.links import edges_of
+
+_PROMPTS_ANSWERED = f"""
+SELECT reply.id, prompt.id FROM items reply JOIN chunks ON chunks.item = reply.key AND chunks.start = 0
+JOIN chunks before ON before.place = chunks.place - 1 JOIN items prompt ON prompt.key = before.item
+WHERE reply.id {IN_LIST} AND reply.role = 'assistant' AND prompt.role = 'user'
+  AND EXISTS (SELECT 1 FROM links WHERE target = prompt.id AND relation = 'source')
+"""
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: Status = "current"
+    superseded_by: str = ""
+
+
+def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = None) -> dict[str, Standing]:
+    """How each item stands now, or stood then. A message shares the fate of the note that was made from it."""
+    # So does the "Noted: …" that answered that message.
+    prompts = prompts_answered(catalog, [item.id for item in items])
+    edges = edges_of(catalog, [*(item.id for item in items), *prompts.values()])
+    made_from = {edge.target: edge.source for edge in edges if edge.relation == "source"}
+    notes = {note.id: note for note in catalog.with_ids(made_from.values())}
+    edges += edges_of(catalog, notes)
+    successors = {edge.target: edge.source for edge in edges if edge.relation == "supersedes"}
+    successors |= {edge.source: edge.target for edge in edges if edge.relation == "superseded_by"}
+
+    def own(item: Item) -> Standing:
+        # A person may name something outside the vault. One of our own ids that leads nowhere was deleted.
+        named = item.superseded_by if isinstance(item, Note) and not is_note_id(item.superseded_by) else ""
+        successor = successors.get(item.id) or named
+        if successor and _has_begun(catalog.get(successor), as_of):
+            return Standing("superseded", successor)
+        if not _has_begun(item, as_of):
+            return Standing("not yet valid")
+        ended = isinstance(item, Note) and item.valid_until is not None and item.valid_until <= (as_of or time.time())
+        return Standing("expired") if ended else Standing()
+
+    def standing(item: Item) -> Standing:
+        note = notes.get(made_from.get(item.id) or made_from.get(prompts.get(item.id, ""), ""))
+        if isinstance(item, Message) and note and (shared := own(note)).status in ("superseded", "expired"):
+            return shared
+        return own(item)
+
+    return {item.id: standing(item) for item in items}
+
+
+def successors_of(catalog: Catalog, id: str) -> list[Note]:
+    """The note that superseded this item, the one that superseded that, and so on."""
+    chain: dict[str, Note] = {}
+    item = catalog.get(id)
+    while item and isinstance(item := catalog.get(standings(catalog, [item])[item.id].superseded_by), Note):
+        if item.id in (id, *chain):
+            break
+        chain[item.id] = item
+    return list(chain.values())
+
+
+def prompts_answered(catalog: Catalog, ids: Sequence[str]) -> dict[str, str]:
+    """For each of these that answers a request to remember something, that request."""
+    return dict(catalog.db.rows(_PROMPTS_ANSWERED, json.dumps(ids)))
+
+
+def current(catalog: Catalog, items: Sequence[Item]) -> set[str]:
+    return {id for id, standing in standings(catalog, items).items() if standing.status == "current"}
+
+
+def _has_begun(item: Item | None, as_of: float | None) -> bool:
+    """Whatever exists has begun by now, even if a clock that ran fast dated it."""
+    if isinstance(item, Note) and item.valid_from is not None:
+        return item.valid_from <= (as_of or time.time())
+    return item is None or as_of is None or item.time <= as_of

@@ -1,0 +1,217 @@
+"""state.db: read positions, what each session has been told, and faults. Losing it repeats work, never a message."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from plugin_core.events import HELD_TEXT, Cursor, Transcript
+from plugin_core.redaction import redact
+from plugin_core.store.database import Database
+from plugin_core.util.text import clip
+
+# Never edit a version that was released. Add another.
+_VERSION_1 = """
+CREATE TABLE readings (host, session, path, cursor, understood, hooked, PRIMARY KEY (host, session, path));
+CREATE TABLE contexts (host, session, folder, opening, since, owes_checkpoint, aside, seen,
+                       PRIMARY KEY (host, session));
+CREATE TABLE shown (host, session, id, PRIMARY KEY (host, session, id)) WITHOUT ROWID;
+CREATE INDEX contexts_by_time ON contexts (seen);
+CREATE TABLE threads (project PRIMARY KEY, id, time);
+CREATE TABLE recalls (key INTEGER PRIMARY KEY AUTOINCREMENT, time, host, session, project, prompt, text, characters,
+                      seconds, verdicts);
+CREATE TABLE spending (day PRIMARY KEY, tokens, calls);
+CREATE TABLE distilled (host, session, until, PRIMARY KEY (host, session));
+CREATE TABLE faults (place, detail, count, time, PRIMARY KEY (place, detail))
+"""
+# `quoted` lists the ids of the memories that a saved text quotes. It is NULL in the rows of version 1.
+_VERSION_2 = """
+ALTER TABLE contexts ADD COLUMN first_folder DEFAULT '';
+ALTER TABLE contexts ADD COLUMN project_override DEFAULT '';
+ALTER TABLE contexts ADD COLUMN quoted;
+ALTER TABLE recalls ADD COLUMN quoted;
+CREATE TABLE withheld (host, session, kind, value, PRIMARY KEY (host, session, kind, value)) WITHOUT ROWID;
+CREATE TABLE open_pauses (scope PRIMARY KEY, since)
+"""
+_CONTEXT = "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted"
+# No write-ahead log: people delete state.db alone, and a log left beside it could damage the next one.
+_PRAGMAS = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF"
+_COPIES = (("contexts", "opening", None), ("readings", "cursor", "{}"), ("faults", "detail", "[redacted:text]"))
+_MOST_FAULTS = 200
+_CONTEXT_DAYS = 90
+
+
+@dataclass(frozen=True)
+class Context:
+    """What one session's context window holds of ours."""
+
+    host: str
+    session: str
+    folder: str
+    opening: str | None = None
+    """The brief or checkpoint that it began with. None until it has been given one, be it empty."""
+    since: float = 0.0
+    """When it was last compacted. The session's messages from before then can be recalled."""
+    owes_checkpoint: bool = False
+    aside: bool = False
+    """The current turn answers one of our own commands."""
+    first_folder: str = ""
+    """Where it began. `folder` is where it is filed now."""
+    project_override: str = ""
+    """The `HOLDOVER_PROJECT` that its own hooks run with."""
+    quoted: str | None = ""
+    """The ids of the memories that `opening` quotes, with spaces between them."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    cursor: Cursor
+    understood: bool = False
+
+
+@dataclass(frozen=True)
+class Fault:
+    place: str
+    detail: str
+    count: int
+    time: float
+
+
+class State:
+    def __init__(self, path: Path) -> None:
+        self.db = Database(path, (_VERSION_1, _VERSION_2), _PRAGMAS)
+
+    def reading(self, transcript: Transcript) -> Reading:
+        sql = "SELECT cursor, understood FROM readings WHERE host = ? AND session = ? AND path = ?"
+        rows = self.db.rows(sql, *_key(transcript))
+        return Reading(json.loads(rows[0][0]), bool(rows[0][1])) if rows else Reading({})
+
+    def save_reading(self, transcript: Transcript, reading: Reading) -> None:
+        sql = """INSERT INTO readings VALUES (?, ?, ?, ?, ?, 0)
+                 ON CONFLICT DO UPDATE SET cursor = excluded.cursor, understood = excluded.understood"""
+        self.db.run(sql, *_key(transcript), json.dumps(reading.cursor), reading.understood)
+
+    def watch(self, transcript: Transcript) -> None:
+        """Note that a hook named this transcript, so that a later one can make up for a missed capture."""
+        sql = "INSERT INTO readings VALUES (?, ?, ?, '{}', 0, ?) ON CONFLICT DO UPDATE SET hooked = excluded.hooked"
+        self.db.run(sql, *_key(transcript), time.time())
+
+    def watched(self, limit: int) -> list[Transcript]:
+        sql = "SELECT host, session, path FROM readings WHERE hooked ORDER BY hooked DESC LIMIT ?"
+        return [Transcript(host, session, Path(path)) for host, session, path in self.db.rows(sql, limit)]
+
+    def context(self, host: str, session: str) -> Context | None:
+        rows = self.db.rows(f"SELECT {_CONTEXT} FROM contexts WHERE host = ? AND session = ?", host, session)
+        return Context(*rows[0]) if rows else None
+
+    def save_context(self, context: Context) -> None:
+        row = (*astuple(context), time.time())
+        self.db.run(f"REPLACE INTO contexts ({_CONTEXT}, seen) VALUES ({', '.join('?' * len(row))})", *row)
+
+    def touch(self, context: Context) -> None:
+        self.db.run(
+            "UPDATE contexts SET seen = ? WHERE host = ? AND session = ?", time.time(), context.host, context.session
+        )
+
+    def recent_contexts(self, seconds: float) -> list[Context]:
+        """Those that had a prompt or a start in that time, latest first."""
+        sql = f"SELECT {_CONTEXT} FROM contexts WHERE seen > ? ORDER BY seen DESC"
+        return [Context(*row) for row in self.db.rows(sql, time.time() - seconds)]
+
+    def active_thread(self, project: str, since: float) -> str | None:
+        id: str | None = self.db.value("SELECT id FROM threads WHERE project = ? AND time > ?", project, since)
+        return id
+
+    def set_active_thread(self, project: str, id: str | None) -> None:
+        self.db.run("REPLACE INTO threads VALUES (?, ?, ?)", project, id, time.time())
+
+    def shown(self, context: Context) -> set[str]:
+        return set(self.db.column("SELECT id FROM shown WHERE host = ? AND session = ?", context.host, context.session))
+
+    def mark_shown(self, context: Context, ids: Iterable[str]) -> None:
+        if rows := [(context.host, context.session, each) for each in ids]:
+            self.db.run_many("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", rows)
+
+    def clear_shown(self, context: Context) -> None:
+        self.db.run("DELETE FROM shown WHERE host = ? AND session = ?", context.host, context.session)
+
+    def withheld(self, host: str, session: str) -> defaultdict[str, set[str]]:
+        """What is kept out of a session's capture, by kind. `withholding.py` says what the kinds are."""
+        found = defaultdict(set)
+        for kind, value in self.db.rows(
+            "SELECT kind, value FROM withheld WHERE host = ? AND session = ?", host, session
+        ):
+            found[kind].add(value)
+        return found
+
+    def withhold(self, host: str, session: str, kind: str, values: Iterable[str]) -> None:
+        if rows := [(host, session, kind, value) for value in values]:
+            self.db.run_many("INSERT OR IGNORE INTO withheld VALUES (?, ?, ?, ?)", rows)
+
+    def release(self, host: str, session: str, kind: str, values: Iterable[str]) -> None:
+        if rows := [(host, session, kind, value) for value in values]:
+            self.db.run_many("DELETE FROM withheld WHERE host = ? AND session = ? AND kind = ? AND value = ?", rows)
+
+    def open_pauses(self) -> dict[str, float]:
+        """Since when capture has been off, by scope."""
+        return dict(self.db.rows("SELECT scope, since FROM open_pauses"))
+
+    def set_open_pauses(self, pauses: Mapping[str, float]) -> None:
+        with self.db.transaction():
+            self.db.run("DELETE FROM open_pauses")
+            self.db.run_many("INSERT INTO open_pauses VALUES (?, ?)", pauses.items())
+
+    def change_cursors(self, change: Callable[[str, Cursor], Cursor]) -> None:
+        """`change` gets the session and the cursor of each reading whose cursor holds text of the conversation."""
+        holding = " OR ".join(f"json_extract(cursor, '$.{key}') NOT IN ('{{}}', '[]')" for key in HELD_TEXT)
+        with self.db.transaction():
+            for row, session, text in self.db.rows(f"SELECT rowid, session, cursor FROM readings WHERE {holding}"):
+                if (changed := change(session, cursor := json.loads(text))) != cursor:
+                    self.db.run("UPDATE readings SET cursor = ? WHERE rowid = ?", json.dumps(changed), row)
+
+    def drop_openings(self, is_unwanted: Callable[[str, str | None], bool]) -> None:
+        """`is_unwanted` gets each saved brief or checkpoint, and the ids that it quotes."""
+        rows = self.db.rows("SELECT rowid, opening, quoted FROM contexts WHERE opening != ''")
+        unwanted = [(row,) for row, opening, quoted in rows if is_unwanted(opening, quoted)]
+        self.db.run_many("UPDATE contexts SET opening = NULL, quoted = '' WHERE rowid = ?", unwanted)
+
+    def clear_recalls(self, keys: Iterable[int]) -> None:
+        """Their numbers stay, for `stats`."""
+        sql = "UPDATE recalls SET prompt = '', text = '', verdicts = 'null', quoted = '' WHERE key = ?"
+        self.db.run_many(sql, [(key,) for key in keys])
+
+    def vacuum(self) -> None:
+        """SQLite zeroes what it deletes, but not the copies left by moving rows about."""
+        self.db.run("VACUUM")
+
+    def drop_secrets(self) -> None:
+        """Empty every copy of stored text in which today's rules find something."""
+        for table, column, empty in _COPIES:
+            texts = self.db.column(f"SELECT DISTINCT {column} FROM {table} WHERE {column} != ''")
+            found = [(empty, text) for text in texts if redact(text) != text]
+            self.db.run_many(f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?", found)
+        # The log cuts its texts short, and no rule knows half a secret.
+        self.clear_recalls(self.db.column("SELECT key FROM recalls"))
+        self.vacuum()
+
+    def prune(self) -> None:
+        self.db.run("DELETE FROM contexts WHERE seen < ?", time.time() - _CONTEXT_DAYS * 86_400)
+        self.db.run("DELETE FROM shown WHERE (host, session) NOT IN (SELECT host, session FROM contexts)")
+
+    def record_fault(self, place: str, detail: str) -> None:
+        sql = "INSERT INTO faults VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1, time = excluded.time"
+        self.db.run(sql, redact(place), clip(redact(detail), 600), time.time())
+        sql = "DELETE FROM faults WHERE rowid NOT IN (SELECT rowid FROM faults ORDER BY time DESC LIMIT ?)"
+        self.db.run(sql, _MOST_FAULTS)
+
+    def faults(self) -> list[Fault]:
+        return [Fault(*row) for row in self.db.rows("SELECT * FROM faults ORDER BY time DESC")]
+
+    def clear_faults(self, place: str | None = None) -> None:
+        self.db.run("DELETE FROM faults WHERE place = coalesce(?, place)", place and redact(place))
+
+
+def _key(transcript: Transcript) -> tuple[str, str, str]:
+    return transcript.host, transcript.session, str(transcript.path)

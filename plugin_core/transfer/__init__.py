@@ -1,0 +1,1 @@
+"""Ways in and out: exports, conversations, skills, documents and hosts' own memories."""
