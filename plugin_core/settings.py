@@ -11,17 +11,12 @@ from typing import Any, TypeVar
 
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.language.requests import REMEMBER_PATTERNS
 from plugin_core.util.files import replace_file
 from plugin_core.util.saved_text import decode
 
 T = TypeVar("T")
 
-_REMEMBER_PATTERNS = (
-    r"remember(?: that\b| this\b|(?= (?:to|we|i|my|our|the)\b)|(?=[:,]))",
-    r"(?:save|note|memori[sz]e) (?:this|that)(?: (?:for later|(?:to|in) (?:your )?memory))?(?=\s*(?:[:.!]|$))",
-    r"(?:don['’]?t|do not|never) forget(?: that\b| this\b|\b)",
-    r"keep in mind(?: that)?\b",
-)
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -45,7 +40,7 @@ class Settings:
     recall: bool = _setting(True, "Give agents the brief, recalled memories and the checkpoint.")
     project: str = _setting("", "Use this project whatever the folder. Meant for the environment.")
     remember_patterns: tuple[str, ...] = _setting(
-        _REMEMBER_PATTERNS, "A typed sentence that starts with one of these regular expressions becomes a note."
+        REMEMBER_PATTERNS, "A typed sentence that starts with one of these regular expressions becomes a note."
     )
     model: str = _setting(
         "Xenova/all-MiniLM-L6-v2",

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from plugin_core.language.wording import phrase
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "a few": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10}
@@ -17,25 +19,23 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
-_SINCE = r"(?P<since>since )?"
-_DATES = [
-    re.compile(rf"\b{_SINCE}{form}", re.IGNORECASE)
-    for form in (
-        # A date followed by a clock time is a pasted log line, not a question about that day.
-        rf"{_YEAR}-(?P<month>[01]\d)-{_DAY}(?! \d\d:)",
-        rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}|(?<!may))",
-        rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?(?! \d\d:)",
-        rf"{_MONTH},? (?:of )?{_YEAR}",
-        rf"(?:(?:in|during|last|from|early|late) |(?<=since )){_MONTH}",
-        rf"(?:(?:in|during) |(?<=since )){_YEAR}",
-    )
+_START = r"\b(?P<since>since )?"
+DATES = [
+    # A date followed by a clock time is a pasted log line, not a question about that day.
+    phrase(rf"{_START}{_YEAR}-(?P<month>[01]\d)-{_DAY}(?! \d\d:)", ["2026-05-04"], ["2026-05-04 10:15"]),
+    phrase(rf"{_START}{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}|(?<!may))", ["4th of June", "4 May 2026"], ["4 may fail"]),
+    phrase(rf"{_START}{_MONTH} {_DAY}(?:,? ?{_YEAR})?(?! \d\d:)", ["June 4, 2026"], ["Jun 4 10:15"]),
+    phrase(rf"{_START}{_MONTH},? (?:of )?{_YEAR}", ["March 2026"], ["march 2500 rows"]),
+    phrase(rf"{_START}(?:(?:in|during|last|from|early|late) |(?<=since )){_MONTH}", ["in March"], ["in marketing"]),
+    phrase(rf"{_START}(?:(?:in|during) |(?<=since )){_YEAR}", ["since 2025"], ["port 2025"]),
 ]
-_RELATIVE = re.compile(
-    rf"\b{_SINCE}(?:(?P<today>today|this morning)|(?P<yesterday>yesterday|last night)"
+RELATIVE_TIME = phrase(
+    rf"{_START}(?:(?P<today>today|this morning)|(?P<yesterday>yesterday|last night)"
     rf"|(?:(?:on|last) |(?<=since ))(?P<weekday>{'|'.join(_WEEKDAYS)})"
     rf"|(?P<which>this|last|past) (?P<named>week|month|year)"
     rf"|(?P<within>(?:last|past) )?{_COUNT} {_UNIT}(?(within)| ago))\b",
-    re.IGNORECASE,
+    examples=["yesterday", "on Monday", "last week", "three days ago", "the past 2 months"],
+    near_misses=["every Monday", "it takes three days"],
 )
 
 
@@ -52,10 +52,10 @@ class Period:
 def period_in(text: str, now: float) -> Period | None:
     """Days begin at the user's own midnight."""
     today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
-    for pattern in (*_DATES, _RELATIVE):
-        if match := pattern.search(text):
+    for wording in (*DATES, RELATIVE_TIME):
+        if match := wording.matches(text):
             try:
-                start, end = _relative(match, today) if pattern is _RELATIVE else _dated(match, today)
+                start, end = _relative(match, today) if wording is RELATIVE_TIME else _dated(match, today)
                 return Period(start.timestamp(), now + 86_400 if match["since"] else end.timestamp(), match[0])
             except (ValueError, OverflowError, OSError):  # 31 February, or 999 years ago.
                 continue

@@ -1,49 +1,56 @@
 """How much a shared term means. A small store cannot learn from its own counts that "fix" means little."""
 
 from plugin_core.language.terms import terms_of
+from plugin_core.language.wording import Wording
+
+
+def _any_of(words: str, examples: list[str], near_misses: list[str]) -> Wording[bool]:
+    """It matches one term, which is a word after stemming."""
+    return Wording(frozenset(terms_of(words)).__contains__, examples, near_misses)
+
 
 # The words of any request to a coding agent, whatever it is about.
-_EVERYDAY = frozenset(
-    terms_of(
-        """
-        actually add ahead already also always another answer anything approach ask back bad better big break bug call
-        case change check class clean code come continue correct create current default different done easy edit else
-        end error even every everything example explain fail failure far file find fine first fix function get give go
-        going good got great happen help hello hey hi hmm idea implement instead issue keep know last later like line
-        list little look lot made make many may maybe mean method might move much must name need never new next nice
-        nothing old one open option part pass perfect problem proceed project put question read ready really remove
-        repo return right run said say second see seem set show small something sound start still stop stuff sure take
-        tell test thank thing think three time try two type update use user value wait want way well whether without
-        work write wrong
-        """
-    )
+EVERYDAY_WORD = _any_of(
+    """
+    actually add ahead already also always another answer anything approach ask back bad better big break bug call
+    case change check class clean code come continue correct create current default different done easy edit else
+    end error even every everything example explain fail failure far file find fine first fix function get give go
+    going good got great happen help hello hey hi hmm idea implement instead issue keep know last later like line
+    list little look lot made make many may maybe mean method might move much must name need never new next nice
+    nothing old one open option part pass perfect problem proceed project put question read ready really remove
+    repo return right run said say second see seem set show small something sound start still stop stuff sure take
+    tell test thank thing think three time try two type update use user value wait want way well whether without
+    work write wrong
+    """,
+    examples=["fix", "file"],
+    near_misses=["kafka", "commit"],
 )
-_CHORES = frozenset(
-    terms_of(
-        "amend branch build ci commit diff format git lint linter main merge pr pull push rebase request stage suite"
-    )
+CHORE = _any_of(
+    "amend branch build ci commit diff format git lint linter main merge pr pull push rebase request stage suite",
+    examples=["lint", "push"],
+    near_misses=["deploy", "schema"],
 )
 # The little words of other European languages, which the index keeps because they are words elsewhere.
-_FOREIGN_FILLERS = frozenset(
-    terms_of(
-        """
-        al auf aux avec ce cette che com como con da dans das de dei del della dem den der des di die du ein eine el en
-        es est esta este et für het ich il ist je la las le les lo los mais más mit nach não ne nicht os para pas per
-        por pour que qui se sie sind su sur um uma un una und une van von wir zu
-        """
-    )
+FOREIGN_FILLER = _any_of(
+    """
+    al auf aux avec ce cette che com como con da dans das de dei del della dem den der des di die du ein eine el en
+    es est esta este et für het ich il ist je la las le les lo los mais más mit nach não ne nicht os para pas per
+    por pour que qui se sie sind su sur um uma un una und une van von wir zu
+    """,
+    examples=["und", "para"],
+    near_misses=["undo", "param"],
 )
 _EVERYDAY_WEIGHT = 0.25
 _LONGEST_FOLLOW_UP = 500
 
 
 def weight_of(term: str) -> float:
-    if term in _FOREIGN_FILLERS or (len(term) == 1 and term.isascii()):
+    if FOREIGN_FILLER.matches(term) or (len(term) == 1 and term.isascii()):
         return 0.1
     if is_character_pair(term):
         # A word gives several pairs, and pairs of hiragana alone are mostly grammar.
         return 0.1 if all("\u3041" <= character <= "\u309f" for character in term) else 0.5
-    return _EVERYDAY_WEIGHT if term in _EVERYDAY else 1.0
+    return _EVERYDAY_WEIGHT if EVERYDAY_WORD.matches(term) else 1.0
 
 
 def is_character_pair(term: str) -> bool:
@@ -51,7 +58,7 @@ def is_character_pair(term: str) -> bool:
 
 
 def looks_english(terms: list[str]) -> bool:
-    foreign = sum(term in _FOREIGN_FILLERS or not term.isascii() for term in terms)
+    foreign = sum(FOREIGN_FILLER.matches(term) or not term.isascii() for term in terms)
     return foreign * 6 < len(terms)
 
 
@@ -62,4 +69,4 @@ def is_follow_up(prompt: str) -> bool:
 
 def is_routine(terms: list[str]) -> bool:
     """Such as "run the tests and push": said a hundred times before, and none of those helps. A note still may."""
-    return all(term in _EVERYDAY or term in _CHORES for term in terms)
+    return all(EVERYDAY_WORD.matches(term) or CHORE.matches(term) for term in terms)

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from py_rust_stemmers import SnowballStemmer
 
+from plugin_core.language.wording import Wording
+
 # Scripts that are written without spaces: Thai to Myanmar, Khmer, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not `\w`.
@@ -26,6 +28,7 @@ _STOP_WORDS = frozenset(
     with would wouldn yeah yes you your yours yourself yourselves
     """.split()  # noqa: SIM905
 )
+STOP_WORD = Wording(_STOP_WORDS.__contains__, examples=["the", "please"], near_misses=["go", "test"])
 
 
 def terms_of(text: str) -> list[str]:
@@ -44,9 +47,9 @@ def _terms_of_word(word: str) -> tuple[str, ...]:
     word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word))).strip("_")
     parts = [part.lower() for part in _PART.findall(word)] if word.isascii() else word.casefold().split("_")
     if len(parts) < 2:
-        return tuple(_STEMMER.stem_word(part) for part in parts if part and part not in _STOP_WORDS)
+        return tuple(_STEMMER.stem_word(part) for part in parts if part and not STOP_WORD.matches(part))
     whole = word.replace("_", "").casefold()
     if "." in word or (len(parts) > 3 and any(part.isdigit() for part in parts) and "_" not in word):
         return (whole,)  # A version or a hash, whose pieces mean nothing.
-    meaningful = [part for part in parts if len(part) > 1 and part not in _STOP_WORDS]
+    meaningful = [part for part in parts if len(part) > 1 and not STOP_WORD.matches(part)]
     return tuple(_STEMMER.stem_word(part) for part in (whole, *meaningful))

@@ -3,6 +3,7 @@
 import re
 
 from plugin_core.envelope import Line, Section, indented, label
+from plugin_core.language.phrases import STANDING_INSTRUCTION
 from plugin_core.language.specificity import is_follow_up
 from plugin_core.records import Message
 from plugin_core.store.catalog import Catalog
@@ -10,10 +11,6 @@ from plugin_core.store.standing import current
 from plugin_core.util.text import clip, clip_middle, one_line
 
 MAX_CHARACTERS = 6_000
-_RULE = re.compile(
-    r"\b(?:always|never|must|don['’]?t|do not|only|instead|avoid|keep|make sure|without|no longer|stop)\b|^no\b",
-    re.IGNORECASE,
-)
 _LOOKS_ONLY = re.compile(r"(?:ls|cat|cd|pwd|head|tail|grep|rg|find|wc|sed -n|git (?:status|diff|log|show))\b[^&;]*$")
 _MOST_PROMPTS = 24
 # For each role, how many of a session's first and of its last messages are read. None stands for any role.
@@ -49,12 +46,14 @@ def checkpoint_sections(
 
 
 def _is_instruction(prompt: str) -> bool:
-    return bool(_RULE.search(prompt)) or (len(prompt) > 15 and not is_follow_up(prompt))
+    return bool(STANDING_INSTRUCTION.matches(prompt)) or (len(prompt) > 15 and not is_follow_up(prompt))
 
 
 def _instructions(newest_first: list[Message]) -> list[Line]:
     """The latest prompts, and those that lay down a rule however long ago, within the section's usual room."""
-    by_importance = newest_first[:2] + sorted(newest_first[2:], key=lambda prompt: not _RULE.search(prompt.text))
+    by_importance = newest_first[:2] + sorted(
+        newest_first[2:], key=lambda prompt: not STANDING_INSTRUCTION.matches(prompt.text)
+    )
     kept, room = set(), MAX_CHARACTERS // 2 - 400
     for prompt in by_importance[:_MOST_PROMPTS]:
         if (room := room - len(_quoted(prompt, 400).text)) >= 0:

@@ -1,7 +1,6 @@
 """What in a project's notes needs looking at. No language model is involved: an agent or a person decides."""
 
 import json
-import re
 import time
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -9,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
+from plugin_core.language.phrases import NEGATION
 from plugin_core.language.terms import terms_of
 from plugin_core.operations.browse import sessions
 from plugin_core.operations.call import Call, Data
@@ -24,7 +24,6 @@ _STALE_DAYS = 30
 _NEEDS_SUMMARY = 300
 _MOST_NOTES = 2_000
 _MOST_WITHOUT_VECTORS = 300
-_POLARITY = re.compile(r"\b(?:not|never|no|don['’]t|cannot|without|stop|avoid)\b", re.IGNORECASE)
 
 
 def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> Data:
@@ -78,7 +77,7 @@ def _may_disagree(one: Note, other: Note) -> bool:
     only_ours, only_theirs = ours - theirs, theirs - ours
     numbers = all(any(term[0].isdigit() for term in side) for side in (only_ours, only_theirs))
     swapped = len(only_ours) == len(only_theirs) == 1
-    return numbers or swapped or bool(_POLARITY.search(one.text)) != bool(_POLARITY.search(other.text))
+    return numbers or swapped or bool(NEGATION.matches(one.text)) != bool(NEGATION.matches(other.text))
 
 
 def _brief(note: Note) -> Data:

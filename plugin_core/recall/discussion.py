@@ -2,10 +2,10 @@
 
 import json
 import math
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from plugin_core.language.phrases import AMENDMENT, OBJECTION
 from plugin_core.language.specificity import weight_of
 from plugin_core.records import Message
 from plugin_core.search.candidates import Candidate
@@ -18,13 +18,6 @@ _DIGRESSION = 4
 """After this many messages in a row on something else, the subject is closed."""
 _SAME_SUBJECT, _SAME_SUBJECT_IF_IT_SAYS_SO = 0.5, 0.3
 
-_OBJECTION = re.compile(r"\W*(?:no|nope|not|neither|actually|wait|but|wrong|close|almost|careful|correction)\b", re.I)
-_AMENDING = re.compile(
-    r"\b(?:amend\w*|supersed\w*|revis\w*|updates? to|no longer|from now on|going forward|changed? (?:of|our|my)"
-    r"|switch\w*|instead of|scrap|revers\w*)\b",
-    re.IGNORECASE,
-)
-
 
 @dataclass(frozen=True)
 class Said:
@@ -34,7 +27,7 @@ class Said:
 
     @property
     def objects(self) -> bool:
-        return self.message.role == "user" and bool(_OBJECTION.match(self.message.text))
+        return self.message.role == "user" and bool(OBJECTION.matches(self.message.text))
 
 
 @dataclass(frozen=True)
@@ -47,7 +40,7 @@ class Discussion:
     def takes_up(self, earlier: "Discussion") -> bool:
         ours, theirs = self.vocabulary(), earlier.vocabulary()
         shared = sum(rarity for term, rarity in ours.items() if term in theirs)
-        says_so = any(_AMENDING.search(each.message.text) for each in self.said)
+        says_so = any(AMENDMENT.matches(each.message.text) for each in self.said)
         needed = _SAME_SUBJECT_IF_IT_SAYS_SO if says_so else _SAME_SUBJECT
         return len(ours.keys() & theirs.keys()) > 2 and shared >= needed * min(sum(ours.values()), sum(theirs.values()))
 

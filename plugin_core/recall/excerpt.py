@@ -5,18 +5,13 @@ import re
 from itertools import groupby
 
 from plugin_core.envelope import Line, label
+from plugin_core.language.phrases import CONCLUSION, CONSTRAINT
 from plugin_core.language.terms import terms_of
 from plugin_core.recall.discussion import Discussion, Said
 from plugin_core.util.text import clip, clip_middle, one_line
 
 _SHORTEST_QUOTE = 90
 _LONGEST_READ = 6_000
-
-_RULE = re.compile(r"\b(?:instead|never|always|must|do not|don['’]t|not|has to|rather|only|exactly)\b", re.IGNORECASE)
-_CONCLUSION = re.compile(
-    r"\b(?:final|recap|summary|settled|decided|amend\w*|rule|policy|fixed|root cause|caused by|the fix)\b",
-    re.IGNORECASE,
-)
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?;。])\s+|\n+")
 
@@ -56,7 +51,7 @@ def essence(text: str, topic: dict[str, float], limit: int) -> str:
 
     def worth(sentence: str) -> float:
         on_topic = sum(topic.get(term, 0.0) for term in set(terms_of(sentence)))
-        decisive = bool(_RULE.search(sentence)) + bool(_CONCLUSION.search(sentence))
+        decisive = bool(CONSTRAINT.matches(sentence)) + bool(CONCLUSION.matches(sentence))
         return on_topic * (1 + 0.4 * decisive) / math.sqrt(len(sentence) + 40)
 
     ranked = sorted(sentences, key=worth, reverse=True)
@@ -75,7 +70,7 @@ def _by_importance(said: list[Said], anchor: Said) -> list[tuple[Said, float]]:
     position = {each.message.id: number for number, each in enumerate(said)}
     prompts = [each for each in said if each.message.role == "user"]
     replies = [each for each in said if each.message.role != "user"]
-    corrections = [each for each in prompts[1:] if each.objects or _RULE.search(each.message.text)]
+    corrections = [each for each in prompts[1:] if each.objects or CONSTRAINT.matches(each.message.text)]
     # What the agent said before the user's last correction may be the very thing that the user corrected.
     last_correction = position[corrections[-1].message.id] if corrections else -1
     last_objection = max((position[each.message.id] for each in prompts[1:] if each.objects), default=-1)
@@ -83,7 +78,7 @@ def _by_importance(said: list[Said], anchor: Said) -> list[tuple[Said, float]]:
     settled = [each for each in standing if position[each.message.id] > last_correction]
 
     def completeness(reply: Said) -> float:
-        concludes = 1.5 if _CONCLUSION.search(reply.message.text) else 1.0
+        concludes = 1.5 if CONCLUSION.matches(reply.message.text) else 1.0
         return math.sqrt(sum(reply.rarity.values())) * concludes * (1 + position[reply.message.id] / len(said))
 
     outcome = [max(settled or standing, key=completeness)] if standing else []

@@ -1,0 +1,35 @@
+"""Phrases that show what a message does: object, instruct, conclude, amend or deny."""
+
+from plugin_core.language.wording import phrase
+
+OBJECTION = phrase(
+    r"\A\W*(?:no|nope|not|neither|actually|wait|but|wrong|close|almost|careful|correction)\b",
+    examples=["No, the other queue.", "…wait, that drops rows"],
+    near_misses=["Now add the index.", "It is not urgent."],
+)
+AMENDMENT = phrase(
+    r"\b(?:amend\w*|supersed\w*|revis\w*|updates? to|no longer|from now on|going forward|changed? (?:of|our|my)"
+    r"|switch\w*|instead of|scrap|revers\w*)\b",
+    examples=["We changed our minds.", "From now on, retry twice."],
+    near_misses=["Update the scraper.", "Change the title."],
+)
+CONSTRAINT = phrase(
+    r"\b(?:instead|never|always|must|do not|don['’]t|not|has to|rather|only|exactly)\b",
+    examples=["The key has to be unique.", "Use a queue instead."],
+    near_misses=["Note the key.", "It has two keys."],
+)
+STANDING_INSTRUCTION = phrase(
+    r"\b(?:always|never|must|don['’]?t|do not|only|instead|avoid|keep|make sure|without|no longer|stop)\b|^no\b",
+    examples=["Make sure it runs offline.", "No new dependencies."],
+    near_misses=["There is no hurry.", "The job stopped."],
+)
+CONCLUSION = phrase(
+    r"\b(?:final|recap|summary|settled|decided|amend\w*|rule|policy|fixed|root cause|caused by|the fix)\b",
+    examples=["The root cause is a stale lock.", "Recap: batches of 500."],
+    near_misses=["Finally, a question.", "Fix the fixture."],
+)
+NEGATION = phrase(
+    r"\b(?:not|never|no|don['’]t|cannot|without|stop|avoid)\b",
+    examples=["Never deploy on Fridays.", "We don’t squash."],
+    near_misses=["Notes go in the wiki."],
+)
