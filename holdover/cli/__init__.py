@@ -2,18 +2,21 @@
 
 import sqlite3
 import sys
+from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from holdover import __version__
 from holdover.cli import carry_on, explain, find, install, keep, machines, schedule, set_up, transfer, upkeep
 from holdover.cli.output import warn
-from holdover.cli.topics import ByTopic
 from holdover.cli.upkeep import reindex, rescan
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.store.faults import explain_database_error
+from plugin_core.util.text import one_line
 
 _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Set up": [install.install, install.uninstall, set_up.doctor, set_up.config, set_up.pause, set_up.unpause],
@@ -29,6 +32,21 @@ _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Several machines": [machines.sync, schedule.schedule, machines.serve, machines.token],
     "Upkeep": [reindex, rescan, upkeep.mcp, upkeep.worker],
 }
+
+
+class ByTopic(TyperGroup):
+    """`holdover --help` lists the commands under topics, each with its whole first sentence."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        rows = defaultdict(list)
+        width = max(map(len, self.commands))
+        for name, command in self.commands.items():
+            sentence = one_line((command.help or "").partition("\n\n")[0]).partition(". ")[0].removesuffix(".")
+            rows[getattr(command, "rich_help_panel", None) or "Commands"].append((name.ljust(width), sentence))
+        for topic, commands in rows.items():
+            with formatter.section(topic):
+                formatter.write_dl(commands)
+
 
 app = typer.Typer(cls=ByTopic, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for topic, commands in _TOPICS.items():

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from hosts.opencode.sessions import folder_of
-from hosts.opencode.tables import Message, messages_1x, messages_2x
-from hosts.opencode.tool_calls import effects
+from hosts.opencode.tables import Call, Message, messages_1x, messages_2x
 from hosts.shared.databases import open_read_only, table_names
+from hosts.shared.reading import dict_at, dicts_at, text_at
 from hosts.shared.skills import is_expansion
-from plugin_core.events import Batch, Cursor, Entry, Transcript
+from plugin_core.events import Batch, Cursor, Entry, Role, Transcript
+from plugin_core.util.text import one_line
 
 MESSAGES_PER_BATCH = 100
 
@@ -22,6 +23,7 @@ _LAYOUTS = {"session": messages_1x, "session_v2": messages_2x}
 _SUMMARY_TURN = "summary"  # The 2.x copy dates a summary by the request for it, so its time will not do.
 _SKILL_BODY = re.compile(r"\nBase directory for this skill: .*\nRelative paths in this skill .*")
 _QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"')
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
@@ -72,6 +74,25 @@ def _entries(message: Message, *, in_our_command: bool) -> Iterator[Entry]:
             yield Entry(turn, "user", as_typed(message.command or message.text), time, message.id)
         else:
             yield Entry(turn, "assistant", message.text, time, message.id)
-    done = (effect for call in message.calls for effect in effects(call))
+    done = (effect for call in message.calls for effect in _tool_effects(call))
     for number, (role, text, exit_code) in enumerate(done):
         yield Entry(turn, role, text, time, f"{message.id}/{number}", exit_code=exit_code)
+
+
+def _tool_effects(call: Call) -> Iterator[tuple[Role, str, int | None]]:
+    """Role, text and exit code. 2.x renamed `bash`, `apply_patch` and `filePath`, but not in the sessions it copied."""
+    if call.state.get("status") != "completed":  # A command that fails still completes; one that is refused does not.
+        return
+    given = dict_at(call.state, "input")
+    match call.tool:
+        case "bash" | "shell":
+            code = dict_at(call.state, "metadata").get("exit")
+            yield "command", text_at(given, "command"), code if isinstance(code, int) else None
+        case "edit" | "multiedit" | "write":
+            yield "edit", text_at(given, "filePath") or text_at(given, "path"), None
+        case "apply_patch" | "patch":
+            for path in _PATCHED_FILE.findall(text_at(given, "patchText")):
+                yield "edit", path.strip(), None
+        case "todowrite":
+            steps = (todo for todo in dicts_at(given, "todos") if todo.get("status") not in ("completed", "cancelled"))
+            yield "plan", "\n".join(one_line(text_at(step, "content")) for step in steps), None

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 
 from plugin_core.redaction.hints import rule_picker
-from plugin_core.redaction.public_data import find_public
+from plugin_core.redaction.patterns import compiled
 from plugin_core.redaction.rules import RULES
 from plugin_core.redaction.spans import Span, marker, merge_spans, replace_spans
 
@@ -13,6 +13,23 @@ __all__ = ["Span", "find_secrets", "redact"]
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _MOST_PASSES = 6
 _rules_to_run = rule_picker(RULES)
+
+# What looks random and is no secret: embedded files, drawings, certificates and public keys.
+_BREAK = r"(?:\r?\n|\\r\\n|\\n|&#1[03];|&#x[AD];|[ ])[ \t]{0,40}+"
+# A short line belongs to the data only as the last of several wrapped ones. Otherwise it could be anything.
+_BASE64 = rf"(?:[A-Za-z0-9+/]|%2[BF]|\\/)++(?:(?:{_BREAK}[A-Za-z0-9+/]{{60,}}+)++(?:{_BREAK}[A-Za-z0-9+/]++)?)?=*+"
+# How the first bytes of PNG, JPEG, GIF, WebP, SVG, ICO, PDF, WOFF and WebAssembly files read in base64.
+_FILE_SIGNATURE = r"iVBORw0KGg|/9j/[24]|R0lGOD[dl]|UklGR|PHN2Zy|AAABAA|JVBERi0|d09G[RM]g|AGFzbQ"
+_PUBLIC_BLOCK = r"(?:CERTIFICATE(?: REQUEST)?|(?:RSA |PGP )?PUBLIC KEY(?: BLOCK)?|(?:PGP|SSH) SIGNATURE)-----"
+_PUBLIC = "|".join(
+    (
+        rf";base64,\s{{0,40}}+{_BASE64}",
+        rf"(?<![A-Za-z0-9+/])(?:{_FILE_SIGNATURE}){_BASE64}",
+        r"""\b(?:d[=:][ ]?|path\()\{?\\?["'][ ]?[Mm][ ]?[\d.-][\d\s.,+eMmZzLlHhVvCcSsQqTtAa-]*+""",
+        r"""["']mappings["']:[ ]?["'][A-Za-z0-9+/,;]++""",
+        rf"-----BEGIN {_PUBLIC_BLOCK}(?:[A-Za-z0-9+/=\s]|\\[nr])++(?=-----END )",
+    )
+)
 
 
 def redact(text: str, certain: bool = False) -> str:
@@ -44,7 +61,7 @@ def find_secrets(text: str, certain: bool = False) -> list[Span]:
 
 def _outside_public_data(text: str, spans: list[Span]) -> list[Span]:
     """An image in base64 is random enough to fit a rule by chance."""
-    public = list(find_public(text)) if spans else []
+    public = [found.span() for found in compiled(_PUBLIC).finditer(text)] if spans else []
     starts = [start for start, _ in public]
 
     def is_public(span: Span) -> bool:

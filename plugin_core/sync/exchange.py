@@ -4,9 +4,11 @@ History is a straight line. A machine has no commits of its own to bring along, 
 syncs never reaches the remote. Only the merge holds the store's lock: capture never waits for a network.
 """
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from plugin_core.errors import HoldoverError
@@ -15,9 +17,8 @@ from plugin_core.sync.accidents import SuspectLosses, find_losses
 from plugin_core.sync.merge import differing, drop_forgotten, forgotten_by_name, merge, only_grows, remove, restore
 from plugin_core.sync.remotes import Remote
 from plugin_core.sync.repository import BRANCH, Files, Repository
-from plugin_core.sync.scope import local_names, travels
-from plugin_core.vault import conflicts, tombstones
-from plugin_core.vault.layout import FORMAT, FORMAT_FILE, is_in
+from plugin_core.vault import attachments, conflicts, history, notes, tombstones
+from plugin_core.vault.layout import FORMAT, FORMAT_FILE, Vault, is_in, is_note_path
 
 _MERGED = "refs/holdover/merged"
 """The last commit whose changes are all in the vault."""
@@ -25,6 +26,8 @@ _SENT = "refs/holdover/sent"
 """The last commit that we tried to push. Whether it arrived shows at the next fetch."""
 _ATTEMPTS = 5
 _FROM_A_TEMPLATE = re.compile(r"\.|README|LICENSE", re.IGNORECASE)
+_SUFFIXES = {history.FOLDER: (".jsonl",), tombstones.FOLDER: (".txt",), attachments.FOLDER: ("",)}
+_NOT_IN_A_NAME = "\\:" if os.name == "nt" else ""
 
 
 @dataclass(frozen=True)
@@ -93,9 +96,9 @@ def _take_in(
     base, evicted = repository.files(common), vault.evicted_files()
 
     def travelling(names: Iterable[str]) -> set[str]:
-        return {name for name in names if travels(vault, name)} - evicted
+        return {name for name in names if _travels(vault, name)} - evicted
 
-    ours = repository.files(repository.snapshot(common, travelling(local_names(vault) | base.keys())))
+    ours = repository.files(repository.snapshot(common, travelling(_local_names(vault) | base.keys())))
     losses = find_losses(store, repository, common, ours)
     if losses.is_suspect and on_losses == "ask":
         raise SuspectLosses(losses)
@@ -111,7 +114,7 @@ def _take_in(
     gone = forgotten_by_name(repository, base, theirs, store.tombstones.ids())
     merge(repository, to_merge - forgetting - gone, base, theirs)
 
-    names = travelling(local_names(vault) | theirs.keys())
+    names = travelling(_local_names(vault) | theirs.keys())
     for name in names:
         if name in gone or conflicts.original_name(name) in gone:
             remove(vault, name)
@@ -142,3 +145,19 @@ def _check_format(repository: Repository, remote: Remote, theirs: Files) -> None
         raise HoldoverError(
             f"The vault at {remote.address} has a newer format than {FORMAT}, so nothing was synced. Upgrade holdover."
         )
+
+
+def _local_names(vault: Vault) -> set[str]:
+    """The files that travel. A vault may share its folder with other things."""
+    places = {"": notes.SUFFIXES, **_SUFFIXES}
+    return {name for folder, suffixes in places.items() for name in vault.stamps(folder, suffixes)}
+
+
+def _travels(vault: Vault, name: str) -> bool:
+    """Nothing hidden, and nothing through a symlink, so a remote cannot make us read or write outside the vault."""
+    parts = name.split("/")
+    if any(not part or part.startswith(".") for part in parts) or any(sign in name for sign in _NOT_IN_A_NAME):
+        return False
+    if not (is_note_path(name, notes.SUFFIXES) or (parts[1:] and name.lower().endswith(_SUFFIXES.get(parts[0], ())))):
+        return False
+    return not any(Path(vault.root, *parts[: depth + 1]).is_symlink() for depth in range(len(parts)))
