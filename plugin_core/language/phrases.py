@@ -29,7 +29,5 @@ CONCLUSION = phrase(
     near_misses=["Finally, a question.", "Fix the fixture."],
 )
 NEGATION = phrase(
-    r"\b(?:not|never|no|don['’]t|cannot|without|stop|avoid)\b",
-    examples=["Never deploy on Fridays.", "We don’t squash."],
-    near_misses=["Notes go in the wiki."],
+    r"\b(?:not|never|no|don['’]t|cannot|without|stop|avoid)\b", ["Never squash.", "We don’t."], ["Notes go here."]
 )

@@ -20,9 +20,7 @@ DEFAULT_REQUEST = Wording(
     near_misses=["Remember that bug we had?", "I can't remember the port.", "Save this file as CSV."],
 )
 PREFERENCE = phrase(
-    r"\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b",
-    ["I really prefer tabs."],
-    ["I liked it."],
+    r"\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b", ["I prefer tabs."], ["I liked it."]
 )
 DECISION = phrase(r"\bwe(?:'ve| have)? (?:decided|chose|agreed|settled|rejected)\b", ["We chose Go."], ["We choose."])
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Generic, TypeVar
 
 Found = TypeVar("Found")
@@ -18,4 +17,4 @@ class Wording(Generic[Found]):
 
 def phrase(pattern: str, examples: list[str], near_misses: list[str]) -> Wording[re.Match[str] | None]:
     """Found anywhere in a text, in either case. It is compiled on first use, so that importing it costs nothing."""
-    return Wording(partial(re.search, pattern, flags=re.IGNORECASE), examples, near_misses)
+    return Wording(lambda text: re.search(pattern, text, re.IGNORECASE), examples, near_misses)
