@@ -120,10 +120,9 @@ def main(folder: Path) -> None:
         try:
             client.ask(home, "settle", seconds=120)
             send_prompts()
-            with Viewer(home, throwaway) as viewer:
-                threading.Thread(target=viewer.serve_forever, daemon=True).start()
-                photograph(viewer, folder)
-                viewer.shutdown()
+            viewer = Viewer(home, throwaway)
+            threading.Thread(target=viewer.run, args=([viewer.listener],), daemon=True).start()
+            photograph(viewer, folder)
         finally:
             client.stop(home)
 

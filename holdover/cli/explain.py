@@ -114,10 +114,11 @@ def view(
     try:
         viewer = Viewer(Home.locate(), os.getcwd(), port)
     except OSError as error:
-        raise HoldoverError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from error
-    with viewer, suppress(KeyboardInterrupt):
+        reason = os.strerror(error.errno or 0)
+        raise HoldoverError(f"Port {port} cannot be used ({reason}). Choose another with --port.") from error
+    with suppress(KeyboardInterrupt):
         say(viewer.link, "bold")
         say("The link holds a key to your memory, so keep it to yourself. Ctrl-C stops the viewer.", "dim")
         if not no_open:  # In a thread, because some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=(viewer.single_use_link(),), daemon=True).start()
-        viewer.serve_forever()
+        viewer.run([viewer.listener])

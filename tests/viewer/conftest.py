@@ -16,10 +16,12 @@ PATIENCE_MS = 90_000
 @pytest.fixture
 def viewer(holdover):
     holdover.configure('model = "none"\n')
-    with Viewer(Home(holdover.root), str(holdover.project)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield server
-        server.shutdown()
+    server = Viewer(Home(holdover.root), str(holdover.project))
+    thread = threading.Thread(target=server.run, args=([server.listener],), daemon=True)
+    thread.start()
+    yield server
+    server.should_exit = True
+    thread.join()
 
 
 @pytest.fixture(scope="module")

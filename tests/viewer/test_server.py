@@ -55,9 +55,13 @@ def test_every_listed_operation_exists():
     assert ARGUMENTS.keys() <= OPERATIONS.keys()
 
 
-@pytest.mark.parametrize(("length", "status"), [(MAX_REQUEST_BYTES + 1, 413), (-1, 411)])
+@pytest.mark.parametrize(("length", "status"), [(MAX_REQUEST_BYTES + 1, 413), (-1, 400)])
 def test_a_request_has_a_limited_size(viewer, length, status):
     assert send(viewer.port, "/api/stats", "", bearing(viewer.token) | {"Content-Length": str(length)})[0] == status
+
+
+def test_a_request_of_unknown_size_is_refused(viewer):
+    assert send(viewer.port, "/api/stats", "", bearing(viewer.token) | {"Transfer-Encoding": "chunked"})[0] == 411
 
 
 def test_only_the_pages_own_files_are_served_and_under_a_strict_policy(viewer):
