@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,30 @@ def test_the_readmes_install_command(home):
         product.stop()
         shutil.rmtree(home / ".local", ignore_errors=True)
     assert re.search(r"^ok +claude-code +Installed", report, re.MULTILINE) and "Wrote a test note" in report
+
+
+def test_the_wheel_has_one_top_level_name_and_every_data_file(home, tmp_path):
+    uv(home, "build", "--wheel", CHECKOUT, "--out-dir", tmp_path / "dist")
+    with zipfile.ZipFile(*tmp_path.glob("dist/*.whl")) as built:
+        names = {name.replace("holdover/_packages/", "") for name in built.namelist()}
+        assert {name.partition("/")[0] for name in built.namelist() if ".dist-info/" not in name} == {"holdover"}
+    assert {"holdover/viewer/page/index.html", "hosts/opencode/plugin.js", "hosts/hermes/shim/client.py"} <= names
+
+
+def assert_ignores_a_projects_modules(product, *command):
+    for name in ("hosts", "installers", "plugin_core"):
+        (product.project / f"{name}.py").write_text(f"raise SystemExit('Ran the {name}.py of the project.')")
+    environment = product.env | {"PYTHONPATH": "."}
+    command = [*command, "install", "opencode", "--dry-run"]
+    subprocess.run(command, cwd=product.project, env=environment, check=True, timeout=300)
+
+
+def test_a_projects_modules_do_not_replace_the_installed_ones(installed, home):
+    assert_ignores_a_projects_modules(installed, home / "bin" / "holdover")
+
+
+def test_a_projects_modules_do_not_replace_those_of_a_checkout(holdover):
+    assert_ignores_a_projects_modules(holdover, holdover.python, "-m", "holdover")
 
 
 def call_tool(server, installed, name, **arguments):
