@@ -4,8 +4,8 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
 from urllib.parse import urldefrag, urljoin, urlsplit
@@ -16,6 +16,7 @@ from plugin_core.projects import checkout_of
 from plugin_core.redaction import redact
 from plugin_core.util.files import read_limited
 from plugin_core.util.saved_text import decode
+from plugin_core.util.text import one_line
 
 Ask = Callable[..., dict[str, Any]]
 
@@ -23,10 +24,10 @@ MAX_LISTED_PAGES = 50
 _LISTING_SECONDS = 180.0
 _LISTED_LINK = re.compile(r"^[ \t]*[-*] +\[[^\]\n]{0,300}\]\(([^)\s]{1,2000})\)", re.MULTILINE)
 _HEADING = re.compile(r"^# +(.+)$", re.MULTILINE)
-
-_UNREAD = {"script", "style", "noscript", "template", "svg", "nav", "footer"}
-_BREAKS = {"p", "div", "br", "tr", "table", "section", "article", "blockquote", "ul", "ol", "dt", "dd"}
-_OPENINGS = {"li": "\n- ", "pre": "\n```\n", "td": " ", "th": " "} | {f"h{n}": f"\n\n{'#' * n} " for n in range(1, 7)}
+_UNREAD_TAGS = ["title", "script", "style", "noscript", "template", "svg", "nav", "footer"]
+_MARKDOWN_STYLE: dict[str, Any] = {"heading_style": "atx", "bullets": "-", "wrap": True, "wrap_width": None}
+# Escapes and emphasis marks would change identifiers such as max_rows, and could hide a secret from redaction.
+_MARKDOWN_STYLE |= {"escape_underscores": False, "escape_asterisks": False, "strip": ["b", "strong", "i", "em", "code"]}
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,8 @@ def ingest(ask: Ask, location: str, reach: Reach, project: str | None = None) ->
         deadline = time.monotonic() + _LISTING_SECONDS
         for number, page in enumerate(listed):
             if number >= MAX_LISTED_PAGES or time.monotonic() > deadline:
-                yield {
-                    "location": location,
-                    "error": f"{len(listed) - number} more pages were left out. Ingest them by URL.",
-                }
+                left_out = len(listed) - number
+                yield {"location": location, "error": f"{left_out} more pages were left out. Ingest them by URL."}
                 return
             try:
                 yield _keep(ask, page, *_read_url(page, private_hosts)[:2], project)
@@ -68,25 +67,25 @@ def ingest(ask: Ask, location: str, reach: Reach, project: str | None = None) ->
 def refresh(ask: Ask, id: str | None, reach: Reach) -> Iterator[dict[str, Any]]:
     """Read one document again, or all of the project's. One that cannot be read keeps its old text."""
     done = set()
-    for document in [ask("read", id=id)] if id else list(_documents(ask)):
+    for document in [ask("read", id=id)] if id else _documents(ask):
         if not (location := document.get("location")) and id:
             raise HoldoverError(f"{document['id']} was not ingested from a file or a URL, so there is nothing to read.")
+        if not location or location in done:
+            continue
         try:
-            for result in (
-                ingest(ask, location, reach, document["project"]) if location and location not in done else ()
-            ):
+            for result in ingest(ask, location, reach, document["project"]):
                 done.add(result["location"])
                 yield result
         except HoldoverError as error:
             yield {"location": location, "error": str(error)}
 
 
-def _documents(ask: Ask) -> Iterator[dict[str, Any]]:
+def _documents(ask: Ask) -> list[dict[str, Any]]:
     """Oldest first, so that an llms.txt comes before its pages."""
     found: list[dict[str, Any]] = []
     while not found or found[-1]["has_more"]:
         found.append(ask("browse", kinds=["document"], limit=100, offset=100 * len(found)))
-    yield from reversed([item for page in found for item in page["items"]])
+    return [item for page in found for item in page["items"]][::-1]
 
 
 def _keep(ask: Ask, location: str, title: str, text: str, project: str | None) -> dict[str, Any]:
@@ -109,57 +108,31 @@ def _read_url(url: str, private_hosts: frozenset[str]) -> tuple[str, str, str]:
 
 
 def _title_and_text(data: bytes, charset: str | None, is_html: bool, name: str) -> tuple[str, str]:
-    if charset and _is_encoding(charset):
-        data = data.decode(charset, "replace").encode(errors="replace")
+    if charset:
+        with suppress(LookupError, ValueError):  # A server may declare anything. A real encoding can replace any byte.
+            b"\xff".decode(charset, "replace")
+            data = data.decode(charset, "replace").encode(errors="replace")
     saved = decode(data)
     if "\0" in saved.raw or saved.raw.startswith("%PDF"):
         raise HoldoverError(f"{name} is not text. Convert it first, or attach it to a note with `holdover attach`.")
     text = saved.checked_text(name)
-    title, text = title_and_text(text) if is_html else ("", text)
+    title, text = _from_html(text, name) if is_html else ("", text)
     heading = _HEADING.search(text[:2_000])
     return title or (heading[1] if heading else name), text
 
 
-def _is_encoding(charset: str) -> bool:
-    """A server may declare anything."""
+def _from_html(html: str, name: str) -> tuple[str, str]:
+    """The page's title, and its content as Markdown."""
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    page = BeautifulSoup(html, "lxml")  # Unlike Python's parser, it ends a <p>, <li> or <td> that was left open.
+    title = one_line(page.title.get_text()) if page.title else ""
+    for tag in page.find_all(_UNREAD_TAGS):
+        tag.extract()
+    for tag in page.find_all(True):
+        tag.attrs = {key: value for key, value in tag.attrs.items() if not re.match(r"(?i)\s*data:", str(value))}
     try:
-        b"\xff".decode(charset, "replace")
-    except (LookupError, ValueError):
-        return False
-    return True
-
-
-def title_and_text(html: str) -> tuple[str, str]:
-    reader = _Reader()
-    reader.feed(html)
-    reader.close()
-    lines = (line.rstrip() for line in "".join(reader.parts).splitlines())
-    return " ".join(reader.title.split()), re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
-
-
-class _Reader(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.title = ""
-        self.parts: list[str] = []
-        self._depth = dict.fromkeys((*_UNREAD, "title", "pre"), 0)
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag in self._depth:
-            self._depth[tag] += 1
-        self._add(_OPENINGS.get(tag, "\n" if tag in _BREAKS else ""))
-
-    def handle_endtag(self, tag: str) -> None:
-        self._add("\n```\n" if tag == "pre" else "\n" if tag in _BREAKS or re.fullmatch(r"h\d", tag) else "")
-        if self._depth.get(tag):
-            self._depth[tag] -= 1
-
-    def handle_data(self, data: str) -> None:
-        if self._depth["title"]:
-            self.title = self.title or data
-        else:
-            self._add(data if self._depth["pre"] else re.sub(r"\s+", " ", data))
-
-    def _add(self, text: str) -> None:
-        if not any(self._depth[tag] for tag in _UNREAD):
-            self.parts.append(text)
+        return title, MarkdownConverter(**_MARKDOWN_STYLE).convert_soup(page).strip()
+    except RecursionError as error:
+        raise HoldoverError(f"{name} nests its HTML too deeply to be read. Save it as text first.") from error

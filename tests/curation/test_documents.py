@@ -30,6 +30,22 @@ def test_an_llms_txt_brings_its_pages_and_refresh_follows_them(holdover, site):
     assert holdover.json("list", "--kind", "document")["total_count"] == 2
 
 
+def test_html_keeps_links_and_columns_and_drops_what_is_not_content(holdover):
+    (holdover.project / "fees.html").write_text(
+        '<p>Set max_rows, see <a href="https://example.com/fees">fees</a>.<img src="data:image/png;base64,AAAA"></p>'
+        "<table><tr><th>Boat<th>Fee<tr><td>Yawl<td>12</table><footer>Imprint</footer>"
+    )
+    [kept] = holdover.json("ingest", "fees.html")["documents"]
+    text = holdover.json("show", kept["id"])["text"]
+    assert "max_rows, see [fees](https://example.com/fees)" in text and "| Yawl | 12 |" in text
+    assert "data:" not in text and "Imprint" not in text
+
+
+def test_html_that_is_nested_too_deeply_is_explained(holdover):
+    (holdover.project / "deep.html").write_text("<div>" * 5_000 + "Hello")
+    assert "too deeply" in holdover.run("ingest", "deep.html", check=False).stderr
+
+
 def dripping():
     for _ in range(100):
         time.sleep(0.1)
