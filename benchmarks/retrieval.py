@@ -15,9 +15,9 @@ from benchmarks.harness import Bench, fresh_bench, print_table
 from holdover.worker import client
 from plugin_core.search.index.index import Index
 from plugin_core.search.models.local import load_embedder
-from plugin_core.search.query import Filter
 from plugin_core.settings import Settings
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.queries import Filter
 
 DEPTHS = (1, 5, 10)
 

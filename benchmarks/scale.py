@@ -20,6 +20,7 @@ import numpy as np
 from benchmarks import datasets, latency
 from benchmarks.harness import Bench, Row, fresh_bench, print_table
 from holdover.worker import client
+from plugin_core.lifecycle.capture import Capture
 from plugin_core.search.index.index import Index
 from plugin_core.search.models.embedder import unit
 from plugin_core.settings import Settings
@@ -51,7 +52,9 @@ def remixed(data: Row) -> Iterator[Row]:
 def write_history(bench: Bench, data: Row, count: int) -> Store:
     """As `holdover import` does, without waiting for the index."""
     store = Store(bench.home, Settings())
-    for _ in conversations.import_file(store, bench.write_rows(islice(history(data), count)), str(bench.project)):
+    for _ in conversations.import_file(
+        Capture(store, Settings()), bench.write_rows(islice(history(data), count)), str(bench.project)
+    ):
         pass
     return store
 

@@ -1,19 +1,19 @@
 """From a hook's bytes to the host's answer: the adapter parses, the core handles, the adapter renders."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from hosts.protocol import Host, Payload
-from hosts.registry import HOSTS, adapter_for
+from hosts.registry import HOSTS, adapter_for, is_second_call
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Batch, Cursor, Event, Transcript
+from plugin_core.events import Event
 from plugin_core.settings import Settings
 
 Report = Callable[[str, BaseException], None]
 
 
 def answer_hook(
-    name: str, raw: bytes, load: Callable[[], Settings], handle: Callable[[Event, Settings], str], report: Report
+    name: str, raw: bytes, load: Callable[[], Settings], handle: Callable[[list[Event], Settings], str], report: Report
 ) -> bytes:
     """Whatever goes wrong is reported, and the host gets its own form of silence."""
     place, text, settings = f"{name} hook", "", Settings()
@@ -24,15 +24,11 @@ def answer_hook(
         host = adapter_for(name, payload)
         # With a broken config.toml we cannot know where the vault is or what is switched off, so we do nothing.
         settings = load()
-        if event := host.parse(payload, settings):
-            text = handle(event, settings)
+        if not is_second_call(name, payload) and (events := host.parse(payload, settings)):
+            text = handle(events, settings)
     except Exception as error:
         report(place, error)
     return host.render(payload, text, settings).encode() if host else b""
-
-
-def read_transcript(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
-    return HOSTS[transcript.host].read(transcript, cursor)
 
 
 def _payload_in(raw: bytes) -> Payload:

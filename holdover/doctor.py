@@ -20,6 +20,8 @@ from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
 from plugin_core.projects import ends_with
 from plugin_core.settings import Settings, load_settings
+from plugin_core.store import queries
+from plugin_core.store.queries import Filter
 from plugin_core.store.state import Fault, State
 from plugin_core.store.store import Store
 from plugin_core.util.text import counted
@@ -40,8 +42,12 @@ def examine(home: Home) -> list[Finding]:
     except HoldoverError as error:
         return [Finding("problem", "settings", f"{error} Until then the hooks do nothing.")]
     if settings.server:
-        outbox = Outbox(home, settings)
-        return [*_settings(home, settings), *server_findings(outbox, settings), *_hosts(outbox, captures_here=False)]
+        outbox = Outbox(Store(home, settings), settings)
+        return [
+            *_settings(home, settings),
+            *server_findings(outbox, settings),
+            *_hosts(outbox.store, captures_here=False),
+        ]
     findings = [*_settings(home, settings), *_search(home, settings)]
     try:
         store = Store(home, settings)
@@ -114,9 +120,8 @@ def _search(home: Home, settings: Settings) -> Iterator[Finding]:
 def _vault(store: Store) -> Iterator[Finding]:
     store.vault.check_present()
     store.vault.check_format()
-    messages, notes = (
-        store.catalog.db.value(f"SELECT count(*) FROM items WHERE kind {op} 'message'") for op in ("=", "!=")
-    )
+    counts = queries.counts_by_kind(store.catalog, Filter(("", *store.catalog.projects())))
+    messages, notes = counts.pop("message", 0), sum(counts.values())
     yield Finding("ok", "vault", f"{counted(notes, 'note')} and {counted(messages, 'message')} in {store.vault.root}.")
     for problem in store.mirror.problems():
         yield Finding("note", "vault", f"{problem}.")
@@ -129,10 +134,9 @@ def _vault(store: Store) -> Iterator[Finding]:
 
 def _projects_named_in_part(store: Store) -> Iterator[Finding]:
     """A note whose front matter says `project: shop` reaches no session in github.com/acme/shop."""
-    in_use = store.catalog.db.column("SELECT DISTINCT project FROM sessions")
-    sql = "SELECT project, count(*), min(file) FROM items WHERE kind != 'message' AND project != '' GROUP BY project"
-    for name, count, file in store.catalog.db.rows(sql):
-        if name not in in_use and (meant := [each for each in in_use if ends_with(each, name)]):
+    in_use = sorted({session.project for session in queries.sessions(store.catalog)})
+    for name, count, file in queries.projects_without_sessions(store.catalog):
+        if meant := [each for each in in_use if ends_with(each, name)]:
             found = f"No session is in the project {name}, which has {counted(count, 'note')}, such as {file}."
             yield Finding("note", "vault", f"{found} For recall, write the whole name: {' or '.join(meant)}.")
 
@@ -141,7 +145,7 @@ def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:
     from installers.protocol import Context
     from installers.status import host_statuses
 
-    captured = dict(store.catalog.db.rows("SELECT host, max(time) FROM sessions GROUP BY host"))
+    captured = {session.host: session.time for session in reversed(queries.sessions(store.catalog))}
     for host in host_statuses(Context(os.environ, Path(sys.executable), store.home.root)):
         last = f"Last capture: {iso(captured[host.name])}." if host.name in captured else "Nothing captured yet."
         last = last if captures_here else "It captures to the server."

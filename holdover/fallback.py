@@ -6,19 +6,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 from holdover import wire
-from holdover.dispatch import answer_hook, read_transcript
-from holdover.remote.client.outbox import Outbox, open_store
+from holdover.backend import open_backend, open_capture
+from holdover.dispatch import answer_hook
 from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Event, Moment
+from plugin_core.events import Event, Prompt
 from plugin_core.home import Home
-from plugin_core.lifecycle.handle import Means, handle
+from plugin_core.lifecycle.handle import first, observe
 from plugin_core.redaction import redact
+from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store.faults import describe, report_fault
 from plugin_core.store.store import Store
 from plugin_core.util.text import one_line
+from plugin_core.util.times import clock_from
 
 
 def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, stuck: int | None) -> bytes:
@@ -28,12 +30,12 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
     def log(place: str, error: BaseException) -> None:
         log_fault(folder, host, one_line(redact(describe(error))))
 
-    def handle_here(event: Event, settings: Settings) -> str:
+    def handle_here(events: list[Event], settings: Settings) -> str:
         try:
             if stuck:
                 waited = time.monotonic() - (deadline - ANSWER_SECONDS)
                 client.replace_if_stuck_again(home, stuck, asked_at=time.time() - waited)
-            elif event.moment is Moment.PROMPT:
+            elif first(Prompt, events):
                 from_new_worker.append(
                     client.request(home, "hook", host, raw, deadline - time.monotonic(), for_hook=True)
                 )
@@ -42,23 +44,21 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
                 client.start(home, for_hook=True)
         except (HoldoverError, wire.Stuck) as error:
             log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
-        return _handle_without_search(event, open_store(home, settings), settings)
+        return _handle_without_search(events, Store(home, settings), settings)
 
-    output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle_here, log)
+    with clock_from(os.environ):
+        output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle_here, log)
     return from_new_worker[0] if from_new_worker else output
 
 
-def _handle_without_search(event: Event, store: Store, settings: Settings) -> str:
-    def capturing(capture: Callable[[], object]) -> None:
+def _handle_without_search(events: list[Event], store: Store, settings: Settings) -> str:
+    def run_write(write: Callable[[], object]) -> None:
         try:
             # A long history that is not catalogued yet is left to the worker, which then catches up.
             if store.mirror.is_complete or (store.glance() and store.mirror.is_complete) or store.vault.is_absent:
-                capture()
+                write()
         except Exception as error:
-            report_fault(store, f"{event.host} capture", error)
+            report_fault(store, f"{events[0].session.host} capture", error)
 
-    if isinstance(store, Outbox):
-        from holdover.remote.client.relay import Relay
-
-        return Relay(store).handle(event, settings, capturing)
-    return handle(event, Means(store, settings, read_transcript, capturing))
+    hook = observe(events, open_capture(store, settings), run_write)
+    return open_backend(Runtime(store, settings)).answer(hook, settings, run_write, search_by=None)

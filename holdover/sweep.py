@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from holdover.dispatch import read_transcript
+from holdover.backend import open_capture
 from hosts.registry import HOSTS
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Transcript
@@ -38,7 +38,7 @@ def sweep(
     if not settings.capture:
         raise HoldoverError("Capture is paused, so nothing was read. Run `holdover unpause` first.")
     store.vault.prepare_to_write()
-    swept = Swept()
+    swept, capture = Swept(), open_capture(store, settings)
     transcripts: list[Transcript] = []
 
     def failed(place: str, error: Exception) -> None:
@@ -48,13 +48,13 @@ def sweep(
     for name in filter(HOSTS.__contains__, hosts):  # A host that only has the tools has no adapter.
         try:
             transcripts += HOSTS[name].transcripts(environment, settings)
-            swept.notes[name] = copy_builtin_memories(store, settings, name, HOSTS[name].memories(environment))
+            swept.notes[name] = copy_builtin_memories(capture, name, HOSTS[name].memories(environment))
         except Exception as error:
             failed(f"{name} sweep", error)
     # Oldest first, so that a message which a fork copied is filed under the session where it was said.
     for transcript in track(sorted(transcripts, key=lambda each: _last_change(each.path))):
         try:
-            swept.messages[transcript.host] += capture_transcript(store, settings, transcript, read_transcript)
+            swept.messages[transcript.host] += capture_transcript(capture, transcript)
             swept.sessions[transcript.host] += 1
         except Exception as error:
             failed(str(transcript.path), error)

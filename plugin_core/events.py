@@ -1,10 +1,9 @@
-"""What an adapter tells the core. No host's name or field gets past these records."""
+"""What an adapter tells the core. No host's quirk gets past these records."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 Role = Literal["user", "assistant", "summary", "command", "edit", "plan"]
 Cursor = dict[str, Any]
@@ -76,44 +75,80 @@ class BuiltinMemory:
     time: float | None = None
 
 
-class Moment(Enum):
-    START = auto()
-    """A session opens or resumes. It gets the brief unless it has had it."""
-    FORK = auto()
-    """A session opens on a copy of another's context, brief included."""
-    PROMPT = auto()
-    """A person sent a prompt. It gets recall, and the checkpoint if COMPACTING was not followed by COMPACTED."""
-    COMPACTING = auto()
-    """The context is about to be replaced by a summary."""
-    COMPACTED = auto()
-    """The context was replaced. It gets the checkpoint and the brief."""
-    IDLE = auto()
-    """A turn or the session ended."""
+@dataclass(frozen=True)
+class Session:
+    """The session that a hook was called for."""
+
+    host: str
+    id: str
+    cwd: str
+    transcript: Transcript | None = None
 
 
 @dataclass(frozen=True)
 class Event:
-    """One call of a hook."""
+    """Something that happened in a session. One call of a hook reports one or more, in order."""
 
-    moment: Moment
-    host: str
-    session: str
-    cwd: str
-    transcript: Transcript | None = None
-    prompt: str = ""
-    entries: tuple[Entry, ...] = ()
-    """Messages that the payload itself carries. They are stored after the transcript's, and never twice."""
-    unflushed: Callable[[Cursor], Sequence[Entry]] | None = None
-    """Like `entries`, for those that depend on how far the transcript could be read."""
-    replay: bool = False
-    """START: the host does not keep our text, so give the same bytes as last time."""
-    opens: bool = False
-    """PROMPT: the host's START is unreliable, so add the brief if the session has not had it."""
-    fleeting: bool = False
-    """PROMPT: our text lasts one model call. So each prompt gets the brief too, and `replay` repeats the whole."""
-    aside: bool = False
-    """PROMPT: it is one of our own commands, so the messages that payloads carry are dropped until the next."""
-    closes: bool = False
-    """IDLE: the session ends and the host does not keep our text, so a resumed one needs the brief again."""
-    compacted_at: float = 0.0
-    """PROMPT: a compaction that no hook may have reported came after this time. Add the checkpoint if none followed."""
+    session: Session
+
+
+class Start(Event):
+    """A session opens or resumes. It gets the brief unless it has had it."""
+
+
+class Resend(Start):
+    """The host does not keep our text, and asks for it again. It gets the same bytes, so that prompt caches hold."""
+
+
+class Fork(Event):
+    """A session opens on a copy of another's context, brief included."""
+
+
+@dataclass(frozen=True)
+class Prompt(Event):
+    """A person sent a prompt. It gets recall, and the checkpoint if `Compacting` was not followed by `Compacted`."""
+
+    text: str = ""
+
+
+class OwnCommand(Prompt):
+    """The prompt is one of our commands. Its answer repeats what is stored, so `Said` is dropped until the next."""
+
+
+class Compacting(Event):
+    """The context is about to be replaced by a summary."""
+
+
+@dataclass(frozen=True)
+class Compacted(Event):
+    """The context was replaced. It gets the checkpoint and the brief's notes."""
+
+    after: float | None = None
+    """For a compaction that was only found later: a time before it. Nothing is given if a checkpoint came since."""
+
+
+class ContextLost(Event):
+    """The host has dropped all that we gave it."""
+
+
+class Idle(Event):
+    """A turn or the session ended."""
+
+
+@dataclass(frozen=True)
+class Said(Event):
+    """The payload holds a message that the transcript may not have yet. `Reader.entries_for` gives its entry."""
+
+    role: Role
+    text: str = ""
+    turn: str = ""
+
+
+class Reader(Protocol):
+    """The part of a host's adapter that capture calls."""
+
+    def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
+        """What the transcript gained since `cursor`, read-only and in bounded memory. Nothing new, no batch."""
+
+    def entries_for(self, event: Said | Fork, cursor: Cursor) -> list[Entry]:
+        """What the event adds to a transcript that was read up to `cursor`. None of it is ever stored twice."""

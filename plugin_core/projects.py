@@ -24,7 +24,7 @@ class Project:
     name: str
     aliases: tuple[str, ...] = ()
     """Other names that its memories may be filed under, such as its folder before it had a remote."""
-    tables: tuple[str, ...] = ()
+    config_tables: tuple[str, ...] = ()
     """The `[projects]` tables whose switches hold for it: its own, and those of the folders around it."""
 
     everywhere: str = GLOBAL

@@ -22,7 +22,7 @@ _RETRY_SECONDS = 60.0
 _LONGEST_REST_SECONDS = 5.0
 
 
-class Memory:
+class Runtime:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store = store
         self.settings = settings
@@ -37,10 +37,12 @@ class Memory:
         self._loading_model = threading.Lock()
         self._loading_reranker = threading.Lock()
         self._next_reranker_try = 0.0
-        self._is_following = False
+        self._is_following = self._is_loading = False
 
     def load(self, survived: Callable[[], None], index: "Index | None" = None) -> None:
         """Takes seconds, so it runs beside the first requests. On some processors importing LanceDB is fatal."""
+        self._is_loading = True
+        self.store.wants_refresh.set()
         threading.Thread(target=self._follow_vault, name="vault", daemon=True).start()
         try:
             from plugin_core.search.engine import Engine
@@ -54,6 +56,7 @@ class Memory:
         finally:
             self.searchable.set()
             self.loaded.set()
+            self._is_loading = False
 
     def load_model(self) -> None:
         """Also the way to try again after a download failed."""
@@ -109,12 +112,8 @@ class Memory:
 
     @property
     def busy(self) -> bool:
-        return (
-            self._is_following
-            or self.store.is_reading_many
-            or not self.loaded.is_set()
-            or bool(self._engine and self._engine.upkeep.busy)
-        )
+        is_indexing = bool(self._engine and self._engine.upkeep.busy)
+        return self._is_loading or self._is_following or self.store.is_reading_many or is_indexing
 
     def report(self, place: str, error: BaseException) -> None:
         report_fault(self.store, place, error)

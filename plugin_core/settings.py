@@ -79,7 +79,7 @@ class Settings:
         return home.root / os.path.expanduser(self.vault or "vault")
 
     def captures(self, tables: tuple[str, ...]) -> bool:
-        """`tables` are a project's `tables`."""
+        """`tables` names the `[projects]` tables that apply to a project."""
         return self.capture and all(self.projects[name].capture for name in tables)
 
     def recalls(self, tables: tuple[str, ...]) -> bool:

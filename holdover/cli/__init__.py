@@ -1,5 +1,6 @@
 """The `holdover` command."""
 
+import os
 import sqlite3
 import sys
 from collections import defaultdict
@@ -17,6 +18,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.store.faults import explain_database_error
 from plugin_core.util.text import one_line
+from plugin_core.util.times import clock_from
 
 _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Set up": [install.install, install.uninstall, set_up.doctor, set_up.config, set_up.pause, set_up.unpause],
@@ -74,7 +76,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="holdover")
+        with clock_from(os.environ):
+            app(prog_name="holdover")
     except (HoldoverError, OSError) as error:
         warn(f"holdover: {error}")
         sys.exit(1)

@@ -11,12 +11,13 @@ import typer
 
 from holdover.cli.access import AllProjects, Limit, Offset, ask
 from holdover.cli.output import Json, ago, emit, say, show_rest
-from hosts.programs import PROGRAMS
+from hosts.registry import HOSTS
 from plugin_core.errors import HoldoverError
 from plugin_core.util.text import clip, counted
 from plugin_core.util.times import parse_time
 
 thread = typer.Typer(name="thread", no_args_is_help=True, help="Name a piece of work, and carry it on in any host.")
+PROGRAMS = {name: host.PROGRAM for name, host in HOSTS.items() if host.PROGRAM}
 Name = Annotated[str, typer.Argument(help="The thread's name.")]
 
 

@@ -85,7 +85,7 @@ def unpause(only: Only = None, here: Here = False) -> None:
     """
     say(f"Turned on {_switch(only, here, on=True)}.")
     settings = load_settings(Home.locate(), os.environ)
-    tables = project_at(os.getcwd(), settings).tables
+    tables = project_at(os.getcwd(), settings).config_tables
     for name, is_on in ((Switch.CAPTURE, settings.captures(tables)), (Switch.RECALL, settings.recalls(tables))):
         if not is_on and only in (None, name):
             warn(f"Here {name} is still off, by another setting. `holdover config` shows it.")

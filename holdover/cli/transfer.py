@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from holdover import sweep as sweeping
+from holdover.backend import open_capture
 from holdover.cli.access import Id, ProjectName, ask, await_index
 from holdover.cli.output import Json, emit, print_json, progress_bars, say, warn
-from holdover.remote.client.outbox import open_store
 from holdover.worker import client
 from hosts.registry import HOSTS
 from plugin_core.errors import HoldoverError
@@ -34,7 +34,7 @@ def sweep(as_json: Json = False) -> None:
     """
     home = Home.locate()
     settings = load_settings(home, os.environ)
-    store = open_store(home, settings)
+    store = Store(home, settings)
     with progress_bars() as bars:
         swept = sweeping.sweep(
             store, settings, os.environ, list(HOSTS), lambda all: bars.track(all, description="Reading")
@@ -66,12 +66,12 @@ def import_(
     home = Home.locate()
     settings = load_settings(home, os.environ)
     total, added = conversations.check_file(file), 0
-    store = open_store(home, settings)
+    store = Store(home, settings)
     name = project_given(project, os.getcwd(), store.catalog.projects(), settings).name
     client.start(home)  # It loads while we write.
     with progress_bars() as bars:
         task = bars.add_task("Importing", total=total)
-        for read, new in conversations.import_file(store, file, name):
+        for read, new in conversations.import_file(open_capture(store, settings), file, name):
             bars.advance(task, read)
             added += new
     await_index(home)

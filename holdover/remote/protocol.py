@@ -5,13 +5,23 @@ new argument must be empty until it is used, and a client must do without any ke
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from plugin_core.events import Event
+from plugin_core.events import Compacted, Compacting, ContextLost, Event, Fork, Idle, Prompt, Resend, Session, Start
+from plugin_core.lifecycle.handle import Hook, first
 
 MAX_BODY_BYTES = 16 * 2**20
-_COPIED_FROM_AN_EVENT = ("replay", "opens", "fleeting", "closes", "compacted_at")
+MOMENTS: dict[str, type[Event]] = {
+    "PROMPT": Prompt,
+    "COMPACTED": Compacted,
+    "COMPACTING": Compacting,
+    "START": Start,
+    "FORK": Fork,
+    "IDLE": Idle,
+}
+"""A request names one event: the first of these that its hook had. Its flags stand for the others."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,7 @@ class Happened:
     """POST /moments: an event, less what is to be captured from it."""
 
     moment: str
-    """The name of a `Moment`. One that the server does not know gets silence."""
+    """One of `MOMENTS`. One that the server does not know gets silence."""
     project: tuple[str, ...]
     host: str
     session: str
@@ -82,9 +92,30 @@ class Captured:
     notes: tuple[SentNote, ...] = ()
 
 
-def circumstances(record: Event | Happened) -> dict[str, Any]:
-    """The fields that both records have, and that cross unchanged."""
-    return {name: getattr(record, name) for name in _COPIED_FROM_AN_EVENT}
+def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
+    events, session = hook.events, hook.events[0].session
+    moment = next(name for name, kind in MOMENTS.items() if first(kind, events))
+    is_prompt, is_lost, compacted = moment == "PROMPT", bool(first(ContextLost, events)), first(Compacted, events)
+    return Happened(
+        *(moment, hook.project.names, session.host, session.id, hook.query if hook.recalls else ""),
+        replay=bool(first(Resend, events)),
+        opens=is_prompt and bool(first(Start, events)),
+        fleeting=is_prompt and is_lost,
+        closes=is_lost and not is_prompt,
+        compacted_at=(compacted and compacted.after) or 0.0,
+        shown=tuple(shown),
+        recalls=hook.recalls,
+        captures=hook.captures,
+    )
+
+
+def from_wire(happened: Happened, session: Session) -> list[Event]:
+    """The prompt's text is left to the caller."""
+    kind = Resend if happened.replay and happened.moment == "START" else MOMENTS[happened.moment]
+    events: list[Event] = [ContextLost(session)] if happened.fleeting or happened.closes else []
+    events += [Start(session)] if happened.opens or happened.fleeting else []
+    events += [Compacted(session, after=happened.compacted_at)] if happened.compacted_at else []
+    return [*events, kind(session)]
 
 
 def encoded(record: Asked | Happened | Captured) -> bytes:

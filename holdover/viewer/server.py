@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import request_response
 
-from holdover.viewer.allowed import ARGUMENTS
+from plugin_core.operations.registry import VIEWER_ARGUMENTS
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -83,13 +83,13 @@ class Viewer(uvicorn.Server):
     def _operate(self, request: Request, body: bytes) -> dict[str, Any]:
         if not _bears(request, self.token):
             raise HTTPException(401, "Open the link that holdover view printed in your terminal.")
-        if (operation := request["path"].removeprefix("/api/")) not in ARGUMENTS:
+        if (operation := request["path"].removeprefix("/api/")) not in VIEWER_ARGUMENTS:
             raise HTTPException(404, "The viewer has no such operation.")
         try:
             arguments = json.loads(body)
         except (ValueError, RecursionError):
             arguments = None
-        if not isinstance(arguments, dict) or arguments.keys() - ARGUMENTS[operation]:
+        if not isinstance(arguments, dict) or arguments.keys() - VIEWER_ARGUMENTS[operation]:
             raise HTTPException(400, f"Send a JSON object of the arguments that {operation} takes.")
         return client.ask(self.home, operation, folder=self.folder, **arguments)
 

@@ -33,9 +33,9 @@ class Server:
         self._requests: set[socket.socket] = set()
         self._lock_file = (home.run / "worker.lock").stat()
         self._socket_file = _file_id(self._listener)
-        self._service = _service_for(home, load_settings(home, os.environ))
+        self._service = Service(home, load_settings(home, os.environ))
         self._overrides = {name: value for name, value in os.environ.items() if name.startswith("HOLDOVER_")}
-        self._idle_seconds = self._service.memory.settings.idle_seconds
+        self._idle_seconds = self._service.runtime.settings.idle_seconds
 
     def run(self) -> NoReturn:
         threading.Thread(target=self._load, name="load", daemon=True).start()
@@ -108,7 +108,7 @@ class Server:
 
     def _is_outdated(self, request: Request) -> bool:
         """The client starts the successor, so a newer release is never replaced by a copy of the older one."""
-        store = self._service.memory.store
+        store = self._service.runtime.store
         if _release(request.version) > _release(__version__) or self._is_displaced():
             return True
         if store.catalog.db.was_replaced() or store.state.db.was_replaced():
@@ -117,21 +117,13 @@ class Server:
             wanted = self._service.settings_for(request)
         except HoldoverError:
             return False
-        return _fixed_at_start(wanted) != _fixed_at_start(self._service.memory.settings)
+        return _fixed_at_start(wanted) != _fixed_at_start(self._service.runtime.settings)
 
 
 def _file_id(listener: socket.socket) -> int | None:
     """The inode that a Unix socket's path leads to. Restoring a backup puts a dead socket there."""
     address = listener.getsockname()
     return os.stat(address).st_ino if isinstance(address, str) else None
-
-
-def _service_for(home: Home, settings: Settings) -> Service:
-    if not settings.server:
-        return Service(home, settings)
-    from holdover.worker.relaying import RelayingService  # It imports httpx, which would slow every other start.
-
-    return RelayingService(home, settings)
 
 
 def _release(version: str) -> list[int]:

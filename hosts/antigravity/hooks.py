@@ -7,21 +7,30 @@ from pathlib import Path
 from hosts.antigravity.transcript import FULL_FILE, NAME, last_request, request_in
 from hosts.protocol import Payload
 from hosts.shared.reading import required, text_at
-from plugin_core.events import Event, Moment, Transcript
+from plugin_core.events import (
+    ContextLost,
+    Event,
+    Idle,
+    Prompt,
+    Resend,
+    Session,
+    Start,
+    Transcript,
+)
 from plugin_core.settings import Settings
 
 
-def parse(payload: Payload, settings: Settings) -> Event | None:
-    session, given = required(payload, "conversationId"), text_at(payload, "transcriptPath")
+def parse(payload: Payload, settings: Settings) -> list[Event]:
+    id, given = required(payload, "conversationId"), text_at(payload, "transcriptPath")
     path = Path(given).with_name(FULL_FILE) if Path(given).name else None  # The file beside it cuts messages short.
-    idle = Event(Moment.IDLE, NAME, session, _workspace(payload), Transcript(NAME, session, path) if path else None)
+    session = Session(NAME, id, _workspace(payload), Transcript(NAME, id, path) if path else None)
     match payload.get("invocationNum"):
         case None:  # Stop.
-            return idle
+            return [Idle(session)]
         case 0:
             prompt = request_in(text_at(payload, "lastUserInput")) or (last_request(path) if path else "")
-            return replace(idle, moment=Moment.PROMPT, prompt=prompt, fleeting=True)
-    return replace(idle, moment=Moment.START, transcript=None, replay=True)
+            return [ContextLost(session), Start(session), Prompt(session, prompt)]
+    return [Resend(replace(session, transcript=None))]
 
 
 def render(payload: Payload, text: str, settings: Settings) -> str:

@@ -9,7 +9,7 @@ from hosts.protocol import Environment
 from hosts.shared.reading import host_folder, last_rows, object_in, text_at, time_at
 from plugin_core.events import Batch, Cursor, Entry, Transcript
 from plugin_core.settings import Settings
-from plugin_core.util.jsonl import Row, read_stretches
+from plugin_core.util.jsonl import Row, read_segments
 
 NAME = "antigravity"
 PRODUCTS = ("antigravity", "antigravity-cli", "antigravity-ide")
@@ -26,18 +26,18 @@ def transcripts(environment: Environment, settings: Settings) -> Iterator[Transc
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
-    for stretch in read_stretches(transcript.path, cursor.get("position", "")):
+    for segment in read_segments(transcript.path, cursor.get("position", "")):
         entries = []
-        for row in sorted(stretch.rows, key=_step):
+        for row in sorted(segment.rows, key=_step):
             step, time = f"{transcript.session}/{_step(row)}", time_at(row, "created_at")
             id = step if isinstance(row.get("step_index"), int) else ""  # Of rows with one id, only the first is kept.
             if request := _typed(row):
                 entries.append(Entry(step, "user", request, time, id))
             elif row.get("type") == "PLANNER_RESPONSE" and text_at(row, "content").strip():
                 entries.append(Entry(step, "assistant", row["content"], time, id))
-        understood = any(row.get("type") in ("USER_INPUT", "PLANNER_RESPONSE") for row in stretch.rows)
-        cursor = {"position": stretch.position}
-        yield Batch(entries, cursor, _folder_of(transcript), understood=understood, damaged=stretch.damaged)
+        understood = any(row.get("type") in ("USER_INPUT", "PLANNER_RESPONSE") for row in segment.rows)
+        cursor = {"position": segment.position}
+        yield Batch(entries, cursor, _folder_of(transcript), understood=understood, damaged=segment.damaged)
 
 
 def last_request(path: Path) -> str:

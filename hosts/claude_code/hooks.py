@@ -1,44 +1,61 @@
 """Claude Code's hook payloads."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, is_typed, summary_in, unflushed_reply
 from hosts.protocol import Payload
 from hosts.shared.reading import additional_context, required, text_at
-from plugin_core.events import Entry, Event, Moment, Transcript
+from plugin_core.events import (
+    Compacted,
+    Compacting,
+    Cursor,
+    Entry,
+    Event,
+    Fork,
+    Idle,
+    Prompt,
+    Said,
+    Session,
+    Start,
+    Transcript,
+)
 from plugin_core.settings import Settings
 
-_STARTS = {"compact": Moment.COMPACTED, "fork": Moment.FORK}
+_STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}
 
 
-def parse(payload: Payload, settings: Settings) -> Event | None:
-    name, session = required(payload, "hook_event_name"), required(payload, "session_id")
+def parse(payload: Payload, settings: Settings) -> list[Event]:
+    name, id = required(payload, "hook_event_name"), required(payload, "session_id")
     if payload.get("agent_id"):  # A subagent.
-        return None
-    path, turn = text_at(payload, "transcript_path"), text_at(payload, "prompt_id")
-    transcript = Transcript(NAME, session, Path(path)) if path else None
-    idle = Event(Moment.IDLE, NAME, session, text_at(payload, "cwd"), transcript)
+        return []
+    path = text_at(payload, "transcript_path")
+    session = Session(NAME, id, text_at(payload, "cwd"), Transcript(NAME, id, Path(path)) if path else None)
     match name:
         case "SessionStart":
-            return replace(idle, moment=_STARTS.get(text_at(payload, "source"), Moment.START))
-        case "UserPromptSubmit":
-            # A finished background task arrives as a prompt too, with no field to tell it by.
-            prompt = text_at(payload, "prompt")
+            return [_STARTS.get(text_at(payload, "source"), Start)(session)]
+        # A finished background task arrives as a prompt too, with no field to tell it by.
+        case "UserPromptSubmit" if is_typed(prompt := text_at(payload, "prompt")):
             # Our own commands search for themselves, but they still show which session the user is in.
-            searched = "" if is_our_command(prompt) else prompt
-            return replace(idle, moment=Moment.PROMPT, prompt=searched) if is_typed(prompt) else None
+            return [Prompt(session, "" if is_our_command(prompt) else prompt)]
         case "PreCompact":
-            return replace(idle, moment=Moment.COMPACTING)
+            return [Compacting(session)]
         case "PostCompact":
-            summary = summary_in(text_at(payload, "compact_summary"))
-            return replace(idle, entries=(Entry(SUMMARY_TURN, "summary", summary),))
+            return [Said(session, "summary", summary_in(text_at(payload, "compact_summary"))), Idle(session)]
         case "Stop":
-            reply = text_at(payload, "last_assistant_message")
-            return replace(idle, unflushed=lambda cursor: unflushed_reply(reply, turn, session, cursor))
+            reply, turn = text_at(payload, "last_assistant_message"), text_at(payload, "prompt_id")
+            return [Said(session, "assistant", reply, turn), Idle(session)]
         case "SessionEnd" | "Notification":
-            return idle
-    return None
+            return [Idle(session)]
+    return []
+
+
+def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
+    match event:
+        case Said(role="summary"):
+            return [Entry(SUMMARY_TURN, "summary", event.text)]
+        case Said():
+            return unflushed_reply(event.text, event.turn, event.session.id, cursor)
+    return []
 
 
 def render(payload: Payload, text: str, settings: Settings) -> str:

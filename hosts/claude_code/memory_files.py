@@ -10,7 +10,7 @@ from hosts.shared.reading import folder_spelled, text_at
 from plugin_core.errors import HoldoverError
 from plugin_core.events import BuiltinMemory
 from plugin_core.util.files import decode_or_refuse
-from plugin_core.util.jsonl import read_stretches
+from plugin_core.util.jsonl import read_segments
 from plugin_core.vault import front_matter
 
 _INDEX_LINE = re.compile(r"^(?:\s*[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*|#+ .*)$", re.MULTILINE)
@@ -42,7 +42,7 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
 def _working_folder(project: Path) -> str:
     """The folder's name is its working folder with all punctuation lost, so a transcript there is asked first."""
     for path in project.glob("*.jsonl"):
-        for stretch in read_stretches(path):
-            if cwd := next(filter(None, (text_at(row, "cwd") for row in stretch.rows)), ""):
+        for segment in read_segments(path):
+            if cwd := next(filter(None, (text_at(row, "cwd") for row in segment.rows)), ""):
                 return cwd
     return str(folder_spelled(project.name.lstrip("-"), Path(project.anchor)) or project)

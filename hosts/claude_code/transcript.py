@@ -13,7 +13,7 @@ from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
 from plugin_core.records import derived_id
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.settings import Settings
-from plugin_core.util.jsonl import Row, read_stretches
+from plugin_core.util.jsonl import Row, read_segments
 
 NAME = "claude-code"
 SUMMARY_TURN = "summary"
@@ -41,12 +41,12 @@ def transcripts(environment: Environment, settings: Settings) -> Iterator[Transc
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
-    for stretch in read_stretches(transcript.path, cursor.get("position", "")):
-        cursor = {**({} if stretch.from_start else cursor), "position": stretch.position}
+    for segment in read_segments(transcript.path, cursor.get("position", "")):
+        cursor = {**({} if segment.from_start else cursor), "position": segment.position}
         entries: list[Entry] = []
         injected: list[str] = []
         branch, understood = "", False
-        for row in stretch.rows:
+        for row in segment.rows:
             if not cursor.get("cwd"):  # Later rows follow the agent's `cd`.
                 cursor["cwd"] = text_at(row, "cwd")
             branch = text_at(row, "gitBranch") or branch
@@ -57,7 +57,7 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
                 injected.append(str(row["attachment"].get("content")))
             elif not row.get("isSidechain"):
                 entries += _entries(row, cursor, transcript.session)
-        yield Batch(entries, cursor, cursor.get("cwd", ""), branch, understood, injected, stretch.damaged)
+        yield Batch(entries, cursor, cursor.get("cwd", ""), branch, understood, injected, segment.damaged)
 
 
 def unflushed_reply(reply: str, prompt_id: str, session: str, cursor: Cursor) -> list[Entry]:

@@ -10,7 +10,7 @@ from typing import IO
 from hosts.protocol import Environment
 from hosts.shared.reading import dict_at, host_folder
 from plugin_core.errors import HoldoverError
-from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, Stretch, parse_row, read_stretches, stretches_of
+from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, Segment, parse_row, read_segments, segments_of
 
 _FOLDERS = ("sessions", "archived_sessions")
 _THREAD = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -46,11 +46,11 @@ def session_meta(path: Path) -> Row:
         return {}
 
 
-def stretches(path: Path, position: str = "") -> Iterator[Stretch]:
-    return _compressed_stretches(path, position) if path.suffix == ".zst" else read_stretches(path, position)
+def segments(path: Path, position: str = "") -> Iterator[Segment]:
+    return _compressed_segments(path, position) if path.suffix == ".zst" else read_segments(path, position)
 
 
-def _compressed_stretches(path: Path, position: str) -> Iterator[Stretch]:
+def _compressed_segments(path: Path, position: str) -> Iterator[Segment]:
     """Such a file never grows and cannot be entered in the middle, so it is read either whole or not at all."""
     size = path.stat().st_size if path.exists() else 0
     if not size or position == f"whole {size}":
@@ -58,10 +58,10 @@ def _compressed_stretches(path: Path, position: str) -> Iterator[Stretch]:
     from_start = True
     with _decompressed(path) as file:
         while chunk := file.read(_CHUNK_BYTES) + file.readline(MAX_LINE_BYTES):
-            for stretch in stretches_of(io.BytesIO(chunk.removesuffix(b"\n") + b"\n")):  # Nobody will finish a line.
-                yield Stretch(stretch.rows, "", from_start, stretch.damaged)
+            for segment in segments_of(io.BytesIO(chunk.removesuffix(b"\n") + b"\n")):  # Nobody will finish a line.
+                yield Segment(segment.rows, "", from_start, segment.damaged)
                 from_start = False
-    yield Stretch([], f"whole {size}", from_start, 0)
+    yield Segment([], f"whole {size}", from_start, 0)
 
 
 @contextmanager

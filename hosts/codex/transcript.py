@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hosts.codex.files import codex_home, rollout_beside, rollouts_in, session_meta, stretches, thread_of
+from hosts.codex.files import codex_home, rollout_beside, rollouts_in, segments, session_meta, thread_of
 from hosts.codex.rows import entries_in, kind_of, text_of
 from hosts.codex.threads import is_an_agents_own
 from hosts.protocol import Environment
@@ -42,10 +42,10 @@ def transcripts(environment: Environment, settings: Settings) -> Iterator[Transc
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
-    for stretch in stretches(transcript.path, cursor.get("position", "")):
-        cursor = {**({} if stretch.from_start else cursor), "position": stretch.position}
+    for segment in segments(transcript.path, cursor.get("position", "")):
+        cursor = {**({} if segment.from_start else cursor), "position": segment.position}
         injected: list[str] = []
-        if stretch.from_start:
+        if segment.from_start:
             cursor |= _about(session_meta(transcript.path))
             if cursor["skipped"]:
                 yield Batch([], cursor, understood=True)
@@ -53,13 +53,13 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
             injected = inheritance(transcript.path).injected
         if cursor.get("skipped"):
             return
-        entries = [entry for row in stretch.rows for entry in entries_in(row, cursor, transcript.session)]
-        cursor["begun"] = cursor.get("begun") or not cursor["cwd"] or not all(map(_is_setting_up, stretch.rows))
+        entries = [entry for row in segment.rows for entry in entries_in(row, cursor, transcript.session)]
+        cursor["begun"] = cursor.get("begun") or not cursor["cwd"] or not all(map(_is_setting_up, segment.rows))
         # Until the first prompt there is nothing to tell a known format from a changed one by.
-        if cursor["begun"] or stretch.damaged:
-            injected = _still_injected(injected, stretch.rows)
+        if cursor["begun"] or segment.damaged:
+            injected = _still_injected(injected, segment.rows)
             spoken = bool(cursor.get("spoken"))
-            yield Batch(entries, cursor, cursor["cwd"], cursor["branch"], spoken, injected, stretch.damaged)
+            yield Batch(entries, cursor, cursor["cwd"], cursor["branch"], spoken, injected, segment.damaged)
 
 
 def inheritance(path: Path, depth: int = 0) -> Inheritance:
@@ -70,7 +70,7 @@ def inheritance(path: Path, depth: int = 0) -> Inheritance:
         return Inheritance()
     held = inheritance(parent, depth + 1)
     cursor: Cursor = {"paginated": True}
-    for row in (row for stretch in stretches(parent) for row in stretch.rows):
+    for row in (row for segment in segments(parent) for row in segment.rows):
         if isinstance(row.get("ordinal"), int) and row["ordinal"] >= end:
             break
         if kind_of(row) == "compacted":

@@ -2,6 +2,8 @@
 
 from hosts.copilot.hooks import parse, render
 from hosts.copilot.transcript import NAME, read, transcripts
+from hosts.shared.reading import no_entries as entries_for
 from hosts.shared.reading import no_memories as memories
 
-__all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]
+__all__ = ["NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
+PROGRAM: tuple[str, ...] = ()

@@ -6,20 +6,27 @@ from pathlib import Path
 from hosts.copilot.transcript import NAME
 from hosts.protocol import Payload
 from hosts.shared.reading import text_at
-from plugin_core.events import Event, Moment, Transcript
+from plugin_core.events import (
+    Event,
+    Idle,
+    Prompt,
+    Session,
+    Start,
+    Transcript,
+)
 from plugin_core.settings import Settings
 
 
-def parse(payload: Payload, settings: Settings) -> Event | None:
+def parse(payload: Payload, settings: Settings) -> list[Event]:
     """Payloads name no event. VS Code's older Local agent runs these hooks too, with other fields, and is let be."""
-    session, path, cwd = (text_at(payload, key) for key in ("sessionId", "transcriptPath", "cwd"))
-    if not session or "hookEventName" in payload or "hook_event_name" in payload:
-        return None
+    id, path, cwd = (text_at(payload, key) for key in ("sessionId", "transcriptPath", "cwd"))
+    if not id or "hookEventName" in payload or "hook_event_name" in payload:
+        return []
     if text_at(payload, "transformedPrompt"):
-        return Event(Moment.PROMPT, NAME, session, cwd, prompt=text_at(payload, "prompt"))
+        return [Prompt(Session(NAME, id, cwd), text_at(payload, "prompt"))]
     if "source" in payload:
-        return Event(Moment.START, NAME, session, cwd)
-    return Event(Moment.IDLE, NAME, session, cwd, Transcript(NAME, session, Path(path)) if path else None)
+        return [Start(Session(NAME, id, cwd))]
+    return [Idle(Session(NAME, id, cwd, Transcript(NAME, id, Path(path)) if path else None))]
 
 
 def render(payload: Payload, text: str, settings: Settings) -> str:

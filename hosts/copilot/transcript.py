@@ -6,7 +6,7 @@ from hosts.protocol import Environment
 from hosts.shared.reading import host_folder, text_at, time_at
 from plugin_core.events import Batch, Cursor, Entry, Role, Transcript
 from plugin_core.settings import Settings
-from plugin_core.util.jsonl import read_stretches
+from plugin_core.util.jsonl import read_segments
 
 NAME = "vscode"
 
@@ -19,15 +19,15 @@ def transcripts(environment: Environment, settings: Settings) -> Iterator[Transc
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
-    for stretch in read_stretches(transcript.path, cursor.get("position", "")):
+    for segment in read_segments(transcript.path, cursor.get("position", "")):
         cwd, entries = cursor.get("cwd", ""), []
-        for row in stretch.rows:
+        for row in segment.rows:
             cwd = cwd or text_at(row, "data", "context", "cwd")
             if (role := _ROLES.get(text_at(row, "type"))) and (text := text_at(row, "data", "content")).strip():
                 id = text_at(row, "id")
                 turn = id or f"{transcript.session} {row.get('timestamp')}"
                 entries.append(Entry(turn, role, text, time_at(row, "timestamp"), id))
-        cursor = {"position": stretch.position, "cwd": cwd}
+        cursor = {"position": segment.position, "cwd": cwd}
         # A session that was opened and closed holds only bookkeeping, which says nothing about the format of the rest.
-        if stretch.damaged or not all(text_at(row, "type").startswith("session.") for row in stretch.rows):
-            yield Batch(entries, cursor, cwd, damaged=stretch.damaged)
+        if segment.damaged or not all(text_at(row, "type").startswith("session.") for row in segment.rows):
+            yield Batch(entries, cursor, cwd, damaged=segment.damaged)

@@ -1,6 +1,6 @@
 """Cursor also runs the hooks that it finds installed for Claude Code, and gives them its own payloads.
 
-Where ours are installed in Cursor itself, that second call gets this adapter, which does nothing.
+Where ours are installed in Cursor itself, that second call is passed over.
 """
 
 import os
@@ -8,21 +8,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from hosts.cursor.hooks import render, workspace_root
+from hosts.cursor.hooks import workspace_root
 from hosts.cursor.places import NAME, cursor_home
-from hosts.cursor.stores import read, transcripts
 from hosts.protocol import Payload
-from hosts.shared.reading import no_memories as memories
-from plugin_core.settings import Settings
 from plugin_core.util.files import decode_text
 
-__all__ = ["NAME", "is_from_cursor", "is_heard_natively", "memories", "parse", "read", "render", "transcripts"]
-
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
-
-
-def parse(payload: Payload, settings: Settings) -> None:
-    return None
 
 
 def is_from_cursor(payload: Payload) -> bool:

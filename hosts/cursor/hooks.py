@@ -3,8 +3,6 @@
 import json
 import os
 import re
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from hosts.cursor import json_lines
@@ -13,7 +11,21 @@ from hosts.cursor.places import NAME, is_on_windows, native_path, repaired
 from hosts.protocol import Payload
 from hosts.shared.reading import dict_at, object_in, required, text_at
 from plugin_core import envelope
-from plugin_core.events import Event, Moment, Transcript
+from plugin_core.events import (
+    Compacting,
+    ContextLost,
+    Cursor,
+    Entry,
+    Event,
+    Fork,
+    Idle,
+    OwnCommand,
+    Prompt,
+    Said,
+    Session,
+    Start,
+    Transcript,
+)
 from plugin_core.settings import Settings
 
 MAX_OUTPUT_BYTES = 2 * 9_000
@@ -23,37 +35,39 @@ _FIRST_TO_DELIVER_AT_START = (3, 20)
 _FIRST_OF_THE_CLI = (2000, 0)  # Its versions are dates.
 
 
-def parse(payload: Payload, settings: Settings) -> Event | None:
-    name, session = required(payload, "hook_event_name"), required(payload, "conversation_id")
+def parse(payload: Payload, settings: Settings) -> list[Event]:
+    name, id = required(payload, "hook_event_name"), required(payload, "conversation_id")
     root, path, prompt = workspace_root(payload), text_at(payload, "transcript_path"), text_at(payload, "prompt")
     # On Windows a payload's text may be damaged beyond repair, so only the transcript's is captured.
     sound = not is_on_windows(root)
     if not sound:
         path, prompt = native_path(repaired(path)), repaired(prompt)
     if Path(path).parent.name == "subagents":
-        return None
-    idle = Event(Moment.IDLE, NAME, session, root, _transcript(session, path))
+        return []
+    session = Session(NAME, id, root, _transcript(id, path))
     match name:
         case "sessionStart":
             # Where the brief would be dropped, it is kept for the first prompt.
-            return replace(idle, moment=Moment.START) if _version(payload) >= _FIRST_TO_DELIVER_AT_START else idle
+            return [Start(session) if _version(payload) >= _FIRST_TO_DELIVER_AT_START else Idle(session)]
         case "beforeSubmitPrompt" if is_our_command(prompt):
-            return replace(idle, moment=Moment.PROMPT, opens=True, aside=True)
+            return [Start(session), OwnCommand(session)]
         case "beforeSubmitPrompt":
             # sessionStart is not awaited, and does not fire when the CLI resumes a chat.
-            unflushed = partial(unflushed_prompt, session, prompt) if sound else None
-            return replace(idle, moment=Moment.PROMPT, prompt=prompt, opens=True, unflushed=unflushed)
+            return [Start(session), *([Said(session, "user", prompt)] if sound else []), Prompt(session, prompt)]
         case "afterAgentResponse" if sound:
-            return replace(idle, unflushed=partial(unflushed_reply, session, text_at(payload, "text")))
+            return [Said(session, "assistant", text_at(payload, "text")), Idle(session)]
         case "postToolUse" if sound and (command := _command_that_worked(payload)):
-            return replace(idle, unflushed=partial(successful_command, session, command))
+            return [Said(session, "command", command), Idle(session)]
         case "preCompact":  # Nothing fires afterwards, so the checkpoint goes with the next prompt.
-            return replace(idle, moment=Moment.COMPACTING)
-        case "stop":
-            return idle
-        case "sessionEnd":
-            return replace(idle, closes=_version(payload) >= _FIRST_OF_THE_CLI)
-    return None
+            return [Compacting(session)]
+        case "sessionEnd" if _version(payload) >= _FIRST_OF_THE_CLI:  # A resumed chat comes without our text.
+            return [Idle(session), ContextLost(session)]
+    return [Idle(session)] if name in ("stop", "sessionEnd") else []
+
+
+def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
+    namers = {"user": unflushed_prompt, "assistant": unflushed_reply, "command": successful_command}
+    return namers[event.role](event.session.id, event.text, cursor) if isinstance(event, Said) else []
 
 
 def render(payload: Payload, text: str, settings: Settings) -> str:

@@ -1,7 +1,6 @@
 """The IDE's one database. It calls a conversation a composer, and a message or a tool call a bubble."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from hosts.shared.databases import open_read_only, table_names, transcripts_in_e
 from hosts.shared.reading import dict_at, dicts_at, object_in, text_at, time_at
 from plugin_core.events import Batch, Cursor, Transcript
 from plugin_core.util.jsonl import Row, parse_row
+from plugin_core.util.times import now
 
 _USER, _AGENT = 1, 2
 _BUBBLES_AT_ONCE = 100
@@ -74,7 +74,7 @@ def _add(conversation: Conversation, bubble: Row, created: float | None) -> None
 
 def _may_still_grow(bubble: Row) -> bool:
     """A reply is saved while it streams in, and its beginning must not be stored as a message of its own."""
-    age = time.time() - (time_at(bubble, "createdAt") or 0)
+    age = now() - (time_at(bubble, "createdAt") or 0)
     return not bubble or (bubble.get("type") == _AGENT and age < _SECONDS_TO_FINISH)
 
 

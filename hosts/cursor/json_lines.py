@@ -11,7 +11,7 @@ from hosts.cursor.places import NAME, cursor_home
 from hosts.protocol import Environment
 from hosts.shared.reading import dict_at, folder_spelled, text_at
 from plugin_core.events import Batch, Cursor, Transcript
-from plugin_core.util.jsonl import read_stretches
+from plugin_core.util.jsonl import read_segments
 
 _FOLDER = "agent-transcripts"
 
@@ -26,16 +26,16 @@ def transcripts(environment: Environment, session: str = "") -> Iterator[Transcr
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
-    for stretch in read_stretches(transcript.path, cursor.get("position", "")):
-        cursor = {"cwd": _working_folder(transcript.path)} if stretch.from_start else cursor
-        conversation = Conversation(transcript.session, {**cursor, "position": stretch.position})
+    for segment in read_segments(transcript.path, cursor.get("position", "")):
+        cursor = {"cwd": _working_folder(transcript.path)} if segment.from_start else cursor
+        conversation = Conversation(transcript.session, {**cursor, "position": segment.position})
         time = transcript.path.stat().st_mtime
-        for row in stretch.rows:
+        for row in segment.rows:
             conversation.add_model_message(text_at(row, "role"), dict_at(row, "message"), time)
         cursor = conversation.cursor
         # Some IDE builds write only markers here, and leave the messages to their database.
-        if stretch.damaged or any(row.get("type") != "turn_ended" for row in stretch.rows):
-            yield replace(conversation.batch(), damaged=stretch.damaged)
+        if segment.damaged or any(row.get("type") != "turn_ended" for row in segment.rows):
+            yield replace(conversation.batch(), damaged=segment.damaged)
 
 
 def _working_folder(path: Path) -> str:

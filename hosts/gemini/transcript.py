@@ -10,7 +10,7 @@ from hosts.shared.reading import dicts_at, host_folder, last_rows, text_at, time
 from hosts.shared.skills import is_expansion, is_qualified_call
 from plugin_core.events import Batch, Cursor, Entry, Transcript
 from plugin_core.settings import Settings
-from plugin_core.util.jsonl import Row, parse_row, read_stretches
+from plugin_core.util.jsonl import Row, parse_row, read_segments
 
 NAME = "gemini"
 
@@ -27,13 +27,13 @@ def transcripts(environment: Environment, settings: Settings) -> Iterator[Transc
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
-    for stretch in read_stretches(transcript.path, cursor.get("position", "")):
-        cursor = {**({} if stretch.from_start else cursor), "position": stretch.position}
-        if stretch.from_start and not stretch.damaged and ["sessionId" in row for row in stretch.rows] == [True]:
+    for segment in read_segments(transcript.path, cursor.get("position", "")):
+        cursor = {**({} if segment.from_start else cursor), "position": segment.position}
+        if segment.from_start and not segment.damaged and ["sessionId" in row for row in segment.rows] == [True]:
             continue  # Only the header: nothing has been said yet.
-        entries = [entry for row in stretch.rows for entry in _entries(row, cursor)]
-        understood = any(row.get("type") in ("user", "gemini") and _text(row) for row in stretch.rows)
-        yield Batch(entries, cursor, _project_root(transcript.path), understood=understood, damaged=stretch.damaged)
+        entries = [entry for row in segment.rows for entry in _entries(row, cursor)]
+        understood = any(row.get("type") in ("user", "gemini") and _text(row) for row in segment.rows)
+        yield Batch(entries, cursor, _project_root(transcript.path), understood=understood, damaged=segment.damaged)
 
 
 def typed_in(text: str) -> str:

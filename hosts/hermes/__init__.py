@@ -3,5 +3,7 @@
 from hosts.hermes.hooks import parse, render
 from hosts.hermes.memory_files import memories
 from hosts.hermes.transcript import NAME, read, transcripts
+from hosts.shared.reading import no_entries as entries_for
 
-__all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]
+__all__ = ["NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
+PROGRAM: tuple[str, ...] = ("hermes", "chat")

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from hosts.hermes.access import Caller, is_admitted
@@ -13,8 +13,20 @@ from hosts.protocol import Payload
 from hosts.shared.databases import open_read_only
 from hosts.shared.reading import required, text_at
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Event, Moment, Transcript
+from plugin_core.events import (
+    Compacted,
+    Event,
+    Fork,
+    Idle,
+    Prompt,
+    Resend,
+    Session,
+    Start,
+    Transcript,
+)
 from plugin_core.settings import Settings
+
+_EVENTS: dict[str, type[Event]] = {"system_prompt": Resend, "compacted": Compacted, "idle": Idle}
 
 
 @dataclass(frozen=True)
@@ -25,39 +37,32 @@ class _Conversation:
     compacted_at: float = 0.0
 
 
-def parse(payload: Payload, settings: Settings) -> Event | None:
+def parse(payload: Payload, settings: Settings) -> list[Event]:
     name = required(payload, "event")
     if name == "access" or not is_admitted(_caller(payload), settings):
-        return None
+        return []
     path = Path(required(payload, "hermes_home")) / DATABASE
     conversation = _look_up(path, required(payload, "session_id"))
-    idle = Event(Moment.IDLE, NAME, conversation.id, text_at(payload, "cwd"), Transcript(NAME, conversation.id, path))
-    match name:
-        case "system_prompt":
-            return replace(idle, moment=Moment.START, replay=True)
-        case "first_prompt":  # Without the provider's slot the brief rides on a prompt, which a branch has copied.
-            return replace(idle, moment=Moment.FORK if conversation.is_branch else Moment.START)
-        case "compacted":
-            return replace(idle, moment=Moment.COMPACTED)
-        case "prompt":
-            return _prompted(idle, text_at(payload, "prompt"), conversation)
-        case "idle":
-            return idle
-    return None
+    session = Session(NAME, conversation.id, text_at(payload, "cwd"), Transcript(NAME, conversation.id, path))
+    if name == "prompt":
+        return _prompted(session, text_at(payload, "prompt"), conversation)
+    if name == "first_prompt":  # Without the provider's slot the brief rides on a prompt, which a branch has copied.
+        return [Fork(session) if conversation.is_branch else Start(session)]
+    return [_EVENTS[name](session)] if name in _EVENTS else []
 
 
 def render(payload: Payload, text: str, settings: Settings) -> str:
     return json.dumps({"context": text, "admitted": is_admitted(_caller(payload), settings)})
 
 
-def _prompted(idle: Event, message: str, conversation: _Conversation) -> Event | None:
+def _prompted(session: Session, message: str, conversation: _Conversation) -> list[Event]:
     if is_our_command(message):
-        return replace(idle, moment=Moment.PROMPT)  # Nothing to search, but it shows which session the user is in.
+        return [Prompt(session)]  # Nothing to search, but it shows which session the user is in.
     if not (prompt := typed_in(message)):
-        return None
+        return []
     # A resumed session keeps its stored system prompt, which may be from before holdover was installed.
-    opens = not conversation.has_our_brief
-    return replace(idle, moment=Moment.PROMPT, prompt=prompt, opens=opens, compacted_at=conversation.compacted_at)
+    start = [] if conversation.has_our_brief else [Start(session)]
+    return [*start, Compacted(session, after=conversation.compacted_at), Prompt(session, prompt)]
 
 
 def _caller(payload: Payload) -> Caller:

@@ -3,6 +3,8 @@
 from hosts.opencode.hooks import parse, render
 from hosts.opencode.sessions import NAME, transcripts
 from hosts.opencode.transcript import read
+from hosts.shared.reading import no_entries as entries_for
 from hosts.shared.reading import no_memories as memories
 
-__all__ = ["NAME", "memories", "parse", "read", "render", "transcripts"]
+__all__ = ["NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
+PROGRAM: tuple[str, ...] = ("opencode",)

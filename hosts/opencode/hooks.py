@@ -14,25 +14,32 @@ from hosts.protocol import Payload
 from hosts.shared.reading import dict_at, required, text_at
 from hosts.shared.skills import is_expansion
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Event, Moment
+from plugin_core.events import (
+    Compacted,
+    Event,
+    Idle,
+    Prompt,
+    Resend,
+    Session,
+)
 from plugin_core.settings import Settings
 
-_OPENINGS = {"start": Moment.START, "compacted": Moment.COMPACTED}
+_OPENINGS: dict[str, type[Event]] = {"start": Resend, "compacted": Compacted}
 
 
-def parse(payload: Payload, settings: Settings) -> Event | None:
-    name, session = required(payload, "event"), required(payload, "session")
+def parse(payload: Payload, settings: Settings) -> list[Event]:
+    name, id = required(payload, "event"), required(payload, "session")
     environment = dict_at(payload, "environment")
-    event = Event(Moment.IDLE, NAME, session, text_at(payload, "directory"))
+    session = Session(NAME, id, text_at(payload, "directory"))
     if name == "prompt":
         text = text_at(payload, "text")
         typed = as_typed(text_at(payload, "command") or text)
-        return replace(event, moment=Moment.PROMPT, prompt="" if is_expansion(text) else typed) if typed else None
+        return [Prompt(session, "" if is_expansion(text) else typed)] if typed else []
     if name in _OPENINGS:
         with suppress(HoldoverError):  # The brief does not need the database, and `idle` reports what is wrong with it.
-            event = replace(event, transcript=transcript_of(session, environment))
-        return replace(event, moment=_OPENINGS[name], replay=True)
-    return replace(event, transcript=transcript_of(session, environment)) if name == "idle" else None
+            session = replace(session, transcript=transcript_of(id, environment))
+        return [_OPENINGS[name](session)]
+    return [Idle(replace(session, transcript=transcript_of(id, environment)))] if name == "idle" else []
 
 
 def render(payload: Payload, text: str, settings: Settings) -> str:

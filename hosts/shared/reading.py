@@ -9,7 +9,7 @@ from typing import Any
 
 from hosts.protocol import Environment, Payload
 from plugin_core.errors import HoldoverError
-from plugin_core.events import BuiltinMemory
+from plugin_core.events import BuiltinMemory, Cursor, Entry, Fork, Said
 from plugin_core.util.jsonl import Row, parse_row
 from plugin_core.util.times import parse_time
 
@@ -94,6 +94,10 @@ def last_rows(path: Path, holding: bytes) -> list[Row]:
 
 def no_memories(environment: Environment) -> Iterator[BuiltinMemory]:
     return iter(())
+
+
+def no_entries(event: Said | Fork, cursor: Cursor) -> list[Entry]:
+    return []
 
 
 def _at(data: Any, keys: tuple[str, ...]) -> Any:

@@ -2,15 +2,34 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from plugin_core.language.requests import DECISION, EVERY_PROJECT, PREFERENCE, first_request
 from plugin_core.records import GLOBAL, Message, Note, derived_id
+from plugin_core.store import queries
+from plugin_core.store.standing import current
+from plugin_core.store.store import Store
 from plugin_core.util.text import clip
 
 _NOT_TYPED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 # Beyond this a prompt is mostly pasted material, whose sentences are not the user's requests.
 _TYPED_CHARACTERS = 4_000
 _MAX_CHARACTERS = 2_000
+
+
+def save_requested_notes(store: Store, patterns: Sequence[str], messages: list[Message], everywhere: str) -> None:
+    """Only a new message makes a note, so one that its owner deleted stays deleted. Call this before storing them."""
+    prompts = {message.id for message in store.unknown([message for message in messages if message.role == "user"])}
+    reply = queries.last_of_role(store.catalog, messages[0], "assistant") if prompts else None
+    for message in messages:
+        if message.role == "assistant":
+            reply = message
+        elif message.id in prompts and (note := requested_note(message, patterns, reply)):
+            note = replace(note, project=note.project or everywhere)
+            store.glance()
+            same = [old for old in queries.notes_where(store.catalog, "text", note.text) if old.project == note.project]
+            if note.id not in store.tombstones.ids() and not current(store.catalog, same):
+                store.add_note(note)
 
 
 def requested_note(message: Message, patterns: Sequence[str], previous_reply: Message | None) -> Note | None:

@@ -1,12 +1,11 @@
 """The brief: what a session should know before its first prompt."""
 
-import json
-
 from plugin_core.envelope import Line, Section, indented, label, note_line
 from plugin_core.language.specificity import is_follow_up
 from plugin_core.projects import Project
 from plugin_core.records import Message, Note
-from plugin_core.store.catalog import IN_LIST, Catalog
+from plugin_core.store import queries
+from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 from plugin_core.util.text import clip, clip_middle
@@ -18,12 +17,7 @@ _MOST_NOTES = 200
 
 
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
-    # Two queries, so that each can use an index of its own and the other notes are never read.
-    in_scope = f"SELECT key FROM items WHERE kind != 'message' AND project {IN_LIST}"
-    wanted = f"""{in_scope} AND kind IN ('preference', 'decision', 'task')
-                 UNION {in_scope} AND json_extract(record, '$.pinned')"""
-    order = f"ORDER BY json_extract(record, '$.pinned') DESC, time DESC, key DESC LIMIT {_MOST_NOTES}"
-    notes = catalog.notes(f"key IN ({wanted}) {order}", json.dumps(project.scope), json.dumps(project.scope))
+    notes = queries.notes_for_brief(catalog, project.scope, ("preference", "decision", "task"), _MOST_NOTES)
     holding = current(catalog, notes)
     notes = [note for note in notes if note.id in holding and not note.is_built_into(host)]
 
@@ -40,10 +34,7 @@ def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section
 
 def last_session_section(catalog: Catalog, project: Project, context: Context) -> Section:
     """Where the latest other session in this project stopped, in whichever host."""
-    sql = f"""SELECT key FROM sessions WHERE project {IN_LIST} AND places AND host != 'import'
-              AND NOT (host = ? AND session = ?) ORDER BY time DESC, key DESC LIMIT 1"""
-    key = catalog.db.value(sql, json.dumps(project.names), context.host, context.session)
-    recent = catalog.messages("session_key = ? ORDER BY key DESC LIMIT 200", key)
+    recent = queries.end_of_last_session(catalog, project.names, (context.host, context.session), 200)
     return Section("Where the last session here stopped", stopping_point(catalog, recent), weight=3)
 
 

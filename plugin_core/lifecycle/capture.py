@@ -1,29 +1,28 @@
 """Capture: from a host's entries to redacted messages in the vault. Doing it twice adds nothing."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from plugin_core import envelope
-from plugin_core.events import Batch, Cursor, Entry, Transcript
-from plugin_core.extract.requests import requested_note
+from plugin_core.events import Cursor, Entry, Reader, Transcript
+from plugin_core.extract.requests import save_requested_notes
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.projects import project_of_session
 from plugin_core.records import GLOBAL, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.settings import Settings
-from plugin_core.store.standing import current
+from plugin_core.store import queries
 from plugin_core.store.state import Context, Reading
-from plugin_core.store.store import Store
+from plugin_core.store.store import Destination, Store
 from plugin_core.store.withholding import Withholding, held_text, without_held_text
 from plugin_core.util.jsonl import MAX_LINE_BYTES
 from plugin_core.util.text import one_line
-
-Reader = Callable[[Transcript, Cursor], Iterator[Batch]]
+from plugin_core.util.times import now
 
 MAX_MESSAGE_CHARACTERS = 200_000
 MAX_COMMAND_CHARACTERS = 2_000
+_SESSIONS_TO_CATCH_UP = 8
 _LATEST_TIME = 32_503_680_000  # The year 3000. Later is a host's milliseconds, or damage.
 
 
@@ -36,59 +35,83 @@ class Source:
     session: str
     cwd: str = ""
     branch: str = ""
-    tables: tuple[str, ...] = ()
-    """Its project's `tables`."""
+    config_tables: tuple[str, ...] = ()
+    """The `[projects]` tables of config.toml that apply to it."""
     everywhere: str = GLOBAL
     """Where its speaker's global notes are filed."""
 
 
-def capture_transcript(
-    store: Store, settings: Settings, transcript: Transcript, read: Reader, live: Context | None = None
-) -> int:
+@dataclass(frozen=True)
+class Capture:
+    store: Store
+    settings: Settings
+    readers: Mapping[str, Reader] = field(default_factory=dict)
+    """By host."""
+    outbox: Destination | None = None
+    """With a server, messages go here in place of the vault. Pauses and tombstones are still this machine's."""
+
+    @property
+    def destination(self) -> Destination:
+        return self.outbox or self.store
+
+    def reading(self, transcript: Transcript) -> Reading:
+        return self.store.state.reading(transcript, self.destination.name)
+
+
+def capture_transcript(capture: Capture, transcript: Transcript, live: Context | None = None) -> int:
     """Store what a transcript has gained, and say how many messages that was. `live` is the session of a hook."""
-    reading, added, gained = store.state.reading(transcript), 0, False
-    known = live or store.state.context(transcript.host, transcript.session)
-    for batch in read(transcript, reading.cursor):
+    state, settings = capture.store.state, capture.settings
+    reading, added, gained = capture.reading(transcript), 0, False
+    known = live or state.context(transcript.host, transcript.session)
+    for batch in capture.readers[transcript.host].read(transcript, reading.cursor):
         folder, override = (known.folder, known.project_override) if known else (batch.cwd, "")
-        project = project_of_session(folder, override, store.home, settings)
-        if not (live or settings.captures(project.tables)):
+        project = project_of_session(folder, override, capture.store.home, settings)
+        if not (live or settings.captures(project.config_tables)):
             return added
-        source = Source(project.name, transcript.host, transcript.session, batch.cwd, batch.branch, project.tables)
-        added += capture_entries(store, settings, source, batch.entries, live)
+        source = Source(
+            project.name, transcript.host, transcript.session, batch.cwd, batch.branch, project.config_tables
+        )
+        added += capture_entries(capture, source, batch.entries, live)
         if live:
-            store.state.mark_shown(live, [id for text in batch.injected for id in envelope.ids_in(text)])
+            state.mark_shown(live, [id for text in batch.injected for id in envelope.ids_in(text)])
         if batch.damaged:
-            _record_damage(store, transcript)
+            _record_damage(capture.store, transcript)
         gained, understood = True, batch.understood or bool(batch.entries)
         if understood and not reading.understood:
-            store.state.clear_faults(str(transcript.path))
-        cursor = _fit_to_keep(store, settings, source, batch.cursor, reading.cursor)
+            state.clear_faults(str(transcript.path))
+        cursor = _fit_to_keep(capture.store, settings, source, batch.cursor, reading.cursor)
         reading = Reading(cursor, reading.understood or understood)
-        store.state.save_reading(transcript, reading)
+        state.save_reading(transcript, capture.destination.name, reading)
     if gained and not reading.understood:
         detail = f"This {transcript.host} transcript is not empty but gave no messages. Its format may have changed."
-        store.state.record_fault(str(transcript.path), detail)
-        store.state.save_reading(transcript, Reading({}))  # A later release may understand it.
+        state.record_fault(str(transcript.path), detail)
+        state.save_reading(transcript, capture.destination.name, Reading({}))  # A later release may understand it.
     return added
 
 
-def capture_entries(
-    store: Store, settings: Settings, source: Source, entries: Sequence[Entry], live: Context | None = None
-) -> int:
+def catch_up(capture: Capture, apart_from: Transcript | None = None) -> None:
+    """Capture what the latest sessions have gained. A host that was killed never said that it was idle."""
+    for transcript in capture.store.state.watched(_SESSIONS_TO_CATCH_UP):
+        if transcript != apart_from:
+            capture_transcript(capture, transcript)
+
+
+def capture_entries(capture: Capture, source: Source, entries: Sequence[Entry], live: Context | None = None) -> int:
+    store, settings = capture.store, capture.settings
     pairs = [(entry, message) for entry in entries if (message := to_message(entry, source))]
     if not pairs:
         return 0
-    messages = [message for _, message in pairs]
     store.complete_catalog()
     with store.locked():
         wanted = _admitted(store, settings, source, pairs)
-        if not settings.captures(source.tables):
+        if not settings.captures(source.config_tables):
             return 0
-        _save_requested_notes(store, settings, wanted, source.everywhere)
-        added = store.add_messages(wanted)
+        if not capture.outbox:  # A server makes them itself.
+            save_requested_notes(store, settings.remember_patterns, wanted, source.everywhere)
+        added = capture.destination.add_messages(wanted)
     if live and not live.since:
         # A fork's copied messages are stored under its parent, yet they are in this context already.
-        store.state.mark_shown(live, {each.id for each in messages} - {each.id for each in added})
+        store.state.mark_shown(live, {message.id for _, message in pairs} - {message.id for message in added})
     return len(added)
 
 
@@ -108,7 +131,7 @@ def to_message(entry: Entry, source: Source) -> Message | None:
         session=source.session,
         role=entry.role,
         text=text or Message.NO_OPEN_STEPS,
-        time=entry.time if entry.time is not None and 0 <= entry.time < _LATEST_TIME else time.time(),
+        time=entry.time if entry.time is not None and 0 <= entry.time < _LATEST_TIME else now(),
         message_id=entry.message_id,
         speaker=redact(entry.speaker),
         exit_code=entry.exit_code,
@@ -121,10 +144,13 @@ def _admitted(store: Store, settings: Settings, source: Source, pairs: list[tupl
     """The messages less what was paused, forgotten or private, and less what repeats any of that."""
     withholding = Withholding(store.state, source.host, source.session)
     for entry, _ in pairs:
-        withholding.learn_private(entry.text, store.catalog.chunks_holding)
-    is_off, was_off = not settings.captures(source.tables), pause_finder(store.home, store.state, source.tables)
+        withholding.learn_private(entry.text, store.catalog)
+    is_off, was_off = (
+        not settings.captures(source.config_tables),
+        pause_finder(store.home, store.state, source.config_tables),
+    )
     new = {message.id for message in store.unknown([message for _, message in pairs])}
-    forgotten, steps = store.tombstones.ids(), _last_stored(store, pairs[0][1], "plan")
+    forgotten, steps = store.tombstones.ids(), queries.last_of_role(store.catalog, pairs[0][1], "plan")
     paused, admitted = [], []
     for entry, message in pairs:
         if message.id in new and withholding.is_paused(entry, message, is_off or was_off(message.time)):
@@ -144,7 +170,7 @@ def _fit_to_keep(store: Store, settings: Settings, source: Source, cursor: Curso
     if not held_text(cursor):
         return cursor
     withholding = Withholding(store.state, source.host, source.session)
-    if withholding.in_paused_turn or not settings.captures(source.tables):
+    if withholding.in_paused_turn or not settings.captures(source.config_tables):
         earlier = held_text(before)
         cursor = without_held_text(cursor, lambda text: text not in earlier)
     return withholding.cleaned_cursor(cursor)
@@ -155,24 +181,3 @@ def _record_damage(store: Store, transcript: Transcript) -> None:
     cause = f"not a JSON object, or over {MAX_LINE_BYTES // 2**20} MB"
     detail = f"Passed over damaged lines ({cause}) in {transcript.path}. The other lines were read."
     store.state.record_fault(f"{transcript.host} transcript", detail)
-
-
-def _save_requested_notes(store: Store, settings: Settings, messages: list[Message], everywhere: str) -> None:
-    """Only a new message makes a note, so one that its owner deleted stays deleted. Hence the note is written first."""
-    prompts = {message.id for message in store.unknown([each for each in messages if each.role == "user"])}
-    reply = _last_stored(store, messages[0], "assistant") if prompts else None
-    for message in messages:
-        if message.role == "assistant":
-            reply = message
-        elif message.id in prompts and (note := requested_note(message, settings.remember_patterns, reply)):
-            note = replace(note, project=note.project or everywhere)
-            store.glance()
-            same = store.catalog.notes("project = ? AND json_extract(record, '$.text') = ?", note.project, note.text)
-            if note.id not in store.tombstones.ids() and not current(store.catalog, same):
-                store.add_note(note)
-
-
-def _last_stored(store: Store, message: Message, role: str) -> Message | None:
-    session = "SELECT key FROM sessions WHERE host = ? AND session = ? AND project = ?"
-    condition = f"session_key = ({session}) AND role = ? ORDER BY key DESC LIMIT 1"
-    return next(iter(store.catalog.messages(condition, message.host, message.session, message.project, role)), None)

@@ -1,110 +1,119 @@
-"""What holdover does at each moment of a session. Every hook of every host ends up in `handle`."""
+"""What a hook sets off: `observe` records what happened, and `answer` gives the text for the model."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from plugin_core.envelope import Injection, fit
-from plugin_core.events import Event, Moment, Transcript
+from plugin_core.events import Compacted, Compacting, ContextLost, Event, Fork, OwnCommand, Prompt, Resend, Said, Start
 from plugin_core.lifecycle import brief, checkpoint, threads
-from plugin_core.lifecycle.capture import Reader, Source, as_stored, capture_entries, capture_transcript
+from plugin_core.lifecycle.capture import Capture, Source, as_stored, capture_entries, capture_transcript, catch_up
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.projects import Project, is_in_repository, project_at
 from plugin_core.recall.pipeline import recall, searchable
-from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
-from plugin_core.store.state import Context
+from plugin_core.store.state import Context, State
 from plugin_core.store.store import Store
 from plugin_core.store.withholding import Withholding
+from plugin_core.util.times import now
 
 if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
 
-_SESSIONS_TO_CATCH_UP = 8
-_ANSWERED = (Moment.START, Moment.COMPACTED, Moment.PROMPT)
+E = TypeVar("E", bound=Event)
+RunWrite = Callable[[Callable[[], object]], object]
+"""Runs a write to the vault and records its faults. It may stop waiting for a long one."""
 
 
 @dataclass(frozen=True)
-class Means:
-    """What the process that handles an event has to work with. A hook with no worker has less than the worker."""
+class Hook:
+    """One call of a hook, with its project and that project's switches worked out."""
 
-    store: Store
-    settings: Settings
-    read: Reader
-    capturing: Callable[[Callable[[], object]], None]
-    """Runs a capture and records its faults. It may stop waiting for a long one."""
-    engine: Callable[[], "Engine"] | None = None
-    """Waits for search to load, for as long as the hook can. Without it, prompts get no recall."""
-    project: Project | None = None
-    """The event's project, where another machine has worked it out."""
+    events: Sequence[Event]
+    project: Project
+    recalls: bool
+    captures: bool
+    query: str = ""
+    """The prompt as it may be searched for, sent and logged."""
 
 
-def handle(event: Event, means: Means) -> str:
-    """The text for the model, which is usually empty."""
-    state = means.store.state
-    context = _context_of(event, means)
-    project = means.project or project_at(context.folder, means.settings)
+def first(kind: type[E], events: Sequence[Event]) -> E | None:
+    return next((event for event in events if isinstance(event, kind)), None)
 
-    record_pauses(means.store.home, state)
-    if event.prompt:
-        event = replace(event, prompt=_withhold_from_prompt(event, project, means))
-    if event.moment is Moment.PROMPT and event.aside != context.aside:
-        state.save_context(context := replace(context, aside=event.aside))
-    if event.moment is not Moment.PROMPT or event.entries or event.unflushed:
-        means.capturing(lambda: _capture(event, context, project, means))
-    if event.moment is Moment.COMPACTING:
-        state.save_context(replace(context, owes_checkpoint=True))
-    if event.moment is Moment.FORK:
-        state.save_context(replace(context, opening=context.opening or ""))
-    if event.closes:
-        state.save_context(replace(context, opening=None))
+
+def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> Hook:
+    """The part that needs this machine's files, and is the same with a server."""
+    store, settings = capture.store, capture.settings
+    context, prompt = context_after(events, store.state, settings.project_override), first(Prompt, events)
+    project = project_at(context.folder, settings)
+    hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
+    record_pauses(store.home, store.state)
+    if prompt and prompt.text:
+        # The turn is captured only when it ends, but the agent may save a note before that, or be killed.
+        withholding = Withholding(store.state, context.host, context.session)
+        withholding.learn_private(prompt.text, store.catalog)
+        if not hook.captures:
+            withholding.pause_prompt(as_stored(prompt.text))
+        hook = replace(hook, query=withholding.hide_private(searchable(prompt.text)))
+    if not prompt or first(Said, events):
+        run_write(lambda: _capture(hook, context, capture))
+    return hook
+
+
+def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], Engine] | None" = None) -> str:
+    """It is usually empty. `engine` waits for search to load, and without it prompts get no recall."""
+    events, state, session = hook.events, store.state, hook.events[0].session
+    prompt, compacted = first(Prompt, events), first(Compacted, events)
+    if not (hook.recalls and (prompt or compacted or first(Start, events)) and store.glance()):
+        return ""
+    context = state.context(session.host, session.id) or Context(session.host, session.id, session.cwd)
+    if (prompt and context.owes_checkpoint) or (
+        compacted and (compacted.after is None or compacted.after > context.since)
+    ):
         state.clear_shown(context)
-    if event.moment not in _ANSWERED or not means.settings.recalls(project.tables):
-        return ""
-    if not means.store.glance():
-        return ""
-    context = state.context(event.host, event.session) or context  # Erasing may have dropped its saved brief.
-
-    match event.moment:
-        case Moment.START if context.opening is None:
-            return _open(context, project, means).text
-        case Moment.START if event.replay:
-            return context.opening or ""
-        case Moment.COMPACTED:
-            return _restore(context, project, means).text
-        case Moment.PROMPT if event.fleeting:
-            state.clear_shown(context)
-            whole = _answer_prompt(replace(event, opens=True), replace(context, opening=None), project, means)
-            return _begin_with(whole, context, means).text
-        case Moment.PROMPT:
-            return _answer_prompt(event, context, project, means).text
-    return ""
+        context = replace(context, since=now(), owes_checkpoint=False)
+        said = _save_opening(_checkpoint(store, context, hook.project), context, state)
+    elif first(Start, events) and context.opening is None:
+        said = _save_opening(_brief(store, context, hook.project, run_write), context, state)
+    else:
+        said = Injection(context.opening or "" if first(Resend, events) else "")
+    if prompt and engine:
+        try:
+            recalled = recall(engine(), hook.query, hook.project, context, log_prompt=hook.captures)
+        except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
+            report_fault(store, f"{session.host} recall", error)
+            return said.text
+        state.mark_shown(context, recalled.ids)
+        said = Injection("\n".join(filter(None, (said.text, recalled.text))), quoted=said.quoted + recalled.quoted)
+        if first(ContextLost, events):  # The host keeps nothing, so `Resend` must repeat the recall too.
+            _save_opening(said, context, state)
+    return said.text
 
 
-def catch_up(store: Store, settings: Settings, read: Reader, apart_from: Transcript | None = None) -> None:
-    """Capture what the latest sessions have gained. A host that was killed never said that it was idle."""
-    for transcript in store.state.watched(_SESSIONS_TO_CATCH_UP):
-        if transcript != apart_from:
-            capture_transcript(store, settings, transcript, read)
-
-
-def _context_of(event: Event, means: Means) -> Context:
-    state = means.store.state
-    known = state.context(event.host, event.session)
-    context = known or Context(event.host, event.session, event.cwd)
-    context = replace(
-        context,
-        folder=_folder_to_file_under(context, event.cwd),
-        first_folder=context.first_folder or context.folder,
-        project_override=means.settings.project_override,
-    )
+def context_after(events: Sequence[Event], state: State, project_override: str = "") -> Context:
+    """Bring our record of the session's context window up to date."""
+    session = events[0].session
+    known = state.context(session.host, session.id)
+    context = known or Context(session.host, session.id, session.cwd)
+    folder, first_folder = _folder_to_file_under(context, session.cwd), context.first_folder or context.folder
+    context = replace(context, folder=folder, first_folder=first_folder, project_override=project_override)
+    if context != known and session.transcript:
+        state.watch(session.transcript)
+    for event in events:
+        match event:
+            case Prompt():
+                context = replace(context, in_own_command=isinstance(event, OwnCommand))
+            case Compacting():
+                context = replace(context, owes_checkpoint=True)
+            case Fork():
+                context = replace(context, opening=context.opening or "")
+            case ContextLost():
+                context = replace(context, opening=None)
+                state.clear_shown(context)
     if context != known:
         state.save_context(context)
-        if event.transcript:
-            state.watch(event.transcript)
-    elif event.moment is Moment.PROMPT:
+    elif first(Prompt, events):
         state.touch(context)
     return context
 
@@ -120,79 +129,39 @@ def _folder_to_file_under(context: Context, cwd: str) -> str:
     return context.folder if is_above and not is_in_repository(cwd) else cwd
 
 
-def _withhold_from_prompt(event: Event, project: Project, means: Means) -> str:
-    """The turn is captured only when it ends, but the agent may save a note before that, or be killed."""
-    withholding = Withholding(means.store.state, event.host, event.session)
-    withholding.learn_private(event.prompt, means.store.catalog.chunks_holding)
-    if not means.settings.captures(project.tables):
-        withholding.pause_prompt(as_stored(event.prompt))
-    return withholding.hide_private(searchable(event.prompt)) if withholding.knows_private_words else event.prompt
+def _capture(hook: Hook, context: Context, capture: Capture) -> None:
+    session, is_prompt = hook.events[0].session, first(Prompt, hook.events)
+    if session.transcript and not is_prompt:  # A prompt has no time to read it.
+        capture.store.state.watch(session.transcript)
+        capture_transcript(capture, session.transcript, context)
+    if (event := first(Said, hook.events) or first(Fork, hook.events)) and not context.in_own_command:
+        cursor = capture.reading(session.transcript).cursor if session.transcript else {}
+        source = Source(hook.project.name, session.host, session.id, session.cwd, "", hook.project.config_tables)
+        capture_entries(capture, source, capture.readers[session.host].entries_for(event, cursor), context)
+    if first(Start, hook.events) and not is_prompt:
+        catch_up(capture, apart_from=session.transcript)  # The brief should know how far the others got.
 
 
-def _capture(event: Event, context: Context, project: Project, means: Means) -> None:
-    store, settings = means.store, means.settings
-    if event.transcript and event.moment is not Moment.PROMPT:
-        store.state.watch(event.transcript)
-        capture_transcript(store, settings, event.transcript, means.read, context)
-    source = Source(project.name, event.host, event.session, event.cwd, tables=project.tables)
-    entries = list(event.entries)
-    if event.unflushed:
-        entries += event.unflushed(store.state.reading(event.transcript).cursor if event.transcript else {})
-    if not context.aside:
-        capture_entries(store, settings, source, entries, context)
-    if event.moment is Moment.START:
-        catch_up(store, settings, means.read, event.transcript)  # The brief should know how far they got.
-
-
-def _answer_prompt(event: Event, context: Context, project: Project, means: Means) -> Injection:
-    opening = Injection()
-    if context.owes_checkpoint or event.compacted_at > context.since:
-        opening = _restore(context, project, means)
-        context = replace(context, since=time.time())
-    elif event.opens and context.opening is None:
-        opening = _open(context, project, means)
-    recalled = _recall(event, context, project, means)
-    means.store.state.mark_shown(context, recalled.ids)
-    return Injection("\n".join(filter(None, (opening.text, recalled.text))), quoted=opening.quoted + recalled.quoted)
-
-
-def _recall(event: Event, context: Context, project: Project, means: Means) -> Injection:
-    if means.engine is None:
-        return Injection()
-    try:
-        return recall(means.engine(), event.prompt, project, context, means.settings.captures(project.tables))
-    except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
-        report_fault(means.store, f"{event.host} recall", error)
-        return Injection()
-
-
-def _open(context: Context, project: Project, means: Means) -> Injection:
-    store, catalog = means.store, means.store.catalog
-    notes = brief.note_sections(catalog, project, context.host)
+def _brief(store: Store, context: Context, project: Project, run_write: RunWrite) -> Injection:
+    notes = brief.note_sections(store.catalog, project, context.host)
     if thread := threads.active_thread(store, project):
         store.state.set_active_thread(project.personal_name, thread.id)
-        means.capturing(lambda: threads.join(store, thread, context))
-        sections = threads.thread_sections(catalog, thread, project) + notes
-        return _begin_with(fit(sections, checkpoint.MAX_CHARACTERS), context, means)
-    sections = [*notes, brief.last_session_section(catalog, project, context)]
-    return _begin_with(fit(sections, brief.MAX_CHARACTERS), context, means)
+        run_write(lambda: threads.join(store, thread, context))
+        return fit(threads.thread_sections(store.catalog, thread, project) + notes, checkpoint.MAX_CHARACTERS)
+    return fit([*notes, brief.last_session_section(store.catalog, project, context)], brief.MAX_CHARACTERS)
 
 
-def _restore(context: Context, project: Project, means: Means) -> Injection:
-    means.store.state.clear_shown(context)
-    catalog = means.store.catalog
+def _checkpoint(store: Store, context: Context, project: Project) -> Injection:
+    catalog = store.catalog
     if thread := threads.thread_of(catalog, context, project):
         sections = threads.thread_sections(catalog, thread, project)
     else:
-        sections = checkpoint.checkpoint_sections(
-            catalog, checkpoint.working_messages(catalog, context.host, context.session)
-        )
-    sections += brief.note_sections(catalog, project, context.host)
-    restored = replace(context, since=time.time(), owes_checkpoint=False)
-    return _begin_with(fit(sections, checkpoint.MAX_CHARACTERS), restored, means)
+        messages = checkpoint.working_messages(catalog, context.host, context.session)
+        sections = checkpoint.checkpoint_sections(catalog, messages)
+    return fit(sections + brief.note_sections(catalog, project, context.host), checkpoint.MAX_CHARACTERS)
 
 
-def _begin_with(opening: Injection, context: Context, means: Means) -> Injection:
-    means.store.state.save_context(replace(context, opening=opening.text, quoted=" ".join(opening.quoted)))
-    means.store.state.mark_shown(context, opening.ids)
+def _save_opening(opening: Injection, context: Context, state: State) -> Injection:
+    state.save_context(replace(context, opening=opening.text, quoted=" ".join(opening.quoted)))
+    state.mark_shown(context, opening.ids)
     return opening

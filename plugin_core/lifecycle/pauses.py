@@ -5,7 +5,6 @@ Pauses that are over are in a file of their own, since state.db may be thrown aw
 
 import json
 import math
-import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -13,7 +12,8 @@ from plugin_core.home import Home
 from plugin_core.settings import load_settings
 from plugin_core.store.state import State
 from plugin_core.util.files import append_lines
-from plugin_core.util.jsonl import read_stretches
+from plugin_core.util.jsonl import read_segments
+from plugin_core.util.times import now
 
 _EVERYWHERE = ""
 
@@ -25,7 +25,7 @@ def record_pauses(home: Home, state: State) -> None:
         changed = max(status.st_mtime, status.st_ctime)  # A copy may keep an old mtime.
         paused = _paused_scopes(home, (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
     except FileNotFoundError:
-        changed, paused = time.time(), ()
+        changed, paused = now(), ()
     known = state.open_pauses()
     if known.keys() != set(paused):
         ended = [
@@ -39,7 +39,7 @@ def record_pauses(home: Home, state: State) -> None:
 def pause_finder(home: Home, state: State, tables: Sequence[str]) -> Callable[[float], bool]:
     """Tells whether capture was off at a given time, for a project that these `[projects]` tables apply to."""
     record_pauses(home, state)
-    ended = (row for stretch in read_stretches(home.pauses) for row in stretch.rows)
+    ended = (row for segment in read_segments(home.pauses) for row in segment.rows)
     pauses = [(row.get("scope"), row["since"], row["until"]) for row in ended]
     pauses += [(scope, since, math.inf) for scope, since in state.open_pauses().items()]
     periods = [(since, until) for scope, since, until in pauses if scope in (_EVERYWHERE, *tables)]

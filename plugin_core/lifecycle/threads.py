@@ -1,6 +1,5 @@
 """Threads: a name for a piece of work that runs through several sessions, in any hosts."""
 
-import time
 from collections.abc import Callable
 
 from plugin_core.envelope import Line, Section, note_line
@@ -8,9 +7,11 @@ from plugin_core.lifecycle.brief import stopping_point
 from plugin_core.lifecycle.checkpoint import checkpoint_sections, working_messages
 from plugin_core.projects import Project
 from plugin_core.records import Message, Note
+from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
+from plugin_core.util.times import now
 
 ACTIVE_SECONDS = 12 * 3600
 """New sessions join a thread that was continued, until this long after the last one did."""
@@ -30,15 +31,13 @@ def join(store: Store, thread: Note, context: Context) -> None:
 
 
 def active_thread(store: Store, project: Project) -> Note | None:
-    thread = store.catalog.get(store.state.active_thread(project.personal_name, time.time() - ACTIVE_SECONDS) or "")
+    thread = store.catalog.get(store.state.active_thread(project.personal_name, now() - ACTIVE_SECONDS) or "")
     return thread if isinstance(thread, Note) and thread.project in project.scope else None
 
 
 def thread_of(catalog: Catalog, context: Context, project: Project) -> Note | None:
-    threads = catalog.notes("kind = 'thread' ORDER BY time DESC")
-    return next(
-        (each for each in threads if member_name(context) in each.sessions and each.project in project.scope), None
-    )
+    threads = queries.newest_notes(catalog, project.scope, ["thread"])
+    return next((thread for thread in threads if member_name(context) in thread.sessions), None)
 
 
 def messages_of(

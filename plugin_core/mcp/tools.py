@@ -9,6 +9,7 @@ from mcp.types import Tool, ToolAnnotations
 
 from plugin_core.errors import HoldoverError
 from plugin_core.mcp import replies
+from plugin_core.operations.registry import OPERATIONS
 from plugin_core.records import KINDS
 from plugin_core.transfer import documents
 from plugin_core.transfer.documents import Ask, Reach
@@ -38,10 +39,11 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         except HoldoverError as error:
             raise ToolError(str(error)) from error  # The SDK hides the text of any other exception from the model.
 
-    def tool(*, writes: bool = False, destroys: bool = False, fetches: bool = False) -> Callable[[Any], Any]:
-        hints = ToolAnnotations(
-            read_only_hint=not writes, destructive_hint=destroys if writes else None, open_world_hint=fetches
-        )
+    def tool(operations: str, fetches: bool = False) -> Callable[[Any], Any]:
+        """`operations` are all that the tool may call."""
+        effects = {OPERATIONS[name].effect for name in operations.split()} - {"reads"}
+        destroys = "destroys" in effects if effects else None
+        hints = ToolAnnotations(read_only_hint=not effects, destructive_hint=destroys, open_world_hint=fetches)
         return server.tool(annotations=hints, structured_output=False)
 
     def filters(project: str | None, host: str | None, kind: str | None, tag: str | None) -> dict[str, Any]:
@@ -49,7 +51,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         scope = {"all_projects": True} if project == "*" else {"project": project}
         return scope | {name: [value] for name, value in lists.items() if value}
 
-    @tool()
+    @tool("recall find ask")
     def recall(
         query: str,
         project: str | None = None,
@@ -70,7 +72,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         found = ask("find" if mode == "find" else "recall", limit=limit, offset=offset, deep=mode == "deep", **chosen)
         return replies.listing(found, "hits", offset)
 
-    @tool()
+    @tool("read")
     def read(
         id: str,
         span: Literal["message", "exchange", "session"] = "exchange",
@@ -80,7 +82,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         """Open a note, or a message alone or with its exchange or session."""
         return replies.item(ask("read", id=id, span=span, limit=limit, offset=offset), offset)
 
-    @tool(writes=True)
+    @tool("remember")
     def remember(
         text: str | None = None,
         kind: Literal[KINDS] | str = "fact",  # type: ignore[valid-type]
@@ -111,7 +113,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
 
         return "\n".join(_attempt(number, save, own) for number, own in enumerate(notes, 1)) if notes else save({})
 
-    @tool(writes=True, destroys=True)
+    @tool("revise")
     def revise(
         id: str,
         text: str | None = None,
@@ -132,12 +134,12 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         )
         return f"Revised {replies.label(revised)}"
 
-    @tool(writes=True, destroys=True)
+    @tool("forget")
     def forget(ids: list[str]) -> str:
         """Delete notes, messages or whole sessions for good, when the user asks."""
         return replies.forgotten(ask("forget", ids=ids))
 
-    @tool()
+    @tool("browse sessions stats tend")
     def browse(
         view: Literal["recent", "sessions", "stats", "tend"] = "recent",
         project: str | None = None,
@@ -157,14 +159,14 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
             return replies.sessions(ask("sessions", **chosen), offset)
         return replies.listing(ask("browse", **chosen), "items", offset)
 
-    @tool()
+    @tool("explore")
     def explore(
         id: str, depth: int = 1, relation: str | None = None, limit: int = 20, offset: int | None = None
     ) -> str:
         """Walk a note's links, and list similar notes."""
         return replies.graph(ask("explore", id=id, depth=depth, relation=relation, limit=limit, offset=offset), offset)
 
-    @tool(writes=True)
+    @tool("name_thread list_threads continue_thread leave_thread")
     def thread(
         action: Literal["name", "list", "continue", "leave"],
         name: str = "",
@@ -182,7 +184,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
             )
         return replies.listing(ask("list_threads", offset=offset), "threads", offset)
 
-    @tool(writes=True, destroys=True, fetches=True)
+    @tool("browse read keep_document forget", fetches=True)
     def document(
         action: Literal["ingest", "list", "refresh", "delete"], target: str = "", offset: int | None = None
     ) -> str:

@@ -2,14 +2,13 @@
 
 import json
 import os
-import time
-from typing import Any
+from typing import Any, TypedDict
 
 from plugin_core.errors import HoldoverError
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.state import State
-from plugin_core.util.times import day
+from plugin_core.util.times import day, now
 
 NOT_SET = 'This needs a language model. Set `llm` to "openai:NAME" or "anthropic:NAME".'
 _PROVIDERS = {
@@ -46,7 +45,7 @@ def complete(settings: Settings, state: State, instructions: str, text: str, mos
     reserve(state, reserved, settings.llm_daily_tokens)
     client = json_client(headers, keep_connections=False)
     reply = post_json(client, (settings.llm_url or usual_url).rstrip("/") + path, request, _SECONDS, _ATTEMPTS)
-    charge(state, (_tokens_used(reply) or reserved) - reserved)
+    state.spend(day(now()), (_tokens_used(reply) or reserved) - reserved)
     return _text_of(reply, provider)
 
 
@@ -81,9 +80,13 @@ def _tokens_used(reply: Any) -> int:
     return sum(count for count in counts if isinstance(count, int) and count > 0)
 
 
-def spent_today(state: State) -> dict[str, int]:
-    rows = state.db.rows("SELECT tokens, calls FROM spending WHERE day = ?", day(time.time()))
-    tokens, calls = rows[0] if rows else (0, 0)
+class Spending(TypedDict):
+    tokens_today: int
+    calls_today: int
+
+
+def spent_today(state: State) -> Spending:
+    tokens, calls = state.spending(day(now()))
     return {"tokens_today": tokens, "calls_today": calls}
 
 
@@ -94,10 +97,4 @@ def reserve(state: State, tokens: int, cap: float) -> None:
                 f"The language model has used {spent:,} of today's {cap:,.0f} tokens, and this could take {tokens:,}. "
                 "Wait for midnight UTC, or raise `llm_daily_tokens`."
             )
-        charge(state, tokens, calls=1)
-
-
-def charge(state: State, tokens: int, calls: int = 0) -> None:
-    sql = """INSERT INTO spending VALUES (?1, max(?2, 0), ?3)
-             ON CONFLICT DO UPDATE SET tokens = max(tokens + ?2, 0), calls = calls + ?3"""
-    state.db.run(sql, day(time.time()), tokens, calls)
+        state.spend(day(now()), tokens, calls=1)

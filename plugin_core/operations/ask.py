@@ -2,17 +2,17 @@
 
 import re
 import threading
-import time
 from collections import defaultdict
-from typing import Any
+from typing import Any, TypedDict
 
 from plugin_core.errors import HoldoverError
-from plugin_core.network.llm import NOT_SET, complete, json_list_in, spent_today
-from plugin_core.operations.call import Call, Data
+from plugin_core.network.llm import NOT_SET, Spending, complete, json_list_in, spent_today
+from plugin_core.operations.call import Call
 from plugin_core.operations.distil import distil_session, waiting_sessions
 from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, paging
-from plugin_core.operations.search import recall
+from plugin_core.operations.search import Found, Hit, recall
 from plugin_core.util.text import clip, one_line
+from plugin_core.util.times import now
 
 _REPHRASE = """\
 The user is searching the memory of their past programming work. Write up to four short searches that together would
@@ -30,7 +30,23 @@ _MEMORIES_READ = 12
 _distilling = threading.Lock()
 
 
-def find(call: Call, query: str, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: Any) -> Data:
+class FoundByWordings(Found):
+    queries: list[str]
+
+
+class Answer(TypedDict):
+    query: str
+    answer: str
+    citations: list[Hit]
+
+
+class Distilled(Spending):
+    notes: list[str]
+    sessions: int
+    waiting: int
+
+
+def find(call: Call, query: str, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: Any) -> FoundByWordings:
     """Search in several wordings, and merge the results by rank."""
     check_page(limit, offset)
     results = [recall(call, query, MAX_LIMIT // 2, **filters)]
@@ -42,17 +58,17 @@ def find(call: Call, query: str, limit: int = DEFAULT_LIMIT, offset: int = 0, **
     results += [recall(call, other, MAX_LIMIT // 2, **filters) for other in others]
 
     scores: dict[str, float] = defaultdict(float)
-    hits: dict[str, Data] = {}
+    hits: dict[str, Hit] = {}
     for result in results:
         for rank, hit in enumerate(result["hits"]):
             scores[hit["id"]] += 1 / (_RANK_DAMPING + rank)
             hits.setdefault(hit["id"], hit)
-    merged = [hits[id] | {"score": round(scores[id], 4)} for id in sorted(scores, key=scores.__getitem__, reverse=True)]
-    page = {"hits": merged[offset : offset + limit], **paging(len(merged), limit, offset)}
-    return {"query": query, "queries": [query, *others], **page}
+    best = sorted(scores, key=scores.__getitem__, reverse=True)
+    page: list[Hit] = [{**hits[id], "score": round(scores[id], 4)} for id in best[offset : offset + limit]]
+    return {"query": query, "queries": [query, *others], "hits": page, **paging(len(best), limit, offset)}
 
 
-def ask(call: Call, query: str, **filters: Any) -> Data:
+def ask(call: Call, query: str, **filters: Any) -> Answer:
     """An answer with citations. One that names a memory which the model was not shown is struck out."""
     hits = {hit["id"]: hit for hit in find(call, query, _MEMORIES_READ, **filters)["hits"]}
     if not hits:
@@ -64,14 +80,18 @@ def ask(call: Call, query: str, **filters: Any) -> Data:
     return {"query": query, "answer": answer.strip(), "citations": [hit for id, hit in hits.items() if id in answer]}
 
 
-def distil(call: Call, quiet_seconds: float = 0.0) -> Data:
+def distil(call: Call, quiet_seconds: float = 0.0) -> Distilled:
     """Make notes from the sessions that have been quiet for that long. `waiting` counts the others."""
     if not call.settings.llm:
         raise HoldoverError(NOT_SET)
     call.catch_up()
     with _distilling:
         waiting = waiting_sessions(call)
-        finished = [each for each in waiting if each[3] <= time.time() - quiet_seconds]
-        notes = [id for host, session, project, _ in finished for id in distil_session(call, host, session, project)]
-    counts = {"sessions": len(finished), "waiting": len(waiting) - len(finished)}
-    return {"notes": notes, **counts, **spent_today(call.store.state)}
+        finished = [each for each in waiting if each.time <= now() - quiet_seconds]
+        notes = [id for each in finished for id in distil_session(call, each.host, each.session, each.project)]
+    return {
+        "notes": notes,
+        "sessions": len(finished),
+        "waiting": len(waiting) - len(finished),
+        **spent_today(call.store.state),
+    }

@@ -8,9 +8,9 @@ from typing import Any
 from plugin_core.errors import HoldoverError
 from plugin_core.projects import Project, is_in_repository, project_given, project_of_session
 from plugin_core.records import GLOBAL, Item, Note
-from plugin_core.runtime import Memory
+from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
-from plugin_core.store import links
+from plugin_core.store import links, queries
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
@@ -19,13 +19,11 @@ from plugin_core.util.text import clip
 Data = dict[str, Any]
 
 LIVE_SECONDS = 12 * 3600
-_FIRST_OF_SESSION = """key IN (SELECT min(key) FROM items WHERE session_key IN
-                       (SELECT key FROM sessions WHERE session = ?) GROUP BY session_key)"""
 
 
 @dataclass(frozen=True)
 class Call:
-    memory: Memory
+    runtime: Runtime
     settings: Settings
     folder: str
     host: str = ""
@@ -33,11 +31,11 @@ class Call:
 
     @property
     def store(self) -> Store:
-        return self.memory.store
+        return self.runtime.store
 
     @property
     def catalog(self) -> Catalog:
-        return self.memory.store.catalog
+        return self.runtime.store.catalog
 
     def catch_up(self) -> None:
         self.store.complete_catalog()
@@ -54,9 +52,8 @@ class Call:
     def sees(self, project: str) -> bool:
         return True
 
-    def bans_for_caller(self, forgotten: Sequence[Item]) -> Data:
-        """What a caller on another machine needs to keep these out of its own vault and queue."""
-        return {}
+    def bans_for_caller(self, forgotten: Sequence[Item]) -> list[str]:
+        return []
 
     def scope(self, given: str | None, all_projects: bool) -> tuple[str, ...]:
         scope = self.project(given).scope
@@ -86,7 +83,7 @@ class Call:
         """By its id, however that was copied, or a note by its title. A session's id gives its first message."""
         match = re.search(r"\b[mn][a-z2-7]{12}\b", name.lower())
         found = self._visible(self.catalog.with_ids([match[0]] if match else []))
-        found = found or self._visible(self.catalog.messages(_FIRST_OF_SESSION, name.strip()))[:1]
+        found = found or self._visible(queries.first_messages(self.catalog, name.strip()))[:1]
         if not found:
             found = self._visible(self.catalog.with_ids(links.named(self.catalog, name)))
             found = [each for each in found if each.project in self.project().scope] or found

@@ -5,8 +5,9 @@ from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.operations.call import Call
 from plugin_core.records import Item, Message, Note
-from plugin_core.search.query import Filter, Query
+from plugin_core.search.query import Query
 from plugin_core.store.links import edges_of, named
+from plugin_core.store.queries import Filter
 from plugin_core.store.standing import successors_of
 
 _MOST_MESSAGES = 20
@@ -44,7 +45,7 @@ def _restatements(call: Call, old: Item, new: Note) -> list[str]:
     dropped, introduced = before - after, after - before
     projects = tuple(call.projects()) if old.project == call.project().everywhere else (old.project,)
     try:
-        ranked = call.memory.engine().search(Query(old.text, Filter(projects, kinds=(Message.kind,))))
+        ranked = call.runtime.engine().search(Query(old.text, Filter(projects, kinds=(Message.kind,))))
     except HoldoverError:
         return []
 

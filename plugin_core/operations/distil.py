@@ -1,6 +1,5 @@
 """Turning finished sessions into notes. The model only proposes: it cannot pin, reach other projects, or delete."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,9 +8,12 @@ from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import complete, json_list_in
 from plugin_core.operations.call import Call
 from plugin_core.operations.notes import remember
-from plugin_core.records import SPOKEN_ROLES, Message, Note
+from plugin_core.records import KINDS, SPOKEN_ROLES, Message, Note
+from plugin_core.store import queries
+from plugin_core.store.queries import StoredSession
 from plugin_core.store.standing import current
 from plugin_core.util.text import clip, clip_middle, one_line
+from plugin_core.util.times import now
 
 _INSTRUCTIONS = """\
 You keep a programmer's long-term memory. From the conversation, list what a later session should know: decisions with
@@ -30,18 +32,19 @@ _KNOWN_NOTES = 30
 _ANSWER_TOKENS = 1_500
 
 
-def waiting_sessions(call: Call) -> list[tuple[str, str, str, float]]:
-    """Host, session, project and last time of each recent session with something new. Old history is left alone."""
-    done = {(host, session): until for host, session, until in call.store.state.db.rows("SELECT * FROM distilled")}
-    sql = "SELECT host, session, project, time FROM sessions WHERE time > ? AND places > 1 ORDER BY time"
-    recent = call.catalog.db.rows(sql, time.time() - _RECENT_SECONDS)
-    return [row for row in recent if row[3] > done.get((row[0], row[1]), 0) and call.sees(row[2])]
+def waiting_sessions(call: Call) -> list[StoredSession]:
+    """The recent sessions with something new. Old history is left alone."""
+    recent, done = (
+        queries.conversations_since(call.catalog, now() - _RECENT_SECONDS),
+        call.store.state.distilled_until,
+    )
+    return [each for each in recent if each.time > done(each.host, each.session) and call.sees(each.project)]
 
 
 def distil_session(call: Call, host: str, session: str, project: str) -> list[str]:
     """The ids of the new notes."""
     state = call.store.state
-    until = state.db.value("SELECT until FROM distilled WHERE host = ? AND session = ?", host, session) or 0
+    until = state.distilled_until(host, session)
     messages = [each for each in call.catalog.session(host, session) if each.project == project and each.time > until]
     call = replace(call, host="", settings=replace(call.settings, project=project))
     saved = []
@@ -53,13 +56,11 @@ def distil_session(call: Call, host: str, session: str, project: str) -> list[st
         try:
             proposals = json_list_in(reply)[:_MOST_NOTES]
         except HoldoverError as error:  # Asking again would cost the same, and might never end.
-            call.memory.report(f"distilling {host} session {session}", error)
+            call.runtime.report(f"distilling {host} session {session}", error)
             proposals = []
         saved += [id for each in proposals if (id := _save(call, each, part, known))]
-        state.db.run("REPLACE INTO distilled VALUES (?, ?, ?)", host, session, max(each.time for each in part) - 0.5)
-    state.db.run(
-        "REPLACE INTO distilled VALUES (?, ?, ?)", host, session, max([until, *(each.time for each in messages)])
-    )
+        state.set_distilled_until(host, session, max(each.time for each in part) - 0.5)
+    state.set_distilled_until(host, session, max([until, *(each.time for each in messages)]))
     return saved
 
 
@@ -82,8 +83,8 @@ def _line(message: Message) -> str:
 
 def _known_notes(call: Call, part: list[Message]) -> dict[str, Note]:
     asked = "\n".join(each.text[:500] for each in part if each.role == "user")
-    similar = [each.id for each in call.memory.engine().similar_notes(asked or part[0].text, (part[0].project,))]
-    latest = call.catalog.notes("project = ? AND kind != 'document' ORDER BY time DESC LIMIT 15", part[0].project)
+    similar = [each.id for each in call.runtime.engine().similar_notes(asked or part[0].text, (part[0].project,))]
+    latest = queries.newest_notes(call.catalog, [part[0].project], sorted({*KINDS} - {"document"}), 15)
     notes = [each for each in (*call.catalog.with_ids(similar[:15]), *latest) if isinstance(each, Note)]
     holding = current(call.catalog, notes)
     return {note.id: note for note in notes[:_KNOWN_NOTES] if note.id in holding}

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 from plugin_core.errors import HoldoverError
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.results import DEFAULT_LIMIT, described, paging
-from plugin_core.operations.selection import Selection
+from plugin_core.operations.call import Call
+from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, described, paging
+from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import Item, Message, Note
+from plugin_core.store import queries
 from plugin_core.store.erase import erase
 from plugin_core.store.links import edges_of
 from plugin_core.store.standing import prompts_answered
@@ -20,40 +21,43 @@ from plugin_core.vault.tombstones import line_bans
 _PURGE_SECONDS = 120.0
 
 
+class Forgotten(Page):
+    forgotten: list[Described]
+    bans: list[str]
+    """What a client of a server needs to keep the items out of its own vault and queue."""
+
+
 def forget(
-    call: Call, ids: Sequence[str] = (), dry_run: bool = False, whole_session: bool = False, **filters: Any
-) -> Data:
+    call: Call, ids: Sequence[str] = (), dry_run: bool = False, whole_session: bool = False, **filters: Unpack[Filters]
+) -> Forgotten:
     """With `whole_session`, each id is a message's, and stands for that message's session in its project."""
     call.store.refresh()
-    selection = Selection(**filters)
-    filtering = any(vars(selection).values())
+    filtering = any(filters.values())
     if bool(ids) == filtering:
         raise HoldoverError("Say what to forget: either ids, or a session, a project or other filters.")
-    items = (
-        _selected(call, selection) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
-    )
+    items = _selected(call, filters) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
     items = _with_copies(call, items)
-    result = {"forgotten": described(call.catalog, items[:DEFAULT_LIMIT]), **paging(len(items), DEFAULT_LIMIT, 0)}
+    shown, bans = described(call.catalog, items[:DEFAULT_LIMIT]), call.bans_for_caller([] if dry_run else items)
     if items and not dry_run:
         erase(call.store, items)
-        call.memory.engine().await_purge(_PURGE_SECONDS)
-    return result | call.bans_for_caller([] if dry_run else items)
+        call.runtime.engine().await_purge(_PURGE_SECONDS)
+    return {"forgotten": shown, "bans": bans, **paging(len(items), DEFAULT_LIMIT, 0)}
 
 
 def _named(call: Call, id: str, whole_session: bool) -> list[Item]:
     item = call.item(id)
     if whole_session and isinstance(item, Message):
-        in_session = _matching(call, Selection(session=item.session, hosts=[item.host]))
+        in_session = _matching(call, {"session": item.session, "hosts": [item.host]})
         return [each for each in in_session if each.project == item.project]
-    return _selected(call, Selection(session=item.session)) if id.strip() == item.session else [item]
+    return _selected(call, {"session": item.session}) if id.strip() == item.session else [item]
 
 
-def _selected(call: Call, selection: Selection) -> list[Item]:
+def _selected(call: Call, filters: Filters) -> list[Item]:
     """A host's session is one wherever it was filed. People name imported ones, and may use a name twice."""
-    items = _matching(call, selection)
-    if not selection.session or selection.all_projects or len(_sessions_among(items)) < 2:
+    items = _matching(call, filters)
+    if not filters.get("session") or filters.get("all_projects") or len(_sessions_among(items)) < 2:
         return items
-    here = call.project(selection.project).names
+    here = call.project(filters.get("project")).names
     if len(_sessions_among(nearby := [item for item in items if item.project in here])) == 1:
         return nearby
     places = " and ".join(sorted({f"{item.project} ({item.host})" for item in items}))
@@ -66,12 +70,11 @@ def _sessions_among(items: list[Item]) -> set[tuple[str, str]]:
     return {(item.host, item.project if item.host == IMPORTED else "") for item in items if isinstance(item, Message)}
 
 
-def _matching(call: Call, selection: Selection) -> list[Item]:
-    filter = selection.filter(call)
-    if not (selection.all_projects or selection.session):  # Global notes are no project's to delete.
-        filter = replace(filter, projects=call.project(selection.project).names)
-    condition, values = selection.sql(filter)
-    return call.catalog.items(condition, *values)
+def _matching(call: Call, filters: Filters) -> list[Item]:
+    filter = filter_for(call, filters)
+    if not (filters.get("all_projects") or filters.get("session")):  # Global notes are no project's to delete.
+        filter = replace(filter, projects=call.project(filters.get("project")).names)
+    return queries.items_matching(call.catalog, filter)
 
 
 def _with_copies(call: Call, items: list[Item]) -> list[Item]:
@@ -114,5 +117,5 @@ def _other_versions(call: Call, items: list[Item]) -> list[Note]:
     """Earlier copies of a host's memory file, which hold some of the same lines."""
     copies = [item for item in items if isinstance(item, Note) and item.imported_from]
     bans, files = {ban for note in copies for ban in line_bans(note)}, {note.imported_from for note in copies}
-    known = (note for host in {note.host for note in copies} for note in call.catalog.notes("host = ?", host))
-    return [note for note in known if note.imported_from in files and not bans.isdisjoint(line_bans(note))]
+    known = (note for file in files for note in queries.notes_where(call.catalog, "imported_from", file))
+    return [note for note in known if not bans.isdisjoint(line_bans(note))]

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Unpack
 
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.note_fields import checked_line
-from plugin_core.operations.results import DEFAULT_LIMIT, check_page, described, paging
-from plugin_core.operations.selection import Selection
+from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import Item, Note
+from plugin_core.store import queries
 from plugin_core.store.links import Edge, edges_of, named
 from plugin_core.vault import notes
 from plugin_core.vault.links import entries_in, link_name, relation_name, targets_in, without_links
@@ -23,9 +24,19 @@ _MOST_DRAWN = 500
 _NEIGHBOURS, _NEIGHBOUR_SIMILARITY = 5, 0.4
 
 
+class Graph(Page):
+    nodes: list[Data]
+    edges: list[Data]
+
+
+class Neighbourhood(Graph):
+    start: Described
+    similar: list[Described]
+
+
 def explore(
     call: Call, id: str, depth: int = 1, relation: str = "", limit: int = DEFAULT_LIMIT, offset: int = 0
-) -> Data:
+) -> Neighbourhood:
     """What is within `depth` links, in either direction, nearest first; and unlinked notes on the same subject."""
     if not 1 <= depth <= MAX_DEPTH:
         raise HoldoverError(f"The depth must be from 1 to {MAX_DEPTH}.")
@@ -47,7 +58,7 @@ def explore(
     nodes = described(call.catalog, [item for item, _ in page])
     return {
         "start": described(call.catalog, [start])[0],
-        "nodes": [node | {"depth": reached[node["id"]][1]} for node in nodes],
+        "nodes": [{**node, "depth": reached[node["id"]][1]} for node in nodes],
         "edges": [asdict(edge) for edge in edges if {edge.source, edge.target} <= shown],
         "similar": described(call.catalog, [each for each in neighbours(call, start) if each.id not in reached]),
         **paging(len(reached) - 1, limit, offset),
@@ -57,21 +68,23 @@ def explore(
 def neighbours(call: Call, item: Item) -> list[Item]:
     """The notes that are nearest in meaning. They are worked out when asked for, and stored only on request."""
     scope = call.project(item.project or None).scope
-    close = call.memory.engine().similar_notes(item.text, scope)
+    close = call.runtime.engine().similar_notes(item.text, scope)
     ids = [each.id for each in close if each.id != item.id and (each.similarity or 0) >= _NEIGHBOUR_SIMILARITY]
     return sorted(call.catalog.with_ids(ids[:_NEIGHBOURS]), key=lambda each: ids.index(each.id))
 
 
-def graph(call: Call, **filters: Any) -> Data:
+def graph(call: Call, **filters: Unpack[Filters]) -> Graph:
     """The newest notes and the links among them, for drawing."""
     call.catch_up()
-    selection = Selection(**filters)
-    condition, values = selection.sql(replace(selection, kinds=selection.kinds or ("note",)).filter(call))
-    notes = call.catalog.notes(f"{condition} ORDER BY time DESC LIMIT {_MOST_DRAWN}", *values)
-    total = call.catalog.db.value(f"SELECT count(*) FROM items WHERE kind != 'message' AND {condition}", *values)
+    filter = filter_for(call, filters | {"kinds": filters.get("kinds") or ["note"]})
+    filter = replace(filter, kinds=tuple(kind for kind in filter.kinds if kind != "message") or ("",))
+    notes, total = (
+        queries.newest_items(call.catalog, filter, _MOST_DRAWN),
+        sum(queries.counts_by_kind(call.catalog, filter).values()),
+    )
     ids = {note.id for note in notes}
     return {
-        "nodes": [node | {"text": node["summary"]} for node in described(call.catalog, notes)],
+        "nodes": [{**node, "text": node["summary"]} for node in described(call.catalog, notes)],
         "edges": [asdict(edge) for edge in edges_of(call.catalog, ids) if {edge.source, edge.target} <= ids],
         **paging(total, _MOST_DRAWN, 0),
     }

@@ -2,23 +2,33 @@
 
 import re
 import secrets
-import time
 from base64 import b64decode
 from collections.abc import Sequence
 
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call, Data
+from plugin_core.operations.call import Call
 from plugin_core.operations.corrections import reinstate, supersede
 from plugin_core.operations.links import link_fields, neighbours
 from plugin_core.operations.note_fields import checked_fields, checked_line, checked_text
-from plugin_core.operations.results import described
+from plugin_core.operations.results import Described, described
 from plugin_core.records import Note, derived_id
 from plugin_core.redaction import redact
+from plugin_core.store import queries
 from plugin_core.store.standing import current
+from plugin_core.util.times import now
 from plugin_core.vault import attachments, notes
 
 NEAR_DUPLICATE = 0.85
 """The cosine from which two notes probably say the same, or contradict each other."""
+
+
+class Saved(Described):
+    saved: bool
+    duplicate_of: str | None
+
+
+class Ingested(Described):
+    outcome: str
 
 
 def remember(
@@ -35,7 +45,7 @@ def remember(
     valid_from: str | None = None,
     valid_until: str | None = None,
     sources: Sequence[str] = (),
-) -> Data:
+) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
     given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
     fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until})
@@ -49,7 +59,7 @@ def remember(
     note = Note(
         id=derived_id("n", secrets.token_hex()),
         text=text,
-        time=time.time(),
+        time=now(),
         project=here.everywhere if everywhere else old.project if old and not project else here.name,
         host=call.host,
         session=session.session if session else "",
@@ -64,11 +74,11 @@ def remember(
             additions |= {"kind": note.kind} if same.kind == "fact" else {}
             if changes := {name: value for name, value in additions.items() if value != getattr(same, name)}:
                 call.store.edit_note(same.id, changes)
-            return _result(call, same.id) | {"saved": False, "duplicate_of": same.id}
+            return {**_result(call, same.id), "saved": False, "duplicate_of": same.id}
         call.store.add_note(note)
     if old:
         supersede(call, old, note)
-    return _result(call, note.id) | {"saved": True, "duplicate_of": similar}
+    return {**_result(call, note.id), "saved": True, "duplicate_of": similar}
 
 
 def revise(
@@ -88,7 +98,7 @@ def revise(
     link: Sequence[str] = (),
     unlink: Sequence[str] = (),
     link_similar: bool = False,
-) -> Data:
+) -> Described:
     """Change what is given and keep the rest. A link is "relation:target", or just a target that is related."""
     given = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
     changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until})
@@ -116,7 +126,7 @@ def revise(
     return _result(call, item.id)
 
 
-def attach(call: Call, id: str, name: str, base64: str) -> Data:
+def attach(call: Call, id: str, name: str, base64: str) -> Described:
     if len(data := b64decode(base64)) > attachments.MAX_BYTES:
         raise HoldoverError(f"An attachment holds at most {attachments.MAX_BYTES // 2**20} MB.")
     data = attachments.redacted(data)  # It can take a while, so not under the lock.
@@ -129,7 +139,7 @@ def attach(call: Call, id: str, name: str, base64: str) -> Data:
     return _result(call, note.id)
 
 
-def keep_document(call: Call, location: str, title: str, text: str, project: str | None = None) -> Data:
+def keep_document(call: Call, location: str, title: str, text: str, project: str | None = None) -> Ingested:
     """Add a fetched text, or bring its note up to date. Nothing in a document decides its scope or its pin."""
     call.catch_up()
     here, location, title = call.project(project), redact(location), checked_line(title)
@@ -138,21 +148,19 @@ def keep_document(call: Call, location: str, title: str, text: str, project: str
     if not (text := redact(text).strip()):
         raise HoldoverError(f"{location} has no text.")
     with call.store.locked():
-        known = call.catalog.notes("json_extract(record, '$.location') = ?", location)
+        known = queries.notes_where(call.catalog, "location", location)
         old = next((each for each in known if each.project in here.scope), None)
         if old and (old.text, old.title) != (text, title):
             call.store.edit_note(old.id, {"title": title}, text)
         if not old:
             id = derived_id("n", secrets.token_hex())
-            call.store.add_note(
-                Note(id, text, time.time(), "document", here.name, title, host=call.host, location=location)
-            )
+            call.store.add_note(Note(id, text, now(), "document", here.name, title, host=call.host, location=location))
     outcome = "added" if not old else "unchanged" if old.text == text else "updated"
-    return _result(call, old.id if old else id) | {"outcome": outcome}
+    return {**_result(call, old.id if old else id), "outcome": outcome}
 
 
-def _result(call: Call, id: str) -> Data:
-    call.memory.changed()
+def _result(call: Call, id: str) -> Described:
+    call.runtime.changed()
     return described(call.catalog, [call.item(id)])[0]
 
 
@@ -167,17 +175,16 @@ def _same_words(call: Call, note: Note, scope: Sequence[str]) -> Note | None:
         validity = (each.valid_from, each.valid_until) == (note.valid_from, note.valid_until)
         return each.project in scope and validity and note.title in ("", each.title) and words(each) == words(note)
 
-    about_as_long = "length(json_extract(record, '$.text')) BETWEEN ? AND ? AND kind != 'document'"
-    alike = list(filter(same, call.catalog.notes(about_as_long, len(note.text) * 0.8 - 5, len(note.text) * 1.2 + 5)))
+    alike = list(filter(same, queries.notes_about_as_long_as(call.catalog, note.text)))
     holding = current(call.catalog, alike)
     return next((each for each in alike if each.id in holding), None)
 
 
 def _most_similar(call: Call, note: Note, scope: tuple[str, ...]) -> str | None:
-    if not call.catalog.db.value("SELECT 1 FROM items WHERE kind != 'message'"):
+    if not queries.has_notes(call.catalog):
         return None
     try:
-        close = call.memory.engine().similar_notes(note.text, scope)
+        close = call.runtime.engine().similar_notes(note.text, scope)
     except HoldoverError:  # A note is saved even while search is broken.
         return None
     ids = [each.id for each in close if (each.similarity or 0) >= NEAR_DUPLICATE]

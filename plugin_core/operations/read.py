@@ -5,15 +5,24 @@ from dataclasses import asdict
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle import threads
 from plugin_core.operations.call import Call, Data
-from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, described, paging
+from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, Described, Page, check_page, described, paging
 from plugin_core.records import Item, Message
+from plugin_core.store import queries
 from plugin_core.store.links import edges_of
 from plugin_core.vault.links import observations_in
 
 SPANS = ("message", "exchange", "session")
 
 
-def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT, offset: int = 0) -> Data:
+class Opened(Described, Page):
+    file: str
+    links: list[Data]
+    observations: list[Data]
+    messages: list[Described]
+    position: int | None
+
+
+def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT, offset: int = 0) -> Opened:
     """The whole text of a note or a message, its links, and a page of the messages around it."""
     if span not in SPANS:
         raise HoldoverError(f"The span must be one of: {', '.join(SPANS)}.")
@@ -26,7 +35,8 @@ def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT
         each.id for each in call.catalog.with_ids(edge.other_end(item.id) for edge in edges) if call.sees(each.project)
     }
     observations = [] if isinstance(item, Message) else observations_in(item.text)[:MAX_LIMIT]
-    return described(call.catalog, [item])[0] | {
+    return {
+        **described(call.catalog, [item])[0],
         "text": item.text,
         "file": str(call.store.vault.root / (call.catalog.file_of(item.id) or "")),
         "links": [asdict(edge) for edge in edges if edge.other_end(item.id) in seen],
@@ -44,8 +54,7 @@ def _around(call: Call, item: Item, span: str) -> list[str]:
         return [each.id for each in members]
     if span == "message":
         return []
-    sql = "SELECT id, role FROM items WHERE session_key = (SELECT session_key FROM items WHERE id = ?) ORDER BY key"
-    roles = dict(call.catalog.db.rows(sql, item.id))
+    roles = queries.roles_in_session_of(call.catalog, item.id)
     session = list(roles)
     if span == "session":
         return session

@@ -1,10 +1,11 @@
 """Memories and lists of them, as the data that operations return."""
 
 from collections.abc import Sequence
+from typing import TypedDict, cast
 
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Data
-from plugin_core.records import Item, Message, Note
+from plugin_core.records import Item, Message, Note, Status
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import Standing, standings
 from plugin_core.util.text import clip, clip_middle, one_line
@@ -15,9 +16,26 @@ LISTED_CHARACTERS = 20_000
 _SUMMARY_CHARACTERS = 160
 
 
-def described(catalog: Catalog, items: Sequence[Item], as_of: float | None = None) -> list[Data]:
+class Described(TypedDict):
+    """What every note and message has in a result. `_describe` adds the fields of each."""
+
+    id: str
+    kind: str
+    text: str
+    summary: str
+    project: str | None
+    time: str
+    status: Status
+
+
+class Page(TypedDict):
+    total_count: int
+    has_more: bool
+
+
+def described(catalog: Catalog, items: Sequence[Item], as_of: float | None = None) -> list[Described]:
     standing = standings(catalog, items, as_of)
-    return [_describe(item, standing[item.id]) for item in items]
+    return [cast(Described, _describe(item, standing[item.id])) for item in items]
 
 
 def check_page(limit: int, offset: int) -> None:
@@ -27,7 +45,7 @@ def check_page(limit: int, offset: int) -> None:
         raise HoldoverError("The offset must be 0 or more.")
 
 
-def paging(total: int, limit: int, offset: int) -> Data:
+def paging(total: int, limit: int, offset: int) -> Page:
     return {"total_count": total, "has_more": offset + limit < total}
 
 

@@ -1,11 +1,11 @@
 """Explicit search. Unlike recall on a prompt it has no gate: whoever asks gets the best that there is."""
 
-from typing import Any
+from typing import Unpack
 
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.results import DEFAULT_LIMIT, check_page, described, paging
-from plugin_core.operations.selection import Selection, moment
+from plugin_core.operations.call import Call
+from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.operations.selection import Filters, filter_for, moment
 from plugin_core.recall.pipeline import searchable
 from plugin_core.search.candidates import Candidate
 from plugin_core.search.query import Query
@@ -19,6 +19,20 @@ _SPARE_HITS = 20
 _WIDEST = 1_000
 
 
+class Hit(Described):
+    match: str
+    score: float
+
+
+class Found(Page):
+    query: str
+    hits: list[Hit]
+
+
+class FoundWithNotice(Found):
+    notice: str
+
+
 def recall(
     call: Call,
     query: str,
@@ -26,42 +40,43 @@ def recall(
     offset: int = 0,
     deep: bool = False,
     as_of: str | None = None,
-    **filters: Any,
-) -> Data:
+    **filters: Unpack[Filters],
+) -> Found:
     if not (text := searchable(query)):
         raise HoldoverError("The query is empty. Say what to look for.")
     check_page(limit, offset)
-    engine, selection = call.memory.engine(), Selection(**filters)
+    engine = call.runtime.engine()
     call.store.complete_catalog()
     engine.await_texts(_BACKLOG_SECONDS)
 
-    narrow = selection.tags or selection.session
+    project, filter = call.project(filters.get("project")), filter_for(call, filters)
+    narrow = filter.tags or filter.session
     breadth = _WIDEST if narrow else min(max(Query.breadth, 2 * (offset + limit)), _WIDEST)
-    project = call.project(selection.project)
-    best = _best_chunk_of_each(engine.search(Query(text, selection.filter(call), project.scope, breadth)).candidates)
+    best = _best_chunk_of_each(engine.search(Query(text, filter, project.scope, breadth)).candidates)
     if narrow:
-        admitted = {item.id for item in call.catalog.with_ids(each.id for each in best) if selection.admits(item)}
+        admitted = {item.id for item in call.catalog.with_ids(each.id for each in best) if filter.admits_item(item)}
         best = [each for each in best if each.id in admitted]
-    notice = {}
-    if deep and (reranker := call.memory.load_reranker()):
+    notice = ""
+    if deep and (reranker := call.runtime.load_reranker()):
         best = rerank(reranker, call.catalog, text, best)
     elif deep:
-        notice = {"notice": f"No reranker, so this is the usual ranking. {call.memory.reranker_problem}"}
+        notice = f"No reranker, so this is the usual ranking. {call.runtime.reranker_problem}"
 
     hits = _hits(
         call, best[: offset + limit + _SPARE_HITS], moment(as_of, "as_of", end=True) - 0.001 if as_of else None
     )
-    return {"query": query, "hits": hits[offset : offset + limit], **paging(len(best), limit, offset), **notice}
+    found: Found = {"query": query, "hits": hits[offset : offset + limit], **paging(len(best), limit, offset)}
+    return FoundWithNotice(**found, notice=notice) if notice else found
 
 
-def _hits(call: Call, best: list[Candidate], as_of: float | None) -> list[Data]:
+def _hits(call: Call, best: list[Candidate], as_of: float | None) -> list[Hit]:
     matches = {each.id: each for each in best}
     items = call.catalog.with_ids(matches)
-    hits = described(call.catalog, items, as_of)
-    for item, hit in zip(items, hits, strict=True):
+    hits: list[Hit] = []
+    for item, about in zip(items, described(call.catalog, items, as_of), strict=True):
         match = matches[item.id]
-        hit["match"] = item.text[match.start : match.stop].strip()
-        hit["score"] = round(match.score * (1 if hit["status"] == "current" else _OUTDATED_SHARE), 4)
+        score = round(match.score * (1 if about["status"] == "current" else _OUTDATED_SHARE), 4)
+        hits.append({**about, "match": item.text[match.start : match.stop].strip(), "score": score})
     return sorted(hits, key=lambda hit: (hit["score"], hit["time"]), reverse=True)
 
 

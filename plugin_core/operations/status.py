@@ -6,21 +6,48 @@ import secrets
 import statistics
 import time
 from pathlib import Path
+from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import spent_today
 from plugin_core.operations.call import Call, Data
-from plugin_core.operations.results import check_page, paging, summary_of
+from plugin_core.operations.results import Page, check_page, paging, summary_of
 from plugin_core.records import Note, derived_id
-from plugin_core.search.query import Filter, Query
-from plugin_core.store import recall_log
-from plugin_core.store.catalog import IN_LIST
-from plugin_core.util.times import iso
+from plugin_core.search.query import Query
+from plugin_core.store import chunks, queries, recall_log
+from plugin_core.store.queries import Filter
+from plugin_core.util.times import iso, now
 
 _CHARACTERS_PER_TOKEN = 4
 
 
-def why(call: Call, number: int | None = None, all_projects: bool = False, limit: int = 1, offset: int = 0) -> Data:
+class Explained(Page):
+    prompts: list[Data]
+
+
+class Progress(TypedDict):
+    settled: bool
+    newest: int
+    chunks: int
+    waiting: int
+    model_problem: str | None
+    index_problem: str | None
+
+
+class Stats(TypedDict):
+    messages: int
+    notes: int
+    sessions: int
+    hosts: dict[str, Data]
+    projects: dict[str, Data]
+    recall: Data
+    bytes: dict[str, int]
+    llm: Data | None
+
+
+def why(
+    call: Call, number: int | None = None, all_projects: bool = False, limit: int = 1, offset: int = 0
+) -> Explained:
     """The latest prompts in this project, or the one with that number."""
     check_page(limit, offset)
     projects = _logged_projects(call) if all_projects or number else list(call.project().names)
@@ -33,16 +60,13 @@ def why(call: Call, number: int | None = None, all_projects: bool = False, limit
     }
 
 
-def stats(call: Call) -> Data:
+def stats(call: Call) -> Stats:
     call.catch_up()
-    db, visible = call.catalog.db, json.dumps(call.projects())
-    messages = f"""SELECT host, project, (SELECT count(*) FROM items WHERE session_key = sessions.key), 0, 1
-                   FROM sessions WHERE project {IN_LIST}"""
-    notes = f"SELECT host, project, 0, 1, 0 FROM items WHERE kind != 'message' AND project {IN_LIST}"
+    visible = call.projects()
     by_host: dict[str, Data] = {}
     by_project: dict[str, Data] = {}
     totals = {"messages": 0, "notes": 0, "sessions": 0}
-    for host, project, *counts in db.rows(f"{messages} UNION ALL {notes}", visible, visible):
+    for host, project, *counts in queries.counts_by_origin(call.catalog, visible):
         groups = (by_host.setdefault(host or "by hand", {}), by_project.setdefault(project or "global", {}), totals)
         for group in groups:
             for name, count in zip(("messages", "notes", "sessions"), counts, strict=True):
@@ -50,21 +74,23 @@ def stats(call: Call) -> Data:
 
     log = recall_log.entries(call.store.state, _logged_projects(call))
     times = sorted(entry["seconds"] * 1000 for entry in log)
-    stored = f"SELECT total(stop - start) FROM chunks JOIN items ON items.key = item WHERE project {IN_LIST}"
     home, cap = call.store.home, int(call.settings.llm_daily_tokens)
-    return totals | {
+    return {
+        "messages": totals["messages"],
+        "notes": totals["notes"],
+        "sessions": totals["sessions"],
         "hosts": by_host,
         "projects": by_project,
         "recall": {
             "prompts": len(log),
             "spoke": sum(bool(entry["characters"]) for entry in log),
             "estimated_tokens_injected": sum(entry["characters"] for entry in log) // _CHARACTERS_PER_TOKEN,
-            "estimated_tokens_searched": int(db.value(stored, visible)) // _CHARACTERS_PER_TOKEN,
+            "estimated_tokens_searched": chunks.characters(call.catalog, visible) // _CHARACTERS_PER_TOKEN,
             "median_milliseconds": round(statistics.median(times), 1) if times else None,
             "p95_milliseconds": round(times[int(len(times) * 0.95)], 1) if times else None,
         },
         "bytes": {"vault": _size(call.store.vault.root), "index": _size(home.index), "models": _size(home.models)},
-        "llm": spent_today(call.store.state) | {"cap": cap} if call.settings.llm else None,
+        "llm": {**spent_today(call.store.state), "cap": cap} if call.settings.llm else None,
     }
 
 
@@ -104,39 +130,39 @@ def _size(folder: Path) -> int:
     return total
 
 
-def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int | None = None) -> Data:
+def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int | None = None) -> Progress:
     """Wait up to `seconds` for everything to be searchable, and say what is left.
 
     Busy sessions may never let the index rest. `through` is an earlier answer's "newest": what came later may wait.
     """
-    memory = call.memory
-    engine = memory.engine()
+    runtime = call.runtime
+    engine = runtime.engine()
     if refresh:
         call.store.refresh()
-        if memory.loaded.is_set():
-            memory.load_model()
+        if runtime.loaded.is_set():
+            runtime.load_model()
         engine.upkeep.wake()
     engine.index.awaited = through or engine.index.awaited
-    settled = memory.loaded.wait(seconds) and engine.upkeep.wait(seconds)
+    settled = runtime.loaded.wait(seconds) and engine.upkeep.wait(seconds)
     newest = engine.index.newest_chunk()
-    if not settled and through is not None and newest > through and memory.loaded.is_set():
+    if not settled and through is not None and newest > through and runtime.loaded.is_set():
         reached = engine.index.has_reached(through, by_meaning=engine.upkeep.embedder is not None)
         settled = reached and not call.catalog.mark("purge")
     return {
         "settled": settled,
         "newest": newest,
-        "chunks": engine.index.chunk_count(),
-        "waiting": engine.index.vectors_waiting() if engine.upkeep.embedder else engine.index.texts_waiting(),
-        "model_problem": memory.model_problem or None,
+        "chunks": chunks.count(call.catalog),
+        "waiting": chunks.unembedded_count(call.catalog) if engine.upkeep.embedder else engine.index.texts_waiting(),
+        "model_problem": runtime.model_problem or None,
         "index_problem": engine.upkeep.failure or None,
     }
 
 
-def probe(call: Call) -> Data:
+def probe(call: Call) -> dict[str, int]:
     """Write a note to the real vault, find it through the real index, and take it away again."""
-    store, engine = call.store, call.memory.engine()
+    store, engine = call.store, call.runtime.engine()
     word = f"probe{secrets.token_hex(6)}"
-    note = Note(derived_id("n", word), f"A test by holdover doctor: {word}", time.time(), project=word)
+    note = Note(derived_id("n", word), f"A test by holdover doctor: {word}", now(), project=word)
     started = time.perf_counter()
     store.add_note(note)
     try:
@@ -144,11 +170,11 @@ def probe(call: Call) -> Data:
         ranked = engine.search(Query(word, Filter(projects=(word,))))
     finally:
         store.withdraw_note(note.id)
-        call.memory.changed()
+        call.runtime.changed()
     if note.id not in [each.id for each in ranked.candidates if each.matches]:
         raise HoldoverError("A test note was written, but search did not find it. Run `holdover reindex`.")
     return {"milliseconds": round((time.perf_counter() - started) * 1000), "by_meaning": ranked.by_meaning}
 
 
-def where(call: Call) -> Data:
+def where(call: Call) -> dict[str, str]:
     return {"folder": call.working_folder(), "project": call.project().name}

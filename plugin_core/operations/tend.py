@@ -1,23 +1,19 @@
 """What in a project's notes needs looking at. No language model is involved: an agent or a person decides."""
 
-import json
-import time
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import combinations
-
-import numpy as np
 
 from plugin_core.language.phrases import NEGATION
 from plugin_core.language.terms import terms_of
 from plugin_core.operations.browse import sessions
 from plugin_core.operations.call import Call, Data
-from plugin_core.operations.results import DEFAULT_LIMIT, check_page, paging, summary_of
-from plugin_core.records import Note
-from plugin_core.store.catalog import IN_LIST
+from plugin_core.operations.results import DEFAULT_LIMIT, Page, check_page, paging, summary_of
+from plugin_core.records import KINDS, Note
+from plugin_core.store import chunks, queries
 from plugin_core.store.links import broken_links, edges_of
 from plugin_core.store.standing import current
-from plugin_core.util.times import iso
+from plugin_core.util.times import iso, now
 
 _SAME_SUBJECT, _RELATED = 0.75, 0.5
 _STALE_DAYS = 30
@@ -26,13 +22,17 @@ _MOST_NOTES = 2_000
 _MOST_WITHOUT_VECTORS = 300
 
 
-def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> Data:
+class Group(Page):
+    items: list[Data]
+
+
+def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> dict[str, Group]:
     check_page(limit, 0)
     call.catch_up()
-    call.memory.changed()
-    call.memory.engine().await_note_vectors(30.0)
-    condition = f"project {IN_LIST} AND kind NOT IN ('document', 'thread') ORDER BY time DESC LIMIT {_MOST_NOTES}"
-    everything = call.catalog.notes(condition, json.dumps(call.project(project).scope))
+    call.runtime.changed()
+    call.runtime.engine().await_note_vectors(30.0)
+    kinds = sorted({*KINDS} - {"document", "thread"})
+    everything = queries.newest_notes(call.catalog, call.project(project).scope, kinds, _MOST_NOTES)
     holding = current(call.catalog, everything)
     notes = [note for note in everything if note.id in holding]
     linked = {frozenset((edge.source, edge.target)) for edge in edges_of(call.catalog, holding)}
@@ -43,22 +43,22 @@ def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> 
             pair = {"notes": [_brief(one), _brief(other)], "similarity": round(closeness, 2)}
             same_subject = "contradictions" if _may_disagree(one, other) else "duplicates"
             found[same_subject if closeness >= _SAME_SUBJECT else "unlinked"].append(pair)
-    stale = time.time() - _STALE_DAYS * 86_400
+    stale = now() - _STALE_DAYS * 86_400
     found["stale_tasks"] = [_brief(note) for note in notes if note.kind == "task" and note.time < stale]
     found["without_summary"] = [_brief(note) for note in notes if not note.summary and len(note.text) > _NEEDS_SUMMARY]
     found["broken_links"] = [asdict(edge) for edge in broken_links(call.catalog, holding)]
     week = sessions(call, limit=limit, project=project, since="past week")
-    groups = {name: {"items": items[:limit], **paging(len(items), limit, 0)} for name, items in found.items()}
-    return groups | {"sessions_this_week": {"items": week.pop("sessions"), **week}}
+    found["sessions_this_week"] = week["sessions"]
+    totals = {name: len(items) for name, items in found.items()} | {"sessions_this_week": week["total_count"]}
+    return {name: {"items": items[:limit], **paging(totals[name], limit, 0)} for name, items in found.items()}
 
 
 def _close_pairs(call: Call, notes: list[Note]) -> Iterator[tuple[float, Note, Note]]:
-    engine = call.memory.engine()
-    sql = f"SELECT id, chunks.key FROM chunks JOIN items ON items.key = item WHERE start = 0 AND id {IN_LIST}"
-    keys, vectors = (
-        dict(call.catalog.db.rows(sql, json.dumps([note.id for note in notes]))),
-        engine.index.note_vectors(),
-    )
+    import numpy as np  # Here, since the command line and the MCP server import every operation.
+
+    engine = call.runtime.engine()
+    keys = {id: key for key, id, *_ in chunks.candidates(call.catalog, "id", [note.id for note in notes])}
+    vectors = engine.index.note_vectors()
     if embedded := [note for note in notes if keys.get(note.id) in vectors]:
         matrix = np.array([vectors[keys[note.id]] for note in embedded], np.float32)
         cosines = engine.scale.slope * (matrix @ matrix.T) + engine.scale.offset

@@ -1,21 +1,38 @@
 """Naming, listing and continuing threads."""
 
 import secrets
-import time
 
 from plugin_core.envelope import fit
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle import checkpoint, threads
-from plugin_core.operations.call import Call, Data
+from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import checked_line, checked_text
-from plugin_core.operations.results import DEFAULT_LIMIT, check_page, described, paging
+from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
 from plugin_core.records import Note, derived_id
+from plugin_core.store import queries
+from plugin_core.store.queries import Filter
 from plugin_core.store.state import Context
-from plugin_core.util.times import iso
+from plugin_core.util.times import iso, now
 from plugin_core.vault.links import link_name
 
 
-def name_thread(call: Call, name: str, state: str = "", session: str = "") -> Data:
+class Thread(Described):
+    sessions: list[str]
+    active: bool
+    last_active: str
+    last_host: str | None
+    folder: str | None
+
+
+class Continued(Thread):
+    state: str
+
+
+class Threads(Page):
+    threads: list[Thread]
+
+
+def name_thread(call: Call, name: str, state: str = "", session: str = "") -> Thread:
     """Put a session, by default the current one, in a new thread or in the one of that name."""
     if not link_name(name := checked_line(name)):
         raise HoldoverError("A thread needs a name, such as billing-refactor.")
@@ -25,26 +42,26 @@ def name_thread(call: Call, name: str, state: str = "", session: str = "") -> Da
         thread = _find(call, name)
         if not thread:
             text, id = checked_text(state or name), derived_id("n", secrets.token_hex())
-            thread = Note(id, text, time.time(), "thread", call.project().name, name, host=call.host)
+            thread = Note(id, text, now(), "thread", call.project().name, name, host=call.host)
             call.store.add_note(thread)
         elif state:
             call.store.edit_note(thread.id, {}, checked_text(state))
         threads.join(call.store, thread, context)
-    call.memory.changed()
+    call.runtime.changed()
     return _described(call, [call.note(thread.id)])[0]
 
 
-def list_threads(call: Call, all_projects: bool = False, limit: int = DEFAULT_LIMIT, offset: int = 0) -> Data:
+def list_threads(call: Call, all_projects: bool = False, limit: int = DEFAULT_LIMIT, offset: int = 0) -> Threads:
     """The most recently worked on first."""
     check_page(limit, offset)
     call.catch_up()
     scope = call.scope(None, all_projects)
-    found = _described(call, [each for each in call.catalog.notes("kind = 'thread'") if each.project in scope])
+    found = _described(call, queries.newest_notes(call.catalog, scope, ["thread"]))
     found.sort(key=lambda each: each["last_active"], reverse=True)
     return {"threads": found[offset : offset + limit], **paging(len(found), limit, offset)}
 
 
-def continue_thread(call: Call, name: str) -> Data:
+def continue_thread(call: Call, name: str) -> Continued:
     """Its state, now for an agent that asks, and at their start for the next sessions in its project."""
     call.catch_up()
     thread = _find(call, name) or (None if call.host else _find(call, name, all_projects=True))
@@ -56,49 +73,51 @@ def continue_thread(call: Call, name: str) -> Data:
     if call.host and (context := call.session()):
         threads.join(call.store, thread, context)
         call.store.state.mark_shown(context, state.ids)
-    return _described(call, [call.note(thread.id)])[0] | {"state": state.text}
+    return {**_described(call, [call.note(thread.id)])[0], "state": state.text}
 
 
-def leave_thread(call: Call) -> Data:
+def leave_thread(call: Call) -> dict[str, str | None]:
     """New sessions in this project start afresh again."""
     project = call.project()
     thread = threads.active_thread(call.store, project)
     call.store.state.set_active_thread(project.personal_name, None)
-    return {"left": thread and thread.title}
+    return {"left": thread.title if thread else None}
 
 
 def _find(call: Call, name: str, all_projects: bool = False) -> Note | None:
-    scope = call.scope(None, all_projects)
-    known = (each for each in call.catalog.notes("kind = 'thread' ORDER BY time DESC") if each.project in scope)
+    known = queries.newest_notes(call.catalog, call.scope(None, all_projects), ["thread"])
     return next((each for each in known if link_name(name) in (each.id, link_name(each.title))), None)
 
 
 def _session(call: Call, given: str) -> Context:
     if context := None if given else call.session():
         return context
-    scope = call.project().names
-    latest = (each for each in call.catalog.db.rows("SELECT host, session, project FROM sessions ORDER BY time DESC"))
     if given:
         item = call.item(given)
         return Context(item.host, item.session, "")
-    for host, session, project in latest:
-        if project in scope:
-            return Context(host, session, "")
+    for latest in queries.sessions(call.catalog, Filter(call.project().names), limit=1):
+        return Context(latest.host, latest.session, "")
     raise HoldoverError("This project has no session to name yet. Send an agent a prompt first.")
 
 
-def _described(call: Call, found: list[Note]) -> list[Data]:
-    results = described(call.catalog, found)
-    for thread, result in zip(found, results, strict=True):
+def _described(call: Call, found: list[Note]) -> list[Thread]:
+    results: list[Thread] = []
+    for thread, about in zip(found, described(call.catalog, found), strict=True):
         active = threads.active_thread(call.store, call.project(thread.project or None))
-        sql = "session_key IN (SELECT key FROM sessions WHERE host || ':' || session = ?) ORDER BY key DESC LIMIT 1"
-        ends = [
-            end for member in thread.sessions for end in call.catalog.messages(sql, member) if call.sees(end.project)
-        ]
+        members = (member.partition(":") for member in thread.sessions)
+        keys = [key for host, _, session in members for key in call.catalog.ends_of_session(host, session, None, 0, 1)]
+        ends = [end for end in call.catalog.with_keys(keys) if call.sees(end.project)]
         last = max(ends, key=lambda each: each.time, default=None)
-        result["sessions"] = list(thread.sessions)
-        result["active"] = bool(active and active.id == thread.id)
-        result["last_active"] = iso(last.time if last else thread.time)
-        result["last_host"] = last and last.host
-        result["folder"] = last and last.cwd
+        is_active, time = bool(active and active.id == thread.id), iso(last.time if last else thread.time)
+        host, folder = (last.host, last.cwd) if last else (None, None)
+        results.append(
+            {
+                **about,
+                "sessions": [*thread.sessions],
+                "active": is_active,
+                "last_active": time,
+                "last_host": host,
+                "folder": folder,
+            }
+        )
     return results

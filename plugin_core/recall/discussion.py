@@ -1,6 +1,5 @@
 """The stretch of a conversation that is about one subject, and later conversations that take the subject up again."""
 
-import json
 import math
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,7 +8,8 @@ from plugin_core.language.phrases import AMENDMENT, OBJECTION
 from plugin_core.language.specificity import weight_of
 from plugin_core.records import Message
 from plugin_core.search.candidates import Candidate
-from plugin_core.store.catalog import ALL_CHUNKS, IN_LIST, Catalog
+from plugin_core.store import chunks
+from plugin_core.store.catalog import ALL_CHUNKS, Catalog
 
 _CHUNKS_BEFORE, _CHUNKS_AFTER = 16, 40
 _ON_TOPIC = 0.22
@@ -75,16 +75,16 @@ def discussion_at(catalog: Catalog, anchor: Candidate, asked: dict[str, float]) 
 
 
 def _conversation_around(catalog: Catalog, place: int) -> list[Said]:
-    sql = "SELECT id, terms FROM chunks JOIN items ON items.key = item WHERE place BETWEEN ? AND ?"
     held: dict[str, set[str]] = defaultdict(set)
-    for id, text in catalog.db.rows(sql, place - _CHUNKS_BEFORE, place + _CHUNKS_AFTER):
+    for id, text in chunks.terms_between(catalog, place - _CHUNKS_BEFORE, place + _CHUNKS_AFTER):
         held[id].update(text.split())
-    listed = json.dumps([ALL_CHUNKS, *set().union(*held.values())])
-    counts = dict(catalog.db.rows(f"SELECT term, chunks FROM terms WHERE term {IN_LIST}", listed))
+    counts = chunks.frequencies(catalog, [ALL_CHUNKS, *set().union(*held.values())])
+    messages = {item.id: item for item in catalog.with_ids(held) if isinstance(item, Message)}
     total = counts.get(ALL_CHUNKS, 0) + 50
     return [
-        Said(message, {term: math.log(total / counts.get(term, 1)) for term in held[message.id]})
-        for message in catalog.messages(f"id {IN_LIST} ORDER BY key", json.dumps(list(held)))
+        Said(messages[id], {term: math.log(total / counts.get(term, 1)) for term in terms})
+        for id, terms in held.items()
+        if id in messages
     ]
 
 

@@ -13,9 +13,10 @@ from plugin_core.recall.select import COVERED, Choice, choose
 from plugin_core.records import Note
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.search.candidates import Candidate, Terms
-from plugin_core.search.query import Filter, Query
-from plugin_core.store import recall_log
+from plugin_core.search.query import Query
+from plugin_core.store import chunks, recall_log
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.queries import Filter
 from plugin_core.store.recall_log import Weighed
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
@@ -30,13 +31,13 @@ _VERDICTS_LOGGED = 10
 
 
 def recall(engine: "Engine", prompt: str, project: Project, context: Context, log_prompt: bool) -> Injection:
-    started = time.perf_counter()
-    store, prompt = engine.store, searchable(prompt)
+    """`prompt` has been through `searchable`."""
+    started, store = time.perf_counter(), engine.store
     injection, weighed = Injection(), []
     if not is_follow_up(prompt):
         scope = Filter(projects=project.scope)
         ranked = engine.search(Query(prompt, scope))
-        verdicts = gate.judge(ranked, store.catalog.history_size(project.names))
+        verdicts = gate.judge(ranked, chunks.spoken_count(store.catalog, project.names))
         choice = Choice()
         if passed := [each.candidate for each in verdicts if not each.reason]:
             shown = store.state.shown(context)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from plugin_core.recall.discussion import Discussion, discussion_at
 from plugin_core.records import Item, Note
 from plugin_core.search.candidates import Candidate, Terms
-from plugin_core.search.query import Filter
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.queries import Filter
 from plugin_core.store.standing import current, prompts_answered, standings, successors_of
 from plugin_core.store.state import Context
 

@@ -1,4 +1,4 @@
-"""Replaces stretches of text with markers."""
+"""Replaces segments of text with markers."""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,5 @@
 """The chunks that a search weighs: what the indexes found, and their neighbours in conversation."""
 
-import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -9,10 +8,10 @@ from typing import Any
 from plugin_core.language.specificity import is_character_pair
 from plugin_core.language.terms import terms_of
 from plugin_core.records import Message, Note
-from plugin_core.search.query import Filter
-from plugin_core.store.catalog import ALL_CHUNKS, IN_LIST, PLACES_PER_SESSION, Catalog
-from plugin_core.store.chunks import MAX_CHARACTERS
+from plugin_core.store import chunks
+from plugin_core.store.catalog import ALL_CHUNKS, CHUNK_CHARACTERS, PLACES_PER_SESSION, Catalog
 from plugin_core.store.links import edges_of
+from plugin_core.store.queries import Filter
 from plugin_core.util.text import clip
 
 _MOST_TERMS = 32
@@ -21,8 +20,6 @@ _MOST_LINKED = 50
 _IMAGINED_CHUNKS = 50
 """Added to every store, or in one of three notes a word that two of them share would count as common."""
 _TERMS_LOOKED_UP = 2_000
-_SELECT = """SELECT chunks.key, id, kind, role, speaker, project, host, time, place, start, stop, terms
-             FROM chunks JOIN items ON items.key = item"""
 
 GIST_CHARACTERS = 500
 _LINE_CHARACTERS = 250
@@ -78,7 +75,7 @@ class Candidate:
 
     def standing_in_for(self, note: Note) -> "Candidate":
         """This match's evidence, credited to the note that superseded it."""
-        return replace(self, id=note.id, kind=note.kind, place=None, start=0, stop=MAX_CHARACTERS)
+        return replace(self, id=note.id, kind=note.kind, place=None, start=0, stop=CHUNK_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -100,13 +97,10 @@ def query_terms(catalog: Catalog, text: str) -> Terms:
     wanted = list(dict.fromkeys(sequence))
     if len(wanted) == len(text.strip()) == 1 and is_character_pair(wanted[0]):
         # A word of one character is indexed only as part of pairs.
-        pairs = "SELECT term FROM terms WHERE length(term) = 2 AND instr(term, ?) ORDER BY chunks DESC LIMIT ?"
-        wanted += catalog.db.column(pairs, wanted[0], _MOST_TERMS - 1)
+        wanted += chunks.pairs_holding(catalog, wanted[0], _MOST_TERMS - 1)
     if len(wanted) > _TERMS_LOOKED_UP:
         wanted = wanted[: _TERMS_LOOKED_UP // 2] + wanted[-_TERMS_LOOKED_UP // 2 :]
-    counts = dict(
-        catalog.db.rows(f"SELECT term, chunks FROM terms WHERE term {IN_LIST}", json.dumps([ALL_CHUNKS, *wanted]))
-    )
+    counts = chunks.frequencies(catalog, [ALL_CHUNKS, *wanted])
     total = counts.pop(ALL_CHUNKS, 0) + _IMAGINED_CHUNKS
 
     def rarity(count: int) -> float:
@@ -118,8 +112,7 @@ def query_terms(catalog: Catalog, text: str) -> Terms:
 
 def load(catalog: Catalog, keys: Iterable[int], terms: Terms, filter: Filter) -> list[Candidate]:
     """The filter is applied again here, so that not even a stale index row can cross from one project to another."""
-    rows = catalog.db.rows(f"{_SELECT} WHERE chunks.key {IN_LIST}", json.dumps(list(keys)))
-    return _admitted(rows, terms, filter)
+    return _admitted(chunks.candidates(catalog, "chunks.key", keys), terms, filter)
 
 
 def load_neighbours(
@@ -127,7 +120,7 @@ def load_neighbours(
 ) -> list[Candidate]:
     places = {each.place for each in found if each.place}
     wanted = {place + step for place in places for step in range(-reach, reach + 1)} - places
-    return _admitted(catalog.db.rows(f"{_SELECT} WHERE place {IN_LIST}", json.dumps(list(wanted))), terms, filter)
+    return _admitted(chunks.candidates(catalog, "place", wanted), terms, filter)
 
 
 def follow_links(catalog: Catalog, ranked: list[Candidate], terms: Terms, filter: Filter) -> bool:
@@ -143,8 +136,7 @@ def follow_links(catalog: Catalog, ranked: list[Candidate], terms: Terms, filter
             if here in best and edge.relation not in ("source", "supersedes", "superseded_by"):
                 strength[there] = max(strength.get(there, 0.0), best[here])
     missing = list(strength.keys() - {each.id for each in ranked})[:_MOST_LINKED]
-    sql = f"{_SELECT} WHERE id {IN_LIST} AND start = 0"
-    ranked += _admitted(catalog.db.rows(sql, json.dumps(missing)), terms, filter) if missing else []
+    ranked += _admitted(chunks.candidates(catalog, "id", missing), terms, filter) if missing else []
     for each in ranked:
         each.linked = strength.get(each.id, 0.0)
     return bool(strength)

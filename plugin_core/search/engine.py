@@ -1,6 +1,5 @@
 """Search: ask the text and vector indexes, bring in neighbours, and rank."""
 
-import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,10 +17,12 @@ from plugin_core.search.index.tables import Table
 from plugin_core.search.index.upkeep import Upkeep
 from plugin_core.search.models.embedder import Embedder, Vectors
 from plugin_core.search.models.scale import Scale, scale_of
-from plugin_core.search.query import Filter, Query
-from plugin_core.store.catalog import EMBEDDED_FIRST, IN_LIST
-from plugin_core.store.passages import passages
+from plugin_core.search.query import Query
+from plugin_core.store import chunks, queries
+from plugin_core.store.chunks import passages
+from plugin_core.store.queries import Filter
 from plugin_core.store.store import Store
+from plugin_core.util.times import now
 
 T = TypeVar("T")
 
@@ -53,7 +54,7 @@ class Engine:
         catalog = self.store.catalog
         with self.store.right_of_way.taken():
             self._catch_up()
-            period = period_in(query.text[:2_000], time.time())
+            period = period_in(query.text[:2_000], now())
             terms = candidates.query_terms(catalog, query.text)
             filters = _filters(query, period)
             by_keyword = self._helper.submit(self._by_keyword, terms, filters, query.breadth)
@@ -93,8 +94,7 @@ class Engine:
         self._await(lambda: not self.index.texts_waiting(), seconds)
 
     def await_note_vectors(self, seconds: float) -> None:
-        waiting = "SELECT 1 FROM unembedded WHERE time = ?"
-        self._await(lambda: not self.store.catalog.db.value(waiting, EMBEDDED_FIRST), seconds)
+        self._await(lambda: not chunks.unembedded_notes(self.store.catalog, 1), seconds)
 
     def await_purge(self, seconds: float) -> None:
         self._await(lambda: not self.store.catalog.mark("purge"), seconds)
@@ -123,7 +123,7 @@ class Engine:
     def _by_keyword(self, terms: Terms, filters: list[Filter], breadth: int) -> list[int]:
         texts = self.index.texts
         wanted = [(filter, breadth) for filter in filters]
-        if not filters[0].kinds and self.store.catalog.db.value("SELECT 1 FROM items WHERE kind != 'message' LIMIT 1"):
+        if not filters[0].kinds and queries.has_notes(self.store.catalog):
             wanted.append((replace(filters[0], kinds=KINDS), _NOTES_WEIGHED))
         words = list(terms.rarity)
         return self._guarded(texts, lambda: [key for each in wanted for key in texts.search(words, *each)], [])
@@ -139,17 +139,14 @@ class Engine:
         """The nearest notes that the filter admits, and those too new to have a vector."""
         if filter.kinds == (Message.kind,) or not self.upkeep.embedder:
             return []
-        db = self.store.catalog.db
-        sql = f"""SELECT chunks.key, project, host, kind, time FROM chunks JOIN items ON items.key = item
-                  WHERE chunks.key {IN_LIST}"""
-        admitted = {key for key, *row in db.rows(sql, json.dumps(list(islice(cosines, 300)))) if filter.admits(*row)}
+        rows = chunks.index_rows(self.store.catalog, islice(cosines, 300))
+        admitted = {key for key, *row, _ in rows if filter.admits(*row)}
         nearest = list(islice((key for key in cosines if key in admitted), _NOTES_WEIGHED))
         return nearest + (self._few_notes_without_vectors() or [])
 
     def _few_notes_without_vectors(self) -> list[int] | None:
         """None if there are many. Those came in bulk, so the newest of them are no likelier to matter than the rest."""
-        sql = "SELECT key FROM unembedded WHERE time = ? ORDER BY key DESC LIMIT ?"
-        keys = self.store.catalog.db.column(sql, EMBEDDED_FIRST, _NOTES_IN_BULK)
+        keys = chunks.unembedded_notes(self.store.catalog, _NOTES_IN_BULK)
         return keys[:_NOTES_EMBEDDED_ON_THE_SPOT] if len(keys) < _NOTES_IN_BULK else None
 
     def _embed_stragglers(self, ranked: list[Candidate], vector: Vectors) -> bool:
@@ -161,8 +158,7 @@ class Engine:
         if notes and self._few_notes_without_vectors() is None:
             notes = [each for each in notes[:_BEST_EMBEDDED_ON_THE_SPOT] if each in ranked[:3]]
         messages = [each for each in ranked[:10] if each.place and each.similarity is None and each.matches]
-        sql = f"SELECT key FROM unembedded WHERE key {IN_LIST}"
-        waiting = self.store.catalog.db.column(sql, json.dumps([each.key for each in messages]))
+        waiting = chunks.unembedded_among(self.store.catalog, [each.key for each in messages])
         stragglers = notes + [each for each in messages if each.key in waiting][:_BEST_EMBEDDED_ON_THE_SPOT]
         texts = passages(self.store.catalog, [each.key for each in stragglers]) if stragglers else {}
         for each in stragglers:

@@ -2,25 +2,7 @@
 
 from dataclasses import dataclass, field
 
-
-@dataclass(frozen=True)
-class Filter:
-    """Hard limits. An empty field sets none."""
-
-    projects: tuple[str, ...] = ()
-    hosts: tuple[str, ...] = ()
-    kinds: tuple[str, ...] = ()
-    since: float | None = None
-    until: float | None = None
-
-    def admits(self, project: str, host: str, kind: str, time: float) -> bool:
-        return (
-            (not self.projects or project in self.projects)
-            and (not self.hosts or host in self.hosts)
-            and (not self.kinds or kind in self.kinds)
-            and (self.since is None or self.since <= time)
-            and (self.until is None or time < self.until)
-        )
+from plugin_core.store.queries import Filter
 
 
 @dataclass(frozen=True)

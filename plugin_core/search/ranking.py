@@ -10,7 +10,7 @@ from plugin_core.records import SPOKEN_ROLES
 from plugin_core.search.candidates import GIST_CHARACTERS, Candidate, Terms
 from plugin_core.search.query import Query
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.passages import passages
+from plugin_core.store.chunks import passages
 from plugin_core.util.text import clip_middle
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ It needs neither LanceDB nor a model, so a hook can use it when there is no work
 """
 
 import json
+import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +12,6 @@ from typing import Any
 
 from plugin_core.language.terms import terms_of
 from plugin_core.records import SPOKEN_ROLES, Item, Message, Note
-from plugin_core.store.chunks import chunk_spans
 from plugin_core.store.database import Database
 from plugin_core.vault.links import link_name
 
@@ -52,7 +52,7 @@ UPDATE files SET stamp = 'unread', position = ''
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
 
 PLACES_PER_SESSION = 2**24
-"""A chunk of conversation has a place: its session's key times this, plus its number there. Neighbours differ by 1."""
+"""A spoken chunk's `place` is its position in all history: its session's key times this, plus its number there."""
 ALL_CHUNKS = ""
 """The row of `terms` that counts every chunk."""
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -60,12 +60,16 @@ IN_LIST = "IN (SELECT value FROM json_each(?))"
 EMBEDDED_FIRST = 1e12
 """The time under which notes wait for their vectors: ahead of all history."""
 
+CHUNK_CHARACTERS = 800
+_BREAKS = ("\n\n", "\n", ". ", "。", " ")
+
 
 class Catalog:
     def __init__(self, path: Path) -> None:
         self.db = Database(path, (_VERSION_1, _VERSION_2), _PRAGMAS)
 
     def items(self, condition: str, *values: Any) -> list[Item]:
+        """This and the next two take SQL, so only this package calls them with a condition."""
         rows = self.db.rows(f"SELECT kind, record FROM items WHERE {condition}", *values)
         return [_revived(kind, record) for kind, record in rows]
 
@@ -90,10 +94,6 @@ class Catalog:
 
     def with_keys(self, keys: Iterable[int]) -> list[Message]:
         return self.messages(f"key {IN_LIST} ORDER BY key", json.dumps(list(keys)))
-
-    def chunks_holding(self, terms: Iterable[str]) -> dict[str, int]:
-        """For each term that occurs at all, how many chunks it is in."""
-        return dict(self.db.rows(f"SELECT term, chunks FROM terms WHERE term {IN_LIST}", json.dumps(list(terms))))
 
     def get(self, id: str) -> Item | None:
         return next(iter(self.items("id = ?", id)), None)
@@ -127,11 +127,6 @@ class Catalog:
         sql = "SELECT project FROM sessions UNION SELECT project FROM items WHERE kind != 'message' AND project != ''"
         return self.db.column(sql)
 
-    def history_size(self, projects: Sequence[str]) -> int:
-        """Chunks of conversation. Every prompt asks, so the count stops where more would make little difference."""
-        sql = f"SELECT total(places) FROM (SELECT places FROM sessions WHERE project {IN_LIST} LIMIT 2000)"
-        return int(self.db.value(sql, json.dumps(projects)))
-
     def mark(self, name: str) -> Any:
         return self.db.value("SELECT value FROM marks WHERE name = ?", name)
 
@@ -147,10 +142,13 @@ class Catalog:
         self.db.run("VACUUM")
         self.db.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def queue_all_for_embedding(self) -> None:
-        sql = """INSERT OR IGNORE INTO unembedded SELECT chunks.key, iif(place, time, ?)
-                 FROM chunks JOIN items ON items.key = item WHERE place OR kind != 'message' """
-        self.db.run(sql, EMBEDDED_FIRST)
+    def request_purge(self) -> None:
+        """Ask the index to leave no trace of what was removed. Each request differs, so none is taken for the last."""
+        self.set_mark("purge", secrets.token_hex(8))
+
+    def clear_mark(self, name: str, value: Any) -> None:
+        """Unless it has been set to something else meanwhile."""
+        self.db.run("DELETE FROM marks WHERE name = ? AND value = ?", name, value)
 
     def put(self, items: Sequence[Item], file: str) -> None:
         """Add or update. An item that has not changed keeps its chunks, and with them its vectors."""
@@ -248,3 +246,17 @@ def _revived(kind: str, record: str) -> Item:
         return Message(**fields)
     fields.update({name: tuple(value) for name, value in fields.items() if isinstance(value, list)})
     return Note(**fields | {"links": tuple(map(tuple, fields["links"]))})
+
+
+def chunk_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Spans of similar length that cover the text and end at the strongest break near their end."""
+    start = 0
+    while (left := len(text) - start) > CHUNK_CHARACTERS:
+        pieces = -(-left // CHUNK_CHARACTERS)
+        earliest = start + left // pieces * 2 // 3
+        latest = start + min(left // pieces * 4 // 3, CHUNK_CHARACTERS)
+        breaks = (found + len(mark) for mark in _BREAKS if (found := text.rfind(mark, earliest, latest)) >= 0)
+        stop = next(breaks, latest)
+        yield start, stop
+        start = stop
+    yield start, len(text)

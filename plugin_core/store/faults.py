@@ -11,11 +11,15 @@ from plugin_core.store.catalog import Catalog
 from plugin_core.store.database import is_damage
 from plugin_core.store.state import State
 from plugin_core.store.store import Store
+from plugin_core.util.times import clock_from
 
 
 def report_fault(store: Store, place: str, error: BaseException) -> None:
     """A damaged database is thrown away here, and the next call builds a new one."""
-    with suppress(sqlite3.Error, OSError):  # On a full disk there is nowhere to record that the disk is full.
+    with (
+        clock_from({}),
+        suppress(sqlite3.Error, OSError),
+    ):  # On a full disk there is nowhere to record that the disk is full.
         if is_damage(error):
             for database in (store.catalog.db, store.state.db):
                 database.discard_if_damaged()

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from plugin_core.errors import HoldoverError
 from plugin_core.records import Message, Note
 from plugin_core.store.catalog import IN_LIST, Catalog
-from plugin_core.util.jsonl import read_stretches
+from plugin_core.util.jsonl import read_segments
 from plugin_core.util.text import counted
 from plugin_core.vault import conflicts, history, notes
 from plugin_core.vault.layout import Vault, is_in
@@ -111,15 +111,15 @@ class Mirror:
             if not self.is_complete:  # Or a process that still has another vault could take these for that one's.
                 self._catalog.set_mark("vault", None)
             try:
-                for stretch in read_stretches(self._vault.root / name, position):
-                    messages = [message for row in stretch.rows if (message := history.from_row(row))]
+                for segment in read_segments(self._vault.root / name, position):
+                    messages = [message for row in segment.rows if (message := history.from_row(row))]
                     self._catalog.put(messages, name)
                     present |= {message.id for message in messages}
-                    if stretch.from_start:
+                    if segment.from_start:
                         rewritten, problem = True, ""
-                    if stretch.damaged or len(messages) < len(stretch.rows):
+                    if segment.damaged or len(messages) < len(segment.rows):
                         problem = _DAMAGED
-                    position = stretch.position
+                    position = segment.position
             except OSError as error:
                 rewritten, problem = False, f"it cannot be read ({error.strerror})"
             self.returned |= present & self._tombstones.ids()

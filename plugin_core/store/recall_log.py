@@ -1,7 +1,6 @@
 """What recall did with the latest prompts, for `holdover why` and `holdover stats`."""
 
 import json
-import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from plugin_core.store.catalog import IN_LIST
 from plugin_core.store.state import Context, State
 from plugin_core.util.text import clip
+from plugin_core.util.times import now
 
 KEPT = 2_000
 _PROMPT_CHARACTERS = 300
@@ -53,7 +53,7 @@ def record(
     """`prompt` is redacted already."""
     verdicts = json.dumps([asdict(each) for each in weighed])
     row = (
-        time.time(),
+        now(),
         context.host,
         context.session,
         project,

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -69,7 +68,7 @@ def rescan(store: Store, dry_run: bool = False) -> Rescanned:
     if not dry_run:
         store.refresh()
         store.state.drop_secrets()
-        store.catalog.set_mark("purge", time.time())
+        store.catalog.request_purge()
     return done
 
 

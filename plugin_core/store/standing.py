@@ -1,13 +1,13 @@
 """Whether a memory still holds."""
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plugin_core.records import Item, Message, Note, Status, is_note_id
 from plugin_core.store.catalog import IN_LIST, Catalog
 from plugin_core.store.links import edges_of
+from plugin_core.util.times import now
 
 _PROMPTS_ANSWERED = f"""
 SELECT reply.id, prompt.id FROM items reply JOIN chunks ON chunks.item = reply.key AND chunks.start = 0
@@ -42,7 +42,7 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
             return Standing("superseded", successor)
         if not _has_begun(item, as_of):
             return Standing("not yet valid")
-        ended = isinstance(item, Note) and item.valid_until is not None and item.valid_until <= (as_of or time.time())
+        ended = isinstance(item, Note) and item.valid_until is not None and item.valid_until <= (as_of or now())
         return Standing("expired") if ended else Standing()
 
     def standing(item: Item) -> Standing:
@@ -77,5 +77,5 @@ def current(catalog: Catalog, items: Sequence[Item]) -> set[str]:
 def _has_begun(item: Item | None, as_of: float | None) -> bool:
     """Whatever exists has begun by now, even if a clock that ran fast dated it."""
     if isinstance(item, Note) and item.valid_from is not None:
-        return item.valid_from <= (as_of or time.time())
+        return item.valid_from <= (as_of or now())
     return item is None or as_of is None or item.time <= as_of

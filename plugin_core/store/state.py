@@ -1,7 +1,6 @@
 """state.db: read positions, what each session has been told, and faults. Losing it repeats work, never a message."""
 
 import json
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass
@@ -11,6 +10,7 @@ from plugin_core.events import HELD_TEXT, Cursor, Transcript
 from plugin_core.redaction import redact
 from plugin_core.store.database import Database
 from plugin_core.util.text import clip
+from plugin_core.util.times import now
 
 # Never edit a version that was released. Add another.
 _VERSION_1 = """
@@ -55,7 +55,7 @@ class Context:
     since: float = 0.0
     """When it was last compacted. The session's messages from before then can be recalled."""
     owes_checkpoint: bool = False
-    aside: bool = False
+    in_own_command: bool = False
     """The current turn answers one of our own commands."""
     first_folder: str = ""
     """Where it began. `folder` is where it is filed now."""
@@ -83,20 +83,20 @@ class State:
     def __init__(self, path: Path) -> None:
         self.db = Database(path, (_VERSION_1, _VERSION_2), _PRAGMAS)
 
-    def reading(self, transcript: Transcript) -> Reading:
+    def reading(self, transcript: Transcript, destination: str = "") -> Reading:
         sql = "SELECT cursor, understood FROM readings WHERE host = ? AND session = ? AND path = ?"
-        rows = self.db.rows(sql, *_key(transcript))
+        rows = self.db.rows(sql, *_key(transcript, destination))
         return Reading(json.loads(rows[0][0]), bool(rows[0][1])) if rows else Reading({})
 
-    def save_reading(self, transcript: Transcript, reading: Reading) -> None:
+    def save_reading(self, transcript: Transcript, destination: str, reading: Reading) -> None:
         sql = """INSERT INTO readings VALUES (?, ?, ?, ?, ?, 0)
                  ON CONFLICT DO UPDATE SET cursor = excluded.cursor, understood = excluded.understood"""
-        self.db.run(sql, *_key(transcript), json.dumps(reading.cursor), reading.understood)
+        self.db.run(sql, *_key(transcript, destination), json.dumps(reading.cursor), reading.understood)
 
     def watch(self, transcript: Transcript) -> None:
         """Note that a hook named this transcript, so that a later one can make up for a missed capture."""
         sql = "INSERT INTO readings VALUES (?, ?, ?, '{}', 0, ?) ON CONFLICT DO UPDATE SET hooked = excluded.hooked"
-        self.db.run(sql, *_key(transcript), time.time())
+        self.db.run(sql, *_key(transcript), now())
 
     def watched(self, limit: int) -> list[Transcript]:
         sql = "SELECT host, session, path FROM readings WHERE hooked ORDER BY hooked DESC LIMIT ?"
@@ -107,25 +107,23 @@ class State:
         return Context(*rows[0]) if rows else None
 
     def save_context(self, context: Context) -> None:
-        row = (*astuple(context), time.time())
+        row = (*astuple(context), now())
         self.db.run(f"REPLACE INTO contexts ({_CONTEXT}, seen) VALUES ({', '.join('?' * len(row))})", *row)
 
     def touch(self, context: Context) -> None:
-        self.db.run(
-            "UPDATE contexts SET seen = ? WHERE host = ? AND session = ?", time.time(), context.host, context.session
-        )
+        self.db.run("UPDATE contexts SET seen = ? WHERE host = ? AND session = ?", now(), context.host, context.session)
 
     def recent_contexts(self, seconds: float) -> list[Context]:
         """Those that had a prompt or a start in that time, latest first."""
         sql = f"SELECT {_CONTEXT} FROM contexts WHERE seen > ? ORDER BY seen DESC"
-        return [Context(*row) for row in self.db.rows(sql, time.time() - seconds)]
+        return [Context(*row) for row in self.db.rows(sql, now() - seconds)]
 
     def active_thread(self, project: str, since: float) -> str | None:
         id: str | None = self.db.value("SELECT id FROM threads WHERE project = ? AND time > ?", project, since)
         return id
 
     def set_active_thread(self, project: str, id: str | None) -> None:
-        self.db.run("REPLACE INTO threads VALUES (?, ?, ?)", project, id, time.time())
+        self.db.run("REPLACE INTO threads VALUES (?, ?, ?)", project, id, now())
 
     def shown(self, context: Context) -> set[str]:
         return set(self.db.column("SELECT id FROM shown WHERE host = ? AND session = ?", context.host, context.session))
@@ -196,13 +194,29 @@ class State:
         self.clear_recalls(self.db.column("SELECT key FROM recalls"))
         self.vacuum()
 
+    def spending(self, day: str) -> tuple[int, int]:
+        """The language model's tokens and calls."""
+        tokens, calls = next(iter(self.db.rows("SELECT tokens, calls FROM spending WHERE day = ?", day)), (0, 0))
+        return tokens, calls
+
+    def spend(self, day: str, tokens: int, calls: int = 0) -> None:
+        sql = """INSERT INTO spending VALUES (?1, max(?2, 0), ?3)
+                 ON CONFLICT DO UPDATE SET tokens = max(tokens + ?2, 0), calls = calls + ?3"""
+        self.db.run(sql, day, tokens, calls)
+
+    def distilled_until(self, host: str, session: str) -> float:
+        return float(self.db.value("SELECT until FROM distilled WHERE host = ? AND session = ?", host, session) or 0)
+
+    def set_distilled_until(self, host: str, session: str, until: float) -> None:
+        self.db.run("REPLACE INTO distilled VALUES (?, ?, ?)", host, session, until)
+
     def prune(self) -> None:
-        self.db.run("DELETE FROM contexts WHERE seen < ?", time.time() - _CONTEXT_DAYS * 86_400)
+        self.db.run("DELETE FROM contexts WHERE seen < ?", now() - _CONTEXT_DAYS * 86_400)
         self.db.run("DELETE FROM shown WHERE (host, session) NOT IN (SELECT host, session FROM contexts)")
 
     def record_fault(self, place: str, detail: str) -> None:
         sql = "INSERT INTO faults VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1, time = excluded.time"
-        self.db.run(sql, redact(place), clip(redact(detail), 600), time.time())
+        self.db.run(sql, redact(place), clip(redact(detail), 600), now())
         sql = "DELETE FROM faults WHERE rowid NOT IN (SELECT rowid FROM faults ORDER BY time DESC LIMIT ?)"
         self.db.run(sql, _MOST_FAULTS)
 
@@ -213,5 +227,5 @@ class State:
         self.db.run("DELETE FROM faults WHERE place = coalesce(?, place)", place and redact(place))
 
 
-def _key(transcript: Transcript) -> tuple[str, str, str]:
-    return transcript.host, transcript.session, str(transcript.path)
+def _key(transcript: Transcript, destination: str = "") -> tuple[str, str, str]:
+    return transcript.host + (destination and f" to {destination}"), transcript.session, str(transcript.path)

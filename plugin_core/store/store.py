@@ -3,11 +3,10 @@
 import json
 import shutil
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Protocol
 
 from filelock import FileLock
 
@@ -22,6 +21,7 @@ from plugin_core.store.traces import clear_traces
 from plugin_core.util.files import make_private_folder
 from plugin_core.util.right_of_way import RightOfWay
 from plugin_core.util.text import counted
+from plugin_core.util.times import now
 from plugin_core.vault import attachments, history, notes
 from plugin_core.vault.layout import FORMAT_FILE, TooManyFiles, Vault, is_in
 from plugin_core.vault.tombstones import Tombstones, ids_for_sync
@@ -31,7 +31,20 @@ _GLANCE_ENTRIES, _GLANCE_FILES, _GLANCE_BYTES, _GLANCE_ERASURES = 500, 20, 100_0
 _GLANCE_LOCK_SECONDS = 0.05
 
 
+class Destination(Protocol):
+    """Where new memories go: the vault, or the queue for a server."""
+
+    name: str
+    """Read positions are kept under it, so that each destination gets a transcript from its start."""
+
+    def add_messages(self, messages: Sequence[Message]) -> list[Message]: ...
+
+    def add_note(self, note: Note) -> None: ...
+
+
 class Store:
+    name = ""
+
     def __init__(self, home: Home, settings: Settings) -> None:
         make_private_folder(home.run)
         self.home = home
@@ -201,6 +214,8 @@ class Store:
     def _followed(self, part: Part) -> None:
         if part is HISTORY and not self.mirror.is_complete:
             self.catalog.set_mark("vault", str(self.vault.root))
+        if part is NOTES and not self.catalog.mark("notes"):
+            self.catalog.set_mark("notes", "read once")
         if self.vault.stamp(FORMAT_FILE):
             self.vault.record_as_seen()
 
@@ -253,9 +268,9 @@ class Store:
             self.catalog.remove(item.id for item in items)
             for name in files:  # A file's name quotes its note, or names its project.
                 self.mirror.follow(name)
-            self.catalog.set_mark("purge", time.time())
+            self.catalog.request_purge()
         self.wants_refresh.set()  # Which also wakes the thread that purges the index.
 
     def _record_loss(self, detail: str) -> None:
         self.state.record_fault("vault", detail)
-        self.catalog.set_mark("accident", time.time())  # The next sync then trusts no deletion.
+        self.catalog.set_mark("accident", now())  # The next sync then trusts no deletion.

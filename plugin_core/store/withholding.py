@@ -8,10 +8,13 @@ reading the transcript again finds them.
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from plugin_core.events import HELD_TEXT, Cursor, Entry
-from plugin_core.language.private_words import Frequencies, fingerprints_of_private, hide_private_words
+from plugin_core.language.private_words import fingerprints_of_private, hide_private_words
 from plugin_core.records import Message, derived_id
+from plugin_core.store import chunks
+from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import State
 
 _WORD = "private word"
@@ -28,8 +31,8 @@ class Withholding:
         self._host, self._session = host, session
         self._marks = state.withheld(host, session)
 
-    def learn_private(self, text: str, frequencies: Frequencies) -> None:
-        self._add(_WORD, fingerprints_of_private(text, frequencies))
+    def learn_private(self, text: str, catalog: Catalog) -> None:
+        self._add(_WORD, fingerprints_of_private(text, partial(chunks.frequencies, catalog)))
 
     def hide_private(self, text: str) -> str:
         return hide_private_words(text, self._marks[_WORD])
@@ -70,10 +73,6 @@ class Withholding:
 
     def cleaned_cursor(self, cursor: Cursor) -> Cursor:
         return without_held_text(cursor, lambda text: self._is_withheld_step(text) or self.hide_private(text) != text)
-
-    @property
-    def knows_private_words(self) -> bool:
-        return bool(self._marks[_WORD])
 
     @property
     def in_paused_turn(self) -> bool:

@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from plugin_core.errors import HoldoverError
 from plugin_core.records import Message, derived_id
 from plugin_core.redaction import redact
-from plugin_core.store.store import Store
+from plugin_core.store.store import Destination, Store
 from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.jsonl import Row
 from plugin_core.vault import attachments, history, notes
@@ -42,9 +42,8 @@ def export_rows(store: Store, left_out: Callable[[str], object] = lambda problem
                 left_out(f"{vault.root / name}: it cannot be read ({error.strerror})")
     for problem in _passed_over(store):
         left_out(problem)
-    for key in store.catalog.db.column("SELECT key FROM sessions ORDER BY key"):
-        for message in store.catalog.messages("session_key = ? ORDER BY key", key):
-            yield {"type": "message", **history.to_row(message)}
+    for message in chain.from_iterable(store.catalog.all_sessions()):
+        yield {"type": "message", **history.to_row(message)}
 
 
 def check_row(row: Row) -> None:
@@ -65,7 +64,7 @@ def check_row(row: Row) -> None:
         raise ValueError(f"its type {str(kind)[:30]!r} is not one that an export has")
 
 
-def restore(store: Store, rows: Iterator[Row]) -> Iterator[tuple[int, int]]:
+def restore(store: Store, destination: Destination, rows: Iterator[Row]) -> Iterator[tuple[int, int]]:
     """Store checked rows a batch at a time, and give the items read and the items added for each."""
     store.refresh()
     while batch := list(islice(rows, _AT_ONCE)):
@@ -81,7 +80,7 @@ def restore(store: Store, rows: Iterator[Row]) -> Iterator[tuple[int, int]]:
                     store.tombstones.add(id for id in row["ids"] if not store.catalog.file_of(id))
                 elif row.get("type") in ("note", "attachment"):
                     counts.update(read=1, added=_restore_file(store, row))
-        yield counts["read"] + len(messages), counts["added"] + len(store.add_messages(messages))
+        yield counts["read"] + len(messages), counts["added"] + len(destination.add_messages(messages))
     store.refresh()
 
 

@@ -9,10 +9,9 @@ from typing import Any
 
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Entry, Role
-from plugin_core.lifecycle.capture import Source, to_message
+from plugin_core.lifecycle.capture import Capture, Source, to_message
 from plugin_core.records import Message, derived_id
 from plugin_core.redaction import redact
-from plugin_core.store.store import Store
 from plugin_core.transfer import archive
 from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, parse_row
 from plugin_core.util.saved_text import decode_lines
@@ -44,14 +43,16 @@ def check_file(path: Path) -> int:
     return count
 
 
-def import_file(store: Store, path: Path, project: str) -> Iterator[tuple[int, int]]:
+def import_file(capture: Capture, path: Path, project: str) -> Iterator[tuple[int, int]]:
     """Store a checked file a batch at a time, and give the messages read and the messages added for each."""
     if _is_export(path):
-        yield from archive.restore(store, (_row(line) for _, line in _lines(path, _ANY_LENGTH)))
+        yield from archive.restore(
+            capture.store, capture.destination, (_row(line) for _, line in _lines(path, _ANY_LENGTH))
+        )
         return
     messages = _messages(path, project)
     while batch := list(islice(messages, _MESSAGES_AT_ONCE)):
-        yield len(batch), len(store.add_messages(batch))
+        yield len(batch), len(capture.destination.add_messages(batch))
 
 
 def _is_export(path: Path) -> bool:

@@ -1,37 +1,38 @@
 """Copies of what hosts remember by themselves, so that the other hosts know it too."""
 
 import os
-import time
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from plugin_core import envelope
 from plugin_core.events import BuiltinMemory
+from plugin_core.lifecycle.capture import Capture
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.projects import Project, project_of_session
 from plugin_core.records import GLOBAL, KINDS, Note, derived_id
 from plugin_core.redaction import redact
-from plugin_core.settings import Settings
-from plugin_core.store.store import Store
+from plugin_core.store import queries
+from plugin_core.util.times import now
 from plugin_core.vault.tombstones import line_bans, without_banned_lines
 
 _DROPPED = "dropped-by-host"
 """The tag on a copy that we ended. One that its owner ended stays so, even while the host has it."""
 
 
-def copy_builtin_memories(store: Store, settings: Settings, host: str, memories: Iterable[BuiltinMemory]) -> int:
+def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[BuiltinMemory]) -> int:
     """Add what is new, and say how many. What the host changed or dropped is marked as ended, never deleted."""
+    store, settings = capture.store, capture.settings
     store.refresh()
-    known = {note.id: note for note in store.catalog.notes("host = ?", host) if note.imported_from}
+    known = {note.id: note for note in queries.notes_where(store.catalog, "host", host) if note.imported_from}
     known_lines = {ban for note in known.values() for ban in line_bans(note)}
     present, files_read, added = set(), set(), 0
     for memory in memories:
         project = project_of_session(memory.cwd, "", store.home, settings) if memory.cwd else Project(GLOBAL)
-        origin, made = f"{store.vault.machine}:{redact(memory.key)}", memory.time or time.time()
+        origin, made = f"{store.vault.machine}:{redact(memory.key)}", memory.time or now()
         kind = memory.kind if memory.kind in KINDS else "fact"
         note = Note("", redact(envelope.strip(memory.text)), made, kind, project.name, host=host, imported_from=origin)
-        if pause_finder(store.home, store.state, project.tables)(made):
+        if pause_finder(store.home, store.state, project.config_tables)(made):
             store.tombstones.add(line_bans(note) - known_lines)
         forgotten = store.tombstones.ids()
         if derived_id("n", host, memory.key, note.text) in forgotten:  # Release 0.1 banned no lines.
@@ -45,12 +46,12 @@ def copy_builtin_memories(store: Store, settings: Settings, host: str, memories:
             store.edit_note(
                 id, {"valid_until": None, "tags": [tag for tag in known[id].tags if tag != _DROPPED] or None}
             )
-        elif id not in known and text and settings.captures(project.tables) and id not in forgotten:
-            store.add_note(replace(note, id=id, text=text))
+        elif id not in known and text and settings.captures(project.config_tables) and id not in forgotten:
+            capture.destination.add_note(replace(note, id=id, text=text))
             added += 1
     for id, note in known.items():
         if id not in present and note.valid_until is None and _host_dropped(note, store.vault.machine, files_read):
-            store.edit_note(id, {"valid_until": time.time(), "tags": (*note.tags, _DROPPED)})
+            store.edit_note(id, {"valid_until": now(), "tags": (*note.tags, _DROPPED)})
     return added
 
 

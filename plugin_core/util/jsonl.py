@@ -1,4 +1,4 @@
-"""Reading JSON Lines that another process may be appending to, a bounded stretch at a time."""
+"""Reading JSON Lines that another process may be appending to, a bounded segment at a time."""
 
 import hashlib
 import json
@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import IO, Any
 
 MAX_LINE_BYTES = 32 * 2**20
-_STRETCH_BYTES = 2**19
+_SEGMENT_BYTES = 2**19
 _SEAL_BYTES = 256
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Segment:
     rows: list[Row]
     position: str
     """Where to go on from. It holds a hash of the bytes before it, by which a rewritten file is noticed."""
@@ -24,25 +24,25 @@ class Stretch:
     """How many lines were too long, or were not a JSON object."""
 
 
-def read_stretches(path: Path, position: str = "") -> Iterator[Stretch]:
+def read_segments(path: Path, position: str = "") -> Iterator[Segment]:
     """The rows after `position`; all of them if the file was rewritten or truncated since. No file, no rows."""
     try:
         with path.open("rb") as file:
-            yield from stretches_of(file, position)
+            yield from segments_of(file, position)
     except FileNotFoundError:
         return
 
 
-def stretches_of(file: IO[bytes], position: str = "") -> Iterator[Stretch]:
+def segments_of(file: IO[bytes], position: str = "") -> Iterator[Segment]:
     offset = int(position.partition(":")[0] or 0)
     if _position_at(file, offset) != position:
         offset = 0
     while True:
         file.seek(offset)
-        rows, damaged, end = _read_stretch(file, offset)
+        rows, damaged, end = _read_segment(file, offset)
         if end == offset:
             return
-        yield Stretch(rows, _position_at(file, end), offset == 0, damaged)
+        yield Segment(rows, _position_at(file, end), offset == 0, damaged)
         offset = end
 
 
@@ -54,9 +54,9 @@ def parse_row(line: bytes) -> Row | None:
     return row if isinstance(row, dict) else None
 
 
-def _read_stretch(file: IO[bytes], start: int) -> tuple[list[Row], int, int]:
+def _read_segment(file: IO[bytes], start: int) -> tuple[list[Row], int, int]:
     rows, damaged, end = [], 0, start
-    while end - start < _STRETCH_BYTES and (line := file.readline(MAX_LINE_BYTES)):
+    while end - start < _SEGMENT_BYTES and (line := file.readline(MAX_LINE_BYTES)):
         row = parse_row(line) if len(line) < MAX_LINE_BYTES else None
         blank = line.isspace()
         while len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):

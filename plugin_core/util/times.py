@@ -1,10 +1,35 @@
 """Times are seconds since 1970 in memory, and ISO 8601 in files and output."""
 
 import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
+
+from plugin_core.errors import HoldoverError
 
 _NAMED_MONTH_FORMATS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?!\d)")
+_set_time: ContextVar[str] = ContextVar("HOLDOVER_NOW", default="")
+
+
+def now() -> float:
+    """The core's one clock."""
+    try:
+        return parse_time(_set_time.get()) if _set_time.get() else time.time()
+    except ValueError as error:
+        raise HoldoverError(f"HOLDOVER_NOW cannot be used: {error}.") from error
+
+
+@contextmanager
+def clock_from(environment: Mapping[str, str]) -> Iterator[None]:
+    """Stop the clock at `HOLDOVER_NOW` for one hook or command. A worker's other requests keep the real time."""
+    token = _set_time.set(environment.get("HOLDOVER_NOW", ""))
+    try:
+        yield
+    finally:
+        _set_time.reset(token)
 
 
 def iso(time: float) -> str:

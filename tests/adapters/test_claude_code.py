@@ -9,10 +9,11 @@ import pytest
 from hosts import claude_code
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Moment, Transcript
+from plugin_core.events import Transcript
 from plugin_core.settings import Settings
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess
+from tests.support.parsing import Moment, parsed
 
 FIXTURES = Path(__file__).parent / "fixtures" / "claude_code"
 HOOKS = json.loads((FIXTURES / "hooks.json").read_text())
@@ -77,18 +78,18 @@ def send(core, name, transcript):
 
 @pytest.mark.parametrize("name", HOOKS)
 def test_each_payload_is_its_moment_and_subagents_and_finished_tasks_are_none(name):
-    event = claude_code.parse(HOOKS[name], Settings())
+    event = parsed(claude_code, HOOKS[name], Settings())
     assert (event and event.moment) == MOMENTS.get(name)
 
 
 def test_our_own_command_is_not_searched_for():
-    assert claude_code.parse(HOOKS["UserPromptSubmit.skill"], Settings()).prompt == ""
+    assert parsed(claude_code, HOOKS["UserPromptSubmit.skill"], Settings()).prompt == ""
 
 
 def test_an_unknown_source_is_a_start_and_a_missing_session_is_an_error():
-    assert claude_code.parse(HOOKS["SessionStart.startup"] | {"source": "new"}, Settings()).moment is Moment.START
+    assert parsed(claude_code, HOOKS["SessionStart.startup"] | {"source": "new"}, Settings()).moment is Moment.START
     with pytest.raises(HoldoverError, match="session_id"):
-        claude_code.parse(HOOKS["Stop"] | {"session_id": None}, Settings())
+        parsed(claude_code, HOOKS["Stop"] | {"session_id": None}, Settings())
 
 
 def test_the_answer_has_the_one_shape_that_reaches_the_model_even_before_there_is_a_transcript(core, home):

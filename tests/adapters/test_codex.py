@@ -16,9 +16,10 @@ from installers import codex as installer
 from installers.protocol import Context
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Moment, Transcript
+from plugin_core.events import Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
+from tests.support.parsing import Moment, parsed
 
 FIXTURES = Path(__file__).parent / "fixtures" / "codex"
 HOOKS = json.loads((FIXTURES / "hooks.json").read_text())
@@ -73,7 +74,7 @@ def injection(body):
 
 
 def parse(name, **changes):
-    return codex.parse(HOOKS[name] | changes, Settings())
+    return parsed(codex, HOOKS[name] | changes, Settings())
 
 
 @pytest.fixture

@@ -21,9 +21,10 @@ from installers import cursor as installer
 from installers.protocol import Context
 from installers.writer.formats import read_config
 from plugin_core import envelope
-from plugin_core.events import Moment, Transcript
+from plugin_core.events import Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
+from tests.support.parsing import Moment, parsed
 
 CHAT = "7d1c2f0e-5b7a-4c55-9e0d-3f6a8b1c9d24"
 IDE, OLD_IDE, CLI = "3.20.17", "3.12.17", "2026.09.10-3e2a980"
@@ -61,7 +62,7 @@ def payload(event, root="/home/user/project", version=IDE, **fields):
 
 
 def parse(*arguments, **fields):
-    return cursor.parse(payload(*arguments, **fields), Settings())
+    return parsed(cursor, payload(*arguments, **fields), Settings())
 
 
 def as_the_model_saw_it(step, call_keys):
@@ -328,7 +329,7 @@ def test_claude_codes_hook_stands_in_until_ours_are_installed(hook, holdover, co
 def test_a_hook_that_is_commented_out_is_not_installed(home):
     (home / ".cursor").mkdir()
     (home / ".cursor/hooks.json").write_text('{"hooks": {"stop": [\n// {"command": "py -m holdover.hook cursor"}\n]}}')
-    assert adapter_for("claude-code", payload("stop")).parse(payload("stop"), Settings()).moment is Moment.IDLE
+    assert parsed(adapter_for("claude-code", payload("stop")), payload("stop"), Settings()).moment is Moment.IDLE
     assert adapter_for("claude-code", {"hook_event_name": "Stop"}) is claude_code
 
 

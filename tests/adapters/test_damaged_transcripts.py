@@ -104,7 +104,7 @@ def test_a_damaged_line_is_named_once_and_the_others_are_captured(format, damage
 
 @each_format
 def test_damage_before_the_first_message_is_not_forgotten_when_one_comes(format, memory, home, monkeypatch):
-    monkeypatch.setattr(jsonl, "_STRETCH_BYTES", 1)
+    monkeypatch.setattr(jsonl, "_SEGMENT_BYTES", 1)
     append(format.begin(home), b"\0\0\0\n" + format.says("After."))
     capture(memory, format)
     assert memory.texts() == ["After."]

@@ -9,10 +9,11 @@ import pytest
 
 from hosts import hermes
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Moment, Transcript
+from plugin_core.events import Transcript
 from plugin_core.lifecycle.capture import Source, to_message
 from plugin_core.settings import Settings
 from tests.support.hermes_store import SUMMARY, HermesStore
+from tests.support.parsing import Moment, parsed
 
 AGAIN = [("user", "Again."), ("assistant", "Done.")]
 OPENING = [("user", "Start."), ("assistant", "Started.")]
@@ -219,7 +220,7 @@ def test_only_what_a_person_typed_is_captured_or_searched_for(store, content, ty
     store.exchange(content, "A reply.")
     assert Captured().sweep() == [("user", typed)] * bool(typed) + [("assistant", "A reply.")]
     if not content.startswith("\0"):
-        event = hermes.parse(payload(store, "prompt", prompt=content), Settings())
+        event = parsed(hermes, payload(store, "prompt", prompt=content), Settings())
         assert (event and event.prompt) == typed
 
 
@@ -228,7 +229,7 @@ def test_our_own_command_and_its_answer_are_left_out(store):
     store.exchange(ours, "You deploy on Fridays.")
     store.exchange("Again.", "Done.")
     assert Captured().sweep() == AGAIN
-    assert hermes.parse(payload(store, "prompt", prompt=ours), Settings()).prompt == ""
+    assert parsed(hermes, payload(store, "prompt", prompt=ours), Settings()).prompt == ""
 
 
 def test_a_summary_in_the_users_role_is_no_prompt(store):
@@ -260,7 +261,7 @@ def test_a_changed_format_is_never_silence(store):
     store.db.execute("ALTER TABLE messages RENAME TO events")
     with pytest.raises(HoldoverError, match=r"state\.db"):
         batches(store)
-    assert hermes.parse(payload(store, "prompt", prompt="Hello."), Settings()).moment is Moment.PROMPT
+    assert parsed(hermes, payload(store, "prompt", prompt="Hello."), Settings()).moment is Moment.PROMPT
 
 
 def test_every_profile_is_swept_even_if_one_is_damaged(home):
@@ -301,12 +302,12 @@ def test_hooks_tools_and_sweeps_admit_the_same_people(store, platform, user, key
     captured = Captured(gateway_users=("42", "slack:U7"))
     sent = payload(store, "idle", platform=platform, user_id=user, session_key=key)
     assert bool(captured.sweep()) is admitted
-    assert bool(hermes.parse(sent, captured.settings)) is admitted
+    assert bool(parsed(hermes, sent, captured.settings)) is admitted
     assert json.loads(hermes.render(sent, "", captured.settings))["admitted"] is admitted
 
 
 def test_later_releases_mark_cron_by_purpose(store):
-    assert hermes.parse(payload(store, "idle", purpose="cron"), Settings()) is None
+    assert parsed(hermes, payload(store, "idle", purpose="cron"), Settings()) is None
 
 
 def test_a_subagent_of_a_compacted_session_is_not_its_continuation(store):

@@ -11,6 +11,7 @@ from hosts import copilot
 from plugin_core.settings import Settings
 from plugin_core.util.times import iso
 from tests.support.in_process import InProcess
+from tests.support.parsing import parsed
 
 TIME = "2026-01-05T10:00:00Z"
 
@@ -152,7 +153,7 @@ def test_copilot_gets_the_brief_and_is_captured(memory, home):
 
 def test_copilots_prompt_is_added_to_and_otherwise_left_alone():
     payload = {"sessionId": "one", "prompt": "Why?", "transformedPrompt": "<now/> Why?"}
-    assert copilot.parse(payload, Settings()).prompt == "Why?"
+    assert parsed(copilot, payload, Settings()).prompt == "Why?"
     assert json.loads(copilot.render(payload, "Text", Settings())) == {
         "modifiedTransformedPrompt": "<now/> Why?\n\nText"
     }

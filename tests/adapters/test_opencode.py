@@ -14,9 +14,10 @@ from hosts.shared.skills import SKILLS, render_body
 from installers import opencode as installer
 from installers.protocol import Context
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Moment, Transcript
+from plugin_core.events import Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
+from tests.support.parsing import Moment, parsed
 
 FIXTURES = Path(__file__).parent / "fixtures" / "opencode"
 SESSIONS = {"1.19.5": "ses_d5459baabffeHUwy7jEQGIg73j", "2.2.5": "ses_d54587d33ffeC6qKcBoKlkz9t9"}
@@ -271,7 +272,9 @@ def test_a_damaged_database_does_not_hide_another_channels(unread, home):
     assert next(listed).path.name == "opencode-local.db"
     with pytest.raises(HoldoverError, match="cannot be read"):
         next(listed)
-    assert opencode.parse(payload("idle", unread.transcript.session), Settings()).transcript.path.stem.endswith("local")
+    assert parsed(opencode, payload("idle", unread.transcript.session), Settings()).transcript.path.stem.endswith(
+        "local"
+    )
 
 
 @only_2x
@@ -294,7 +297,7 @@ def test_a_locked_database_is_called_locked(unread):
 
 def test_the_payloads(unread):
     def parse(event, **fields):
-        return opencode.parse(payload(event, unread.transcript.session, **fields), Settings())
+        return parsed(opencode, payload(event, unread.transcript.session, **fields), Settings())
 
     assert (parse("start").moment, parse("start").replay) == (Moment.START, True)
     assert parse("compacted").moment is Moment.COMPACTED

@@ -7,13 +7,14 @@ from hosts.cursor.conversation import is_our_command as is_ours_in_cursor
 from hosts.gemini.transcript import typed_in as typed_in_gemini
 from hosts.shared import skills
 from plugin_core.settings import Settings
+from tests.support.parsing import parsed
 
 each_skill = pytest.mark.parametrize("skill", skills.SKILLS, ids=lambda skill: skill.name)
 
 
 def searched_in_claude_code(prompt):
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": prompt}
-    return claude_code.parse(payload, Settings()).prompt
+    return parsed(claude_code, payload, Settings()).prompt
 
 
 @each_skill

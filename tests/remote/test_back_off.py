@@ -7,11 +7,14 @@ import pytest
 
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.client.relay import Relay
-from plugin_core.events import Event, Moment
+from plugin_core.events import Prompt, Session
 from plugin_core.home import Home
+from plugin_core.lifecycle.handle import Hook
 from plugin_core.operations.call import Call
-from plugin_core.runtime import Memory
+from plugin_core.projects import Project
+from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
+from plugin_core.store.store import Store
 from tests.support.conversation import Conversation
 from tests.support.dripping import dripping
 from tests.support.processes import eventually
@@ -27,12 +30,12 @@ class Client:
         self.home, self.site, self.settings = home, site, Settings(server=site.url, token="any")
 
     def relay(self):
-        return Relay(Outbox(Home(self.home / ".holdover"), self.settings))
+        return Relay(Outbox(Store(Home(self.home / ".holdover"), self.settings), self.settings), self.settings)
 
     def prompt_reaches_server(self):
         before = len(self.site.requests)
-        event = Event(Moment.PROMPT, "codex", "s1", str(self.home), prompt="What about the deploy?")
-        self.relay().handle(event, self.settings, lambda capture: capture())
+        prompt = Prompt(Session("codex", "s1", str(self.home)), "What about the deploy?")
+        self.relay().answer(Hook([prompt], Project("shop"), True, True), self.settings, lambda write: write(), None)
         return len(self.site.requests) > before
 
 
@@ -99,7 +102,7 @@ def test_a_command_that_gets_through_ends_it(client):
     client.prompt_reaches_server()
     client.site.routes["/operations/stats"] = Answer({})
     relay = client.relay()
-    relay.operate(Call(Memory(relay.outbox, client.settings), client.settings, str(client.home)), "stats", {})
+    relay.operate(Call(Runtime(relay.outbox.store, client.settings), client.settings, str(client.home)), "stats", {})
     assert client.prompt_reaches_server()
 
 

@@ -4,6 +4,7 @@ from holdover.remote.client.outbox import Outbox
 from plugin_core.home import Home
 from plugin_core.records import Message
 from plugin_core.settings import load_settings
+from plugin_core.store.store import Store
 from tests.support.conversation import Conversation
 
 
@@ -24,7 +25,8 @@ def test_it_does_not_come_back_after_leaving_the_server(holdover, alice):
 
 def test_it_leaves_the_captures_that_the_server_refused(holdover, alice):
     holdover.configure(alice.config)
-    outbox = Outbox(Home(holdover.root), load_settings(Home(holdover.root), {}))
+    settings = load_settings(Home(holdover.root), {})
+    outbox = Outbox(Store(Home(holdover.root), settings), settings)
     texts = {"one": "The zanzibar deal closes soon.", "two": "Rename the logo."}
     outbox.add_messages([Message(name, "shop", "codex", name, "user", text, 1e9) for name, text in texts.items()])
     [capture] = outbox.waiting()

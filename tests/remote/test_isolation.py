@@ -2,7 +2,7 @@
 
 import pytest
 
-from holdover.remote.server.served import SERVED
+from plugin_core.operations.registry import SERVED
 
 QUESTION = "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?"
 ANSWER = "The export times out because it loads every row at once. Stream it in quokka batches of 750 rows."

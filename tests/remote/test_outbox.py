@@ -12,8 +12,9 @@ from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.operations.call import Call
 from plugin_core.records import Message
-from plugin_core.runtime import Memory
+from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
+from plugin_core.store.store import Store
 
 SETTINGS = Settings(server="http://127.0.0.1", token="any")
 
@@ -24,7 +25,7 @@ def stored():
 
 @pytest.fixture
 def outbox(tmp_path):
-    outbox = Outbox(Home(tmp_path / "client"), SETTINGS)
+    outbox = Outbox(Store(Home(tmp_path / "client"), SETTINGS), SETTINGS)
     for text in ("One.", "Two."):
         outbox.add_messages([Message(text, "shop", "codex", "s1", "user", text, 1e9)])
     return outbox
@@ -62,7 +63,9 @@ def test_a_capture_waits_until_the_server_says_that_it_has_it(status, text, outb
 @pytest.mark.parametrize(("status", "text"), [(400, '{"error": "Malformed."}'), (413, "Too large")])
 def test_what_follows_a_refused_capture_is_sent_before_a_forget(status, text, outbox, answering, tmp_path):
     requests = answering(httpx.Response(status, text=text), stored(), httpx.Response(200, json={}))
-    Relay(outbox).operate(Call(Memory(outbox, SETTINGS), SETTINGS, str(tmp_path)), "forget", {"session": "s1"})
+    Relay(outbox, SETTINGS).operate(
+        Call(Runtime(outbox.store, SETTINGS), SETTINGS, str(tmp_path)), "forget", {"session": "another"}
+    )
     assert [each.url.path for each in requests] == ["/captures", "/captures", "/operations/forget"]
     assert (outbox.waiting(), len(outbox.refused())) == ([], 1)
 
@@ -83,6 +86,6 @@ def test_the_queue_waits_out_the_rate_limit_and_a_hook_does_not(outbox, answerin
 
 def test_a_project_given_as_an_address_travels_without_its_password(outbox, answering, tmp_path):
     requests = answering(httpx.Response(200, json={}))
-    call = Call(Memory(outbox, SETTINGS), SETTINGS, str(tmp_path))
-    Relay(outbox).operate(call, "browse", {"project": "https://me:marzipan@example.com/acme/shop.git"})
+    call = Call(Runtime(outbox.store, SETTINGS), SETTINGS, str(tmp_path))
+    Relay(outbox, SETTINGS).operate(call, "browse", {"project": "https://me:marzipan@example.com/acme/shop.git"})
     assert json.loads(requests[0].content)["arguments"] == {"project": "example.com/acme/shop"}

@@ -5,10 +5,11 @@ from dataclasses import MISSING, fields
 
 import pytest
 
-from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, circumstances
-from holdover.remote.server.served import SERVED
-from plugin_core.events import Event, Moment
-from plugin_core.operations import OPERATIONS
+from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, from_wire, to_wire
+from plugin_core.events import Compacted, Compacting, ContextLost, Fork, Idle, Prompt, Resend, Session, Start
+from plugin_core.lifecycle.handle import Hook
+from plugin_core.operations.registry import OPERATIONS, SERVED
+from plugin_core.projects import Project
 from plugin_core.records import Message
 
 
@@ -16,12 +17,24 @@ def names(record):
     return {each.name for each in fields(record)}
 
 
-def test_every_field_of_an_event_is_sent_or_is_known_to_be_local():
-    only_for_capture = {"transcript", "entries", "unflushed", "aside"}
-    translated = {"moment", "host", "session", "cwd", "prompt"}
-    copied = circumstances(Event(Moment.IDLE, "host", "session", "")).keys()
-    assert names(Event) == only_for_capture | translated | copied
-    assert copied <= names(Happened)
+@pytest.mark.parametrize(
+    ("moment", "flags", "kinds"),
+    [
+        ("START", {}, [Start]),
+        ("START", {"replay": True}, [Resend]),
+        ("FORK", {}, [Fork]),
+        ("COMPACTING", {}, [Compacting]),
+        ("COMPACTED", {}, [Compacted]),
+        ("IDLE", {"closes": True}, [ContextLost, Idle]),
+        ("PROMPT", {"opens": True, "compacted_at": 5.0}, [Start, Compacted, Prompt]),
+        ("PROMPT", {"opens": True, "fleeting": True}, [ContextLost, Start, Prompt]),
+    ],
+)
+def test_events_cross_the_wire_as_the_first_release_spelled_them(moment, flags, kinds):
+    sent = Happened(moment, ("shop",), "codex", "s1", **flags)
+    events = from_wire(sent, Session("codex", "s1", ""))
+    assert list(map(type, events)) == kinds
+    assert to_wire(Hook(events, Project("shop"), True, True)) == sent
 
 
 def test_every_field_of_a_message_is_sent():
@@ -46,7 +59,7 @@ def test_no_field_is_required_that_the_first_release_may_leave_out(record, requi
 
 def test_the_only_open_arguments_of_a_served_operation_are_filters():
     """The server tells known arguments from a later release's by that."""
-    parameters = [each for name in SERVED for each in inspect.signature(OPERATIONS[name]).parameters.values()]
+    parameters = [each for name in SERVED for each in inspect.signature(OPERATIONS[name].run).parameters.values()]
     assert {each.name for each in parameters if each.kind is each.VAR_KEYWORD} == {"filters"}
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from plugin_core import envelope
 from plugin_core.records import Message
-from plugin_core.store.chunks import MAX_CHARACTERS, chunk_spans
+from plugin_core.store.catalog import MAX_CHARACTERS, chunk_spans
 from plugin_core.util.files import decode_text
-from plugin_core.util.jsonl import stretches_of
+from plugin_core.util.jsonl import segments_of
 from plugin_core.util.saved_text import decode
 from plugin_core.util.times import iso, parse_time
 from plugin_core.vault import front_matter, history
@@ -44,9 +44,9 @@ def test_a_rewritten_file_holds_the_new_text_and_an_unchanged_one_its_bytes(old,
 @given(rows, st.sampled_from(["\n", "\r\n", " \n\n", "\nnot json\n"]), st.integers(0, 300))
 def test_a_file_read_in_two_goes_gives_each_row_once(written, between, cut):
     data = "".join(json.dumps(row, ensure_ascii=False) + between for row in written).encode()
-    first = list(stretches_of(io.BytesIO(data[:cut])))
-    second = stretches_of(io.BytesIO(data), first[-1].position if first else "")
-    assert [row for stretch in (*first, *second) for row in stretch.rows] == written
+    first = list(segments_of(io.BytesIO(data[:cut])))
+    second = segments_of(io.BytesIO(data), first[-1].position if first else "")
+    assert [row for segment in (*first, *second) for row in segment.rows] == written
 
 
 @repeatable
@@ -70,8 +70,8 @@ def test_any_date_that_is_accepted_can_be_written_again(text):
 @given(st.text(min_size=1), st.text(), st.integers(0, 2**33), st.none() | st.integers(-255, 255))
 def test_any_message_survives_its_line_of_history(text, name, time, exit_code):
     message = Message("m1", name, name, name, "command", text, time, name, name, exit_code)
-    [stretch] = stretches_of(io.BytesIO(json.dumps(history.to_row(message), ensure_ascii=False).encode() + b"\n"))
-    assert list(map(history.from_row, stretch.rows)) == [message]
+    [segment] = segments_of(io.BytesIO(json.dumps(history.to_row(message), ensure_ascii=False).encode() + b"\n"))
+    assert list(map(history.from_row, segment.rows)) == [message]
 
 
 @repeatable

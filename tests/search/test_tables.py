@@ -2,7 +2,7 @@
 
 from plugin_core.search.index import tables
 from plugin_core.search.index.tables import Row, TextTable
-from plugin_core.search.query import Filter
+from plugin_core.store.queries import Filter
 
 
 def test_replaced_indexes_do_not_pile_up_in_memory_and_no_row_is_lost(tmp_path, monkeypatch):

@@ -1,14 +1,16 @@
 """The core without a worker, for tests whose subject is not search."""
 
 import json
+import operator
 import os
 import time
 import uuid
 
-from holdover.dispatch import answer_hook, read_transcript
+from holdover.backend import open_capture
+from holdover.dispatch import answer_hook
 from holdover.sweep import sweep
 from plugin_core.home import Home
-from plugin_core.lifecycle.handle import Means, handle
+from plugin_core.lifecycle.handle import answer, observe
 from plugin_core.projects import project_at
 from plugin_core.records import Note, derived_id
 from plugin_core.settings import load_settings
@@ -29,8 +31,9 @@ class InProcess(Holdover):
         return Store(Home(self.root), self.settings)
 
     def hook(self, host, payload):
-        def handle_here(event, settings):
-            return handle(event, Means(self.store, settings, read_transcript, lambda f: f()))
+        def handle_here(events, settings):
+            store = self.store
+            return answer(observe(events, open_capture(store, settings), operator.call), store, operator.call)
 
         def report(place, error):
             raise error

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from holdover.worker import client
 from plugin_core.home import Home
-from plugin_core.util.jsonl import read_stretches
+from plugin_core.util.jsonl import read_segments
 from tests.support.environment import clean_environment
 from tests.support.models import ensure_model
 
@@ -70,7 +70,7 @@ class Holdover:
     def messages(self):
         """Every line of history, read from the vault's own files."""
         paths = sorted(self.vault.glob("history/**/*.jsonl"))
-        return [row for path in paths for stretch in read_stretches(path) for row in stretch.rows]
+        return [row for path in paths for segment in read_segments(path) for row in segment.rows]
 
     def faults(self):
         from holdover.doctor import recorded_faults

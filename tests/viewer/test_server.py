@@ -7,9 +7,9 @@ from http.client import HTTPConnection
 
 import pytest
 
-from holdover.viewer.allowed import ARGUMENTS
 from holdover.viewer.server import MAX_REQUEST_BYTES
-from plugin_core.operations import OPERATIONS
+from plugin_core.operations.registry import OPERATIONS
+from plugin_core.operations.registry import VIEWER_ARGUMENTS as ARGUMENTS
 
 
 def send(port, path, body=None, headers=None):

@@ -1,14 +1,17 @@
 """This machine's part in forgetting on a server: its queue, its cursors, and the vault that it would go back to."""
 
+import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
+from typing import cast
 
 from holdover.remote.client.outbox import Outbox
 from plugin_core.operations.call import Call, Data
-from plugin_core.operations.selection import Selection
+from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.projects import ends_with
 from plugin_core.records import Item, Message
 from plugin_core.store.erase import erase
+from plugin_core.store.store import Store
 from plugin_core.store.traces import clear_traces
 from plugin_core.store.withholding import without_held_text
 from plugin_core.vault.tombstones import line_bans
@@ -16,30 +19,34 @@ from plugin_core.vault.tombstones import line_bans
 
 def forget_here_too(outbox: Outbox, call: Call, arguments: Data, answer: Data) -> Data:
     """The server's answer, with the items counted that never reached it. A server of release 0.1 sends no bans."""
-    bans, dry_run = set(answer.pop("bans", ())), bool(arguments.get("dry_run"))
-    is_selected = _selector(call, arguments)
+    bans, dry_run = set(answer.get("bans", ())), bool(arguments.get("dry_run"))
+    store, is_selected = outbox.store, _selector(call, arguments)
     unsent = outbox.take_out(lambda item: is_selected(item) or not bans.isdisjoint(_bans_of(item)), dry_run)
     bans |= {ban for item in unsent for ban in _bans_of(item)}
     if bans and not dry_run:
-        outbox.refresh()
-        erase(outbox, [item for item in _own_items(outbox) if not bans.isdisjoint(_bans_of(item))], sorted(bans))
-        clear_traces(outbox.state, outbox.catalog, unsent)
+        store.refresh()
+        erase(store, [item for item in _own_items(store) if not bans.isdisjoint(_bans_of(item))], sorted(bans))
+        clear_traces(store.state, store.catalog, unsent)
         # The bans do not tell which tasks were planned in those sessions, so the cursors give up all of theirs.
-        sessions = {arguments.get("session"), *(each["session"] for each in answer["forgotten"])}
-        outbox.state.change_cursors(lambda session, cursor: without_held_text(cursor, lambda _: session in sessions))
-        outbox.state.vacuum()
-        outbox.drop_search_tables()
-    return answer | {"total_count": answer["total_count"] + len(unsent)}
+        sessions = {arguments.get("session"), *(each["session"] for each in answer.get("forgotten", ()))}
+        store.state.change_cursors(lambda session, cursor: without_held_text(cursor, lambda _: session in sessions))
+        store.state.vacuum()
+        if store.catalog.mark("purge"):  # Nothing purges the search tables here. Leaving the server builds them again.
+            for folder in (*store.home.index.glob("texts-*"), *store.home.index.glob("vectors-*")):
+                shutil.rmtree(folder, ignore_errors=True)
+            store.catalog.vacuum()
+            store.catalog.set_mark("purge", None)
+    return answer | {"total_count": answer.get("total_count", 0) + len(unsent)} if unsent else answer
 
 
 def _bans_of(item: Item) -> set[str]:
     return {item.likeness} if isinstance(item, Message) else line_bans(item) if item.imported_from else set()
 
 
-def _own_items(outbox: Outbox) -> Iterator[Item]:
+def _own_items(store: Store) -> Iterator[Item]:
     """What was captured before the server was set."""
-    yield from outbox.catalog.notes()
-    for messages in outbox.catalog.all_sessions():
+    yield from store.catalog.notes()
+    for messages in store.catalog.all_sessions():
         yield from messages
 
 
@@ -47,15 +54,12 @@ def _selector(call: Call, arguments: Data) -> Callable[[Item], bool]:
     """The same choice that the server made, for items that it has not got. Those have no ids that anyone has seen."""
     if ids := arguments.get("ids"):
         return lambda item: item.session in ids
-    selection = Selection(**{each.name: arguments[each.name] for each in fields(Selection) if each.name in arguments})
-    anywhere = selection.all_projects or (selection.session and not selection.project)
-    filter = replace(selection.filter(call), projects=())
-    names = call.project(selection.project).names
+    filters = cast(Filters, {name: arguments[name] for name in arguments.keys() & Filters.__optional_keys__})
+    anywhere = filters.get("all_projects") or (filters.get("session") and not filters.get("project"))
+    filter, names = replace(filter_for(call, filters), projects=()), call.project(filters.get("project")).names
 
     def is_selected(item: Item) -> bool:
         in_project = anywhere or any(ends_with(item.project, name) for name in names)
-        return (
-            bool(in_project) and filter.admits(item.project, item.host, item.kind, item.time) and selection.admits(item)
-        )
+        return bool(in_project) and filter.admits_item(item)
 
     return is_selected

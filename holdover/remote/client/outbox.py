@@ -1,11 +1,10 @@
 """Where capture goes when there is a server: a queue of requests on disk, redacted and owner-only."""
 
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import fields, replace
+from dataclasses import fields
 from itertools import chain
 from pathlib import Path
 
@@ -13,11 +12,8 @@ from filelock import FileLock
 
 from holdover.remote.protocol import Captured, SentMessage, SentNote, encoded
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Transcript
-from plugin_core.home import Home
 from plugin_core.records import Item, Message, Note, derived_id
 from plugin_core.settings import Settings
-from plugin_core.store.state import Reading, State
 from plugin_core.store.store import Store
 from plugin_core.util.files import replace_file
 
@@ -25,22 +21,16 @@ _BATCH_CHARACTERS = 200_000
 _SEND_SECONDS = 60.0
 
 
-def open_store(home: Home, settings: Settings) -> Store:
-    """The place to capture into."""
-    return Outbox(home, settings) if settings.server else Store(home, settings)
-
-
-class Outbox(Store):
+class Outbox:
     """What was paused or forgotten on this machine stays out, as it would of the local vault."""
 
-    def __init__(self, home: Home, settings: Settings) -> None:
-        super().__init__(home, settings)
-        destination = derived_id("", settings.server.rstrip("/"))  # What was meant for one server goes to no other.
-        self.folder = home.root / "outbox" / destination
-        self.state = _StateFor(destination, home.state)
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store = store
+        self.name = derived_id("", settings.server.rstrip("/"))  # What was meant for one server goes to no other.
+        self.folder = store.home.root / "outbox" / self.name
 
     def add_messages(self, messages: Sequence[Message]) -> list[Message]:
-        forgotten = self.tombstones.ids()
+        forgotten = self.store.tombstones.ids()
         wanted = [each for each in messages if forgotten.isdisjoint(each.identities)]
         for batch in _batches(wanted):
             self._queue(Captured(messages=batch))
@@ -96,36 +86,11 @@ class Outbox(Store):
                     path.unlink()
         return taken
 
-    def drop_search_tables(self) -> None:
-        """Nothing here purges them while a server is in use. They are built again if the person leaves it."""
-        if self.catalog.mark("purge"):
-            for folder in (*self.home.index.glob("texts-*"), *self.home.index.glob("vectors-*")):
-                shutil.rmtree(folder, ignore_errors=True)
-            self.catalog.vacuum()
-            self.catalog.set_mark("purge", None)
-
     def _drain_lock(self) -> AbstractContextManager[object]:
-        return FileLock(self.home.run / "drain.lock", mode=0o600).acquire(poll_interval=0.01)
+        return FileLock(self.store.home.run / "drain.lock", mode=0o600).acquire(poll_interval=0.01)
 
     def _queue(self, captured: Captured) -> None:
         replace_file(self.folder / f"{time.time_ns():020}-{os.urandom(4).hex()}.json", encoded(captured))
-
-
-class _StateFor(State):
-    """Read positions of a server's own, so that it and the local vault each get a transcript from its start."""
-
-    def __init__(self, destination: str, path: Path) -> None:
-        super().__init__(path)
-        self._destination = destination
-
-    def reading(self, transcript: Transcript) -> Reading:
-        return super().reading(self._renamed(transcript))
-
-    def save_reading(self, transcript: Transcript, reading: Reading) -> None:
-        super().save_reading(self._renamed(transcript), reading)
-
-    def _renamed(self, transcript: Transcript) -> Transcript:
-        return replace(transcript, host=f"{transcript.host} to {self._destination}")
 
 
 def _item_of(sent: object) -> Item:

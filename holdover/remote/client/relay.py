@@ -4,29 +4,27 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
-from holdover.dispatch import read_transcript
 from holdover.remote.client.back_off import FIRST_SECONDS, BackOff
 from holdover.remote.client.connection import ServerFailed, send
 from holdover.remote.client.forget import forget_here_too
 from holdover.remote.client.outbox import Outbox
-from holdover.remote.protocol import Asked, Happened, circumstances, encoded
+from holdover.remote.protocol import Asked, encoded, to_wire
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Event, Moment
-from plugin_core.lifecycle.handle import Means, handle
+from plugin_core.events import Prompt
+from plugin_core.lifecycle.handle import Hook, RunWrite, first
 from plugin_core.operations.call import Call, Data
-from plugin_core.projects import names_a_folder, normalise_remote, project_at
-from plugin_core.recall.pipeline import searchable
+from plugin_core.operations.status import where
+from plugin_core.projects import names_a_folder, normalise_remote
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context
-from plugin_core.store.withholding import Withholding
 
 _MOMENT_SECONDS = 2.0
 _DRAIN_SECONDS = 1.0
+_RETRY_SECONDS = 5.0
 _QUICK_REFUSAL_SECONDS = 0.5
 """A refusal that comes this soon keeps nobody waiting, so hooks go on asking and notice at once when it ends."""
 _OPERATION_SECONDS = 180.0
@@ -34,23 +32,36 @@ _NOT_PROSE = ("id", "ids", "session", "project", "base64")
 
 
 class Relay:
-    def __init__(self, outbox: Outbox) -> None:
-        self.outbox = outbox
-        self._back_off = BackOff(outbox.home.run / f"back-off-{outbox.folder.name}")
+    """The backend for a server. It loads neither LanceDB nor a model, and sends the queue when it can."""
 
-    def handle(self, event: Event, settings: Settings, capturing: Callable[[Callable[[], object]], None]) -> str:
-        """Like the core's `handle`. Without the server, the event is still captured, and the answer is silence."""
-        capture_only = replace(settings, recall=False, remember_patterns=())  # The server makes the requested notes.
-        handle(event, Means(self.outbox, capture_only, read_transcript, capturing))
+    def __init__(self, outbox: Outbox, settings: Settings) -> None:
+        self.outbox = outbox
+        self._latest_settings = settings  # A new token should also send what the old one could not.
+        self._back_off = BackOff(outbox.store.home.run / f"back-off-{outbox.name}")
+
+    def start(self, survived: Callable[[], None]) -> None:
+        def repeat(work: Callable[[Settings], None]) -> None:
+            while True:
+                work(self._latest_settings)
+                time.sleep(_RETRY_SECONDS)
+
+        survived()
+        for work in (self.drain_quietly, self.check_before_hooks_return):  # A slow server can hold up the first.
+            threading.Thread(target=repeat, args=(work,), daemon=True).start()
+
+    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> str:
+        """Without the server, the answer is silence."""
+        self._latest_settings = settings if settings.token else self._latest_settings
         if self._back_off.seconds_left():
             return ""
-        if event.moment is not Moment.PROMPT and self.outbox.waiting():
+        if not first(Prompt, hook.events) and self.outbox.waiting():
             # A brief or a checkpoint should know of what was just said.
             draining = threading.Thread(target=self.drain_quietly, args=(settings,), daemon=True)
             draining.start()
             draining.join(_DRAIN_SECONDS)
-        context = self.outbox.state.context(event.host, event.session) or Context(event.host, event.session, event.cwd)
-        happened, asked_at = encoded(self._happened(event, context, settings)), time.monotonic()
+        state, session = self.outbox.store.state, hook.events[0].session
+        context = Context(session.host, session.id, session.cwd)
+        happened, asked_at = encoded(to_wire(hook, shown=state.shown(context))), time.monotonic()
         try:
             answer = send(settings, "/moments", happened, _MOMENT_SECONDS)
             if "text" not in answer:
@@ -58,10 +69,10 @@ class Relay:
         except HoldoverError as error:
             if _calls_for_back_off(error, asked_at):
                 self._back_off.begin()
-            report_fault(self.outbox, "server", error)
+            report_fault(self.outbox.store, "server", error)
             return ""
         self._back_off.end()
-        self.outbox.state.clear_shown(context)  # From here on the server keeps track of these.
+        state.clear_shown(context)  # From here on the server keeps track of these.
         return str(answer["text"])
 
     def check_before_hooks_return(self, settings: Settings) -> None:
@@ -76,11 +87,15 @@ class Relay:
 
     def drain_quietly(self, settings: Settings) -> None:
         try:
-            self.outbox.drain(settings)
+            if self.outbox.waiting():
+                self.outbox.drain(settings)
         except (HoldoverError, OSError) as error:
-            report_fault(self.outbox, "server", error)
+            report_fault(self.outbox.store, "server", error)
 
     def operate(self, call: Call, operation: str, arguments: Data) -> Data:
+        if operation == "where":
+            return dict(where(call))
+        self._latest_settings = call.settings if call.settings.token else self._latest_settings
         project, given = call.project(), arguments.get("project") or ""
         if names_a_folder(given):
             project = call.project(given)
@@ -99,22 +114,6 @@ class Relay:
         if time.monotonic() - asked_at < _MOMENT_SECONDS:
             self._back_off.end()
         return forget_here_too(self.outbox, call, arguments, answer) if operation == "forget" else answer
-
-    def _happened(self, event: Event, context: Context, settings: Settings) -> Happened:
-        project = project_at(context.folder, settings)
-        recalls = settings.recalls(project.tables)
-        withholding = Withholding(self.outbox.state, event.host, event.session)
-        return Happened(
-            event.moment.name,
-            project.names,
-            event.host,
-            event.session,
-            withholding.hide_private(searchable(event.prompt)) if recalls else "",
-            shown=tuple(self.outbox.state.shown(context)),
-            recalls=recalls,
-            captures=settings.captures(project.tables),
-            **circumstances(event),
-        )
 
 
 def _calls_for_back_off(error: HoldoverError, asked_at: float) -> bool:

@@ -98,5 +98,5 @@ def _carefully(served: Served, work: Callable[[], Data]) -> Data:
     except HoldoverError as error:
         raise HoldoverError(str(error).replace(str(served.store.home.root.parent), "…")) from error
     except Exception as error:
-        served.memory.report("server", error)
+        served.runtime.report("server", error)
         raise Failure("The server could not do that. Its owner can see why with `holdover doctor`.") from error

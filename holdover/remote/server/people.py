@@ -4,15 +4,14 @@ Alice's projects and sessions are filed as `@alice/NAME`, her global notes as `@
 `@shared/NAME`. What a client calls a project is only ever a name here: no path on this machine is looked at.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from plugin_core.operations.call import LIVE_SECONDS, Call, Data
+from plugin_core.operations.call import LIVE_SECONDS, Call
 from plugin_core.projects import Project, normalise_remote, whole_name
 from plugin_core.records import GLOBAL, SHARED, Item, Message, Note
-from plugin_core.store.catalog import IN_LIST
+from plugin_core.store import queries
 from plugin_core.store.state import Context
 from plugin_core.util.text import one_line, printable
 from plugin_core.vault.tombstones import line_bans
@@ -86,7 +85,7 @@ class PersonalCall(Call):
         known = {each.partition("/")[2] for each in (*self.projects(), *self.person.shared)}
         return self.person.project([whole_name(normalise_remote(given) or given, sorted(known))])
 
-    def bans_for_caller(self, forgotten: Sequence[Item]) -> Data:
+    def bans_for_caller(self, forgotten: Sequence[Item]) -> list[str]:
         """Worked out from the names that the person's machine uses. Others' messages are in no file there."""
         bans: set[str] = set()
         for item in forgotten:
@@ -94,26 +93,18 @@ class PersonalCall(Call):
                 bans.add(replace(item, session=self.person.as_known(item.session, "session")).likeness)
             elif isinstance(item, Note) and item.imported_from:
                 bans |= line_bans(replace(item, project=GLOBAL))
-        return {"bans": sorted(bans)}
+        return sorted(bans)
 
     def session(self) -> Context | None:
         live = (each for each in self.store.state.recent_contexts(LIVE_SECONDS) if self.person.owns(each.session))
         return next((each for each in live if self.host in ("", each.host) and each.folder == self.here.name), None)
-
-    def newest_chunk(self, of: str | None = None) -> tuple[str | None, int]:
-        """Its item's id and its key. It is that item's, or if that is gone, the last of all that the person sees."""
-        chunks = f"SELECT id, chunks.key FROM chunks CROSS JOIN items ON items.key = item WHERE project {IN_LIST}"
-        last, db, visible = "ORDER BY chunks.key DESC LIMIT 1", self.catalog.db, json.dumps(self.projects())
-        rows = db.rows(f"{chunks} AND item = (SELECT key FROM items WHERE id = ?) {last}", visible, of)
-        id, key = (rows or db.rows(f"{chunks} {last}", visible) or [(None, 0)])[0]
-        return id, key
 
     def as_filed(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments, with any of this person's sessions under the name that the store has for it."""
 
         def filed(name: Any) -> Any:
             session = self.person.own(str(name))
-            return session if self.catalog.db.value("SELECT 1 FROM sessions WHERE session = ?", session) else name
+            return session if queries.first_messages(self.catalog, session) else name
 
         renamed = {key: filed(arguments[key]) for key in ("id", "session") if arguments.get(key)}
         return arguments | renamed | ({"ids": [filed(id) for id in arguments["ids"]]} if "ids" in arguments else {})

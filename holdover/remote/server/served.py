@@ -4,38 +4,33 @@ import inspect
 import os
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import cast
 
 from holdover import __version__
-from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, circumstances
+from holdover.remote.protocol import MOMENTS, Asked, Captured, Happened, SentMessage, SentNote, from_wire
 from holdover.remote.server.people import Person, PersonalCall
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Entry, Event, Moment, Role
+from plugin_core.events import Entry, Role, Session
 from plugin_core.home import Home, ServedHome
-from plugin_core.lifecycle.capture import Source, capture_entries
-from plugin_core.lifecycle.handle import Means, handle
-from plugin_core.operations import OPERATIONS
+from plugin_core.lifecycle.capture import Capture, Source, capture_entries
+from plugin_core.lifecycle.handle import Hook, answer, context_after
 from plugin_core.operations.call import Data
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
-from plugin_core.operations.selection import Selection
+from plugin_core.operations.registry import OPERATIONS, SERVED
+from plugin_core.operations.selection import Filters
+from plugin_core.recall.pipeline import searchable
 from plugin_core.records import KINDS, Note, derived_id
 from plugin_core.redaction import redact
-from plugin_core.runtime import Memory
+from plugin_core.runtime import Runtime
 from plugin_core.search.index.shared import SharedIndex
 from plugin_core.settings import Settings, load_settings
+from plugin_core.store import chunks
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.vault.tombstones import without_banned_lines
 
-# An operation is listed once it is known to show nothing that `Call.sees` rules out. None here spends the owner's key.
-SERVED = (
-    *("recall", "read", "browse", "sessions", "explore", "graph", "tend", "why", "stats"),
-    *("remember", "revise", "attach", "keep_document", "forget"),
-    *("name_thread", "list_threads", "continue_thread", "leave_thread"),
-)
 _ABOUT_THE_SERVER: dict[str, Data] = {
     "read": {"file": ""},
     "stats": {"bytes": {"vault": 0, "index": 0, "models": 0}, "llm": None},
@@ -47,16 +42,16 @@ class Served:
     def __init__(self, home: Home) -> None:
         self._home = home
         settings = self.settings()
-        self.memory = Memory(Store(ServedHome.within(home), settings), settings)
-        self.store = self.memory.store
+        self.runtime = Runtime(Store(ServedHome.within(home), settings), settings)
+        self.store = self.runtime.store
         try:
             self.index = SharedIndex(self.store, settings.index_store)
         except Exception as error:
             raise HoldoverError(redact(f"The index cannot be opened: {error}")) from error
         self.store.refresh()
         self.store.state.prune()
-        self.memory.load(lambda: None, self.index)
-        following = (self.memory.engine().upkeep, self.memory.report)
+        self.runtime.load(lambda: None, self.index)
+        following = (self.runtime.engine().upkeep, self.runtime.report)
         threading.Thread(target=self.index.keep_in_step, args=following, name="sharing", daemon=True).start()
 
     def settings(self) -> Settings:
@@ -68,9 +63,9 @@ class Served:
         return {
             "version": __version__,
             "person": name,
-            "writes_index": self.index.shelf.writes,
-            "by_meaning": not self.memory.model_problem,
-            "index_held_up": bool(self.memory.engine().upkeep.failure),
+            "writes_index": self.index.storage.writes,
+            "by_meaning": not self.runtime.model_problem,
+            "index_held_up": bool(self.runtime.engine().upkeep.failure),
         }
 
     def operate(self, name: str, operation: str, asked: Asked) -> Data:
@@ -79,27 +74,22 @@ class Served:
         if operation not in (*SERVED, "settle"):
             raise HoldoverError(f"A server does not offer {checked_line(operation)}.")
         here = person.project(asked.project)
-        call = PersonalCall(self.memory, settings, "", checked_line(asked.host), person=person, here=here)
+        call = PersonalCall(self.runtime, settings, "", checked_line(asked.host), person=person, here=here)
         if operation == "settle":
             return self._settle(call, float(asked.arguments.get("seconds", 0)), asked.arguments.get("through"))
-        result = OPERATIONS[operation](call, **call.as_filed(_understood(operation, asked.arguments)))
+        result = OPERATIONS[operation].run(call, **call.as_filed(_understood(operation, asked.arguments)))
         return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
 
     def answer(self, name: str, happened: Happened) -> Data:
-        if happened.moment not in Moment.__members__:
+        if happened.moment not in MOMENTS:
             return {"text": ""}
-        settings = replace(self.settings(), capture=happened.captures, recall=happened.recalls)
-        person = Person(name, settings.shared_projects)
-        project, session = person.project(happened.project), person.own(happened.session)
-        moment, host = Moment[happened.moment], checked_line(happened.host)
-        event = Event(moment, host, session, project.name, prompt=happened.prompt, **circumstances(happened))
-
-        def at_once(work: Callable[[], object]) -> None:
-            work()
-
-        self.store.state.mark_shown(Context(event.host, session, ""), happened.shown)
-        means = Means(self.store, settings, lambda *_: iter(()), at_once, self.memory.engine, project)
-        return {"text": handle(event, means)}
+        person = Person(name, self.settings().shared_projects)
+        project = person.project(happened.project)
+        events = from_wire(happened, Session(checked_line(happened.host), person.own(happened.session), project.name))
+        context = context_after(events, self.store.state)
+        self.store.state.mark_shown(context, () if happened.fleeting or happened.closes else happened.shown)
+        hook = Hook(events, project, happened.recalls, happened.captures, searchable(happened.prompt))
+        return {"text": answer(hook, self.store, lambda write: write(), self.runtime.engine)}
 
     def take_in(self, name: str, captured: Captured) -> Data:
         settings = self.settings()
@@ -107,21 +97,21 @@ class Served:
         for source, messages in groupby(captured.messages, lambda each: _source_of(each, person)):
             entries = [_entry_of(each, person) for each in messages]
             live = self.store.state.context(source.host, source.session) or Context(source.host, source.session, "")
-            added += capture_entries(self.store, settings, source, entries, live)
+            added += capture_entries(Capture(self.store, settings), source, entries, live)
         for note in (_note_of(each, person) for each in captured.notes):
             with self.store.locked():
                 text = without_banned_lines(note, forgotten := self.store.tombstones.ids())
                 if text and not self.store.catalog.get(note.id) and note.id not in forgotten:
                     self.store.add_note(replace(note, text=text))
                     added += 1
-        self.memory.changed()
+        self.runtime.changed()
         return {"added": added}
 
     def _settle(self, call: PersonalCall, seconds: float, through: str | None) -> Data:
         """Like the operation of that name. Its "newest" is an id, since a key would count what others have stored."""
-        upkeep = self.memory.engine().upkeep
+        upkeep = self.runtime.engine().upkeep
         deadline = time.monotonic() + min(seconds, _LONGEST_WAIT_SECONDS)
-        newest, key = call.newest_chunk(through)
+        newest, key = chunks.newest_in(call.catalog, call.projects(), through)
         self.index.awaited = key
 
         def settled() -> bool:
@@ -134,17 +124,17 @@ class Served:
             "newest": newest,
             "chunks": 0,
             "waiting": 0,
-            "model_problem": "The server has no model." if self.memory.model_problem else None,
+            "model_problem": "The server has no model." if self.runtime.model_problem else None,
             "index_problem": "the server's owner can see why with `holdover doctor`." if upkeep.failure else None,
         }
 
 
 def _understood(operation: str, arguments: Data) -> Data:
     """Without a later release's unused arguments. One in use is refused: `forget` less a filter would take too much."""
-    _, *parameters = inspect.signature(OPERATIONS[operation]).parameters.values()
+    _, *parameters = inspect.signature(OPERATIONS[operation].run).parameters.values()
     known = {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
     if any(each.kind is each.VAR_KEYWORD for each in parameters):
-        known |= {each.name for each in fields(Selection)}
+        known |= Filters.__optional_keys__
     if unknown := next((name for name, value in arguments.items() if value and name not in known), None):
         raise HoldoverError(
             f"The server runs holdover {__version__}, whose {operation} has no `{checked_line(unknown)}`. "

@@ -1,24 +1,25 @@
-"""LanceDB, kept in step with the catalog. Text goes in at once; vectors follow, newest first."""
+"""LanceDB, kept in step with the catalog. Text goes in at once; vectors follow, newest first.
 
-import json
+Each vector is stored with a hash of its passage, in a table named after its model. A catalog that is built anew numbers
+its chunks differently and gets new tables, which take over the old ones' vectors by those hashes.
+"""
+
 import secrets
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
-from pathlib import Path
 
 import numpy as np
 
 from plugin_core.records import Message, derived_id
-from plugin_core.search.index.tables import Row, Shelf, Table, TextTable, VectorTable
+from plugin_core.search.index.tables import Row, Storage, Table, TextTable, VectorTable
 from plugin_core.search.models.embedder import Embedder, Vectors
-from plugin_core.search.query import Filter
-from plugin_core.store.catalog import ALL_CHUNKS, IN_LIST, Catalog
-from plugin_core.store.passages import passages
+from plugin_core.store import chunks
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.chunks import passages
+from plugin_core.store.queries import Filter
 
-_ROW = "SELECT chunks.key, project, host, kind, items.time"
-_CHUNKS = "chunks JOIN items ON items.key = item"
 _TEXTS_AT_ONCE = 20_000
 _VECTORS_AT_ONCE = 128
 _FEWEST_VECTORS = 16
@@ -26,13 +27,16 @@ _FEWEST_VECTORS = 16
 
 
 class Index:
-    def __init__(self, catalog: Catalog, shelf: Shelf | None = None) -> None:
+    def __init__(self, catalog: Catalog, storage: Storage | None = None) -> None:
         self.catalog = catalog
-        self.shelf = shelf or Shelf()
+        self.storage = storage or Storage()
         # Chunk keys mean nothing to another catalog, so each catalog has tables of its own.
         self._generation = catalog.mark("generation") or secrets.token_hex(4)
         catalog.set_mark("generation", self._generation)
-        self.texts = TextTable(self._folder_for("texts", ""), self.shelf)
+        self._folder = catalog.db.path.parent
+        self.texts = TextTable(self._folder / f"texts-{derived_id('', self._generation, '')}", self.storage)
+        self._drop_folders("texts", [self.texts])
+        self._earlier_vectors: list[VectorTable] = []
         self.vectors: VectorTable | None = None
         self.awaited = 0
         """Somebody waits for the chunks up to this key."""
@@ -47,7 +51,12 @@ class Index:
         return [self.texts] if self.vectors is None else [self.texts, self.vectors]
 
     def use_model(self, name: str) -> None:
-        vectors = VectorTable(self._folder_for("vectors", name), self.shelf)
+        prefix = f"vectors-{derived_id('', name)}-"
+        vectors = VectorTable(self._folder / (prefix + self._generation), self.storage)
+        of_release_0_1 = f"vectors-{derived_id('', self._generation, name)}"
+        earlier = {*self._folder.glob(f"{prefix}*"), *self._folder.glob(of_release_0_1)} - {vectors.folder}
+        self._earlier_vectors = [VectorTable(folder, self.storage) for folder in earlier if self.storage.writes]
+        self._drop_folders("vectors", [vectors, *self._earlier_vectors])
         try:
             self._set_note_vectors(vectors.of_notes())
         except Exception:  # Damaged.
@@ -63,15 +72,12 @@ class Index:
                 self.catalog.set_mark("texts", 0)
                 table.reset()
         else:
-            self.catalog.queue_all_for_embedding()
+            chunks.queue_all_for_embedding(self.catalog)
             table.reset()
             self._set_note_vectors({})
 
-    def chunk_count(self) -> int:
-        return int(self.catalog.db.value("SELECT chunks FROM terms WHERE term = ?", ALL_CHUNKS) or 0)
-
     def newest_chunk(self) -> int:
-        return int(self.catalog.db.value("SELECT max(key) FROM chunks") or 0)
+        return chunks.newest_key(self.catalog)
 
     def last_text(self) -> int:
         """The key of the last chunk that a search by keyword can find."""
@@ -82,19 +88,14 @@ class Index:
 
     def has_reached(self, key: int, by_meaning: bool) -> bool:
         """Whether every chunk up to that one can be found, whatever has come since."""
-        lacks_vectors = by_meaning and self.catalog.db.value("SELECT 1 FROM unembedded WHERE key <= ? LIMIT 1", key)
-        return self.last_text() >= key and not lacks_vectors
-
-    def vectors_waiting(self) -> int:
-        return int(self.catalog.db.value("SELECT count(*) FROM unembedded"))
+        return self.last_text() >= key and not (by_meaning and chunks.oldest_unembedded(self.catalog) <= key)
 
     def add_texts(self, patience: float = -1) -> bool:
         """Add the next batch, if there is one. `patience` bounds the wait for another thread that is adding."""
         if not self.texts_waiting() or not self._adding_texts.acquire(timeout=patience):
             return False
         try:
-            sql = f"{_ROW}, terms FROM {_CHUNKS} WHERE chunks.key > ? ORDER BY chunks.key LIMIT {_TEXTS_AT_ONCE}"
-            if rows := self.catalog.db.rows(sql, self.last_text()):
+            if rows := chunks.index_rows_after(self.catalog, self.last_text(), _TEXTS_AT_ONCE):
                 self.texts.add([Row(*row[:-1]) for row in rows], [row[-1] for row in rows])
                 self.catalog.set_mark("texts", rows[-1][0])
             return bool(rows)
@@ -105,9 +106,12 @@ class Index:
         """Embed the next batch, if there is one. `interrupted` may block, to let a prompt have the processor."""
         texts = passages(self.catalog, keys := self._next_to_embed())
         if not keys or self.vectors is None:
+            if self.catalog.mark("vault") and self.catalog.mark("notes"):  # It has read the whole vault.
+                self._drop_earlier_vectors()
             return False
-        keys, step = [key for key in keys if key in texts], 1 if embedder.is_local else _VECTORS_AT_ONCE
-        made: dict[int, Vectors] = {}
+        made = {key: vector for table in self._earlier_vectors for key, vector in table.vectors_of(texts).items()}
+        keys = [key for key in keys if key in texts and key not in made]
+        step = 1 if embedder.is_local else _VECTORS_AT_ONCE
         for start in range(0, len(keys), step):
             some = keys[start : start + step]
             made.update(zip(some, embedder.documents([texts[key] for key in some]), strict=True))
@@ -117,37 +121,37 @@ class Index:
         return True
 
     def store_vectors(self, made: dict[int, Vectors]) -> None:
-        listed = json.dumps(list(made))
-        rows = [Row(*row) for row in self.catalog.db.rows(f"{_ROW} FROM {_CHUNKS} WHERE chunks.key {IN_LIST}", listed)]
+        texts = passages(self.catalog, list(made))
+        rows = [Row(*row[:-1]) for row in chunks.index_rows(self.catalog, texts)]
         if rows and self.vectors is not None:
-            self.vectors.add(rows, np.array([made[row.key] for row in rows]))
+            self.vectors.add(rows, np.array([made[row.key] for row in rows]), [texts[row.key] for row in rows])
             if notes := {row.key: made[row.key] for row in rows if row.kind != Message.kind}:
                 self._set_note_vectors(self._note_vectors | notes)
-            self.catalog.db.run(f"DELETE FROM unembedded WHERE key {IN_LIST}", listed)
+            chunks.take_off_queue(self.catalog, "unembedded", made)
 
     def remove_dead(self) -> bool:
         """Delete the rows of chunks that the catalog no longer has. Searches pass over them until then."""
-        keys = self.catalog.db.column("SELECT key FROM dead LIMIT 5000")
+        keys = chunks.removed(self.catalog, 5_000)
         if keys:
             for table in self.tables:
                 table.delete(keys)
             dead = set(keys)
             self._set_note_vectors({key: each for key, each in self._note_vectors.items() if key not in dead})
-            self.catalog.db.run(f"DELETE FROM dead WHERE key {IN_LIST}", json.dumps(keys))
+            chunks.take_off_queue(self.catalog, "dead", keys)
         return bool(keys)
 
     def purge(self) -> bool:
         """After something was forgotten, leave no trace of it in any index file."""
         request = self.catalog.mark("purge")
-        if not request or self.catalog.db.value("SELECT 1 FROM dead"):
+        if not request or chunks.removed(self.catalog, 1):
             return False
         with self._adding_texts:
             for table in self.tables:
                 table.upkeep(grace=0, purge=True)
-        if self.vectors is None:
-            self._drop_folders("vectors")
+        self._drop_earlier_vectors()
+        self._drop_folders("vectors", self.tables)
         self.catalog.vacuum()
-        self.catalog.db.run("DELETE FROM marks WHERE name = 'purge' AND value = ?", request)
+        self.catalog.clear_mark("purge", request)
         return True
 
     def nearest_history(self, vector: Vectors, filter: Filter, limit: int) -> dict[int, float]:
@@ -166,10 +170,9 @@ class Index:
 
     def _next_to_embed(self) -> list[int]:
         """Newest first, in turns with those that a command waits for, which a stream of new ones would starve."""
-        order = f"ORDER BY time DESC, key DESC LIMIT {_VECTORS_AT_ONCE}"
-        keys = self.catalog.db.column(f"SELECT key FROM unembedded {order}")
+        keys = chunks.unembedded(self.catalog, _VECTORS_AT_ONCE)
         if self.awaited and any(key > self.awaited for key in keys):
-            awaited = self.catalog.db.column(f"SELECT key FROM unembedded WHERE key <= ? {order}", self.awaited)
+            awaited = chunks.unembedded(self.catalog, _VECTORS_AT_ONCE, up_to=self.awaited)
             keys = [key for pair in zip_longest(awaited, keys) for key in pair if key]
         return list(dict.fromkeys(keys))[:_VECTORS_AT_ONCE]
 
@@ -177,12 +180,11 @@ class Index:
         self._note_vectors = vectors
         self._note_matrix = (list(vectors), np.array(list(vectors.values()), np.float32)) if vectors else None
 
-    def _folder_for(self, content: str, model: str) -> Path:
-        folder = self.catalog.db.path.parent / f"{content}-{derived_id('', self._generation, model)}"
-        self._drop_folders(content, keep=folder)
-        return folder
+    def _drop_earlier_vectors(self) -> None:
+        while self._earlier_vectors:
+            self._earlier_vectors.pop().drop()
 
-    def _drop_folders(self, content: str, keep: Path | None = None) -> None:
-        for folder in self.catalog.db.path.parent.glob(f"{content}-*"):
-            if folder != keep:
+    def _drop_folders(self, content: str, keep: Sequence[Table]) -> None:
+        for folder in self._folder.glob(f"{content}-*") if self.storage.writes else ():
+            if folder not in [table.folder for table in keep]:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -6,14 +6,14 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from plugin_core.search.index.index import Index
-from plugin_core.search.index.tables import Shelf, Table
+from plugin_core.search.index.tables import Storage, Table
 from plugin_core.search.index.upkeep import Upkeep
 from plugin_core.search.models.embedder import Embedder
+from plugin_core.store import chunks
 from plugin_core.store.store import Store
 
 _POLL_SECONDS = 0.05
@@ -31,14 +31,14 @@ class SharedIndex(Index):
             if store.catalog.mark("shelf") != url:  # Tables that were left there earlier have missed some chunks.
                 store.catalog.set_mark("generation", secrets.token_hex(4))
                 store.catalog.set_mark("shelf", url)
-        super().__init__(store.catalog, Shelf(url, writes=self._is_elected()))
+        super().__init__(store.catalog, Storage(url, writes=self._is_elected()))
 
     def keep_in_step(self, upkeep: Upkeep, report: Callable[[str, BaseException], None]) -> None:
         """Runs for as long as the process does. Nothing else tells it of what the other processes have stored."""
         failures = 0
         while True:
             try:
-                if self.shelf.writes:
+                if self.storage.writes:
                     self._lead(upkeep)
                 elif self._is_elected():
                     self._take_over()
@@ -52,7 +52,7 @@ class SharedIndex(Index):
 
     @property
     def tables(self) -> list[Table]:
-        return super().tables if self.shelf.writes else []
+        return super().tables if self.storage.writes else []
 
     def use_model(self, name: str) -> None:
         with self._following:
@@ -60,16 +60,16 @@ class SharedIndex(Index):
             self._followed = {}
 
     def refill(self, table: Table) -> None:
-        if self.shelf.writes:
+        if self.storage.writes:
             super().refill(table)
         else:
             self._followed = {}
 
     def last_text(self) -> int:
-        return super().last_text() if self.shelf.writes else self._followed.get("last_text", 0)
+        return super().last_text() if self.storage.writes else self._followed.get("last_text", 0)
 
     def add_texts(self, patience: float = -1) -> bool:
-        if self.shelf.writes:
+        if self.storage.writes:
             return super().add_texts(patience)
         deadline = time.monotonic() + max(patience, _POLL_SECONDS)
         while self.texts_waiting() and time.monotonic() < deadline:
@@ -77,17 +77,13 @@ class SharedIndex(Index):
         return False
 
     def add_vectors(self, embedder: Embedder, interrupted: Callable[[], bool]) -> bool:
-        return self.shelf.writes and super().add_vectors(embedder, interrupted)
+        return self.storage.writes and super().add_vectors(embedder, interrupted)
 
     def remove_dead(self) -> bool:
-        return self.shelf.writes and super().remove_dead()
+        return self.storage.writes and super().remove_dead()
 
     def purge(self) -> bool:
-        return self.shelf.writes and super().purge()
-
-    def _drop_folders(self, content: str, keep: Path | None = None) -> None:
-        if self.shelf.writes:
-            super()._drop_folders(content, keep)
+        return self.storage.writes and super().purge()
 
     def _is_elected(self) -> bool:
         with suppress(Timeout):
@@ -100,8 +96,8 @@ class SharedIndex(Index):
         news = {"last_text": self.last_text()} | {each.column: each.version for each in self.tables}
         if news != self._published():
             self.catalog.set_mark("published", json.dumps(news))
-        chores = self.catalog.mark("purge") or self.catalog.db.value("SELECT 1 FROM dead LIMIT 1")
-        unembedded = upkeep.embedder and self.catalog.db.value("SELECT 1 FROM unembedded LIMIT 1")
+        chores = self.catalog.mark("purge") or chunks.removed(self.catalog, 1)
+        unembedded = upkeep.embedder and chunks.unembedded(self.catalog, 1)
         if not upkeep.failure and (self.texts_waiting() or (not upkeep.busy and (chores or unembedded))):
             upkeep.wake()
 
@@ -118,7 +114,7 @@ class SharedIndex(Index):
         with self._following:
             for table in super().tables:
                 self._move_to_latest(table)
-            self.shelf.writes = True
+            self.storage.writes = True
             for table in self.tables:
                 if not len(table):
                     self.refill(table)

@@ -4,7 +4,8 @@ import hashlib
 import os
 import shutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -19,7 +20,7 @@ from lancedb.index import FTS, Bitmap, IvfSq
 
 from plugin_core.records import Message
 from plugin_core.search.models.embedder import Vectors
-from plugin_core.search.query import Filter
+from plugin_core.store.queries import Filter
 
 # Our own terms go in, so LanceDB only has to split at spaces. Positions stay off: they have crashed its compaction.
 _TEXT_INDEX = FTS(
@@ -44,7 +45,7 @@ _OBJECT_STORE_OPTIONS = {"connect_timeout": "2s", "client_max_retries": "2", "cl
 
 
 @dataclass
-class Shelf:
+class Storage:
     """Where tables are kept, and whether this process is the one that may change them."""
 
     url: str = ""
@@ -66,9 +67,9 @@ class Table:
     column: str
     _table: Any
 
-    def __init__(self, folder: Path, shelf: Shelf | None = None) -> None:
+    def __init__(self, folder: Path, storage: Storage | None = None) -> None:
         self.folder = folder
-        self._shelf = shelf or Shelf()
+        self._storage = storage or Storage()
         self._appending = threading.Lock()
         self.open()
 
@@ -107,12 +108,15 @@ class Table:
         self._shed_cache()
 
     def reset(self) -> None:
-        self._table = None
-        if self._shelf.writes:
-            shutil.rmtree(self.folder, ignore_errors=True)
-            if self._shelf.url:
-                self._db.drop_table("chunks", ignore_missing=True)
+        self.drop()
         self.open()
+
+    def drop(self) -> None:
+        self._table = None
+        if self._storage.writes:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            if self._storage.url:
+                self._db.drop_table("chunks", ignore_missing=True)
 
     def open(self) -> None:
         """At the latest version. Searches go on with the earlier one meanwhile."""
@@ -122,18 +126,18 @@ class Table:
             table = self._db.open_table("chunks")
             stats = table.index_stats(f"{self.column}_idx")
             self._unindexed = stats.num_unindexed_rows if stats else table.count_rows()
-            self._appends = len(table.list_versions()) - 1 if self._shelf.writes else 0
+            self._appends = len(table.list_versions()) - 1 if self._storage.writes else 0
             self._table = table
         except Exception as error:  # Missing or damaged, in any of the ways that LanceDB reports. It is filled again.
             if is_outage(error):
                 raise
             self._table = None
-            if self._shelf.writes:
+            if self._storage.writes:
                 shutil.rmtree(self.folder / "chunks.lance", ignore_errors=True)
 
     def _connect(self) -> None:
         self._cache = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES // 16)
-        if url := self._shelf.url.rstrip("/"):
+        if url := self._storage.url.rstrip("/"):
             self.folder.mkdir(exist_ok=True)
             self._db = lancedb.connect(
                 f"{url}/{self.folder.name}", session=self._cache, storage_options=_OBJECT_STORE_OPTIONS
@@ -148,13 +152,13 @@ class Table:
                 self._connect()
                 self._table = self._db.open_table("chunks")
 
-    def _add(self, rows: Sequence[Row], values: Any) -> None:
+    def _add(self, rows: Sequence[Row], **columns: Any) -> None:
         data = pa.table(
             {
                 "key": pa.array([row.key for row in rows], pa.int64()),
                 **{name: pa.array([_code(getattr(row, name)) for row in rows]) for name in ("project", "host", "kind")},
                 "time": pa.array([row.time for row in rows], pa.float64()),
-                self.column: values,
+                **columns,
             }
         )
         if self._table is None:
@@ -175,7 +179,7 @@ class Table:
         try:
             found = search.select(["key", measure]).limit(limit).to_arrow()
         except Exception:
-            if not self._shelf.writes:  # The writer may have dropped our version, and the caller tries once more.
+            if not self._storage.writes:  # The writer may have dropped our version, and the caller tries once more.
                 self.open()
             raise
         return dict(zip(found["key"].to_pylist(), found[measure].to_pylist(), strict=True))
@@ -192,7 +196,7 @@ class TextTable(Table):
     column = "terms"
 
     def add(self, rows: Sequence[Row], terms: Sequence[str]) -> None:
-        self._add(rows, pa.array(terms, pa.string()))
+        self._add(rows, terms=pa.array(terms, pa.string()))
 
     def search(self, terms: Sequence[str], filter: Filter, limit: int) -> list[int]:
         if self._table is None or not terms:
@@ -207,8 +211,18 @@ class TextTable(Table):
 class VectorTable(Table):
     column = "vector"
 
-    def add(self, rows: Sequence[Row], vectors: Vectors) -> None:
-        self._add(rows, pa.FixedSizeListArray.from_arrays(vectors.astype(np.float16).ravel(), vectors.shape[1]))
+    def add(self, rows: Sequence[Row], vectors: Vectors, passages: Sequence[str]) -> None:
+        column = pa.FixedSizeListArray.from_arrays(vectors.astype(np.float16).ravel(), vectors.shape[1])
+        self._add(rows, vector=column, passage=pa.array(map(_code, passages), pa.int64()))
+
+    def vectors_of(self, passages: Mapping[int, str]) -> dict[int, Vectors]:
+        """Those that this table has, by the caller's keys. One of release 0.1 has no hashes, but the same keys."""
+        with suppress(Exception):  # It is damaged, so they are embedded again.
+            column = "passage" if "passage" in self._table.schema.names else "key"
+            names = {key: _code(text) if column == "passage" else key for key, text in passages.items()}
+            found = self._vectors_where(f"{column} IN ({_numbers(list(names.values()))})", column)
+            return {key: found[name] for key, name in names.items() if name in found}
+        return {}
 
     def search(self, vector: Vectors, filter: Filter, limit: int) -> dict[int, float]:
         """Cosines by key. Between unit vectors, the squared distance is 2 - 2 cos."""
@@ -218,11 +232,11 @@ class VectorTable(Table):
         return {key: 1 - distance / 2 for key, distance in self._found(search, "_distance", filter, limit).items()}
 
     def of_notes(self) -> dict[int, Vectors]:
-        if self._table is None:
-            return {}
-        search = self._table.search().where(f"kind != {_code(Message.kind)}").select(["key", self.column])
-        found = search.limit(None).to_arrow()
-        return dict(zip(found["key"].to_pylist(), found[self.column].to_numpy(), strict=True))
+        return {} if self._table is None else self._vectors_where(f"kind != {_code(Message.kind)}", "key")
+
+    def _vectors_where(self, condition: str, by: str) -> dict[int, Vectors]:
+        found = self._table.search().where(condition).select([by, self.column]).limit(None).to_arrow()
+        return dict(zip(found[by].to_pylist(), found[self.column].to_numpy(), strict=True))
 
     def _build_indexes(self, table: Any) -> None:
         if (rows := table.count_rows()) >= _FEWEST_TO_TRAIN:

@@ -1,0 +1,55 @@
+"""Where hooks and operations are answered: in this machine's own memory, or on a server."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol
+
+from holdover.remote.client.outbox import Outbox
+from hosts.registry import HOSTS
+from plugin_core.lifecycle.capture import Capture
+from plugin_core.lifecycle.handle import Hook, RunWrite, answer
+from plugin_core.runtime import Runtime
+from plugin_core.settings import Settings
+from plugin_core.store.store import Store
+
+if TYPE_CHECKING:
+    from plugin_core.operations.call import Call, Data
+
+
+class Backend(Protocol):
+    def start(self, survived: Callable[[], None]) -> None:
+        """Begin a worker's background work. `survived` is called once nothing can kill the process at start."""
+
+    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> str:
+        """`search_by` is the monotonic time until which a prompt may wait for search. With None, there is none."""
+
+    def operate(self, call: "Call", operation: str, arguments: "Data") -> "Data": ...
+
+
+class Local:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    def start(self, survived: Callable[[], None]) -> None:
+        self._runtime.load(survived)
+
+    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> str:
+        engine = None if search_by is None else lambda: self._runtime.engine(search_by - time.monotonic())
+        return answer(hook, self._runtime.store, run_write, engine)
+
+    def operate(self, call: "Call", operation: str, arguments: "Data") -> "Data":
+        from plugin_core.operations.registry import OPERATIONS  # A hook with no worker needs none of them.
+
+        return dict(OPERATIONS[operation].run(call, **arguments))
+
+
+def open_backend(runtime: Runtime) -> Backend:
+    if not runtime.settings.server:
+        return Local(runtime)
+    from holdover.remote.client.relay import Relay  # It imports httpx, which would slow every other start.
+
+    return Relay(Outbox(runtime.store, runtime.settings), runtime.settings)
+
+
+def open_capture(store: Store, settings: Settings) -> Capture:
+    return Capture(store, settings, HOSTS, Outbox(store, settings) if settings.server else None)

@@ -1,0 +1,53 @@
+"""Every operation, declared once. Its arguments and its result are its function's; what it may do is said here."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from plugin_core.operations import ask, browse, forget, links, notes, read, search, status, tend, threads
+
+
+@dataclass(frozen=True)
+class Operation:
+    run: Callable[..., Mapping[str, object]]
+    effect: Literal["reads", "writes", "destroys"] = "reads"
+    """Hosts are told to let an agent call a tool without asking, unless one of its operations destroys."""
+    is_served: bool = True
+    """A server offers it. So it shows nothing that `Call.sees` rules out, and does not spend the owner's API key."""
+    viewer_arguments: str | None = None
+    """Those that the viewer's page may send, with spaces between them. None if the page may not call it."""
+
+
+_FILTERS, _PAGE = "project all_projects hosts kinds tags since until", "limit offset"
+_NOTE = "text kind title tags pin"
+_ALL = (
+    Operation(search.recall, viewer_arguments=f"query {_FILTERS} {_PAGE}"),
+    Operation(read.read, viewer_arguments=f"id span {_PAGE}"),
+    Operation(browse.browse, viewer_arguments=f"{_FILTERS} {_PAGE}"),
+    Operation(browse.sessions, viewer_arguments=f"{_FILTERS} {_PAGE}"),
+    Operation(links.explore),
+    Operation(links.graph, viewer_arguments=_FILTERS),
+    Operation(notes.remember, "writes", viewer_arguments=f"supersedes {_NOTE}"),
+    Operation(notes.revise, "destroys", viewer_arguments=f"id {_NOTE}"),
+    Operation(notes.attach, "writes"),
+    Operation(notes.keep_document, "destroys"),
+    Operation(forget.forget, "destroys", viewer_arguments="ids dry_run whole_session"),
+    Operation(threads.name_thread, "writes"),
+    Operation(threads.list_threads),
+    Operation(threads.continue_thread, "writes"),
+    Operation(threads.leave_thread, "writes"),
+    Operation(tend.tend),
+    Operation(ask.find, is_served=False),
+    Operation(ask.ask, is_served=False),
+    Operation(ask.distil, "writes", is_served=False),
+    Operation(status.why, viewer_arguments=f"number all_projects {_PAGE}"),
+    Operation(status.stats, viewer_arguments=""),
+    Operation(status.where, is_served=False),
+    Operation(status.settle, is_served=False),
+    Operation(status.probe, "writes", is_served=False),
+)
+OPERATIONS = {operation.run.__name__: operation for operation in _ALL}
+SERVED = [name for name, operation in OPERATIONS.items() if operation.is_served]
+VIEWER_ARGUMENTS = {
+    name: set(allowed.split()) for name, each in OPERATIONS.items() if (allowed := each.viewer_arguments) is not None
+}

@@ -1,0 +1,173 @@
+"""Questions about notes, messages and sessions."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from plugin_core.records import Item, Message, Note
+from plugin_core.store.catalog import IN_LIST, Catalog
+
+_NEWEST_FIRST = "ORDER BY time DESC, key DESC"
+_IN_SESSION = """key IN (SELECT key FROM items WHERE session_key IN (SELECT key FROM sessions WHERE session = ?)
+                 UNION SELECT key FROM items WHERE kind != 'message' AND json_extract(record, '$.session') = ?)"""
+
+
+class StoredSession(NamedTuple):
+    """A host's session has one of these for each project that it was filed under."""
+
+    key: int
+    host: str
+    session: str
+    project: str
+    time: float
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Hard limits. An empty field sets none."""
+
+    projects: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    since: float | None = None
+    until: float | None = None
+    tags: tuple[str, ...] = ()
+    session: str | None = None
+
+    def admits_item(self, item: Item) -> bool:
+        tags = {tag.lower() for tag in item.tags} if isinstance(item, Note) else set()
+        is_chosen = tags.issuperset(self.tags) and self.session in (None, "", item.session)
+        return is_chosen and self.admits(item.project, item.host, item.kind, item.time)
+
+    def admits(self, project: str, host: str, kind: str, time: float) -> bool:
+        """The limits that the search indexes know, which are all but `tags` and `session`."""
+        return (
+            (not self.projects or project in self.projects)
+            and (not self.hosts or host in self.hosts)
+            and (not self.kinds or kind in self.kinds)
+            and (self.since is None or self.since <= time)
+            and (self.until is None or time < self.until)
+        )
+
+
+def items_matching(catalog: Catalog, filter: Filter) -> list[Item]:
+    return catalog.items(*_condition(filter))
+
+
+def newest_items(catalog: Catalog, filter: Filter, limit: int, offset: int = 0) -> list[Item]:
+    condition, *values = _condition(filter)
+    keys = f"SELECT key FROM items WHERE {condition} {_NEWEST_FIRST} LIMIT ? OFFSET ?"  # Whole records sort slowly.
+    return catalog.items(f"key IN ({keys}) {_NEWEST_FIRST}", *values, limit, offset)
+
+
+def newest_notes(catalog: Catalog, projects: Sequence[str], kinds: Sequence[str], limit: int = -1) -> list[Note]:
+    items = newest_items(catalog, Filter(tuple(projects), kinds=tuple(kinds)), limit)
+    return [item for item in items if isinstance(item, Note)]
+
+
+def counts_by_kind(catalog: Catalog, filter: Filter) -> dict[str, int]:
+    condition, *values = _condition(filter)
+    return dict(catalog.db.rows(f"SELECT kind, count(*) FROM items WHERE {condition} GROUP BY kind", *values))
+
+
+def counts_by_origin(catalog: Catalog, projects: Sequence[str]) -> list[tuple[str, str, int, int, int]]:
+    """Rows of host, project, messages, notes and sessions, which are yet to be added up."""
+    sql = f"""SELECT host, project, (SELECT count(*) FROM items WHERE session_key = sessions.key), 0, 1
+              FROM sessions WHERE project {IN_LIST} UNION ALL
+              SELECT host, project, 0, 1, 0 FROM items WHERE kind != 'message' AND project {IN_LIST}"""
+    return catalog.db.rows(sql, json.dumps(projects), json.dumps(projects))
+
+
+def has_notes(catalog: Catalog) -> bool:
+    return bool(catalog.db.value("SELECT 1 FROM items WHERE kind != 'message' LIMIT 1"))
+
+
+def notes_for_brief(catalog: Catalog, projects: Sequence[str], kinds: Sequence[str], limit: int) -> list[Note]:
+    """The pinned ones, then those of these kinds. Each half of the union has an index, so no other note is read."""
+    in_scope = f"SELECT key FROM items WHERE kind != 'message' AND project {IN_LIST}"
+    wanted = f"{in_scope} AND kind {IN_LIST} UNION {in_scope} AND json_extract(record, '$.pinned')"
+    order = "ORDER BY json_extract(record, '$.pinned') DESC, time DESC, key DESC LIMIT ?"
+    return catalog.notes(f"key IN ({wanted}) {order}", *map(json.dumps, (projects, kinds, projects)), limit)
+
+
+def notes_where(catalog: Catalog, field: str, value: str) -> list[Note]:
+    return catalog.notes("json_extract(record, ?) = ?", f"$.{field}", value)
+
+
+def notes_about_as_long_as(catalog: Catalog, text: str) -> list[Note]:
+    condition = "length(json_extract(record, '$.text')) BETWEEN ? AND ? AND kind != 'document'"
+    return catalog.notes(condition, len(text) * 0.8 - 5, len(text) * 1.2 + 5)
+
+
+def projects_without_sessions(catalog: Catalog) -> list[tuple[str, int, str]]:
+    """Each with its number of notes, and the file of one."""
+    return catalog.db.rows(
+        """SELECT project, count(*), min(file) FROM items WHERE kind != 'message' AND project != ''
+           AND project NOT IN (SELECT project FROM sessions) GROUP BY project"""
+    )
+
+
+def sessions(catalog: Catalog, filter: Filter | None = None, limit: int = -1, offset: int = 0) -> list[StoredSession]:
+    """Latest first."""
+    condition, *values = _condition(replace(filter, kinds=(), tags=(), session=None)) if filter else ("true",)
+    sql = f"SELECT key, host, session, project, time FROM sessions WHERE {condition} {_NEWEST_FIRST} LIMIT ? OFFSET ?"
+    return [StoredSession(*row) for row in catalog.db.rows(sql, *values, limit, offset)]
+
+
+def conversations_since(catalog: Catalog, since: float) -> list[StoredSession]:
+    """The sessions with more than one spoken chunk, oldest first."""
+    sql = "SELECT key, host, session, project, time FROM sessions WHERE time > ? AND places > 1 ORDER BY time"
+    return [StoredSession(*row) for row in catalog.db.rows(sql, since)]
+
+
+def message_count(catalog: Catalog, session: StoredSession) -> int:
+    return int(catalog.db.value("SELECT count(*) FROM items WHERE session_key = ?", session.key))
+
+
+def first_prompt(catalog: Catalog, session: StoredSession) -> Message | None:
+    """Or if the session has none, its first message."""
+    return next(iter(catalog.messages("session_key = ? ORDER BY role != 'user', key LIMIT 1", session.key)), None)
+
+
+def first_messages(catalog: Catalog, session: str) -> list[Message]:
+    """One for each session of that name."""
+    keys = "SELECT min(key) FROM items WHERE session_key IN (SELECT key FROM sessions WHERE session = ?)"
+    return catalog.messages(f"key IN ({keys} GROUP BY session_key)", session)
+
+
+def last_of_role(catalog: Catalog, beside: Message, role: str) -> Message | None:
+    session = "SELECT key FROM sessions WHERE host = ? AND session = ? AND project = ?"
+    condition = f"session_key = ({session}) AND role = ? ORDER BY key DESC LIMIT 1"
+    return next(iter(catalog.messages(condition, beside.host, beside.session, beside.project, role)), None)
+
+
+def end_of_last_session(
+    catalog: Catalog, projects: Sequence[str], apart_from: tuple[str, str], limit: int
+) -> list[Message]:
+    """Newest first. `apart_from` is a host and a session. Imported sessions do not count."""
+    last = f"""SELECT key FROM sessions WHERE project {IN_LIST} AND places AND host != 'import'
+               AND NOT (host = ? AND session = ?) {_NEWEST_FIRST} LIMIT 1"""
+    return catalog.messages(
+        f"session_key = ({last}) ORDER BY key DESC LIMIT ?", json.dumps(projects), *apart_from, limit
+    )
+
+
+def roles_in_session_of(catalog: Catalog, id: str) -> dict[str, str]:
+    """Each message's role by its id, in order."""
+    sql = "SELECT id, role FROM items WHERE session_key = (SELECT session_key FROM items WHERE id = ?) ORDER BY key"
+    return dict(catalog.db.rows(sql, id))
+
+
+def _condition(filter: Filter) -> tuple[Any, ...]:
+    """SQL, then its values. Unlike a search, it matches nothing if there are no projects."""
+    parts: list[tuple[Any, ...]] = [(f"project {IN_LIST}", json.dumps(filter.projects))]
+    lists, bounds = {"host": filter.hosts, "kind": filter.kinds}, {">=": filter.since, "<": filter.until}
+    parts += [(f"{column} {IN_LIST}", json.dumps(names)) for column, names in lists.items() if names]
+    parts += [(f"time {sign} ?", bound) for sign, bound in bounds.items() if bound is not None]
+    parts += [("EXISTS (SELECT 1 FROM json_each(record, '$.tags') WHERE lower(value) = ?)", tag) for tag in filter.tags]
+    if filter.session:
+        parts.append((_IN_SESSION, filter.session, filter.session))
+    if filter.kinds and Message.kind not in filter.kinds:
+        parts.append(("kind != 'message'",))  # Lets SQLite use its indexes of the notes.
+    return " AND ".join(part[0] for part in parts), *(value for part in parts for value in part[1:])
