@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from plugin_core.records import Item, Message, Note, is_global
+from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS, Item, Message, Note, is_global
+from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.text import clip, one_line, printable
 from plugin_core.util.times import day
 
@@ -38,6 +39,12 @@ def wrap(body: str) -> str:
 def strip(text: str) -> str:
     """Without our own injections, so that they are never captured or searched for."""
     return _ENVELOPE.sub("", text).strip()
+
+
+def as_stored(text: str, role: str = "user") -> str:
+    """Without our own injections or any secret, and within the limit for its role."""
+    limit = MAX_COMMAND_CHARACTERS if role == "command" else MAX_MESSAGE_CHARACTERS
+    return redact_and_clip(strip(text), limit)
 
 
 def shorten(text: str, limit: int, encoding: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snippet", "document", "summary", "thread")
+MAX_MESSAGE_CHARACTERS, MAX_COMMAND_CHARACTERS = 200_000, 2_000
 SPOKEN_ROLES = ("user", "assistant")
 GLOBAL = ""
 """The project of a note that holds everywhere."""

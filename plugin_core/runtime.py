@@ -75,7 +75,7 @@ class Runtime:
                 else:
                     from plugin_core.search.models.services import EndpointEmbedder
 
-                    self.searchable.set()  # A slow service must not keep prompts waiting while it is calibrated.
+                    threading.Timer(1, self.searchable.set).start()  # A slow service must not keep prompts waiting.
                     engine.use(EndpointEmbedder(self.settings, os.environ))
                 self.model_problem = ""
                 self.store.state.clear_faults("model")

@@ -7,7 +7,7 @@ import re
 
 from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
 from plugin_core.events import Cursor, Entry
-from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS
+from plugin_core.records import MAX_COMMAND_CHARACTERS
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 from plugin_core.util.text import one_line

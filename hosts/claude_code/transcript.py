@@ -9,8 +9,7 @@ from hosts.protocol import Environment
 from hosts.shared.reading import dict_at, dicts_at, host_folder, text_at, time_at
 from hosts.shared.skills import is_bare_call, is_qualified_call
 from plugin_core.events import Batch, Cursor, Entry, Role, Transcript
-from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
-from plugin_core.records import derived_id
+from plugin_core.records import MAX_MESSAGE_CHARACTERS, derived_id
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.settings import Settings
 from plugin_core.util.jsonl import Row, read_segments

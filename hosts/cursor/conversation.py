@@ -14,8 +14,7 @@ from hosts.shared.reading import dicts_at, text_at
 from hosts.shared.skills import is_bare_call, is_expansion, slash_command_in
 from plugin_core import envelope
 from plugin_core.events import Batch, Cursor, Entry, Role
-from plugin_core.lifecycle.capture import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS
-from plugin_core.records import derived_id
+from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS, derived_id
 from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row

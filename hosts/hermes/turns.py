@@ -11,8 +11,7 @@ from hosts.hermes.rows import Row
 from hosts.hermes.tool_calls import outcome_of
 from hosts.shared.reading import text_at
 from plugin_core.events import Entry, Role
-from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
-from plugin_core.records import derived_id
+from plugin_core.records import MAX_MESSAGE_CHARACTERS, derived_id
 from plugin_core.redaction.clipping import redact_and_clip
 
 _SUMMARY_TURN = "summary"

@@ -25,7 +25,8 @@ PREFERENCE = phrase(
 DECISION = phrase(r"\bwe(?:'ve| have)? (?:decided|chose|agreed|settled|rejected)\b", ["We chose Go."], ["We choose."])
 
 _PROJECTS = r"(?:projects?|repos?|repositor(?:y|ies)|codebases?)"
-_ANY_PROJECT = rf"(?:all|every|any|each)(?: (?:one )?of)?(?: my| our)?(?: other| future)? {_PROJECTS}\b(?!['’])"
+_UNQUALIFIED = r"\b(?!['’]| (?:of|in|under|for|on|which|with|owned|that(?! I))\b)"
+_ANY_PROJECT = rf"(?:all|every|any|each)(?: (?:one )?of)?(?: my| our)?(?: other| future)? {_PROJECTS}{_UNQUALIFIED}"
 _MY_PROJECTS = rf"(?:all|every|any|each)(?: (?:one )?of)? my(?: other| future)? {_PROJECTS}\b(?!['’])"
 _CLAUSE_START = r"(?:^|[.!?;:]\s+|\n|\b(?:remember|mind|forget|note|save)(?: that| this| it)?,? )"
 _WISH = r"(?:\bI (?:\w+ ){0,2}(?:prefer|like|want|hate|use)\b|\b(?:remember|forget) (?:to|never|always)\b|\bplease\b)"
@@ -34,11 +35,17 @@ EVERY_PROJECT = phrase(
     rf"{_CLAUSE_START}(?:(?:in|across) {_ANY_PROJECT}|(?:for )?{_MY_PROJECTS}|for {_ANY_PROJECT}[:,]"
     rf"|(?:globally|everywhere)[:,.])"
     rf"|\b(?:this|that|it) (?:also )?(?:goes|holds|applies|is true|is) "
-    rf"(?:(?:for|in|to|across) {_ANY_PROJECT}|everywhere|globally)"
+    rf"(?:(?:for|in|to|across) {_ANY_PROJECT}|(?:everywhere|globally)(?! \w))"
     rf"|(?<!not )\b(?:in|across) (?:{_MY_PROJECTS}|{_ANY_PROJECT} (?:that )?I )"
     rf"|{_WISH}[^.!?\n]{{0,200}}(?<!not) (?:(?:in|across) {_ANY_PROJECT}|for {_MY_PROJECTS})\s*(?:[.!,;]|$)",
     examples=["In all my projects, squash.", "This applies everywhere.", "I prefer tabs in every repo."],
-    near_misses=["The job bills every project.", "In every project's folder is a log.", "Not in all my repos."],
+    near_misses=[
+        "The job bills every project.",
+        "In every project's folder is a log.",
+        "Not in all my repos.",
+        "In all projects of that tenant the quota is low.",
+        "This is globally unique.",
+    ],
 )
 
 

@@ -4,24 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from plugin_core import envelope
+from plugin_core.envelope import as_stored
 from plugin_core.events import Cursor, Entry, Reader, Transcript
 from plugin_core.extract.requests import save_requested_notes
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.projects import project_of_session
 from plugin_core.records import GLOBAL, Message, derived_id
 from plugin_core.redaction import redact
-from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.settings import Settings
 from plugin_core.store import queries
 from plugin_core.store.state import Context, Reading
 from plugin_core.store.store import Destination, Store
-from plugin_core.store.withholding import Withholding, held_text, without_held_text
+from plugin_core.store.withholding import Withholding, held_text, with_held_text
 from plugin_core.util.jsonl import MAX_LINE_BYTES
 from plugin_core.util.text import one_line
 from plugin_core.util.times import now
 
-MAX_MESSAGE_CHARACTERS = 200_000
-MAX_COMMAND_CHARACTERS = 2_000
 _SESSIONS_TO_CATCH_UP = 8
 _LATEST_TIME = 32_503_680_000  # The year 3000. Later is a host's milliseconds, or damage.
 
@@ -101,6 +99,8 @@ def capture_entries(capture: Capture, source: Source, entries: Sequence[Entry], 
     pairs = [(entry, message) for entry in entries if (message := to_message(entry, source))]
     if not pairs:
         return 0
+    if not capture.outbox:
+        store.vault.check_present()
     store.complete_catalog()
     with store.locked():
         wanted = _admitted(store, settings, source, pairs)
@@ -113,11 +113,6 @@ def capture_entries(capture: Capture, source: Source, entries: Sequence[Entry], 
         # A fork's copied messages are stored under its parent, yet they are in this context already.
         store.state.mark_shown(live, {message.id for _, message in pairs} - {message.id for message in added})
     return len(added)
-
-
-def as_stored(text: str, role: str = "user") -> str:
-    limit = MAX_COMMAND_CHARACTERS if role == "command" else MAX_MESSAGE_CHARACTERS
-    return redact_and_clip(envelope.strip(text), limit)
 
 
 def to_message(entry: Entry, source: Source) -> Message | None:
@@ -147,14 +142,18 @@ def _admitted(store: Store, settings: Settings, source: Source, pairs: list[tupl
         withholding.learn_private(entry.text, store.catalog)
     is_off, was_off = (
         not settings.captures(source.config_tables),
-        pause_finder(store.home, store.state, source.config_tables),
+        pause_finder(store.home, store.state, settings, source.config_tables),
     )
     new = {message.id for message in store.unknown([message for _, message in pairs])}
     forgotten, steps = store.tombstones.ids(), queries.last_of_role(store.catalog, pairs[0][1], "plan")
     paused, admitted = [], []
     for entry, message in pairs:
-        if message.id in new and withholding.is_paused(entry, message, is_off or was_off(message.time)):
-            paused.append(message.id)
+        is_new = message.id in new
+        is_paused = withholding.is_paused(message, is_new and (is_off or was_off(message.time)), is_new)
+        if is_paused and is_new and entry.time is None and message.role != "user" and not is_off:
+            continue  # It may be the next turn's, whose prompt is not on disk yet. The transcript will tell.
+        if is_paused and is_new:
+            paused += [message.id, message.origin]
         elif forgotten.isdisjoint(message.identities):
             if cleaned := withholding.cleaned(message):
                 admitted.append(cleaned)
@@ -172,7 +171,7 @@ def _fit_to_keep(store: Store, settings: Settings, source: Source, cursor: Curso
     withholding = Withholding(store.state, source.host, source.session)
     if withholding.in_paused_turn or not settings.captures(source.config_tables):
         earlier = held_text(before)
-        cursor = without_held_text(cursor, lambda text: text not in earlier)
+        cursor = with_held_text(cursor, lambda text: text if text in earlier else "")
     return withholding.cleaned_cursor(cursor)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from plugin_core.envelope import Injection, fit
 from plugin_core.events import Compacted, Compacting, ContextLost, Event, Fork, OwnCommand, Prompt, Resend, Said, Start
 from plugin_core.lifecycle import brief, checkpoint, threads
-from plugin_core.lifecycle.capture import Capture, Source, as_stored, capture_entries, capture_transcript, catch_up
+from plugin_core.lifecycle.capture import Capture, Source, capture_entries, capture_transcript, catch_up
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.projects import Project, is_in_repository, project_at
 from plugin_core.recall.pipeline import recall, searchable
@@ -53,8 +53,7 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
         # The turn is captured only when it ends, but the agent may save a note before that, or be killed.
         withholding = Withholding(store.state, context.host, context.session)
         withholding.learn_private(prompt.text, store.catalog)
-        if not hook.captures:
-            withholding.pause_prompt(as_stored(prompt.text))
+        withholding.see_prompt(prompt.text, is_paused=not hook.captures)
         hook = replace(hook, query=withholding.hide_private(searchable(prompt.text)))
     if not prompt or first(Said, events):
         run_write(lambda: _capture(hook, context, capture))

@@ -5,11 +5,11 @@ Pauses that are over are in a file of their own, since state.db may be thrown aw
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 
 from plugin_core.home import Home
-from plugin_core.settings import load_settings
+from plugin_core.settings import Settings, load_settings
 from plugin_core.store.state import State
 from plugin_core.util.files import append_lines
 from plugin_core.util.jsonl import read_segments
@@ -36,12 +36,13 @@ def record_pauses(home: Home, state: State) -> None:
         state.set_open_pauses({scope: known.get(scope, changed) for scope in paused})
 
 
-def pause_finder(home: Home, state: State, tables: Sequence[str]) -> Callable[[float], bool]:
+def pause_finder(home: Home, state: State, settings: Settings, tables: tuple[str, ...]) -> Callable[[float], bool]:
     """Tells whether capture was off at a given time, for a project that these `[projects]` tables apply to."""
     record_pauses(home, state)
     ended = (row for segment in read_segments(home.pauses) for row in segment.rows)
     pauses = [(row.get("scope"), row["since"], row["until"]) for row in ended]
-    pauses += [(scope, since, math.inf) for scope, since in state.open_pauses().items()]
+    if not settings.captures(tables):  # The environment may overrule config.toml.
+        pauses += [(scope, since, math.inf) for scope, since in state.open_pauses().items()]
     periods = [(since, until) for scope, since, until in pauses if scope in (_EVERYWHERE, *tables)]
     return lambda moment: any(since <= moment <= until for since, until in periods)
 

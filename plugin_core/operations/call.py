@@ -1,7 +1,7 @@
 """Who is asking, and how the things that they name are looked up."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,16 +68,17 @@ class Call:
 
     def session(self) -> Context | None:
         """The caller's session. No host tells a server which it is, so it is the one that last had a prompt here."""
-        here = self.project().name
+        return next(self.live_sessions(), None)
+
+    def live_sessions(self) -> Iterator[Context]:
+        here, home = self.project().name, self.store.home
         for context in self.store.state.recent_contexts(LIVE_SECONDS):
-            if self.host not in ("", context.host):
-                continue
+            is_callers = self.host in ("", context.host)
             if (
-                project_of_session(context.folder, context.project_override, self.store.home, self.settings).name
-                == here
+                is_callers
+                and project_of_session(context.folder, context.project_override, home, self.settings).name == here
             ):
-                return context
-        return None
+                yield context
 
     def item(self, name: str) -> Item:
         """By its id, however that was copied, or a note by its title. A session's id gives its first message."""

@@ -17,8 +17,9 @@ def supersede(call: Call, old: Item, new: Note) -> None:
     """If `old` was corrected before, that correction gives way too, or two notes that disagree would both hold."""
     if old.id in [each.id for each in successors_of(call.catalog, new.id)]:  # The person has changed their mind back.
         reinstate(call, new)
-    latest = successors_of(call.catalog, old.id)[-1:]
-    outdated = [old, *(each for each in latest if each.id != new.id and call.sees(each.project))]
+    chain = successors_of(call.catalog, old.id)
+    latest = [] if new.id in [each.id for each in chain] else chain[-1:]
+    outdated = [old, *(each for each in latest if call.sees(each.project))]
     replaced = [id for item in outdated for id in (item.id, *_restatements(call, item, new))]
     with call.store.locked():
         call.store.edit_note(new.id, {"supersedes": tuple(dict.fromkeys([*new.supersedes, *replaced]))})

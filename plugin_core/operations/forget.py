@@ -12,7 +12,7 @@ from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, descr
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import Item, Message, Note
 from plugin_core.store import queries
-from plugin_core.store.erase import erase
+from plugin_core.store.erase import erase, second_versions
 from plugin_core.store.links import edges_of
 from plugin_core.store.standing import prompts_answered
 from plugin_core.transfer.conversations import HOST as IMPORTED
@@ -36,10 +36,17 @@ def forget(
     if bool(ids) == filtering:
         raise HoldoverError("Say what to forget: either ids, or a session, a project or other filters.")
     items = _selected(call, filters) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
+    # Only these have their lines banned. What another version of a host's file adds is copied again by the next sweep.
+    host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
     items = _with_copies(call, items)
-    shown, bans = described(call.catalog, items[:DEFAULT_LIMIT]), call.bans_for_caller([] if dry_run else items)
+    shown, bans = (
+        described(call.catalog, items[:DEFAULT_LIMIT]),
+        call.bans_for_caller(
+            [] if dry_run else [*host_memories, *(each for each in items if isinstance(each, Message))]
+        ),
+    )
     if items and not dry_run:
-        erase(call.store, items)
+        erase(call.store, items, [ban for note in host_memories for ban in line_bans(note)])
         call.runtime.engine().await_purge(_PURGE_SECONDS)
     return {"forgotten": shown, "bans": bans, **paging(len(items), DEFAULT_LIMIT, 0)}
 
@@ -86,7 +93,12 @@ def _with_copies(call: Call, items: list[Item]) -> list[Item]:
     said = [message.id for session in sessions for message in call.catalog.session(*session)]
     related |= {reply for reply, prompt in prompts_answered(call.catalog, said).items() if prompt in related}
     found |= {item.id: item for item in call.catalog.with_ids(related) if call.sees(item.project)}
-    repeats: list[Item] = [*_retellings(call, list(found.values())), *_other_versions(call, list(found.values()))]
+    seconds = second_versions(call.store, [item for item in found.values() if isinstance(item, Note)])
+    repeats: list[Item] = [
+        *call.catalog.with_ids(seconds),
+        *_retellings(call, list(found.values())),
+        *_other_versions(call, list(found.values())),
+    ]
     return list((found | {item.id: item for item in repeats if call.sees(item.project)}).values())
 
 
@@ -114,7 +126,7 @@ def _retellings(call: Call, items: list[Item]) -> list[Message]:
 
 
 def _other_versions(call: Call, items: list[Item]) -> list[Note]:
-    """Earlier copies of a host's memory file, which hold some of the same lines."""
+    """Other copies of a host's memory file, which hold some of the same lines."""
     copies = [item for item in items if isinstance(item, Note) and item.imported_from]
     bans, files = {ban for note in copies for ban in line_bans(note)}, {note.imported_from for note in copies}
     known = (note for file in files for note in queries.notes_where(call.catalog, "imported_from", file))

@@ -5,7 +5,7 @@ from typing import Any
 
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import LIVE_SECONDS, Call, Data
+from plugin_core.operations.call import Call, Data
 from plugin_core.operations.selection import moment
 from plugin_core.records import KINDS
 from plugin_core.redaction import redact
@@ -23,7 +23,7 @@ def without_private_words(call: Call, operation: str, arguments: Data) -> Data:
     if not call.host or operation not in ("remember", "revise", "name_thread"):
         return arguments
     state, clean = call.store.state, dict(arguments)
-    for context in (each for each in state.recent_contexts(LIVE_SECONDS) if each.host == call.host):
+    for context in call.live_sessions():
         hide = Withholding(state, context.host, context.session).hide_private
         for name in clean.keys() & {"text", "append", "title", "summary", "tags", "name", "state"}:
             value = clean[name]

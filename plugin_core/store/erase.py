@@ -1,6 +1,7 @@
 """Taking memories out for good: which tombstones that needs, and which other files go or must stay."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from plugin_core.records import Item, Message, Note
@@ -8,7 +9,6 @@ from plugin_core.store.links import edges_of
 from plugin_core.store.standing import successors_of
 from plugin_core.store.store import Store
 from plugin_core.vault import conflicts, notes
-from plugin_core.vault.tombstones import line_bans
 
 
 def erase(store: Store, items: Sequence[Item], bans: Sequence[str] = ()) -> None:
@@ -16,19 +16,18 @@ def erase(store: Store, items: Sequence[Item], bans: Sequence[str] = ()) -> None
     with store.locked():
         store.vault.prepare_to_write()
         doomed = [item for item in items if isinstance(item, Note)]
-        ids = {item.id for item in items} | _second_versions(store, doomed)
+        ids = {item.id for item in items} | second_versions(store, doomed)
         # An id that comes from a file's name gets no tombstone, which would delete the next file of that name.
         by_name = {id for id in ids if id[0] == "n" and id == notes.id_from_name(store.catalog.file_of(id) or "")}
         _detach_copies(store, doomed, ids)
         _close_gaps_in_corrections(store, doomed, ids)
         origins = [item.origin for item in items if isinstance(item, Message)]
-        lines = [ban for note in doomed if note.imported_from for ban in line_bans(note)]
-        store.tombstones.add([*(ids - by_name), *origins, *lines, *bans])
+        store.tombstones.add([*(ids - by_name), *origins, *bans])
         store.tombstones.add_for_sync(by_name)
         store.purge_forgotten(ids)
 
 
-def _second_versions(store: Store, doomed: list[Note]) -> set[str]:
+def second_versions(store: Store, doomed: list[Note]) -> set[str]:
     """What a sync, ours or a folder service's, has left beside these notes' files."""
     catalog = store.catalog
     originals = {catalog.file_of(note.id) for note in doomed}
@@ -37,10 +36,15 @@ def _second_versions(store: Store, doomed: list[Note]) -> set[str]:
     for note in doomed:
         stem = PurePosixPath(catalog.file_of(note.id) or "").stem
         for name in catalog.files_of([note.id]):
-            # Each service has its own ending, such as " 2" or " (1)". A renamed and reworded copy is a new note.
+            # Each service has its own ending, such as " 2" or " (1)". A copy that was reworded is a new note.
+            least = 0.7 if PurePosixPath(name).name.startswith(stem) else 1.0
             copies = catalog.with_ids(catalog.ids_in(name))
-            ids |= {copy.id for copy in copies if PurePosixPath(name).name.startswith(stem) or copy.text == note.text}
+            ids |= {copy.id for copy in copies if _likeness(copy.text, note.text) >= least}
     return ids
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one.split()[:2_000], other.split()[:2_000]).ratio()
 
 
 def _detach_copies(store: Store, doomed: list[Note], ids: set[str]) -> None:

@@ -58,7 +58,7 @@ class Mirror:
         # Our own names come first, so that after a rebuild the id is still the original's and not its copy's.
         changed.sort(key=lambda name: (not notes.is_named_by_us(name), name))
         # New names come before vanished ones, so that what was renamed moves and keeps its vectors.
-        changed += sorted(known.keys() - stamps.keys())
+        changed += sorted(name for name in known.keys() - stamps.keys() if self._vault.stamp(name) != known[name])
 
         def to_read(now: int, before: int) -> int:
             return now - before if part is HISTORY and now > before else max(now, before)

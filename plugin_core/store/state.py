@@ -27,13 +27,15 @@ CREATE TABLE distilled (host, session, until, PRIMARY KEY (host, session));
 CREATE TABLE faults (place, detail, count, time, PRIMARY KEY (place, detail))
 """
 # `quoted` lists the ids of the memories that a saved text quotes. It is NULL in the rows of version 1.
+# Its cursors may hold what was paused or forgotten, so every transcript is read again.
 _VERSION_2 = """
 ALTER TABLE contexts ADD COLUMN first_folder DEFAULT '';
 ALTER TABLE contexts ADD COLUMN project_override DEFAULT '';
 ALTER TABLE contexts ADD COLUMN quoted;
 ALTER TABLE recalls ADD COLUMN quoted;
 CREATE TABLE withheld (host, session, kind, value, PRIMARY KEY (host, session, kind, value)) WITHOUT ROWID;
-CREATE TABLE open_pauses (scope PRIMARY KEY, since)
+CREATE TABLE open_pauses (scope PRIMARY KEY, since);
+UPDATE readings SET cursor = '{}'
 """
 _CONTEXT = "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted"
 # No write-ahead log: people delete state.db alone, and a log left beside it could damage the next one.

@@ -7,7 +7,7 @@ from plugin_core.records import Item, Message, is_global
 from plugin_core.store import recall_log
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import State
-from plugin_core.store.withholding import Withholding, without_held_text
+from plugin_core.store.withholding import Withholding, with_held_text
 
 _START_CHARACTERS = 80
 _SHORTEST_QUOTE = 20
@@ -31,7 +31,9 @@ def clear_traces(state: State, catalog: Catalog, items: Sequence[Item]) -> None:
         unwanted |= {step for each in gone if each.role == "plan" for step in each.text.splitlines()} - kept
         unwanted |= {each.text for each in gone if each.role in ("command", "edit")}
     state.change_cursors(
-        lambda session, cursor: without_held_text(cursor, lambda text: session in ended or text in unwanted)
+        lambda session, cursor: with_held_text(
+            cursor, lambda text: "" if session in ended or text in unwanted else text
+        )
     )
     # What release 0.1 saved does not list what it quotes.
     state.drop_openings(lambda _, quoted: quoted is None or not ids.isdisjoint(quoted.split()))

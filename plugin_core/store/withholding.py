@@ -5,12 +5,13 @@ what it was told in private. state.db keeps only hashes of these, and if it is l
 reading the transcript again finds them.
 """
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from plugin_core.events import HELD_TEXT, Cursor, Entry
+from plugin_core.envelope import as_stored
+from plugin_core.events import HELD_TEXT, Cursor
 from plugin_core.language.private_words import fingerprints_of_private, hide_private_words
 from plugin_core.records import Message, derived_id
 from plugin_core.store import chunks
@@ -37,22 +38,22 @@ class Withholding:
     def hide_private(self, text: str) -> str:
         return hide_private_words(text, self._marks[_WORD])
 
-    def pause_prompt(self, text: str) -> None:
-        """A hook saw this prompt while capture was off. Whatever reads it later may not know of that pause."""
-        self._add(_PROMPT, [_fingerprint(text)])
+    def see_prompt(self, text: str, is_paused: bool) -> None:
+        """A hook saw this prompt. Whatever reads it from the transcript later may not know of the pause."""
+        if is_paused or self._marks[_PROMPT]:
+            (self._add if is_paused else self._remove)(_PROMPT, [_fingerprint(as_stored(text))])
 
-    def is_paused(self, entry: Entry, message: Message, during_pause: bool) -> bool:
-        """A turn that began in a pause is paused to its end. Call this for each new message, in order."""
+    def is_paused(self, message: Message, during_pause: bool, is_new: bool) -> bool:
+        """A turn that began in a pause is paused to its end. Call this for every message, in order."""
         if message.role != "user":
-            turns = map(json.loads, self._marks[_TURN])
-            in_turn = (turn == entry.turn if entry.time is None else since <= entry.time for since, turn in turns)
-            return during_pause or any(in_turn)
-        seen_paused = self._marks[_PROMPT] & {_fingerprint(message.text)}
+            return during_pause or any(float(since) <= message.time for since in self._marks[_TURN])
+        seen_paused = self._marks[_PROMPT] & {_fingerprint(message.text)} if is_new else set()
         self._remove(_PROMPT, seen_paused)
-        self._remove(_TURN, [mark for mark in self._marks[_TURN] if json.loads(mark)[0] <= message.time])
-        if during_pause or seen_paused:
-            self._add(_TURN, [json.dumps([message.time, entry.turn])])
-        return during_pause or bool(seen_paused)
+        self._remove(_TURN, [since for since in self._marks[_TURN] if float(since) <= message.time])
+        if is_paused := during_pause or bool(seen_paused) or message.id in self._marks[_PROMPT]:
+            self._add(_PROMPT, [message.id])  # A host may hand us the prompt again, ahead of the rest of its turn.
+            self._add(_TURN, [repr(message.time)])
+        return is_paused
 
     def learn_gap(self, messages: Sequence[Message], known_steps: Iterable[str] = ()) -> None:
         """These were paused or forgotten. `known_steps` were planned before them, and are kept."""
@@ -72,7 +73,7 @@ class Withholding:
         return replace(message, text=hide(text) or Message.NO_OPEN_STEPS, branch=hide(message.branch))
 
     def cleaned_cursor(self, cursor: Cursor) -> Cursor:
-        return without_held_text(cursor, lambda text: self._is_withheld_step(text) or self.hide_private(text) != text)
+        return with_held_text(cursor, lambda text: "" if self._is_withheld_step(text) else self.hide_private(text))
 
     @property
     def in_paused_turn(self) -> bool:
@@ -90,33 +91,30 @@ class Withholding:
         self._marks[kind] |= new
 
     def _remove(self, kind: str, values: Iterable[str]) -> None:
-        self._state.release(self._host, self._session, kind, old := set(values))
+        self._state.release(self._host, self._session, kind, old := self._marks[kind].intersection(values))
         self._marks[kind] -= old
 
 
 def held_text(cursor: Cursor) -> set[str]:
-    held = (each for key in HELD_TEXT for each in _values(cursor.get(key, ())))
-    return set(map(_text_of, held))
+    held = (cursor[key] for key in cursor.keys() & HELD_TEXT)
+    values = (value for each in held for value in (each.values() if isinstance(each, dict) else each))
+    return {value[-1] if isinstance(value, list) else value for value in values}
 
 
-def without_held_text(cursor: Cursor, is_unwanted: Callable[[str], bool]) -> Cursor:
-    cleaned = dict(cursor)
-    for key in cursor.keys() & HELD_TEXT:
-        held = cursor[key]
+def with_held_text(cursor: Cursor, change: Callable[[str], str]) -> Cursor:
+    """What `change` leaves empty is dropped."""
+
+    def changed(held: Any) -> Any:
+        if isinstance(held, list):  # A call that waits for its result. It ends with the text.
+            return [*held[:-1], text] if (text := change(held[-1])) or not held[-1] else None
+        return change(held) or None
+
+    def each_changed(held: Any) -> Any:
         if isinstance(held, dict):
-            cleaned[key] = {name: each for name, each in held.items() if not is_unwanted(_text_of(each))}
-        else:
-            cleaned[key] = [each for each in held if not is_unwanted(_text_of(each))]
-    return cleaned
+            return {name: new for name, old in held.items() if (new := changed(old)) is not None}
+        return list(filter(None, map(changed, held)))
 
-
-def _values(held: dict[str, object] | Sequence[object]) -> Iterable[object]:
-    return held.values() if isinstance(held, dict) else held
-
-
-def _text_of(held: object) -> str:
-    """A call that waits for its result may be a list, which ends with the text."""
-    return str(held[-1] if isinstance(held, list) else held)
+    return {key: each_changed(value) if key in HELD_TEXT else value for key, value in cursor.items()}
 
 
 def _fingerprint(text: str) -> str:

@@ -49,7 +49,8 @@ def find_losses(store: Store, repository: Repository, base_commit: str, ours: Fi
     rolled_back = sorted(name for name in edited if (name, ours[name]) in earlier)
     renamed = {hash for name, hash in ours.items() if name not in base}
     gone = [name for name in changed if name not in ours and not only_grows(name) and base[name] not in renamed]
-    vanished = sorted(_unexplained(store, repository, base, gone))
+    emptied = {name for name in edited if not (store.vault.root / name).stat().st_size} - {*rolled_back}
+    vanished = sorted([*_unexplained(store, repository, base, gone), *emptied])
 
     count, total = len(vanished) + len(rolled_back), sum(not only_grows(name) for name in base) - 1
     is_many = count >= _MANY or (count > 1 and 2 * count > total)

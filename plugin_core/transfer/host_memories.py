@@ -32,10 +32,11 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
         origin, made = f"{store.vault.machine}:{redact(memory.key)}", memory.time or now()
         kind = memory.kind if memory.kind in KINDS else "fact"
         note = Note("", redact(envelope.strip(memory.text)), made, kind, project.name, host=host, imported_from=origin)
-        if pause_finder(store.home, store.state, project.config_tables)(made):
+        if pause_finder(store.home, store.state, settings, project.config_tables)(made):
             store.tombstones.add(line_bans(note) - known_lines)
         forgotten = store.tombstones.ids()
-        if derived_id("n", host, memory.key, note.text) in forgotten:  # Release 0.1 banned no lines.
+        if derived_id("n", host, memory.key, note.text) in forgotten and forgotten.isdisjoint(line_bans(note)):
+            # Release 0.1 banned no lines.
             store.tombstones.add(line_bans(note))
         text = without_banned_lines(note, store.tombstones.ids())
         # The text is part of the id, so a copy that the user has edited is never written over.

@@ -80,9 +80,6 @@ def without_banned_lines(note: Note, forgotten: Set[str]) -> str:
 
 
 def _ban(note: Note, line: str) -> str:
-    """Empty for a heading or a rule, which many memories share. A bullet or its number makes no difference."""
+    """It holds for one of the host's files, and is empty for a line with no words. A bullet makes no difference."""
     words = re.findall(r"[^\W_]+", re.sub(r"^\s*\d+[.)] ", "", line).casefold())
-    is_markup = (
-        not words or line.lstrip().startswith(("#", "```")) or (len(words) < 4 and line.rstrip(" *").endswith(":"))
-    )
-    return "" if is_markup else derived_id("s", owner_of(note.project), note.host, words)
+    return derived_id("s", owner_of(note.project), note.imported_from.partition(":")[2], words) if words else ""

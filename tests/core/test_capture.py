@@ -3,7 +3,7 @@
 import shutil
 
 from plugin_core import envelope
-from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
+from plugin_core.records import MAX_MESSAGE_CHARACTERS
 from tests.support.conversation import Conversation
 
 

@@ -61,10 +61,11 @@ def test_a_new_file_may_take_the_name_of_a_forgotten_one(core):
     assert [note.text for note in core.notes()] == ["The new list."]
 
 
-def test_a_note_that_began_as_a_copy_outlives_its_original(core):
+@pytest.mark.parametrize("name", ["weights", "{} 1"])
+def test_a_note_that_began_as_a_copy_outlives_its_original(name, core):
     core.note("Prices are in cents.")
     [original] = core.vault.glob("notes/*.md")
-    copy = original.with_name("weights.md")
+    copy = original.with_stem(name.format(original.stem))
     copy.write_text(original.read_text().replace("Prices are in cents", "Weights are in grams"))
     forget(core, "Prices are in cents.")
     [before] = core.notes()
@@ -110,7 +111,7 @@ def test_a_folder_services_copies_go_with_it(name, core, chat):
     core.note("Prices are in zanzibar shillings.")
     chat.exchange("The zanzibar deal closes soon.", "Noted.")
     for path in [*core.vault.glob("notes/*"), *core.vault.glob("history/*/*")]:
-        path.with_stem(name.format(path.stem)).write_text(path.read_text().replace("Prices", "All prices"))
+        path.with_stem(name.format(path.stem)).write_text(path.read_text().replace("are in", "are all in"))
     forget(core, "Prices are in zanzibar shillings.")
     forget(core, "The zanzibar deal closes soon.")
     assert [path for path in core.files_holding("zanzibar") if core.vault in path.parents] == []

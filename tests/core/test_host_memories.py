@@ -74,3 +74,12 @@ def test_what_the_host_noted_during_a_pause_is_not_copied(core, file):
     core.run("unpause")
     assert holding(core) == ["We use npm."]
     assert core.files_holding("merger") == []
+
+
+def test_forgetting_an_old_copy_bans_only_its_own_lines_and_only_in_its_own_file(core, file):
+    file.with_name("other.md").write_text("We use npm.")
+    for text in ("## The merger\nWe use npm.", "## The merger\nWe use npm.\nPrices are in cents."):
+        file.write_text(text)
+        holding(core)
+    core.ask("forget", ids=[next(note.id for note in core.notes() if "merger" in note.text)])
+    assert holding(core) == ["We use npm.", "Prices are in cents."]

@@ -1,5 +1,6 @@
 """Private, paused and forgotten words, where a later message or one of our own records would repeat them."""
 
+import json
 import time
 
 import pytest
@@ -69,6 +70,8 @@ def test_an_agents_note_and_the_log_do_not_repeat_it_either(holdover):
     note = holdover.ask("remember", host="claude-code", text="Billing runs on marmalade.", tags=["marmalade"])
     assert note["text"] == "Billing runs on [redacted:private]."
     assert holdover.files_holding("marmalade") == []
+    elsewhere = holdover.ask("remember", folder=holdover.root.parent, host="claude-code", text="We sell marmalade.")
+    assert elsewhere["text"] == "We sell marmalade."
 
 
 @pytest.mark.parametrize("hooked", [True, False])
@@ -140,3 +143,43 @@ def test_a_turn_that_the_environment_paused_stays_out_though_its_host_was_killed
     Conversation(core).user("Elsewhere.")
     core.sweep()
     assert core.texts() == ["Elsewhere."]
+
+
+def test_the_environment_can_turn_capture_on_for_one_session(core, chat, monkeypatch):
+    core.configure("capture = false")
+    monkeypatch.setenv("HOLDOVER_CAPTURE", "true")
+    chat.exchange("Keep this.", "Kept.")
+    assert core.texts() == ["Keep this.", "Kept."]
+
+
+def test_a_prompt_that_was_cancelled_in_a_pause_may_be_sent_again(core, chat):
+    core.run("pause")
+    chat.ask("Go on.")
+    core.run("unpause")
+    chat.ask("Go on.")
+    chat.exchange("Go on.", "Found it.")
+    assert core.texts() == ["Go on.", "Found it."]
+
+
+def test_a_task_with_a_private_word_stays_in_later_plans(core, chat):
+    add_task(chat.user("Deploy to <private>marmalade</private>."), "Move billing to marmalade").stop()
+    add_task(chat.user("One more."), "Update the docs").stop()
+    assert core.texts()[-1] == "Move billing to [redacted:private]\nUpdate the docs"
+
+
+def test_a_paused_turn_stays_out_in_a_host_whose_transcript_has_no_times_or_turns(core, home):
+    (path := home / ".cursor/projects/shop/agent-transcripts/one.jsonl").parent.mkdir(parents=True)
+
+    def hook(name, **fields):
+        place = {"conversation_id": "one", "workspace_roots": [str(core.project)], "transcript_path": str(path)}
+        core.hook("cursor", {"hook_event_name": name, **place, **fields})
+
+    core.run("pause")
+    hook("beforeSubmitPrompt", prompt="And the merger?")
+    core.run("unpause")
+    hook("postToolUse", tool_name="Shell", tool_input={"command": "cat merger.txt"}, tool_output={"exitCode": 0})
+    hook("beforeSubmitPrompt", prompt="Next.")
+    said = [("user", "And the merger?"), ("assistant", "The merger is on."), ("user", "Next."), ("assistant", "Done.")]
+    path.write_text("".join(json.dumps({"role": role, "message": {"content": text}}) + "\n" for role, text in said))
+    hook("stop")
+    assert core.texts() == ["Next.", "Done."]

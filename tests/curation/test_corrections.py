@@ -53,3 +53,11 @@ def test_changing_back_leaves_the_first(holdover, save):
     old = save("Monday")
     holdover.ask("revise", id=save("Friday", supersedes=old), superseded_by=old)
     assert holding(holdover) == [old]
+
+
+def test_repeating_an_earlier_correction_leaves_the_last(holdover, save):
+    first = save("Monday")
+    middle = save("Tuesday", supersedes=first)
+    last = save("Friday", supersedes=middle)
+    holdover.ask("revise", id=first, superseded_by=middle)
+    assert holding(holdover) == [last]

@@ -8,8 +8,8 @@ import pytest
 
 from holdover import wire
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle.capture import MAX_MESSAGE_CHARACTERS
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS
+from plugin_core.records import MAX_MESSAGE_CHARACTERS
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util import jsonl
 from plugin_core.vault import attachments

@@ -29,13 +29,18 @@ def lose_the_notes(machine):
     shutil.rmtree(machine.root / "notes")
 
 
+def cut_the_notes_to_nothing(machine):
+    for path in machine.root.glob("notes/*"):
+        path.write_bytes(b"")
+
+
 def empty_and_lose_the_index(machine):
     empty(machine)
     shutil.rmtree(machine.store.home.index)
     machine.__init__(machine.store.home.root, machine.remote)
 
 
-@pytest.mark.parametrize("accident", [empty, lose_the_notes, empty_and_lose_the_index])
+@pytest.mark.parametrize("accident", [empty, lose_the_notes, cut_the_notes_to_nothing, empty_and_lose_the_index])
 def test_many_losses_stop_the_sync_until_they_are_restored(accident, ids, laptop, desktop, converge):
     before = desktop.files()
     accident(laptop)

@@ -13,7 +13,7 @@ from plugin_core.records import Item, Message
 from plugin_core.store.erase import erase
 from plugin_core.store.store import Store
 from plugin_core.store.traces import clear_traces
-from plugin_core.store.withholding import without_held_text
+from plugin_core.store.withholding import with_held_text
 from plugin_core.vault.tombstones import line_bans
 
 
@@ -29,7 +29,9 @@ def forget_here_too(outbox: Outbox, call: Call, arguments: Data, answer: Data) -
         clear_traces(store.state, store.catalog, unsent)
         # The bans do not tell which tasks were planned in those sessions, so the cursors give up all of theirs.
         sessions = {arguments.get("session"), *(each["session"] for each in answer.get("forgotten", ()))}
-        store.state.change_cursors(lambda session, cursor: without_held_text(cursor, lambda _: session in sessions))
+        store.state.change_cursors(
+            lambda session, cursor: with_held_text(cursor, lambda text: "" if session in sessions else text)
+        )
         store.state.vacuum()
         if store.catalog.mark("purge"):  # Nothing purges the search tables here. Leaving the server builds them again.
             for folder in (*store.home.index.glob("texts-*"), *store.home.index.glob("vectors-*")):
