@@ -34,6 +34,7 @@ def page() -> str:
     parts += ["\n## MCP tools\n", "Lists hold 20 by default and 100 at most, and give `total_count` and `has_more`.\n"]
     parts += ["| Tool | Purpose | Arguments | Effect |", "|---|---|---|---|", *_tools()]
     parts += ["\n## Settings\n", "`HOLDOVER_<NAME>` overrides `config.toml`, which overrides the default.\n"]
+    parts += ["`HOLDOVER_NOW`, in ISO 8601, stops the clock for one hook or command. It is for replays and tests.\n"]
     parts += ["| Setting | Default | Meaning |", "|---|---|---|", *_settings()]
     parts += [
         '\nA `[projects."NAME"]` table takes `capture`, `recall` and `aliases`: see [projects](recall.md#projects).'

@@ -14,10 +14,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import request_response
 
-from plugin_core.operations.registry import VIEWER_ARGUMENTS
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.operations.registry import VIEWER_ARGUMENTS
 
 MAX_REQUEST_BYTES = 2**20
 _BODY_SECONDS = 30

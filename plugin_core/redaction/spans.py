@@ -1,4 +1,4 @@
-"""Replaces segments of text with markers."""
+"""Replaces stretches of text with markers."""
 
 import re
 from collections.abc import Iterator

@@ -60,7 +60,7 @@ def test_a_forgotten_copy_does_not_return_when_the_file_gains_a_line(core, file)
     for text in ("- The merger is on Friday.\n", "- The merger is on Friday.\n- We use npm.\n"):
         file.write_text(text)
         holding(core)
-    assert core.ask("forget", ids=[core.notes()[-1].id])["total_count"] == 2
+    assert core.ask("forget", ids=[note.id for note in core.notes() if "npm" in note.text])["total_count"] == 2
     file.write_text("* The merger is on Friday\n* We use npm\n* Prices are in cents\n")
     assert holding(core) == ["* Prices are in cents"]
     assert core.files_holding("merger") == []
@@ -77,7 +77,8 @@ def test_what_the_host_noted_during_a_pause_is_not_copied(core, file):
 
 
 def test_forgetting_an_old_copy_bans_only_its_own_lines_and_only_in_its_own_file(core, file):
-    file.with_name("other.md").write_text("We use npm.")
+    file.write_text("We use npm.")
+    file = file.with_name("deals.md")
     for text in ("## The merger\nWe use npm.", "## The merger\nWe use npm.\nPrices are in cents."):
         file.write_text(text)
         holding(core)

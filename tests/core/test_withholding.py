@@ -7,6 +7,7 @@ import pytest
 
 from plugin_core.store.erase import erase
 from tests.support.conversation import Conversation
+from tests.support.repositories import make_repository
 
 
 def add_task(chat, subject):
@@ -70,7 +71,9 @@ def test_an_agents_note_and_the_log_do_not_repeat_it_either(holdover):
     note = holdover.ask("remember", host="claude-code", text="Billing runs on marmalade.", tags=["marmalade"])
     assert note["text"] == "Billing runs on [redacted:private]."
     assert holdover.files_holding("marmalade") == []
-    elsewhere = holdover.ask("remember", folder=holdover.root.parent, host="claude-code", text="We sell marmalade.")
+    elsewhere = holdover.ask(
+        "remember", folder=make_repository(holdover.root.parent / "jam"), host="claude-code", text="We sell marmalade."
+    )
     assert elsewhere["text"] == "We sell marmalade."
 
 
