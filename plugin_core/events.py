@@ -1,11 +1,13 @@
 """What an adapter tells the core. No host's quirk gets past these records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-Role = Literal["user", "assistant", "summary", "command", "edit", "plan"]
+from plugin_core.records import undone_mark
+
+Role = Literal["user", "assistant", "summary", "command", "error", "read", "edit", "plan", "report", "undone"]
 Cursor = dict[str, Any]
 """A reader's own record of how far it got. It is stored as JSON, so it holds no unredacted text. Empty at first."""
 
@@ -21,7 +23,9 @@ class Entry:
     """One thing said or done in a session, before redaction.
 
     `text` is what a person typed (user), what the agent answered (assistant), the host's compaction summary
-    (summary), a shell command (command), the path of a changed file (edit), or the open steps, one a line (plan).
+    (summary), a shell command (command), all the output of the command just before, if that failed (error; capture
+    keeps a few lines), the path of a file (read, edit), the open steps, one a line (plan), or a subagent's final answer
+    (report). `undone_entry` makes the last kind.
 
     Entries of one host are the same message when their turn, role, text and exit code agree. So `turn` names the
     exchange in a way that is unique in that host and equal in hooks, transcripts, resumes and forks.
@@ -34,6 +38,25 @@ class Entry:
     message_id: str = ""
     speaker: str = ""
     exit_code: int | None = None
+    cwd: str = ""
+    branch: str = ""
+    """Both are those of its own turn, where the transcript tells. Otherwise the batch's are taken."""
+    within_turn: bool = False
+    """The person gave these words while the agent worked, so they do not begin a turn."""
+    formerly: "Entry | None" = None
+    """The same thing as release 0.1 misread it. The message keeps that id, and a stored one is corrected."""
+
+
+def answer_entry(turn: str, question: str, answer: str, time: float | None, message_id: str) -> Entry:
+    """The question is the agent's. As a quotation, it cannot be taken for the person's request to remember."""
+    quoted = "".join(f"> {line}\n" for line in question.splitlines())
+    return Entry(turn, "user", f"{quoted}\n{answer}", time, message_id, within_turn=True)
+
+
+def undone_entry(turn: str, message_ids: Iterable[str], time: float | None) -> Entry:
+    """Says that the person took back the entries with these ids, as by a rewind. It may come before or after them."""
+    marks = sorted({undone_mark(id) for id in message_ids})
+    return Entry(turn, "undone", f"Earlier turns were undone: {' '.join(marks)}", time)
 
 
 @dataclass(frozen=True)
@@ -59,6 +82,8 @@ class Batch:
     """Our own earlier injections that are still in the context, where the transcript shows them."""
     damaged: int = 0
     """How many finished lines could not be read, and were passed over."""
+    remote: str = ""
+    """The address of the folder's git remote, if the transcript names it. It outlasts the folder."""
 
 
 @dataclass(frozen=True)

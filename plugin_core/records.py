@@ -95,6 +95,11 @@ def is_global(project: str) -> bool:
     return project == GLOBAL or (project.startswith("@") and "/" not in project)
 
 
+def undone_mark(message_id: str) -> str:
+    """How an `undone` message names another. A host's own id could be taken for a secret, and redacted."""
+    return derived_id("u", message_id)
+
+
 def is_note_id(text: str) -> bool:
     return bool(re.fullmatch(r"n[a-z2-7]{12}", text))
 
