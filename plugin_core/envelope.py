@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from plugin_core.language.failures import error_lines
 from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS, Item, Message, Note, is_global
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.text import clip, one_line, printable
@@ -15,6 +16,7 @@ _OPEN = (
 )
 _CLOSE = "\n</holdover-memory>"
 OVERHEAD = len(_OPEN) + len(_CLOSE)
+_OUTPUT_CHARACTERS = 30_000
 _SHORTEST_CUT_BYTES = 200  # Room for a label and a few words.
 
 _LESS_THAN = r"(?:<|&(?:amp;)?lt;|\\u003c)"
@@ -43,6 +45,8 @@ def strip(text: str) -> str:
 
 def as_stored(text: str, role: str = "user") -> str:
     """Without our own injections or any secret, and within the limit for its role."""
+    if role == "error":  # Redaction comes first, since a secret may be known only by the line before it.
+        return error_lines(redact_and_clip(strip(text), _OUTPUT_CHARACTERS))
     limit = MAX_COMMAND_CHARACTERS if role == "command" else MAX_MESSAGE_CHARACTERS
     return redact_and_clip(strip(text), limit)
 

@@ -55,10 +55,12 @@ def project_at(folder: str, settings: Settings) -> Project:
     return _configured(_names_of_repository(git) if git else [str(place)], place, settings)
 
 
-def project_of_session(folder: str, override: str, home: Home, settings: Settings) -> Project:
+def project_of_session(folder: str, override: str, home: Home, settings: Settings, remote: str = "") -> Project:
     """For a session that is not the caller's own. `HOLDOVER_PROJECT` holds only for the one started with it."""
     if override or settings.project_override:
         settings = replace(settings, project=override or load_settings(home, {}).project)
+    if (name := normalise_remote(remote)) and not settings.project and not os.path.isdir(folder):
+        return _configured([name], Path(folder) if folder else None, settings)  # The folder is gone.
     return project_at(folder, settings)
 
 
@@ -92,10 +94,28 @@ def is_in_repository(folder: str) -> bool:
     return _common_git_folder(Path(os.path.realpath(folder))) is not None
 
 
+def same_repository(one: str, other: str) -> bool:
+    return _common_git_folder(Path(os.path.realpath(one))) == _common_git_folder(Path(os.path.realpath(other)))
+
+
+def top_of(folder: Path) -> Path | None:
+    """The top of the working tree that the folder is in. A home folder under git holds dotfiles, and is none."""
+    home = Path(os.path.realpath(Path.home()))
+    return next((each for each in (folder, *folder.parents) if each != home and _git_folder_in(each)), None)
+
+
+def branch_at(folder: Path) -> str:
+    """Empty if none is checked out."""
+    if not (top := top_of(folder)):
+        return ""
+    git = top / _read(top / ".git").removeprefix("gitdir:").strip() if (top / ".git").is_file() else top / ".git"
+    return _read(git / "HEAD").strip().partition("ref: refs/heads/")[2].removeprefix(".invalid")  # As with reftables.
+
+
 def checkout_of(folder: Path) -> Path:
     """The top of the working tree that the folder is in, or else the folder. A home folder is not a project's."""
     home = Path(os.path.realpath(Path.home()))
-    top = next((each for each in (folder, *folder.parents) if each != home and _git_folder_in(each)), folder)
+    top = top_of(folder) or folder
     if home.is_relative_to(top):
         raise HoldoverError(f"{top} is not a project's folder. Start the agent in one.")
     return top

@@ -15,7 +15,7 @@ GLOBAL = ""
 SHARED = "@shared"
 """A server files a project as `@person/NAME` or `@shared/NAME`, and a person's global notes as `@person`."""
 
-Status = Literal["current", "superseded", "expired", "not yet valid"]
+Status = Literal["current", "superseded", "expired", "not yet valid", "undone"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,10 @@ class Message:
     exit_code: int | None = None
     branch: str = ""
     cwd: str = ""
+    folder: str = ""
+    """Where its turn took place, from the top of the repository, which is a dot."""
+    after: str = ""
+    """The id of the message before it, if it was captured later than some that follow it."""
 
     @property
     def origin(self) -> str:

@@ -69,6 +69,8 @@ class SentMessage:
     exit_code: int | None = None
     branch: str = ""
     cwd: str = ""
+    folder: str = ""
+    after: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,18 @@
 """Capture: from a host's entries to redacted messages in the vault. Doing it twice adds nothing."""
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from plugin_core import envelope
 from plugin_core.envelope import as_stored
-from plugin_core.events import Cursor, Entry, Reader, Transcript
+from plugin_core.events import Batch, Cursor, Entry, Reader, Transcript
 from plugin_core.extract.requests import save_requested_notes
+from plugin_core.lifecycle.late_readings import correct_misreadings, in_their_places
 from plugin_core.lifecycle.pauses import pause_finder
-from plugin_core.projects import project_of_session
+from plugin_core.lifecycle.places import Places
+from plugin_core.projects import branch_at, project_of_session
 from plugin_core.records import GLOBAL, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
@@ -20,7 +24,10 @@ from plugin_core.util.jsonl import MAX_LINE_BYTES
 from plugin_core.util.text import one_line
 from plugin_core.util.times import now
 
+Pairs = list[tuple[Entry, Message]]
+
 _SESSIONS_TO_CATCH_UP = 8
+_RECENT_SECONDS = 3_600
 _LATEST_TIME = 32_503_680_000  # The year 3000. Later is a host's milliseconds, or damage.
 
 
@@ -37,6 +44,8 @@ class Source:
     """The `[projects]` tables of config.toml that apply to it."""
     everywhere: str = GLOBAL
     """Where its speaker's global notes are filed."""
+    formerly: str = ""
+    """The project that release 0.1 filed them under, if that was wrong."""
 
 
 @dataclass(frozen=True)
@@ -59,17 +68,15 @@ class Capture:
 def capture_transcript(capture: Capture, transcript: Transcript, live: Context | None = None) -> int:
     """Store what a transcript has gained, and say how many messages that was. `live` is the session of a hook."""
     state, settings = capture.store.state, capture.settings
-    reading, added, gained = capture.reading(transcript), 0, False
+    reading, added, gained, previous = capture.reading(transcript), 0, False, ""
     known = live or state.context(transcript.host, transcript.session)
     for batch in capture.readers[transcript.host].read(transcript, reading.cursor):
-        folder, override = (known.folder, known.project_override) if known else (batch.cwd, "")
-        project = project_of_session(folder, override, capture.store.home, settings)
-        if not (live or settings.captures(project.config_tables)):
+        source = _source_of(capture, transcript, batch, known)
+        if not (live or settings.captures(source.config_tables)):
             return added
-        source = Source(
-            project.name, transcript.host, transcript.session, batch.cwd, batch.branch, project.config_tables
-        )
-        added += capture_entries(capture, source, batch.entries, live)
+        pairs = to_messages(batch.entries, source, is_live=bool(live))
+        added += capture_messages(capture, source, pairs, live, previous)
+        previous = pairs[-1][1].id if pairs else previous
         if live:
             state.mark_shown(live, [id for text in batch.injected for id in envelope.ids_in(text)])
         if batch.damaged:
@@ -94,9 +101,11 @@ def catch_up(capture: Capture, apart_from: Transcript | None = None) -> None:
             capture_transcript(capture, transcript)
 
 
-def capture_entries(capture: Capture, source: Source, entries: Sequence[Entry], live: Context | None = None) -> int:
+def capture_messages(
+    capture: Capture, source: Source, pairs: Pairs, live: Context | None = None, previous: str = ""
+) -> int:
+    """`previous` is the id of the message that the transcript has before these."""
     store, settings = capture.store, capture.settings
-    pairs = [(entry, message) for entry in entries if (message := to_message(entry, source))]
     if not pairs:
         return 0
     if not capture.outbox:
@@ -106,7 +115,9 @@ def capture_entries(capture: Capture, source: Source, entries: Sequence[Entry], 
         wanted = _admitted(store, settings, source, pairs)
         if not settings.captures(source.config_tables):
             return 0
-        if not capture.outbox:  # A server makes them itself.
+        if not capture.outbox:  # A server makes the notes itself, and corrects nothing.
+            correct_misreadings(store, wanted, pairs, source.formerly)
+            wanted = in_their_places(store, wanted, previous)
             save_requested_notes(store, settings.remember_patterns, wanted, source.everywhere)
         added = capture.destination.add_messages(wanted)
     if live and not live.since:
@@ -115,12 +126,27 @@ def capture_entries(capture: Capture, source: Source, entries: Sequence[Entry], 
     return len(added)
 
 
+def to_messages(entries: Sequence[Entry], source: Source, is_live: bool) -> Pairs:
+    """Each entry that holds anything, with its message. This looks at the folders that the entries name."""
+    places, pairs = Places(source.cwd), []
+    branch = redact(branch_at(Path(source.cwd))) if is_live and os.path.isabs(source.cwd) else ""
+    for entry in entries:
+        if message := to_message(entry, source):
+            if not message.branch and message.time > now() - _RECENT_SECONDS:  # Git knows only the present one.
+                message = replace(message, branch=branch)
+            pairs.append((entry, places.located(message, entry.cwd)))
+    return pairs
+
+
 def to_message(entry: Entry, source: Source) -> Message | None:
     text = as_stored(entry.text, entry.role)  # Redaction comes before the hash, which could confirm a guess.
     if not text and entry.role != "plan":
         return None
+    known_as, known_text = (
+        (entry.formerly, as_stored(entry.formerly.text, entry.formerly.role)) if entry.formerly else (entry, text)
+    )
     return Message(
-        id=derived_id("m", source.host, entry.turn, entry.role, one_line(text), entry.exit_code),
+        id=derived_id("m", source.host, known_as.turn, known_as.role, one_line(known_text), known_as.exit_code),
         project=source.project,
         host=source.host,
         session=source.session,
@@ -130,15 +156,28 @@ def to_message(entry: Entry, source: Source) -> Message | None:
         message_id=entry.message_id,
         speaker=redact(entry.speaker),
         exit_code=entry.exit_code,
-        branch=redact(source.branch),
+        branch=redact(entry.branch or source.branch),
         cwd=source.cwd,
     )
 
 
-def _admitted(store: Store, settings: Settings, source: Source, pairs: list[tuple[Entry, Message]]) -> list[Message]:
+def _source_of(capture: Capture, transcript: Transcript, batch: Batch, known: Context | None) -> Source:
+    """A session that no hook saw and that names no folder is filed apart, where no project is given it."""
+    folder, override = (known.folder, known.project_override) if known else (batch.cwd, "")
+    by_folder = project = project_of_session(folder, override, capture.store.home, capture.settings)
+    if batch.remote:
+        project = project_of_session(folder, override, capture.store.home, capture.settings, batch.remote)
+    if not (known or folder) and project == by_folder and project.name == os.path.realpath(Path.home()):
+        project = replace(project, name=f"{transcript.host} (no folder)")
+    formerly = by_folder.name if project.name != by_folder.name else ""
+    tables = (*project.config_tables, *by_folder.config_tables)
+    return Source(project.name, transcript.host, transcript.session, batch.cwd, batch.branch, tables, formerly=formerly)
+
+
+def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs) -> list[Message]:
     """The messages less what was paused, forgotten or private, and less what repeats any of that."""
     withholding = Withholding(store.state, source.host, source.session)
-    for entry, _ in pairs:
+    for entry in (entry for entry, _ in pairs if entry.role != "error"):  # A file that it prints may mention the tag.
         withholding.learn_private(entry.text, store.catalog)
     is_off, was_off = (
         not settings.captures(source.config_tables),
@@ -146,15 +185,20 @@ def _admitted(store: Store, settings: Settings, source: Source, pairs: list[tupl
     )
     new = {message.id for message in store.unknown([message for _, message in pairs])}
     forgotten, steps = store.tombstones.ids(), queries.last_of_role(store.catalog, pairs[0][1], "plan")
-    paused, admitted = [], []
+    paused, admitted, is_last_kept = [], [], True
     for entry, message in pairs:
-        is_new = message.id in new
-        is_paused = withholding.is_paused(message, is_new and (is_off or was_off(message.time)), is_new)
+        is_new, is_forgotten = message.id in new, not forgotten.isdisjoint(message.identities)
+        # What is new in the turn of a forgotten prompt goes with it, and so does the error of a forgotten command.
+        is_unwanted = is_forgotten or (is_new and (is_off or was_off(message.time)))
+        is_unwanted |= message.role == "error" and not is_last_kept
+        begins_turn = message.role == "user" and not entry.within_turn
+        is_paused = withholding.is_paused(message, begins_turn, is_unwanted, is_new)
+        is_last_kept = not (is_forgotten or (is_paused and is_new))
         if is_paused and is_new and entry.time is None and message.role != "user" and not is_off:
             continue  # It may be the next turn's, whose prompt is not on disk yet. The transcript will tell.
         if is_paused and is_new:
             paused += [message.id, message.origin]
-        elif forgotten.isdisjoint(message.identities):
+        elif not is_forgotten:
             if cleaned := withholding.cleaned(message):
                 admitted.append(cleaned)
                 steps = cleaned if cleaned.role == "plan" else steps

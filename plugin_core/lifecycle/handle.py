@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from plugin_core.envelope import Injection, fit
 from plugin_core.events import Compacted, Compacting, ContextLost, Event, Fork, OwnCommand, Prompt, Resend, Said, Start
 from plugin_core.lifecycle import brief, checkpoint, threads
-from plugin_core.lifecycle.capture import Capture, Source, capture_entries, capture_transcript, catch_up
+from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.projects import Project, is_in_repository, project_at
 from plugin_core.recall.pipeline import recall, searchable
@@ -136,7 +136,8 @@ def _capture(hook: Hook, context: Context, capture: Capture) -> None:
     if (event := first(Said, hook.events) or first(Fork, hook.events)) and not context.in_own_command:
         cursor = capture.reading(session.transcript).cursor if session.transcript else {}
         source = Source(hook.project.name, session.host, session.id, session.cwd, "", hook.project.config_tables)
-        capture_entries(capture, source, capture.readers[session.host].entries_for(event, cursor), context)
+        entries = capture.readers[session.host].entries_for(event, cursor)
+        capture_messages(capture, source, to_messages(entries, source, is_live=True), context)
     if first(Start, hook.events) and not is_prompt:
         catch_up(capture, apart_from=session.transcript)  # The brief should know how far the others got.
 

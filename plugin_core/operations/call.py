@@ -1,5 +1,6 @@
 """Who is asking, and how the things that they name are looked up."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -43,7 +44,10 @@ class Call:
         self.store.glance()
 
     def project(self, given: str | None = None) -> Project:
-        return project_given(given, self.working_folder(), self.projects() if given else [], self.settings)
+        folder = self.working_folder()
+        if self.host and not (given or self.settings.project) and folder and os.path.dirname(folder) == folder:
+            return Project(GLOBAL)  # A desktop program starts us in "/", where no session would ever find a note.
+        return project_given(given, folder, self.projects() if given else [], self.settings)
 
     def projects(self) -> list[str]:
         """All that the caller may see."""

@@ -103,7 +103,7 @@ def _with_copies(call: Call, items: list[Item]) -> list[Item]:
 
 
 def _retellings(call: Call, items: list[Item]) -> list[Message]:
-    """Later compaction summaries that share a telling word with a message, and later plans that keep its new steps."""
+    """A command's error, later summaries that share a telling word, and later plans that keep a plan's new steps."""
     by_session: dict[tuple[str, str, str], set[str]] = {}
     for item in items:
         if isinstance(item, Message):
@@ -112,16 +112,21 @@ def _retellings(call: Call, items: list[Item]) -> list[Message]:
     for (host, session, project), ids in by_session.items():
         terms: set[str] = set()
         steps: set[str] = set()
-        kept_steps = {Message.NO_OPEN_STEPS}
+        kept_steps, previous = {Message.NO_OPEN_STEPS}, ""
         for message in (each for each in call.catalog.session(host, session) if each.project == project):
             lines = set(message.text.splitlines() if message.role == "plan" else ())
             if message.id in ids:
                 terms |= {term for term in terms_of(message.text) if weight_of(term) > 0.25}
                 steps |= lines - kept_steps
-            elif lines & steps or (message.role == "summary" and not terms.isdisjoint(terms_of(message.text))):
+            elif (
+                lines & steps
+                or (message.role == "summary" and not terms.isdisjoint(terms_of(message.text)))
+                or (message.role == "error" and previous in ids)
+            ):
                 found.append(message)
             else:
                 kept_steps |= lines
+            previous = message.id
     return found
 
 

@@ -71,7 +71,9 @@ def _describe(item: Item, standing: Standing) -> Data:
     }
     if isinstance(item, Message):
         own = {"message_id": item.message_id or None, "role": item.role, "speaker": item.speaker or None}
-        return shared | own | {"exit_code": item.exit_code}
+        return (
+            shared | own | {"exit_code": item.exit_code, "branch": item.branch or None, "folder": item.folder or None}
+        )
     return shared | {
         "title": item.title or None,
         "tags": list(item.tags),

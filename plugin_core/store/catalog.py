@@ -41,10 +41,14 @@ CREATE TABLE dead (key INTEGER PRIMARY KEY);
 CREATE TABLE marks (name PRIMARY KEY, value) WITHOUT ROWID
 """
 # `copies` lists the files of each id that more than one file holds. Every file is read again to fill it.
+# `position` is set only for a message whose key does not give its place in its session.
 _VERSION_2 = """
 CREATE TABLE copies (id, file, PRIMARY KEY (id, file)) WITHOUT ROWID;
 CREATE INDEX copies_by_file ON copies (file);
-CREATE INDEX items_by_role ON items (session_key, role);
+ALTER TABLE items ADD COLUMN position;
+DROP INDEX items_by_session;
+CREATE INDEX items_by_session ON items (session_key, coalesce(position, key));
+CREATE INDEX items_by_role ON items (session_key, role, coalesce(position, key));
 CREATE INDEX notes_by_kind ON items (kind, project) WHERE kind != 'message';
 CREATE INDEX pinned_notes ON items (project) WHERE kind != 'message' AND json_extract(record, '$.pinned');
 UPDATE files SET stamp = 'unread', position = ''
@@ -57,6 +61,9 @@ ALL_CHUNKS = ""
 """The row of `terms` that counts every chunk."""
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL that takes a list of any length as one JSON parameter."""
+IN_ORDER = "coalesce(position, key)"
+"""Sorts a session's messages as they were said."""
+_POSITION_STEP = 2**-20
 EMBEDDED_FIRST = 1e12
 """The time under which notes wait for their vectors: ahead of all history."""
 
@@ -81,19 +88,19 @@ class Catalog:
 
     def session(self, host: str, session: str) -> list[Message]:
         keys = "SELECT key FROM sessions WHERE host = ? AND session = ?"
-        return self.messages(f"session_key IN ({keys}) ORDER BY key", host, session)
+        return self.messages(f"session_key IN ({keys}) ORDER BY {IN_ORDER}", host, session)
 
     def ends_of_session(self, host: str, session: str, role: str | None, first: int, last: int) -> list[int]:
         """The keys of a session's first and last messages, of one role or of any."""
         keys = []
         for key in self.db.column("SELECT key FROM sessions WHERE host = ? AND session = ?", host, session):
             sql = "SELECT key FROM items WHERE session_key = ?1" + (" AND role = ?2" if role else " AND ?2 IS NULL")
-            keys += self.db.column(f"{sql} ORDER BY key LIMIT {first}", key, role)
-            keys += self.db.column(f"{sql} ORDER BY key DESC LIMIT {last}", key, role)
+            keys += self.db.column(f"{sql} ORDER BY {IN_ORDER} LIMIT {first}", key, role)
+            keys += self.db.column(f"{sql} ORDER BY {IN_ORDER} DESC LIMIT {last}", key, role)
         return keys
 
     def with_keys(self, keys: Iterable[int]) -> list[Message]:
-        return self.messages(f"key {IN_LIST} ORDER BY key", json.dumps(list(keys)))
+        return self.messages(f"key {IN_LIST} ORDER BY {IN_ORDER}", json.dumps(list(keys)))
 
     def get(self, id: str) -> Item | None:
         return next(iter(self.items("id = ?", id)), None)
@@ -135,7 +142,7 @@ class Catalog:
 
     def all_sessions(self) -> Iterator[list[Message]]:
         for key in self.db.column("SELECT key FROM sessions ORDER BY key"):
-            yield self.messages("session_key = ? ORDER BY key", key)
+            yield self.messages(f"session_key = ? ORDER BY {IN_ORDER}", key)
 
     def vacuum(self) -> None:
         """SQLite zeroes what it deletes, but not the copies left by moving rows about."""
@@ -156,15 +163,15 @@ class Catalog:
         with self.db.transaction():
             for item in items:
                 record = json.dumps(vars(item), ensure_ascii=False)
-                known = self.db.rows("SELECT record, file FROM items WHERE id = ?", item.id)
+                known = self.db.rows(f"SELECT record, file, {IN_ORDER} FROM items WHERE id = ?", item.id)
                 if known and isinstance(item, Message) and known[0][1] != file:
                     self.record_copies(item.id, known[0][1], file)
-                elif known and known[0][0] == record:
-                    self.db.run("UPDATE items SET file = ? WHERE id = ?", file, item.id)
+                elif known and (known[0][0] == record or _is_indexed_alike(item, known[0][0])):
+                    self.db.run("UPDATE items SET file = ?, record = ? WHERE id = ?", file, record, item.id)
                 else:
                     if known:
                         self.remove([item.id])
-                    self._insert(item, file, record, counts)
+                    self._insert(item, file, record, counts, known[0][2] if known else None)
                 if isinstance(item, Note):
                     self._name(item, file)
             self._count_terms(counts)
@@ -185,17 +192,21 @@ class Catalog:
             emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
             self.db.run(f"DELETE FROM sessions WHERE key {IN_LIST} AND {emptied}", json.dumps(sessions))
 
-    def _insert(self, item: Item, file: str, record: str, counts: Counter[str]) -> None:
+    def _insert(self, item: Item, file: str, record: str, counts: Counter[str], position: float | None) -> None:
         spans = list(chunk_spans(item.text))
         session_key, place, origin, role, speaker = None, None, item.id, "", ""
         if isinstance(item, Message):
             session_key, place = self._take_places(item, len(spans) if item.role in SPOKEN_ROLES else 0)
             origin, role, speaker = item.origin, item.role, item.speaker
+            if item.after and position is None:
+                position = self.db.value(f"SELECT {IN_ORDER} + ? FROM items WHERE id = ?", _POSITION_STEP, item.after)
         row = (item.id, origin, file, item.kind, role, speaker, item.project, item.host, session_key, item.time, record)
-        key = self.db.value("INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key", *row)
+        key = self.db.value(
+            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key", *row, position
+        )
 
         for number, (start, stop) in enumerate(spans):
-            terms = terms_of(f"{heading_of(item)} {item.text[start:stop]}")
+            terms = [] if role == "undone" else terms_of(f"{heading_of(item)} {item.text[start:stop]}")
             counts.update({ALL_CHUNKS, *terms})
             sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?) RETURNING key"
             chunk = self.db.value(sql, key, place and place + number, start, stop, " ".join(terms))
@@ -228,6 +239,13 @@ def heading_of(item: Item) -> str:
     if isinstance(item, Message):
         return item.speaker
     return " ".join(filter(None, (item.title, item.summary, *item.tags)))
+
+
+def _is_indexed_alike(item: Item, record: str) -> bool:
+    """Whether a message differs from its stored record only in what no index holds."""
+    stored = json.loads(record)
+    indexed = ("project", "host", "session", "role", "text", "speaker", "message_id", "time")
+    return isinstance(item, Message) and all(getattr(item, name) == stored.get(name) for name in indexed)
 
 
 def _links_of(note: Note) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from plugin_core.records import Item, Message, Note
-from plugin_core.store.catalog import IN_LIST, Catalog
+from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 
 _NEWEST_FIRST = "ORDER BY time DESC, key DESC"
 _IN_SESSION = """key IN (SELECT key FROM items WHERE session_key IN (SELECT key FROM sessions WHERE session = ?)
@@ -127,7 +127,9 @@ def message_count(catalog: Catalog, session: StoredSession) -> int:
 
 def first_prompt(catalog: Catalog, session: StoredSession) -> Message | None:
     """Or if the session has none, its first message."""
-    return next(iter(catalog.messages("session_key = ? ORDER BY role != 'user', key LIMIT 1", session.key)), None)
+    return next(
+        iter(catalog.messages(f"session_key = ? ORDER BY role != 'user', {IN_ORDER} LIMIT 1", session.key)), None
+    )
 
 
 def first_messages(catalog: Catalog, session: str) -> list[Message]:
@@ -136,9 +138,9 @@ def first_messages(catalog: Catalog, session: str) -> list[Message]:
     return catalog.messages(f"key IN ({keys} GROUP BY session_key)", session)
 
 
-def last_of_role(catalog: Catalog, beside: Message, role: str) -> Message | None:
+def last_of_role(catalog: Catalog, beside: Message, role: str | None) -> Message | None:
     session = "SELECT key FROM sessions WHERE host = ? AND session = ? AND project = ?"
-    condition = f"session_key = ({session}) AND role = ? ORDER BY key DESC LIMIT 1"
+    condition = f"session_key = ({session}) AND {'role = ?' if role else '? IS NULL'} ORDER BY {IN_ORDER} DESC LIMIT 1"
     return next(iter(catalog.messages(condition, beside.host, beside.session, beside.project, role)), None)
 
 
@@ -149,14 +151,17 @@ def end_of_last_session(
     last = f"""SELECT key FROM sessions WHERE project {IN_LIST} AND places AND host != 'import'
                AND NOT (host = ? AND session = ?) {_NEWEST_FIRST} LIMIT 1"""
     return catalog.messages(
-        f"session_key = ({last}) ORDER BY key DESC LIMIT ?", json.dumps(projects), *apart_from, limit
+        f"session_key = ({last}) AND role != 'read' ORDER BY {IN_ORDER} DESC LIMIT ?",
+        json.dumps(projects),
+        *apart_from,
+        limit,
     )
 
 
 def roles_in_session_of(catalog: Catalog, id: str) -> dict[str, str]:
     """Each message's role by its id, in order."""
-    sql = "SELECT id, role FROM items WHERE session_key = (SELECT session_key FROM items WHERE id = ?) ORDER BY key"
-    return dict(catalog.db.rows(sql, id))
+    session = "SELECT session_key FROM items WHERE id = ?"
+    return dict(catalog.db.rows(f"SELECT id, role FROM items WHERE session_key = ({session}) ORDER BY {IN_ORDER}", id))
 
 
 def _condition(filter: Filter) -> tuple[Any, ...]:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from plugin_core.records import Item, Message, Note, Status, is_note_id
-from plugin_core.store.catalog import IN_LIST, Catalog
+from plugin_core.records import Item, Message, Note, Status, is_note_id, undone_mark
+from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 from plugin_core.store.links import edges_of
 from plugin_core.util.times import now
 
@@ -34,7 +34,11 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
     successors = {edge.target: edge.source for edge in edges if edge.relation == "supersedes"}
     successors |= {edge.source: edge.target for edge in edges if edge.relation == "superseded_by"}
 
+    undone = _undone(catalog, [*items, *notes.values()])
+
     def own(item: Item) -> Standing:
+        if item.id in undone:
+            return Standing("undone")
         # A person may name something outside the vault. One of our own ids that leads nowhere was deleted.
         named = item.superseded_by if isinstance(item, Note) and not is_note_id(item.superseded_by) else ""
         successor = successors.get(item.id) or named
@@ -72,6 +76,28 @@ def prompts_answered(catalog: Catalog, ids: Sequence[str]) -> dict[str, str]:
 
 def current(catalog: Catalog, items: Sequence[Item]) -> set[str]:
     return {id for id, standing in standings(catalog, items).items() if standing.status == "current"}
+
+
+def _undone(catalog: Catalog, items: Sequence[Item]) -> set[str]:
+    """The messages that the person took back, and the notes that those asked for."""
+    sessions = json.dumps(list({(item.host, item.session) for item in items if item.session}))
+    keys = """SELECT sessions.key FROM json_each(?) CROSS JOIN sessions
+              ON host = json_extract(value, '$[0]') AND session = json_extract(value, '$[1]')"""
+    undoings = catalog.messages(f"session_key IN ({keys}) AND role = 'undone'", sessions)
+    marks = {(undoing.session, mark) for undoing in undoings for mark in undoing.text.split()}
+
+    def is_undone(item: Item) -> bool:
+        if isinstance(item, Note):
+            return any(
+                isinstance(source, Message) and is_undone(source) for source in catalog.with_ids(item.sources[:1])
+            )
+        # A reply that came with a hook, ahead of its row, has no id of the host's. It goes with its prompt.
+        prompt = f"""session_key = (SELECT session_key FROM items WHERE id = ?1) AND role = 'user'
+                     AND {IN_ORDER} <= (SELECT {IN_ORDER} FROM items WHERE id = ?1) ORDER BY {IN_ORDER} DESC LIMIT 1"""
+        named = [item] if item.message_id or item.role == "undone" else catalog.messages(prompt, item.id)
+        return any((message.session, undone_mark(message.message_id)) in marks for message in named)
+
+    return {item.id for item in items if marks and is_undone(item)}
 
 
 def _has_begun(item: Item | None, as_of: float | None) -> bool:

@@ -105,6 +105,16 @@ class Store:
             and not self.catalog.holds(message)
         ]
 
+    def correct_messages(self, messages: Sequence[Message]) -> None:
+        """Put each in the place of the stored one with its id."""
+        with self.locked():
+            for name in self.catalog.files_of(message.id for message in messages) if messages else ():
+                self.vault.prepare_to_write()
+                self.mirror.read_history(name)  # It may have lost lines, or be gone.
+                if self.vault.stamp(name):
+                    history.replace_lines(self.vault.root / name, messages)
+                    self.mirror.read_history(name)
+
     def add_note(self, note: Note) -> None:
         with self.locked():
             self.vault.prepare_to_write()

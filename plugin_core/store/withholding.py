@@ -43,9 +43,9 @@ class Withholding:
         if is_paused or self._marks[_PROMPT]:
             (self._add if is_paused else self._remove)(_PROMPT, [_fingerprint(as_stored(text))])
 
-    def is_paused(self, message: Message, during_pause: bool, is_new: bool) -> bool:
+    def is_paused(self, message: Message, begins_turn: bool, during_pause: bool, is_new: bool) -> bool:
         """A turn that began in a pause is paused to its end. Call this for every message, in order."""
-        if message.role != "user":
+        if not begins_turn:
             return during_pause or any(float(since) <= message.time for since in self._marks[_TURN])
         seen_paused = self._marks[_PROMPT] & {_fingerprint(message.text)} if is_new else set()
         self._remove(_PROMPT, seen_paused)
@@ -66,11 +66,15 @@ class Withholding:
         """Its id stays, so that it is the same message whatever was known when it was read."""
         if message.role == "summary" and message.time >= self._gap():
             return None
+        if message.role == "undone":  # Its hashes must stay whole.
+            return message
         text = message.text
         if message.role == "plan":
             text = "\n".join(step for step in text.splitlines() if not self._is_withheld_step(step))
         hide = self.hide_private
-        return replace(message, text=hide(text) or Message.NO_OPEN_STEPS, branch=hide(message.branch))
+        return replace(
+            message, text=hide(text) or Message.NO_OPEN_STEPS, branch=hide(message.branch), folder=hide(message.folder)
+        )
 
     def cleaned_cursor(self, cursor: Cursor) -> Cursor:
         return with_held_text(cursor, lambda text: "" if self._is_withheld_step(text) else self.hide_private(text))

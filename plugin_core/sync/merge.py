@@ -72,9 +72,9 @@ def _merged_history(base: bytes, theirs: bytes, ours: bytes) -> bytes:
     before, their_lines, our_lines = map(history.lines_by_id, (base, theirs, ours))
 
     def best(id: str) -> bytes:
-        """An old backup must not undo a rescan. Otherwise the side that changed the line is right."""
+        """An old backup must not undo a rescan or a correction. Otherwise the side that changed the line is right."""
         versions = [lines[id] for lines in (their_lines, our_lines) if id in lines]
-        return max(versions, key=lambda line: (line.count(b"[redacted:"), line != before.get(id)))
+        return max(versions, key=lambda line: (line.count(b"[redacted:"), b'"folder":' in line, line != before.get(id)))
 
     ids = their_lines | our_lines
     lines = _merged_lines(base, theirs, ours).splitlines()

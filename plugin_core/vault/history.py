@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import fields
 from pathlib import Path
 
@@ -69,8 +69,15 @@ def fragment_ids(path: Path) -> set[str]:
         return set(filter(None, map(id_of_fragment, file)))
 
 
+def replace_lines(path: Path, messages: Sequence[Message]) -> None:
+    new = {message.id: json.dumps(to_row(message), ensure_ascii=False).encode() + b"\n" for message in messages}
+    with path.open("rb") as file:
+        lines = file.readlines()
+    replace_file(path, [new.get(str((parse_row(line) or {}).get("id")), line) for line in lines])
+
+
 def remove_lines(path: Path, messages: Container[str] = (), fragments: Container[str] = ()) -> None:
-    """The exception to append-only. A message takes its fragments with it, and other lines keep their bytes."""
+    """A message takes its fragments with it, and other lines keep their bytes."""
 
     def stays(line: bytes) -> bool:
         if row := parse_row(line):

@@ -108,7 +108,7 @@ class Relay:
             with suppress(HoldoverError):
                 self.outbox.drain(call.settings)
         clean = {name: value if name in _NOT_PROSE else _redacted(value) for name, value in arguments.items()}
-        asked = Asked(project.names, call.host, clean)
+        asked = Asked(tuple(filter(None, project.names)), call.host, clean)
         asked_at = time.monotonic()
         answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
         if time.monotonic() - asked_at < _MOMENT_SECONDS:

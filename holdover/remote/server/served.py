@@ -14,14 +14,14 @@ from holdover.remote.server.people import Person, PersonalCall
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Entry, Role, Session
 from plugin_core.home import Home, ServedHome
-from plugin_core.lifecycle.capture import Capture, Source, capture_entries
+from plugin_core.lifecycle.capture import Capture, Source, capture_messages, to_message
 from plugin_core.lifecycle.handle import Hook, answer, context_after
 from plugin_core.operations.call import Data
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
 from plugin_core.operations.registry import OPERATIONS, SERVED
 from plugin_core.operations.selection import Filters
 from plugin_core.recall.pipeline import searchable
-from plugin_core.records import KINDS, Note, derived_id
+from plugin_core.records import KINDS, Message, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.search.index.shared import SharedIndex
@@ -95,9 +95,9 @@ class Served:
         settings = self.settings()
         person, added = Person(name, settings.shared_projects), 0
         for source, messages in groupby(captured.messages, lambda each: _source_of(each, person)):
-            entries = [_entry_of(each, person) for each in messages]
+            pairs = [pair for sent in messages if (pair := _read(sent, source, person))]
             live = self.store.state.context(source.host, source.session) or Context(source.host, source.session, "")
-            added += capture_entries(Capture(self.store, settings), source, entries, live)
+            added += capture_messages(Capture(self.store, settings), source, pairs, live)
         for note in (_note_of(each, person) for each in captured.notes):
             with self.store.locked():
                 text = without_banned_lines(note, forgotten := self.store.tombstones.ids())
@@ -148,10 +148,12 @@ def _source_of(sent: SentMessage, person: Person) -> Source:
     return Source(project, checked_line(sent.host), session, redact(sent.cwd), sent.branch, (), person.everywhere)
 
 
-def _entry_of(sent: SentMessage, person: Person) -> Entry:
+def _read(sent: SentMessage, source: Source, person: Person) -> tuple[Entry, Message] | None:
     """The turn decides the id, so nobody can make another's message look stored or forgotten."""
     role = cast(Role, checked_line(sent.role))
-    return Entry(person.own(sent.id), role, sent.text, sent.time, sent.message_id, sent.speaker, sent.exit_code)
+    entry = Entry(person.own(sent.id), role, sent.text, sent.time, sent.message_id, sent.speaker, sent.exit_code)
+    message = to_message(entry, source)
+    return (entry, replace(message, folder=checked_line(sent.folder))) if message else None
 
 
 def _note_of(sent: SentNote, person: Person) -> Note:
