@@ -4,17 +4,19 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from hosts.protocol import Environment
-from hosts.shared.reading import dict_at, host_folder
+from hosts.shared.reading import dict_at, host_folder, text_at
 from plugin_core.errors import HoldoverError
 from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, Segment, parse_row, read_segments, segments_of
 
 _FOLDERS = ("sessions", "archived_sessions")
 _THREAD = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CHUNK_BYTES = 2**19
+_BARE_ROWS = ("message", "function_call", "function_call_output")
 
 
 def codex_home(environment: Environment) -> Path:
@@ -31,23 +33,58 @@ def thread_of(path: Path) -> str:
     return match[0] if match else ""
 
 
-def rollout_beside(path: Path, thread: str) -> Path | None:
-    """Another thread's file in the same Codex home."""
-    homes = [folder.parent for folder in path.parents if folder.name in _FOLDERS][:1]
-    return next((each for home in homes for each in rollouts_in(home) if thread_of(each) == thread), None)
+def rollout_id(path: Path) -> str:
+    """A thread's first file has the thread's id. Each undo starts another, named THREAD_ID. Ids sort by time."""
+    return str(["", *_THREAD.findall(path.name)][-1])
+
+
+def earlier_rollouts(path: Path) -> list[Path]:
+    """The files that the thread was in before this one."""
+    thread, id = thread_of(path), rollout_id(path)
+    own = [each for each in _rollouts_beside(path) if thread_of(each) == thread] if id != thread else []
+    return [each for each in own if rollout_id(each) == thread or rollout_id(each) < id]
+
+
+def history_base(path: Path) -> tuple[Path, int] | None:
+    """A fork or an undo copies no rows. It names the file that it goes on from, and the first row left out."""
+    base = dict_at(session_meta(path), "history_base")
+    if not isinstance(end := base.get("end_ordinal_exclusive"), int):
+        return None
+    return next(
+        ((each, end) for each in _rollouts_beside(path) if rollout_id(each) == text_at(base, "thread_id")), None
+    )
 
 
 def session_meta(path: Path) -> Row:
     """What the first row says of the thread. If it cannot be had, reading the file will say why."""
     try:
         with _decompressed(path) if path.suffix == ".zst" else path.open("rb") as file:
-            return dict_at(parse_row(file.readline(MAX_LINE_BYTES)), "payload")
+            return dict_at(_wrapped(parse_row(file.readline(MAX_LINE_BYTES)) or {}), "payload")
     except (OSError, HoldoverError):
         return {}
 
 
 def segments(path: Path, position: str = "") -> Iterator[Segment]:
-    return _compressed_segments(path, position) if path.suffix == ".zst" else read_segments(path, position)
+    for segment in _compressed_segments(path, position) if path.suffix == ".zst" else read_segments(path, position):
+        yield replace(segment, rows=[_wrapped(row) for row in segment.rows])
+
+
+def rows_in(path: Path) -> Iterator[Row]:
+    return (row for segment in segments(path) for row in segment.rows)
+
+
+def _rollouts_beside(path: Path) -> list[Path]:
+    home = next((folder.parent for folder in path.parents if folder.name in _FOLDERS), None)
+    return rollouts_in(home) if home else []
+
+
+def _wrapped(row: Row) -> Row:
+    """The earliest releases wrote each payload bare, and dated only the first."""
+    if "payload" in row:
+        return row
+    if row.get("type") in _BARE_ROWS:
+        return {"type": "response_item", "payload": row}
+    return {"type": "session_meta", "payload": row} if "type" not in row and "id" in row else row
 
 
 def _compressed_segments(path: Path, position: str) -> Iterator[Segment]:

@@ -1,13 +1,17 @@
-"""What Codex's tools did: commands run, files changed and steps left. Their output is never kept."""
+"""What Codex's tools did: commands run, files read and changed, and steps left."""
 
 import json
+import os
 import re
 import shlex
+from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
 from hosts.shared.reading import dict_at, dicts_at, object_in, text_at
 from plugin_core.events import Cursor
 from plugin_core.records import MAX_COMMAND_CHARACTERS
+from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 from plugin_core.util.text import one_line
@@ -17,6 +21,35 @@ _SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _SCRIPT_FIELD = re.compile(r"""\b(step|status)["']?\s*:\s*(["'`])((?:\\.|(?!\2)[^\\])*)\2""")
+_FILE_ADDRESS = re.compile(r"\Afile://(?:/(?=[A-Za-z]:))?")
+_PRINTS_FILES = re.compile(
+    r"""(?:cat|nl(?: -ba)?|(?:head|tail)(?: -n)?(?: [-+]?\d+)?+|sed -n ['"]?[\d,$]+p['"]?)"""
+    r"""((?: +\w[\w./@+-]*| +[./][\w./@+-]+)+)"""
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A shell command that has run, and the paths that it read."""
+
+    command: str
+    exit_code: int | None
+    output: str
+    read: list[str]
+
+
+def run_in(item: Row) -> Run:
+    """Codex has no tool for reading files, but it says which commands only print one."""
+    code, folder = item.get("exit_code"), text_at(item, "cwd")
+    if folder.startswith("file://"):
+        folder = unquote(_FILE_ADDRESS.sub("", folder))
+    paths = (text_at(step, "path") for step in dicts_at(item, "parsed_cmd") if step.get("type") == "read")
+    return Run(
+        command_line(item.get("command")),
+        code if isinstance(code, int) else None,
+        text_at(item, "aggregated_output") or text_at(item, "stderr") or text_at(item, "stdout"),
+        [os.path.join(folder, path) for path in paths if path],
+    )
 
 
 def command_line(command: Any) -> str:
@@ -54,26 +87,42 @@ def start_command(call: Row, cursor: Cursor) -> None:
     else:
         return
     if command and "*** Begin Patch" not in command:
-        _wait(text_at(call, "call_id"), redact_and_clip(command, MAX_COMMAND_CHARACTERS), cursor)
+        hold(text_at(call, "call_id"), redact_and_clip(command, MAX_COMMAND_CHARACTERS), cursor)
+        if (folder := text_at(given, "workdir")) and _files_printed(command):
+            hold(f"folder {call.get('call_id')}", redact(folder), cursor)
 
 
-def finish_command(result: Row, cursor: Cursor) -> tuple[str, int | None] | None:
-    """The command and its exit code. One that was refused has neither a code nor a process."""
-    calls = cursor["calls"] = dict(cursor.get("calls", {}))
-    if not (command := calls.pop(text_at(result, "call_id"), "")):
+def finish_command(result: Row, cursor: Cursor) -> Run | None:
+    """A command that was refused has neither an exit code nor a process."""
+    if not (command := release(text_at(result, "call_id"), cursor)):
         return None
-    output = text_at(result, "output")
-    if isinstance(code := dict_at(object_in(output), "metadata").get("exit_code"), int):
-        return command, code
-    header = output.partition("\nOutput:")[0]  # What follows is the command's own, and could say anything.
+    folder, output = release(f"folder {result.get('call_id')}", cursor), text_at(result, "output")
+    read = [os.path.join(folder, path) for path in _files_printed(command)]
+    if isinstance(code := dict_at(fields := object_in(output), "metadata").get("exit_code"), int):
+        return Run(command, code, text_at(fields, "output"), read)
+    header, _, printed = output.partition("\nOutput:")  # What follows is the command's own, and could say anything.
     if running := _RUNNING.search(header):
-        _wait(f"process {running[1]}", command, cursor)
-        return command, None
-    return (command, int(exited[1])) if (exited := _EXIT.search(header)) else None
+        hold(f"process {running[1]}", command, cursor)
+        return Run(command, None, "", [])
+    return Run(command, int(exited[1]), printed.lstrip("\n"), read) if (exited := _EXIT.search(header)) else None
 
 
-def _wait(key: str, command: str, cursor: Cursor) -> None:
-    cursor["calls"] = dict(list(cursor.get("calls", {}).items())[-_MOST_WAITING:]) | {key: command}
+def hold(key: str, redacted: str, cursor: Cursor) -> None:
+    """Keep part of a call until its result comes."""
+    cursor["calls"] = dict(list(cursor.get("calls", {}).items())[-_MOST_WAITING:]) | {key: redacted}
+
+
+def release(key: str, cursor: Cursor) -> str:
+    calls = cursor["calls"] = dict(cursor.get("calls", {}))
+    return str(calls.pop(key, ""))
+
+
+def _files_printed(command: str) -> list[str]:
+    """For older rollouts, which do not say. Only the plain forms are known, and none after a change of folder."""
+    steps = [step.partition("|")[0].strip() for step in re.split("&&|;", command)]
+    if "\n" in command or any(step.startswith("cd ") for step in steps):
+        return []
+    return [path for step in steps if (match := _PRINTS_FILES.fullmatch(step)) for path in match[1].split()]
 
 
 def _steps_in_script(script: str) -> list[Row]:

@@ -1,15 +1,17 @@
 """Codex's threads, read from their rollouts."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hosts.codex.files import codex_home, rollout_beside, rollouts_in, segments, session_meta, thread_of
-from hosts.codex.rows import entries_in, kind_of, text_of
+from hosts.codex.files import codex_home, history_base, rollouts_in, segments, session_meta, thread_of
+from hosts.codex.rows import entries_in, kind_of, replay, text_of
 from hosts.codex.threads import is_an_agents_own
+from hosts.codex.undoing import reverted, rolled_back
 from hosts.protocol import Environment
-from hosts.shared.reading import dict_at, text_at
-from plugin_core.events import Batch, Cursor, Entry, Transcript
+from hosts.shared.reading import text_at, time_at
+from plugin_core.events import Batch, Cursor, Entry, Transcript, undone_entry
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.util.jsonl import Row
@@ -25,6 +27,7 @@ _SETTING_UP = {
     "sent additional_tools",
 }
 _MOST_FORKS_OF_FORKS = 8
+_SIGN_IN = re.compile(r"(?<=://)[^/]*@")
 
 
 @dataclass
@@ -42,48 +45,65 @@ def transcripts(environment: Environment, settings: Settings) -> Iterator[Transc
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
+    rollbacks: dict[int, list[str]] = {}
     for segment in segments(transcript.path, cursor.get("position", "")):
         cursor = {**({} if segment.from_start else cursor), "position": segment.position}
         injected: list[str] = []
+        entries: list[Entry] = []
         if segment.from_start:
             cursor |= _about(session_meta(transcript.path))
             if cursor["skipped"]:
                 yield Batch([], cursor, understood=True)
                 return
             injected = inheritance(transcript.path).injected
+            entries = _undone(transcript, reverted(transcript), cursor["started"])
         if cursor.get("skipped"):
             return
-        entries = [entry for row in segment.rows for entry in entries_in(row, cursor, transcript.session)]
+        for row in segment.rows:
+            entries += entries_in(row, cursor, transcript)
+            if kind_of(row) == "thread_rolled_back":
+                rollbacks = rollbacks if cursor["row"] in rollbacks else rolled_back(transcript)
+                entries += _undone(transcript, rollbacks.get(cursor["row"], []), time_at(row, "timestamp"))
         cursor["begun"] = cursor.get("begun") or not cursor["cwd"] or not all(map(_is_setting_up, segment.rows))
         # Until the first prompt there is nothing to tell a known format from a changed one by.
-        if cursor["begun"] or segment.damaged:
-            injected = _still_injected(injected, segment.rows)
-            spoken = bool(cursor.get("spoken"))
-            yield Batch(entries, cursor, cursor["cwd"], cursor["branch"], spoken, injected, segment.damaged)
+        if cursor["begun"] or entries or segment.damaged:
+            yield Batch(
+                entries,
+                cursor,
+                cursor["cwd"],
+                cursor["branch"],
+                understood=bool(cursor.get("spoken")),
+                injected=_still_injected(injected, segment.rows),
+                damaged=segment.damaged,
+                remote=cursor.get("remote", ""),
+            )
 
 
 def inheritance(path: Path, depth: int = 0) -> Inheritance:
-    """A fork does not copy its parent's rows. It names the parent, and the row where it left it."""
-    base = dict_at(session_meta(path), "history_base")
-    end, thread = base.get("end_ordinal_exclusive"), text_at(base, "thread_id")
-    if not isinstance(end, int) or depth >= _MOST_FORKS_OF_FORKS or not (parent := rollout_beside(path, thread)):
+    if depth >= _MOST_FORKS_OF_FORKS or not (base := history_base(path)):
         return Inheritance()
+    parent, end = base
     held = inheritance(parent, depth + 1)
-    cursor: Cursor = {"paginated": True}
-    for row in (row for segment in segments(parent) for row in segment.rows):
+    for row, entries in replay(Transcript(NAME, thread_of(parent), parent), {"paginated": True}):
         if isinstance(row.get("ordinal"), int) and row["ordinal"] >= end:
             break
         if kind_of(row) == "compacted":
             held.entries.clear()
-        held.entries += entries_in(row, cursor, thread)
+        held.entries += entries
         held.injected = _still_injected(held.injected, [row])
     return held
+
+
+def _undone(transcript: Transcript, ids: list[str], time: float | None) -> list[Entry]:
+    return [undone_entry(transcript.session, ids, time)] if ids else []
 
 
 def _about(meta: Row) -> Cursor:
     return {
         "cwd": text_at(meta, "cwd"),
         "branch": redact(text_at(meta, "git", "branch")),
+        "remote": redact(_SIGN_IN.sub("", text_at(meta, "git", "repository_url"))),
+        "started": time_at(meta, "timestamp"),
         "paginated": meta.get("history_mode") == "paginated",
         "skipped": is_an_agents_own(meta),
     }

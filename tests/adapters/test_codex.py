@@ -212,7 +212,7 @@ def test_exit_codes_in_older_rollouts(home):
         *call_and_output("4", "shell_command", {"command": "false"}, "Exit code: 1\nWall time: 0 seconds\nOutput:\n"),
         *call_and_output("5", "exec_command", {"cmd": "rm -r build"}, "rejected by user"),
     ]
-    found = [(each.text, each.exit_code) for each in entries(save(home, rows))]
+    found = [(each.text, each.exit_code) for each in entries(save(home, rows), "command")]
     assert found == [("make", None), ("make", 2), ("ls", 0), ("false", 1)]
 
 
@@ -311,7 +311,7 @@ def test_a_fork_knows_what_its_context_holds_of_its_parent(home):
     assert texts(fork) == ["In a fork.", "REPLY-12"]
     assert batches(fork)[0].injected == [envelope.wrap("still there")]
     inherited = parse("SessionStart.fork", transcript_path=str(fork)).unflushed({})
-    assert [entry.text for entry in inherited] == ["SUMMARY-10", "What next?", "REPLY-11"]
+    assert [entry.text for entry in inherited] == ["SUMMARY-10", "REPLY-8", "What next?", "REPLY-11"]
 
 
 def test_no_message_twice_and_none_lost(holdover, home):

@@ -1,4 +1,4 @@
-"""A JSON-RPC client for `codex app-server`, which offers what `codex exec` cannot: compaction and hook trust."""
+"""A JSON-RPC client for `codex app-server`, which offers what `codex exec` cannot: compaction, trust and dialogs."""
 
 import contextlib
 import itertools
@@ -34,6 +34,11 @@ class AppServer:
             assert line, f"codex app-server ended before it sent {fields}"
             self._received.append(json.loads(line))
 
+    def take(self, **fields):
+        """Wait for a message, which is then not found again."""
+        self._received.remove(message := self.wait_for(**fields))
+        return message
+
 
 @contextlib.contextmanager
 def app_server(program, folder, env):
@@ -43,7 +48,9 @@ def app_server(program, folder, env):
         watchdog.start()
         try:
             server = AppServer(process)
-            server.call("initialize", clientInfo={"name": "rig", "version": "1"})
+            server.call(
+                "initialize", clientInfo={"name": "rig", "version": "1"}, capabilities={"experimentalApi": True}
+            )
             server.send(method="initialized")
             yield server
             process.communicate()  # Closing stdin asks for an orderly exit, which finishes the transcript.
