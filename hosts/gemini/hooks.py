@@ -3,7 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hosts.gemini.transcript import NAME, last_compaction, typed_in
+from hosts.gemini.messages import typed_in
+from hosts.gemini.transcript import NAME, last_compaction
 from hosts.protocol import Payload
 from hosts.shared.reading import additional_context, required, text_at
 from plugin_core.events import (

@@ -1,114 +1,118 @@
-"""Gemini CLI's chat files. A message is written again, under the same id, each time one of its tool calls moves on."""
+"""Gemini CLI's sessions. A row is a message, a rewind, or bookkeeping that may restate all the messages."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
+from hosts.gemini.files import chat_files, header, project_root, segments
+from hosts.gemini.messages import SNAPSHOT, entries_in, is_summary, text_of
 from hosts.protocol import Environment
-from hosts.shared.reading import dicts_at, host_folder, last_rows, text_at, time_at
-from hosts.shared.skills import is_expansion, is_qualified_call
-from plugin_core.events import Batch, Cursor, Entry, Transcript
+from hosts.shared.reading import dicts_at, last_rows, text_at, time_at
+from plugin_core.events import Batch, Cursor, Entry, Transcript, undone_entry
 from plugin_core.settings import Settings
-from plugin_core.util.jsonl import Row, parse_row, read_segments
+from plugin_core.util.jsonl import Row
 
 NAME = "gemini"
 
-_SNAPSHOT = "<state_snapshot>"
-_FROM_A_HOOK = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
-_FROM_THE_HOST = ("<session_context>", "System: ")
-_EXIT_CODE = re.compile(r"^Exit Code: (\d{1,5})$", re.MULTILINE)
+
+@dataclass
+class _History:
+    """The messages so far. It is too large for a cursor, and is made again when a rewind or a restatement needs it."""
+
+    entry_ids: dict[str, set[str]] = field(default_factory=dict)
+    """By message, in order."""
+    by_wording: dict[int, str] = field(default_factory=dict)
+    """The latest message with each wording. A compaction copies the turns that it keeps under new ids."""
+    time: float | None = None
+
+    def add(self, message: Row, entries: list[Entry], *, is_copy: bool = False) -> None:
+        id = text_at(message, "id")
+        copied = self.entry_ids.get(self.original_of(message), set()) if is_copy else set()
+        self.entry_ids.setdefault(id, set()).update(copied, (entry.message_id for entry in entries))
+        self.by_wording[_wording(message)] = id
+        self.time = time_at(message, "timestamp") or self.time
+
+    def original_of(self, message: Row) -> str:
+        return self.by_wording.get(_wording(message), "") if text_of(message) else ""
+
+    def rewind(self, first: str) -> list[Entry]:
+        order = list(self.entry_ids)
+        dropped = order[order.index(first) :] if first in order else []
+        ids = [id for message in dropped for id in self.entry_ids.pop(message)]
+        return [undone_entry(first, ids, self.time)] if ids else []
 
 
 def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
-    for path in sorted(host_folder(environment, "GEMINI_CLI_HOME", "").glob(".gemini/tmp/*/chats/session-*.jsonl")):
-        if text_at(header := _header(path), "kind") != "subagent":
-            yield Transcript(NAME, text_at(header, "sessionId") or path.stem, path)
+    for path in chat_files(environment):
+        if text_at(about := header(path), "kind") != "subagent":
+            yield Transcript(NAME, text_at(about, "sessionId") or path.stem, path)
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
-    for segment in read_segments(transcript.path, cursor.get("position", "")):
+    history, is_whole = _History(), False
+    for segment in segments(transcript.path, cursor.get("position", "")):
         cursor = {**({} if segment.from_start else cursor), "position": segment.position}
-        if segment.from_start and not segment.damaged and ["sessionId" in row for row in segment.rows] == [True]:
-            continue  # Only the header: nothing has been said yet.
-        entries = [entry for row in segment.rows for entry in _entries(row, cursor)]
-        understood = any(row.get("type") in ("user", "gemini") and _text(row) for row in segment.rows)
-        yield Batch(entries, cursor, _project_root(transcript.path), understood=understood, damaged=segment.damaged)
-
-
-def typed_in(text: str) -> str:
-    text = _FROM_A_HOOK.sub("", text).strip()
-    return "" if text.startswith(_FROM_THE_HOST) or _is_our_command(text) else text
+        is_whole |= segment.from_start
+        if not is_whole and any("$rewindTo" in row or _restated(row) for row in segment.rows):
+            history, is_whole = _replayed(transcript.path, cursor.get("rows", 0)), True
+        cursor["rows"] = cursor.get("rows", 0) + len(segment.rows)
+        is_header = ["sessionId" in row and not _restated(row) for row in segment.rows] == [True]
+        if segment.from_start and not segment.damaged and is_header:
+            continue  # Nothing has been said yet.
+        entries = [entry for row in segment.rows for entry in _entries(row, cursor, history)]
+        messages = (message for row in segment.rows for message in _restated(row) or [row])
+        understood = any(message.get("type") in ("user", "gemini") and text_of(message) for message in messages)
+        yield Batch(entries, cursor, project_root(transcript.path), understood=understood, damaged=segment.damaged)
 
 
 def last_compaction(path: Path) -> float:
-    summaries = filter(_is_summary, last_rows(path, _SNAPSHOT.encode()))
+    summaries = filter(is_summary, last_rows(path, SNAPSHOT.encode()))
     return max((time_at(row, "timestamp") or 0.0 for row in summaries), default=0.0)
 
 
-def _header(path: Path) -> Row:
-    """If it cannot be had, reading the file will say why."""
-    with suppress(OSError), path.open("rb") as file:
-        return parse_row(file.readline(2**16)) or {}
-    return {}
+def _replayed(path: Path, rows: int) -> _History:
+    history = _History()
+    cursor: Cursor = {}
+    for row in islice((row for segment in segments(path) for row in segment.rows), rows):
+        _entries(row, cursor, history)
+    return history
 
 
-def _entries(row: Row, cursor: Cursor) -> list[Entry]:
-    id, time, text = text_at(row, "id"), time_at(row, "timestamp"), _text(row)
-    if _is_summary(row):
-        cursor["copying"] = True
-        return [Entry(id, "summary", text.rpartition(_SNAPSHOT)[2].partition("</state_snapshot>")[0], time, id)]
+def _entries(row: Row, cursor: Cursor, history: _History) -> list[Entry]:
     # After a summary come the turns that were kept, under new ids, up to the next row of bookkeeping.
-    cursor["copying"] = bool(id and cursor.get("copying"))
-    if cursor["copying"]:
-        return []
-    if row.get("type") == "user" and text:
-        # `content` also holds the files that the prompt mentioned.
-        shown = _text(row, "displayContent") or text
-        cursor["ours"] = any(_is_our_command(_FROM_A_HOOK.sub("", each)) for each in (shown, text))
-        return [Entry(id, "user", typed, time, id)] if not cursor["ours"] and (typed := typed_in(shown)) else []
-    # The answer to one of our own commands only repeats what is stored. One with no model is the host's own.
-    if row.get("type") != "gemini" or cursor.get("ours") or "model" not in row:
-        return []
-    said = [Entry(id, "assistant", text, time, id)] if text.strip() else []
-    return said + [entry for call in dicts_at(row, "toolCalls") for entry in _what_it_did(call)]
+    is_copy = bool(text_at(row, "id") and cursor.get("copying")) and not is_summary(row)
+    cursor["copying"] = is_copy or is_summary(row)
+    if "$rewindTo" in row:
+        return history.rewind(text_at(row, "$rewindTo"))
+    if messages := _restated(row):
+        return _new_among(messages, history)
+    entries = [] if is_copy else entries_in(row, cursor)
+    if text_at(row, "id"):
+        history.add(row, entries, is_copy=is_copy)
+    return entries
 
 
-def _what_it_did(call: Row) -> list[Entry]:
-    id, time = text_at(call, "id"), time_at(call, "timestamp")
-    match call.get("name") if call.get("status") == "success" else None:
-        case "run_shell_command":
-            results = dicts_at(call, "result")
-            output = "\n".join(text_at(each, "functionResponse", "response", "output") for each in results)
-            code = int(["0", *_EXIT_CODE.findall(output)][-1])  # It is only given when it is not 0.
-            unfinished = "Background PIDs:" in output or "Signal:" in output or not output
-            command = text_at(call, "args", "command")
-            return [Entry(id, "command", command, time, id, exit_code=None if unfinished else code)]
-        case "write_file" | "replace":
-            return [Entry(id, "edit", text_at(call, "args", "file_path"), time, id)]
-        case "write_todos":
-            steps = (
-                each for each in dicts_at(call, "args", "todos") if each.get("status") in ("pending", "in_progress")
-            )
-            return [Entry(id, "plan", "\n".join(text_at(step, "description") for step in steps), time, id)]
-    return []
+def _restated(row: Row) -> list[Row]:
+    return dicts_at(row, "$set", "messages") or dicts_at(row, "messages")
 
 
-def _is_our_command(text: str) -> bool:
-    return is_qualified_call(text) or is_expansion(text)
+def _new_among(messages: list[Row], history: _History) -> list[Entry]:
+    """A restated message may be worded as it was sent to the model, so of a known one only new calls are taken."""
+    ids = {text_at(message, "id") for message in messages}
+    cursor: Cursor = {}
+    new = []
+    for message in messages:
+        id, entries = text_at(message, "id"), entries_in(message, cursor)
+        original = history.original_of(message)
+        is_copy = id not in history.entry_ids and bool(original) and original not in ids
+        if id in history.entry_ids:
+            entries = [entry for entry in entries if entry.message_id not in (id, *history.entry_ids[id])]
+        entries = [] if is_copy else entries
+        history.add(message, entries, is_copy=is_copy)
+        new += entries
+    return new
 
 
-def _is_summary(row: Row) -> bool:
-    return row.get("type") == "user" and _SNAPSHOT in (text := _text(row)) and "</state_snapshot>" in text[-200:]
-
-
-def _text(row: Row, key: str = "content") -> str:
-    parts = (text_at(part, "text") for part in dicts_at(row, key) if not part.get("thought"))
-    return text_at(row, key) or "".join(parts)
-
-
-def _project_root(path: Path) -> str:
-    try:
-        return (path.parent.parent / ".project_root").read_text("utf-8", "replace").strip()
-    except OSError:
-        return ""
+def _wording(message: Row) -> int:
+    return hash((text_at(message, "type"), text_of(message)))

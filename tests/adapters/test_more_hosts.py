@@ -76,11 +76,12 @@ def test_gemini_keeps_what_was_typed_said_and_done_once(memory, chat):
         {"$patch": {"removeIds": ["h"]}},
         prompt_row("j", "Next."),
     )
-    assert swept_afresh(memory, "gemini") == 6
+    assert swept_afresh(memory, "gemini") == 7
     assert said(memory) == [
         ("user", "Build @a.c", None),
         ("assistant", "Building.", None),
         ("command", "make", 2),
+        ("error", "no", None),
         ("user", "Thanks.", None),
         ("summary", "Built.", None),
         ("user", "Next.", None),

@@ -4,7 +4,7 @@ import pytest
 
 from hosts import claude_code
 from hosts.cursor.conversation import is_our_command as is_ours_in_cursor
-from hosts.gemini.transcript import typed_in as typed_in_gemini
+from hosts.gemini.messages import typed_in as typed_in_gemini
 from hosts.shared import skills
 from plugin_core.settings import Settings
 from tests.support.parsing import parsed

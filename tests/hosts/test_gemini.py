@@ -31,6 +31,24 @@ def test_brief_recall_and_silence(gemini, holdover, project):
     assert holdover.faults() == []
 
 
+def test_the_work(gemini, holdover, project):
+    (project / "a.txt").write_text("FILE TEXT\n")
+    gemini.model.call("read_file", {"file_path": "a.txt"})
+    gemini.script_shell("cat gone.txt")
+    gemini.ask("Look.")
+    gemini.model.reply("That is all.")
+    gemini.ask("Go on.")
+    wait_for_capture(holdover, "That is all.")
+    assert [(each["role"], each["text"]) for each in holdover.messages() if each["role"] != "assistant"] == [
+        ("user", "Look."),
+        ("read", "a.txt"),
+        ("command", "cat gone.txt"),
+        ("error", "cat: gone.txt: No such file or directory"),
+        ("user", "Go on."),
+    ]
+    assert {each["branch"] for each in holdover.messages()} == {"main"}
+
+
 def test_tools_commands_compaction_and_a_sweep_that_agrees(gemini, holdover):
     gemini.script_shell("exit 3")
     gemini.script_edit("parser_notes.txt", "streaming\n")
