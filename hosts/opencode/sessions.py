@@ -1,12 +1,15 @@
 """Finding OpenCode's databases and the sessions in them. They hold credentials too, so only named tables are read."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from sqlite3 import Connection
 
+from hosts.opencode.storage import session_files
+from hosts.opencode.tables import Data
 from hosts.protocol import Environment
 from hosts.shared.databases import open_read_only, table_names, transcripts_in_each
-from hosts.shared.reading import host_folder
+from hosts.shared.reading import host_folder, text_at
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Transcript
 from plugin_core.settings import Settings
@@ -22,7 +25,21 @@ def data_folder(environment: Environment) -> Path:
 
 def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
     """Oldest first, so that what a fork copied is filed under the session where it was said."""
-    return transcripts_in_each(_databases(environment), _sessions_of_people)
+    migrated, problem = set(), None
+    try:
+        for transcript in transcripts_in_each(_databases(environment), _sessions_of_people):
+            migrated.add(transcript.session)
+            yield transcript
+    except HoldoverError as error:
+        problem = error
+    # The move to a database kept the ids, and left the files.
+    yield from (
+        Transcript(NAME, path.stem, path)
+        for path in session_files(data_folder(environment))
+        if path.stem not in migrated
+    )
+    if problem:
+        raise problem
 
 
 def transcript_of(session: str, environment: Environment) -> Transcript:
@@ -42,6 +59,24 @@ def folder_of(database: Connection, session: str) -> str | None:
         if row := database.execute(f"SELECT directory FROM {table} WHERE id = ?", [session]).fetchone():
             return str(row["directory"])
     return None
+
+
+def row_in(database: Connection, table: str, id: str) -> Data:
+    """Releases differ in their tables and columns, so whatever there is."""
+    is_there = table in table_names(database)
+    return dict(database.execute(f"SELECT * FROM {table} WHERE id = ?", [id]).fetchone() or {}) if is_there else {}
+
+
+def project_folder(database: Connection, session: Data, folder: str) -> str:
+    """The session's own folder, or if that was a worktree which is gone, the repository's main one."""
+    main = text_at(row_in(database, "project", text_at(session, "project_id")), "worktree")
+    is_repository = main not in ("", "/") and os.path.isdir(main)  # Sessions outside git share the project "/".
+    return main if is_repository and not os.path.isdir(folder) else folder
+
+
+def branch_of(database: Connection, session: Data) -> str:
+    """Only a session in one of OpenCode's own workspaces has one."""
+    return text_at(row_in(database, "workspace", text_at(session, "workspace_id")), "branch")
 
 
 def _databases(environment: Environment) -> list[Path]:

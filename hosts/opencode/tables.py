@@ -36,6 +36,10 @@ class Message:
     """What the user typed, where `text` is a command's expansion."""
     added: str = ""
     """What the host or a plugin attached for the model."""
+    notice: str = ""
+    """What the host told the model by itself, such as a background subagent's report."""
+    completed: int = 0
+    cwd: str = ""
 
 
 def messages_1x(database: Connection, session: str, after: Position | None, limit: int) -> Iterator[Message]:
@@ -48,7 +52,8 @@ def messages_1x(database: Connection, session: str, after: Position | None, limi
         FROM message this WHERE session_id = ? AND (time_created, id) > (?, ?) ORDER BY time_created, id LIMIT ?"""
     for row in database.execute(query, [session, *(after or (-1, "")), limit]).fetchall():
         parts = database.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", [row["id"]])
-        yield _message_1x(row, [_data(part) for part in parts])
+        data, overtaken = _data(row), bool(row["overtaken"])
+        yield message_1x(row["id"], row["time_created"], data, [_data(part) for part in parts], overtaken=overtaken)
 
 
 def messages_2x(database: Connection, session: str, after: Position | None, limit: int) -> Iterator[Message]:
@@ -63,29 +68,45 @@ def messages_2x(database: Connection, session: str, after: Position | None, limi
         ) AS overtaken
         FROM session_message this WHERE session_id = ? AND seq > ? AND type NOT IN {_NOT_CONVERSATION}
         {not_a_copy if "message" in tables else ""} ORDER BY seq LIMIT ?"""
+    moves = database.execute(
+        "SELECT seq, data FROM session_message WHERE session_id = ? AND type = 'location-switched' ORDER BY seq",
+        [session],
+    ).fetchall()
     for row in database.execute(query, [session, *(after or (-1,)), limit]).fetchall():
         data = _data(row)
         if "session_part" in tables:  # Usually empty. Where a reply has rows there, OpenCode prefers them too.
             parts = database.execute("SELECT data FROM session_part WHERE message_id = ? ORDER BY ordinal", [row["id"]])
             data["content"] = [_data(part) for part in parts] or data.get("content")
-        yield _message_2x(row, data)
+        yield replace(_message_2x(row, data), cwd=_folder_2x(moves, row["seq"]))
 
 
-def _message_1x(row: Row, parts: list[Data]) -> Message:
-    data = _data(row)
+def ids_1x(database: Connection, session: str) -> list[str]:
+    query = "SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id"
+    return [id for (id,) in database.execute(query, [session])]
+
+
+def ids_2x(database: Connection, session: str) -> list[str]:
+    return [
+        id for (id,) in database.execute("SELECT id FROM session_message WHERE session_id = ? ORDER BY seq", [session])
+    ]
+
+
+def message_1x(id: str, created: int, data: Data, parts: list[Data], *, overtaken: bool) -> Message:
     said = [part for part in parts if not part.get("synthetic") and not part.get("ignored")]
-    message = Message(row["id"], text_at(data, "role"), row["time_created"], [row["time_created"], row["id"]])
+    message = Message(id, text_at(data, "role"), created, [created, id], cwd=text_at(data, "path", "cwd"))
     if message.role == "user":
+        added = _text([part for part in parts if part.get("synthetic")])
         return replace(
             message,
-            finished=bool(parts or row["overtaken"]),  # The parts are written after their message.
+            finished=bool(parts) or overtaken,  # The parts are written after their message.
             text=_text(said),
             command=next(filter(None, (text_at(part, "metadata", "holdoverCommand") for part in said)), ""),
-            added=_text([part for part in parts if part.get("synthetic")]),
+            added=added,
+            notice="" if _text(said) else added,
         )
     if message.role != "assistant":
         return message
-    message = replace(message, finished=_is_complete(data) or bool(row["overtaken"]))
+    message = replace(message, finished=_is_complete(data) or overtaken, completed=_completed(data))
     if data.get("summary") is True:
         return message if data.get("error") else replace(message, role="summary", text=_text(said))
     return replace(message, text=_text(said), calls=_calls(parts))
@@ -100,13 +121,28 @@ def _message_2x(row: Row, data: Data) -> Message:
             return replace(message, text=text, added=text_at(data, "metadata", "holdover"))
         case "assistant":
             parts, finished = dicts_at(data, "content"), _is_complete(data) or bool(row["overtaken"])
-            return replace(message, finished=finished, text=_text(parts), calls=_calls(parts))
+            return replace(
+                message, finished=finished, text=_text(parts), calls=_calls(parts), completed=_completed(data)
+            )
+        case "synthetic":
+            return replace(message, finished=stopped, notice=text_at(data, "text"))
         case "compaction" if data.get("status") == "completed":
             return replace(message, role="summary", text=text_at(data, "summary"))
         case "shell":  # One that the user ran.
-            call = Call("shell", {"status": "completed", "input": data, "metadata": data})
+            output = text_at(data, "output") or text_at(data, "output", "output")
+            call = Call("shell", {"status": "completed", "input": data, "metadata": data, "output": output})
             return replace(message, finished=stopped, calls=[call])
     return replace(message, finished=stopped)
+
+
+def _folder_2x(moves: list[Row], seq: int) -> str:
+    """The session's row has only its last folder. Each move names the one before."""
+    return next((text_at(_data(move), "previous", "location", "directory") for move in moves if move["seq"] > seq), "")
+
+
+def _completed(reply: Data) -> int:
+    completed = dict_at(reply, "time").get("completed")
+    return completed if isinstance(completed, int) else 0
 
 
 def _is_complete(reply: Data) -> bool:

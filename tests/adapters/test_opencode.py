@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,7 @@ from hosts.shared.skills import SKILLS, render_body
 from installers import opencode as installer
 from installers.protocol import Context
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Transcript
+from plugin_core.events import Transcript, undone_entry
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
 from tests.support.parsing import Moment, parsed
@@ -107,8 +109,9 @@ def test_a_session_gives_what_was_said_and_nothing_of_the_hosts(unread):
     assert texts[0] == "We deploy on Fridays.", "without the quotes that `opencode run` adds"
     assert 'CALL probe_tool {"query": "deploy"}' in texts
     assert [entry.role for entry in batch.entries].count("summary") == 2
-    for unwanted in ("MARK_PART", "MARK_MCP_RESULT", "<host text cut>", "reply-9"):
+    for unwanted in ("MARK_PART", "MARK_MCP_RESULT", "<host text cut>"):
         assert unwanted not in " ".join(texts)
+    assert [(entry.role, entry.text) for entry in batch.entries if "reply-9" in entry.text] == [("report", "reply-9")]
     assert (batch.cwd, batch.understood) == ("/home/user/project", True)
     assert batch.entries[0].time == pytest.approx(1_798_176_170, abs=60)
     assert unread.batches() == []
@@ -168,8 +171,10 @@ def test_commands_edits_and_plans(database):
     assert [(entry.role, entry.text, entry.exit_code) for entry in entries] == [
         ("command", "make", 0),
         ("command", "make test", 2),
+        ("error", "TOOL OUTPUT", None),
         ("command", "sleep 999", None),
         *(("edit", f"{name}.py", None) for name in "abcd"),
+        ("read", "e.py", None),
         ("plan", "in_progress\npending", None),
     ]
     assert len({entry.message_id for entry in entries}) == len(entries)
@@ -180,7 +185,8 @@ def test_the_users_own_shell_commands_and_replies_stored_in_parts(database):
     database.add("shell", command="make", status="exited", exit=1, output={"output": "TOOL OUTPUT"})
     database.insert("session_part", database.add("assistant", time={"completed": 1}), 0, {"type": "text", "text": "Hi"})
     database.add("compaction", status="failed", summary="Half a summ")
-    assert [(entry.text, entry.exit_code) for entry in database.entries()] == [("make", 1), ("Hi", None)]
+    found = [(entry.text, entry.exit_code) for entry in database.entries()]
+    assert found == [("make", 1), ("TOOL OUTPUT", None), ("Hi", None)]
 
 
 @only_1x
@@ -293,6 +299,120 @@ def test_a_locked_database_is_called_locked(unread):
     unread.db.executescript("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
     with pytest.raises(HoldoverError, match="is locked"):
         unread.batches()
+
+
+def tool(database, name, **state):
+    part = {"type": "tool", "tool" if database.is_1x else "name": name, "state": state}
+    database.add("assistant", [part], time={"completed": 1})
+
+
+def mark_undone(database, message):
+    table = "session" if database.is_1x else "session_v2"
+    with suppress(sqlite3.OperationalError):
+        database.db.execute(f"ALTER TABLE {table} ADD COLUMN revert")
+    database.db.execute(f"UPDATE {table} SET revert = ?", [message and json.dumps({"messageID": message})])
+
+
+def test_words_on_refusing_are_the_persons_and_a_rules_are_not(database):
+    refusal = "The user rejected permission to use this specific tool call"
+    for error in (
+        f"{refusal} with the following feedback: Keep it.",
+        f"{refusal}.",
+        {"type": "permission.rejected", "message": "Keep that too."},
+        {"type": "permission.rejected", "message": "Permission denied: shell"},
+        {"type": "permission.rejected", "message": "This non-interactive run cannot ask the user for permission."},
+        {"type": "tool.execution", "message": "No such file."},
+    ):
+        tool(database, "bash", status="error", input={"command": "rm a"}, error=error)
+    found = [(entry.role, entry.text, entry.within_turn) for entry in database.entries()]
+    assert found == [("user", "Keep it.", True), ("user", "Keep that too.", True)]
+
+
+def test_answers_and_plans(database):
+    questions = [{"question": text, "options": [{"label": "Kafka"}]} for text in ("Skipped?", "Which queues?")]
+    database.call("question", {"questions": questions}, answers=[[], ["NATS", "our own"]])
+    database.call("write", {"filePath": ".opencode/plans/carts.md", "content": "# Carts"})
+    assert database.news() == [
+        ("user", "> Which queues?\n\nNATS, our own"),
+        ("edit", ".opencode/plans/carts.md"),
+        ("assistant", "# Carts"),
+    ]
+
+
+def test_a_background_subagent_reports_when_it_is_done(database):
+    for state in ("running", "completed"):
+        if database.is_1x:
+            text = f'<task id="a" state="{state}">\n<task_result>\nIt is {state}.\n</task_result>\n</task>'
+            database.add("user", [{"type": "text", "text": text, "synthetic": True}])
+        else:
+            database.add("synthetic", text=f'<subagent sessionID="a" state="{state}">\nIt is {state}.\n</subagent>')
+    assert database.news() == [("report", "It is completed.")]
+
+
+def test_messages_that_an_undo_deleted(database):
+    ids = [database.prompt("Use Mailgun."), database.reply("Done.")]
+    database.batches()
+    database.db.execute(f"DELETE FROM {'message' if database.is_1x else 'session_message'} WHERE id IN (?, ?)", ids)
+    database.prompt("Use Postmark.")
+    assert database.news() == [("undone", undone_entry("", ids, None).text), ("user", "Use Postmark.")]
+    assert database.batches() == []
+
+
+def test_undo_and_redo(database):
+    ids = [database.prompt("Use Mailgun."), database.reply("Done.")]
+    mark_undone(database, ids[0])
+    *first, undone = database.entries()
+    assert undone.text == undone_entry("", ids, None).text and database.batches() == []
+    mark_undone(database, None)
+    again = database.entries()
+    assert [entry.text for entry in again] == ["Use Mailgun.", "Done."] and database.batches() == []
+    assert {entry.turn for entry in again}.isdisjoint(entry.turn for entry in first)
+    mark_undone(database, ids[0])
+    assert database.news() == [("undone", undone_entry("", [entry.message_id for entry in again], None).text)]
+
+
+def test_deleting_a_session_undoes_nothing(database):
+    for table in ("session", "message") if database.is_1x else ("session_v2", "session_message"):
+        database.db.execute(f"DELETE FROM {table}")
+    assert database.batches() == []
+
+
+@only_1x
+def test_a_workspace_that_is_gone_gives_its_branch_and_its_repository(unread, home):
+    unread.db.executescript("""
+        ALTER TABLE session ADD COLUMN project_id DEFAULT 'p'; ALTER TABLE session ADD COLUMN workspace_id DEFAULT 'w';
+        CREATE TABLE project (id, worktree); CREATE TABLE workspace (id, branch)""")
+    unread.insert("project", "p", str(home))
+    unread.insert("workspace", "w", "carts")
+    assert [(batch.cwd, batch.branch) for batch in unread.batches()] == [(str(home), "carts")]
+
+
+@only_2x
+def test_a_session_that_moved(database):
+    database.prompt("Before.")
+    database.add("location-switched", previous={"location": {"directory": "/home/user/project/api"}})
+    database.prompt("After.")
+    assert [entry.cwd for entry in database.entries()] == ["/home/user/project/api", "/home/user/project"]
+
+
+@only_1x
+def test_the_files_of_older_releases_are_read_unless_they_were_migrated(unread, holdover):
+    storage = shutil.copytree(FIXTURES / "storage", unread.transcript.path.with_name("storage"))
+    (storage / f"session/p1/{unread.transcript.session}.json").write_text('{"directory": "/home/user/project"}')
+    (storage / "session/p1/ses_child.json").write_text('{"parentID": "ses_1"}')
+    assert found_sessions() == [unread.transcript.session, "ses_1"]
+    holdover.run("sweep")
+    old = [(each["text"], each["project"]) for each in holdover.messages() if each["session"] == "ses_1"]
+    assert (old, holdover.faults()) == ([("Gift cards never expire", "/home/sam/shop")], [])
+
+
+def test_a_damaged_file_of_an_older_release_is_counted(home):
+    storage = shutil.copytree(FIXTURES / "storage", home / ".local/share/opencode/storage")
+    (storage / "part/msg_1/prt_2.json").write_text("{")
+    [transcript] = opencode.transcripts(os.environ, Settings())
+    [batch] = opencode.read(transcript, {})
+    assert (len(batch.entries), batch.damaged) == (1, 1)
+    assert list(opencode.read(transcript, batch.cursor)) == []
 
 
 def test_the_payloads(unread):

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from plugin_core.records import undone_mark
 from tests.hosts.rig import processes
 from tests.hosts.rig.request import SUMMARY_MARK
 from tests.hosts.rig.wire import CONTEXT_TOKENS
@@ -131,6 +132,42 @@ def test_forgetting_waits_for_the_users_permission(opencode, holdover):
     opencode.script_tool("forget", {"ids": [note]})
     assert "holdover_forget" in json.dumps(opencode.ask_until_permission("Forget the branch names."))
     assert len(list(holdover.vault.glob("notes/*.md"))) == 1
+
+
+def test_the_work_a_refusal_an_answer_and_an_undo(opencode, holdover, home, project):
+    config = home / ".config/opencode/opencode.json"
+    permission = {"bash": {"rm *": "ask"}, "question": "allow"}
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"permission": permission}))
+    (project / "a.txt").write_text("FILE TEXT\n")
+    opencode.script_read("a.txt")
+    opencode.script_shell("cat gone.txt")
+    opencode.ask("Look.")
+
+    opencode.script_shell("rm a.txt")
+    options = [{"label": label, "description": "A store"} for label in ("Memcached", "Redis")]
+    opencode.model.call("question", {"questions": [{"header": "S", "question": "Where?", "options": options}]})
+    opencode.model.reply("Noted.")
+    opencode.refuse(opencode.ask_until_permission("Tidy up.")[0], "Billing reads that file.")
+    opencode.answer("Redis")
+    wait_for_reply(holdover, "Noted.")
+
+    opencode.model.reply("It is Mailgun now.")
+    opencode.ask("Switch to Mailgun.")
+    wait_for_reply(holdover, "It is Mailgun now.")
+    taken_back = [each["message_id"] for each in holdover.messages()[-2:]]
+    opencode.undo_from(taken_back[0])
+    opencode.model.reply("Fixed.")
+    opencode.ask("Fix the footer.")
+    wait_for_reply(holdover, "Fixed.")
+
+    def texts(role):
+        return [each["text"] for each in holdover.messages() if each["role"] == role]
+
+    assert texts("user")[:4] == ["Look.", "Tidy up.", "Billing reads that file.", "> Where?\n\nRedis"]
+    assert texts("read") == ["a.txt"] and "No such file" in texts("error")[0]
+    assert [text.split()[-2:] for text in texts("undone")] == [sorted(map(undone_mark, taken_back))]
+    assert {each["branch"] for each in holdover.messages()} == {"main"}
+    assert holdover.files_holding("FILE TEXT") == holdover.faults() == []
 
 
 @only_1x

@@ -92,6 +92,19 @@ class OpenCode1(OpenCode):
         self._post("prompt_async", parts=[{"type": "text", "text": prompt}])
         return processes.wait_until(lambda: self._api("GET", "/permission"), "a request for permission")
 
+    def script_read(self, path):
+        self.model.call("read", {"filePath": str(self.project / path)})
+
+    def refuse(self, request, words):
+        self._api("POST", f"/permission/{request['id']}/reply", {"reply": "reject", "message": words})
+
+    def answer(self, words):
+        [question] = processes.wait_until(lambda: self._api("GET", "/question"), "a question")
+        self._api("POST", f"/question/{question['id']}/reply", {"answers": [[words]]})
+
+    def undo_from(self, message):
+        self._post("revert", messageID=message)
+
     def close(self):
         if self._client:
             with suppress(httpx.HTTPError):
@@ -131,6 +144,21 @@ class OpenCode2(OpenCode):
         return processes.wait_until(
             lambda: self._api("GET", f"{session}/permission")["data"], "a request for permission"
         )
+
+    def script_read(self, path):
+        self.model.call("read", {"path": str(self.project / path)})
+
+    def refuse(self, request, words):
+        reply = {"decision": "reject", "message": words}
+        self._api("POST", f"/api/session/{self.session_id}/permission/{request['id']}/reply", reply)
+
+    def answer(self, words):
+        forms = f"/api/session/{self.session_id}/form"
+        [form] = processes.wait_until(lambda: self._api("GET", forms)["data"], "a question")
+        self._api("POST", f"{forms}/{form['id']}/reply", {"answer": {form["fields"][0]["key"]: words}})
+
+    def undo_from(self, message):
+        self._post("revert/stage", messageID=message)
 
     def _send_prompt(self, prompt):
         self._post("prompt", text=prompt)
