@@ -109,7 +109,8 @@ def _follow_folder(kind: str, body: Row, cursor: Cursor, session: str) -> None:
         folder = sent_messages.folder_in(text_of(body))
     if folder:
         cursor.update(turn_cwd=folder, cwd=cursor.get("cwd") or folder)
-    if (is_own_meta or kind == "turn_context") and (branch := text_at(body, "git", "branch")):
+    # The first row's branch is the batch's. It may be out of date for any later turn.
+    if (is_own_meta or kind == "turn_context") and cursor["row"] > 1 and (branch := text_at(body, "git", "branch")):
         cursor["turn_branch"] = redact(branch)
 
 

@@ -14,6 +14,7 @@ from plugin_core.events import Entry, Role, answer_entry
 from plugin_core.util.text import one_line
 
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_ADDED_FILE = re.compile(r"^\*\*\* Add File: (.+)\n((?:\+.*\n)*)", re.MULTILINE)
 _PLAN_FILE = re.compile(r"(?:\A|[\\/])\.?opencode[\\/]plans?[\\/][^\\/]+\.md\Z")
 _FEEDBACK_1X = re.compile(r"The user rejected permission [^\n:]* with the following feedback: (.*)", re.DOTALL)
 _REFUSED_BY_THE_HOST = ("Permission denied: ", "The user rejected permission", "This non-interactive run")
@@ -71,6 +72,10 @@ def _words_or_path(call: Call) -> tuple[Role, str]:
             return "read", _path(call)
         case "write" if _PLAN_FILE.search(_path(call)):
             return "assistant", text_at(call.state, "input", "content")
+        case "apply_patch" | "patch":  # Some models get no other tool for writing.
+            added = _ADDED_FILE.findall(text_at(call.state, "input", "patchText"))
+            plans = "".join(lines for path, lines in added if _PLAN_FILE.search(path.strip()))
+            return "assistant", re.sub(r"(?m)^\+", "", plans)
         case "task" | "subagent":
             output = _output(call)
             untagged, is_older, _ = output.partition("<task_metadata>")

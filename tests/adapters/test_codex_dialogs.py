@@ -199,8 +199,9 @@ def test_the_earliest_rollouts_have_bare_rows_and_name_their_folder_to_the_model
 
 def test_each_turn_has_its_folder(home):
     moved = {"type": "turn_context", "payload": {"cwd": f"{SHOP}/api"}}
-    found = read(home, [META, *exchange("1", "Go."), moved, *exchange("2", "On.")])
-    assert [(each.cwd, each.branch) for each in found[::2]] == [(SHOP, "main"), (f"{SHOP}/api", "main")]
+    updated = META | {"payload": META["payload"] | {"git": {"branch": "carts"}}}
+    found = read(home, [META, *exchange("1", "Go."), updated, moved, *exchange("2", "On.")])
+    assert [(each.cwd, each.branch) for each in found[::2]] == [(SHOP, ""), (f"{SHOP}/api", "carts")]
 
 
 def test_paths_read_and_errors_in_older_rollouts(home):

@@ -337,6 +337,8 @@ def test_answers_and_plans(database):
         ("edit", ".opencode/plans/carts.md"),
         ("assistant", "# Carts"),
     ]
+    database.call("patch", {"patchText": "*** Add File: /h/.opencode/plan/a.md\n+# Tax\n+\n+Add it.\n*** End Patch"})
+    assert database.news()[1:] == [("assistant", "# Tax\n\nAdd it.\n")]
 
 
 def test_a_background_subagent_reports_when_it_is_done(database):
