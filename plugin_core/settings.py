@@ -169,7 +169,7 @@ def _as_spelled(name: str, table: Mapping[str, Any]) -> str:
 def _project_settings(tables: Any, path: Path, warnings: list[str]) -> dict[str, ProjectSettings]:
     if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
         raise HoldoverError(f"In {path}, each project needs a table of its own, named as `holdover config` shows it.")
-    known = [each.name for each in fields(ProjectSettings)]
+    known = [field.name for field in fields(ProjectSettings)]
     projects = {}
     for project, table in tables.items():
         values = {}
@@ -211,9 +211,9 @@ def _converted(value: Any, default: Any) -> Any:
     if isinstance(default, tuple):
         if isinstance(value, str):
             value = tomllib.loads(f"list = {value}")["list"] if value.startswith('["') or value == "[]" else [value]
-        if not isinstance(value, list) or not all(isinstance(each, str | int) for each in value):
+        if not isinstance(value, list) or not all(isinstance(element, str | int) for element in value):
             raise ValueError('use a list such as ["one", "two"]')
-        return tuple(str(each) for each in value)
+        return tuple(str(element) for element in value)
     if not isinstance(value, str):
         raise ValueError("use text in quotes")
     return value.strip()

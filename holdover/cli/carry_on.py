@@ -112,7 +112,7 @@ def resume(
 
 def _pick_work() -> str:
     threads = ask("list_threads", all_projects=True, limit=10)["threads"]
-    named = {member for each in threads for member in each["sessions"]}
+    named = {member for thread in threads for member in thread["sessions"]}
     sessions = [
         each for each in ask("sessions", limit=8)["sessions"] if f"{each['host']}:{each['session']}" not in named
     ]

@@ -65,7 +65,9 @@ def install(
     context = install_context(home)
     chosen = _named(hosts or [])
     if everywhere or not (hosts or print_only):
-        chosen += [each for each in INSTALLERS.values() if each not in chosen and each.detect(context)]
+        chosen += [
+            installer for installer in INSTALLERS.values() if installer not in chosen and installer.detect(context)
+        ]
     if everywhere and not chosen:
         raise HoldoverError(f"No host was found. Name one to install anyway: {', '.join(INSTALLERS)}.")
     check_interpreter(context.python)
@@ -75,7 +77,7 @@ def install(
     previewing = not (hosts or everywhere)
     writing = not (dry_run or previewing)
     notes = _choose_vault(home, vault, writing) if vault else []
-    outcomes = [_run(each, context, installing=True, writing=writing) for each in chosen]
+    outcomes = [_run(installer, context, installing=True, writing=writing) for installer in chosen]
     wired = [outcome.host for outcome in outcomes if writing and not outcome.error]
     if not as_json:
         _show(outcomes, "installed" if writing else "would change", "already up to date", diffs=dry_run)
@@ -109,7 +111,7 @@ def uninstall(
     if not chosen:
         raise typer.BadParameter(f"Name a host ({', '.join(INSTALLERS)}) or pass --all.")
     home = Home.locate()
-    outcomes = [_run(each, install_context(home), installing=False, writing=not dry_run) for each in chosen]
+    outcomes = [_run(installer, install_context(home), installing=False, writing=not dry_run) for installer in chosen]
     if not as_json:
         worth_a_line = [each for each in outcomes if each.changes or each.skipped or each.host in (hosts or ())]
         _show(worth_a_line, "would change" if dry_run else "uninstalled", "not installed", diffs=dry_run)

@@ -148,10 +148,10 @@ def tend(project: ProjectName = None, limit: Limit = 20, as_json: Json = False) 
         groups = [(heading, result[name]) for name, heading in _GROUPS.items() if result[name]["items"]]
         for heading, group in groups:
             say(f"{heading} ({group['total_count']})", "bold")
-            for each in group["items"]:
-                notes = each.get("notes", [each] if "id" in each else [])
+            for item in group["items"]:
+                notes = item.get("notes", [item] if "id" in item else [])
                 lines = [f"  {note['id']}  {note['summary']}" for note in notes]
-                say("\n".join(lines or [f"  {each['source']}  [[{each['target']}]]"]) + "\n")
+                say("\n".join(lines or [f"  {item['source']}  [[{item['target']}]]"]) + "\n")
         say("An agent can work through these with its tend command." if groups else "Nothing needs tending.")
 
     emit(ask("tend", project=project, limit=limit), as_json, report)

@@ -117,13 +117,13 @@ def doctor(
         checkup.clear_faults(home)
     findings = checkup.examine(home)
     faults = checkup.recorded_faults(home)
-    healthy = all(each.level != "problem" for each in findings)
+    healthy = all(finding.level != "problem" for finding in findings)
     if as_json:
         listed = [asdict(fault) | {"time": iso(fault.time)} for fault in faults]
-        print_json({"ok": healthy, "checks": [asdict(each) for each in findings], "faults": listed})
+        print_json({"ok": healthy, "checks": [asdict(finding) for finding in findings], "faults": listed})
     else:
-        for each in findings:
-            say(f"{each.level:<8} {each.subject:<12} {each.detail}", _STYLES[each.level])
+        for finding in findings:
+            say(f"{finding.level:<8} {finding.subject:<12} {finding.detail}", _STYLES[finding.level])
         say("\nRecorded faults, latest first (`holdover doctor --clear` forgets them):" if faults else "\nNo faults.")
         for fault in faults[:_FAULTS_SHOWN]:
             repeats = f", {fault.count} times" if fault.count > 1 else ""

@@ -174,15 +174,15 @@ def export_skill(
 
 def _report(results: Iterator[dict[str, Any]], as_json: bool) -> None:
     documents = []
-    for each in results:
-        documents.append(each)
-        if "error" in each:
-            warn(each["error"])
+    for result in results:
+        documents.append(result)
+        if "error" in result:
+            warn(result["error"])
         elif not as_json:
-            say(f"{each['id']}  {each['outcome']}  {each['title']}")
+            say(f"{result['id']}  {result['outcome']}  {result['title']}")
     if as_json:
         print_json({"documents": documents})
     elif not documents:
         say("This project has no documents.")
-    if documents and all("error" in each for each in documents):
+    if documents and all("error" in document for document in documents):
         raise typer.Exit(1)

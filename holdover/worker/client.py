@@ -54,7 +54,7 @@ def request(home: Home, verb: str, subject: str, body: bytes, seconds: float, fo
             return wire.exchange(
                 str(home.root), verb, subject, body, left, left if for_hook else _COMMAND_ALIVE_SECONDS
             )
-        failures = [code for each in started if (code := each.poll())]
+        failures = [code for process in started if (code := process.poll())]
         if len(failures) >= (1 if for_hook else 2) or len(started) > 5:
             raise HoldoverError(_why_it_died(home, failures))
         if (not started or started[-1].poll() is not None) and (process := start(home, for_hook)):

@@ -42,7 +42,7 @@ def stopping_point(catalog: Catalog, recent: list[Message]) -> list[Line]:
     """`recent` is newest first."""
     reply, plan = _latest(recent, "assistant"), _latest(recent, "plan")
     prompts = [message for message in recent if message.role == "user"]
-    prompt = next((each for each in prompts if not is_follow_up(each.text)), _latest(recent, "user"))
+    prompt = next((prompt for prompt in prompts if not is_follow_up(prompt.text)), _latest(recent, "user"))
     if prompt and reply and recent.index(reply) > recent.index(prompt):
         reply = None  # It was cut off, perhaps by a usage limit, before any answer.
     last = reply or prompt

@@ -34,9 +34,9 @@ def listing(result: Data, key: str, offset: int | None) -> str:
 
 def sessions(result: Data, offset: int | None) -> str:
     lines = []
-    for each in result["sessions"]:
-        about = (each["session"], each["time"][:10], each["host"], counted(each["messages"], "message"))
-        lines.append(one_line(f"[{' · '.join(about)}] {each['summary']}"))
+    for session in result["sessions"]:
+        about = (session["session"], session["time"][:10], session["host"], counted(session["messages"], "message"))
+        lines.append(one_line(f"[{' · '.join(about)}] {session['summary']}"))
     return f"{_paging(result, len(lines), offset)}\n{_wrapped(lines)}".strip()
 
 
@@ -44,7 +44,7 @@ def item(result: Data, offset: int | None) -> str:
     """A long note comes a part at a time, and `offset` then counts parts."""
     if messages := result["messages"]:
         room = max(_READ_CHARACTERS // len(messages), 2_000)
-        lines = [f"{label(each)} {indented(clip_middle(each['text'], room))}" for each in messages]
+        lines = [f"{label(message)} {indented(clip_middle(message['text'], room))}" for message in messages]
         return f"session={result['session']} {_paging(result, len(lines), offset)}\n{_wrapped(lines)}"
     start, text = (offset or 0) * _READ_CHARACTERS, result["text"]
     details = {

@@ -87,7 +87,7 @@ def distil(call: Call, quiet_seconds: float = 0.0) -> Distilled:
     call.catch_up()
     with _distilling:
         waiting = waiting_sessions(call)
-        finished = [each for each in waiting if each.time <= now() - quiet_seconds]
+        finished = [session for session in waiting if session.time <= now() - quiet_seconds]
         notes = [id for each in finished for id in distil_session(call, each.host, each.session, each.project)]
     return {
         "notes": notes,

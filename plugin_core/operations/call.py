@@ -67,7 +67,7 @@ class Call:
         """An IDE may start our server in its own folder. Then the hooks know better where the user is."""
         if not self.host or self.settings.project or is_in_repository(self.folder):
             return self.folder
-        folders = [each.folder for each in self.store.state.recent_contexts(3600) if each.host == self.host]
+        folders = [context.folder for context in self.store.state.recent_contexts(3600) if context.host == self.host]
         return folders[0] if folders and self.folder not in folders else self.folder
 
     def session(self) -> Context | None:

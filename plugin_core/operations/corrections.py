@@ -18,8 +18,8 @@ def supersede(call: Call, old: Item, new: Note) -> None:
     if old.id in [each.id for each in successors_of(call.catalog, new.id)]:  # The person has changed their mind back.
         reinstate(call, new)
     chain = successors_of(call.catalog, old.id)
-    latest = [] if new.id in [each.id for each in chain] else chain[-1:]
-    outdated = [old, *(each for each in latest if call.sees(each.project))]
+    latest = [] if new.id in [successor.id for successor in chain] else chain[-1:]
+    outdated = [old, *(note for note in latest if call.sees(note.project))]
     replaced = [id for item in outdated for id in (item.id, *_restatements(call, item, new))]
     with call.store.locked():
         call.store.edit_note(new.id, {"supersedes": tuple(dict.fromkeys([*new.supersedes, *replaced]))})

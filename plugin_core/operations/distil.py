@@ -48,7 +48,7 @@ def distil_session(call: Call, host: str, session: str, project: str) -> list[st
     messages = [each for each in call.catalog.session(host, session) if each.project == project and each.time > until]
     call = replace(call, host="", settings=replace(call.settings, project=project))
     saved = []
-    for part in _parts([each for each in messages if each.role in SPOKEN_ROLES]):
+    for part in _parts([message for message in messages if message.role in SPOKEN_ROLES]):
         known = _known_notes(call, part)
         lines = ["Known notes:", *(f"[{note.id}] {clip(one_line(note.text), 300)}" for note in known.values())]
         lines += ["", "Conversation:", *map(_line, part)]
@@ -58,9 +58,9 @@ def distil_session(call: Call, host: str, session: str, project: str) -> list[st
         except HoldoverError as error:  # Asking again would cost the same, and might never end.
             call.runtime.report(f"distilling {host} session {session}", error)
             proposals = []
-        saved += [id for each in proposals if (id := _save(call, each, part, known))]
-        state.set_distilled_until(host, session, max(each.time for each in part) - 0.5)
-    state.set_distilled_until(host, session, max([until, *(each.time for each in messages)]))
+        saved += [id for proposal in proposals if (id := _save(call, proposal, part, known))]
+        state.set_distilled_until(host, session, max(message.time for message in part) - 0.5)
+    state.set_distilled_until(host, session, max([until, *(message.time for message in messages)]))
     return saved
 
 
@@ -82,7 +82,7 @@ def _line(message: Message) -> str:
 
 
 def _known_notes(call: Call, part: list[Message]) -> dict[str, Note]:
-    asked = "\n".join(each.text[:500] for each in part if each.role == "user")
+    asked = "\n".join(message.text[:500] for message in part if message.role == "user")
     similar = [each.id for each in call.runtime.engine().similar_notes(asked or part[0].text, (part[0].project,))]
     latest = queries.newest_notes(call.catalog, [part[0].project], sorted({*KINDS} - {"document"}), 15)
     notes = [each for each in (*call.catalog.with_ids(similar[:15]), *latest) if isinstance(each, Note)]
@@ -95,7 +95,7 @@ def _save(call: Call, proposal: Any, part: list[Message], known: dict[str, Note]
     if not isinstance(proposal, dict) or not isinstance(text := proposal.get("text"), str) or not text.strip():
         return None
     cited = proposal.get("sources")
-    sources = [each.id for each in part if isinstance(cited, list) and each.id in cited]
+    sources = [message.id for message in part if isinstance(cited, list) and message.id in cited]
     old = known.get(str(proposal.get("supersedes")))
     if not sources:
         return None

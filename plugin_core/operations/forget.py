@@ -42,7 +42,7 @@ def forget(
     shown, bans = (
         described(call.catalog, items[:DEFAULT_LIMIT]),
         call.bans_for_caller(
-            [] if dry_run else [*host_memories, *(each for each in items if isinstance(each, Message))]
+            [] if dry_run else [*host_memories, *(item for item in items if isinstance(item, Message))]
         ),
     )
     if items and not dry_run:
@@ -89,7 +89,7 @@ def _with_copies(call: Call, items: list[Item]) -> list[Item]:
     found = {item.id: item for item in items}
     sourcing = [edge for edge in edges_of(call.catalog, found) if edge.relation == "source"]
     related = {id for edge in sourcing for id in (edge.source, edge.target)}
-    sessions = {(each.host, each.session) for each in call.catalog.with_ids(related) if each.session}
+    sessions = {(item.host, item.session) for item in call.catalog.with_ids(related) if item.session}
     said = [message.id for session in sessions for message in call.catalog.session(*session)]
     related |= {reply for reply, prompt in prompts_answered(call.catalog, said).items() if prompt in related}
     found |= {item.id: item for item in call.catalog.with_ids(related) if call.sees(item.project)}
@@ -113,7 +113,7 @@ def _retellings(call: Call, items: list[Item]) -> list[Message]:
         terms: set[str] = set()
         steps: set[str] = set()
         kept_steps, previous = {Message.NO_OPEN_STEPS}, ""
-        for message in (each for each in call.catalog.session(host, session) if each.project == project):
+        for message in (message for message in call.catalog.session(host, session) if message.project == project):
             lines = set(message.text.splitlines() if message.role == "plan" else ())
             if message.id in ids:
                 terms |= {term for term in terms_of(message.text) if weight_of(term) > 0.25}

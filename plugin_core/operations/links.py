@@ -102,11 +102,11 @@ def link_fields(call: Call, note: Note, link: Sequence[str], unlink: Sequence[st
         except ValueError as error:
             raise HoldoverError(f"Cannot change {relation} in {note.id}: {error}. Do it in an editor.") from error
 
-    for relation, target in (_parsed_link(call, each) for each in link):
+    for relation, target in (_parsed_link(call, given_link) for given_link in link):
         relation = relation or "related"
         is_new = not any(_is_named(call, target, name) for name in targets_in(entries(relation)))
         fields[relation] = entries(relation) + ([f"[[{_name_for(call, target)}]]"] if is_new else [])
-    for relation, target in (_parsed_link(call, each) for each in unlink):
+    for relation, target in (_parsed_link(call, given_link) for given_link in unlink):
         is_target = partial(_is_named, call, target)
         holders = [key for key in written if relation in ("", key) and any(map(is_target, targets_in(written[key])))]
         if not holders:

@@ -27,7 +27,7 @@ def without_private_words(call: Call, operation: str, arguments: Data) -> Data:
         hide = Withholding(state, context.host, context.session).hide_private
         for name in clean.keys() & {"text", "append", "title", "summary", "tags", "name", "state"}:
             value = clean[name]
-            clean[name] = hide(value) if isinstance(value, str) else value and [hide(each) for each in value]
+            clean[name] = hide(value) if isinstance(value, str) else value and [hide(element) for element in value]
     return clean
 
 

@@ -177,7 +177,7 @@ def _same_words(call: Call, note: Note, scope: Sequence[str]) -> Note | None:
 
     alike = list(filter(same, queries.notes_about_as_long_as(call.catalog, note.text)))
     holding = current(call.catalog, alike)
-    return next((each for each in alike if each.id in holding), None)
+    return next((note for note in alike if note.id in holding), None)
 
 
 def _most_similar(call: Call, note: Note, scope: tuple[str, ...]) -> str | None:
@@ -187,6 +187,6 @@ def _most_similar(call: Call, note: Note, scope: tuple[str, ...]) -> str | None:
         close = call.runtime.engine().similar_notes(note.text, scope)
     except HoldoverError:  # A note is saved even while search is broken.
         return None
-    ids = [each.id for each in close if (each.similarity or 0) >= NEAR_DUPLICATE]
+    ids = [candidate.id for candidate in close if (candidate.similarity or 0) >= NEAR_DUPLICATE]
     holding = current(call.catalog, call.catalog.with_ids(ids))
     return next((id for id in ids if id in holding), None)

@@ -55,7 +55,7 @@ def recall(
     best = _best_chunk_of_each(engine.search(Query(text, filter, project.scope, breadth)).candidates)
     if narrow:
         admitted = {item.id for item in call.catalog.with_ids(each.id for each in best) if filter.admits_item(item)}
-        best = [each for each in best if each.id in admitted]
+        best = [candidate for candidate in best if candidate.id in admitted]
     notice = ""
     if deep and (reranker := call.runtime.load_reranker()):
         best = rerank(reranker, call.catalog, text, best)
@@ -70,7 +70,7 @@ def recall(
 
 
 def _hits(call: Call, best: list[Candidate], as_of: float | None) -> list[Hit]:
-    matches = {each.id: each for each in best}
+    matches = {candidate.id: candidate for candidate in best}
     items = call.catalog.with_ids(matches)
     hits: list[Hit] = []
     for item, about in zip(items, described(call.catalog, items, as_of), strict=True):

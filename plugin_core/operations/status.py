@@ -102,7 +102,7 @@ def _explained(call: Call, entry: Data) -> Data:
     # Release 0.1 cleared an entry by emptying its list.
     cleared = entry["verdicts"] == "null" or bool(entry["characters"] and not entry["text"])
     verdicts = json.loads(entry["verdicts"]) or []
-    weighed = call.catalog.with_ids(each["id"] for each in verdicts)
+    weighed = call.catalog.with_ids(verdict["id"] for verdict in verdicts)
     items = {item.id: item for item in weighed if call.sees(item.project)}
     return {
         "number": entry["key"],
@@ -112,9 +112,9 @@ def _explained(call: Call, entry: Data) -> Data:
         "cleared": cleared,
         "milliseconds": round(entry["seconds"] * 1000, 1),
         "candidates": [
-            each | {"kind": item.kind, "summary": summary_of(item)}
-            for each in verdicts
-            if (item := items.get(each["id"]))
+            verdict | {"kind": item.kind, "summary": summary_of(item)}
+            for verdict in verdicts
+            if (item := items.get(verdict["id"]))
         ],
     }
 
@@ -171,7 +171,7 @@ def probe(call: Call) -> dict[str, int]:
     finally:
         store.withdraw_note(note.id)
         call.runtime.changed()
-    if note.id not in [each.id for each in ranked.candidates if each.matches]:
+    if note.id not in [candidate.id for candidate in ranked.candidates if candidate.matches]:
         raise HoldoverError("A test note was written, but search did not find it. Run `holdover reindex`.")
     return {"milliseconds": round((time.perf_counter() - started) * 1000), "by_meaning": ranked.by_meaning}
 

@@ -40,13 +40,13 @@ class Discussion:
     def takes_up(self, earlier: "Discussion") -> bool:
         ours, theirs = self.vocabulary(), earlier.vocabulary()
         shared = sum(rarity for term, rarity in ours.items() if term in theirs)
-        says_so = any(AMENDMENT.matches(each.message.text) for each in self.said)
+        says_so = any(AMENDMENT.matches(turn.message.text) for turn in self.said)
         needed = _SAME_SUBJECT_IF_IT_SAYS_SO if says_so else _SAME_SUBJECT
         return len(ours.keys() & theirs.keys()) > 2 and shared >= needed * min(sum(ours.values()), sum(theirs.values()))
 
     def vocabulary(self) -> dict[str, float]:
         """Its specific terms. Squaring lets the rare ones decide."""
-        return {term: rarity**2 for each in self.said for term, rarity in each.rarity.items() if weight_of(term) > 0.25}
+        return {term: rarity**2 for turn in self.said for term, rarity in turn.rarity.items() if weight_of(term) > 0.25}
 
 
 def discussion_at(catalog: Catalog, anchor: Candidate, asked: dict[str, float]) -> Discussion:
@@ -60,7 +60,7 @@ def discussion_at(catalog: Catalog, anchor: Candidate, asked: dict[str, float]) 
 
     for earlier in prompts[1:]:
         exchange = nearby[earlier:start]
-        if not (_answers(nearby[start], exchange[-1]) or any(_is_about(each, topic, asked) for each in exchange)):
+        if not (_answers(nearby[start], exchange[-1]) or any(_is_about(turn, topic, asked) for turn in exchange)):
             break
         start, topic = earlier, _widened(topic, exchange)
 
@@ -101,4 +101,4 @@ def _answers(said: Said, before: Said) -> bool:
 
 
 def _widened(topic: dict[str, float], more: list[Said]) -> dict[str, float]:
-    return {term: rarity / 2 for each in more for term, rarity in each.rarity.items()} | topic
+    return {term: rarity / 2 for turn in more for term, rarity in turn.rarity.items()} | topic

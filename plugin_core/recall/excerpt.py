@@ -18,13 +18,13 @@ _SENTENCE_END = re.compile(r"(?<=[.!?;。])\s+|\n+")
 
 def excerpt(discussion: Discussion, limit: int, hidden: set[str]) -> Line:
     """`hidden` are the ids that must not be quoted."""
-    said = [each for each in discussion.said if each.message.id not in hidden]
-    if not said or (len(said) < len(discussion.said) and len(set().union(*(each.rarity for each in said))) < 2):
+    said = [turn for turn in discussion.said if turn.message.id not in hidden]
+    if not said or (len(said) < len(discussion.said) and len(set().union(*(turn.rarity for turn in said))) < 2):
         return Line("")  # What is left of it is no more than a "Done."
-    anchor = next((each for each in said if each.message.id == discussion.anchor.id), said[0])
+    anchor = next((turn for turn in said if turn.message.id == discussion.anchor.id), said[0])
     wanted = _by_importance(said, anchor)
     # `read` opens the id in the heading, which must not lead to an attempt that the user turned down.
-    overruled = any(each.objects for each in said[said.index(anchor) + 1 :])
+    overruled = any(turn.objects for turn in said[said.index(anchor) + 1 :])
     heading = label((wanted[0][0] if overruled else anchor).message)
 
     quotes: dict[str, str] = {}
@@ -36,8 +36,8 @@ def excerpt(discussion: Discussion, limit: int, hidden: set[str]) -> Line:
         if message.id not in quotes and allowed >= min(_SHORTEST_QUOTE, len(message.text)):
             quotes[message.id] = f"{who}: {essence(message.text, discussion.topic, allowed)}"
             room -= len(quotes[message.id]) + 1
-    lines = [quotes[each.message.id] for each in said if each.message.id in quotes]
-    return Line("\n".join([heading, *lines]), tuple(each.message.id for each in said))
+    lines = [quotes[turn.message.id] for turn in said if turn.message.id in quotes]
+    return Line("\n".join([heading, *lines]), tuple(turn.message.id for turn in said))
 
 
 def essence(text: str, topic: dict[str, float], limit: int) -> str:
@@ -68,13 +68,13 @@ def essence(text: str, topic: dict[str, float], limit: int) -> str:
 def _by_importance(said: list[Said], anchor: Said) -> list[tuple[Said, float]]:
     """Each message that deserves quoting, with the most that it may take of the room."""
     position = {each.message.id: number for number, each in enumerate(said)}
-    prompts = [each for each in said if each.message.role == "user"]
-    replies = [each for each in said if each.message.role != "user"]
-    corrections = [each for each in prompts[1:] if each.objects or CONSTRAINT.matches(each.message.text)]
+    prompts = [turn for turn in said if turn.message.role == "user"]
+    replies = [turn for turn in said if turn.message.role != "user"]
+    corrections = [prompt for prompt in prompts[1:] if prompt.objects or CONSTRAINT.matches(prompt.message.text)]
     # What the agent said before the user's last correction may be the very thing that the user corrected.
     last_correction = position[corrections[-1].message.id] if corrections else -1
-    last_objection = max((position[each.message.id] for each in prompts[1:] if each.objects), default=-1)
-    standing = [each for each in replies if position[each.message.id] > last_objection]
+    last_objection = max((position[prompt.message.id] for prompt in prompts[1:] if prompt.objects), default=-1)
+    standing = [reply for reply in replies if position[reply.message.id] > last_objection]
     settled = [each for each in standing if position[each.message.id] > last_correction]
 
     def completeness(reply: Said) -> float:
@@ -84,8 +84,8 @@ def _by_importance(said: list[Said], anchor: Said) -> list[tuple[Said, float]]:
     outcome = [max(settled or standing, key=completeness)] if standing else []
     matched = [anchor] if anchor in prompts or anchor in settled else []
     return [
-        *((each, 0.65) for each in outcome),
-        *((each, 0.15 if len(said) > 3 else 0.45) for each in prompts[:1]),
+        *((turn, 0.65) for turn in outcome),
+        *((prompt, 0.15 if len(said) > 3 else 0.45) for prompt in prompts[:1]),
         *((each, 0.3) for each in (*corrections[-1:], *matched, *reversed(corrections), *reversed(prompts))),
         *((each, 0.2) for each in reversed(settled)),
     ]

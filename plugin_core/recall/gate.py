@@ -35,11 +35,11 @@ class Verdict:
 
 def judge(ranked: Ranked, history_size: int) -> list[Verdict]:
     """Best evidence first. `history_size` is how many chunks of conversation the search could draw on."""
-    weighed = [each for each in ranked.candidates if each.is_note and each.kind != "thread"]
+    weighed = [candidate for candidate in ranked.candidates if candidate.is_note and candidate.kind != "thread"]
     if not is_routine(ranked.terms.sequence):
-        weighed += [each for each in ranked.candidates if each.role in SPOKEN_ROLES][:_WEIGHED]
+        weighed += [candidate for candidate in ranked.candidates if candidate.role in SPOKEN_ROLES][:_WEIGHED]
     prompt = _Prompt(ranked)
-    margins = {each: _margin(each, prompt, ranked.note_count, history_size) for each in weighed}
+    margins = {candidate: _margin(candidate, prompt, ranked.note_count, history_size) for candidate in weighed}
     leading: dict[bool, float] = {}
     for each, margin in margins.items():
         leading[each.is_note] = max(leading.get(each.is_note, margin), margin)

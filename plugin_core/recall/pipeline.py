@@ -39,7 +39,7 @@ def recall(engine: "Engine", prompt: str, project: Project, context: Context, lo
         ranked = engine.search(Query(prompt, scope))
         verdicts = gate.judge(ranked, chunks.spoken_count(store.catalog, project.names))
         choice = Choice()
-        if passed := [each.candidate for each in verdicts if not each.reason]:
+        if passed := [verdict.candidate for verdict in verdicts if not verdict.reason]:
             shown = store.state.shown(context)
             choice = choose(engine, passed, ranked.terms, scope, context, shown)
             injection = _render(store.catalog, choice, ranked.terms, shown)
@@ -68,7 +68,7 @@ def _render(catalog: Catalog, choice: Choice, terms: Terms, shown: set[str]) -> 
         lines.append(Line("Conversations, newest first:"))
         room -= len(lines[-1].text) + 2
     for number, discussion in enumerate(choice.discussions):
-        messages = [each.message for each in discussion.said]
+        messages = [turn.message for turn in discussion.said]
         outdated = {message.id for message in messages} - current(catalog, messages)
         lines.append(excerpt(discussion, room // (len(choice.discussions) - number), shown | outdated))
         room -= len(lines[-1].text) + 2
@@ -84,7 +84,7 @@ def _note_line(note: Note, match: Candidate, terms: Terms, limit: int) -> Line:
 
 def _account(verdicts: list[gate.Verdict], choice: Choice, injection: Injection) -> list[Weighed]:
     """What was injected, then the best of what was not."""
-    margins = {each.candidate: each.margin for each in verdicts}
+    margins = {verdict.candidate: verdict.margin for verdict in verdicts}
     outcomes = dict.fromkeys([*(m for _, m in choice.notes), *(d.anchor for d in choice.discussions)], "injected")
     for verdict in verdicts[:_VERDICTS_LOGGED]:
         if verdict.candidate.id not in [each.id for each in outcomes]:

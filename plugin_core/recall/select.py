@@ -53,7 +53,7 @@ def choose(
             else:
                 anchors.append(each)
 
-    discussions = [discussion_at(catalog, each, terms.rarity) for each in anchors]
+    discussions = [discussion_at(catalog, anchor, terms.rarity) for anchor in anchors]
     if discussions and (sequel := _sequel(engine, discussions, scope, context, shown)):
         discussions.insert(0, sequel)
     kept = discussions[: MAX_ITEMS - len(choice.notes)]
@@ -70,13 +70,13 @@ def _eligible(
     withheld: dict[str, str],
 ) -> list[tuple[Candidate, Item]]:
     """What still holds and is news to the agent. What was superseded gives way to its correction."""
-    items = {item.id: item for item in catalog.with_ids(each.id for each in passed)}
+    items = {item.id: item for item in catalog.with_ids(candidate.id for candidate in passed)}
     standing = standings(catalog, list(items.values()))
     noted = {source for item in items.values() if isinstance(item, Note) for source in item.sources}
     known = noted | shown
     noted |= {reply for reply, request in prompts_answered(catalog, list(items)).items() if request in known}
     found: list[tuple[Candidate, Item]] = []
-    for each in (each for each in passed if each.id in items):
+    for each in (candidate for candidate in passed if candidate.id in items):
         item, status = items[each.id], standing[each.id].status
         if status != "current":
             withheld[item.id] = status
@@ -109,7 +109,7 @@ def _sequel(
 ) -> Discussion | None:
     """A later discussion of the best one's subject. An amendment speaks of the change, so a prompt may not match it."""
     best = chosen[0]
-    tried = {each.anchor.session for each in chosen}
+    tried = {installer.anchor.session for installer in chosen}
     for each in engine.holding(best.vocabulary(), Filter(scope.projects, since=best.anchor.time)):
         if len(tried) - len(chosen) >= _SEQUELS_TRIED:
             break

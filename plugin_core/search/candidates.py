@@ -126,19 +126,19 @@ def load_neighbours(
 def follow_links(catalog: Catalog, ranked: list[Candidate], terms: Terms, filter: Filter) -> bool:
     """Mark the notes that the best notes are linked with, and add to `ranked` those that it lacks."""
     best = {
-        each.id: each.score / ranked[0].score
-        for each in reversed(ranked[:_LINKS_FOLLOWED_FROM])
-        if each.is_note and each.matches
+        candidate.id: candidate.score / ranked[0].score
+        for candidate in reversed(ranked[:_LINKS_FOLLOWED_FROM])
+        if candidate.is_note and candidate.matches
     }
     strength: dict[str, float] = {}
     for edge in edges_of(catalog, best) if best else ():
         for here, there in ((edge.source, edge.target), (edge.target, edge.source)):
             if here in best and edge.relation not in ("source", "supersedes", "superseded_by"):
                 strength[there] = max(strength.get(there, 0.0), best[here])
-    missing = list(strength.keys() - {each.id for each in ranked})[:_MOST_LINKED]
+    missing = list(strength.keys() - {candidate.id for candidate in ranked})[:_MOST_LINKED]
     ranked += _admitted(chunks.candidates(catalog, "id", missing), terms, filter) if missing else []
-    for each in ranked:
-        each.linked = strength.get(each.id, 0.0)
+    for candidate in ranked:
+        candidate.linked = strength.get(candidate.id, 0.0)
     return bool(strength)
 
 

@@ -156,14 +156,14 @@ class Engine:
             return False
         notes = [each for each in ranked if each.is_note and each.similarity is None][:_NOTES_EMBEDDED_ON_THE_SPOT]
         if notes and self._few_notes_without_vectors() is None:
-            notes = [each for each in notes[:_BEST_EMBEDDED_ON_THE_SPOT] if each in ranked[:3]]
+            notes = [note for note in notes[:_BEST_EMBEDDED_ON_THE_SPOT] if note in ranked[:3]]
         messages = [each for each in ranked[:10] if each.place and each.similarity is None and each.matches]
-        waiting = chunks.unembedded_among(self.store.catalog, [each.key for each in messages])
-        stragglers = notes + [each for each in messages if each.key in waiting][:_BEST_EMBEDDED_ON_THE_SPOT]
-        texts = passages(self.store.catalog, [each.key for each in stragglers]) if stragglers else {}
-        for each in stragglers:
-            if each.key in texts:
-                each.similarity = self.scale(float(embedder.documents([texts[each.key]])[0] @ vector))
+        waiting = chunks.unembedded_among(self.store.catalog, [message.key for message in messages])
+        stragglers = notes + [message for message in messages if message.key in waiting][:_BEST_EMBEDDED_ON_THE_SPOT]
+        texts = passages(self.store.catalog, [candidate.key for candidate in stragglers]) if stragglers else {}
+        for candidate in stragglers:
+            if candidate.key in texts:
+                candidate.similarity = self.scale(float(embedder.documents([texts[candidate.key]])[0] @ vector))
         return bool(stragglers)
 
     def _guarded(self, table: Table, read: Callable[[], T], otherwise: T) -> T:

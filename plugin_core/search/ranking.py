@@ -55,21 +55,21 @@ def signals_of(
     candidates: list[Candidate], query: Query, terms: Terms, period: Period | None
 ) -> list[dict[str, float]]:
     """Each signal runs from 0 to about 1, relative to the best candidate."""
-    by_place = {each.place: each for each in candidates if each.place}
+    by_place = {candidate.place: candidate for candidate in candidates if candidate.place}
     session_terms: dict[int | None, set[str]] = defaultdict(set)
-    for each in candidates:
-        each.context_matches = _context_matches(each, by_place)
-        each.in_period = bool(period and period.holds(each.time))
-        session_terms[each.session].update(each.matches)
+    for candidate in candidates:
+        candidate.context_matches = _context_matches(candidate, by_place)
+        candidate.in_period = bool(period and period.holds(candidate.time))
+        session_terms[candidate.session].update(candidate.matches)
 
     def rarity_of(found: set[str]) -> float:
         return sum(terms.rarity[term] for term in found)
 
     asked = rarity_of(set(terms.rarity)) + len(terms.unknown) * terms.rarest or 1.0
     session_rarity = {session: rarity_of(found) for session, found in session_terms.items()}
-    words = _scaled([_bm25(each, terms) for each in candidates])
+    words = _scaled([_bm25(candidate, terms) for candidate in candidates])
     context = _scaled(
-        [sum(terms.rarity[t] * share for t, share in each.context_matches.items()) for each in candidates]
+        [sum(terms.rarity[t] * share for t, share in candidate.context_matches.items()) for candidate in candidates]
     )
     session = _scaled(
         [session_rarity[each.session] if each.place else rarity_of(set(each.matches)) for each in candidates]
@@ -117,10 +117,10 @@ def _bm25(candidate: Candidate, terms: Terms) -> float:
 
 
 def _meanings(candidates: list[Candidate]) -> list[float]:
-    best = max((each.similarity or 0.0 for each in candidates), default=0.0)
+    best = max((candidate.similarity or 0.0 for candidate in candidates), default=0.0)
     return [
-        0.0 if each.similarity is None else max(1 - (best - each.similarity) / _MEANING_RANGE, 0.0)
-        for each in candidates
+        0.0 if candidate.similarity is None else max(1 - (best - candidate.similarity) / _MEANING_RANGE, 0.0)
+        for candidate in candidates
     ]
 
 
@@ -130,8 +130,8 @@ def _scaled(values: list[float]) -> list[float]:
 
 
 def rerank(reranker: "Reranker", catalog: Catalog, query: str, ranked: list[Candidate]) -> list[Candidate]:
-    texts = passages(catalog, [each.key for each in ranked[:DEPTH]])
-    best = [each for each in ranked[:DEPTH] if each.key in texts]
+    texts = passages(catalog, [candidate.key for candidate in ranked[:DEPTH]])
+    best = [candidate for candidate in ranked[:DEPTH] if candidate.key in texts]
     logits = reranker.scores(clip_middle(query, GIST_CHARACTERS), [texts[each.key] for each in best]) if best else []
     for each, logit in zip(best, logits, strict=True):
         each.score += WEIGHT * (logit - min(logits))

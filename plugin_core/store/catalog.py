@@ -81,10 +81,10 @@ class Catalog:
         return [_revived(kind, record) for kind, record in rows]
 
     def notes(self, condition: str = "true", *values: Any) -> list[Note]:
-        return [each for each in self.items(f"kind != 'message' AND {condition}", *values) if isinstance(each, Note)]
+        return [item for item in self.items(f"kind != 'message' AND {condition}", *values) if isinstance(item, Note)]
 
     def messages(self, condition: str, *values: Any) -> list[Message]:
-        return [each for each in self.items(condition, *values) if isinstance(each, Message)]
+        return [item for item in self.items(condition, *values) if isinstance(item, Message)]
 
     def session(self, host: str, session: str) -> list[Message]:
         keys = "SELECT key FROM sessions WHERE host = ? AND session = ?"
@@ -251,8 +251,8 @@ def _is_indexed_alike(item: Item, record: str) -> bool:
 def _links_of(note: Note) -> list[tuple[str, str]]:
     links = [
         *note.links,
-        *(("source", each) for each in note.sources),
-        *(("supersedes", each) for each in note.supersedes),
+        *(("source", source) for source in note.sources),
+        *(("supersedes", target) for target in note.supersedes),
     ]
     links += [("superseded_by", note.superseded_by)] if note.superseded_by else []
     return [(relation, link_name(target)) for relation, target in links]

@@ -58,7 +58,7 @@ def _close_gaps_in_corrections(store: Store, doomed: list[Note], ids: set[str]) 
     """What a forgotten note had superseded passes to that note's own successor, or is current again."""
     catalog = store.catalog
     for note in doomed:
-        heir = next((each for each in successors_of(catalog, note.id) if each.id not in ids), None)
+        heir = next((successor for successor in successors_of(catalog, note.id) if successor.id not in ids), None)
         edges = edges_of(catalog, [note.id])
         for old in {edge.source for edge in edges if edge.relation == "superseded_by"} - ids:
             store.edit_note(old, {"superseded_by": heir.id if heir else None})

@@ -51,7 +51,7 @@ def record(
     weighed: list[Weighed],
 ) -> None:
     """`prompt` is redacted already."""
-    verdicts = json.dumps([asdict(each) for each in weighed])
+    verdicts = json.dumps([asdict(candidate) for candidate in weighed])
     row = (
         now(),
         context.host,

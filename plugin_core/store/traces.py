@@ -28,8 +28,8 @@ def clear_traces(state: State, catalog: Catalog, items: Sequence[Item]) -> None:
         plans = catalog.with_keys(catalog.ends_of_session(host, session, "plan", 0, 1_000))
         kept = {step for plan in plans if plan.id not in ids for step in plan.text.splitlines()}
         Withholding(state, host, session).learn_gap(gone, kept)
-        unwanted |= {step for each in gone if each.role == "plan" for step in each.text.splitlines()} - kept
-        unwanted |= {each.text for each in gone if each.role in ("command", "edit")}
+        unwanted |= {step for message in gone if message.role == "plan" for step in message.text.splitlines()} - kept
+        unwanted |= {message.text for message in gone if message.role in ("command", "edit")}
     state.change_cursors(
         lambda session, cursor: with_held_text(
             cursor, lambda text: "" if session in ended or text in unwanted else text

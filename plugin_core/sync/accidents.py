@@ -67,7 +67,7 @@ def _unexplained(store: Store, repository: Repository, base: Files, gone: list[s
     forgotten = store.tombstones.ids() | tombstones.ids_for_sync(store.tombstones.ids())
     unexplained = []
     with repository.reading() as read:
-        for name in (each for each in gone if conflicts.original_name(each) == each):
+        for name in (message for message in gone if conflicts.original_name(message) == message):
             if is_in(attachments.FOLDER, name):
                 explained = name.split("/")[1] in forgotten
             else:

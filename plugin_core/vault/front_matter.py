@@ -131,7 +131,7 @@ def _with_plain_spaces(block: str) -> str:
 
 def _line(name: str, value: Any) -> str:
     if isinstance(value, tuple | list):
-        return f"{name}: [{', '.join(scalar(each) for each in value)}]\n"
+        return f"{name}: [{', '.join(scalar(element) for element in value)}]\n"
     return f"{name}: {scalar(value)}\n"
 
 

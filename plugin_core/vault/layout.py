@@ -124,7 +124,7 @@ class Vault:
 
     def _walk(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(self.root, folder)) as entries:
-            for entry in (each for each in entries if _is_listed(each.name)):
+            for entry in (entry for entry in entries if _is_listed(entry.name)):
                 name = f"{folder}/{entry.name}" if folder else entry.name
                 yield name, entry
                 with suppress(OSError):

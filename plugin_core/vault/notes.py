@@ -161,7 +161,7 @@ def _identifier(value: str) -> str:
 
 def _listed(value: Any, clean: Callable[[str], str] = _words) -> tuple[str, ...]:
     values = map(str.strip, value.split(",")) if isinstance(value, str) else value if isinstance(value, list) else []
-    return tuple(clean(each) for each in values if isinstance(each, str) and each.strip())
+    return tuple(clean(value) for value in values if isinstance(value, str) and value.strip())
 
 
 def _as_written(fields: Mapping[str, Any]) -> dict[str, Any]:

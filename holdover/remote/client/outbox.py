@@ -31,13 +31,13 @@ class Outbox:
 
     def add_messages(self, messages: Sequence[Message]) -> list[Message]:
         forgotten = self.store.tombstones.ids()
-        wanted = [each for each in messages if forgotten.isdisjoint(each.identities)]
+        wanted = [message for message in messages if forgotten.isdisjoint(message.identities)]
         for batch in _batches(wanted):
             self._queue(Captured(messages=batch))
         return wanted
 
     def add_note(self, note: Note) -> None:
-        self._queue(Captured(notes=(SentNote(*(getattr(note, each.name) for each in fields(SentNote))),)))
+        self._queue(Captured(notes=(SentNote(*(getattr(note, field.name) for field in fields(SentNote))),)))
 
     def waiting(self) -> list[Path]:
         return sorted(self.folder.glob("*.json"))
@@ -101,7 +101,7 @@ def _batches(messages: list[Message]) -> Iterator[tuple[SentMessage, ...]]:
     batch: list[SentMessage] = []
     size = 0
     for message in messages:
-        batch.append(SentMessage(*(getattr(message, each.name) for each in fields(SentMessage))))
+        batch.append(SentMessage(*(getattr(message, field.name) for field in fields(SentMessage))))
         if (size := size + len(message.text) + 300) > _BATCH_CHARACTERS:
             yield tuple(batch)
             batch, size = [], 0

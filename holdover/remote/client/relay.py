@@ -122,5 +122,5 @@ def _calls_for_back_off(error: HoldoverError, asked_at: float) -> bool:
 
 def _redacted(value: Any) -> Any:
     if isinstance(value, list):
-        return [_redacted(each) for each in value]
+        return [_redacted(element) for element in value]
     return redact(value) if isinstance(value, str) else value

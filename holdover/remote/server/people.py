@@ -46,7 +46,7 @@ class Person:
     def project(self, names: Sequence[str]) -> Project:
         """In a shared project, what a person stored before it was shared stays in reach, and stays theirs."""
         names = names[:_MOST_ALIASES] or [DEFAULT_PROJECT]
-        filed = [name for name in self.shared if name == f"{SHARED}/{names[0]}"] + [self.own(each) for each in names]
+        filed = [name for name in self.shared if name == f"{SHARED}/{names[0]}"] + [self.own(name) for name in names]
         return Project(filed[0], tuple(filed[1:]), everywhere=self.everywhere)
 
     def as_known(self, data: Any, key: str = "") -> Any:

@@ -98,7 +98,7 @@ class Served:
             pairs = [pair for sent in messages if (pair := _read(sent, source, person))]
             live = self.store.state.context(source.host, source.session) or Context(source.host, source.session, "")
             added += capture_messages(Capture(self.store, settings), source, pairs, live)
-        for note in (_note_of(each, person) for each in captured.notes):
+        for note in (_note_of(note, person) for note in captured.notes):
             with self.store.locked():
                 text = without_banned_lines(note, forgotten := self.store.tombstones.ids())
                 if text and not self.store.catalog.get(note.id) and note.id not in forgotten:
@@ -132,8 +132,8 @@ class Served:
 def _understood(operation: str, arguments: Data) -> Data:
     """Without a later release's unused arguments. One in use is refused: `forget` less a filter would take too much."""
     _, *parameters = inspect.signature(OPERATIONS[operation].run).parameters.values()
-    known = {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
-    if any(each.kind is each.VAR_KEYWORD for each in parameters):
+    known = {parameter.name for parameter in parameters if parameter.kind is not parameter.VAR_KEYWORD}
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         known |= Filters.__optional_keys__
     if unknown := next((name for name, value in arguments.items() if value and name not in known), None):
         raise HoldoverError(

@@ -43,7 +43,7 @@ def grants(home: Home) -> list[Grant]:
 
 def person_with(home: Home, token: str) -> str | None:
     hash = _hashed(token)
-    return next((each.person for each in grants(home) if hmac.compare_digest(each.hash, hash)), None)
+    return next((grant.person for grant in grants(home) if hmac.compare_digest(grant.hash, hash)), None)
 
 
 def add(home: Home, person: str) -> tuple[str, Grant]:

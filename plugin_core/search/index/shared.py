@@ -93,7 +93,7 @@ class SharedIndex(Index):
 
     def _lead(self, upkeep: Upkeep) -> None:
         # The mark is read first, so the versions hold at least the texts that it promises.
-        news = {"last_text": self.last_text()} | {each.column: each.version for each in self.tables}
+        news = {"last_text": self.last_text()} | {table.column: table.version for table in self.tables}
         if news != self._published():
             self.catalog.set_mark("published", json.dumps(news))
         chores = self.catalog.mark("purge") or chunks.removed(self.catalog, 1)
