@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, is_typed, summary_in, unflushed_reply
+from hosts.claude_code.observers import is_observers_folder, is_observers_prompt
+from hosts.claude_code.rows import is_typed
+from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, summary_in, unflushed_reply
 from hosts.protocol import Payload
 from hosts.shared.reading import additional_context, required, text_at
 from plugin_core.events import (
@@ -28,6 +30,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     name, id = required(payload, "hook_event_name"), required(payload, "session_id")
     if payload.get("agent_id"):  # A subagent.
         return []
+    if is_observers_folder(text_at(payload, "cwd")) or is_observers_prompt(text_at(payload, "prompt")):
+        return []
     path = text_at(payload, "transcript_path")
     session = Session(NAME, id, text_at(payload, "cwd"), Transcript(NAME, id, Path(path)) if path else None)
     match name:
@@ -50,6 +54,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
 
 
 def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
+    if cursor.get("observer"):
+        return []
     match event:
         case Said(role="summary"):
             return [Entry(SUMMARY_TURN, "summary", event.text)]

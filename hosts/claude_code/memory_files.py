@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from hosts.claude_code.transcript import projects_folder
+from hosts.claude_code.folders import projects_folder, working_folder
 from hosts.protocol import Environment
-from hosts.shared.reading import folder_spelled, text_at
+from hosts.shared.reading import text_at
 from plugin_core.errors import HoldoverError
 from plugin_core.events import BuiltinMemory
 from plugin_core.util.files import decode_or_refuse
-from plugin_core.util.jsonl import read_segments
 from plugin_core.vault import front_matter
 
 _INDEX_LINE = re.compile(r"^(?:\s*[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*|#+ .*)$", re.MULTILINE)
@@ -19,7 +17,7 @@ _INDEX_LINE = re.compile(r"^(?:\s*[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*|#+ .*)$", r
 def memories(environment: Environment) -> Iterator[BuiltinMemory]:
     refusals = []
     for folder in sorted(projects_folder(environment).glob("*/memory")):
-        cwd = _working_folder(folder.parent)
+        cwd = working_folder(folder.parent) or str(folder.parent)
         for path in sorted(each for each in folder.glob("*.md") if each.is_file()):
             try:
                 document = decode_or_refuse(path.read_bytes(), path)
@@ -37,12 +35,3 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
             yield BuiltinMemory(str(path), text, "preference" if is_preference else "fact", cwd, path.stat().st_mtime)
     if refusals:
         raise HoldoverError(" ".join(refusals))
-
-
-def _working_folder(project: Path) -> str:
-    """The folder's name is its working folder with all punctuation lost, so a transcript there is asked first."""
-    for path in project.glob("*.jsonl"):
-        for segment in read_segments(path):
-            if cwd := next(filter(None, (text_at(row, "cwd") for row in segment.rows)), ""):
-                return cwd
-    return str(folder_spelled(project.name.lstrip("-"), Path(project.anchor)) or project)

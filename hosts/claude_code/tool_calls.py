@@ -1,10 +1,13 @@
-"""What Claude Code's tools did: commands run, files changed and steps left. Their output is never kept.
+"""What Claude Code's tools did: commands run and their errors, files read and changed, plans and steps left.
 
 A call and its result are separate rows, so the call waits in the cursor, redacted, until the result says how it went.
 """
 
 import re
 
+from hosts.claude_code.dialogs import answers
+from hosts.claude_code.reports import fetched_report, returned_report
+from hosts.claude_code.rows import content_text, fingerprint, without_additions
 from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
 from plugin_core.events import Cursor, Entry
 from plugin_core.records import MAX_COMMAND_CHARACTERS
@@ -12,11 +15,12 @@ from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 from plugin_core.util.text import one_line
 
-_MOST_WAITING = 50
+_MOST_WAITING = 200
 
 
-def start_call(block: Row, cursor: Cursor) -> None:
-    given = dict_at(block, "input")
+def start_call(block: Row, row: Row, cursor: Cursor, turn: str) -> list[Entry]:
+    id, given = text_at(block, "id"), dict_at(block, "input")
+    entries = []
     match block.get("name"):
         case "Bash" | "PowerShell":
             call = ["command", text_at(given, "command")]
@@ -29,35 +33,67 @@ def start_call(block: Row, cursor: Cursor) -> None:
             call = ["task", one_line(text_at(given, "subject"))]
         case "TaskUpdate" if given.get("status") in ("completed", "deleted"):
             call = ["task done", str(given.get("taskId"))]
+        case "Read" | "NotebookRead":
+            call = ["read", text_at(given, "file_path") or text_at(given, "notebook_path")]
+        case "Agent" | "Task" if not given.get("run_in_background"):
+            call = ["subagent", ""]
+        case "TaskOutput":
+            call = ["task output", ""]
+        case "AskUserQuestion":
+            call = ["question", ""]
+        case "ExitPlanMode" | "exit_plan_mode":
+            # Kept at once, since a plan that is handed to a fresh session never gets a result.
+            entries = _proposal(text_at(given, "plan"), row, turn, f"{id}/plan")
+            cursor["proposal"], call = fingerprint(text_at(given, "plan")), ["proposal", ""]
         case _:
-            return
+            return []
     waiting = list(cursor.get("calls", {}).items())[-_MOST_WAITING:]
-    cursor["calls"] = dict(waiting) | {
-        text_at(block, "id"): [call[0], redact_and_clip(call[1], MAX_COMMAND_CHARACTERS)]
-    }
+    cursor["calls"] = dict(waiting) | {id: [call[0], redact_and_clip(call[1], MAX_COMMAND_CHARACTERS)]}
+    return entries
 
 
 def finish_call(block: Row, row: Row, cursor: Cursor, turn: str) -> list[Entry]:
     id, time = text_at(block, "tool_use_id"), time_at(row, "timestamp")
-    calls = cursor["calls"] = dict(cursor.get("calls", {}))
-    what, text = calls.pop(id, ("", ""))
+    what, text = cursor.get("calls", {}).pop(id, ("", ""))
     result = dict_at(row, "toolUseResult")
-    if what == "command":
-        # A failure that gives no code was refused or blocked, and never ran.
-        failed = re.match(r"(?:Error: )?Exit code (\d{1,5})", text_at(block, "content"))
-        if block.get("is_error"):
-            return [Entry(turn, "command", text, time, id, exit_code=int(failed[1]))] if failed else []
+    match what:
+        case "command":
+            return _command(text, block, row, turn)
+        case "question":
+            return answers(row, block, turn)
+        case _ if block.get("is_error"):
+            return []
+        case "edit" | "read":
+            return [Entry(turn, what, text, time, id)]
+        case "subagent":
+            return returned_report(block, row)
+        case "task output":
+            return fetched_report(block, row)
+        case "proposal" if fingerprint(plan := text_at(result, "plan")) != cursor.get("proposal"):
+            return _proposal(plan, row, turn, f"{id}/approved")  # It was edited, or only the result has it.
+        case "plan":
+            return [Entry(f"{turn}/{id}", "plan", text, time, id)]
+        case "task" | "task done":
+            tasks = cursor.setdefault("tasks", {})
+            if what == "task":
+                tasks[str(dict_at(result, "task").get("id", id))] = text
+            else:
+                tasks.pop(text, None)
+            return [Entry(f"{turn}/{id}", "plan", "\n".join(tasks.values()), time, id)]
+    return []
+
+
+def _command(command: str, block: Row, row: Row, turn: str) -> list[Entry]:
+    id, time, result = text_at(block, "tool_use_id"), time_at(row, "timestamp"), dict_at(row, "toolUseResult")
+    if not block.get("is_error"):
         unfinished = result.get("backgroundTaskId") or result.get("interrupted")
-        return [Entry(turn, "command", text, time, id, exit_code=None if unfinished else 0)]
-    if not what or block.get("is_error"):
+        return [Entry(turn, "command", command, time, id, exit_code=None if unfinished else 0)]
+    # A failure that gives no code was refused or blocked, and never ran.
+    if not (failed := re.match(r"(?:Error: )?Exit code (\d{1,5})(.*)", content_text(block), re.DOTALL)):
         return []
-    if what == "edit":
-        return [Entry(turn, "edit", text, time, id)]
-    if what != "plan":
-        tasks = cursor["tasks"] = dict(cursor.get("tasks", {}))
-        if what == "task":
-            tasks[str(dict_at(result, "task").get("id", id))] = text
-        else:
-            tasks.pop(text, None)
-        text = "\n".join(tasks.values())
-    return [Entry(f"{turn}/{id}", "plan", text, time, id)]
+    ran, output = Entry(turn, "command", command, time, id, exit_code=int(failed[1])), without_additions(failed[2])
+    return [ran, Entry(turn, "error", output.strip(), time, f"{id}/error")] if output.strip() else [ran]
+
+
+def _proposal(plan: str, row: Row, turn: str, id: str) -> list[Entry]:
+    return [Entry(turn, "assistant", plan, time_at(row, "timestamp"), id)] if plan.strip() else []

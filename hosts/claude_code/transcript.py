@@ -2,23 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
+from hosts.claude_code import queued
+from hosts.claude_code.dialogs import feedback, handed_plan
+from hosts.claude_code.folders import folder_and_remote, projects_folder
+from hosts.claude_code.observers import is_from_observer, is_observers_folder
+from hosts.claude_code.reports import notified_reports
+from hosts.claude_code.rewinds import undone_by
+from hosts.claude_code.rows import blocks_of, content_text, fingerprint, is_failure_notice, message_text, typed_in
 from hosts.claude_code.tool_calls import finish_call, start_call
 from hosts.protocol import Environment
-from hosts.shared.reading import dict_at, dicts_at, host_folder, text_at, time_at
+from hosts.shared.reading import dict_at, text_at, time_at
 from hosts.shared.skills import is_bare_call, is_qualified_call
-from plugin_core.events import Batch, Cursor, Entry, Role, Transcript
-from plugin_core.records import MAX_MESSAGE_CHARACTERS, derived_id
-from plugin_core.redaction.clipping import redact_and_clip
+from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, undone_entry
 from plugin_core.settings import Settings
 from plugin_core.util.jsonl import Row, read_segments
 
 NAME = "claude-code"
 SUMMARY_TURN = "summary"
 
-_FROM_THE_HOST = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted")
-_ADDED_BY_THE_HOST = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _BUILT_IN_COMMANDS = ("init", "memory")
 _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
 _AROUND_A_SUMMARY = re.compile(
@@ -29,34 +35,34 @@ _AROUND_A_SUMMARY = re.compile(
 )
 
 
-def projects_folder(environment: Environment) -> Path:
-    return host_folder(environment, "CLAUDE_CONFIG_DIR", ".claude") / "projects"
-
-
 def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
     for path in sorted(projects_folder(environment).glob("*/*.jsonl")):
-        if not path.name.startswith("agent-"):  # Older releases kept subagents beside the sessions.
+        # Older releases kept subagents beside the sessions.
+        if not path.name.startswith("agent-") and not is_observers_folder(path.parent.name):
             yield Transcript(NAME, path.stem, path)
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
+    locate = cache(partial(folder_and_remote, transcript.path))
     for segment in read_segments(transcript.path, cursor.get("position", "")):
-        cursor = {**({} if segment.from_start else cursor), "position": segment.position}
+        cursor = {} if segment.from_start else deepcopy(cursor)
         entries: list[Entry] = []
         injected: list[str] = []
         branch, understood = "", False
         for row in segment.rows:
-            if not cursor.get("cwd"):  # Later rows follow the agent's `cd`.
-                cursor["cwd"] = text_at(row, "cwd")
+            _follow_session(row, cursor)
             branch = text_at(row, "gitBranch") or branch
-            understood |= row.get("type") in ("user", "assistant") and bool(_text(row) or row.get("isSidechain"))
+            is_message = row.get("type") in ("user", "assistant")
+            understood |= is_message and bool(message_text(row) or row.get("isSidechain"))
             if row.get("subtype") == "compact_boundary":
                 injected.clear()
             elif text_at(row, "attachment", "type") == "hook_additional_context":
                 injected.append(str(row["attachment"].get("content")))
-            elif not row.get("isSidechain"):
-                entries += _entries(row, cursor, transcript.session)
-        yield Batch(entries, cursor, cursor.get("cwd", ""), branch, understood, injected, segment.damaged)
+            if not row.get("isSidechain") and not cursor.get("observer"):
+                entries += _entries(row, cursor, transcript)
+        cursor["position"] = segment.position
+        folder, remote = locate(cursor.get("cwd", ""), cursor.get("before_worktree", ""))
+        yield Batch(entries, cursor, folder, branch, understood, injected, segment.damaged, remote)
 
 
 def unflushed_reply(reply: str, prompt_id: str, session: str, cursor: Cursor) -> list[Entry]:
@@ -64,13 +70,9 @@ def unflushed_reply(reply: str, prompt_id: str, session: str, cursor: Cursor) ->
     turn = cursor.get("turn", "")
     if prompt_id != cursor.get("prompt_id") and cursor.get("names_turns", True):
         turn = prompt_id or turn  # Nor is the prompt.
-    if cursor.get("reply") == _fingerprint(reply) or (cursor.get("ours") and turn == cursor.get("turn")):
+    if cursor.get("reply") == fingerprint(reply) or (cursor.get("ours") and turn == cursor.get("turn")):
         return []
     return [Entry(turn or session, "assistant", reply)]
-
-
-def is_typed(text: str) -> bool:
-    return bool(text.strip()) and not text.lstrip().startswith(_FROM_THE_HOST)
 
 
 def is_our_command(text: str) -> bool:
@@ -83,73 +85,108 @@ def summary_in(text: str) -> str:
     return (tagged[1] if tagged else _AROUND_A_SUMMARY.sub("", text)).strip()
 
 
-def _entries(row: Row, cursor: Cursor, session: str) -> list[Entry]:
-    def entry(role: Role, text: str, turn: str = "") -> list[Entry]:
-        turn = turn or cursor.get("turn") or session
-        return [Entry(turn, role, text, time_at(row, "timestamp"), text_at(row, "uuid"))] if text.strip() else []
+def _follow_session(row: Row, cursor: Cursor) -> None:
+    if not cursor.get("cwd"):  # Later rows follow the agent's `cd`.
+        cursor["cwd"] = text_at(row, "cwd")
+        if is_observers_folder(cursor["cwd"]):
+            cursor["observer"] = "session"
+    if folder := text_at(row, "worktreeSession", "originalCwd"):
+        cursor.setdefault("before_worktree", folder)
+    if row.get("type") != "user" or row.get("isSidechain") or cursor.get("observer") == "session":
+        return
+    if is_from_observer(row, text := message_text(row)):  # Some resume the person's own session for one turn.
+        cursor["observer"] = "turn" if "turn" in cursor else "session"
+    elif typed_in(row, text):
+        cursor.pop("observer", None)
 
-    if row.get("type") == "assistant" and not _is_stand_in(row):
-        for block in _blocks(row, "tool_use"):
-            start_call(block, cursor)
-        if text := _text(row):
-            cursor["reply"] = _fingerprint(text)
-        # The answer to one of our own commands only repeats what is stored.
-        return [] if cursor.get("ours") else entry("assistant", text)
 
-    queued = dict_at(row, "attachment")
-    if queued.get("type") == "queued_command" and queued.get("commandMode") == "prompt":  # Typed while it worked.
-        return entry("user", _typed(queued, _text_of(queued, "prompt")))
+def _entries(row: Row, cursor: Cursor, transcript: Transcript) -> list[Entry]:
+    turn, is_prompt = cursor.get("turn") or transcript.session, False
+    entries: list[Entry] = []
+    match row.get("type"):
+        case "queue-operation":
+            queued.follow_queue(row, cursor, cursor.get("position", ""))
+        case "attachment" if text_at(row, "attachment", "type") == "queued_command":
+            entries = _attached(row, cursor, turn)
+        case "assistant":
+            entries = _unattached(transcript.path, cursor, turn) + _reply(row, cursor, turn)
+        case "user" if row.get("isCompactSummary"):
+            entries = _entry(row, SUMMARY_TURN, "summary", summary_in(message_text(row)))
+        case "user" if results := blocks_of(row, "tool_result"):
+            entries = [each for block in results for each in finish_call(block, row, cursor, turn)]
+            entries = _unless_ours(entries, cursor) + feedback(row, turn)
+        case "user" if row.get("isMeta"):
+            entries = notified_reports(message_text(row), row, text_at(row, "uuid"))
+        case "user":
+            text = message_text(row)
+            if is_prompt := bool(typed_in(row, text) or row.get("planContent")) and not is_failure_notice(row, text):
+                queued.see_prompt(text, cursor)
+            entries = _unattached(transcript.path, cursor, turn) + _begin_turn(row, cursor, transcript.session)
+            turn = cursor["turn"]
+    # A summary retells earlier turns as well, and a message left over from the queue belongs to the turn before.
+    ids = [each.message_id for each in entries if each.turn == turn or each.role in ("plan", "report")]
+    if undone := undone_by(row, is_prompt, ids, cursor):
+        entries.append(undone_entry(turn, undone, time_at(row, "timestamp")))
+    return [replace(each, cwd=text_at(row, "cwd"), branch=text_at(row, "gitBranch")) for each in entries]
 
-    if row.get("type") != "user":
-        return []
-    if row.get("isCompactSummary"):
-        return entry("summary", summary_in(_text(row)), SUMMARY_TURN)
-    if results := _blocks(row, "tool_result"):
-        return [each for block in results for each in finish_call(block, row, cursor, cursor.get("turn") or session)]
-    if row.get("isMeta"):
-        return []
+
+def _begin_turn(row: Row, cursor: Cursor, session: str) -> list[Entry]:
+    text, id = message_text(row), text_at(row, "uuid")
+    typed = typed_in(row, text)
     # A fork copies rows under a new promptId, but keeps turnPromptId and uuid.
-    typed = _typed(row, _text(row))
+    turn = text_at(row, "turnPromptId") or id or f"{session} {text_at(row, 'timestamp')}"
     cursor.update(
-        turn=text_at(row, "turnPromptId") or text_at(row, "uuid") or f"{session} {text_at(row, 'timestamp')}",
+        turn=turn,
         prompt_id=text_at(row, "promptId"),
         names_turns="turnPromptId" in row,
         ours=is_our_command(typed),
         reply="",
     )
-    return [] if cursor["ours"] else entry("user", typed)
+    prompt = [] if cursor["ours"] else _entry(row, turn, "user", typed)
+    plan, added = handed_plan(row, text)
+    if plan:
+        [written] = _entry(row, turn, "assistant", plan)
+        note = [replace(written, role="user", text=added, message_id=f"{id}/feedback", within_turn=True)]
+        return [replace(written, formerly=prompt[0] if prompt else None), *(note if added else [])]
+    if prompt and is_failure_notice(row, text):
+        return [replace(prompt[0], role="error", text=text.partition("\n")[0], formerly=prompt[0])]
+    return prompt or notified_reports(text, row, id)
 
 
-def _typed(row: Row, text: str) -> str:
-    if row.get("isMeta") or text_at(row, "origin", "kind") not in ("", "human") or not is_typed(text):
-        return ""
-    if not text.lstrip().startswith(("<command-name>", "<command-message>")):
-        return _ADDED_BY_THE_HOST.sub("", text)
-    name, arguments = (
-        text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0] for tag in ("command-name", "command-args")
-    )
-    # /compact, /model and the like never reach the model, and their rows say nothing of who sent them.
-    to_the_model = "origin" in row or "turnOrigin" in row or text.lstrip().startswith("<command-message>")
-    return f"{name} {arguments}".strip() if to_the_model else ""
+def _reply(row: Row, cursor: Cursor, turn: str) -> list[Entry]:
+    # The host writes its own error notices as if the model had.
+    if row.get("isApiErrorMessage") or row.get("isMeta") or text_at(row, "message", "model") == "<synthetic>":
+        return []
+    plans = [each for block in blocks_of(row, "tool_use") for each in start_call(block, row, cursor, turn)]
+    if text := message_text(row):
+        cursor["reply"] = fingerprint(text)
+    return _unless_ours(_entry(row, turn, "assistant", text) + plans, cursor)
 
 
-def _is_stand_in(row: Row) -> bool:
-    """The host writes its own error notices as if the model had."""
-    return bool(row.get("isApiErrorMessage") or row.get("isMeta")) or text_at(row, "message", "model") == "<synthetic>"
+def _attached(row: Row, cursor: Cursor, turn: str) -> list[Entry]:
+    attachment = dict_at(row, "attachment")
+    text = content_text(attachment, "prompt")
+    queued.see_attachment(text, cursor)
+    typed = typed_in(attachment, text) if attachment.get("commandMode", "prompt") == "prompt" else ""
+    said = [replace(each, within_turn=True) for each in _entry(row, turn, "user", typed)]
+    return said or notified_reports(text, row, text_at(row, "uuid"))
 
 
-def _fingerprint(text: str) -> str:
-    return derived_id("", redact_and_clip(text.strip(), MAX_MESSAGE_CHARACTERS))
+def _unattached(path: Path, cursor: Cursor, turn: str) -> list[Entry]:
+    entries = []
+    for row in queued.take_unattached(path, cursor):
+        text = content_text(row)
+        id, typed = f"queued/{text_at(row, 'timestamp')}/{fingerprint(text)}", typed_in(row, text)
+        if typed.strip() and not is_our_command(typed) and not text.lstrip().startswith("<channel "):
+            entries.append(Entry(turn, "user", typed, time_at(row, "timestamp"), id, within_turn=True))
+        entries += notified_reports(text, row, id)
+    return entries
 
 
-def _blocks(row: Row, kind: str) -> list[Row]:
-    return [block for block in dicts_at(row, "message", "content") if block.get("type") == kind]
+def _unless_ours(entries: list[Entry], cursor: Cursor) -> list[Entry]:
+    """What the agent says or asks in answer to one of our own commands only repeats what is stored."""
+    return [each for each in entries if not (cursor.get("ours") and each.role in ("assistant", "user", "report"))]
 
 
-def _text(row: Row) -> str:
-    return _text_of(dict_at(row, "message"), "content")
-
-
-def _text_of(holder: Row, key: str) -> str:
-    blocks = (text_at(block, "text") for block in dicts_at(holder, key) if block.get("type") == "text")
-    return text_at(holder, key) or "\n".join(blocks)
+def _entry(row: Row, turn: str, role: Role, text: str) -> list[Entry]:
+    return [Entry(turn, role, text, time_at(row, "timestamp"), text_at(row, "uuid"))] if text.strip() else []

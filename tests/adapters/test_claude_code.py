@@ -43,6 +43,7 @@ INTERACTIVE = [
         'Delegate. @@CALL Agent {"description":"look","prompt":"Find the db name","subagent_type":"general-purpose"}',
     ),
     ("assistant", "REPLY-10"),
+    ("report", "REPLY-11"),
     ("assistant", "REPLY-12"),
     ("summary", "SUMMARY-13"),
     ("user", "What next?"),

@@ -1,9 +1,14 @@
-"""Claude Code, headless: one process per turn."""
+"""Claude Code, headless with one process per turn, or on a terminal for its dialogs."""
 
 import json
+import time
 
 from tests.hosts.rig import programs
 from tests.hosts.rig.driver import Driver
+from tests.hosts.rig.terminal import terminal
+
+UP, DOWN, TAB, BACK_TAB, ENTER, CLEAR_LINE = "\x1b[A", "\x1b[B", "\t", "\x1b[Z", "\r", "\x15"
+_SECONDS_BETWEEN_KEYS = 0.7  # Keys that arrive together are taken for a paste, and a new dialog ignores them.
 
 
 class ClaudeCode(Driver):
@@ -18,6 +23,25 @@ class ClaudeCode(Driver):
 
     def script_edit(self, path, text):
         self.model.call("Write", {"file_path": str(self.project / path), "content": text})
+
+    def open_terminal(self, *arguments):
+        """Start the interactive program, past its first-run screens."""
+        state = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"]},
+            "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
+        }
+        (self.home / ".claude.json").write_text(json.dumps(state))
+        self._screen = self._open.enter_context(terminal([self.program.path(), *arguments], self.project, self.env))
+        self._screen.wait_for("❯")
+
+    def type(self, *keys, until):
+        """Press each key, or type each text, and wait for one word: the screen draws spaces as cursor moves."""
+        for key in keys:
+            time.sleep(_SECONDS_BETWEEN_KEYS)
+            self._screen.clear()
+            self._screen.press(key)
+        self._screen.wait_for(until)
 
     def _configure(self):
         (self.home / ".claude").mkdir(exist_ok=True)

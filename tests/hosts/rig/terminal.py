@@ -22,6 +22,9 @@ class Terminal:
     def enter(self, text):
         os.write(self._descriptor, (PASTE.format(text) + "\r").encode())
 
+    def press(self, keys):
+        os.write(self._descriptor, keys.encode())
+
     def clear(self):
         self._output = b""
 
