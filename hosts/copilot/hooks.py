@@ -3,13 +3,14 @@
 import json
 from pathlib import Path
 
-from hosts.copilot.transcript import NAME
+from hosts.copilot.transcript import NAME, owner_of
 from hosts.protocol import Payload
 from hosts.shared.reading import text_at
 from plugin_core.events import (
     Event,
     Idle,
     Prompt,
+    Resend,
     Session,
     Start,
     Transcript,
@@ -22,11 +23,18 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     id, path, cwd = (text_at(payload, key) for key in ("sessionId", "transcriptPath", "cwd"))
     if not id or "hookEventName" in payload or "hook_event_name" in payload:
         return []
+    if path:  # A subagent's stop comes with its own id and its parent's log.
+        id = owner_of(Path(path)) or id
+        return [Idle(Session(NAME, id, cwd, Transcript(NAME, id, Path(path))))]
+    if text_at(payload, "parentAgentId"):
+        return []
     if text_at(payload, "transformedPrompt"):
         return [Prompt(Session(NAME, id, cwd), text_at(payload, "prompt"))]
+    if payload.get("source") == "resume":  # Copilot keeps what we added to prompts, but not what we gave at the start.
+        return [Resend(Session(NAME, id, cwd))]
     if "source" in payload:
         return [Start(Session(NAME, id, cwd))]
-    return [Idle(Session(NAME, id, cwd, Transcript(NAME, id, Path(path)) if path else None))]
+    return [Idle(Session(NAME, id, cwd))]
 
 
 def render(payload: Payload, text: str, settings: Settings) -> str:

@@ -1,4 +1,4 @@
-"""Gemini CLI, whose rows are shaped like those of 0.72, and Antigravity and Copilot, which follow their documents."""
+"""Gemini CLI, whose rows are shaped like those of 0.72, Antigravity, which follows its documents, and Copilot's hooks."""
 
 import json
 import os

@@ -45,6 +45,7 @@ CODEX = Program("codex", "npm", "@openai/codex@0.177.3", f"node_modules/@openai/
 OPENCODE_1 = Program("opencode-1", "npm", "opencode-ai@1.19.5", f"node_modules/opencode-linux-{CPU}/bin/opencode")
 OPENCODE_2 = Program("opencode-2", "npm", "@opencode/cli@2.2.5", f"node_modules/@opencode/cli-linux-{CPU}/bin/opencode")
 GEMINI = Program("gemini", "npm", "@google/gemini-cli@0.72.0", "node_modules/@google/gemini-cli/bundle/gemini.js")
+COPILOT = Program("copilot", "npm", "@github/copilot@1.0.102", f"node_modules/@github/copilot-linux-{CPU}/copilot")
 HERMES = Program("hermes", "pypi", "hermes-agent[mcp]==0.19.0", "bin/hermes")
 
 
@@ -72,6 +73,6 @@ def install(program):
 
 
 if __name__ == "__main__":
-    for pinned in (CLAUDE_CODE, CODEX, OPENCODE_1, OPENCODE_2, HERMES, GEMINI):
+    for pinned in (CLAUDE_CODE, CODEX, OPENCODE_1, OPENCODE_2, HERMES, GEMINI, COPILOT):
         if not pinned.is_installed():
             install(pinned)

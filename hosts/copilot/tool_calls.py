@@ -1,0 +1,95 @@
+"""What Copilot's tools did, and what the person typed into their dialogs."""
+
+import re
+from dataclasses import replace
+
+from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
+from plugin_core.events import Cursor, Entry, answer_entry
+from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS
+from plugin_core.redaction.clipping import redact_and_clip
+from plugin_core.util.jsonl import Row
+
+_SHELLS = ("bash", "powershell")
+_EDITORS = ("create", "edit", "str_replace", "insert")
+_PLAN_FILE = re.compile(r"[\\/]session-state[\\/][^\\/]+[\\/]plan\.md\Z")
+_EXIT_LINE = re.compile(r"<[^<>\n]*with exit code (-?\d{1,10})>\s*\Z")
+_ANSWER = re.compile(r"User (?:responded|selected):\s*(.+)", re.DOTALL)
+_REFUSAL = re.compile(r"The user rejected this tool call\. User feedback: (.+)", re.DOTALL)
+_PLAN_REFUSAL = re.compile(r"Plan not approved\. User feedback:\s*(.+?)(?:\n\nPlease update the plan [^\n]*)?\Z", re.S)
+
+
+class ToolCalls:
+    """A result does not repeat its call's arguments, so the one that we need waits in the cursor's `calls`."""
+
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor = cursor
+
+    def entries_in(self, row: Row, turn: str, by_subagent: bool) -> list[Entry]:
+        data, id = dict_at(row, "data"), text_at(row, "id")
+        call = text_at(data, "toolCallId")
+        blank = Entry(turn, "assistant", "", time_at(row, "timestamp"), id or call)
+        match row.get("type"):
+            case "tool.execution_start":
+                return self._start(call, text_at(data, "toolName"), dict_at(data, "arguments"), blank, by_subagent)
+            case "permission.completed" if words := text_at(data, "result", "feedback"):
+                self._cursor["refused"] = call
+                return [_typed(words, blank)]
+            case "tool.execution_complete":
+                tool, subject = self._cursor["calls"].pop(call, ("", ""))
+                if data.get("success") is False and (refusal := _REFUSAL.match(text_at(data, "error", "message"))):
+                    # Older releases keep the words only here. Newer ones have given them already.
+                    return [] if self._cursor.get("refused") == call else [_typed(refusal[1], blank)]
+                return _outcome(tool, subject, data, blank)
+        return []
+
+    def _start(self, call: str, tool: str, arguments: Row, blank: Entry, by_subagent: bool) -> list[Entry]:
+        calls, path = self._cursor["calls"], text_at(arguments, "path")
+        if tool == "str_replace_editor":  # Older releases have one tool for all work on files.
+            tool = text_at(arguments, "command")
+        plan = ""
+        if tool == "ask_user":
+            question = text_at(arguments, "question") or text_at(arguments, "message")
+            calls[call] = [tool, redact_and_clip(question, MAX_MESSAGE_CHARACTERS)]
+        elif tool == "exit_plan_mode":
+            calls[call], plan = [tool, ""], text_at(arguments, "summary")
+        elif _PLAN_FILE.search(path):
+            plan = text_at(arguments, "file_text")
+        elif tool in (*_SHELLS, *_EDITORS, "view") and not by_subagent:
+            subject = text_at(arguments, "command") if tool in _SHELLS else path
+            calls[call] = [tool, redact_and_clip(subject, MAX_COMMAND_CHARACTERS)]
+        return [replace(blank, text=plan)] if plan else []
+
+
+def _outcome(tool: str, subject: str, data: Row, blank: Entry) -> list[Entry]:
+    output = text_at(data, "result", "content")
+    if not data.get("success"):
+        return []
+    if tool in _SHELLS:
+        return _command(subject, output, data, blank)
+    if tool == "ask_user" and (answer := _ANSWER.match(output)):
+        return [answer_entry(blank.message_id, subject, answer[1], blank.time, blank.message_id)]
+    if tool == "exit_plan_mode" and (refusal := _PLAN_REFUSAL.match(output)):
+        return [_typed(refusal[1], blank)]
+    if tool == "view":
+        return [replace(blank, role="read", text=subject)]
+    paths = [text_at(edit, "path") for edit in dicts_at(data, "fileEdits")] or ([subject] if tool in _EDITORS else [])
+    return [
+        replace(blank, role="edit", text=path, message_id=f"{blank.message_id}/{number}")
+        for number, path in enumerate(paths)
+        if not _PLAN_FILE.search(path)
+    ]
+
+
+def _command(command: str, output: str, data: Row, blank: Entry) -> list[Entry]:
+    """A command that failed still counts as a `success`. One that is left running has no exit code."""
+    code = dict_at(data, "shellExecution").get("exitCode")
+    if not isinstance(code, int):
+        code = int(stated[1]) if (stated := _EXIT_LINE.search(output)) else None
+    ran = replace(blank, role="command", text=command, exit_code=code)
+    error = replace(blank, role="error", text=_EXIT_LINE.sub("", output), message_id=f"{blank.message_id}/error")
+    return [ran, error] if code else [ran]
+
+
+def _typed(words: str, blank: Entry) -> Entry:
+    """Named by its own row, since the same words may be given twice in a turn."""
+    return replace(blank, turn=blank.message_id, role="user", text=words, within_turn=True)

@@ -1,0 +1,40 @@
+"""Copilot CLI, headless and offline: one process per turn."""
+
+import uuid
+
+from tests.hosts.rig import programs
+from tests.hosts.rig.driver import Driver
+from tests.hosts.rig.wire import MODEL_NAME
+
+
+class Copilot(Driver):
+    name = "vscode"
+    program = programs.COPILOT
+
+    def script_tool(self, tool, arguments):
+        self.model.call(f"holdover-{tool}", arguments)
+
+    def script_shell(self, command):
+        self.model.call("bash", {"command": command, "description": "Run it"})
+
+    def script_edit(self, path, text):
+        self.model.call("create", {"path": str(self.project / path), "file_text": text})
+
+    def _configure(self):
+        self.env |= {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
+            "COPILOT_MODEL": MODEL_NAME,
+            "COPILOT_AUTO_UPDATE": "false",
+        }
+
+    def _send_prompt(self, prompt):
+        option = "--resume" if self.session_id else "--session-id"
+        self.session_id = self.session_id or str(uuid.uuid4())
+        self.run("--prompt", prompt, "--allow-all-tools", f"{option}={self.session_id}")
+
+    def _send_command(self, name, arguments):
+        raise NotImplementedError("holdover installs no commands in Copilot")
+
+    def _compact(self):
+        raise NotImplementedError("holdover gives Copilot no checkpoint")
