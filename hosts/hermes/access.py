@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from plugin_core.settings import Settings
 
-_LOCAL = ("cli", "tui", "desktop", "acp")
+_LOCAL = ("cli", "tui", "desktop", "acp", "oneshot", "gui", "local")
 _UNATTENDED = ("cron", "subagent", "curator", "background-review")
 
 

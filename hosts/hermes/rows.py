@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hosts.hermes.sessions import Session
-from hosts.hermes.wording import is_nudge, is_our_command, split_summary, typed_in
+from hosts.hermes.wording import is_nudge, is_our_command, reports_in, split_summary, typed_in
 from hosts.shared.reading import dicts_at, text_at, time_at
 
 _STRUCTURED = "\0json:"
@@ -22,6 +22,7 @@ class Row:
     text: str
     """What was typed, answered, or returned by a tool."""
     summary: str
+    reports: list[str]
     calls: list[dict[str, Any]]
     answers_call: str
     starts_turn: bool
@@ -30,6 +31,11 @@ class Row:
     is_compacted: bool
     as_sent: str
     """With what was injected, where that differs."""
+
+    @property
+    def is_undone(self) -> bool:
+        """/undo puts rows out of the context, as a compaction does, but does not mark them as compacted."""
+        return not self.is_active and not self.is_compacted
 
     @property
     def likeness(self) -> int:
@@ -57,6 +63,7 @@ def _row(columns: dict[str, Any], content: str, session: Session) -> Row:
         time=time_at(columns, "timestamp") or session.started,
         text=typed_in(text) if role == "user" else text.strip(),
         summary=summary,
+        reports=reports_in(text) if role == "user" else [],
         calls=_objects_in(text_at(columns, "tool_calls")),
         answers_call=text_at(columns, "tool_call_id"),
         starts_turn=role == "user" and bool(text),

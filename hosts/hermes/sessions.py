@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hosts.hermes.access import Caller
+from hosts.shared.databases import table_names
 from hosts.shared.reading import object_in, text_at, time_at
 
 _WORKING_FOLDER = re.compile(r"^Current working directory: (.+)$", re.MULTILINE)
@@ -75,11 +76,19 @@ def _select(database: sqlite3.Connection, condition: str, *values: str) -> Itera
     sql = f"""SELECT own.*, own.source AS platform, parent.end_reason AS parent_end
               FROM sessions own LEFT JOIN sessions parent ON parent.id = own.parent_session_id
               WHERE {condition} ORDER BY own.started_at"""
-    return (_session(dict(row)) for row in database.execute(sql, values))
+    return (_session(row, _system_prompt(database, row)) for row in map(dict, database.execute(sql, values)))
 
 
-def _session(row: dict[str, object]) -> Session:
-    config, system_prompt = object_in(text_at(row, "model_config")), text_at(row, "system_prompt")
+def _system_prompt(database: sqlite3.Connection, row: dict[str, object]) -> str:
+    """Releases after 0.19 keep each distinct prompt once, in a table of its own."""
+    if (key := text_at(row, "system_prompt_hash")) and "system_prompts" in table_names(database):
+        for shared in database.execute("SELECT * FROM system_prompts WHERE hash = ?", [key]).fetchall():
+            return text_at(dict(shared), "prompt")
+    return text_at(row, "system_prompt")
+
+
+def _session(row: dict[str, object], system_prompt: str) -> Session:
+    config = object_in(text_at(row, "model_config"))
     users = (text_at(row, "user_id"), text_at(object_in(text_at(row, "origin_json")), "user_id_alt"))
     is_delegated = row["platform"] == "subagent" or bool(text_at(config, "_delegate_from"))
     is_branch = bool(text_at(config, "_branched_from")) or row["parent_end"] == "branched"

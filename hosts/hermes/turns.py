@@ -38,6 +38,8 @@ class Turns:
         turn = self._name or row.session.id
         if row.role == "tool":
             return outcome_of(self._calls.get(row.answers_call, {}), row, turn)
+        if row.reports:
+            return [Entry(turn, "report", text, row.time, f"{row.id}/{at}") for at, text in enumerate(row.reports)]
         # The answer to one of our own commands only repeats what is stored.
         if self._is_ours or not row.text or row.role not in ("user", "assistant"):
             return []

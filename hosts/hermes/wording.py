@@ -18,6 +18,9 @@ _IMAGE_LINE = re.compile(r"^\[(?:screenshot|Attached image — [^\]\n]*)\]$\n?",
 
 _SKILL = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]+)"( (?:stacked )?skill bundle)?')
 
+_RESULT_HEADING = re.compile(r"^--- (?:RESULT|[✓✗] TASK \d+/\d+(?s:.*?)\(status=[^\n]*\)) ---\n", re.MULTILINE)
+_TRACE_LINE = re.compile(r"^Full live transcript \(.*", re.MULTILINE)
+
 _SUMMARY = re.compile(
     r"\A(?:\[PRIOR CONTEXT [^\n]*\n(?P<before>.*)\[END OF PRIOR CONTEXT [^\n]*\s*)?"
     r"(?:\[CONTEXT COMPACTION[^\n]*|\[CONTEXT SUMMARY\]:)(?P<summary>.*?)"
@@ -49,6 +52,13 @@ def typed_in(text: str) -> str:
     elif text.startswith(_NOTICES + _NUDGES):
         return ""
     return _IMAGE_LINE.sub("", _ATTACHMENTS.sub("", text)).strip()
+
+
+def reports_in(text: str) -> list[str]:
+    """Subagents that ran in the background report through a prompt, which begins by repeating their tasks."""
+    text = _NOTES_IN_FRONT.sub("", text)
+    results = _RESULT_HEADING.split(text)[1:] if text.startswith("[ASYNC DELEGATION ") else []
+    return [_TRACE_LINE.sub("", result).strip() for result in results]
 
 
 def _skill_request(text: str) -> str:

@@ -157,7 +157,7 @@ def test_a_rewritten_session_adds_nothing(store):
 def test_commands_edits_and_plans_are_kept_and_output_is_not(store):
     todos = [{"content": "Parse", "status": "completed"}, {"content": "Test\nit", "status": "pending"}]
     store.add("user", "Go.")
-    store.call("terminal", {"command": "make"}, {"output": "OUTPUT", "exit_code": 2}, "\n\n[A hint from Hermes]")
+    store.call("terminal", {"command": "make"}, {"output": "No rule", "exit_code": 2}, "\n\n[A hint from Hermes]")
     store.call("terminal", {"command": "serve"}, {"pid": 7, "exit_code": 0})
     store.call("terminal", {"command": "refused"}, {"exit_code": -1, "error": "Blocked"})
     store.call("write_file", {"path": "new.py", "content": "OUTPUT"}, {"bytes_written": 6})
@@ -170,6 +170,7 @@ def test_commands_edits_and_plans_are_kept_and_output_is_not(store):
     entries = batches(store)[0].entries[1:]
     assert [(entry.role, entry.text, entry.exit_code) for entry in entries] == [
         ("command", "make", 2),
+        ("error", "No rule", None),
         ("command", "serve", None),
         ("edit", "new.py", None),
         ("edit", "a.py", None),
