@@ -1,11 +1,12 @@
 """Copilot's hook payloads."""
 
 import json
+import time
 from pathlib import Path
 
 from hosts.copilot.transcript import NAME, owner_of
 from hosts.protocol import Payload
-from hosts.shared.reading import text_at
+from hosts.shared.reading import text_at, time_at
 from plugin_core.events import (
     Event,
     Idle,
@@ -17,6 +18,8 @@ from plugin_core.events import (
 )
 from plugin_core.settings import Settings
 
+_SECONDS_TO_FLUSH = 0.5
+
 
 def parse(payload: Payload, settings: Settings) -> list[Event]:
     """Payloads name no event. VS Code's older Local agent runs these hooks too, with other fields, and is let be."""
@@ -24,6 +27,7 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     if not id or "hookEventName" in payload or "hook_event_name" in payload:
         return []
     if path:  # A subagent's stop comes with its own id and its parent's log.
+        _await_flush(Path(path), time_at(payload, "timestamp") or 0.0)
         id = owner_of(Path(path)) or id
         return [Idle(Session(NAME, id, cwd, Transcript(NAME, id, Path(path))))]
     if text_at(payload, "parentAgentId"):
@@ -41,3 +45,10 @@ def render(payload: Payload, text: str, settings: Settings) -> str:
     if text and (prompt := text_at(payload, "transformedPrompt")):
         return json.dumps({"modifiedTransformedPrompt": f"{prompt}\n\n{text}"})
     return json.dumps({"additionalContext": text}) if text else ""
+
+
+def _await_flush(log: Path, stopped: float) -> None:
+    """Copilot writes its log in bursts, and calls the hook about a tenth of a second before the reply is on disk."""
+    deadline = time.monotonic() + _SECONDS_TO_FLUSH
+    while stopped and time.monotonic() < deadline and not (log.is_file() and log.stat().st_mtime > stopped):
+        time.sleep(0.02)

@@ -70,7 +70,9 @@ class _Log:
         else:
             entries = self._tools.entries_in(row, self.cursor.get("turn", self._session), by_subagent)
         self.cursor["given"] += [entry.message_id for entry in entries if entry.message_id]
-        return [replace(each, cwd=self.cursor.get("here", ""), branch=self.cursor.get("branch", "")) for each in entries]
+        return [
+            replace(each, cwd=self.cursor.get("here", ""), branch=self.cursor.get("branch", "")) for each in entries
+        ]
 
     def rewound(self) -> list[Entry]:
         """Call it at the end of the file. A rewind cuts rows off the log, and leaves nothing in their place."""

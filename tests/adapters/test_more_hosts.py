@@ -1,4 +1,4 @@
-"""Gemini CLI, whose rows are shaped like those of 0.72, Antigravity, which follows its documents, and Copilot's hooks."""
+"""Gemini CLI, whose rows are shaped like those of 0.72, Antigravity, which follows its documents, and Copilot."""
 
 import json
 import os

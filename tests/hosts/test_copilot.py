@@ -53,9 +53,9 @@ def test_the_work_a_subagent_and_a_sweep_that_agrees(wired, holdover, project):
     task = {"name": "look", "description": "Look", "agent_type": "explore", "mode": "sync"}
     wired.model.call("task", task | {"prompt": "Remember that the parser is slow."})
     wired.model.reply("The parser reads every row twice.")
-    wired.script_tool("recall", {"query": "parser"})
+    wired.script_tool("remember", {"text": "Staging sits behind the teal VPN."})
     wired.model.reply("That is all.")
-    wired.ask("Port the invoice parser.")
+    assert "Saved as n" in wired.ask("Port the invoice parser.").new_text
 
     wait_for_capture(holdover, "That is all.")
     messages = holdover.messages()
@@ -65,7 +65,7 @@ def test_the_work_a_subagent_and_a_sweep_that_agrees(wired, holdover, project):
     assert (said["error"], said["report"]) == ("Error: no such table", "The parser reads every row twice.")
     assert [each["exit_code"] for each in messages if each["role"] == "command"] == [3]
     assert {each["session"] for each in messages} == {wired.session_id}
-    assert not list(holdover.vault.glob("notes/*.md"))
+    assert len(list(holdover.vault.glob("notes/*.md"))) == 1, "the subagent's task makes no note"
     holdover.stop()
     (holdover.root / "state.db").unlink()
     assert holdover.json("sweep")["sessions"] == {"vscode": 1}
@@ -84,7 +84,7 @@ def test_words_typed_into_dialogs_and_a_rewind(copilot, model):
         server.answers.append({"approved": False, "feedback": "Smaller steps."})
         server.ask("Plan it.")
         mistake = server.ask("Drop the table.")
-        server.call("session.save")
+        server.call("sessions.save")
         entries, cursor = read(copilot, {})
         server.call("session.history.truncate", eventId=mistake)
 
