@@ -1,5 +1,6 @@
 """Cursor: entries in hooks.json and mcp.json, commands and a skill. The IDE and the CLI share them all."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -62,8 +63,20 @@ def problems(context: Context) -> list[str]:
 
 
 def _handlers(context: Context) -> dict[str, dict[str, Any]]:
-    handler = {"command": context.shell_command(context.hook_argv(NAME)), "timeout": 10}
+    handler = {"command": _command(context), "timeout": 10}
     handlers = dict.fromkeys(_EVENTS, handler)
-    if context.windows:  # A hook costs a second there, and the text that these two bring could not be relied on.
+    if context.windows:  # A hook costs a second there, and the text that the others bring could not be relied on.
         return handlers
-    return handlers | {"afterAgentResponse": handler, "postToolUse": {**handler, "matcher": "Shell"}}
+    after_commands = {event: {**handler, "matcher": "Shell"} for event in ("postToolUse", "postToolUseFailure")}
+    return handlers | {"afterAgentResponse": handler, **after_commands}
+
+
+def _command(context: Context) -> str:
+    """On Windows one of Cursor's launchers puts PowerShell's `&` in front, and another does not.
+
+    A quoted program needs exactly one. An unquoted one, with backticks as escapes, runs either way.
+    """
+    program, *arguments = context.hook_argv(NAME)
+    if not context.windows:
+        return context.shell_command([program, *arguments])
+    return re.sub(r"[^\w:\\/.~-]", r"`\g<0>", program) + context.shell_command(arguments).removeprefix("&")

@@ -1,5 +1,6 @@
 """The CLI's database for each chat: messages as JSON, among protocol buffers that we have no use for."""
 
+import glob
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hosts.cursor.conversation import Conversation
-from hosts.cursor.places import NAME, cursor_home, native_path
+from hosts.cursor.places import NAME, chat_folders, native_path
 from hosts.protocol import Environment
 from hosts.shared.databases import open_read_only, table_names
 from hosts.shared.reading import dicts_at, object_in, text_at, time_at
@@ -20,9 +21,10 @@ _NEXT_BLOBS = f"""SELECT rowid, id, CASE WHEN length(data) < {MAX_LINE_BYTES} TH
 _WORKSPACE = re.compile(r"<user_info>.*?^Workspace Path: *([^\r\n]+)", re.DOTALL | re.MULTILINE)
 
 
-def transcripts(environment: Environment) -> Iterator[Transcript]:
-    for path in sorted(cursor_home(environment).glob("chats/*/*/store.db")):
-        yield Transcript(NAME, path.parent.name, path)
+def transcripts(environment: Environment, session: str = "") -> Iterator[Transcript]:
+    for folder in chat_folders(environment):
+        for path in sorted(folder.glob(f"*/{glob.escape(session) or '*'}/store.db")):
+            yield Transcript(NAME, path.parent.name, path)
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:

@@ -3,10 +3,17 @@
 import json
 import os
 import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hosts.cursor import json_lines
-from hosts.cursor.conversation import is_our_command, successful_command, unflushed_prompt, unflushed_reply
+from hosts.cursor.conversation import (
+    failed_command,
+    is_our_command,
+    successful_command,
+    unflushed_prompt,
+    unflushed_reply,
+)
 from hosts.cursor.places import NAME, is_on_windows, native_path, repaired
 from hosts.protocol import Payload
 from hosts.shared.reading import dict_at, object_in, required, text_at
@@ -33,6 +40,15 @@ MAX_OUTPUT_BYTES = 2 * 9_000
 
 _FIRST_TO_DELIVER_AT_START = (3, 20)
 _FIRST_OF_THE_CLI = (2000, 0)  # Its versions are dates.
+_EXIT_CODE = re.compile(r"\bexit(?:ed with)? code:? (-?[1-9]\d{0,9})", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Failed(Said):
+    """A command that ran and failed. Where Cursor gives no exit code, 1 stands for it."""
+
+    exit_code: int = 1
+    output: str = ""
 
 
 def parse(payload: Payload, settings: Settings) -> list[Event]:
@@ -55,9 +71,14 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             # sessionStart is not awaited, and does not fire when the CLI resumes a chat.
             return [Start(session), *([Said(session, "user", prompt)] if sound else []), Prompt(session, prompt)]
         case "afterAgentResponse" if sound:
-            return [Said(session, "assistant", text_at(payload, "text")), Idle(session)]
+            reply = text_at(payload, "text")
+            if known := session.transcript:
+                session = replace(session, transcript=json_lines.JustAnswered(NAME, id, known.path, reply.strip()))
+            return [Said(session, "assistant", reply), Idle(session)]
         case "postToolUse" if sound and (command := _command_that_worked(payload)):
             return [Said(session, "command", command), Idle(session)]
+        case "postToolUseFailure" if sound and (failure := _failure(session, payload)):
+            return [failure, Idle(session)]
         case "preCompact":  # Nothing fires afterwards, so the checkpoint goes with the next prompt.
             return [Compacting(session)]
         case "sessionEnd" if _version(payload) >= _FIRST_OF_THE_CLI:  # A resumed chat comes without our text.
@@ -66,6 +87,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
 
 
 def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
+    if isinstance(event, _Failed):
+        return failed_command(event.session.id, event.text, event.exit_code, event.output, cursor)
     namers = {"user": unflushed_prompt, "assistant": unflushed_reply, "command": successful_command}
     return namers[event.role](event.session.id, event.text, cursor) if isinstance(event, Said) else []
 
@@ -97,6 +120,16 @@ def _command_that_worked(payload: Payload) -> str:
     result = dict_at(payload, "tool_output") or object_in(text_at(payload, "tool_output"))
     worked = payload.get("tool_name") == "Shell" and result.get("exitCode") == 0
     return text_at(payload, "tool_input", "command") if worked else ""
+
+
+def _failure(session: Session, payload: Payload) -> _Failed | None:
+    """The same event reports a command that was refused or interrupted."""
+    command, output = text_at(payload, "tool_input", "command"), text_at(payload, "error_message")
+    was_stopped = payload.get("is_interrupt") or payload.get("failure_type") == "permission_denied"
+    if payload.get("tool_name") != "Shell" or not command or was_stopped:
+        return None
+    stated = _EXIT_CODE.search(output)
+    return _Failed(session, "command", command, exit_code=int(stated[1]) if stated else 1, output=output)
 
 
 def _version(payload: Payload) -> tuple[int, ...]:

@@ -15,7 +15,22 @@ _ANSI_CODE_PAGE = "mbcs" if os.name == "nt" else "cp1252"
 
 
 def cursor_home(environment: Environment) -> Path:
-    return host_folder(environment, "", ".cursor")  # No variable moves it.
+    return host_folder(environment, "", ".cursor")  # No variable moves hooks.json.
+
+
+def chat_folders(environment: Environment) -> list[Path]:
+    """The default is searched too: a variable may have been set after some chats were had."""
+    homes = (
+        host_folder(environment, "CURSOR_CONFIG_DIR", ".cursor"),
+        host_folder(environment, "XDG_CONFIG_HOME", ".config") / "cursor",
+        cursor_home(environment),
+    )
+    return [home / "chats" for home in dict.fromkeys(homes)]
+
+
+def project_folders(environment: Environment) -> list[Path]:
+    homes = (host_folder(environment, "CURSOR_DATA_DIR", ".cursor"), cursor_home(environment))
+    return [home / "projects" for home in dict.fromkeys(homes)]
 
 
 def ide_databases(environment: Environment) -> list[Path]:

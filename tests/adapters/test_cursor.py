@@ -246,6 +246,61 @@ def test_a_command_that_failed_and_later_worked(hook, holdover, home):
     assert [each.get("exit_code") for each in holdover.messages() if each["role"] == "command"] == [None, 0]
 
 
+@pytest.mark.parametrize("flushed", [True, False])
+def test_a_failure_is_kept_with_its_error_and_a_refusal_is_not(flushed, hook, holdover, home):
+    steps = [("user", GOAL), ("shell", "make"), ("assistant", "Done.")]
+    write_json_lines(home, steps[: 1 + flushed])
+    run = {"tool_name": "Shell", "tool_input": {"command": "make"}}
+    hook("postToolUseFailure", **run, failure_type="permission_denied", error_message="Denied")
+    hook("postToolUseFailure", **run, failure_type="error", error_message="Error: no rule, exit code 2")
+    hook("postToolUse", **run, tool_output='{"exitCode": 0}')
+    write_json_lines(home, steps)
+    hook("stop")
+    assert [(each["role"], each.get("exit_code")) for each in holdover.messages() if each["role"] != "assistant"] == [
+        ("user", None),
+        ("command", 2),
+        ("error", None),
+        ("command", 0),
+    ]
+
+
+@pytest.mark.parametrize("source", ["early hook", "late hook", write_cli_database, write_ide_database])
+def test_a_reply_is_stored_once_and_without_the_reasoning(source, hook, holdover, home):
+    reply = "It is ported.\n\nThe tests pass."
+    write_json_lines(home, [("user", GOAL)])
+    if source == "early hook":
+        hook("afterAgentResponse", text=reply)
+    write_json_lines(home, [("user", GOAL), ("assistant", f"{reply}\n\nI should sum up now.")])
+    if source == "late hook":
+        hook("afterAgentResponse", text=reply)
+    elif callable(source):
+        source(home, [("user", GOAL), ("assistant", reply)])
+    holdover.run("sweep")
+    assert stored(holdover) == [("user", GOAL), ("assistant", reply)]
+
+
+@pytest.mark.parametrize(
+    ("variable", "within", "write"),
+    [
+        ("CURSOR_CONFIG_DIR", "", write_cli_database),
+        ("XDG_CONFIG_HOME", "cursor", write_cli_database),
+        ("CURSOR_DATA_DIR", "", write_json_lines),
+    ],
+)
+def test_stores_that_a_variable_has_moved(variable, within, write, home):
+    write(home, STEPS)
+    (moved := home / "moved" / within).parent.mkdir(exist_ok=True)
+    (home / ".cursor").rename(moved)
+    environment = {"HOME": str(home), variable: str(home / "moved")}
+    assert [each.session for each in cursor.transcripts(environment, Settings())] == [CHAT]
+
+
+def test_paths_that_were_read(home):
+    call = {"type": "tool_use", "name": "Read", "input": {"path": "/shop/cart.py"}}
+    path = write_rows(json_lines_path(home), [{"role": "assistant", "message": {"content": [call]}}])
+    assert said(batches(path)) == [("read", "/shop/cart.py")]
+
+
 def test_print_mode_is_captured_when_the_session_ends(hook, holdover, home):
     hook("sessionStart", version=CLI)
     write_json_lines(home, STEPS)
@@ -426,7 +481,8 @@ def test_install(context, home):
     install(installer, replace(context, windows=False))
     config = read_config(folder / "hooks.json")
     assert config["version"] == 1 and "// Mine." in (folder / "hooks.json").read_text()
-    events = "afterAgentResponse beforeSubmitPrompt postToolUse preCompact sessionEnd sessionStart stop"
+    events = "afterAgentResponse beforeSubmitPrompt postToolUse postToolUseFailure preCompact sessionEnd"
+    events += " sessionStart stop"
     assert sorted(config["hooks"]) == events.split()
     mine, ours = config["hooks"]["stop"]
     assert mine == {"command": "say done"} and sorted(ours) == ["command", "timeout"]
@@ -442,7 +498,9 @@ def test_install(context, home):
 def test_on_windows_the_commands_suit_powershell(context, home):
     install(installer, replace(context, windows=True))
     hooks = read_config(home / ".cursor/hooks.json")["hooks"]
-    assert len(hooks) == 5 and all(handler["command"].startswith("& '") for [handler] in hooks.values())
+    assert len(hooks) == 5 and all(handler["command"][0] not in "&'" for [handler] in hooks.values())
+    spaced = installer.plan(replace(context, windows=True, python=Path("C:/Program Files/python.exe")))[1]
+    assert spaced.value["command"].startswith("C:/Program` Files/python.exe -I -m holdover.hook cursor ")
 
 
 def test_a_misspelt_event_is_a_problem(context, home):
