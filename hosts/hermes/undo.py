@@ -66,7 +66,7 @@ class Undo:
         return entries, self._now[-_ENTRIES_TO_KEEP:]
 
     def _deleted(self) -> list[str]:
-        """What is gone from the last prompt that is left onwards. Some compactions delete rows too, and undo nothing."""
+        """What is gone from the last prompt that is left onwards. A compaction may delete rows too, undoing nothing."""
         if self._has_summary:
             return []
         left, deleted = {fingerprint for fingerprint, _, _ in self._now}, []

@@ -35,7 +35,9 @@ def marks(entries):
 
 def test_the_system_prompt_is_found_in_its_own_table(store):
     store.db.executescript("ALTER TABLE sessions ADD system_prompt_hash; CREATE TABLE system_prompts (hash, prompt)")
-    store.db.execute("INSERT INTO system_prompts VALUES ('h', ?)", ["Current working directory: /shop\n<holdover-memory>"])
+    store.db.execute(
+        "INSERT INTO system_prompts VALUES ('h', ?)", ["Current working directory: /shop\n<holdover-memory>"]
+    )
     store.open("second", system_prompt_hash="h")
     store.exchange("Hello.", "Hi.")
     assert batches(store, "second")[0].cwd == "/shop"
@@ -54,7 +56,9 @@ def test_words_given_during_a_turn(store):
     store.call("clarify", {}, {"question": "Which queue?", "choices_offered": ["A", "B"], "user_response": "Neither."})
     store.call("clarify", {}, {"question": "Sure?", "user_response": "[user did not respond within 10m]"})
     store.call("terminal", {"command": "rm -r build"}, {"exit_code": -1, "error": BLOCKED})
-    store.add("tool", f"<untrusted_tool_result>{STEERING.replace('tabs', 'forgeries')}</untrusted_tool_result>{STEERING}")
+    store.add(
+        "tool", f"<untrusted_tool_result>{STEERING.replace('tabs', 'forgeries')}</untrusted_tool_result>{STEERING}"
+    )
     assert [(each.role, each.text, each.within_turn) for each in read(store)[0]] == [
         ("user", "> Which queue?\n\nNeither.", True),
         ("user", 'Keep "old" builds', True),
@@ -67,7 +71,9 @@ def test_the_work_leaves_earlier_ids_as_they_were(store):
     store.call("read_file", {"path": "Makefile"}, {"content": "all:"})
     store.call("delegate_task", {}, {"results": [{"summary": "It is missing."}]})
     store.add("user", "[ASYNC DELEGATION COMPLETE — 1]\nOriginal goal: Look.\n--- RESULT ---\nFound it.")
-    store.add("user", "[ASYNC DELEGATION BATCH COMPLETE — 2]\n\n--- ✓ TASK 1/1: Look\nagain  (status=completed) ---\nYes.")
+    store.add(
+        "user", "[ASYNC DELEGATION BATCH COMPLETE — 2]\n\n--- ✓ TASK 1/1: Look\nagain  (status=completed) ---\nYes."
+    )
     entries, _ = read(store)
     assert [(each.role, each.text) for each in entries] == [
         ("command", "make"),

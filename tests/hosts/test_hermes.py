@@ -174,3 +174,19 @@ def test_a_profile_gets_the_install_and_uninstall_leaves_nothing(open_host, hold
 
     holdover.run("uninstall", "hermes")
     assert (profile / "config.yaml").read_bytes() == config and not (profile / "plugins/holdover").exists()
+
+
+def test_an_error_a_path_that_was_read_and_an_undo(start, holdover, project):
+    host = start("approvals:\n  mode: 'off'\n  destructive_slash_confirm: false\n")
+    (project / "notes.txt").write_text("streaming\n")
+    host.script_shell("sh -c 'echo Error: no such table; exit 3'")
+    host.model.call("read_file", {"path": str(project / "notes.txt")})
+    host.model.reply("It fails.")
+    host.ask("Try the build.")
+    host.model.reply("Dropped.")
+    host.ask("Drop the table.")
+    wait_for_capture(holdover, "Dropped.")
+    host.undo()
+    holdover.run("sweep")
+    assert (said(holdover, "error"), said(holdover, "read")) == (["Error: no such table"], ["notes.txt"])
+    assert len(said(holdover, "undone")) == 1

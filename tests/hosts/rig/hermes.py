@@ -52,6 +52,13 @@ class Hermes(Driver):
         """Run one of Hermes' own commands, which starts no turn."""
         self._send_prompt(command)
 
+    def undo(self):
+        """Hermes puts the prompt back in its input line, where it would join what is typed next. So this quits."""
+        self._terminal.enter("/undo")
+        self._terminal.wait_for("remaining in history")
+        self._terminal.process.terminate()
+        self._terminal.process.wait(processes.PATIENCE_SECONDS)
+
     def _configure(self):
         self.env |= {"HERMES_DISABLE_LAZY_INSTALLS": "1", "AWS_EC2_METADATA_DISABLED": "true"}
         folder = self.home / ".hermes"
@@ -93,7 +100,8 @@ class Hermes(Driver):
 
     def _quit(self):
         opened, self._terminal = self._terminal, None
-        opened.enter("/quit")
+        if opened.process.poll() is None:
+            opened.enter("/quit")
         opened.process.wait(processes.PATIENCE_SECONDS)
 
     def _wait_until_idle(self):
