@@ -16,6 +16,7 @@ from holdover.remote.client.outbox import Outbox
 from holdover.wire import FAULT_LOG
 from holdover.worker import client
 from hosts.registry import HOSTS
+from hosts.unread import unread_notice
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
 from plugin_core.projects import ends_with
@@ -156,6 +157,8 @@ def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:
             yield Finding("note", host.name, f"Not installed: run `holdover install {host.name}`. {last}")
         for problem in host.problems:
             yield Finding("problem", host.name, problem)
+        if notice := unread_notice(host.name, os.environ):
+            yield Finding("note", host.name, notice)
 
 
 def server_findings(outbox: Outbox, settings: Settings) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from holdover.backend import open_capture
 from hosts.registry import HOSTS
+from hosts.unread import unread_notice
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Transcript
 from plugin_core.lifecycle.capture import capture_transcript
@@ -51,6 +52,8 @@ def sweep(
             swept.notes[name] = copy_builtin_memories(capture, name, HOSTS[name].memories(environment))
         except Exception as error:
             failed(f"{name} sweep", error)
+        if notice := unread_notice(name, environment):
+            swept.problems.append(f"{name}: {notice}")
     # Oldest first, so that a message which a fork copied is filed under the session where it was said.
     for transcript in track(sorted(transcripts, key=lambda each: _last_change(each.path))):
         try:

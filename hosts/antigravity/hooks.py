@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from hosts.antigravity.transcript import FULL_FILE, NAME, last_request, request_in
+from hosts.antigravity.transcript import NAME, best_log, last_request, request_in
 from hosts.protocol import Payload
 from hosts.shared.reading import required, text_at
 from plugin_core.events import (
@@ -22,7 +22,7 @@ from plugin_core.settings import Settings
 
 def parse(payload: Payload, settings: Settings) -> list[Event]:
     id, given = required(payload, "conversationId"), text_at(payload, "transcriptPath")
-    path = Path(given).with_name(FULL_FILE) if Path(given).name else None  # The file beside it cuts messages short.
+    path = best_log(Path(given).parent) if Path(given).name else None
     session = Session(NAME, id, _workspace(payload), Transcript(NAME, id, path) if path else None)
     match payload.get("invocationNum"):
         case None:  # Stop.

@@ -13,7 +13,6 @@ from plugin_core.util.jsonl import Row, read_segments
 
 NAME = "antigravity"
 PRODUCTS = ("antigravity", "antigravity-cli", "antigravity-ide")
-FULL_FILE = "transcript_full.jsonl"
 
 _REQUEST = re.compile(r"<USER_REQUEST>(.*?)(?:</USER_REQUEST>|\Z)", re.DOTALL)
 
@@ -21,8 +20,15 @@ _REQUEST = re.compile(r"<USER_REQUEST>(.*?)(?:</USER_REQUEST>|\Z)", re.DOTALL)
 def transcripts(environment: Environment, settings: Settings) -> Iterator[Transcript]:
     for product in PRODUCTS:
         brain = host_folder(environment, "", f".gemini/{product}/brain")
-        for path in sorted(brain.glob(f"*/.system_generated/logs/{FULL_FILE}")):
-            yield Transcript(NAME, path.parents[2].name, path)
+        for path in map(best_log, sorted(brain.glob("*/.system_generated/logs"))):
+            if path.is_file():
+                yield Transcript(NAME, path.parents[2].name, path)
+
+
+def best_log(folder: Path) -> Path:
+    """The short file cuts long messages, but older releases write no other."""
+    full, short = folder / "transcript_full.jsonl", folder / "transcript.jsonl"
+    return short if short.is_file() and not full.is_file() else full
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
