@@ -104,7 +104,10 @@ def fill(machine):
     machine.run("attach", runbook, "diagram.bin")
 
     chat = Conversation(machine).exchange(QUESTION, ANSWER)
-    regretted = Conversation(machine).exchange(f"The safe opens with {GONE['forgotten session']}.")
+    regretted = Conversation(machine).user(f"The safe opens with {GONE['forgotten session']}.")
+    # The release does not store this path, so no tombstone names it. It keeps the task in its cursor.
+    regretted.tool("Read", {"file_path": f"/srv/{GONE['forgotten session']}.txt"})
+    regretted.tool("TaskCreate", {"subject": f"Change {GONE['forgotten session']}"}, task={"id": "1"}).stop()
     machine.run("pause")
     chat.exchange(f"The door opens with {GONE['paused']}.")
     machine.run("unpause")

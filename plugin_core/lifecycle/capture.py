@@ -9,7 +9,7 @@ from plugin_core import envelope
 from plugin_core.envelope import as_stored
 from plugin_core.events import Batch, Cursor, Entry, Reader, Transcript
 from plugin_core.extract.requests import save_requested_notes
-from plugin_core.lifecycle.late_readings import correct_misreadings, in_their_places
+from plugin_core.lifecycle.late_readings import Order, correct_misreadings
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.lifecycle.places import Places
 from plugin_core.projects import branch_at, project_of_session
@@ -68,15 +68,15 @@ class Capture:
 def capture_transcript(capture: Capture, transcript: Transcript, live: Context | None = None) -> int:
     """Store what a transcript has gained, and say how many messages that was. `live` is the session of a hook."""
     state, settings = capture.store.state, capture.settings
-    reading, added, gained, previous = capture.reading(transcript), 0, False, ""
+    reading, added, gained = capture.reading(transcript), 0, False
+    order = None if reading.cursor else Order()
     known = live or state.context(transcript.host, transcript.session)
     for batch in capture.readers[transcript.host].read(transcript, reading.cursor):
         source = _source_of(capture, transcript, batch, known)
         if not (live or settings.captures(source.config_tables)):
             return added
         pairs = to_messages(batch.entries, source, is_live=bool(live))
-        added += capture_messages(capture, source, pairs, live, previous)
-        previous = pairs[-1][1].id if pairs else previous
+        added += capture_messages(capture, source, pairs, live, order)
         if live:
             state.mark_shown(live, [id for text in batch.injected for id in envelope.ids_in(text)])
         if batch.damaged:
@@ -102,9 +102,8 @@ def catch_up(capture: Capture, apart_from: Transcript | None = None) -> None:
 
 
 def capture_messages(
-    capture: Capture, source: Source, pairs: Pairs, live: Context | None = None, previous: str = ""
+    capture: Capture, source: Source, pairs: Pairs, live: Context | None = None, order: Order | None = None
 ) -> int:
-    """`previous` is the id of the message that the transcript has before these."""
     store, settings = capture.store, capture.settings
     if not pairs:
         return 0
@@ -117,7 +116,7 @@ def capture_messages(
             return 0
         if not capture.outbox:  # A server makes the notes itself, and corrects nothing.
             correct_misreadings(store, wanted, pairs, source.formerly)
-            wanted = in_their_places(store, wanted, previous)
+            wanted = order.placed(store.catalog, wanted) if order else wanted
             save_requested_notes(store, settings.remember_patterns, wanted, source.everywhere)
         added = capture.destination.add_messages(wanted)
     if live and not live.since:
@@ -132,7 +131,8 @@ def to_messages(entries: Sequence[Entry], source: Source, is_live: bool) -> Pair
     branch = redact(branch_at(Path(source.cwd))) if is_live and os.path.isabs(source.cwd) else ""
     for entry in entries:
         if message := to_message(entry, source):
-            if not message.branch and message.time > now() - _RECENT_SECONDS:  # Git knows only the present one.
+            # Git knows only the present branch, and some hosts only the one that the session began on.
+            if branch and not entry.branch and message.time > now() - _RECENT_SECONDS:
                 message = replace(message, branch=branch)
             pairs.append((entry, places.located(message, entry.cwd)))
     return pairs
@@ -191,7 +191,8 @@ def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs) ->
         # What is new in the turn of a forgotten prompt goes with it, and so does the error of a forgotten command.
         is_unwanted = is_forgotten or (is_new and (is_off or was_off(message.time)))
         is_unwanted |= message.role == "error" and not is_last_kept
-        begins_turn = message.role == "user" and not entry.within_turn
+        is_handed_plan = message.role == "assistant" and entry.formerly is not None and entry.formerly.role == "user"
+        begins_turn = is_handed_plan or (message.role == "user" and not entry.within_turn)
         is_paused = withholding.is_paused(message, begins_turn, is_unwanted, is_new)
         is_last_kept = not (is_forgotten or (is_paused and is_new))
         if is_paused and is_new and entry.time is None and message.role != "user" and not is_off:

@@ -1,34 +1,43 @@
 """Fitting a later reading of a transcript to what is stored of it, as when a new release's reader finds more."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from plugin_core.events import Entry
 from plugin_core.records import Message, Note
 from plugin_core.store import queries
+from plugin_core.store.catalog import Catalog
 from plugin_core.store.links import edges_of
 from plugin_core.store.store import Store
 from plugin_core.util.times import now
 
 
-def in_their_places(store: Store, messages: list[Message], previous: str) -> list[Message]:
-    """History is only appended to, so a new message that belongs in the middle names the one before it."""
-    if not messages:
-        return []
-    new = {message.id for message in store.unknown(messages)}
-    last = queries.last_of_role(store.catalog, messages[0], None)
-    end, placed = last.id if last else "", []
-    stored = store.catalog.with_ids([previous, *(message.id for message in messages)]) if new and end else []
-    in_session = {item.id for item in stored if item.session == messages[0].session}
-    previous = previous if previous in in_session else ""
-    for message in messages:
-        if message.id in new and previous in ("", end):
-            end = message.id
-        elif message.id in new:
-            message = replace(message, after=previous)
-        previous = message.id if message.id in new or message.id in in_session else previous
-        placed.append(message)
-    return placed
+@dataclass
+class Order:
+    """Follows one reading of a transcript from its start.
+
+    History is only appended to, so a message that the stored session lacks in its middle names the one before it.
+    """
+
+    _previous: str = ""
+    _position: float = 0.0
+    """That of the furthest stored message that the reading has met."""
+
+    def placed(self, catalog: Catalog, messages: list[Message]) -> list[Message]:
+        if not messages or not (last := queries.last_of_role(catalog, messages[0], None)):
+            return messages
+        positions = queries.positions(catalog, last, [last.id, self._previous, *(message.id for message in messages)])
+        self._position = positions.get(self._previous, self._position)
+        placed = {}
+        for message in messages:
+            if message.id in placed:  # A turn may run one command twice, and only the first is stored.
+                continue
+            placed[message.id] = message
+            if positions.get(message.id, 0) > self._position:
+                self._previous, self._position = message.id, positions[message.id]
+            elif self._previous and self._position < positions[last.id] and not catalog.holds(message):
+                placed[message.id], self._previous = replace(message, after=self._previous), message.id
+        return list(placed.values())
 
 
 def correct_misreadings(
@@ -36,7 +45,7 @@ def correct_misreadings(
 ) -> None:
     """Mend what release 0.1 stored. It gave no message a folder, and that tells its messages from later ones."""
     fresh, misread = (
-        {message.id: message for message in messages},
+        {message.id: message for message in reversed(messages)},
         {message.id for entry, message in pairs if entry.formerly},
     )
     corrected = []
@@ -48,6 +57,7 @@ def correct_misreadings(
         if not old.folder and (read.folder or old.id in misread):
             text = read.text if old.id in misread or old.role == "edit" else old.text
             new = replace(old, role=read.role, text=text, folder=read.folder, branch=read.branch or old.branch)
+            new = replace(new, message_id=read.message_id or old.message_id)
         if wrong_project and old.project == wrong_project:
             new = replace(new, project=read.project)
         if new != old:

@@ -167,7 +167,8 @@ class Catalog:
                 if known and isinstance(item, Message) and known[0][1] != file:
                     self.record_copies(item.id, known[0][1], file)
                 elif known and (known[0][0] == record or _is_indexed_alike(item, known[0][0])):
-                    self.db.run("UPDATE items SET file = ?, record = ? WHERE id = ?", file, record, item.id)
+                    row = (file, record, item.origin if isinstance(item, Message) else item.id, item.id)
+                    self.db.run("UPDATE items SET file = ?, record = ?, origin = ? WHERE id = ?", *row)
                 else:
                     if known:
                         self.remove([item.id])
@@ -244,7 +245,7 @@ def heading_of(item: Item) -> str:
 def _is_indexed_alike(item: Item, record: str) -> bool:
     """Whether a message differs from its stored record only in what no index holds."""
     stored = json.loads(record)
-    indexed = ("project", "host", "session", "role", "text", "speaker", "message_id", "time")
+    indexed = ("project", "host", "session", "role", "text", "speaker", "time")
     return isinstance(item, Message) and all(getattr(item, name) == stored.get(name) for name in indexed)
 
 

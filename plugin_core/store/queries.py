@@ -144,6 +144,13 @@ def last_of_role(catalog: Catalog, beside: Message, role: str | None) -> Message
     return next(iter(catalog.messages(condition, beside.host, beside.session, beside.project, role)), None)
 
 
+def positions(catalog: Catalog, beside: Message, ids: Sequence[str]) -> dict[str, float]:
+    """Of those messages that are in the same session. They sort as they were said."""
+    session = "SELECT session_key FROM items WHERE id = ?"
+    sql = f"SELECT id, {IN_ORDER} FROM items WHERE id {IN_LIST} AND +session_key = ({session})"
+    return dict(catalog.db.rows(sql, json.dumps(ids), beside.id))
+
+
 def end_of_last_session(
     catalog: Catalog, projects: Sequence[str], apart_from: tuple[str, str], limit: int
 ) -> list[Message]:

@@ -58,7 +58,11 @@ def test_paths_of_another_system_are_relative_to_where_the_session_began(core):
 def test_a_live_turn_gets_its_branch_from_git_and_an_old_one_does_not(core, shop):
     git(shop, "switch", "-c", "fix/cart")
     entries = [Entry("0", "user", "Old.", 1e9), said("user", "New."), said("user", "Told.", "2", branch="main")]
-    assert [message.branch for message in read(core, entries, shop, live=True)] == ["", "fix/cart", "main"]
+    assert [message.branch for message in read(core, entries, shop, live=True, branch="first")] == [
+        "first",
+        "fix/cart",
+        "main",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +130,7 @@ def test_a_later_reading_fills_the_gaps_in_order_and_corrects_what_was_misread(c
     expected = [("user", first.text), ("user", found[0].text), ("read", "seed.sql"), ("edit", "db.go")]
     expected += [("assistant", "Done."), ("assistant", plan.text)]
     for _ in range(2):
-        stored = read(core, [first, *found, edit, reply, plan], shop)
+        stored = read(core, [first, *found, edit, first, reply, plan], shop)
         assert [(message.role, message.text) for message in stored] == expected
         assert {message.folder for message in stored} == {"."} and len(core.messages()) == 6
         core.store.catalog.db.discard()
