@@ -42,6 +42,6 @@ def _problems(installer: Installer, context: Context) -> list[str]:
     found = []
     if not context.python.exists():
         found.append(f"{installer.TITLE} starts holdover with {context.python}, which is gone. {fix}")
-    if stale := [str(change.path) for change in to_install(installer, context).changes]:
+    if stale := [str(change.path) for change in to_install(installer, replace(context, is_check=True)).changes]:
         found.append(f"Missing or out of date: {', '.join(stale)}. {fix}")
     return found + installer.problems(context)

@@ -86,6 +86,7 @@ def test_resume_branch_and_new(start, holdover, slot):
     swept_live = [(each["project"], each["id"]) for each in holdover.messages()]
     holdover.stop()
     shutil.rmtree(holdover.vault)
+    shutil.rmtree(holdover.root / "vaults")  # Or else the vault would count as one on a drive that is not connected.
     shutil.rmtree(holdover.root / "index")
     (holdover.root / "state.db").unlink()
     holdover.run("sweep")
