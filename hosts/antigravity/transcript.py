@@ -21,7 +21,7 @@ def transcripts(environment: Environment, settings: Settings) -> Iterator[Transc
     for product in PRODUCTS:
         brain = host_folder(environment, "", f".gemini/{product}/brain")
         for path in map(best_log, sorted(brain.glob("*/.system_generated/logs"))):
-            if path.is_file():
+            if path.exists():
                 yield Transcript(NAME, path.parents[2].name, path)
 
 
