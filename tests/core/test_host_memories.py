@@ -82,5 +82,5 @@ def test_forgetting_an_old_copy_bans_only_its_own_lines_and_only_in_its_own_file
     for text in ("## The merger\nWe use npm.", "## The merger\nWe use npm.\nPrices are in cents."):
         file.write_text(text)
         holding(core)
-    core.ask("forget", ids=[next(note.id for note in core.notes() if "merger" in note.text)])
+    core.ask("forget", ids=[next(note.id for note in core.notes() if note.text == "## The merger\nWe use npm.")])
     assert holding(core) == ["We use npm.", "Prices are in cents."]

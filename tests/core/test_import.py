@@ -15,7 +15,7 @@ def imported(core, rows, encoding="utf-8", project=None):
     path = core.project / "chats.jsonl"
     path.write_text("\n\n".join(json.dumps(row, ensure_ascii=False) for row in rows), encoding)
     check_file(path)
-    return sum(added for _, added in import_file(core.store, path, project or str(core.project)))
+    return sum(added for _, added in import_file(core.capture, path, project or str(core.project)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

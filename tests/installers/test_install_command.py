@@ -11,10 +11,10 @@ from installers.writer.formats import read_config
 from tests.installers.helpers import snapshot
 
 WITHOUT_WORKER = """
-import holdover.cli, holdover.cli.setup, installers, pathlib
+import holdover.cli, holdover.cli.install, installers, pathlib
 from tests.installers.helpers import typical_host
 
-holdover.cli.setup.prepare_memory = lambda home, hosts, import_past: [f"prepared {hosts}, import {import_past}"]
+holdover.cli.install.prepare_memory = lambda home, hosts, import_past: [f"prepared {hosts}, import {import_past}"]
 installers.INSTALLERS["made-up"] = typical_host(pathlib.Path.home() / "made-up.json")
 holdover.cli.main()
 """

@@ -168,7 +168,8 @@ def test_without_a_receipt_the_plugin_folder_still_goes(context, home):
 
 KILLED_RUN = """
 import os, pathlib, signal, sys
-from installers import changes, claude_code, protocol, writer
+from installers import claude_code, protocol
+from installers.writer import apply as writer, changes
 
 steps = int(sys.argv[3])
 

@@ -158,7 +158,7 @@ def test_a_folder_and_a_tag_with_two_spaces_find_their_note(core, home):
 def test_an_import_may_be_joined_from_files_in_two_encodings_but_a_garbled_line_is_named(core, home):
     line = json.dumps({"session": "a", "role": "user", "text": "Café naïve"}, ensure_ascii=False) + "\n"
     (path := home / "chats.jsonl").write_bytes(line.encode("cp1252") + line.encode("utf-8-sig"))
-    assert list(import_file(core.store, path, "shop")) == [(2, 2)]
+    assert list(import_file(core.capture, path, "shop")) == [(2, 2)]
     assert core.texts() == ["Café naïve"] * 2
     path.write_bytes(line.encode() + line.encode().replace(b"ve", b"\x92"))
     with pytest.raises(HoldoverError, match=r"line 2 .*mixes encodings"):

@@ -72,7 +72,7 @@ def test_an_export_brings_back_every_file_and_message(core, tmp_path):
     (tmp_path / "other").mkdir()
     other = InProcess(tmp_path / "other")
     total = check_file(exported)
-    assert [sum(added for _, added in import_file(other.store, exported, "")) for _ in range(2)] == [total, 0]
+    assert [sum(added for _, added in import_file(other.capture, exported, "")) for _ in range(2)] == [total, 0]
     here, there = (
         {name: data for name, data in files_in(each.vault).items() if not name.startswith("history")}
         for each in (core, other)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from plugin_core import envelope
 from plugin_core.records import Message
-from plugin_core.store.catalog import MAX_CHARACTERS, chunk_spans
+from plugin_core.store.catalog import CHUNK_CHARACTERS, chunk_spans
 from plugin_core.util.files import decode_text
 from plugin_core.util.jsonl import segments_of
 from plugin_core.util.saved_text import decode
@@ -79,7 +79,7 @@ def test_any_message_survives_its_line_of_history(text, name, time, exit_code):
 def test_chunks_are_bounded_and_leave_no_word_out(text):
     spans = list(chunk_spans(text))
     covered = {place for start, stop in spans for place in range(start, stop)}
-    assert all(stop - start <= MAX_CHARACTERS for start, stop in spans)
+    assert all(stop - start <= CHUNK_CHARACTERS for start, stop in spans)
     assert all(place in covered for place, character in enumerate(text) if not character.isspace())
 
 

@@ -112,7 +112,7 @@ def test_after_a_change_of_model_search_goes_on_and_the_gate_stays_sane(holdover
 
     site.routes["/embeddings"] = crowded
     holdover.configure(f'model = "openai:crowded"\nmodel_url = "{site.url}"')
-    assert holdover.found("staging")[0] == notes[0] and holdover.ask("settle")["waiting"] == 3
+    assert holdover.found("staging")[0] == notes[0] and holdover.ask("settle", seconds=5)["waiting"] == 3
     released.set()
     holdover.settle()
     assert holdover.found("picture resizing")[0] == notes[1]

@@ -40,6 +40,10 @@ class InProcess(Holdover):
 
         return answer_hook(host, json.dumps(payload).encode(), lambda: self.settings, handle_here, report).decode()
 
+    @property
+    def capture(self):
+        return open_capture(self.store, self.settings)
+
     def sweep(self):
         swept = sweep(self.store, self.settings, self.env, ["claude-code"], iter)
         assert swept.problems == []
