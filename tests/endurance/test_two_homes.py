@@ -101,8 +101,10 @@ class Run:
                 home.ask("forget", session=chosen.session)
                 doomed = [item for item in items if item.session == chosen.session]
             else:
+                # Whoever tidies away a note's copy must keep the original.
+                is_copy = not chosen.session and "conflicted" in home.store.catalog.file_of(chosen.id)
                 home.ask("forget", ids=[chosen.id])
-                doomed = [chosen]
+                doomed = [] if is_copy else [chosen]
             words = set().union(*map(self.words_in, doomed))
             self.kept -= words
             self.gone |= words

@@ -98,7 +98,7 @@ def test_compacting_early_is_opt_in(opencode, holdover, setting):
     assert len(summaries(opencode)) == request.count(CHECKPOINT) == (1 if setting else 0)
 
 
-def test_a_subagent_is_neither_briefed_nor_captured(opencode, holdover):
+def test_a_subagent_is_not_briefed_and_only_its_report_is_captured(opencode, holdover):
     holdover.run("remember", "Release branches are named after rivers.", "--pin")
     tool, agent = ("task", "subagent_type") if opencode.program.label == "opencode-1" else ("subagent", "agent")
     opencode.model.call(tool, {"description": "look", "prompt": "Count the parsers.", agent: "general"})
@@ -109,7 +109,11 @@ def test_a_subagent_is_neither_briefed_nor_captured(opencode, holdover):
 
     wait_for_reply(holdover, "All counted.")
     holdover.run("sweep")
-    assert said(holdover) == [("user", GOAL, None), ("assistant", "All counted.", None)]
+    assert said(holdover) == [
+        ("user", GOAL, None),
+        ("report", "There are nine.", None),
+        ("assistant", "All counted.", None),
+    ]
 
 
 def test_a_headless_run_is_captured_before_it_exits(opencode, holdover):
