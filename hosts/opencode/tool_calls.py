@@ -22,7 +22,7 @@ _REPORT = re.compile(
     r'<task_result>(.*)</task_result>|\A<subagent [^\n]*state="completed".*?>\n(.*)</subagent>', re.DOTALL
 )
 _UNFINISHED_TASK = re.compile(r'<(?:task|subagent) [^\n]*state="(?!completed")')
-_EXIT_NOTICE = re.compile(r"Exited with code -?\d+\s*\Z")
+_SHELL_NOTICES = re.compile(r"\A\(no output\)|Exited with code -?\d+\s*\Z")
 
 
 def entries_of_calls(message: Message) -> Iterator[Entry]:
@@ -31,7 +31,7 @@ def entries_of_calls(message: Message) -> Iterator[Entry]:
     for position, call in enumerate(message.calls):
         for role, text, exit_code in _effects(call):
             yield (done := Entry(turn, role, text, time, f"{message.id}/{next(effects)}", exit_code=exit_code))
-            if exit_code and (output := _EXIT_NOTICE.sub("", _output(call))).strip():
+            if exit_code and (output := _SHELL_NOTICES.sub("", _output(call))).strip():
                 yield replace(done, role="error", text=output, message_id=f"{done.message_id}/error", exit_code=None)
         id = f"{message.id}/call {position}"
         role, text = _words_or_path(call)
