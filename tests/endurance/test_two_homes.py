@@ -15,6 +15,7 @@ from plugin_core.sync.exchange import sync
 from plugin_core.sync.remotes import parse_remote
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess
+from tests.support.product import contents_under
 from tests.support.repositories import git
 
 IS_LONG = bool(os.environ.get("ENDURANCE_LONG"))
@@ -185,9 +186,9 @@ def test_all_that_was_kept_is_on_both_and_nothing_else_is_anywhere(seed, tmp_pat
             assert {word for word in run.kept if word not in exported} == set()
             home.settle()
             home.stop()
-            paths = [path for path in home.root.rglob("*") if path.is_file() and ".holdover-sync" not in path.parts]
-            contents = {path: path.read_bytes() + bytes(path) for path in paths}
-            assert [(word, path) for word in run.gone for path in paths if word.encode() in contents[path]] == []
+            files = contents_under(home.root).items()
+            contents = {path: held + bytes(path) for path, held in files if ".holdover-sync" not in path.parts}
+            assert [(word, path) for word in run.gone for path in contents if word.encode() in contents[path]] == []
         assert run.kept and run.gone
     finally:
         for home in run.homes:

@@ -9,6 +9,7 @@ from plugin_core.store.rescan import Rescanned, rescan
 from plugin_core.vault import attachments
 from tests.support.conversation import Conversation
 from tests.support.made_up_hosts import AGENTS
+from tests.support.product import contents_under
 from tests.support.secrets import sample_secrets
 
 SAMPLES = sample_secrets()
@@ -17,8 +18,7 @@ TOKEN = next(each.secret for each in SAMPLES if each.secret.startswith("ghp_"))
 
 def leaks(product):
     """File names count, and so does lower case, which is how the index keeps words."""
-    files = [path for path in product.root.rglob("*") if path.is_file()]
-    contents = {path: (bytes(path) + path.read_bytes()).lower() for path in files}
+    contents = {path: (bytes(path) + held).lower() for path, held in contents_under(product.root).items()}
     wanted = [(each.name, each.secret.lower().encode()) for each in SAMPLES] + [("cut", TOKEN[4:20].lower().encode())]
     return [(name, path.name) for name, secret in wanted for path, data in contents.items() if secret in data]
 

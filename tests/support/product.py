@@ -1,8 +1,10 @@
 """holdover as users and hosts run it: in processes of its own."""
 
+import gc
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from holdover.worker import client
@@ -10,6 +12,16 @@ from plugin_core.home import Home
 from plugin_core.util.jsonl import read_segments
 from tests.support.environment import clean_environment
 from tests.support.models import ensure_model
+
+
+def contents_under(folder):
+    """Every file's bytes. SQLite removes its side files when a connection is collected, which may be at any moment."""
+    gc.collect()
+    contents = {}
+    for path in filter(Path.is_file, Path(folder).rglob("*")):
+        with suppress(FileNotFoundError):
+            contents[path] = path.read_bytes()
+    return contents
 
 
 class Holdover:
@@ -78,8 +90,7 @@ class Holdover:
         return [f"{fault.place}: {fault.detail}" for fault in recorded_faults(Home(self.root))]
 
     def files_holding(self, text):
-        paths = (path for path in Path(self.root).rglob("*") if path.is_file())
-        return [path for path in paths if text.encode() in path.read_bytes()]
+        return [path for path, content in contents_under(self.root).items() if text.encode() in content]
 
     def stop(self):
         client.stop(Home(self.root))
