@@ -1,7 +1,7 @@
 """How much a shared term means. A small store cannot learn from its own counts that "fix" means little."""
 
 from plugin_core.language.terms import terms_of
-from plugin_core.language.wording import Wording
+from plugin_core.language.wording import Wording, phrase
 
 
 def _any_of(words: str, examples: list[str], near_misses: list[str]) -> Wording[bool]:
@@ -26,7 +26,10 @@ EVERYDAY_WORD = _any_of(
     near_misses=["kafka", "commit"],
 )
 CHORE = _any_of(
-    "amend branch build ci commit diff format git lint linter main merge pr pull push rebase request stage suite",
+    """
+    address amend branch build ci comment commit conflict diff draft failing feedback fmt format git github latest lint
+    linter main master merge origin pr pull push rebase request resolve review stage suite
+    """,
     examples=["lint", "push"],
     near_misses=["deploy", "schema"],
 )
@@ -40,6 +43,7 @@ FOREIGN_FILLER = _any_of(
     examples=["und", "para"],
     near_misses=["undo", "param"],
 )
+BARE_COMMAND = phrase(r"\A\s*[/$][\w:.-]+\s*\Z", ["/review", "$commit"], ["/review the cart", "/etc/hosts"])
 _EVERYDAY_WEIGHT = 0.25
 _LONGEST_FOLLOW_UP = 500
 
@@ -70,3 +74,11 @@ def is_follow_up(prompt: str) -> bool:
 def is_routine(terms: list[str]) -> bool:
     """Such as "run the tests and push": said a hundred times before, and none of those helps. A note still may."""
     return all(EVERYDAY_WORD.matches(term) or CHORE.matches(term) for term in terms)
+
+
+def is_chore(prompt: str) -> bool:
+    """A routine request, or one of the host's commands with nothing after it."""
+    if len(prompt) >= _LONGEST_FOLLOW_UP:
+        return False
+    terms = terms_of(prompt)
+    return bool(BARE_COMMAND.matches(prompt)) or (is_routine(terms) and any(map(CHORE.matches, terms)))

@@ -1,0 +1,94 @@
+"""Exchanges: a request, what the person added on the way, the answer, and the work that went with it.
+
+They are derived from a session's messages whenever they are needed, so every vault has them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from plugin_core.language.commentary import is_commentary, says_nothing
+from plugin_core.language.phrases import OBJECTION
+from plugin_core.language.specificity import is_chore
+from plugin_core.records import Message
+
+_WORK = ("assistant", "command", "error", "read", "edit", "report")
+_LONGEST_REPLY_TO_A_QUESTION = 400
+
+
+@dataclass(frozen=True)
+class Exchange:
+    messages: tuple[Message, ...]
+    """All of it in order, commentary included."""
+    prompts: tuple[Message, ...]
+    """The request, then whatever the person added, corrected or refused. No bare "yes"."""
+    replies: tuple[Message, ...]
+    """The agent's answers, findings and plans, without its commentary."""
+
+    @property
+    def request(self) -> Message | None:
+        return self.prompts[0] if self.prompts else None
+
+    @property
+    def answer(self) -> Message | None:
+        """The last reply, unless the person then objected to it and nothing more came."""
+        for message in reversed(self.messages):
+            if message in self.replies:
+                return message
+            if message in self.prompts[1:] and OBJECTION.matches(message.text):
+                break
+        return None
+
+    @property
+    def edited(self) -> list[str]:
+        return list(dict.fromkeys(message.text for message in self.messages if message.role == "edit"))
+
+    @property
+    def is_chore(self) -> bool:
+        """Such as "commit this and push"."""
+        return all(is_chore(prompt.text) for prompt in self.prompts) and bool(self.prompts)
+
+    @property
+    def time(self) -> float:
+        return self.messages[-1].time
+
+
+def exchanges_of(session: Sequence[Message]) -> list[Exchange]:
+    """`session` is in the order said. A host's summaries and marks of undoing belong to no exchange."""
+    kept = [message for message in session if message.role not in ("summary", "undone")]
+    commentary = commentary_in(kept)
+    groups: list[list[Message]] = []
+    for message in kept:
+        if not groups or (message.role == "user" and not _carries_on(message, groups[-1], commentary)):
+            groups.append([])
+        groups[-1].append(message)
+    return [
+        Exchange(
+            tuple(group),
+            tuple(each for each in group if each.role == "user" and (each is group[0] or not says_nothing(each.text))),
+            tuple(each for each in group if each.role == "assistant" and each.id not in commentary),
+        )
+        for group in groups
+    ]
+
+
+def commentary_in(session: Sequence[Message]) -> set[str]:
+    """The ids of what the agent said in passing, such as "Now let me run the tests"."""
+    said = [message for message in session if message.role in ("user", *_WORK)]
+    return {
+        message.id
+        for message, following in zip_longest(said, said[1:])
+        if message.role == "assistant" and is_commentary(message.text, bool(following and following.role in _WORK))
+    }
+
+
+def _carries_on(prompt: Message, exchange: list[Message], commentary: set[str]) -> bool:
+    """Whether it only makes sense with what came before, or was typed before that had an answer."""
+    if says_nothing(prompt.text) or OBJECTION.matches(prompt.text) or prompt.text.startswith("> "):
+        return True
+    if is_chore(prompt.text):
+        return False
+    last = next(message for message in reversed(exchange) if message.role != "plan" or message is exchange[0])
+    if last.role == "assistant" and last.id not in commentary:
+        return "?" in last.text[-200:] and "?" not in prompt.text and len(prompt.text) <= _LONGEST_REPLY_TO_A_QUESTION
+    return not any(message.role == "assistant" and message.id not in commentary for message in exchange)
