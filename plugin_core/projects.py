@@ -112,6 +112,11 @@ def branch_at(folder: Path) -> str:
     return _read(git / "HEAD").strip().partition("ref: refs/heads/")[2].removeprefix(".invalid")  # As with reftables.
 
 
+def is_default_branch(name: str) -> bool:
+    """One that unrelated pieces of work share, so that being on it says nothing. No branch at all counts as one."""
+    return name in ("", "HEAD", "main", "master", "trunk", "develop", "development", "dev", "default")
+
+
 def checkout_of(folder: Path) -> Path:
     """The top of the working tree that the folder is in, or else the folder. A home folder is not a project's."""
     home = Path(os.path.realpath(Path.home()))

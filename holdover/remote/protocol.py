@@ -52,6 +52,7 @@ class Happened:
     """Ids that the transcript shows to be in the context already."""
     recalls: bool = True
     captures: bool = True
+    branch: str = ""
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         shown=tuple(shown),
         recalls=hook.recalls,
         captures=hook.captures,
+        branch=hook.branch,
     )
 
 

@@ -1,5 +1,6 @@
 """What a hook sets off: `observe` records what happened, and `answer` gives the text for the model."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,8 +11,9 @@ from plugin_core.events import Compacted, Compacting, ContextLost, Event, Fork, 
 from plugin_core.lifecycle import brief, checkpoint, threads
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
 from plugin_core.lifecycle.pauses import record_pauses
-from plugin_core.projects import Project, is_in_repository, project_at
+from plugin_core.projects import Project, branch_at, is_in_repository, project_at
 from plugin_core.recall.pipeline import recall, searchable
+from plugin_core.redaction import redact
 from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context, State
 from plugin_core.store.store import Store
@@ -36,6 +38,7 @@ class Hook:
     captures: bool
     query: str = ""
     """The prompt as it may be searched for, sent and logged."""
+    branch: str = ""
 
 
 def first(kind: type[E], events: Sequence[Event]) -> E | None:
@@ -45,9 +48,12 @@ def first(kind: type[E], events: Sequence[Event]) -> E | None:
 def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> Hook:
     """The part that needs this machine's files, and is the same with a server."""
     store, settings = capture.store, capture.settings
-    context, prompt = context_after(events, store.state, settings.project_override), first(Prompt, events)
+    cwd, prompt = events[0].session.cwd, first(Prompt, events)
+    branch = redact(branch_at(Path(cwd))) if os.path.isabs(cwd) else ""
+    context = context_after(events, store.state, settings.project_override, branch)
     project = project_at(context.folder, settings)
     hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
+    hook = replace(hook, branch=branch)
     record_pauses(store.home, store.state)
     if prompt and prompt.text:
         # The turn is captured only when it ends, but the agent may save a note before that, or be killed.
@@ -90,13 +96,15 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
     return said.text
 
 
-def context_after(events: Sequence[Event], state: State, project_override: str = "") -> Context:
+def context_after(events: Sequence[Event], state: State, project_override: str = "", branch: str = "") -> Context:
     """Bring our record of the session's context window up to date."""
     session = events[0].session
     known = state.context(session.host, session.id)
     context = known or Context(session.host, session.id, session.cwd)
     folder, first_folder = _folder_to_file_under(context, session.cwd), context.first_folder or context.folder
-    context = replace(context, folder=folder, first_folder=first_folder, project_override=project_override)
+    context = replace(
+        context, folder=folder, first_folder=first_folder, project_override=project_override, branch=branch
+    )
     if context != known and session.transcript:
         state.watch(session.transcript)
     for event in events:

@@ -37,7 +37,10 @@ CREATE TABLE withheld (host, session, kind, value, PRIMARY KEY (host, session, k
 CREATE TABLE open_pauses (scope PRIMARY KEY, since);
 UPDATE readings SET cursor = '{}'
 """
-_CONTEXT = "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted"
+_VERSION_3 = "ALTER TABLE contexts ADD COLUMN branch DEFAULT ''"
+_CONTEXT = (
+    "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted, branch"
+)
 # No write-ahead log: people delete state.db alone, and a log left beside it could damage the next one.
 _PRAGMAS = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF"
 _COPIES = (("contexts", "opening", None), ("readings", "cursor", "{}"), ("faults", "detail", "[redacted:text]"))
@@ -65,6 +68,8 @@ class Context:
     """The `HOLDOVER_PROJECT` that its own hooks run with."""
     quoted: str | None = ""
     """The ids of the memories that `opening` quotes, with spaces between them."""
+    branch: str = ""
+    """What was checked out at its latest hook."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ class Fault:
 
 class State:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, (_VERSION_1, _VERSION_2), _PRAGMAS)
+        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3), _PRAGMAS)
 
     def reading(self, transcript: Transcript, destination: str = "") -> Reading:
         sql = "SELECT cursor, understood FROM readings WHERE host = ? AND session = ? AND path = ?"

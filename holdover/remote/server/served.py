@@ -86,7 +86,7 @@ class Served:
         person = Person(name, self.settings().shared_projects)
         project = person.project(happened.project)
         events = from_wire(happened, Session(checked_line(happened.host), person.own(happened.session), project.name))
-        context = context_after(events, self.store.state)
+        context = context_after(events, self.store.state, branch=happened.branch)
         self.store.state.mark_shown(context, () if happened.fleeting or happened.closes else happened.shown)
         hook = Hook(events, project, happened.recalls, happened.captures, searchable(happened.prompt))
         return {"text": answer(hook, self.store, lambda write: write(), self.runtime.engine)}
