@@ -1,10 +1,16 @@
 """Telling what an agent found or concluded from its running commentary, and what a person asked from a mere reply."""
 
 import re
+from collections.abc import Sequence
+from itertools import zip_longest
 
 from plugin_core.language.specificity import is_follow_up
 from plugin_core.language.wording import phrase
+from plugin_core.records import Message
 
+_WORK = ("assistant", "command", "error", "read", "edit", "report")
+TELLING_ROLES = ("user", *_WORK)
+"""The next message in one of these roles tells whether the agent had finished its turn."""
 _LONGEST_COMMENTARY = 600
 _LONGEST_ANNOUNCEMENT = 250
 _LONGEST_PLEASANTRY = 120
@@ -24,6 +30,16 @@ PLEASANTRY = phrase(
     examples=["No problem, that works.", "Great, glad to help.", "Thanks a lot!"],
     near_misses=["No, that works only on Linux.", "Done: the limit is now 500."],
 )
+
+
+def commentary_in(session: Sequence[Message]) -> set[str]:
+    """The ids of what the agent said in passing, such as "Now let me run the tests"."""
+    said = [message for message in session if message.role in TELLING_ROLES]
+    return {
+        message.id
+        for message, following in zip_longest(said, said[1:])
+        if message.role == "assistant" and is_commentary(message.text, bool(following and following.role in _WORK))
+    }
 
 
 def is_commentary(reply: str, is_interim: bool) -> bool:

@@ -5,14 +5,12 @@ They are derived from a session's messages whenever they are needed, so every va
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
-from plugin_core.language.commentary import is_commentary, says_nothing
+from plugin_core.language.commentary import commentary_in, says_nothing
 from plugin_core.language.phrases import OBJECTION
 from plugin_core.language.specificity import is_chore
 from plugin_core.records import Message
 
-_WORK = ("assistant", "command", "error", "read", "edit", "report")
 _LONGEST_REPLY_TO_A_QUESTION = 400
 
 
@@ -70,16 +68,6 @@ def exchanges_of(session: Sequence[Message]) -> list[Exchange]:
         )
         for group in groups
     ]
-
-
-def commentary_in(session: Sequence[Message]) -> set[str]:
-    """The ids of what the agent said in passing, such as "Now let me run the tests"."""
-    said = [message for message in session if message.role in ("user", *_WORK)]
-    return {
-        message.id
-        for message, following in zip_longest(said, said[1:])
-        if message.role == "assistant" and is_commentary(message.text, bool(following and following.role in _WORK))
-    }
 
 
 def _carries_on(prompt: Message, exchange: list[Message], commentary: set[str]) -> bool:

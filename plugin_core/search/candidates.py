@@ -55,6 +55,8 @@ class Candidate:
     terms: list[str]
     matches: dict[str, int]
     """How often each of the query's terms occurs here."""
+    is_commentary: bool = False
+    """The agent said it in passing, as in "Now let me run the tests"."""
     similarity: float | None = None
     """Cosine, on the default model's scale. None if it has no vector, or was not among the nearest."""
     context_matches: dict[str, float] = field(default_factory=dict)
@@ -75,7 +77,9 @@ class Candidate:
 
     def standing_in_for(self, note: Note) -> "Candidate":
         """This match's evidence, credited to the note that superseded it."""
-        return replace(self, id=note.id, kind=note.kind, place=None, start=0, stop=CHUNK_CHARACTERS)
+        return replace(
+            self, id=note.id, kind=note.kind, place=None, start=0, stop=CHUNK_CHARACTERS, is_commentary=False
+        )
 
 
 @dataclass(frozen=True)
@@ -145,13 +149,12 @@ def follow_links(catalog: Catalog, ranked: list[Candidate], terms: Terms, filter
 def _admitted(rows: list[Any], terms: Terms, filter: Filter) -> list[Candidate]:
     wanted = set(terms.rarity)
     candidates = []
-    for key, id, kind, role, speaker, project, host, time, place, start, stop, text in rows:
+    for key, id, kind, role, speaker, project, host, time, place, start, stop, is_commentary, text in rows:
         if filter.admits(project, host, kind, time):
             held = text.split()
             matches = {term: held.count(term) for term in wanted.intersection(held)}
-            candidates.append(
-                Candidate(key, id, kind, role, speaker, project, host, time, place, start, stop, held, matches)
-            )
+            chunk = (key, id, kind, role, speaker, project, host, time, place, start, stop)
+            candidates.append(Candidate(*chunk, held, matches, bool(is_commentary)))
     return candidates
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from plugin_core.language.commentary import TELLING_ROLES, commentary_in
 from plugin_core.language.terms import terms_of
 from plugin_core.records import SPOKEN_ROLES, Item, Message, Note
 from plugin_core.store.database import Database
@@ -53,6 +54,11 @@ CREATE INDEX notes_by_kind ON items (kind, project) WHERE kind != 'message';
 CREATE INDEX pinned_notes ON items (project) WHERE kind != 'message' AND json_extract(record, '$.pinned');
 UPDATE files SET stamp = 'unread', position = ''
 """
+# History is read again to tell which messages are commentary. Their chunks and vectors stay as they are.
+_VERSION_3 = """
+ALTER TABLE items ADD COLUMN is_commentary INTEGER NOT NULL DEFAULT 0;
+UPDATE files SET stamp = 'unread', position = '' WHERE name GLOB 'history/*'
+"""
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
 
 PLACES_PER_SESSION = 2**24
@@ -73,7 +79,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 class Catalog:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, (_VERSION_1, _VERSION_2), _PRAGMAS)
+        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3), _PRAGMAS)
 
     def items(self, condition: str, *values: Any) -> list[Item]:
         """This and the next two take SQL, so only this package calls them with a condition."""
@@ -176,10 +182,13 @@ class Catalog:
                 if isinstance(item, Note):
                     self._name(item, file)
             self._count_terms(counts)
+            self._mark_commentary(self._stretches(item.id for item in items))
 
     def remove(self, ids: Iterable[str]) -> None:
         with self.db.transaction():
-            keys = json.dumps(self.db.column(f"SELECT key FROM items WHERE id {IN_LIST}", json.dumps(list(ids))))
+            ids = list(ids)
+            stretches = self._stretches(ids)
+            keys = json.dumps(self.db.column(f"SELECT key FROM items WHERE id {IN_LIST}", json.dumps(ids)))
             counts: Counter[str] = Counter()
             for terms in self.db.column(f"SELECT terms FROM chunks WHERE item {IN_LIST}", keys):
                 counts.subtract({ALL_CHUNKS, *terms.split()})
@@ -192,6 +201,28 @@ class Catalog:
             sessions = self.db.column(f"DELETE FROM items WHERE key {IN_LIST} RETURNING session_key", keys)
             emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
             self.db.run(f"DELETE FROM sessions WHERE key {IN_LIST} AND {emptied}", json.dumps(sessions))
+            self._mark_commentary(stretches)
+
+    def _stretches(self, ids: Iterable[str]) -> list[tuple[int, float, float]]:
+        """For each session of these messages, its key and the positions of the first and the last of them."""
+        sql = f"""SELECT session_key, min({IN_ORDER}), max({IN_ORDER}) FROM items
+                  WHERE id {IN_LIST} AND +kind = 'message' GROUP BY +session_key"""
+        return self.db.rows(sql, json.dumps(list(ids)))
+
+    def _mark_commentary(self, stretches: list[tuple[int, float, float]]) -> None:
+        """Whether a reply is commentary depends on what follows it, so the one before each stretch is judged again."""
+        telling = f"session_key = ?1 AND +role IN {TELLING_ROLES}"
+        for session_key, first, last in stretches:
+            before = self.messages(
+                f"{telling} AND {IN_ORDER} < ?2 ORDER BY {IN_ORDER} DESC LIMIT 1", session_key, first
+            )
+            within = self.messages(
+                f"{telling} AND {IN_ORDER} BETWEEN ?2 AND ?3 ORDER BY {IN_ORDER}", session_key, first, last
+            )
+            after = self.messages(f"{telling} AND {IN_ORDER} > ?2 ORDER BY {IN_ORDER} LIMIT 1", session_key, last)
+            commentary = commentary_in(before + within + after)
+            marks = [(message.id in commentary, message.id) for message in before + within]
+            self.db.run_many("UPDATE items SET is_commentary = ?1 WHERE id = ?2 AND is_commentary != ?1", marks)
 
     def _insert(self, item: Item, file: str, record: str, counts: Counter[str], position: float | None) -> None:
         spans = list(chunk_spans(item.text))
@@ -203,7 +234,7 @@ class Catalog:
                 position = self.db.value(f"SELECT {IN_ORDER} + ? FROM items WHERE id = ?", _POSITION_STEP, item.after)
         row = (item.id, origin, file, item.kind, role, speaker, item.project, item.host, session_key, item.time, record)
         key = self.db.value(
-            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key", *row, position
+            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0) RETURNING key", *row, position
         )
 
         for number, (start, stop) in enumerate(spans):

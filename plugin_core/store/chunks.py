@@ -10,9 +10,9 @@ from plugin_core.store.catalog import ALL_CHUNKS, CHUNK_CHARACTERS, EMBEDDED_FIR
 _LEAD_IN = 200
 _CHUNKS = "chunks JOIN items ON items.key = item"
 _INDEX_ROW = f"SELECT chunks.key, project, host, kind, items.time, terms FROM {_CHUNKS}"
-_CANDIDATE = (
-    f"SELECT chunks.key, id, kind, role, speaker, project, host, time, place, start, stop, terms FROM {_CHUNKS}"
-)
+_CANDIDATE = f"""
+SELECT chunks.key, id, kind, role, speaker, project, host, time, place, start, stop, is_commentary, terms FROM {_CHUNKS}
+"""
 _PASSAGE = """
 SELECT chunks.key, place, substr(json_extract(record, '$.text'), start + 1, stop - start), speaker,
        json_extract(record, '$.title') FROM chunks JOIN items ON items.key = item
