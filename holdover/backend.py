@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Protocol
 
 from holdover.remote.client.outbox import Outbox
 from hosts.registry import HOSTS
+from plugin_core.events import Answer
 from plugin_core.lifecycle.capture import Capture
-from plugin_core.lifecycle.handle import Hook, RunWrite, answer
+from plugin_core.lifecycle.handle import Hook, RunWrite, answer, is_mid_turn
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
 from plugin_core.store.store import Store
@@ -20,7 +21,7 @@ class Backend(Protocol):
     def start(self, survived: Callable[[], None]) -> None:
         """Begin a worker's background work. `survived` is called once nothing can kill the process at start."""
 
-    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> str:
+    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
         """`search_by` is the monotonic time until which a prompt may wait for search. With None, there is none."""
 
     def operate(self, call: "Call", operation: str, arguments: "Data") -> "Data": ...
@@ -33,7 +34,9 @@ class Local:
     def start(self, survived: Callable[[], None]) -> None:
         self._runtime.load(survived)
 
-    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> str:
+    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
+        if is_mid_turn(hook.events) and not self._runtime.can_search:
+            search_by = None
         engine = None if search_by is None else lambda: self._runtime.engine(search_by - time.monotonic())
         return answer(hook, self._runtime.store, run_write, engine)
 

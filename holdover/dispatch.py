@@ -6,17 +6,17 @@ from collections.abc import Callable
 from hosts.protocol import Host, Payload
 from hosts.registry import HOSTS, adapter_for, is_second_call
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Event
+from plugin_core.events import Answer, Event
 from plugin_core.settings import Settings
 
 Report = Callable[[str, BaseException], None]
 
 
 def answer_hook(
-    name: str, raw: bytes, load: Callable[[], Settings], handle: Callable[[list[Event], Settings], str], report: Report
+    name: str, raw: bytes, load: Callable[[], Settings], handle: Callable[[list[Event], Settings], Answer], report: Report
 ) -> bytes:
     """Whatever goes wrong is reported, and the host gets its own form of silence."""
-    place, text, settings = f"{name} hook", "", Settings()
+    place, answer, settings = f"{name} hook", Answer(), Settings()
     host: Host | None = HOSTS.get(name)
     payload: Payload = {}
     try:
@@ -25,10 +25,11 @@ def answer_hook(
         # With a broken config.toml we cannot know where the vault is or what is switched off, so we do nothing.
         settings = load()
         if not is_second_call(name, payload) and (events := host.parse(payload, settings)):
-            text = handle(events, settings)
+            answer = handle(events, settings)
     except Exception as error:
         report(place, error)
-    return host.render(payload, text, settings).encode() if host else b""
+    shown = answer if settings.notices else Answer(answer.text)
+    return host.render(payload, shown, settings).encode() if host else b""
 
 
 def _payload_in(raw: bytes) -> Payload:

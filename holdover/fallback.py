@@ -11,7 +11,7 @@ from holdover.dispatch import answer_hook
 from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Event, Prompt
+from plugin_core.events import Answer, Event, Prompt, ToolUse
 from plugin_core.home import Home
 from plugin_core.lifecycle.handle import first, observe
 from plugin_core.redaction import redact
@@ -30,7 +30,7 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
     def log(place: str, error: BaseException) -> None:
         log_fault(folder, host, one_line(redact(describe(error))))
 
-    def handle_here(events: list[Event], settings: Settings) -> str:
+    def handle_here(events: list[Event], settings: Settings) -> Answer:
         try:
             if stuck:
                 waited = time.monotonic() - (deadline - ANSWER_SECONDS)
@@ -39,11 +39,13 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
                 from_new_worker.append(
                     client.request(home, "hook", host, raw, deadline - time.monotonic(), for_hook=True)
                 )
-                return ""
+                return Answer()
             else:
                 client.start(home, for_hook=True)
         except (HoldoverError, wire.Stuck) as error:
             log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
+        if all(isinstance(event, ToolUse) for event in events):
+            return Answer()
         return _handle_without_search(events, Store(home, settings), settings)
 
     with clock_from(os.environ):
@@ -51,7 +53,7 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
     return from_new_worker[0] if from_new_worker else output
 
 
-def _handle_without_search(events: list[Event], store: Store, settings: Settings) -> str:
+def _handle_without_search(events: list[Event], store: Store, settings: Settings) -> Answer:
     def run_write(write: Callable[[], object]) -> None:
         try:
             # A long history that is not catalogued yet is left to the worker, which then catches up.

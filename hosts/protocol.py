@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
-from plugin_core.events import BuiltinMemory, Event, Reader, Transcript
+from plugin_core.events import Answer, BuiltinMemory, Event, Reader, Transcript
 from plugin_core.settings import Settings
 
 Payload = dict[str, Any]
@@ -18,8 +18,8 @@ class Host(Reader, Protocol):
     def parse(self, payload: Payload, settings: Settings) -> list[Event]:
         """The events that a hook's payload stands for. There are none if it is none of our business."""
 
-    def render(self, payload: Payload, text: str, settings: Settings) -> str:
-        """The hook's standard output, which gives `text` to the model. `text` is empty when we have nothing to say."""
+    def render(self, payload: Payload, answer: Answer, settings: Settings) -> str:
+        """The hook's standard output, which gives the text to the model and the notice to the person alone."""
 
     def transcripts(self, environment: Environment, settings: Settings) -> Iterator[Transcript]:
         """Every session that a person had in this host."""

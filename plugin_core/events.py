@@ -108,6 +108,8 @@ class Session:
     id: str
     cwd: str
     transcript: Transcript | None = None
+    subagent: str = ""
+    """The id of the subagent that the hook was called in, which has a context of its own. `id` is its parent's."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,36 @@ class Said(Event):
     role: Role
     text: str = ""
     turn: str = ""
+
+
+class SubagentStart(Event):
+    """A subagent is about to get its task. It knows nothing of what its parent was told."""
+
+
+class ToolUse(Event):
+    """A tool has finished, and text can follow its result. Nothing is captured: the transcript will tell."""
+
+
+@dataclass(frozen=True)
+class FileRead(ToolUse):
+    path: str
+    """As the host spells it: absolute, or relative to the session's `cwd`."""
+
+
+@dataclass(frozen=True)
+class CommandFailed(ToolUse):
+    command: str
+    output: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the core has to say to a hook's events. It is usually empty."""
+
+    text: str = ""
+    """For the model."""
+    notice: str = ""
+    """One line for the person, in hosts that can show one without the model seeing it."""
 
 
 class Reader(Protocol):

@@ -38,6 +38,8 @@ class Settings:
     vault: str = _setting("vault", "The folder of notes and history. A relative path starts at holdover's home.")
     capture: bool = _setting(True, "Store conversations. What is said while this is off stays out for good.")
     recall: bool = _setting(True, "Give agents the brief, recalled memories and the checkpoint.")
+    tool_recall: bool = _setting(True, "Also recall after the agent reads a file, or a command of its fails.")
+    notices: bool = _setting(True, "Show you one line when a memory is given or a rule is learned.")
     project: str = _setting("", "Use this project whatever the folder. Meant for the environment.")
     remember_patterns: tuple[str, ...] = _setting(
         REMEMBER_PATTERNS, "A typed sentence that starts with one of these regular expressions becomes a note."

@@ -9,16 +9,21 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from plugin_core.events import Compacted, Compacting, ContextLost, Event, Fork, Idle, Prompt, Resend, Session, Start
+from plugin_core.envelope import as_stored
+from plugin_core.events import CommandFailed, FileRead, SubagentStart, Compacted, Compacting, ContextLost, Event, Fork, Idle, Prompt, Resend, Session, Start
 from plugin_core.lifecycle.handle import Hook, first
 
 MAX_BODY_BYTES = 16 * 2**20
+_MOST_PATHS = 20
 MOMENTS: dict[str, type[Event]] = {
     "PROMPT": Prompt,
     "COMPACTED": Compacted,
     "COMPACTING": Compacting,
     "START": Start,
     "FORK": Fork,
+    "SUBAGENT_START": SubagentStart,
+    "COMMAND_FAILED": CommandFailed,
+    "FILE_READ": FileRead,
     "IDLE": Idle,
 }
 """A request names one event: the first of these that its hook had. Its flags stand for the others."""
@@ -53,6 +58,12 @@ class Happened:
     recalls: bool = True
     captures: bool = True
     branch: str = ""
+    subagent: str = ""
+    paths: tuple[str, ...] = ()
+    """The files that were read."""
+    command: str = ""
+    output: str = ""
+    """The lines of the failed command's output that name the error."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +110,8 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
     events, session = hook.events, hook.events[0].session
     moment = next(name for name, kind in MOMENTS.items() if first(kind, events))
     is_prompt, is_lost, compacted = moment == "PROMPT", bool(first(ContextLost, events)), first(Compacted, events)
+    told = events if hook.recalls else ()
+    failed = first(CommandFailed, told)
     return Happened(
         *(moment, hook.project.names, session.host, session.id, hook.query if hook.recalls else ""),
         replay=bool(first(Resend, events)),
@@ -110,12 +123,21 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         recalls=hook.recalls,
         captures=hook.captures,
         branch=hook.branch,
+        subagent=session.subagent,
+        paths=tuple(event.path for event in told if isinstance(event, FileRead)),
+        command=failed.command if failed else "",
+        output=failed.output if failed else "",
     )
 
 
 def from_wire(happened: Happened, session: Session) -> list[Event]:
     """The prompt's text is left to the caller."""
     kind = Resend if happened.replay and happened.moment == "START" else MOMENTS[happened.moment]
+    reads = [FileRead(session, as_stored(path, "command")) for path in happened.paths[:_MOST_PATHS]]
+    if kind is CommandFailed:
+        return [CommandFailed(session, as_stored(happened.command, "command"), as_stored(happened.output, "error")), *reads]
+    if kind is FileRead:
+        return [*reads]
     events: list[Event] = [ContextLost(session)] if happened.fleeting or happened.closes else []
     events += [Start(session)] if happened.opens or happened.fleeting else []
     events += [Compacted(session, after=happened.compacted_at)] if happened.compacted_at else []

@@ -16,7 +16,7 @@ from holdover.dispatch import answer_hook
 from holdover.sweep import sweep
 from holdover.worker.listener import Request
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Event, Transcript
+from plugin_core.events import Answer, Event, Transcript
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up
 from plugin_core.lifecycle.handle import observe
@@ -78,7 +78,7 @@ class Service:
                 request.subject, request.body, partial(self.settings_for, request), handle, self.runtime.report
             )
 
-    def _handle(self, events: list[Event], settings: Settings, search_by: float) -> str:
+    def _handle(self, events: list[Event], settings: Settings, search_by: float) -> Answer:
         def run_write(write: Callable[[], object]) -> None:
             wait([self._in_background(f"{events[0].session.host} capture", write)], _CAPTURE_SECONDS)
             self._distil_later(settings, settings.distil_after_seconds)

@@ -17,6 +17,7 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
+from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 
@@ -33,8 +34,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     return [Resend(replace(session, transcript=None))]
 
 
-def render(payload: Payload, text: str, settings: Settings) -> str:
-    return json.dumps({"injectSteps": [{"ephemeralMessage": text}]} if text else {})
+def render(payload: Payload, answer: Answer, settings: Settings) -> str:
+    return json.dumps({"injectSteps": [{"ephemeralMessage": answer.text}]} if answer.text else {})
 
 
 def _workspace(payload: Payload) -> str:

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from hosts.claude_code.observers import is_observers_folder, is_observers_prompt
-from hosts.claude_code.rows import is_typed
+from hosts.claude_code.rows import is_typed, without_additions
+from hosts.claude_code.tool_calls import FAILURE
 from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, summary_in, unflushed_reply
 from hosts.protocol import Payload
 from hosts.shared.reading import additional_context, required, text_at
@@ -21,6 +22,7 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
+from plugin_core.events import Answer, CommandFailed, FileRead, SubagentStart
 from plugin_core.settings import Settings
 
 _STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}
@@ -28,10 +30,11 @@ _STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}
 
 def parse(payload: Payload, settings: Settings) -> list[Event]:
     name, id = required(payload, "hook_event_name"), required(payload, "session_id")
-    if payload.get("agent_id"):  # A subagent.
-        return []
     if is_observers_folder(text_at(payload, "cwd")) or is_observers_prompt(text_at(payload, "prompt")):
         return []
+    subagent = text_at(payload, "agent_id")
+    if subagent or name in ("PostToolUse", "PostToolUseFailure"):
+        return _mid_turn(name, payload, Session(NAME, id, text_at(payload, "cwd"), subagent=subagent))
     path = text_at(payload, "transcript_path")
     session = Session(NAME, id, text_at(payload, "cwd"), Transcript(NAME, id, Path(path)) if path else None)
     match name:
@@ -64,5 +67,18 @@ def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
     return []
 
 
-def render(payload: Payload, text: str, settings: Settings) -> str:
-    return additional_context(payload, text)
+def render(payload: Payload, answer: Answer, settings: Settings) -> str:
+    return additional_context(payload, answer)
+
+
+def _mid_turn(name: str, payload: Payload, session: Session) -> list[Event]:
+    """A subagent's other events are none of our business."""
+    match name, payload.get("tool_name"):
+        case "SubagentStart", _:
+            return [SubagentStart(session)]
+        case "PostToolUse", "Read" if path := text_at(payload, "tool_input", "file_path"):
+            return [FileRead(session, path)]
+        case "PostToolUseFailure", "Bash" | "PowerShell" if not payload.get("is_interrupt"):
+            failed, command = FAILURE.match(text_at(payload, "error")), text_at(payload, "tool_input", "command")
+            return [CommandFailed(session, command, without_additions(failed[2]).strip())] if failed and command else []
+    return []

@@ -15,6 +15,8 @@ from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 from plugin_core.util.text import one_line
 
+FAILURE = re.compile(r"(?:Error: )?Exit code (\d{1,5})(.*)", re.DOTALL)
+"""A command's exit code and output. A failure that gives no code was refused or blocked, and never ran."""
 _MOST_WAITING = 200
 
 
@@ -88,8 +90,7 @@ def _command(command: str, block: Row, row: Row, turn: str) -> list[Entry]:
     if not block.get("is_error"):
         unfinished = result.get("backgroundTaskId") or result.get("interrupted")
         return [Entry(turn, "command", command, time, id, exit_code=None if unfinished else 0)]
-    # A failure that gives no code was refused or blocked, and never ran.
-    if not (failed := re.match(r"(?:Error: )?Exit code (\d{1,5})(.*)", content_text(block), re.DOTALL)):
+    if not (failed := FAILURE.match(content_text(block))):
         return []
     ran, output = Entry(turn, "command", command, time, id, exit_code=int(failed[1])), without_additions(failed[2])
     return [ran, Entry(turn, "error", output.strip(), time, f"{id}/error")] if output.strip() else [ran]

@@ -22,6 +22,7 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
+from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 MAX_OUTPUT_BYTES = 9_900
@@ -54,5 +55,5 @@ def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
     return inheritance(event.session.transcript.path).entries if event.session.transcript else []
 
 
-def render(payload: Payload, text: str, settings: Settings) -> str:
-    return additional_context(payload, envelope.shorten(text, MAX_OUTPUT_BYTES, "utf-8"))
+def render(payload: Payload, answer: Answer, settings: Settings) -> str:
+    return additional_context(payload, Answer(envelope.shorten(answer.text, MAX_OUTPUT_BYTES, "utf-8"), answer.notice))

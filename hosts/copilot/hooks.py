@@ -16,6 +16,7 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
+from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 _SECONDS_TO_FLUSH = 0.5
@@ -41,7 +42,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     return [Idle(Session(NAME, id, cwd))]
 
 
-def render(payload: Payload, text: str, settings: Settings) -> str:
+def render(payload: Payload, answer: Answer, settings: Settings) -> str:
+    text = answer.text
     if text and (prompt := text_at(payload, "transformedPrompt")):
         return json.dumps({"modifiedTransformedPrompt": f"{prompt}\n\n{text}"})
     return json.dumps({"additionalContext": text}) if text else ""

@@ -33,6 +33,7 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
+from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 MAX_OUTPUT_BYTES = 2 * 9_000
@@ -93,11 +94,11 @@ def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
     return namers[event.role](event.session.id, event.text, cursor) if isinstance(event, Said) else []
 
 
-def render(payload: Payload, text: str, settings: Settings) -> str:
+def render(payload: Payload, answer: Answer, settings: Settings) -> str:
     """Always one object, since the CLI logs silence as a failure, and in ASCII, for Windows' sake."""
     output: Payload = {"continue": True} if payload.get("hook_event_name") == "beforeSubmitPrompt" else {}
-    if text:
-        output["additional_context"] = envelope.shorten(text, MAX_OUTPUT_BYTES, "utf-16-le")
+    if answer.text:
+        output["additional_context"] = envelope.shorten(answer.text, MAX_OUTPUT_BYTES, "utf-16-le")
     return json.dumps(output)
 
 

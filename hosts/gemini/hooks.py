@@ -16,6 +16,7 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
+from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 
@@ -35,5 +36,5 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     return [Idle(session)] if name in ("AfterAgent", "SessionEnd") else []
 
 
-def render(payload: Payload, text: str, settings: Settings) -> str:
-    return additional_context(payload, text)
+def render(payload: Payload, answer: Answer, settings: Settings) -> str:
+    return additional_context(payload, answer)

@@ -24,6 +24,7 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
+from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 _EVENTS: dict[str, type[Event]] = {"system_prompt": Resend, "compacted": Compacted, "idle": Idle}
@@ -51,8 +52,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     return [_EVENTS[name](session)] if name in _EVENTS else []
 
 
-def render(payload: Payload, text: str, settings: Settings) -> str:
-    return json.dumps({"context": text, "admitted": is_admitted(_caller(payload), settings)})
+def render(payload: Payload, answer: Answer, settings: Settings) -> str:
+    return json.dumps({"context": answer.text, "admitted": is_admitted(_caller(payload), settings)})
 
 
 def _prompted(session: Session, message: str, conversation: _Conversation) -> list[Event]:

@@ -22,6 +22,7 @@ from plugin_core.events import (
     Resend,
     Session,
 )
+from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 _OPENINGS: dict[str, type[Event]] = {"start": Resend, "compacted": Compacted}
@@ -42,5 +43,5 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     return [Idle(replace(session, transcript=transcript_of(id, environment)))] if name == "idle" else []
 
 
-def render(payload: Payload, text: str, settings: Settings) -> str:
-    return json.dumps({"text": text, "compactAt": settings.compact_at if settings.compact_at < 1 else 0})
+def render(payload: Payload, answer: Answer, settings: Settings) -> str:
+    return json.dumps({"text": answer.text, "compactAt": settings.compact_at if settings.compact_at < 1 else 0})

@@ -9,7 +9,7 @@ from typing import Any
 
 from hosts.protocol import Environment, Payload
 from plugin_core.errors import HoldoverError
-from plugin_core.events import BuiltinMemory, Cursor, Entry, Fork, Said
+from plugin_core.events import Answer, BuiltinMemory, Cursor, Entry, Fork, Said
 from plugin_core.util.jsonl import Row, parse_row
 from plugin_core.util.times import parse_time
 
@@ -55,10 +55,13 @@ def host_folder(environment: Environment, variable: str, default: str) -> Path:
     return home.joinpath(*chosen.parts[1:]) if chosen.parts[:1] == ("~",) else chosen
 
 
-def additional_context(payload: Payload, text: str) -> str:
+def additional_context(payload: Payload, answer: Answer) -> str:
     """The answer that Claude Code defined, and that several other hosts accept to the byte."""
-    output = {"hookEventName": text_at(payload, "hook_event_name"), "additionalContext": text}
-    return json.dumps({"hookSpecificOutput": output}) if text else ""
+    output: Payload = {"systemMessage": answer.notice} if answer.notice else {}
+    if answer.text:
+        event = text_at(payload, "hook_event_name")
+        output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": answer.text}
+    return json.dumps(output) if output else ""
 
 
 def object_in(text: str) -> dict[str, Any]:

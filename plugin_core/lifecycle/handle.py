@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from plugin_core.envelope import Injection, fit
-from plugin_core.events import Compacted, Compacting, ContextLost, Event, Fork, OwnCommand, Prompt, Resend, Said, Start
-from plugin_core.lifecycle import brief, checkpoint, threads
+from plugin_core.envelope import Injection, as_stored, fit
+from plugin_core.events import Answer, CommandFailed, FileRead, Idle, SubagentStart, ToolUse, Compacted, Compacting, ContextLost, Event, Fork, OwnCommand, Prompt, Resend, Said, Session, Start
+from plugin_core.lifecycle import brief, checkpoint, notices, threads
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
 from plugin_core.lifecycle.pauses import record_pauses
+from plugin_core.lifecycle.places import Places
 from plugin_core.projects import Project, branch_at, is_in_repository, project_at
 from plugin_core.recall.pipeline import recall, searchable
 from plugin_core.redaction import redact
@@ -23,6 +24,7 @@ from plugin_core.util.times import now
 if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
 
+_MID_TURN = (ToolUse, SubagentStart)
 E = TypeVar("E", bound=Event)
 RunWrite = Callable[[Callable[[], object]], object]
 """Runs a write to the vault and records its faults. It may stop waiting for a long one."""
@@ -33,6 +35,7 @@ class Hook:
     """One call of a hook, with its project and that project's switches worked out."""
 
     events: Sequence[Event]
+    """Those of a tool are as `as_recorded` leaves them, so they compare with stored messages."""
     project: Project
     recalls: bool
     captures: bool
@@ -45,6 +48,15 @@ def first(kind: type[E], events: Sequence[Event]) -> E | None:
     return next((event for event in events if isinstance(event, kind)), None)
 
 
+def is_mid_turn(events: Sequence[Event]) -> bool:
+    return any(isinstance(event, _MID_TURN) for event in events)
+
+
+def only_asks(events: Sequence[Event]) -> bool:
+    """Events in the middle of a turn come often, and from subagents too. Nothing is read, stored or moved for them."""
+    return all(isinstance(event, _MID_TURN) for event in events)
+
+
 def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> Hook:
     """The part that needs this machine's files, and is the same with a server."""
     store, settings = capture.store, capture.settings
@@ -54,6 +66,12 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
     project = project_at(context.folder, settings)
     hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
     hook = replace(hook, branch=branch)
+    if first(ToolUse, events):
+        hide = Withholding(store.state, context.host, context.session).hide_private
+        recorded = [as_recorded(event, context.folder, hide) for event in events]
+        hook = replace(hook, events=recorded, recalls=hook.recalls and settings.tool_recall)
+    if only_asks(events):
+        return hook
     record_pauses(store.home, store.state)
     if prompt and prompt.text:
         # The turn is captured only when it ends, but the agent may save a note before that, or be killed.
@@ -66,8 +84,38 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
     return hook
 
 
-def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], Engine] | None" = None) -> str:
+def as_recorded(event: Event, folder: str, hide_private: Callable[[str], str]) -> Event:
+    """As capture would store it: no secret or private word, a path from the repository's top, the error's few lines."""
+    match event:
+        case FileRead():
+            return replace(event, path=hide_private(Places(folder).file(as_stored(event.path), event.session.cwd)))
+        case CommandFailed():
+            command, output = as_stored(event.command, "command"), as_stored(event.output, "error")
+            return replace(event, command=hide_private(command), output=hide_private(output))
+    return event
+
+
+def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], Engine] | None" = None) -> Answer:
     """It is usually empty. `engine` waits for search to load, and without it prompts get no recall."""
+    events, context = hook.events, context_of(hook.events[0].session, store.state, hook.branch)
+    if is_mid_turn(events):
+        text = _mid_turn_text(hook, store, context, engine) if hook.recalls else ""
+    else:
+        text = _turn_text(hook, store, run_write, engine)
+    is_repeat = first(Resend, events) or first(SubagentStart, events)
+    lines = [
+        notices.learned(store, context) if first(Prompt, events) or first(Idle, events) else "",
+        "" if is_repeat else notices.given(store.catalog, text),
+    ]
+    return Answer(text, "; ".join(filter(None, lines)))
+
+
+def _mid_turn_text(hook: Hook, store: Store, context: Context, engine: "Callable[[], Engine] | None") -> str:
+    """`context` is the subagent's own inside one. `engine` is None unless search has loaded, so nothing waits."""
+    return ""
+
+
+def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], Engine] | None") -> str:
     events, state, session = hook.events, store.state, hook.events[0].session
     prompt, compacted = first(Prompt, events), first(Compacted, events)
     if not (hook.recalls and (prompt or compacted or first(Start, events)) and store.glance()):
@@ -96,9 +144,16 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
     return said.text
 
 
+def context_of(session: Session, state: State, branch: str) -> Context:
+    known = state.context(session.host, session.id) or Context(session.host, session.id, session.cwd)
+    return replace(known, branch=branch, subagent=session.subagent)
+
+
 def context_after(events: Sequence[Event], state: State, project_override: str = "", branch: str = "") -> Context:
     """Bring our record of the session's context window up to date."""
     session = events[0].session
+    if only_asks(events):
+        return context_of(session, state, branch)
     known = state.context(session.host, session.id)
     context = known or Context(session.host, session.id, session.cwd)
     folder, first_folder = _folder_to_file_under(context, session.cwd), context.first_folder or context.folder

@@ -24,13 +24,21 @@ class Places:
         """With its folder, and with its path relative if it names a file in the repository."""
         if not (cwd := cwd or self._start):
             return message
-        top = self._top_of(self._path(self._start or cwd)) or self._path(self._start or cwd)
         here = self._path(cwd)
-        message = replace(message, folder=redact(self._relative(here, top, here) or ""))
+        message = replace(message, folder=redact(self._relative(here, self._top(cwd), here) or ""))
         if message.role in ("read", "edit"):
-            file = self._path(str(here / message.text))
-            return replace(message, text=self._relative(file, top, file.parent) or message.text)
+            return replace(message, text=self.file(message.text, cwd))
         return message
+
+    def file(self, path: str, cwd: str) -> str:
+        """Relative to the top of the repository if it lies in there, and otherwise as it was given."""
+        if not (cwd := cwd or self._start):
+            return path
+        file = self._path(str(self._path(cwd) / path))
+        return self._relative(file, self._top(cwd), file.parent) or path
+
+    def _top(self, cwd: str) -> PurePath:
+        return self._top_of(self._path(self._start or cwd)) or self._path(self._start or cwd)
 
     def _relative(self, path: PurePath, top: PurePath, folder: PurePath) -> str | None:
         """A worktree of the same repository has a top of its own, which may lie inside the first or beside it."""

@@ -38,6 +38,7 @@ CREATE TABLE open_pauses (scope PRIMARY KEY, since);
 UPDATE readings SET cursor = '{}'
 """
 _VERSION_3 = "ALTER TABLE contexts ADD COLUMN branch DEFAULT ''"
+_VERSION_4 = "CREATE TABLE announcements (host, session, id, PRIMARY KEY (host, session, id))"
 _CONTEXT = (
     "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted, branch"
 )
@@ -70,6 +71,12 @@ class Context:
     """The ids of the memories that `opening` quotes, with spaces between them."""
     branch: str = ""
     """What was checked out at its latest hook."""
+    subagent: str = ""
+    """A subagent's context is its parent's but for what it has been shown, and is never saved."""
+
+    @property
+    def window(self) -> str:
+        return f"{self.session}/{self.subagent}" if self.subagent else self.session
 
 
 @dataclass(frozen=True)
@@ -88,7 +95,7 @@ class Fault:
 
 class State:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3), _PRAGMAS)
+        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4), _PRAGMAS)
 
     def reading(self, transcript: Transcript, destination: str = "") -> Reading:
         sql = "SELECT cursor, understood FROM readings WHERE host = ? AND session = ? AND path = ?"
@@ -114,7 +121,8 @@ class State:
         return Context(*rows[0]) if rows else None
 
     def save_context(self, context: Context) -> None:
-        row = (*astuple(context), now())
+        *saved, _subagent = astuple(context)
+        row = (*saved, now())
         self.db.run(f"REPLACE INTO contexts ({_CONTEXT}, seen) VALUES ({', '.join('?' * len(row))})", *row)
 
     def touch(self, context: Context) -> None:
@@ -133,14 +141,26 @@ class State:
         self.db.run("REPLACE INTO threads VALUES (?, ?, ?)", project, id, now())
 
     def shown(self, context: Context) -> set[str]:
-        return set(self.db.column("SELECT id FROM shown WHERE host = ? AND session = ?", context.host, context.session))
+        return set(self.db.column("SELECT id FROM shown WHERE host = ? AND session = ?", context.host, context.window))
 
     def mark_shown(self, context: Context, ids: Iterable[str]) -> None:
-        if rows := [(context.host, context.session, each) for each in ids]:
+        if rows := [(context.host, context.window, each) for each in ids]:
             self.db.run_many("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", rows)
 
     def clear_shown(self, context: Context) -> None:
-        self.db.run("DELETE FROM shown WHERE host = ? AND session = ?", context.host, context.session)
+        self.db.run("DELETE FROM shown WHERE host = ? AND session = ?", context.host, context.window)
+
+    def announce(self, host: str, session: str, ids: Iterable[str]) -> None:
+        """These notes were learned from that session. Its person is told when a turn next ends or begins."""
+        if rows := [(host, session, id) for id in ids]:
+            self.db.run_many("INSERT OR IGNORE INTO announcements VALUES (?, ?, ?)", rows)
+
+    def take_announcements(self, context: Context) -> list[str]:
+        sql = "SELECT id FROM announcements WHERE host = ? AND session = ? ORDER BY rowid"
+        if ids := self.db.column(sql, context.host, context.session):
+            sql = "DELETE FROM announcements WHERE host = ? AND session = ? AND id = ?"
+            self.db.run_many(sql, [(context.host, context.session, id) for id in ids])
+        return ids
 
     def withheld(self, host: str, session: str) -> defaultdict[str, set[str]]:
         """What is kept out of a session's capture, by kind. `withholding.py` says what the kinds are."""
@@ -220,6 +240,7 @@ class State:
     def prune(self) -> None:
         self.db.run("DELETE FROM contexts WHERE seen < ?", now() - _CONTEXT_DAYS * 86_400)
         self.db.run("DELETE FROM shown WHERE (host, session) NOT IN (SELECT host, session FROM contexts)")
+        self.db.run("DELETE FROM announcements WHERE (host, session) NOT IN (SELECT host, session FROM contexts)")
 
     def record_fault(self, place: str, detail: str) -> None:
         sql = "INSERT INTO faults VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1, time = excluded.time"

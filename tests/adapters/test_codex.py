@@ -14,6 +14,7 @@ import zstandard
 from hosts import codex
 from installers import codex as installer
 from installers.protocol import Context
+from plugin_core.events import Answer
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Transcript
@@ -142,17 +143,17 @@ def test_an_ephemeral_run_gets_recall_and_leaves_no_trace():
 
 
 def test_the_output_has_no_key_that_codex_would_refuse():
-    output = codex.render(HOOKS["UserPromptSubmit"], "[looks like JSON", Settings())
+    output = codex.render(HOOKS["UserPromptSubmit"], Answer("[looks like JSON"), Settings())
     wanted = {"hookEventName": "UserPromptSubmit", "additionalContext": "[looks like JSON"}
     assert json.loads(output) == {"hookSpecificOutput": wanted}
-    assert codex.render(HOOKS["Stop"], "", Settings()) == ""
+    assert codex.render(HOOKS["Stop"], Answer(""), Settings()) == ""
 
 
 @pytest.mark.parametrize(("count", "length"), [(1, 5_800), (10, 560), (190, 28)])
 def test_the_output_is_capped_in_bytes_and_every_envelope_closes(count, length):
     checkpoint = "\n".join(f"{number} {'記' * length}" for number in range(count))
     text = f"{envelope.wrap(checkpoint)}\n{envelope.wrap('[label] ' + '憶' * 1_800)}"
-    output = json.loads(codex.render(HOOKS["UserPromptSubmit"], text, Settings()))
+    output = json.loads(codex.render(HOOKS["UserPromptSubmit"], Answer(text), Settings()))
     given = output["hookSpecificOutput"]["additionalContext"]
     assert 8_000 < len(given.encode()) <= 10_000
     assert given.count("<holdover-memory>") == given.count("</holdover-memory>") == 2

@@ -20,6 +20,7 @@ from hosts.shared.skills import SKILLS
 from installers import cursor as installer
 from installers.protocol import Context
 from installers.writer.formats import read_config
+from plugin_core.events import Answer
 from plugin_core import envelope
 from plugin_core.events import Transcript
 from plugin_core.settings import Settings
@@ -341,8 +342,8 @@ def test_recall_then_a_checkpoint_with_the_prompt_after_compaction(hook, holdove
 
 def test_the_output_is_always_one_ascii_object(holdover):
     prompt = payload("beforeSubmitPrompt")
-    assert json.loads(cursor.render(prompt, "", Settings())) == {"continue": True}
-    output = cursor.render(prompt, envelope.wrap("🙂" * 7_000), Settings())
+    assert json.loads(cursor.render(prompt, Answer(""), Settings())) == {"continue": True}
+    output = cursor.render(prompt, Answer(envelope.wrap("🙂" * 7_000)), Settings())
     text = json.loads(output)["additional_context"]
     assert output.isascii() and text.endswith("</holdover-memory>")
     assert 7_000 < len(text.encode("utf-16-le")) // 2 <= 9_000

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from hosts import hermes
+from plugin_core.events import Answer
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Transcript
 from plugin_core.lifecycle.capture import Source, to_message
@@ -304,7 +305,7 @@ def test_hooks_tools_and_sweeps_admit_the_same_people(store, platform, user, key
     sent = payload(store, "idle", platform=platform, user_id=user, session_key=key)
     assert bool(captured.sweep()) is admitted
     assert bool(parsed(hermes, sent, captured.settings)) is admitted
-    assert json.loads(hermes.render(sent, "", captured.settings))["admitted"] is admitted
+    assert json.loads(hermes.render(sent, Answer(""), captured.settings))["admitted"] is admitted
 
 
 def test_later_releases_mark_cron_by_purpose(store):

@@ -8,6 +8,7 @@ import pytest
 
 from holdover.sweep import sweep
 from hosts import copilot
+from plugin_core.events import Answer
 from plugin_core.settings import Settings
 from plugin_core.util.times import iso
 from tests.support.in_process import InProcess
@@ -155,7 +156,7 @@ def test_copilot_gets_the_brief_and_is_captured(memory, home):
 def test_copilots_prompt_is_added_to_and_otherwise_left_alone():
     payload = {"sessionId": "one", "prompt": "Why?", "transformedPrompt": "<now/> Why?"}
     assert parsed(copilot, payload, Settings()).prompt == "Why?"
-    assert json.loads(copilot.render(payload, "Text", Settings())) == {
+    assert json.loads(copilot.render(payload, Answer("Text"), Settings())) == {
         "modifiedTransformedPrompt": "<now/> Why?\n\nText"
     }
-    assert copilot.render(payload, "", Settings()) == ""
+    assert copilot.render(payload, Answer(""), Settings()) == ""

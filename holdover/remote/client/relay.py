@@ -12,8 +12,8 @@ from holdover.remote.client.forget import forget_here_too
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded, to_wire
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Prompt
-from plugin_core.lifecycle.handle import Hook, RunWrite, first
+from plugin_core.events import Answer, Prompt
+from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.status import where
 from plugin_core.projects import names_a_folder, normalise_remote
@@ -49,18 +49,18 @@ class Relay:
         for work in (self.drain_quietly, self.check_before_hooks_return):  # A slow server can hold up the first.
             threading.Thread(target=repeat, args=(work,), daemon=True).start()
 
-    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> str:
+    def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
         """Without the server, the answer is silence."""
         self._latest_settings = settings if settings.token else self._latest_settings
-        if self._back_off.seconds_left():
-            return ""
-        if not first(Prompt, hook.events) and self.outbox.waiting():
+        if self._back_off.seconds_left() or (is_mid_turn(hook.events) and not hook.recalls):
+            return Answer()
+        if not (first(Prompt, hook.events) or is_mid_turn(hook.events)) and self.outbox.waiting():
             # A brief or a checkpoint should know of what was just said.
             draining = threading.Thread(target=self.drain_quietly, args=(settings,), daemon=True)
             draining.start()
             draining.join(_DRAIN_SECONDS)
         state, session = self.outbox.store.state, hook.events[0].session
-        context = Context(session.host, session.id, session.cwd)
+        context = Context(session.host, session.id, session.cwd, subagent=session.subagent)
         happened, asked_at = encoded(to_wire(hook, shown=state.shown(context))), time.monotonic()
         try:
             answer = send(settings, "/moments", happened, _MOMENT_SECONDS)
@@ -70,10 +70,10 @@ class Relay:
             if _calls_for_back_off(error, asked_at):
                 self._back_off.begin()
             report_fault(self.outbox.store, "server", error)
-            return ""
+            return Answer()
         self._back_off.end()
         state.clear_shown(context)  # From here on the server keeps track of these.
-        return str(answer["text"])
+        return Answer(str(answer["text"]), str(answer.get("notice", "")))
 
     def check_before_hooks_return(self, settings: Settings) -> None:
         """Near the end of a back-off, so that no prompt has to wait to learn that the server is still failing."""

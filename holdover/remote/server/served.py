@@ -81,15 +81,17 @@ class Served:
         return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
 
     def answer(self, name: str, happened: Happened) -> Data:
-        if happened.moment not in MOMENTS:
-            return {"text": ""}
         person = Person(name, self.settings().shared_projects)
         project = person.project(happened.project)
-        events = from_wire(happened, Session(checked_line(happened.host), person.own(happened.session), project.name))
+        host, subagent = checked_line(happened.host), checked_line(happened.subagent)
+        session = Session(host, person.own(happened.session), project.name, subagent=subagent)
+        if happened.moment not in MOMENTS or not (events := from_wire(happened, session)):
+            return {"text": ""}
         context = context_after(events, self.store.state, branch=happened.branch)
         self.store.state.mark_shown(context, () if happened.fleeting or happened.closes else happened.shown)
-        hook = Hook(events, project, happened.recalls, happened.captures, searchable(happened.prompt))
-        return {"text": answer(hook, self.store, lambda write: write(), self.runtime.engine)}
+        hook = Hook(events, project, happened.recalls, happened.captures, searchable(happened.prompt), context.branch)
+        said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
+        return {"text": said.text} | ({"notice": said.notice} if said.notice else {})
 
     def take_in(self, name: str, captured: Captured) -> Data:
         settings = self.settings()
