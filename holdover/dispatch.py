@@ -13,7 +13,11 @@ Report = Callable[[str, BaseException], None]
 
 
 def answer_hook(
-    name: str, raw: bytes, load: Callable[[], Settings], handle: Callable[[list[Event], Settings], Answer], report: Report
+    name: str,
+    raw: bytes,
+    load: Callable[[], Settings],
+    handle: Callable[[list[Event], Settings], Answer],
+    report: Report,
 ) -> bytes:
     """Whatever goes wrong is reported, and the host gets its own form of silence."""
     place, answer, settings = f"{name} hook", Answer(), Settings()

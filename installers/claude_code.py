@@ -14,7 +14,18 @@ from plugin_core.util.saved_text import decode_escaped
 NAME = "claude-code"
 TITLE = "Claude Code"
 
-_EVENTS = ("SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop", "SessionEnd")
+_EVENTS = {
+    "SessionStart": "",  # Listing its sources would miss forks, and any source added later.
+    "UserPromptSubmit": "",
+    "PostToolUse": "Read",
+    "PostToolUseFailure": "Bash|PowerShell",
+    "SubagentStart": "",
+    "PreCompact": "",
+    "PostCompact": "",
+    "Stop": "",
+    "SessionEnd": "",
+}
+"""Each with its matcher, if it has one. No event before a tool is here, since those can decide a permission."""
 _PLUGIN = "holdover"
 _SERVER = "memory"
 
@@ -30,8 +41,8 @@ def detect(context: Context) -> bool:
 def plan(context: Context) -> list[Edit]:
     plugin = folder(context) / "skills" / _PLUGIN
     manifest = {"name": _PLUGIN, "description": "One local memory for all of your coding agents"}
-    # No matcher: listing SessionStart's sources would miss forks, and any source added later.
-    hooks = {event: [{"hooks": [_handler(context)]}] for event in _EVENTS}
+    group = {"hooks": [_handler(context)]}
+    hooks = {event: [{"matcher": matcher, **group} if matcher else group] for event, matcher in _EVENTS.items()}
     # Without alwaysLoad the model sees no description of a tool until it searches for one.
     server = {**server_entry(context, NAME), "alwaysLoad": True}
     return [

@@ -10,7 +10,21 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from plugin_core.envelope import as_stored
-from plugin_core.events import CommandFailed, FileRead, SubagentStart, Compacted, Compacting, ContextLost, Event, Fork, Idle, Prompt, Resend, Session, Start
+from plugin_core.events import (
+    CommandFailed,
+    Compacted,
+    Compacting,
+    ContextLost,
+    Event,
+    FileRead,
+    Fork,
+    Idle,
+    Prompt,
+    Resend,
+    Session,
+    Start,
+    SubagentStart,
+)
 from plugin_core.lifecycle.handle import Hook, first
 
 MAX_BODY_BYTES = 16 * 2**20
@@ -135,7 +149,10 @@ def from_wire(happened: Happened, session: Session) -> list[Event]:
     kind = Resend if happened.replay and happened.moment == "START" else MOMENTS[happened.moment]
     reads = [FileRead(session, as_stored(path, "command")) for path in happened.paths[:_MOST_PATHS]]
     if kind is CommandFailed:
-        return [CommandFailed(session, as_stored(happened.command, "command"), as_stored(happened.output, "error")), *reads]
+        return [
+            CommandFailed(session, as_stored(happened.command, "command"), as_stored(happened.output, "error")),
+            *reads,
+        ]
     if kind is FileRead:
         return [*reads]
     events: list[Event] = [ContextLost(session)] if happened.fleeting or happened.closes else []

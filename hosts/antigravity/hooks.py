@@ -8,6 +8,7 @@ from hosts.antigravity.transcript import NAME, best_log, last_request, request_i
 from hosts.protocol import Payload
 from hosts.shared.reading import required, text_at
 from plugin_core.events import (
+    Answer,
     ContextLost,
     Event,
     Idle,
@@ -17,7 +18,6 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
-from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 

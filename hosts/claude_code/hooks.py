@@ -9,20 +9,23 @@ from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, sum
 from hosts.protocol import Payload
 from hosts.shared.reading import additional_context, required, text_at
 from plugin_core.events import (
+    Answer,
+    CommandFailed,
     Compacted,
     Compacting,
     Cursor,
     Entry,
     Event,
+    FileRead,
     Fork,
     Idle,
     Prompt,
     Said,
     Session,
     Start,
+    SubagentStart,
     Transcript,
 )
-from plugin_core.events import Answer, CommandFailed, FileRead, SubagentStart
 from plugin_core.settings import Settings
 
 _STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}

@@ -9,6 +9,7 @@ from hosts.protocol import Payload
 from hosts.shared.reading import additional_context, required, text_at
 from plugin_core import envelope
 from plugin_core.events import (
+    Answer,
     Compacted,
     Compacting,
     Cursor,
@@ -22,7 +23,6 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
-from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 MAX_OUTPUT_BYTES = 9_900

@@ -8,6 +8,7 @@ from hosts.copilot.transcript import NAME, owner_of
 from hosts.protocol import Payload
 from hosts.shared.reading import text_at, time_at
 from plugin_core.events import (
+    Answer,
     Event,
     Idle,
     Prompt,
@@ -16,7 +17,6 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
-from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 _SECONDS_TO_FLUSH = 0.5

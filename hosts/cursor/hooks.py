@@ -19,6 +19,7 @@ from hosts.protocol import Payload
 from hosts.shared.reading import dict_at, object_in, required, text_at
 from plugin_core import envelope
 from plugin_core.events import (
+    Answer,
     Compacting,
     ContextLost,
     Cursor,
@@ -33,7 +34,6 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
-from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 MAX_OUTPUT_BYTES = 2 * 9_000

@@ -8,6 +8,7 @@ from hosts.gemini.transcript import NAME, last_compaction
 from hosts.protocol import Payload
 from hosts.shared.reading import additional_context, required, text_at
 from plugin_core.events import (
+    Answer,
     Compacted,
     Event,
     Idle,
@@ -16,7 +17,6 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
-from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 

@@ -14,6 +14,7 @@ from hosts.shared.databases import open_read_only
 from hosts.shared.reading import required, text_at
 from plugin_core.errors import HoldoverError
 from plugin_core.events import (
+    Answer,
     Compacted,
     Event,
     Fork,
@@ -24,7 +25,6 @@ from plugin_core.events import (
     Start,
     Transcript,
 )
-from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 _EVENTS: dict[str, type[Event]] = {"system_prompt": Resend, "compacted": Compacted, "idle": Idle}

@@ -15,6 +15,7 @@ from hosts.shared.reading import dict_at, required, text_at
 from hosts.shared.skills import is_expansion
 from plugin_core.errors import HoldoverError
 from plugin_core.events import (
+    Answer,
     Compacted,
     Event,
     Idle,
@@ -22,7 +23,6 @@ from plugin_core.events import (
     Resend,
     Session,
 )
-from plugin_core.events import Answer
 from plugin_core.settings import Settings
 
 _OPENINGS: dict[str, type[Event]] = {"start": Resend, "compacted": Compacted}

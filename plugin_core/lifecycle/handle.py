@@ -7,7 +7,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from plugin_core.envelope import Injection, as_stored, fit
-from plugin_core.events import Answer, CommandFailed, FileRead, Idle, SubagentStart, ToolUse, Compacted, Compacting, ContextLost, Event, Fork, OwnCommand, Prompt, Resend, Said, Session, Start
+from plugin_core.events import (
+    Answer,
+    CommandFailed,
+    Compacted,
+    Compacting,
+    ContextLost,
+    Event,
+    FileRead,
+    Fork,
+    Idle,
+    OwnCommand,
+    Prompt,
+    Resend,
+    Said,
+    Session,
+    Start,
+    SubagentStart,
+    ToolUse,
+)
 from plugin_core.lifecycle import brief, checkpoint, notices, threads
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
 from plugin_core.lifecycle.pauses import record_pauses

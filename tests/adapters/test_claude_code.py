@@ -25,6 +25,7 @@ MOMENTS = {
     "SessionStart.compact": Moment.COMPACTED,
     "UserPromptSubmit": Moment.PROMPT,
     "UserPromptSubmit.skill": Moment.PROMPT,
+    "SubagentStart": Moment.SUBAGENT_START,
     "PreCompact.auto": Moment.COMPACTING,
     "PreCompact.manual": Moment.COMPACTING,
     **{name: Moment.IDLE for name in HOOKS if name.startswith(("PostCompact", "Stop", "SessionEnd", "Notification"))},
@@ -78,7 +79,7 @@ def send(core, name, transcript):
 
 
 @pytest.mark.parametrize("name", HOOKS)
-def test_each_payload_is_its_moment_and_subagents_and_finished_tasks_are_none(name):
+def test_each_payload_is_its_moment_and_finished_tasks_are_none(name):
     event = parsed(claude_code, HOOKS[name], Settings())
     assert (event and event.moment) == MOMENTS.get(name)
 
@@ -96,7 +97,7 @@ def test_an_unknown_source_is_a_start_and_a_missing_session_is_an_error():
 def test_the_answer_has_the_one_shape_that_reaches_the_model_even_before_there_is_a_transcript(core, home):
     core.note("Prices are in cents.", pinned=True)
     output = json.loads(send(core, "SessionStart.startup", home / "missing.jsonl"))
-    assert list(output) == ["hookSpecificOutput"]
+    assert list(output) == ["systemMessage", "hookSpecificOutput"]
     assert output["hookSpecificOutput"]["hookEventName"] == "SessionStart"
     assert "cents" in output["hookSpecificOutput"]["additionalContext"]
     assert core.faults() == []

@@ -14,10 +14,9 @@ import zstandard
 from hosts import codex
 from installers import codex as installer
 from installers.protocol import Context
-from plugin_core.events import Answer
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Transcript
+from plugin_core.events import Answer, Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
 from tests.support.parsing import Moment, parsed

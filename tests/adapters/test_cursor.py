@@ -20,9 +20,8 @@ from hosts.shared.skills import SKILLS
 from installers import cursor as installer
 from installers.protocol import Context
 from installers.writer.formats import read_config
-from plugin_core.events import Answer
 from plugin_core import envelope
-from plugin_core.events import Transcript
+from plugin_core.events import Answer, Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
 from tests.support.parsing import Moment, parsed

@@ -8,9 +8,8 @@ from contextlib import closing
 import pytest
 
 from hosts import hermes
-from plugin_core.events import Answer
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Transcript
+from plugin_core.events import Answer, Transcript
 from plugin_core.lifecycle.capture import Source, to_message
 from plugin_core.settings import Settings
 from tests.support.hermes_store import SUMMARY, HermesStore

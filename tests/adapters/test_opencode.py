@@ -15,9 +15,8 @@ from hosts.opencode import transcript as reader
 from hosts.shared.skills import SKILLS, render_body
 from installers import opencode as installer
 from installers.protocol import Context
-from plugin_core.events import Answer
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Transcript, undone_entry
+from plugin_core.events import Answer, Transcript, undone_entry
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
 from tests.support.parsing import Moment, parsed
@@ -434,7 +433,10 @@ def test_the_payloads(unread):
 
 @pytest.mark.parametrize(("setting", "share"), [(0.0, 0), (0.8, 0.8), (80.0, 0)])
 def test_the_answer_carries_the_share_to_compact_at(setting, share):
-    assert json.loads(opencode.render({}, Answer("Hi"), Settings(compact_at=setting))) == {"text": "Hi", "compactAt": share}
+    assert json.loads(opencode.render({}, Answer("Hi"), Settings(compact_at=setting))) == {
+        "text": "Hi",
+        "compactAt": share,
+    }
 
 
 def test_without_a_database_there_is_a_brief_and_a_fault(holdover, monkeypatch):

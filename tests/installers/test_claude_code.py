@@ -21,8 +21,11 @@ def test_the_plugin_has_every_hook_the_server_and_the_skills(context, plugin):
 
     hooks = read_config(plugin / "hooks" / "hooks.json")["hooks"]
     handler = {"type": "command", "command": shlex.join(context.hook_argv("claude-code")), "timeout": 10}
-    events = ("SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop", "SessionEnd")
-    assert hooks == {event: [{"hooks": [handler]}] for event in events}
+    events = ("SessionStart", "UserPromptSubmit", "SubagentStart", "PreCompact", "PostCompact", "Stop", "SessionEnd")
+    assert hooks == {event: [{"hooks": [handler]}] for event in events} | {
+        "PostToolUse": [{"matcher": "Read", "hooks": [handler]}],
+        "PostToolUseFailure": [{"matcher": "Bash|PowerShell", "hooks": [handler]}],
+    }
     server = read_config(plugin / ".mcp.json")["mcpServers"]["memory"]
     assert [server["command"], *server["args"]] == context.mcp_argv("claude-code")
     assert server["alwaysLoad"] is True
