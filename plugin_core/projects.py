@@ -104,6 +104,12 @@ def top_of(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if each != home and _git_folder_in(each)), None)
 
 
+def folder_in_repository(folder: Path) -> str:
+    """Its path from the top of the working tree. Empty at the top, and outside any."""
+    top = top_of(folder)
+    return folder.relative_to(top).as_posix() if top and top != folder else ""
+
+
 def branch_at(folder: Path) -> str:
     """Empty if none is checked out."""
     if not (top := top_of(folder)):

@@ -87,6 +87,8 @@ class Note:
     """A document's path or URL."""
     sessions: tuple[str, ...] = ()
     """A thread's sessions, each as "host:session"."""
+    folder: str = ""
+    """From the top of the repository: the folder that a rule is limited to, or that another note was said in."""
 
     def is_built_into(self, host: str) -> bool:
         return bool(self.imported_from) and self.host == host
@@ -97,6 +99,11 @@ Item = Message | Note
 
 def is_global(project: str) -> bool:
     return project == GLOBAL or (project.startswith("@") and "/" not in project)
+
+
+def is_within(folder: str, outer: str) -> bool:
+    """Both are given from the top of a repository, which is the empty string."""
+    return not outer or f"{folder}/".startswith(f"{outer}/")
 
 
 def undone_mark(message_id: str) -> str:

@@ -26,7 +26,7 @@ def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section
 
     return [
         Section("Pinned", [_line(note, _PINNED_CHARACTERS) for note in notes if note.pinned], weight=3),
-        Section("The user's preferences", of_kind("preference")),
+        Section("Other preferences", of_kind("preference")),
         Section("Decisions", of_kind("decision")),
         Section("Open tasks", of_kind("task"), weight=0.5),
     ]

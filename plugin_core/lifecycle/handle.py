@@ -30,6 +30,7 @@ from plugin_core.lifecycle import brief, checkpoint, notices, threads
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.lifecycle.places import Places
+from plugin_core.lifecycle.rules import with_rules
 from plugin_core.projects import Project, branch_at, is_in_repository, project_at
 from plugin_core.recall.pipeline import recall, searchable
 from plugin_core.redaction import redact
@@ -228,8 +229,10 @@ def _brief(store: Store, context: Context, project: Project, run_write: RunWrite
     if thread := threads.active_thread(store, project):
         store.state.set_active_thread(project.personal_name, thread.id)
         run_write(lambda: threads.join(store, thread, context))
-        return fit(threads.thread_sections(store.catalog, thread, project) + notes, checkpoint.MAX_CHARACTERS)
-    return fit([*notes, brief.last_session_section(store.catalog, project, context)], brief.MAX_CHARACTERS)
+        sections, limit = threads.thread_sections(store.catalog, thread, project) + notes, checkpoint.MAX_CHARACTERS
+    else:
+        sections, limit = [*notes, brief.last_session_section(store.catalog, project, context)], brief.MAX_CHARACTERS
+    return fit(with_rules(sections, store.catalog, project, context), limit)
 
 
 def _checkpoint(store: Store, context: Context, project: Project) -> Injection:
@@ -239,7 +242,8 @@ def _checkpoint(store: Store, context: Context, project: Project) -> Injection:
     else:
         messages = checkpoint.working_messages(catalog, context.host, context.session)
         sections = checkpoint.checkpoint_sections(catalog, messages)
-    return fit(sections + brief.note_sections(catalog, project, context.host), checkpoint.MAX_CHARACTERS)
+    sections += brief.note_sections(catalog, project, context.host)
+    return fit(with_rules(sections, catalog, project, context), checkpoint.MAX_CHARACTERS)
 
 
 def _save_opening(opening: Injection, context: Context, state: State) -> Injection:

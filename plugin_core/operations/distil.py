@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from plugin_core.errors import HoldoverError
+from plugin_core.extract.rules import draft_rule, save_rule
 from plugin_core.network.llm import complete, json_list_in
 from plugin_core.operations.call import Call
+from plugin_core.operations.note_fields import checked_text
 from plugin_core.operations.notes import remember
 from plugin_core.records import KINDS, SPOKEN_ROLES, Message, Note
-from plugin_core.store import queries
+from plugin_core.store import queries, rules
 from plugin_core.store.queries import StoredSession
 from plugin_core.store.standing import current
 from plugin_core.util.text import clip, clip_middle, one_line
@@ -99,6 +101,8 @@ def _save(call: Call, proposal: Any, part: list[Message], known: dict[str, Note]
     old = known.get(str(proposal.get("supersedes")))
     if not sources:
         return None
+    if proposal.get("kind") == rules.KIND:
+        return _propose(call, text, [message for message in part if message.id in sources], old)
     note = remember(
         call,
         clip(text, 2_000),
@@ -108,3 +112,12 @@ def _save(call: Call, proposal: Any, part: list[Message], known: dict[str, Note]
         sources=sources,
     )
     return str(note["id"]) if note["saved"] else None
+
+
+def _propose(call: Call, text: str, said: list[Message], old: Note | None) -> str | None:
+    """A rule is given to every session as the person's wish, so a model's reading of one waits for their word."""
+    outdated = (old.id,) if old and not old.pinned else ()
+    draft = replace(draft_rule(checked_text(clip(text, 2_000)), said[-1]), tags=(rules.DISTILLED,), supersedes=outdated)
+    saved = save_rule(call.store, draft, said, proposed=True)
+    call.runtime.changed()
+    return draft.id if saved and saved.id == draft.id else None

@@ -1,6 +1,6 @@
 """Forgetting: by id, or all of a session, a project or a filter."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -11,7 +11,7 @@ from plugin_core.operations.call import Call
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, described, paging
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import Item, Message, Note
-from plugin_core.store import queries
+from plugin_core.store import queries, rules
 from plugin_core.store.erase import erase, second_versions
 from plugin_core.store.links import edges_of
 from plugin_core.store.standing import prompts_answered
@@ -88,7 +88,14 @@ def _with_copies(call: Call, items: list[Item]) -> list[Item]:
     """A note and the messages that it was made from say the same, so neither goes without the other."""
     found = {item.id: item for item in items}
     sourcing = [edge for edge in edges_of(call.catalog, found) if edge.relation == "source"]
-    related = {id for edge in sourcing for id in (edge.source, edge.target)}
+    ends = {
+        item.id: item for item in call.catalog.with_ids(id for edge in sourcing for id in (edge.source, edge.target))
+    }
+    related = set()
+    for note, source in ((ends[edge.source], ends[edge.target]) for edge in sourcing):
+        is_evidence = isinstance(note, Note) and not rules.is_copy_of(note, source)
+        if not is_evidence or (source.id in found and _falls_with(call, note, found)):
+            related |= {note.id, source.id}
     sessions = {(item.host, item.session) for item in call.catalog.with_ids(related) if item.session}
     said = [message.id for session in sessions for message in call.catalog.session(*session)]
     related |= {reply for reply, prompt in prompts_answered(call.catalog, said).items() if prompt in related}
@@ -100,6 +107,14 @@ def _with_copies(call: Call, items: list[Item]) -> list[Item]:
         *_other_versions(call, list(found.values())),
     ]
     return list((found | {item.id: item for item in repeats if call.sees(item.project)}).values())
+
+
+def _falls_with(call: Call, rule: Item, forgotten: Container[str]) -> bool:
+    """A rule goes with the last of its evidence, or with the only messages that hold some of its words."""
+    sources = call.catalog.with_ids(rule.sources if isinstance(rule, Note) else ())
+    kept = {term for source in sources if source.id not in forgotten for term in terms_of(source.text)}
+    lost = {term for source in sources if source.id in forgotten for term in terms_of(source.text)} - kept
+    return not kept or any(weight_of(term) > 0.25 for term in lost.intersection(terms_of(rule.text)))
 
 
 def _retellings(call: Call, items: list[Item]) -> list[Message]:

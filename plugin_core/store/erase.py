@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from plugin_core.records import Item, Message, Note
+from plugin_core.store import rules
 from plugin_core.store.links import edges_of
 from plugin_core.store.standing import successors_of
 from plugin_core.store.store import Store
@@ -21,8 +22,10 @@ def erase(store: Store, items: Sequence[Item], bans: Sequence[str] = ()) -> None
         by_name = {id for id in ids if id[0] == "n" and id == notes.id_from_name(store.catalog.file_of(id) or "")}
         _detach_copies(store, doomed, ids)
         _close_gaps_in_corrections(store, doomed, ids)
+        _drop_evidence(store, ids)
         origins = [item.origin for item in items if isinstance(item, Message)]
-        store.tombstones.add([*(ids - by_name), *origins, *bans])
+        spent = [ban for note in doomed for ban in rules.bans_for(note)]
+        store.tombstones.add([*(ids - by_name), *origins, *bans, *spent])
         store.tombstones.add_for_sync(by_name)
         store.purge_forgotten(ids)
 
@@ -52,6 +55,18 @@ def _detach_copies(store: Store, doomed: list[Note], ids: set[str]) -> None:
     for name in store.catalog.files_of(note.id for note in doomed):
         for id in set(store.catalog.ids_in(name)) - ids:
             store.edit_note(id, {"id": id})
+
+
+def _drop_evidence(store: Store, ids: set[str]) -> None:
+    """A rule that was said at other times too outlasts the message."""
+    citing = {edge.source for edge in edges_of(store.catalog, ids) if edge.relation == "source"} - ids
+    for note in store.catalog.with_ids(citing):
+        if (
+            isinstance(note, Note)
+            and note.kind == rules.KIND
+            and (left := [id for id in note.sources if id not in ids])
+        ):
+            store.edit_note(note.id, {"sources": left})
 
 
 def _close_gaps_in_corrections(store: Store, doomed: list[Note], ids: set[str]) -> None:

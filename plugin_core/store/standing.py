@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plugin_core.records import Item, Message, Note, Status, is_note_id, undone_mark
+from plugin_core.store import rules
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 from plugin_core.store.links import edges_of
 from plugin_core.util.times import now
@@ -29,7 +30,11 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
     prompts = prompts_answered(catalog, [item.id for item in items])
     edges = edges_of(catalog, [*(item.id for item in items), *prompts.values()])
     made_from = {edge.target: edge.source for edge in edges if edge.relation == "source"}
-    notes = {note.id: note for note in catalog.with_ids(made_from.values())}
+    notes = {note.id: note for note in catalog.with_ids(made_from.values()) if isinstance(note, Note)}
+    ruling = [source for source, id in made_from.items() if id in notes and notes[id].kind == rules.KIND]
+    for source in catalog.with_ids(ruling) if ruling else ():
+        if not rules.stands_for(notes[made_from[source.id]], source):
+            del made_from[source.id]
     edges += edges_of(catalog, notes)
     successors = {edge.target: edge.source for edge in edges if edge.relation == "supersedes"}
     successors |= {edge.source: edge.target for edge in edges if edge.relation == "superseded_by"}
@@ -88,9 +93,8 @@ def _undone(catalog: Catalog, items: Sequence[Item]) -> set[str]:
 
     def is_undone(item: Item) -> bool:
         if isinstance(item, Note):
-            return any(
-                isinstance(source, Message) and is_undone(source) for source in catalog.with_ids(item.sources[:1])
-            )
+            sources = catalog.with_ids(item.sources if item.kind == rules.KIND else item.sources[:1])
+            return bool(sources) and all(isinstance(source, Message) and is_undone(source) for source in sources)
         # A reply that came with a hook, ahead of its row, has no id of the host's. It goes with its prompt.
         prompt = f"""session_key = (SELECT session_key FROM items WHERE id = ?1) AND role = 'user'
                      AND {IN_ORDER} <= (SELECT {IN_ORDER} FROM items WHERE id = ?1) ORDER BY {IN_ORDER} DESC LIMIT 1"""

@@ -111,6 +111,7 @@ def read(vault: Vault, name: str) -> tuple[Note, list[str]]:
         attachments=_listed(fields.get("attachments"), _identifier),
         location=exact("location"),
         sessions=_listed(fields.get("sessions"), _identifier),
+        folder=exact("folder").removeprefix("./").strip("/"),
     )
     return note, problems
 

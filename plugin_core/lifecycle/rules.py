@@ -1,0 +1,84 @@
+"""The person's rules, as every brief, checkpoint and subagent gets them."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from plugin_core.envelope import RULES_HEADING, Injection, Line, Section, fit, indented, note_line
+from plugin_core.language.stance import contradicts, repeats
+from plugin_core.projects import Project, folder_in_repository
+from plugin_core.records import Note, is_global, is_within
+from plugin_core.store import queries, rules
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.standing import current
+from plugin_core.store.state import Context
+from plugin_core.store.store import Store
+from plugin_core.util.text import clip
+
+SUBAGENT_CHARACTERS = 1_500
+_ROOM, _ROOM_BESIDE_PINS = 1_400, 800
+_RULE_CHARACTERS, _PINNED_CHARACTERS = 400, 900
+_MOST_PINNED = 50
+_BEFORE_ALL_ELSE = 1_000.0
+
+
+def rule_section(catalog: Catalog, project: Project, context: Context, room: int = _ROOM) -> Section:
+    """As many as fit in `room`: pinned ones, then those said most often, then the latest."""
+    return _section(catalog, _applying(_holding(catalog, project), context), room)
+
+
+def with_rules(sections: list[Section], catalog: Catalog, project: Project, context: Context) -> list[Section]:
+    """The rules first. The other sections lose what that repeats, and the rules that do not apply here."""
+    holding = _holding(catalog, project)
+    applying = _applying(holding, context)
+    section = _section(catalog, applying, _ROOM)
+    left_out = {rule.id for rule in holding if rule not in applying} | {line.quoted[0] for line in section.lines}
+    return [
+        section,
+        *(replace(each, lines=[line for line in each.lines if left_out.isdisjoint(line.quoted)]) for each in sections),
+    ]
+
+
+def subagent_context(store: Store, project: Project, context: Context) -> Injection:
+    """Rules and pinned notes. `context` is that of the session which starts the subagent."""
+    catalog = store.catalog
+    notes = queries.notes_for_brief(catalog, project.scope, (), _MOST_PINNED)
+    holding = current(catalog, notes) - {rule.id for rule in rules.rules_among(catalog, notes)}
+    pinned = [Line(note_line(note, _RULE_CHARACTERS), quoted=(note.id,)) for note in notes if note.id in holding]
+    section = rule_section(catalog, project, context, _ROOM_BESIDE_PINS if pinned else _ROOM)
+    return fit([section, Section("Pinned", pinned)], SUBAGENT_CHARACTERS)
+
+
+def strongest_first(notes: list[Note]) -> list[Note]:
+    return sorted(notes, key=lambda note: (note.pinned, max(len(note.sources), 1), note.time), reverse=True)
+
+
+def _holding(catalog: Catalog, project: Project) -> list[Note]:
+    notes = rules.rules_among(catalog, rules.preferences(catalog, project.scope))
+    holding = current(catalog, notes)
+    return strongest_first([note for note in notes if note.id in holding])
+
+
+def _applying(holding: list[Note], context: Context) -> list[Note]:
+    """A session above a rule's folder may come to work in it. A project's own rule overrules a global one."""
+    here = folder_in_repository(Path(context.folder)) if os.path.isabs(context.folder) else ""
+    own = [rule.text for rule in holding if not (is_global(rule.project) or rule.folder)]
+
+    def is_overruled(rule: Note) -> bool:
+        return is_global(rule.project) and any(repeats(rule.text, text) or contradicts(rule.text, text) for text in own)
+
+    near = (rule for rule in holding if is_within(here, rule.folder) or is_within(rule.folder, here))
+    return [rule for rule in near if not is_overruled(rule)]
+
+
+def _section(catalog: Catalog, applying: list[Note], room: int) -> Section:
+    lines = []
+    for rule in applying:
+        where = f"Only in {rule.folder}: " if rule.folder else ""
+        whole = f"[{rule.id}] {indented(where + (f'{rule.title}: ' if rule.title else '') + rule.text)}"
+        text = clip(whole, _PINNED_CHARACTERS if rule.pinned else _RULE_CHARACTERS)
+        if len(text) < room:
+            room -= len(text) + 1
+            told = (source.id for source in catalog.with_ids(rule.sources) if rules.stands_for(rule, source))
+            lines.append(Line(text, (rule.id, *told) if text == whole else (), (rule.id,)))
+    return Section(RULES_HEADING, lines, weight=_BEFORE_ALL_ELSE)
