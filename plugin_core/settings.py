@@ -4,7 +4,8 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,8 @@ from plugin_core.util.saved_text import decode
 T = TypeVar("T")
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+# A regular expression may start with a bracket too, as in "[Nn]ote that".
+_LIST = re.compile(r"""\[\s*(?:"|'.*'\s*\]$|[\d\s,]*\]$)""")
 
 
 def _setting(default: T, meaning: str) -> T:
@@ -89,6 +92,7 @@ class Settings:
 
 
 MEANINGS: dict[str, str] = {each.name: each.metadata["meaning"] for each in fields(Settings) if each.metadata}
+_PROJECT_SETTINGS = [each.name for each in fields(ProjectSettings)]
 
 
 def load_settings(home: Home, environment: Mapping[str, str]) -> Settings:
@@ -109,22 +113,59 @@ def load_settings(home: Home, environment: Mapping[str, str]) -> Settings:
     return Settings(**values, projects=projects, origins=origins, warnings=tuple(warnings))
 
 
-def save_setting(home: Home, name: str, value: str | bool, project: str | None = None) -> None:
+def parse_setting(name: str, text: str, for_project: bool = False) -> Any:
+    """What someone typed for a setting, as the value that config.toml should hold."""
+    known = _PROJECT_SETTINGS if for_project else list(MEANINGS)
+    if (name := _plain(name)) not in known:
+        place = f"A project takes only {', '.join(known)}, and" if for_project else "holdover"
+        raise HoldoverError(f"{place} has no setting named {name}.{_guess(name, known)}")
+    value = _checked(name, text, getattr(ProjectSettings if for_project else Settings, name), "config.toml")
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return list(value) if isinstance(value, tuple) else value
+
+
+def save_setting(home: Home, name: str, value: Any, project: str | None = None) -> None:
     """Change one value in config.toml and keep the rest as the user wrote it."""
     import tomlkit
 
-    _read_config(home.config)
-    saved = decode(home.config.read_bytes() if home.config.exists() else b"")
+    with _editing(home.config) as table:
+        if project is not None:
+            table = table.setdefault(_as_spelled("projects", table), tomlkit.table(is_super_table=True))
+            table = table.setdefault(project, {})
+        table[_as_spelled(name, table)] = value
+
+
+def remove_setting(home: Home, name: str, project: str | None = None) -> bool:
+    """Whether it was there. A name that is no setting can be removed too, since that is how a typo is cleared."""
+    with _editing(home.config) as table:
+        if project is not None:
+            table = table.get(_as_spelled("projects", table), {}).get(project, {})
+        if (key := _as_spelled(name, table)) in table and not isinstance(table[key], dict):
+            del table[key]
+            return True
+    if _plain(name) not in (known := list(MEANINGS) if project is None else _PROJECT_SETTINGS):
+        raise HoldoverError(f"There is no setting named {name}.{_guess(name, known)}")
+    return False
+
+
+@contextmanager
+def _editing(path: Path) -> Iterator[Any]:
+    """The file as a tomlkit document, which is written back if it has changed."""
+    import tomlkit
+
+    _project_tables(_read_config(path).get("projects", {}), path)
+    saved = decode(path.read_bytes() if path.exists() else b"")
     document = tomlkit.parse(saved.text)
-    table: Any = document
-    if project is not None:
-        table = table.setdefault(_as_spelled("projects", table), tomlkit.table(is_super_table=True))
-        table = table.setdefault(project, {})
-    table[_as_spelled(name, table)] = value
+    yield document
+    if (text := tomlkit.dumps(document)) == saved.text:
+        return
     try:
-        replace_file(home.config, saved.rewritten(tomlkit.dumps(document)))
-    except HoldoverError as error:
-        raise HoldoverError(f"Cannot change {home.config}. {error}") from error
+        if tomllib.loads(text) != document.unwrap():  # tomlkit can misplace a table among dotted keys.
+            raise HoldoverError("Its layout would change other settings too, so edit it by hand.")
+        replace_file(path, saved.rewritten(text))
+    except (HoldoverError, tomllib.TOMLDecodeError) as error:
+        raise HoldoverError(f"Cannot change {path}. {error}") from error
 
 
 def commented_config() -> str:
@@ -165,28 +206,34 @@ def _with_plain_keys(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_spelled(name: str, table: Mapping[str, Any]) -> str:
-    return next((key for key in table if _plain(key) == name), name)
+    return next((key for key in table if _plain(key) == _plain(name)), _plain(name))
+
+
+def _project_tables(tables: Any, path: Path) -> dict[str, dict[str, Any]]:
+    if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        raise HoldoverError(f"In {path}, each project needs a table of its own, named as `holdover config` shows it.")
+    return tables
 
 
 def _project_settings(tables: Any, path: Path, warnings: list[str]) -> dict[str, ProjectSettings]:
-    if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
-        raise HoldoverError(f"In {path}, each project needs a table of its own, named as `holdover config` shows it.")
-    known = [field.name for field in fields(ProjectSettings)]
     projects = {}
-    for project, table in tables.items():
+    for project, table in _project_tables(tables, path).items():
         values = {}
         for name, value in _with_plain_keys(table).items():
-            if name in known:
+            if name in _PROJECT_SETTINGS:
                 values[name] = _checked(name, value, getattr(ProjectSettings, name), path)
             else:
-                warnings.append(_unknown(name, known, f'[projects."{project}"] in {path}'))
+                warnings.append(_unknown(name, _PROJECT_SETTINGS, f'[projects."{project}"] in {path}'))
         projects[project] = ProjectSettings(**values)
     return projects
 
 
 def _unknown(name: str, known: list[str], place: object) -> str:
-    guess = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(name, known, 1))
-    return f"{place} has no setting named {name}, so it is ignored.{guess}"
+    return f"{place} has no setting named {name}, so it is ignored.{_guess(name, known)}"
+
+
+def _guess(name: str, known: list[str]) -> str:
+    return "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(name, known, 1))
 
 
 def _checked(name: str, value: Any, default: Any, origin: object) -> Any:
@@ -212,7 +259,7 @@ def _converted(value: Any, default: Any) -> Any:
         return float(value)
     if isinstance(default, tuple):
         if isinstance(value, str):
-            value = tomllib.loads(f"list = {value}")["list"] if value.startswith('["') or value == "[]" else [value]
+            value = tomllib.loads(f"list = {value}")["list"] if _LIST.match(value) else [value]
         if not isinstance(value, list) or not all(isinstance(element, str | int) for element in value):
             raise ValueError('use a list such as ["one", "two"]')
         return tuple(str(element) for element in value)

@@ -49,12 +49,13 @@ def _commands(group: Any = None, prefix: str = "") -> Iterator[str]:
 
     group = group or typer.main.get_command(app)
     for name, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from _commands(command, f"{prefix}{name} ")
-        else:
+        is_group = hasattr(command, "commands")
+        if not is_group or command.invoke_without_command:
             usage = " ".join([prefix + name, *map(_usage, command.params)])
             purpose = " ".join((command.help or "").partition("\n\n")[0].split())
             yield f"| `{usage}` | {purpose} |"
+        if is_group:
+            yield from _commands(command, f"{prefix}{name} ")
 
 
 def _usage(parameter: Any) -> str:

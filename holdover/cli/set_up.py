@@ -1,6 +1,5 @@
-"""doctor, config, pause and unpause."""
+"""doctor, pause and unpause."""
 
-import json
 import os
 from dataclasses import asdict
 from enum import StrEnum
@@ -10,14 +9,11 @@ import typer
 
 from holdover import doctor as checkup
 from holdover.cli.output import Json, ago, print_json, say, warn
-from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.projects import project_at
-from plugin_core.settings import MEANINGS, commented_config, load_settings, save_setting
+from plugin_core.settings import load_settings, save_setting
 from plugin_core.store.state import State
-from plugin_core.util.files import replace_file
-from plugin_core.util.text import clip
 from plugin_core.util.times import iso
 
 _STYLES = {"ok": "", "note": "yellow", "problem": "red"}
@@ -31,40 +27,6 @@ class Switch(StrEnum):
 
 Only = Annotated[Switch | None, typer.Argument(help="Just one of the two. Default: both.")]
 Here = Annotated[bool, typer.Option("--here", help="Only for this folder's project.")]
-
-
-def config(
-    init: Annotated[bool, typer.Option("--init", help="Write a config.toml that explains every setting.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Show each setting's value, and where it comes from.
-
-    \b
-    holdover config --init
-    """
-    home = Home.locate()
-    if init:
-        if home.config.exists():
-            raise HoldoverError(f"{home.config} exists already. Edit it, or move it away first.")
-        replace_file(home.config, commented_config().encode())
-        if not as_json:
-            say(f"Wrote {home.config}.")
-            return
-    settings = load_settings(home, os.environ)
-    values = {name: {"value": getattr(settings, name), "origin": settings.origins[name]} for name in MEANINGS}
-    values["token"]["value"] = settings.token and "(hidden)"
-    projects = {name: asdict(table) for name, table in settings.projects.items()}
-    here = project_at(os.getcwd(), settings).name
-    for warning in settings.warnings:
-        warn(warning)
-    if as_json:
-        print_json({"file": str(home.config), "project": here, "settings": values, "projects": projects})
-        return
-    say(f"File: {home.config}\nThis folder's project: {here}\n", "dim")
-    for name, each in values.items():
-        say(f"{name:<20} {clip(json.dumps(each['value']).removesuffix('.0'), 44):<44} {each['origin']}")
-    for name, table in projects.items():
-        say(f"\n[projects.{json.dumps(name)}] {json.dumps(table)}")
 
 
 def pause(only: Only = None, here: Here = False) -> None:

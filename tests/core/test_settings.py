@@ -1,10 +1,13 @@
 """config.toml, the environment, and `holdover config`."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
+from typer.testing import CliRunner
 
+from holdover.cli import app
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.settings import MEANINGS, Settings, save_setting
@@ -78,3 +81,88 @@ def test_the_vault_can_live_anywhere(core, home):
     Conversation(core).exchange("Remember that prices are in cents.")
     assert {path.suffix for path in (home / "Obsidian" / "memory").glob("*/**/*.*")} == {".md", ".jsonl"}
     assert not core.vault.exists()
+
+
+@pytest.fixture
+def config(core):
+    """Runs `holdover config` in this process."""
+    return lambda *arguments: CliRunner().invoke(app, ["config", *map(str, arguments)], catch_exceptions=False).output
+
+
+MINE = '# Mine.\nIdle-Seconds = 9 # Short.\n\n# The shop.\n[projects."github.com/acme/shop"]\ncapture = true\n'
+
+
+def test_set_and_unset_keep_the_rest_of_the_file(config, core):
+    core.configure(MINE)
+    config("set", "idle_seconds", "600")
+    config("set", "recall", "off", "--project", "github.com/acme/shop")
+    assert (core.root / "config.toml").read_text() == MINE.replace("= 9", "= 600") + "recall = false\n"
+
+    config("set", "Gateway-Users", "[42, 43]")
+    config("set", "llm", 'openai:a"\ncapture = false')
+    config("set", "aliases", "['~/old']", "--project", core.project)
+    settings = core.settings
+    assert (settings.gateway_users, settings.llm, settings.capture) == (
+        ("42", "43"),
+        'openai:a"\ncapture = false',
+        True,
+    )
+    assert settings.projects[str(core.project)].aliases == ("~/old",)
+
+    for name in ("gateway_users", "llm", "idle-seconds"):
+        assert "Removed" in config("unset", name)
+    assert "Removed" in config("unset", "recall", "--project", "github.com/acme/shop")
+    assert "is not set" in config("unset", "llm")
+    assert set(core.settings.origins.values()) == {"default"} and core.settings.projects["github.com/acme/shop"].recall
+    assert re.findall("#.*", (core.root / "config.toml").read_text()) == ["# Mine.", "# The shop."]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("set captur false", "Did you mean capture"),
+        ("set capture maybe", "true or false"),
+        ("set remember_patterns (", "remember_patterns"),
+        ("set model none --project shop", "takes only capture"),
+        ("unset projects", "no setting named"),
+    ],
+)
+def test_a_wrong_name_or_value_changes_nothing(arguments, complaint, config, core):
+    core.configure(MINE)
+    with pytest.raises(HoldoverError, match=complaint):
+        config(*arguments.split())
+    assert (core.root / "config.toml").read_text() == MINE
+
+
+@pytest.mark.parametrize(
+    "text", ["projects.shop.recall = false\nllm = 'x'\n", "projects = {shop = {recall = false}}\n"]
+)
+def test_other_ways_to_write_a_table_are_changed_rightly_or_not_at_all(text, config, core):
+    core.configure(text)
+    expected = core.settings
+    with suppress(HoldoverError):
+        config("set", "recall", "false", "--project", "till")
+        expected = replace(expected, projects=dict.fromkeys(("shop", "till"), expected.projects["shop"]))
+    assert core.settings == expected
+
+
+def test_set_and_unset_mend_a_file_and_say_what_else_matters(config, core, monkeypatch):
+    core.configure('capture = "maybe"\nidle_seconds = -1\ncaptur = false\n')
+    assert "not negative" in config("set", "capture", "true")
+    config("unset", "idle_seconds")
+    config("unset", "captur")
+    assert (core.root / "config.toml").read_text() == "capture = true\n"
+
+    assert "Nothing was moved" in config("set", "vault", "~/notes")
+    monkeypatch.setenv("HOLDOVER_TOKEN", "other")
+    said = config("set", "token", "marzipan")
+    assert "HOLDOVER_TOKEN is set" in said and "marzipan" not in said
+
+
+def test_what_is_said_while_capture_is_set_off_stays_out(config, core):
+    config("set", "capture", "false")
+    Conversation(core).user("The door opens with marzipan.")
+    config("unset", "capture")
+    Conversation(core).user("Prices are in cents.")
+    core.sweep()
+    assert core.texts() == ["Prices are in cents."]
