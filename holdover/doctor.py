@@ -1,10 +1,11 @@
 """What `doctor` looks at."""
 
 import os
+import re
 import sqlite3
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,12 +30,16 @@ from plugin_core.util.text import counted
 from plugin_core.util.times import iso
 from plugin_core.vault.conflicts import original_name
 
+_MOST_LISTED = 3
+
 
 @dataclass(frozen=True)
 class Finding:
     level: Literal["ok", "note", "problem"]
     subject: str
     detail: str
+    files: tuple[str, ...] = ()
+    """All that a summary stands for."""
 
 
 def examine(home: Home) -> list[Finding]:
@@ -124,22 +129,52 @@ def _vault(store: Store) -> Iterator[Finding]:
     counts = queries.counts_by_kind(store.catalog, Filter(("", *store.catalog.projects())))
     messages, notes = counts.pop("message", 0), sum(counts.values())
     yield Finding("ok", "vault", f"{counted(notes, 'note')} and {counted(messages, 'message')} in {store.vault.root}.")
-    for problem in store.mirror.problems():
-        yield Finding("note", "vault", f"{problem}.")
-    yield from _projects_named_in_part(store)
+    yield from _unread_files(store)
+    yield from _notes_out_of_reach(store)
+    yield from _summed_up("conflict", dict(_conflicts(store)), "have two versions")
+    if dormant := Counter(note.dormancy for note in store.catalog.notes() if not note.is_injectable):
+        reasons = "; ".join(f"{count:,} since {reason}" for reason, count in dormant.most_common())
+        yield Finding("ok", "vault", f"Searched, and never injected: {counted(dormant.total(), 'note')} ({reasons}).")
+
+
+def _summed_up(subject: str, details: dict[str, str], shared: str) -> Iterator[Finding]:
+    """A line for each file, or if there are many, one for them all."""
+    if len(details) <= _MOST_LISTED:
+        yield from (Finding("note", subject, detail) for detail in details.values())
+    else:
+        summary = f"{len(details):,} files {shared} (--json lists them). The first: {next(iter(details.values()))}"
+        yield Finding("note", subject, summary, tuple(details))
+
+
+def _unread_files(store: Store) -> Iterator[Finding]:
+    alike: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, problem in store.mirror.files_with_problems():
+        without_values = re.sub(r"""['"].*['"]|\d+""", "", problem.partition("; ")[0])
+        alike[without_values][name] = f"{store.vault.root / name}: {problem}."
+    for details in alike.values():
+        yield from _summed_up("vault", details, "have the same fault")
+
+
+def _conflicts(store: Store) -> Iterator[tuple[str, str]]:
+    fix = "Put what you want in the first file, and delete the second."
     for name in store.mirror.conflicts():
         first, second = store.vault.root / original_name(name), store.vault.root / name
-        fix = "Put what you want in the first file, and delete the second."
-        yield Finding("note", "conflict", f"Two machines edited {first}. The other version is {second}. {fix}")
+        yield name, f"Two machines edited {first}. The other version is {second}. {fix}"
 
 
-def _projects_named_in_part(store: Store) -> Iterator[Finding]:
+def _notes_out_of_reach(store: Store) -> Iterator[Finding]:
     """A note whose front matter says `project: shop` reaches no session in github.com/acme/shop."""
     in_use = sorted({session.project for session in queries.sessions(store.catalog)})
+    partial, unknown = {}, {}
     for name, count, file in queries.projects_without_sessions(store.catalog):
+        found = f"No session is in the project {name}, which has {counted(count, 'note')}, such as {file}."
         if meant := [each for each in in_use if ends_with(each, name)]:
-            found = f"No session is in the project {name}, which has {counted(count, 'note')}, such as {file}."
-            yield Finding("note", "vault", f"{found} For recall, write the whole name: {' or '.join(meant)}.")
+            partial[file] = f"{found} For recall, write the whole name: {' or '.join(meant)}."
+        elif name != file and not re.search(r"[/\\]", name):
+            fix = f'If the project is one of your own and no repository, write it as a link: "[[{name}]]".'
+            unknown[file] = f"{found} So no agent is given them unasked. {fix}"
+    yield from _summed_up("vault", partial, "each name a different project in part")
+    yield from _summed_up("vault", unknown, "each name a different project that has no session")
 
 
 def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:

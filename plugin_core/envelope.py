@@ -4,7 +4,15 @@ import re
 from dataclasses import dataclass
 
 from plugin_core.language.failures import error_lines
-from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS, Item, Message, Note, is_global
+from plugin_core.records import (
+    MAX_COMMAND_CHARACTERS,
+    MAX_MESSAGE_CHARACTERS,
+    Item,
+    Message,
+    Note,
+    is_global,
+    properties_line,
+)
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.text import clip, one_line, printable
 from plugin_core.util.times import day
@@ -95,7 +103,10 @@ def _where(item: Item) -> str:
 
 def note_line(note: Note, limit: int, text: str | None = None) -> str:
     heading = f"{note.title}: " if note.title else ""
-    return clip(f"{label(note)} {indented(heading + (text or note.text or note.summary))}", limit)
+    text = text or note.text or note.summary
+    properties = clip(properties_line(note.properties), max(limit - len(text) - len(heading) - 60, limit // 4))
+    body = "\n".join(filter(None, (properties, text)))
+    return clip(f"{label(note)} {indented(heading + body)}", limit)
 
 
 def indented(text: str) -> str:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -89,12 +90,25 @@ class Note:
     """A thread's sessions, each as "host:session"."""
     folder: str = ""
     """From the top of the repository: the folder that a rule is limited to, or that another note was said in."""
+    properties: tuple[tuple[str, str], ...] = ()
+    """Its owner's own front matter: each a name and a value."""
+    dormancy: str = ""
+    """Why only a search gives it: it is a template, is finished with, or has nothing to say."""
+
+    @property
+    def is_injectable(self) -> bool:
+        """Whether an agent may be given it unasked."""
+        return not self.dormancy
 
     def is_built_into(self, host: str) -> bool:
         return bool(self.imported_from) and self.host == host
 
 
 Item = Message | Note
+
+
+def properties_line(properties: Iterable[Sequence[str]]) -> str:
+    return "; ".join(f"{name}: {value}" for name, value in properties)
 
 
 def is_global(project: str) -> bool:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from plugin_core.language.terms import terms_of
+from plugin_core.records import properties_line
 from plugin_core.util.text import counted, printable
 from plugin_core.util.times import day, parse_time
 
@@ -68,7 +69,11 @@ def show_item(item: dict[str, Any], text: str, query: str = "") -> None:
     if item["status"] != "current":
         heading.append(printable(f"  {item['status']} by {item['superseded_by'] or ''}").removesuffix(" by "), "yellow")
 
-    titled = f"{item['title']}\n{text}" if item.get("title") else text
+    properties = properties_line(item.get("properties", {}).items())
+    repeats_them = (
+        properties and not item["text"] and properties.startswith(text.removesuffix("…"))
+    )  # As a summary does.
+    titled = "\n".join(filter(None, (item.get("title"), properties, "" if repeats_them else text)))
     body = Text("\n".join(f"  {line}" for line in printable(titled).splitlines()))
     if wanted := set(terms_of(query)):
         for word in re.finditer(r"\w+", body.plain):

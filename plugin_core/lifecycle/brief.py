@@ -19,7 +19,7 @@ _MOST_NOTES = 200
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
     notes = queries.notes_for_brief(catalog, project.scope, ("preference", "decision", "task"), _MOST_NOTES)
     holding = current(catalog, notes)
-    notes = [note for note in notes if note.id in holding and not note.is_built_into(host)]
+    notes = [note for note in notes if note.id in holding and note.is_injectable and not note.is_built_into(host)]
 
     def of_kind(kind: str) -> list[Line]:
         return [_line(note, _NOTE_CHARACTERS) for note in notes if note.kind == kind and not note.pinned]

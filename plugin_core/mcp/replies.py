@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from plugin_core.envelope import indented, wrap
+from plugin_core.records import properties_line
 from plugin_core.util.text import clip, clip_middle, counted, one_line
 
 Data = dict[str, Any]
@@ -49,10 +50,14 @@ def item(result: Data, offset: int | None) -> str:
     start, text = (offset or 0) * _READ_CHARACTERS, result["text"]
     details = {
         name: result[name]
-        for name in ("tags", "valid_from", "valid_until", "location", "attachments")
+        for name in ("properties", "tags", "valid_from", "valid_until", "location", "attachments")
         if result.get(name)
     }
-    lines = [label(result), *([json.dumps(details)] if details else []), *map(_edge_line, result["links"])]
+    lines = [
+        label(result),
+        *([json.dumps(details, ensure_ascii=False)] if details else []),
+        *map(_edge_line, result["links"]),
+    ]
     body = wrap("\n".join([*lines, "", text[start : start + _READ_CHARACTERS]]))
     more = start + _READ_CHARACTERS < len(text)
     return f"has_more=true; for the next part, offset={(offset or 0) + 1}\n{body}" if more else body
@@ -91,7 +96,10 @@ def _summary_line(item: Data) -> str:
     """A note's summary. For a message or a document, the part that matched."""
     matched = item["kind"] in ("message", "document") and item.get("match")
     text = matched or (item["text"] if len(item["text"]) <= _LISTED_CHARACTERS else item["summary"])
-    return f"{label(item)} {clip(one_line(text), _LISTED_CHARACTERS)}"
+    properties = clip(properties_line(item.get("properties", {}).items()), _LISTED_CHARACTERS)
+    return " ".join(
+        filter(None, (label(item), clip(one_line(text), _LISTED_CHARACTERS), properties and f"({properties})"))
+    )
 
 
 def _edge_line(edge: Data) -> str:

@@ -5,7 +5,7 @@ from typing import TypedDict, cast
 
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Data
-from plugin_core.records import Item, Message, Note, Status
+from plugin_core.records import Item, Message, Note, Status, properties_line
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import Standing, standings
 from plugin_core.util.text import clip, clip_middle, one_line
@@ -52,7 +52,8 @@ def paging(total: int, limit: int, offset: int) -> Page:
 def summary_of(item: Item) -> str:
     """A note's own one line, or else the start of its text."""
     given = item.summary if isinstance(item, Note) else ""
-    return given or clip(one_line(item.text[: _SUMMARY_CHARACTERS * 4]), _SUMMARY_CHARACTERS)
+    text = item.text or (properties_line(item.properties) if isinstance(item, Note) else "")
+    return given or clip(one_line(text[: _SUMMARY_CHARACTERS * 4]), _SUMMARY_CHARACTERS)
 
 
 def _describe(item: Item, standing: Standing) -> Data:
@@ -77,6 +78,7 @@ def _describe(item: Item, standing: Standing) -> Data:
     return shared | {
         "title": item.title or None,
         "tags": list(item.tags),
+        "properties": dict(item.properties),
         "pinned": item.pinned,
         "sources": list(item.sources),
         "valid_from": None if item.valid_from is None else iso(item.valid_from),

@@ -1,5 +1,6 @@
 """Explicit search. Unlike recall on a prompt it has no gate: whoever asks gets the best that there is."""
 
+from dataclasses import replace
 from typing import Unpack
 
 from plugin_core.errors import HoldoverError
@@ -10,6 +11,7 @@ from plugin_core.recall.pipeline import searchable
 from plugin_core.search.candidates import Candidate
 from plugin_core.search.query import Query
 from plugin_core.search.ranking import rerank
+from plugin_core.store.queries import peoples_own_projects
 
 _FAINTEST_SIMILARITY = 0.2
 _OUTDATED_SHARE = 0.6
@@ -50,6 +52,9 @@ def recall(
     engine.await_texts(_BACKLOG_SECONDS)
 
     project, filter = call.project(filters.get("project")), filter_for(call, filters)
+    if not filters.get("project"):
+        own = [name for name in peoples_own_projects(call.catalog) if call.sees(name)]
+        filter = replace(filter, projects=(*filter.projects, *own))
     narrow = filter.tags or filter.session
     breadth = _WIDEST if narrow else min(max(Query.breadth, 2 * (offset + limit)), _WIDEST)
     best = _best_chunk_of_each(engine.search(Query(text, filter, project.scope, breadth)).candidates)

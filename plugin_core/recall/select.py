@@ -83,6 +83,8 @@ def _eligible(
             correction = _latest_correction(catalog, item.id)
             if correction and correction.project in scope.projects and not _host_has(correction, context):
                 found.append((each.standing_in_for(correction), correction))
+        elif isinstance(item, Note) and not item.is_injectable:
+            withheld[item.id] = item.dormancy
         elif _host_has(item, context):
             withheld[item.id] = "the agent has it already"
         elif item.id in noted:
@@ -94,7 +96,7 @@ def _eligible(
 
 def _latest_correction(catalog: Catalog, id: str) -> Note | None:
     latest = successors_of(catalog, id)[-1:]
-    return latest[0] if current(catalog, latest) else None
+    return latest[0] if current(catalog, latest) and latest[0].is_injectable else None
 
 
 def _host_has(item: Item, context: Context) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from plugin_core.language.commentary import TELLING_ROLES, commentary_in
 from plugin_core.language.terms import terms_of
-from plugin_core.records import SPOKEN_ROLES, Item, Message, Note
+from plugin_core.records import SPOKEN_ROLES, Item, Message, Note, properties_line
 from plugin_core.store.database import Database
 from plugin_core.vault.links import link_name
 
@@ -59,6 +59,11 @@ _VERSION_3 = """
 ALTER TABLE items ADD COLUMN is_commentary INTEGER NOT NULL DEFAULT 0;
 UPDATE files SET stamp = 'unread', position = '' WHERE name GLOB 'history/*'
 """
+# Notes may be in `history/` too, and are read again for their properties.
+_VERSION_4 = """
+CREATE INDEX note_files ON files (name, stamp) WHERE name NOT LIKE '%.jsonl';
+UPDATE files SET stamp = 'unread' WHERE name NOT LIKE '%.jsonl'
+"""
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
 
 PLACES_PER_SESSION = 2**24
@@ -79,7 +84,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 class Catalog:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3), _PRAGMAS)
+        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4), _PRAGMAS)
 
     def items(self, condition: str, *values: Any) -> list[Item]:
         """This and the next two take SQL, so only this package calls them with a condition."""
@@ -239,6 +244,8 @@ class Catalog:
 
         for number, (start, stop) in enumerate(spans):
             terms = [] if role == "undone" else terms_of(f"{heading_of(item)} {item.text[start:stop]}")
+            if isinstance(item, Note) and not start:
+                terms = [*terms, *terms_of(properties_line(item.properties))]
             counts.update({ALL_CHUNKS, *terms})
             sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?) RETURNING key"
             chunk = self.db.value(sql, key, place and place + number, start, stop, " ".join(terms))
@@ -295,7 +302,7 @@ def _revived(kind: str, record: str) -> Item:
     if kind == Message.kind:
         return Message(**fields)
     fields.update({name: tuple(value) for name, value in fields.items() if isinstance(value, list)})
-    return Note(**fields | {"links": tuple(map(tuple, fields["links"]))})
+    return Note(**fields | {name: tuple(map(tuple, fields.get(name, ()))) for name in ("links", "properties")})
 
 
 def chunk_spans(text: str) -> Iterator[tuple[int, int]]:

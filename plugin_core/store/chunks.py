@@ -5,9 +5,11 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+from plugin_core.records import properties_line
 from plugin_core.store.catalog import ALL_CHUNKS, CHUNK_CHARACTERS, EMBEDDED_FIRST, IN_LIST, Catalog
 
 _LEAD_IN = 200
+_PROPERTIES = 400
 _CHUNKS = "chunks JOIN items ON items.key = item"
 _INDEX_ROW = f"SELECT chunks.key, project, host, kind, items.time, terms FROM {_CHUNKS}"
 _CANDIDATE = f"""
@@ -15,7 +17,8 @@ SELECT chunks.key, id, kind, role, speaker, project, host, time, place, start, s
 """
 _PASSAGE = """
 SELECT chunks.key, place, substr(json_extract(record, '$.text'), start + 1, stop - start), speaker,
-       json_extract(record, '$.title') FROM chunks JOIN items ON items.key = item
+       json_extract(record, '$.title'), iif(start, NULL, json_extract(record, '$.properties'))
+FROM chunks JOIN items ON items.key = item
 """
 
 
@@ -25,10 +28,12 @@ def passages(catalog: Catalog, keys: Sequence[int]) -> dict[int, str]:
     places = json.dumps([place - 1 for _, place, *_ in rows if place])
     before = {place + 1: text for _, place, text, *_ in catalog.db.rows(f"{_PASSAGE} WHERE place {IN_LIST}", places)}
     found = {}
-    for key, place, text, speaker, title in rows:
+    for key, place, text, speaker, title, properties in rows:
         heading = f"{speaker or title}: " if speaker or title else ""
         lead_in = before.get(place, "")[-_LEAD_IN:] if len(text) < CHUNK_CHARACTERS // 2 else ""
-        found[key] = f"{lead_in}\n{heading}{text}".strip()
+        found[key] = (
+            f"{lead_in}\n{heading}{text}\n{properties_line(json.loads(properties or '[]'))[:_PROPERTIES]}".strip()
+        )
     return found
 
 

@@ -15,8 +15,8 @@ from plugin_core.records import Message, Note
 from plugin_core.store.catalog import IN_LIST, Catalog
 from plugin_core.util.jsonl import read_segments
 from plugin_core.util.text import counted
-from plugin_core.vault import conflicts, history, notes
-from plugin_core.vault.layout import Vault, is_in
+from plugin_core.vault import conflicts, history, notes, templates
+from plugin_core.vault.layout import Vault, is_history_path
 from plugin_core.vault.tombstones import Tombstones
 
 
@@ -30,8 +30,8 @@ class Part:
     """Selects its rows in the catalog's table of files."""
 
 
-NOTES = Part("", notes.SUFFIXES, f"name < '{history.FOLDER}/' OR name >= '{history.FOLDER}0'")
-HISTORY = Part(history.FOLDER, (".jsonl",), f"name GLOB '{history.FOLDER}/*'")
+NOTES = Part("", notes.SUFFIXES, "name NOT LIKE '%.jsonl'")
+HISTORY = Part(history.FOLDER, (".jsonl",), f"name GLOB '{history.FOLDER}/*' AND name LIKE '%.jsonl'")
 _DAMAGED = "it has damaged lines, which are passed over"
 _UNRESTORED = "it has lost messages, which cannot be put back"
 
@@ -50,6 +50,19 @@ class Mirror:
         """Whether the catalog has seen all of this vault's history once."""
         return bool(self._catalog.mark("vault") == str(self._vault.root))
 
+    def have_template_settings_changed(self) -> bool:
+        return templates.configured_places(self._vault.root) != self._template_places
+
+    def follow_template_settings(self) -> None:
+        """Obsidian's settings name another folder of templates, so every note is to be read again."""
+        with self._catalog.db.transaction():
+            self._catalog.db.run(f"UPDATE files SET stamp = 'unread' WHERE {NOTES.condition}")
+            self._catalog.set_mark("templates", json.dumps(templates.configured_places(self._vault.root)))
+
+    @property
+    def _template_places(self) -> list[str]:
+        return list(json.loads(self._catalog.mark("templates") or "[]"))
+
     def changes(self, part: Part, most_entries: float = math.inf) -> dict[str, int]:
         """The files that differ from the catalog's copy, in the order to read them, with about how many bytes each."""
         stamps = self._vault.stamps(part.folder, part.suffixes, most_entries)
@@ -67,7 +80,7 @@ class Mirror:
 
     def follow(self, name: str) -> None:
         """Read a file if it has changed. This and the methods that read need the write lock."""
-        if is_in(history.FOLDER, name):
+        if is_history_path(name):
             self.read_history(name)
         elif self._vault.stamp(name) != self._catalog.db.value("SELECT stamp FROM files WHERE name = ?", name):
             self.read_note(name)
@@ -80,7 +93,7 @@ class Mirror:
         with self._catalog.db.transaction():
             self._catalog.db.run("DELETE FROM copies WHERE file = ?", name)
             try:
-                note, problems = notes.read(self._vault, name)
+                note, problems = notes.read(self._vault, name, self._template_places)
                 holder = self._catalog.file_of(note.id)
                 if note.id in self._tombstones.ids():
                     self.returned.add(note.id)
@@ -130,13 +143,16 @@ class Mirror:
                 self._remove_fragments(name)
 
     def problems(self) -> list[str]:
-        """What is wrong with each file that could not be read whole."""
+        return [f"{self._vault.root / name}: {problem}" for name, problem in self.files_with_problems()]
+
+    def files_with_problems(self) -> list[tuple[str, str]]:
+        """Each file that could not be read whole, and what is wrong with it."""
         rows = self._catalog.db.rows("SELECT name, problem FROM files WHERE problem != '' ORDER BY name")
         rows += [(name, "its name is not UTF-8, so it is passed over. Rename it") for name in self._vault.misnamed()]
         rows += [
             (name, "it is only in iCloud, so it is not searched. Download it") for name in self._vault.evicted_files()
         ]
-        return [f"{self._vault.root / name}: {problem}" for name, problem in rows]
+        return rows
 
     def has_unrestored_losses(self) -> bool:
         return bool(self._catalog.db.value("SELECT 1 FROM files WHERE instr(problem, ?)", _UNRESTORED))

@@ -88,7 +88,10 @@ def notes_for_brief(catalog: Catalog, projects: Sequence[str], kinds: Sequence[s
     in_scope = f"SELECT key FROM items WHERE kind != 'message' AND project {IN_LIST}"
     wanted = f"{in_scope} AND kind {IN_LIST} UNION {in_scope} AND json_extract(record, '$.pinned')"
     order = "ORDER BY json_extract(record, '$.pinned') DESC, time DESC, key DESC LIMIT ?"
-    return catalog.notes(f"key IN ({wanted}) {order}", *map(json.dumps, (projects, kinds, projects)), limit)
+    is_awake = "coalesce(json_extract(record, '$.dormancy'), '') = ''"  # Or finished tasks would use up the limit.
+    return catalog.notes(
+        f"key IN ({wanted}) AND {is_awake} {order}", *map(json.dumps, (projects, kinds, projects)), limit
+    )
 
 
 def notes_where(catalog: Catalog, field: str, value: str) -> list[Note]:
@@ -105,6 +108,15 @@ def projects_without_sessions(catalog: Catalog) -> list[tuple[str, int, str]]:
     return catalog.db.rows(
         """SELECT project, count(*), min(file) FROM items WHERE kind != 'message' AND project != ''
            AND project NOT IN (SELECT project FROM sessions) GROUP BY project"""
+    )
+
+
+def peoples_own_projects(catalog: Catalog) -> list[str]:
+    """Names such as "Website relaunch", which people wrote into their notes, and which no session has."""
+    return catalog.db.column(
+        """SELECT DISTINCT project FROM items WHERE kind != 'message' AND project != '' AND NOT instr(project, '/')
+           AND project NOT IN (SELECT project FROM sessions) AND EXISTS (
+               SELECT 1 FROM json_each(record, '$.properties') WHERE json_extract(value, '$[0]') = 'project')"""
     )
 
 

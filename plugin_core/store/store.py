@@ -23,7 +23,7 @@ from plugin_core.util.right_of_way import RightOfWay
 from plugin_core.util.text import counted
 from plugin_core.util.times import now
 from plugin_core.vault import attachments, history, notes
-from plugin_core.vault.layout import FORMAT_FILE, TooManyFiles, Vault, is_in
+from plugin_core.vault.layout import FORMAT_FILE, TooManyFiles, Vault, is_history_path
 from plugin_core.vault.tombstones import Tombstones, ids_for_sync
 
 # What a hook may spend on following changes from outside. The rest is left to the background.
@@ -183,7 +183,7 @@ class Store:
         return not self.mirror.returned or self._erase_if_little()
 
     def rebuild_vault(self, apart_from: Container[str] = ()) -> None:
-        """Write a lost vault again from the catalog, which lacks attachments and people's own front matter."""
+        """Write a lost vault again from the catalog, which lacks attachments and the layout of front matter."""
         with self.locked():
             self.vault.create()
             for note in self.catalog.notes():
@@ -196,6 +196,9 @@ class Store:
         if self.vault.is_absent:
             return
         self._erase_if_needed()  # While the catalog still has the items, so that the index's copies are erased too.
+        if part is NOTES and self.mirror.have_template_settings_changed():
+            with self.locked():
+                self.mirror.follow_template_settings()
         changes = list(self.mirror.changes(part))
         try:
             for number, name in enumerate(changes):
@@ -211,6 +214,9 @@ class Store:
         self._erase_if_needed()
 
     def _follow_if_little(self, part: Part) -> bool:
+        if part is NOTES and self.mirror.have_template_settings_changed():
+            with self.locked(_GLANCE_LOCK_SECONDS):
+                self.mirror.follow_template_settings()
         changes = self.mirror.changes(part, _GLANCE_ENTRIES)
         if len(changes) > _GLANCE_FILES or sum(changes.values()) > _GLANCE_BYTES:
             return False
@@ -259,7 +265,7 @@ class Store:
         if not files:
             return
         self.vault.prepare_to_write()
-        note_files = [name for name in files if not is_in(history.FOLDER, name)]
+        note_files = [name for name in files if not is_history_path(name)]
         items = self.catalog.with_ids(ids.union(*map(self.catalog.ids_in, note_files)))
         # The catalog is changed last, so that after a crash it still knows which files are to be cleaned.
         for name in files:

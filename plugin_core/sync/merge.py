@@ -7,7 +7,7 @@ from plugin_core.sync.repository import Files, Repository
 from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.jsonl import parse_row
 from plugin_core.vault import attachments, conflicts, front_matter, history, notes, tombstones
-from plugin_core.vault.layout import Vault, is_in, is_note_path
+from plugin_core.vault.layout import Vault, is_history_path, is_in, is_note_path
 
 
 def differing(one: Files, other: Files) -> set[str]:
@@ -15,7 +15,7 @@ def differing(one: Files, other: Files) -> set[str]:
 
 
 def only_grows(name: str) -> bool:
-    return is_in(history.FOLDER, name) or is_in(tombstones.FOLDER, name)
+    return is_history_path(name) or is_in(tombstones.FOLDER, name)
 
 
 def merge(repository: Repository, names: set[str], base: Files, theirs: Files) -> None:
@@ -53,7 +53,7 @@ def _merged(
         return ours
     if is_in(tombstones.FOLDER, name):
         return _merged_lines(b"", theirs or b"", ours or b"")  # Nothing is ever unforgotten.
-    if is_in(history.FOLDER, name):
+    if is_history_path(name):
         return _merged_history(base or b"", theirs or b"", ours or b"") or None
     if ours == base:
         return theirs
@@ -78,7 +78,9 @@ def _merged_history(base: bytes, theirs: bytes, ours: bytes) -> bytes:
 
     ids = their_lines | our_lines
     lines = _merged_lines(base, theirs, ours).splitlines()
-    damaged = [line for line in lines if not parse_row(line) and history.id_of_fragment(line) not in ids]
+    damaged = [
+        line for line in lines if "id" not in (parse_row(line) or {}) and history.id_of_fragment(line) not in ids
+    ]
     return b"".join(line + b"\n" for line in (*map(best, ids), *damaged))
 
 
@@ -110,7 +112,7 @@ def drop_forgotten(vault: Vault, names: Iterable[str], forgotten: frozenset[str]
         path = vault.root / name
         if not path.is_file():
             continue
-        if is_in(history.FOLDER, name):
+        if is_history_path(name):
             history.remove_lines(path, forgotten)
             if not path.exists():
                 remove(vault, name)

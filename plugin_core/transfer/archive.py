@@ -19,7 +19,7 @@ from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.jsonl import Row
 from plugin_core.vault import attachments, history, notes
 from plugin_core.vault.file_secrets import remove_secrets
-from plugin_core.vault.layout import FORMAT, is_note_path
+from plugin_core.vault.layout import FORMAT, is_history_path, is_note_path
 
 HEADER = "holdover_export"
 _AT_ONCE = 500
@@ -95,7 +95,8 @@ def to_line(row: Row) -> bytes:
 def _passed_over(store: Store) -> list[str]:
     """What the listing of the vault and the catalog of its history do not hold."""
     root = store.vault.root
-    problems = [each for each in store.mirror.problems() if each.startswith(f"{root / history.FOLDER}{os.sep}")]
+    unread = store.mirror.files_with_problems()
+    problems = [f"{root / name}: {problem}" for name, problem in unread if is_history_path(name)]
     problems += [
         f"{root / name}: its name is not UTF-8, so it is passed over. Rename it" for name in store.vault.misnamed()
     ]

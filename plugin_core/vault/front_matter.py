@@ -48,6 +48,12 @@ def parse(document: str) -> tuple[dict[str, Any], str]:
     return {_plain(key): value for key, value in fields.items()}, document[match.end() :]
 
 
+def block_of(document: str) -> str:
+    """The front matter as it is written, whether or not it is valid."""
+    match = _FENCED.match(document)
+    return match[1] if match else ""
+
+
 def render(fields: Mapping[str, Any], body: str) -> str:
     return f"---\n{''.join(_line(name, value) for name, value in fields.items())}---\n{body}\n"
 

@@ -54,8 +54,8 @@ def from_row(row: Row) -> Message | None:
 
 
 def lines_by_id(content: bytes) -> dict[str, bytes]:
-    """Without the damaged ones."""
-    return {str(row.get("id")): line for line in content.splitlines() if (row := parse_row(line))}
+    """Without those that are damaged, or belong to a file of somebody's own."""
+    return {str(row.get("id")): line for line in content.splitlines() if (row := parse_row(line)) and "id" in row}
 
 
 def id_of_fragment(line: bytes) -> str:

@@ -18,8 +18,9 @@ from plugin_core.util.files import append_lines, decode_text, replace_file
 FORMAT = 1
 FORMAT_FILE = "holdover-format"
 # Notes may be anywhere else in the vault, so that a folder of Markdown that exists already can serve as one.
-_WITHOUT_NOTES = ("history", "tombstones", "attachments")
-_SIGNS_OF_A_VAULT = (FORMAT_FILE, "notes", *_WITHOUT_NOTES)
+_WITHOUT_NOTES = ("tombstones", "attachments")
+_SIGNS_OF_A_VAULT = (FORMAT_FILE, "notes", "history", *_WITHOUT_NOTES)
+_PROJECT_HISTORY = re.compile(r"history/[^/]*-[a-z2-7]{6}")
 
 
 class AbsentVault(HoldoverError):
@@ -103,7 +104,7 @@ class Vault:
     def stamps(self, folder: str, suffixes: tuple[str, ...], most_entries: float = math.inf) -> dict[str, str]:
         """Each file below `folder` by its path in the vault, with a stamp that changes whenever the file does."""
         stamps = {}
-        for number, (name, entry) in enumerate(self._walk(folder)):
+        for number, (name, entry) in enumerate(self._walk(folder, for_notes=not folder)):
             if number >= most_entries:
                 raise TooManyFiles
             with suppress(OSError):  # Gone since the listing, or not ours to read. It must not hide the others.
@@ -122,22 +123,33 @@ class Vault:
         names = (path.relative_to(self.root) for path in self.root.rglob("*") if not _is_unicode(path.name))
         return sorted(os.fsencode(name).decode(errors="backslashreplace") for name in names)
 
-    def _walk(self, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    def _walk(self, folder: str, for_notes: bool) -> Iterator[tuple[str, os.DirEntry[str]]]:
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(self.root, folder)) as entries:
             for entry in (entry for entry in entries if _is_listed(entry.name)):
                 name = f"{folder}/{entry.name}" if folder else entry.name
                 yield name, entry
                 with suppress(OSError):
-                    if name not in _WITHOUT_NOTES and entry.is_dir(follow_symlinks=False):
-                        yield from self._walk(name)
+                    if entry.is_dir(follow_symlinks=False) and not (for_notes and self._is_without_notes(name)):
+                        yield from self._walk(name, for_notes)
+
+    def _is_without_notes(self, folder: str) -> bool:
+        """`history` may be a folder of the person's too, so only our own folders in it are passed over."""
+        if not _PROJECT_HISTORY.fullmatch(folder):
+            return folder in _WITHOUT_NOTES
+        with os.scandir(os.path.join(self.root, folder)) as entries:
+            return any(entry.name.endswith(".jsonl") for entry in entries)
 
 
 def is_in(folder: str, name: str) -> bool:
     return name.startswith(f"{folder}/")
 
 
+def is_history_path(name: str) -> bool:
+    return is_in("history", name) and name.lower().endswith(".jsonl")
+
+
 def is_note_path(name: str, suffixes: tuple[str, ...]) -> bool:
-    return name.lower().endswith(suffixes) and name.partition("/")[0].lower() not in _WITHOUT_NOTES
+    return name.lower().endswith(suffixes) and name.partition("/")[0] not in _WITHOUT_NOTES
 
 
 def machine_id(home: Home) -> str:

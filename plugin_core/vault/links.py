@@ -20,7 +20,7 @@ _OBSERVATION = re.compile(r"^[ \t]{0,12}[-*+] +\[([^\[\]\n]{2,40})\] +(\S.*)$", 
 def links_in(fields: Mapping[str, Any], body: str) -> list[tuple[str, str]]:
     """Each relation with the name of its target."""
     found = [(relation, target) for relation, value in fields.items() for target in targets_in(value)]
-    for line in _CODE.sub("", body).splitlines() if "[[" in body else ():
+    for line in without_code(body).splitlines() if "[[" in body else ():
         typed = _RELATION_LINE.match(line)
         for link in _LINK.finditer(line):
             found.append((typed[1] if typed and link.start() == typed.end() else MENTIONS, link[1].strip()))
@@ -54,7 +54,11 @@ def without_links(text: str, is_unwanted: Callable[[str], bool]) -> str:
 
 
 def observations_in(body: str) -> list[tuple[str, str]]:
-    return [(category, text.strip()) for category, text in _OBSERVATION.findall(_CODE.sub("", body))]
+    return [(category, text.strip()) for category, text in _OBSERVATION.findall(without_code(body))]
+
+
+def without_code(body: str) -> str:
+    return _CODE.sub("", body)
 
 
 def relation_name(text: str) -> str:

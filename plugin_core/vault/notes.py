@@ -1,27 +1,36 @@
 """Notes: one Markdown file each, which people also write and edit."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from plugin_core.errors import HoldoverError
+from plugin_core.language.properties import YES
 from plugin_core.records import GLOBAL, KINDS, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.saved_text import decode
 from plugin_core.util.text import clip_middle, one_line, slug
 from plugin_core.util.times import iso, parse_time
-from plugin_core.vault import front_matter
+from plugin_core.vault import front_matter, templates
+from plugin_core.vault.dormancy import TEMPLATE, dormancy_of
 from plugin_core.vault.layout import Vault
 from plugin_core.vault.links import links_in, targets_in
+from plugin_core.vault.properties import properties_in
 
 FOLDER = "notes"
 SUFFIXES = (".md", ".markdown")
 MAX_CHARACTERS = 1_000_000
 
-RESERVED = frozenset({*Note.__dataclass_fields__, "created", "type", "pin", "description", "permalink"})
-"""Front matter fields with a meaning of their own. Any other may name a relation."""
+_NOT_FIELDS = ("text", "time", "links", "properties", "dormancy")
+RESERVED = frozenset({*Note.__dataclass_fields__, "created", "type", "pin", "description", "permalink"}) - {
+    *_NOT_FIELDS
+}
+"""Front matter fields with a meaning of their own. Any other is a property, and may name a relation."""
+_PROVENANCE = ("host", "session", "sessions", "sources", "location", "folder")
+"""In a note that we did not write, these are more likely a server's name, a reading list or a town."""
 
 _TIMES = ("created", "valid_from", "valid_until")
 
@@ -37,9 +46,8 @@ def is_named_by_us(name: str) -> bool:
 
 def write(path: Path, note: Note) -> None:
     fields = {"id": note.id, "kind": note.kind, "project": note.project or "global", "created": note.time}
-    fields |= {
-        name: value for name, value in vars(note).items() if name not in (*fields, "text", "time", "links") and value
-    }
+    fields |= {name: value for name, value in vars(note).items() if name not in (*fields, *_NOT_FIELDS) and value}
+    fields |= {name: value for name, value in note.properties if name != "id" and re.fullmatch(r"[\w.]+", name)}
     replace_file(path, front_matter.render(_as_written(fields), note.text).encode())
 
 
@@ -49,6 +57,10 @@ def edit(path: Path, changes: Mapping[str, Any], text: str | None = None, added:
         saved = decode(path.read_bytes())
         if "\0" in saved.raw:
             raise ValueError(saved.problem)
+        if "project" in changes and _is_own_project(front_matter.parse(saved.text)[0].get("project")):
+            if changes["project"] != "global":
+                raise ValueError("its project field is a link or a list of yours, which would be lost")
+            changes = {name: value for name, value in changes.items() if name != "project"}
         edited = front_matter.edit(saved.text, _as_written(changes), text)
         if added:  # Line ends that are there already count towards the gap before it.
             edited += added.removeprefix("\n" * min(len(edited) - len(edited.rstrip("\n")), 2)) + "\n"
@@ -59,10 +71,10 @@ def edit(path: Path, changes: Mapping[str, Any], text: str | None = None, added:
         raise HoldoverError(f"Cannot change {path}. {error}") from error
 
 
-def read(vault: Vault, name: str) -> tuple[Note, list[str]]:
+def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[Note, list[str]]:
     """The note, and what is wrong with its file. A person may have typed a secret, so what we copy is redacted."""
     path = vault.root / name
-    fields, body, problems = _parsed(path.read_bytes(), name)
+    fields, body, problems, is_unfilled = _parsed(path.read_bytes(), name)
     if len(body) > MAX_CHARACTERS:
         problems.append(f"it is over {MAX_CHARACTERS:,} characters, so part of it cannot be searched")
 
@@ -75,31 +87,40 @@ def read(vault: Vault, name: str) -> tuple[Note, list[str]]:
 
     def time(key: str) -> float | None:
         try:
-            return parse_time(text(key)) if text(key) else None
+            return parse_time(text(key).strip("[]")) if text(key) else None
         except ValueError as error:
             problems.append(f"{key} is ignored: {error}")
             return None
 
     ours = re.fullmatch(r"n[a-z2-7]{12}", text("id").lower())
-    kind = (text("kind") or text("type")).lower()
+    has_own_project = _is_own_project(fields.get("project"))
+    # A task of somebody's own project is not one for every session's brief, and only we make threads.
+    kind = text("kind").lower() or ("" if has_own_project else text("type").lower().replace("thread", ""))
     if text("kind") and kind not in KINDS:
         problems.append(f"its kind is read as fact, since {kind[:30]!r} is none of {', '.join(KINDS)}")
     # A project is compared with a folder's name, so it is never tidied or redacted. Only lone surrogates must go.
     project = value.encode(errors="replace").decode() if isinstance(value := fields.get("project"), str) else ""
-    linking = {key: value for key, value in fields.items() if key not in RESERVED}
+    location = exact("location") if ours or text("kind") == "document" else ""
+    is_own = dict.fromkeys(_PROVENANCE, not ours) | {
+        "id": not ours,
+        "kind": kind not in KINDS,
+        "type": text("type").lower() != kind or kind not in KINDS,
+        "project": has_own_project or (not ours and project != name and _reads_as_title(project)),
+    }
+    own = {key: value for key, value in fields.items() if is_own.get(key, key not in RESERVED)}
     note = Note(
         id=ours[0] if ours else id_from_name(name),
         text=clip_middle(redact(body), MAX_CHARACTERS).strip("\n").rstrip(),
         time=time("created") or path.stat().st_mtime,
         kind=kind if kind in KINDS else "fact",
-        project=GLOBAL if project.lower() == "global" else project,
+        project=GLOBAL if has_own_project or project.lower() == "global" else project,
         title=text("title") or ("" if ours else redact(path.stem)),
         summary=text("summary") or text("description"),
         tags=tuple(tag.lstrip("#") for tag in _listed(fields.get("tags"), redact)),
-        pinned=(text("pinned") or text("pin")).lower() in ("true", "yes", "y", "on", "1"),
+        pinned=bool(YES.matches(text("pinned") or text("pin"))),
         host=exact("host"),
         session=exact("session"),
-        sources=_listed(fields.get("sources"), _identifier),
+        sources=tuple(each for each in _listed(fields.get("sources"), _identifier) if ours or _is_message_id(each)),
         imported_from=exact("imported_from"),
         supersedes=tuple(targets_in(fields.get("supersedes"))) or _listed(fields.get("supersedes")),
         superseded_by=next(iter(targets_in(fields.get("superseded_by"))), text("superseded_by")),
@@ -107,13 +128,16 @@ def read(vault: Vault, name: str) -> tuple[Note, list[str]]:
         valid_until=time("valid_until"),
         aliases=(*_listed(fields.get("aliases")), *_listed(fields.get("permalink"))),
         # A fetched page's brackets are not its reader's links.
-        links=tuple((name, redact(target)) for name, target in links_in(linking, "" if text("location") else body)),
+        links=tuple((name, redact(target)) for name, target in links_in(own, "" if location else body)),
         attachments=_listed(fields.get("attachments"), _identifier),
-        location=exact("location"),
+        location=location,
         sessions=_listed(fields.get("sessions"), _identifier),
         folder=exact("folder").removeprefix("./").strip("/"),
+        properties=properties_in(own),
     )
-    return note, problems
+    if templates.is_among_templates(name, template_places) or (is_unfilled and not ours):
+        return replace(note, dormancy=TEMPLATE), []  # What is wrong with it is put right when it is filled in.
+    return replace(note, dormancy=dormancy_of(note, name, bool(ours))), problems
 
 
 def own_fields(path: Path) -> dict[str, Any]:
@@ -135,8 +159,8 @@ def id_from_name(name: str) -> str:
     return derived_id("n", name)
 
 
-def _parsed(data: bytes, name: str) -> tuple[dict[str, Any], str, list[str]]:
-    """The fields, the body and the problems.
+def _parsed(data: bytes, name: str) -> tuple[dict[str, Any], str, list[str], bool]:
+    """The fields, the body, the problems, and whether it has a template's placeholders.
 
     Where the project cannot be read, filing the note under its own name keeps it out of other projects' sessions.
     """
@@ -144,11 +168,29 @@ def _parsed(data: bytes, name: str) -> tuple[dict[str, Any], str, list[str]]:
     problems = [f"{saved.problem}. Save it as UTF-8"] if saved.problem else []
     document = saved.text[: MAX_CHARACTERS * 4]
     if "\0" in document.partition("\n")[0]:  # Broken UTF-16, which hides any front matter.
-        return {"project": name}, document, problems
+        return {"project": name}, document, problems, False
+    block = front_matter.block_of(document)
     try:
-        return *front_matter.parse(document), problems
+        fields, body = front_matter.parse(templates.with_plain_fields(document, block))
     except ValueError as error:
-        return {"project": name}, document, [*problems, f"{error}, so only a search of all projects finds it"]
+        fields, body = {"project": name}, document
+        problems.append(f"{error}, so only a search of all projects finds it")
+    return fields, body, problems, templates.is_unfilled(block, body)
+
+
+def _is_message_id(text: str) -> bool:
+    return bool(re.fullmatch(r"m[a-z2-7]{12}", text))
+
+
+def _is_own_project(value: Any) -> bool:
+    """A link or a list names a project of the person's, such as a house move. Ours are repositories and folders."""
+    return isinstance(value, list | dict) or (isinstance(value, str) and value.startswith("[["))
+
+
+def _reads_as_title(project: str) -> bool:
+    """Such as "Website relaunch". The `project` setting could give that name too, so the note stays filed under it."""
+    is_ours = project.lower() == "global" or re.search(r"[/\\]", project)
+    return not is_ours and (" " in project or project != project.lower())
 
 
 def _words(value: str) -> str:

@@ -205,3 +205,16 @@ def test_a_lost_vault_or_an_emptied_remote_deletes_nothing(laptop, desktop, remo
     git(remote, "update-ref", "-d", "refs/heads/main")
     converge(desktop)
     assert laptop.items() == {id: "Kept."}
+
+
+def test_a_persons_own_files_in_history_travel_as_they_are(laptop, desktop, converge):
+    laptop.capture("Hello.")
+    note, log = (laptop.root / "history" / name for name in ("Rome.md", "reading.jsonl"))
+    note.write_text("Rome\n\nIt fell in 476.\n\nOr did it?\n")
+    log.write_text('{"book": 1}\n{"book": 2}\n')
+    converge()
+    note.write_text("Rome\n\nIt fell in 1453.\n\nOr did it?\n")
+    log.write_text('{"book": 1}\n{"book": 2}\n{"book": 3}\n')
+    converge()
+    assert desktop.files()["history/Rome.md"] == b"Rome\n\nIt fell in 1453.\n\nOr did it?\n"
+    assert desktop.files()["history/reading.jsonl"] == b'{"book": 1}\n{"book": 2}\n{"book": 3}\n'

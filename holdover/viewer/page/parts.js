@@ -24,6 +24,7 @@ export function about(item) {
     projectName(item.project),
     when(item.time),
     item.tags?.map((tag) => el("span", {}, `#${tag}`)),
+    Object.entries(item.properties ?? {}).map(([name, value]) => el("span", {}, `${name}: ${value}`)),
   );
 }
 
