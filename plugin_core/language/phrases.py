@@ -31,3 +31,15 @@ CONCLUSION = phrase(
 NEGATION = phrase(
     r"\b(?:not|never|no|don['’]t|cannot|without|stop|avoid)\b", ["Never squash.", "We don’t."], ["Notes go here."]
 )
+CAUSE = phrase(
+    r"\b(?:because|caused by|due to|the (?:root |real |actual )?(?:cause|issue|problem|fix|reason)(?: here)?"
+    r"(?: is| was|:)|(?:needs?|has|have) to be|must be|requires?)",
+    examples=["It fails because the clock is local.", "The fix was to pin the zone."],
+    near_misses=["Let me fix the issue."],
+)
+EXPLANATION = phrase(
+    r"\b(?:because|since|caused?|the (?:issue|problem|fix|reason)|needs?|needed|requires?|must|ha(?:s|ve) to|missing"
+    r"|stale|left ?over|instead|first|only|(?:is|was|are|were|does|had)(?: not|n['’]t))\b",
+    examples=["An old server was holding the port, because it was never stopped.", "The tests need the migration."],
+    near_misses=["Running it again.", "All tests pass."],
+)

@@ -31,6 +31,7 @@ from plugin_core.lifecycle.capture import Capture, Source, capture_messages, cap
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.lifecycle.places import Places
 from plugin_core.lifecycle.rules import with_rules
+from plugin_core.lifecycle.tool_use import after_tool
 from plugin_core.projects import Project, branch_at, is_in_repository, project_at
 from plugin_core.recall.pipeline import recall, searchable
 from plugin_core.redaction import redact
@@ -131,6 +132,8 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
 
 def _mid_turn_text(hook: Hook, store: Store, context: Context, engine: "Callable[[], Engine] | None") -> str:
     """`context` is the subagent's own inside one. `engine` is None unless search has loaded, so nothing waits."""
+    if first(ToolUse, hook.events):
+        return after_tool(store, hook.events, hook.project, context).text
     return ""
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from plugin_core.language.commentary import TELLING_ROLES, commentary_in
+from plugin_core.language.mentions import keys_of
 from plugin_core.language.terms import terms_of
 from plugin_core.records import SPOKEN_ROLES, Item, Message, Note, properties_line
 from plugin_core.store.database import Database
@@ -64,6 +65,12 @@ _VERSION_4 = """
 CREATE INDEX note_files ON files (name, stamp) WHERE name NOT LIKE '%.jsonl';
 UPDATE files SET stamp = 'unread' WHERE name NOT LIKE '%.jsonl'
 """
+# `mentions` lists the items that speak of a file or an error. Every file is read again to fill it.
+_VERSION_5 = """
+CREATE TABLE mentions (name, project, time, item INTEGER, PRIMARY KEY (name, project, time, item)) WITHOUT ROWID;
+CREATE INDEX mentions_by_item ON mentions (item);
+UPDATE files SET stamp = 'unread', position = ''
+"""
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
 
 PLACES_PER_SESSION = 2**24
@@ -84,7 +91,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 class Catalog:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4), _PRAGMAS)
+        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5), _PRAGMAS)
 
     def items(self, condition: str, *values: Any) -> list[Item]:
         """This and the next two take SQL, so only this package calls them with a condition."""
@@ -186,6 +193,7 @@ class Catalog:
                     self._insert(item, file, record, counts, known[0][2] if known else None)
                 if isinstance(item, Note):
                     self._name(item, file)
+                self._list_mentions(item)
             self._count_terms(counts)
             self._mark_commentary(self._stretches(item.id for item in items))
 
@@ -201,7 +209,7 @@ class Catalog:
             self.db.run(f"DELETE FROM terms WHERE chunks <= 0 AND term {IN_LIST}", json.dumps(list(counts)))
             self.db.run(f"INSERT INTO dead SELECT key FROM chunks WHERE item {IN_LIST}", keys)
             self.db.run(f"DELETE FROM unembedded WHERE key IN (SELECT key FROM chunks WHERE item {IN_LIST})", keys)
-            for table in ("chunks", "links", "names"):
+            for table in ("chunks", "links", "names", "mentions"):
                 self.db.run(f"DELETE FROM {table} WHERE item {IN_LIST}", keys)
             sessions = self.db.column(f"DELETE FROM items WHERE key {IN_LIST} RETURNING session_key", keys)
             emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
@@ -260,6 +268,10 @@ class Catalog:
         names = {link_name(each) for each in (note.id, note.title, file, file.rpartition("/")[2], *note.aliases)}
         self.db.run("DELETE FROM names WHERE item = ?", key)
         self.db.run_many("INSERT INTO names VALUES (?, ?)", [(name, key) for name in names if name])
+
+    def _list_mentions(self, item: Item) -> None:
+        sql = "INSERT OR IGNORE INTO mentions SELECT ?, project, time, key FROM items WHERE id = ?"
+        self.db.run_many(sql, [(key, item.id) for key in keys_of(item)])
 
     def _take_places(self, message: Message, count: int) -> tuple[int, int | None]:
         sql = """INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)

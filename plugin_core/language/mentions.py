@@ -1,0 +1,41 @@
+"""The keys under which the catalog lists an item, so that a file or an error finds it in one look-up.
+
+What they are made from is stored, so a change to it reaches old items only with a new version of the catalog.
+"""
+
+from plugin_core.language.error_words import TELLS_OF_TROUBLE, ErrorLine, quotable, specific_lines
+from plugin_core.language.file_statements import NOTE_KINDS, last_part, last_parts_for, sentences_of, statements_in
+from plugin_core.records import Item, Note, derived_id
+
+_NOTE_CHARACTERS = 4_000
+
+
+def keys_of(item: Item) -> set[str]:
+    keys = {f"about {last_part(name)}" for statement in statements_in(item) for name in statement.names}
+    if isinstance(item, Note):
+        return keys.union(*map(keys_of_quotes, troubles_in(item)))
+    if item.role == "error":
+        return set(map(key_of_error, specific_lines(item.text)))
+    return {key_of_edit(item.text)} if item.role == "edit" else keys
+
+
+def troubles_in(note: Note) -> list[str]:
+    """Its sentences that may name an error."""
+    text = f"{note.title}\n{note.text}"[:_NOTE_CHARACTERS] if note.kind in (*NOTE_KINDS, "snippet") else ""
+    return list(filter(TELLS_OF_TROUBLE.matches, sentences_of(text)))
+
+
+def keys_of_file(path: str) -> list[str]:
+    return [f"about {part}" for part in last_parts_for(path)]
+
+
+def key_of_edit(path: str) -> str:
+    return f"edit {last_part(path)}"
+
+
+def key_of_error(line: ErrorLine) -> str:
+    return derived_id("e", *line.words)
+
+
+def keys_of_quotes(text: str) -> list[str]:
+    return [derived_id("q", piece) for piece in quotable(text)]

@@ -1,0 +1,91 @@
+"""What follows a tool's result: the cure for an error that was met before, or what was laid down about a file."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from plugin_core import envelope
+from plugin_core.envelope import Injection, Line, injection_of
+from plugin_core.events import CommandFailed, Event, FileRead
+from plugin_core.language.commands import steps_of, work_of
+from plugin_core.language.error_words import specific_lines
+from plugin_core.projects import Project
+from plugin_core.recall import hints
+from plugin_core.recall.cures import cures_for, notes_naming
+from plugin_core.recall.files import rulings_on
+from plugin_core.records import Item, Note
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.standing import current
+from plugin_core.store.state import Context
+from plugin_core.store.store import Store
+
+MAX_CHARACTERS = 600
+_MOST_RULINGS = 2
+_MOST_EVENTS = 20
+
+
+def after_tool(store: Store, events: Sequence[Event], project: Project, context: Context) -> Injection:
+    """With nothing to say, which is usual, it reads a few rows of the catalog and writes nothing."""
+    for event in events[:_MOST_EVENTS]:
+        # Only then is the vault checked for what was forgotten or changed from outside.
+        if _lines_for(store, event, project, context) and store.glance():
+            lines = _lines_for(store, event, project, context)
+            with store.state.db.transaction():  # Hosts run tools side by side, and only one may say it.
+                lines = _unshown(lines, store.state.shown(context))
+                injection = injection_of("\n".join(line.text for line in lines), lines)
+                store.state.mark_shown(context, injection.ids)
+            if lines:
+                return injection
+    return Injection()
+
+
+def _lines_for(store: Store, event: Event, project: Project, context: Context) -> list[Line]:
+    """What was shown keeps its place until the end, so that reading a file again does not bring up the next best."""
+    lines, room = [], MAX_CHARACTERS - envelope.OVERHEAD
+    if isinstance(event, FileRead):
+        lines = _about_file(store.catalog, event, project, context, room)
+    elif isinstance(event, CommandFailed):
+        lines = _about_failure(store.catalog, event, project, context, room)
+    return _unshown(lines, store.state.shown(context)) if lines else []
+
+
+def _about_file(catalog: Catalog, event: FileRead, project: Project, context: Context, room: int) -> list[Line]:
+    rulings = [each for each in rulings_on(catalog, event.path, project.scope) if not _is_known(context, each.item)]
+    lines: list[Line] = []
+    for ruling in sorted(rulings, key=lambda each: not each.names_the_file)[:_MOST_RULINGS]:
+        line = hints.ruling_line(ruling, MAX_CHARACTERS - envelope.OVERHEAD)
+        if len(line.text) <= room:
+            lines.append(line)
+            room -= len(line.text) + 1
+    return lines
+
+
+def _about_failure(catalog: Catalog, event: CommandFailed, project: Project, context: Context, room: int) -> list[Line]:
+    if not (error := specific_lines(event.output)):
+        return []
+    notes = notes_naming(catalog, error, project.scope)
+    holding = current(catalog, notes) if notes else set()
+    if note := next((note for note in notes if note.id in holding and not _is_known(context, note)), None):
+        return [hints.note_line(note, error, room)]
+    cures = cures_for(catalog, error, project.names, partial(_is_known, context)) if work_of(event.command) else ()
+    for cure in cures:
+        # What worked instead is no help to an agent that has just tried it.
+        if (
+            cure.ran
+            or cure.edited
+            or not cure.is_another_command
+            or steps_of(cure.passed.text) != steps_of(event.command)
+        ):
+            return [hints.cure_line(cure, room)]
+    return []
+
+
+def _unshown(lines: list[Line], shown: set[str]) -> list[Line]:
+    return [line for line in lines if shown.isdisjoint((*line.ids, *line.quoted[:1]))]
+
+
+def _is_known(context: Context, item: Item) -> bool:
+    """It was said in this very context, or the host's own memory holds it. A subagent has not seen its parent's."""
+    if isinstance(item, Note) and item.is_built_into(context.host):
+        return True
+    is_own = (item.host, item.session) == (context.host, context.session) and item.time >= context.since
+    return is_own and not context.subagent

@@ -1,0 +1,88 @@
+"""A cure, a note or a ruling in the few lines that may follow a tool's result."""
+
+from plugin_core.envelope import Line, label
+from plugin_core.language.commands import DID_SOMETHING
+from plugin_core.language.commentary import ANNOUNCEMENT
+from plugin_core.language.error_words import ErrorLine
+from plugin_core.language.file_statements import sentences_of
+from plugin_core.language.phrases import EXPLANATION
+from plugin_core.language.specificity import weight_of
+from plugin_core.language.terms import terms_of
+from plugin_core.recall.cures import Cure
+from plugin_core.recall.files import Ruling
+from plugin_core.records import Message, Note, derived_id
+from plugin_core.util.text import clip, clip_middle, one_line
+
+_CONTINUATION = "\\\n"
+_MOST_COMMANDS = 3
+_SHORTEST_QUOTE = 50
+_LONGEST_READ = 2_000
+
+
+def cure_line(cure: Cure, limit: int) -> Line:
+    """The id is the error's, so that `read` shows the failure and what followed."""
+    heading = f"{label(cure.error)} The same error came up before."
+    room = limit - len(heading)
+    explanation = _explanation(cure)
+    steps = _steps(cure, room - (min(len(explanation), room // 3) if explanation else 0) - 2)
+    room -= len(steps) + 2
+    lines = [heading, steps, clip(explanation, room) if room >= min(_SHORTEST_QUOTE, len(explanation)) else ""]
+    given = (cure.error.id, derived_id("e", *cure.line.words))
+    return Line("\n".join(filter(None, lines)), given, tuple(message.id for message in cure.messages))
+
+
+def ruling_line(ruling: Ruling, limit: int) -> Line:
+    item = ruling.item
+    whole = one_line(f"{item.title}: {item.text}" if isinstance(item, Note) and item.title else item.text)
+    heading = label(item) if isinstance(item, Note) else f"{label(item)} {item.role}:"
+    room = limit - len(heading) - 1
+    # A note is about one thing, but the rest of a prompt is another day's task.
+    text = whole if isinstance(item, Note) and len(whole) <= room else one_line(ruling.text)
+    # A part is marked by itself, since the same message may have something to say about another file.
+    given = (item.id,) if text == whole else (derived_id("p", item.id, ruling.text),)
+    return Line(f"{heading} {clip(text, room)}", given, (item.id,))
+
+
+def note_line(note: Note, lines: list[ErrorLine], limit: int) -> Line:
+    """If it is too long, from where it names the error: the cure comes after that."""
+    sentences = sentences_of(f"{note.title}: {note.text}" if note.title else note.text)
+    room, terms = limit - len(label(note)) - 1, {term for line in lines for term in terms_of(line.text)}
+    if len(" ".join(sentences)) > room:
+        sentences = sentences[sentences.index(max(sentences, key=lambda each: len(terms & set(terms_of(each))))) :]
+    return Line(f"{label(note)} {clip(one_line(' '.join(sentences)), room)}", (note.id, *note.sources))
+
+
+def _steps(cure: Cure, limit: int) -> str:
+    ran = cure.ran[-_MOST_COMMANDS:]
+    edited = clip(f"editing {', '.join(one_line(edit.text) for edit in cure.edited)}", limit // 3)
+    room = limit - (len(edited) if cure.edited else 0) - 30
+    while len(ran) > 1 and room // (len(ran) + 1) < min(_SHORTEST_QUOTE, max(len(each.text) + 9 for each in ran)):
+        ran = ran[1:]
+
+    def quote(command: Message, most: int) -> str:
+        return f"`{clip_middle(one_line(command.text.replace(_CONTINUATION, ' ')), most - 9)}`"
+
+    passed = quote(cure.passed, room // (len(ran) + 1))
+    done = [quote(command, (room - len(passed)) // len(ran)) for command in ran] + [edited] * bool(cure.edited)
+    if done:
+        return f"After {', then '.join(done)}, {passed} worked."
+    return f"{passed} worked instead." if cure.is_another_command else f"{passed} then worked."
+
+
+def _explanation(cure: Cure) -> str:
+    """The sentence that says most about the error and its cure, with the next. The person's words count for more."""
+    texts = (cure.line.text, *(message.text for message in (*cure.ran, *cure.edited, cure.passed)))
+    topic = {term for text in texts for term in terms_of(text) if weight_of(term) == 1}
+    best, best_worth = "", 0
+    for message in cure.said:
+        sentences = sentences_of(message.text[:_LONGEST_READ].partition("```")[0])
+        telling = [sentence for sentence in sentences if message.role == "user" or not ANNOUNCEMENT.matches(sentence)]
+        for number, sentence in enumerate(telling):
+            shared = min(len(topic & set(terms_of(sentence))), 2)
+            worth = shared + 2 * bool(EXPLANATION.matches(sentence))
+            if message.role == "user":
+                worth = (worth + 2) * bool((shared or DID_SOMETHING.matches(sentence)) and not sentence.endswith("?"))
+            if worth > max(best_worth, 1):
+                quoted = telling if len(" ".join(telling)) < 4 * _SHORTEST_QUOTE else telling[number : number + 2]
+                best, best_worth = f"{message.role}: {one_line(' '.join(quoted))}", worth
+    return best
