@@ -192,6 +192,8 @@ def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:
             yield Finding("note", host.name, f"Not installed: run `holdover install {host.name}`. {last}")
         for problem in host.problems:
             yield Finding("problem", host.name, problem)
+        for advice in host.advice:
+            yield Finding("note", host.name, advice)
         if notice := unread_notice(host.name, os.environ):
             yield Finding("note", host.name, notice)
 

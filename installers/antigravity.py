@@ -12,7 +12,7 @@ TITLE = "Antigravity"
 
 
 def folder(context: Context) -> Path:
-    return context.user_home / ".gemini" / "config"
+    return context.host_folder or context.user_home / ".gemini" / "config"
 
 
 def detect(context: Context) -> bool:

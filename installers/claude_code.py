@@ -31,7 +31,7 @@ _SERVER = "memory"
 
 
 def folder(context: Context) -> Path:
-    return context.folder("CLAUDE_CONFIG_DIR", ".claude")
+    return context.host_folder or context.folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
 def detect(context: Context) -> bool:

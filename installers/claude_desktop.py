@@ -12,7 +12,7 @@ TITLE = "Claude Desktop"
 
 
 def folder(context: Context) -> Path:
-    return next(iter(_packaged_folders(context)), application_data(context) / "Claude")
+    return context.host_folder or next(iter(_packaged_folders(context)), application_data(context) / "Claude")
 
 
 def detect(context: Context) -> bool:

@@ -7,12 +7,12 @@ import json
 from pathlib import Path
 
 from hosts.shared.reading import dict_at, dicts_at
-from hosts.shared.skills import SKILLS, render
+from hosts.shared.skills import SKILLS, Skill, holds_expansion, render, skills_beside
 from installers.codex_trust import Trust, trust_in
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
 from installers.protocol import Context
-from installers.writer.formats import read_config
+from installers.writer.formats import read_config, read_if_present
 
 NAME = "codex"
 TITLE = "Codex"
@@ -29,7 +29,7 @@ _UNTRUSTED: dict[Trust, str] = {
 
 
 def folder(context: Context) -> Path:
-    return context.folder("CODEX_HOME", ".codex")
+    return context.host_folder or context.folder("CODEX_HOME", ".codex")
 
 
 def detect(context: Context) -> bool:
@@ -37,19 +37,19 @@ def detect(context: Context) -> bool:
 
 
 def plan(context: Context) -> list[Edit]:
-    skills = folder(context) / "skills"
     return [
         *_hooks(context),
         # No approval setting: Codex goes by the tools' annotations, and so asks before those that destroy.
         Member(_config(context), ("mcp_servers", "holdover"), server_entry(context, NAME)),
-        *(File(skills / skill.name / "SKILL.md", render(skill, substitutes=False)) for skill in SKILLS),
+        *(File(_skill_file(context, skill), render(skill, substitutes=False)) for skill in _skills(context)),
     ]
 
 
 def next_steps(context: Context) -> list[str]:
+    recall = next(skill.name for skill in _skills(context) if skill.name.endswith("recall"))
     return [
         'With the hooks trusted, start a new Codex session and say "remember that we deploy on Tuesdays".',
-        "In a later one, ask when you deploy, or search with $recall deploy.",
+        f"In a later one, ask when you deploy, or search with ${recall} deploy.",
     ]
 
 
@@ -75,6 +75,21 @@ def _hooks(context: Context) -> list[Item]:
         Item(path, ("hooks", event), {"type": "command", "command": command, "timeout": timeout}, group="hooks")
         for event, timeout in _TIMEOUTS.items()
     ]
+
+
+def _skills(context: Context) -> list[Skill]:
+    """Codex has one list for its own skills, the user's and ours, so ours have a prefix.
+
+    Release 0.1 wrote them without one. Such an install keeps the names that its user has learnt.
+    """
+    unprefixed = (read_if_present(path) or b"" for skill in SKILLS if (path := _skill_file(context, skill)).is_file())
+    if any(holds_expansion(content.decode(errors="replace")) for content in unprefixed):
+        return list(SKILLS)
+    return skills_beside(*(skill.name for skill in SKILLS))
+
+
+def _skill_file(context: Context, skill: Skill) -> Path:
+    return folder(context) / "skills" / skill.name / "SKILL.md"
 
 
 def _spoilers(path: Path) -> list[str]:

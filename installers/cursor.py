@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hosts.shared.reading import dict_at, dicts_at
+from hosts.shared.reading import dict_at
 from hosts.shared.skills import SKILLS, render, render_body
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member, Required
@@ -27,7 +27,7 @@ _SKILL = replace(
 
 
 def folder(context: Context) -> Path:
-    return context.user_home / ".cursor"
+    return context.host_folder or context.user_home / ".cursor"
 
 
 def detect(context: Context) -> bool:
@@ -67,15 +67,8 @@ def _handlers(context: Context) -> dict[str, dict[str, Any]]:
     handlers = dict.fromkeys(_EVENTS, handler)
     if context.windows:  # A hook costs a second there, and the text that the others bring could not be relied on.
         return handlers
-    handlers |= {"afterAgentResponse": handler, "postToolUse": {**handler, "matcher": "Shell"}}
-    if not context.is_check or _has_hook(context, "postToolUseFailure", handler["command"]):
-        handlers["postToolUseFailure"] = handlers["postToolUse"]
-    return handlers
-
-
-def _has_hook(context: Context, event: str, command: object) -> bool:
-    installed = dicts_at(read_config(folder(context) / "hooks.json"), "hooks", event)
-    return any(handler.get("command") == command for handler in installed)
+    after_shell = {**handler, "matcher": "Shell"}
+    return handlers | {"afterAgentResponse": handler, "postToolUse": after_shell, "postToolUseFailure": after_shell}
 
 
 def _command(context: Context) -> str:

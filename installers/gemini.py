@@ -18,7 +18,7 @@ _TIMEOUT_MILLISECONDS = 10_000
 
 
 def folder(context: Context) -> Path:
-    return context.folder("GEMINI_CLI_HOME", "") / ".gemini"
+    return context.host_folder or context.folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
 def detect(context: Context) -> bool:

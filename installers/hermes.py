@@ -33,7 +33,7 @@ _TOOL_NAMES = "Here each tool's name starts with `holdover_`, as in `holdover_re
 
 
 def folder(context: Context) -> Path:
-    return active_home(context.environment, context.windows)
+    return context.host_folder or active_home(context.environment, context.windows)
 
 
 def detect(context: Context) -> bool:

@@ -19,6 +19,8 @@ _NO_COMMANDS = "{ hook: [], mcp: [] }"
 
 
 def folder(context: Context) -> Path:
+    if context.host_folder:
+        return context.host_folder
     # 1.x reads this folder as well as the usual one, but 2.x reads it instead.
     if context.environment.get("OPENCODE_CONFIG_DIR"):
         return context.folder("OPENCODE_CONFIG_DIR", "")

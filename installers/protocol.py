@@ -21,8 +21,8 @@ class Context:
     """Absolute, with symlinks kept: resolving a virtual environment's interpreter leads out of the environment."""
     holdover_home: Path
     windows: bool = os.name == "nt"
-    is_check: bool = False
-    """The plan is only compared with an install, which need not have the extras that later releases added."""
+    host_folder: Path | None = None
+    """The configuration folder of an earlier install, which overrules the one that the environment names."""
 
     @property
     def user_home(self) -> Path:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from installers import INSTALLERS
 from installers.protocol import Context, Installer
-from installers.writer.changes import to_install, to_uninstall
+from installers.writer.changes import to_install, to_restore, to_uninstall
 from installers.writer.formats import read_if_present
 from installers.writer.receipt import parse_receipt, receipt_path
 from plugin_core.errors import HoldoverError
@@ -18,6 +18,8 @@ class HostStatus:
     detected: bool
     installed: bool
     problems: list[str]
+    advice: list[str]
+    """Worth knowing, though nothing is broken."""
 
 
 def host_statuses(context: Context) -> list[HostStatus]:
@@ -25,23 +27,30 @@ def host_statuses(context: Context) -> list[HostStatus]:
 
 
 def host_status(installer: Installer, context: Context) -> HostStatus:
-    python = ""
     installed = False
+    problems: list[str] = []
+    advice: list[str] = []
     try:
         python = parse_receipt(read_if_present(receipt_path(installer, context))).python
-        installed = bool(python or to_uninstall(installer, context).changes)
-        # Judge the install by the interpreter that it recorded, which need not be the one that is asking.
-        problems = _problems(installer, replace(context, python=Path(python or context.python))) if installed else []
+        if installed := bool(python or to_uninstall(installer, context).changes):
+            # Judge the install by the interpreter that it recorded, which need not be the one that is asking.
+            problems, advice = _examine(installer, replace(context, python=Path(python or context.python)))
     except HoldoverError as error:
         problems = [str(error)]
-    return HostStatus(installer.NAME, installer.TITLE, installer.detect(context), installed, problems)
+    return HostStatus(installer.NAME, installer.TITLE, installer.detect(context), installed, problems, advice)
 
 
-def _problems(installer: Installer, context: Context) -> list[str]:
+def _examine(installer: Installer, context: Context) -> tuple[list[str], list[str]]:
+    """A file that is as an earlier release wrote it still works. One that is neither that nor today's is damaged."""
     fix = f"Run `holdover install {installer.NAME}`."
-    found = []
+    problems, advice = [], []
     if not context.python.exists():
-        found.append(f"{installer.TITLE} starts holdover with {context.python}, which is gone. {fix}")
-    if stale := [str(change.path) for change in to_install(installer, replace(context, is_check=True)).changes]:
-        found.append(f"Missing or out of date: {', '.join(stale)}. {fix}")
-    return found + installer.problems(context)
+        problems.append(f"{installer.TITLE} starts holdover with {context.python}, which is gone. {fix}")
+    if behind := [change.path for change in to_install(installer, context).changes]:
+        if damaged := [str(change.path) for change in to_restore(installer, context).changes if change.path in behind]:
+            problems.append(f"Missing or out of date: {', '.join(damaged)}. {fix}")
+        else:
+            advice.append(
+                "Its wiring is older than this program. It works, and `holdover install --refresh` adds what is new."
+            )
+    return problems + installer.problems(context), advice

@@ -15,7 +15,7 @@ _EVENTS = ("sessionStart", "userPromptTransformed", "agentStop")
 
 
 def folder(context: Context) -> Path:
-    return context.folder("COPILOT_HOME", ".copilot")
+    return context.host_folder or context.folder("COPILOT_HOME", ".copilot")
 
 
 def detect(context: Context) -> bool:

@@ -12,7 +12,10 @@ TITLE = "Windsurf"
 
 
 def folder(context: Context) -> Path:
-    return (application_data(context) if context.windows else context.user_home / ".config") / "devin"
+    return (
+        context.host_folder
+        or (application_data(context) if context.windows else context.user_home / ".config") / "devin"
+    )
 
 
 def detect(context: Context) -> bool:

@@ -285,3 +285,18 @@ def test_doctor_asks_only_that_codex_trust_its_hooks(machine):
     report = json.loads(machine.output_of([machine.command, "doctor", "--json"], exit_code=1))
     [problem] = (check for check in report["checks"] if check["level"] == "problem")
     assert problem["subject"] == "codex" and "trust" in problem["detail"] and report["faults"] == []
+
+
+def test_a_refresh_updates_the_releases_wiring_and_keeps_its_skills_names(machine):
+    """It comes last, since the others run the release's wiring."""
+
+    def older():
+        report = json.loads(machine.output_of([machine.command, "doctor", "--json"], exit_code=1))
+        return {check["subject"] for check in report["checks"] if "--refresh" in check["detail"]}
+
+    skills, hooks = set(os.listdir(machine.home / ".codex/skills")), machine.wiring(".codex/hooks.json")
+    assert {"claude-code", "cursor"} <= older()
+    assert sorted(host["host"] for host in machine.json("install", "--refresh")["hosts"]) == sorted(HOSTS.split())
+    assert older() == set() and PINNED in Conversation(machine).start()
+    assert "init" in skills <= set(os.listdir(machine.home / ".codex/skills"))
+    assert holds(machine.wiring(".codex/hooks.json"), hooks), "Codex trusts a hook's exact text"

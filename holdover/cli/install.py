@@ -45,6 +45,7 @@ class Outcome:
 def install(
     hosts: Hosts = None,
     everywhere: Annotated[bool, typer.Option("--all", help="Every host found on this machine.")] = False,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Update the hosts that are wired, and add none.")] = False,
     dry_run: DryRun = False,
     print_only: Annotated[bool, typer.Option("--print", help="Print snippets to paste, and write nothing.")] = False,
     vault: Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help="Keep the memory here.")] = None,
@@ -57,6 +58,7 @@ def install(
     holdover install
     holdover install claude-code --dry-run
     holdover install --all
+    holdover install --refresh
     """
     from installers import INSTALLERS
     from installers.interpreter import check_interpreter
@@ -64,6 +66,11 @@ def install(
     home = Home.locate()
     context = install_context(home)
     chosen = _named(hosts or [])
+    if refresh:
+        if print_only or vault:
+            raise typer.BadParameter("--refresh keeps each install as it was made, so it takes no --print or --vault.")
+        check_interpreter(context.python)
+        return _refresh(chosen or list(INSTALLERS.values()), context, dry_run, as_json)
     if everywhere or not (hosts or print_only):
         chosen += [
             installer for installer in INSTALLERS.values() if installer not in chosen and installer.detect(context)
@@ -90,6 +97,22 @@ def install(
     if previewing:
         notes.append(f"Nothing was changed. Run `holdover install --all`, or name a host: {', '.join(INSTALLERS)}.")
     return _finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)
+
+
+def _refresh(installers: "list[Installer]", context: "Context", dry_run: bool, as_json: bool) -> None:
+    from installers.wired import wired_contexts
+
+    installs = [(installer, each) for installer in installers for each in wired_contexts(installer, context)]
+    outcomes = [_run(*each, installing=True, writing=not dry_run, first_time=False) for each in installs]
+    if not as_json:
+        _show(outcomes, "would change" if dry_run else "updated", "already up to date", diffs=dry_run)
+    notes = [] if installs else ["There is no wiring to refresh. `holdover install` shows what can be wired."]
+    if not dry_run:
+        for root in dict.fromkeys(each.holdover_home for _, each in installs):
+            notes += prepare_memory(Home(root), [], import_past=False)
+        if any(outcome.changes for outcome in outcomes):
+            notes.append("A host that is open takes the changes up when it is started again.")
+    _finish(outcomes, notes, not dry_run, as_json)
 
 
 def uninstall(
@@ -142,7 +165,9 @@ def _named(names: list[str]) -> "list[Installer]":
     return [INSTALLERS[name] for name in dict.fromkeys(names)]
 
 
-def _run(installer: "Installer", context: "Context", *, installing: bool, writing: bool) -> Outcome:
+def _run(
+    installer: "Installer", context: "Context", *, installing: bool, writing: bool, first_time: bool = True
+) -> Outcome:
     """A refusal becomes part of the outcome, so that it does not stop the other hosts."""
     from installers.status import host_status
     from installers.writer.apply import apply
@@ -162,7 +187,8 @@ def _run(installer: "Installer", context: "Context", *, installing: bool, writin
         shown = {} if writing else {"diff": diff(change)}
         outcome.changes.append({"path": str(change.path), "action": change.action, **shown})
     if installing and writing:
-        outcome.next_steps = host_status(installer, context).problems + installer.next_steps(context)
+        outcome.next_steps = host_status(installer, context).problems
+        outcome.next_steps += installer.next_steps(context) if first_time else []
     return outcome
 
 

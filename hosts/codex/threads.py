@@ -8,8 +8,9 @@ from hosts.shared.skills import SKILLS
 from plugin_core.util.jsonl import Row
 
 _SKILL_NAMES = "|".join(skill.name for skill in SKILLS)
-# A skill that was picked from a menu arrives as a link: [$recall](path).
-_OUR_SKILL = re.compile(rf"\s*\[?\$(?:{_SKILL_NAMES})(?![\w-])")
+# A skill that was picked from a menu arrives as a link: [$holdover-recall](path).
+# The plugin's are called $holdover:recall, and those that release 0.1 installed $recall.
+_OUR_SKILL = re.compile(rf"\s*\[?\$(?:holdover[-:])?(?:{_SKILL_NAMES})(?![\w-])")
 _EDITOR_CONTEXT = re.compile(r"\A\s*# (?:Context from my IDE|Files mentioned).*?\n## My request[^\n]*:\s", re.DOTALL)
 
 

@@ -47,6 +47,12 @@ def to_install(installer: Installer, context: Context) -> Changeset:
     return _work_out(installer, context, wanted=installer.plan(context), unwanted=[])
 
 
+def to_restore(installer: Installer, context: Context) -> Changeset:
+    """What would put back the last install as it was made, by whichever release."""
+    receipt = parse_receipt(read_if_present(receipt_path(installer, context)))
+    return _work_out(installer, context, wanted=receipt.edits or installer.plan(context), unwanted=[])
+
+
 def to_uninstall(installer: Installer, context: Context) -> Changeset:
     return _work_out(installer, context, wanted=[], unwanted=installer.plan(context))
 

@@ -129,7 +129,14 @@ def test_the_memory_agent_is_known_wherever_codex_home_is(home):
 
 @pytest.mark.parametrize(
     ("prompt", "ours"),
-    [("$remember tabs", True), ("[$recall](/a/SKILL.md) db", True), ("$recall-all x", False), ("echo $recall", False)],
+    [
+        ("$remember tabs", True),
+        ("[$recall](/a/SKILL.md) db", True),
+        ("$holdover-init", True),
+        ("$holdover:recall db", True),
+        ("$recall-all x", False),
+        ("echo $recall", False),
+    ],
 )
 def test_our_skills_are_not_searched_for(prompt, ours):
     assert parse("UserPromptSubmit", prompt=prompt).prompt == ("" if ours else prompt)
@@ -416,7 +423,7 @@ def test_install_moves_no_hook_and_writes_no_trust(context, home, monkeypatch):
     config = tomllib.loads((folder / "config.toml").read_text())
     assert list(config) == ["notify", "mcp_servers"]
     assert config["mcp_servers"]["holdover"]["args"][-2:] == ["--home", str(context.holdover_home)]
-    assert "$ARGUMENTS" not in (folder / "skills/recall/SKILL.md").read_text()
+    assert "$ARGUMENTS" not in (folder / "skills/holdover-recall/SKILL.md").read_text()
     assert install(installer, context).changes == []
     [problem] = installer.problems(context)
     assert "trust" in problem and "SessionStart" in problem

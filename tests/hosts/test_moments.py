@@ -6,6 +6,7 @@ from hosts.shared.skills import SKILLS
 from tests.support.talk import wait_for_capture
 
 RENAMED = {("opencode", "init"): "holdover-init", ("hermes", "memory"): "holdover-memory"}
+RENAMED |= {("codex", skill.name): f"holdover-{skill.name}" for skill in SKILLS}
 ENVELOPE = "<holdover-memory>"
 QUESTION = "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?"
 ANSWER = "The export times out because it loads every row at once. Stream it in batches of 750 rows, never more."
