@@ -15,6 +15,11 @@ from holdover.wire import ANSWER_SECONDS, log_fault
 DEADLINE_SECONDS = 6.0
 _STDIN_SECONDS = 2.0
 _MAX_PAYLOAD_BYTES = 4 * 2**20
+_MAX_KEPT_BYTES = 64 * 2**20
+_LARGE_TOOL_BYTES = 2**20
+"""Below this, passing a tool's output on takes less time than importing json."""
+_TOOL_MARKS = (b'"tool_name":', b'"toolName":')
+_END_CHARACTERS = 40_000
 
 
 def main(arguments: list[str]) -> None:
@@ -26,10 +31,11 @@ def main(arguments: list[str]) -> None:
     _thread.start_new_thread(_keep_deadline, (home, host, payloads))
     try:
         payloads.append(_read_stdin())
-        if len(payloads[0]) > _MAX_PAYLOAD_BYTES:
+        payload = _without_bulk(payloads[0])
+        if len(payload) > _MAX_PAYLOAD_BYTES:
             log_fault(home, host, "The hook's input was over 4 MB, so it was passed over.")
             return
-        output = _answer(home, host, payloads[0], started + ANSWER_SECONDS)
+        output = _answer(home, host, payload, started + ANSWER_SECONDS)
         while output:
             output = output[os.write(1, output) :]
     except BaseException as error:
@@ -51,11 +57,28 @@ def _answer(home: str, host: str, payload: bytes, deadline: float) -> bytes:
     return answer_without_worker(home, host, payload, deadline, stuck)
 
 
+def _without_bulk(payload: bytes) -> bytes:
+    """After a tool, a host sends all that it read or printed, pictures included. Only a text's ends are ever used."""
+    if not (_LARGE_TOOL_BYTES < len(payload) <= _MAX_KEPT_BYTES and any(mark in payload for mark in _TOOL_MARKS)):
+        return payload
+    import json
+
+    def ends_of(value: object) -> object:
+        if isinstance(value, str) and len(value) > 2 * _END_CHARACTERS:
+            return f"{value[:_END_CHARACTERS]}\n{value[-_END_CHARACTERS:]}"
+        return value
+
+    def clipped(fields: dict[str, object]) -> dict[str, object]:
+        return {name: ends_of(value) for name, value in fields.items()}
+
+    return json.dumps(json.loads(payload.decode("utf-8-sig", "replace"), strict=False, object_hook=clipped)).encode()
+
+
 def _read_stdin() -> bytes:
     """What is over the limit is still read, or the host would get a broken pipe."""
     parts, size = [], 0
     while part := sys.stdin.buffer.read(2**20):
-        if size <= _MAX_PAYLOAD_BYTES:
+        if size <= _MAX_KEPT_BYTES:
             parts.append(part)
             size += len(part)
     return b"".join(parts)

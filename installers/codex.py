@@ -19,7 +19,16 @@ TITLE = "Codex"
 
 # Trust covers a handler's exact text, so a change to these timeouts switches holdover off for everyone who upgrades.
 # SessionEnd is for a turn that was interrupted or failed, which has no Stop. Codex allows it three seconds at most.
-_TIMEOUTS = {"SessionStart": 10, "UserPromptSubmit": 10, "PreCompact": 10, "Stop": 10, "SessionEnd": 3}
+_TIMEOUTS = {
+    "SessionStart": 10,
+    "UserPromptSubmit": 10,
+    "PostToolUse": 10,
+    "SubagentStart": 10,
+    "PreCompact": 10,
+    "Stop": 10,
+    "SessionEnd": 3,
+}
+_MATCHERS = {"PostToolUse": "Bash"}  # Files are read through the shell too.
 _HOW_TO_TRUST = "Start `codex` in a terminal and trust them on the review screen that opens, or under /hooks."
 _UNTRUSTED: dict[Trust, str] = {
     "untrusted": "Codex does not run hooks until you trust them, and `codex exec` skips them without a word",
@@ -72,7 +81,13 @@ def problems(context: Context) -> list[str]:
 def _hooks(context: Context) -> list[Item]:
     path, command = folder(context) / "hooks.json", context.shell_command(context.hook_argv(NAME))
     return [
-        Item(path, ("hooks", event), {"type": "command", "command": command, "timeout": timeout}, group="hooks")
+        Item(
+            path,
+            ("hooks", event),
+            {"type": "command", "command": command, "timeout": timeout},
+            group="hooks",
+            matcher=_MATCHERS.get(event, ""),
+        )
         for event, timeout in _TIMEOUTS.items()
     ]
 

@@ -47,6 +47,8 @@ class Item:
     keys: tuple[str, ...]
     value: Any
     group: str = ""
+    matcher: str = ""
+    """For a group that is made for it: the tools that its handler is called for."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,14 @@ from installers.writer.formats import read_config
 NAME = "gemini"
 TITLE = "Gemini CLI"
 
-_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")
+_EVENTS = {
+    "SessionStart": "",
+    "BeforeAgent": "",
+    "AfterTool": "^(read_file|run_shell_command)$",
+    "AfterAgent": "",
+    "SessionEnd": "",
+}
+"""Each with its matcher, if it has one."""
 _TIMEOUT_MILLISECONDS = 10_000
 
 
@@ -34,7 +41,10 @@ def plan(context: Context) -> list[Edit]:
         for tool in PRE_APPROVED_TOOLS
     )
     return [
-        *(Item(_settings(context), ("hooks", event), handler, group="hooks") for event in _EVENTS),
+        *(
+            Item(_settings(context), ("hooks", event), handler, group="hooks", matcher=matcher)
+            for event, matcher in _EVENTS.items()
+        ),
         Member(_settings(context), ("mcpServers", "holdover"), server_entry(context, NAME)),
         File(folder(context) / "policies" / "holdover.toml", "# holdover:policy\n" + "".join(rules)),
         *(File(folder(context) / "commands" / "holdover" / f"{skill.name}.toml", _command(skill)) for skill in SKILLS),

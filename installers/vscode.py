@@ -11,7 +11,8 @@ NAME = "vscode"
 TITLE = "VS Code and Copilot CLI"
 
 # The spelling of an event selects its payload. What a hook prints for userPromptSubmitted may be dropped.
-_EVENTS = ("sessionStart", "userPromptTransformed", "agentStop")
+_EVENTS = {"sessionStart": "", "userPromptTransformed": "", "postToolUse": "bash|powershell|view", "agentStop": ""}
+"""Each with its matcher, if it has one."""
 
 
 def folder(context: Context) -> Path:
@@ -25,8 +26,9 @@ def detect(context: Context) -> bool:
 def plan(context: Context) -> list[Edit]:
     home, server = folder(context), {"type": "stdio", **server_entry(context, NAME)}
     shell = "powershell" if context.windows else "bash"
-    handlers = [{"type": "command", shell: context.shell_command(context.hook_argv(NAME)), "timeoutSec": 10}]
-    hooks = {"version": 1, "hooks": dict.fromkeys(_EVENTS, handlers)}
+    handler = {"type": "command", shell: context.shell_command(context.hook_argv(NAME)), "timeoutSec": 10}
+    handlers = {event: [handler | {"matcher": matcher} if matcher else handler] for event, matcher in _EVENTS.items()}
+    hooks = {"version": 1, "hooks": handlers}
     edits: list[Edit] = [
         Member(home / "mcp-config.json", ("mcpServers", "holdover"), {**server, "tools": ["*"]}),
         File(home / "hooks" / "holdover.json", json.dumps(hooks, indent=2) + "\n"),

@@ -1,42 +1,53 @@
 """Codex's hook payloads."""
 
+import json
 from pathlib import Path
 
 from hosts.codex.files import thread_of
 from hosts.codex.threads import is_memories_folder, is_our_command, typed_in
+from hosts.codex.tool_calls import files_printed
 from hosts.codex.transcript import NAME, inheritance
 from hosts.protocol import Payload
-from hosts.shared.reading import additional_context, required, text_at
+from hosts.shared.reading import additional_context, dict_at, last_rows, required, text_at
 from plugin_core import envelope
 from plugin_core.events import (
     Answer,
+    CommandFailed,
     Compacted,
     Compacting,
     Cursor,
     Entry,
     Event,
+    FileRead,
     Fork,
     Idle,
     Prompt,
     Said,
     Session,
     Start,
+    SubagentStart,
     Transcript,
 )
 from plugin_core.settings import Settings
 
 MAX_OUTPUT_BYTES = 9_900
 """Above 10,000, Codex cuts out the middle and saves the whole text in a temporary file."""
+_TAIL_BYTES = 2**20
 _STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}
 
 
 def parse(payload: Payload, settings: Settings) -> list[Event]:
     name, id = required(payload, "hook_event_name"), required(payload, "session_id")
     path, cwd = text_at(payload, "transcript_path"), text_at(payload, "cwd")
-    is_subagent = payload.get("agent_id") or thread_of(Path(path)) not in ("", id)
+    thread = thread_of(Path(path))
+    subagent = text_at(payload, "agent_id") or ("" if thread == id else thread)
     # Were we to talk to the agent that writes Codex's own memory, the two memories would feed each other.
-    if is_subagent or is_memories_folder(cwd):
+    if is_memories_folder(cwd):
         return []
+    if name == "PostToolUse":
+        return _after_command(payload, Session(NAME, id, cwd, subagent=subagent))
+    if subagent:
+        return [SubagentStart(Session(NAME, id, cwd, subagent=subagent))] if name == "SubagentStart" else []
     # An --ephemeral run has no transcript. It asked to leave no trace, so it gets recall and no capture.
     session = Session(NAME, id, cwd, Transcript(NAME, id, Path(path)) if path else None)
     match name:
@@ -57,3 +68,21 @@ def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
 
 def render(payload: Payload, answer: Answer, settings: Settings) -> str:
     return additional_context(payload, Answer(envelope.shorten(answer.text, MAX_OUTPUT_BYTES, "utf-8"), answer.notice))
+
+
+def _after_command(payload: Payload, session: Session) -> list[Event]:
+    """Codex has no tool for reading files. The payload's `cwd` is the command's own."""
+    command, output = text_at(payload, "tool_input", "command"), text_at(payload, "tool_response")
+    if payload.get("tool_name") != "Bash" or not output:
+        return []
+    if _has_failed(Path(text_at(payload, "transcript_path")), text_at(payload, "tool_use_id")):
+        return [CommandFailed(session, command, output)]
+    return [FileRead(session, path) for path in files_printed(command)]
+
+
+def _has_failed(rollout: Path, call: str) -> bool:
+    """The payload does not say, but the exit code is in one of the rollout's last rows by now."""
+    rows = last_rows(rollout, f'"id":{json.dumps(call)}'.encode(), _TAIL_BYTES)
+    return any(
+        item.get("id") == call and item.get("exit_code") for item in (dict_at(row, "payload", "item") for row in rows)
+    )

@@ -88,7 +88,7 @@ def start_command(call: Row, cursor: Cursor) -> None:
         return
     if command and "*** Begin Patch" not in command:
         hold(text_at(call, "call_id"), redact_and_clip(command, MAX_COMMAND_CHARACTERS), cursor)
-        if (folder := text_at(given, "workdir")) and _files_printed(command):
+        if (folder := text_at(given, "workdir")) and files_printed(command):
             hold(f"folder {call.get('call_id')}", redact(folder), cursor)
 
 
@@ -97,7 +97,7 @@ def finish_command(result: Row, cursor: Cursor) -> Run | None:
     if not (command := release(text_at(result, "call_id"), cursor)):
         return None
     folder, output = release(f"folder {result.get('call_id')}", cursor), text_at(result, "output")
-    read = [os.path.join(folder, path) for path in _files_printed(command)]
+    read = [os.path.join(folder, path) for path in files_printed(command)]
     if isinstance(code := dict_at(fields := object_in(output), "metadata").get("exit_code"), int):
         return Run(command, code, text_at(fields, "output"), read)
     header, _, printed = output.partition("\nOutput:")  # What follows is the command's own, and could say anything.
@@ -117,8 +117,8 @@ def release(key: str, cursor: Cursor) -> str:
     return str(calls.pop(key, ""))
 
 
-def _files_printed(command: str) -> list[str]:
-    """For older rollouts, which do not say. Only the plain forms are known, and none after a change of folder."""
+def files_printed(command: str) -> list[str]:
+    """For hooks and older rollouts, which do not say. Only the plain forms are known, and none after a change of folder."""
     steps = [step.partition("|")[0].strip() for step in re.split("&&|;", command)]
     if "\n" in command or any(step.startswith("cd ") for step in steps):
         return []

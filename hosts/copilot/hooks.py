@@ -4,17 +4,21 @@ import json
 import time
 from pathlib import Path
 
+from hosts.copilot.tool_calls import SHELLS, outcome_of_command
 from hosts.copilot.transcript import NAME, owner_of
 from hosts.protocol import Payload
-from hosts.shared.reading import text_at, time_at
+from hosts.shared.reading import dict_at, object_in, text_at, time_at
 from plugin_core.events import (
     Answer,
+    CommandFailed,
     Event,
+    FileRead,
     Idle,
     Prompt,
     Resend,
     Session,
     Start,
+    SubagentStart,
     Transcript,
 )
 from plugin_core.settings import Settings
@@ -31,8 +35,11 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
         _await_flush(Path(path), time_at(payload, "timestamp") or 0.0)
         id = owner_of(Path(path)) or id
         return [Idle(Session(NAME, id, cwd, Transcript(NAME, id, Path(path))))]
-    if text_at(payload, "parentAgentId"):
-        return []
+    parent = text_at(payload, "parentAgentId")
+    if "toolName" in payload:
+        return _after_tool(payload, Session(NAME, parent or id, cwd, subagent=id if parent else ""))
+    if parent:  # Its task comes as a prompt.
+        return [SubagentStart(Session(NAME, parent, cwd, subagent=id))] if "transformedPrompt" in payload else []
     if text_at(payload, "transformedPrompt"):
         return [Prompt(Session(NAME, id, cwd), text_at(payload, "prompt"))]
     if payload.get("source") == "resume":  # Copilot keeps what we added to prompts, but not what we gave at the start.
@@ -47,6 +54,17 @@ def render(payload: Payload, answer: Answer, settings: Settings) -> str:
     if text and (prompt := text_at(payload, "transformedPrompt")):
         return json.dumps({"modifiedTransformedPrompt": f"{prompt}\n\n{text}"})
     return json.dumps({"additionalContext": text}) if text else ""
+
+
+def _after_tool(payload: Payload, session: Session) -> list[Event]:
+    """Older releases give the arguments as JSON in a string."""
+    arguments = dict_at(payload, "toolArgs") or object_in(text_at(payload, "toolArgs"))
+    if payload["toolName"] == "view" and (path := text_at(arguments, "path")):
+        return [FileRead(session, path)]
+    if payload["toolName"] in SHELLS:
+        code, output = outcome_of_command(text_at(payload, "toolResult", "textResultForLlm"))
+        return [CommandFailed(session, text_at(arguments, "command"), output)] if code else []
+    return []
 
 
 def _await_flush(log: Path, stopped: float) -> None:

@@ -9,10 +9,11 @@ from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 
-_SHELLS = ("bash", "powershell")
+SHELLS = ("bash", "powershell")
 _EDITORS = ("create", "edit", "str_replace", "insert")
 _PLAN_FILE = re.compile(r"[\\/]session-state[\\/][^\\/]+[\\/]plan\.md\Z")
 _EXIT_LINE = re.compile(r"<[^<>\n]*with exit code (-?\d{1,10})>\s*\Z")
+_FROM_HOOKS = re.compile(r'\n\nTool "\w+" succeeded\. Additional guidance from postToolUse hooks:\n')
 _ANSWER = re.compile(r"User (?:responded|selected):\s*(.+)", re.DOTALL)
 _REFUSAL = re.compile(r"The user rejected this tool call\. User feedback: (.+)", re.DOTALL)
 _PLAN_REFUSAL = re.compile(r"Plan not approved\. User feedback:\s*(.+?)(?:\n\nPlease update the plan [^\n]*)?\Z", re.S)
@@ -54,8 +55,8 @@ class ToolCalls:
             calls[call], plan = [tool, ""], text_at(arguments, "summary")
         elif _PLAN_FILE.search(path):
             plan = text_at(arguments, "file_text")
-        elif tool in (*_SHELLS, *_EDITORS, "view") and not by_subagent:
-            subject = text_at(arguments, "command") if tool in _SHELLS else path
+        elif tool in (*SHELLS, *_EDITORS, "view") and not by_subagent:
+            subject = text_at(arguments, "command") if tool in SHELLS else path
             calls[call] = [tool, redact_and_clip(subject, MAX_COMMAND_CHARACTERS)]
         return [replace(blank, text=plan)] if plan else []
 
@@ -64,7 +65,7 @@ def _outcome(tool: str, subject: str, data: Row, blank: Entry) -> list[Entry]:
     output = text_at(data, "result", "content")
     if not data.get("success"):
         return []
-    if tool in _SHELLS:
+    if tool in SHELLS:
         return _command(subject, output, data, blank)
     if tool == "ask_user" and (answer := _ANSWER.match(output)):
         return [answer_entry(blank.message_id, subject, answer[1], blank.time, blank.message_id)]
@@ -83,11 +84,17 @@ def _outcome(tool: str, subject: str, data: Row, blank: Entry) -> list[Entry]:
 def _command(command: str, output: str, data: Row, blank: Entry) -> list[Entry]:
     """A command that failed still counts as a `success`. One that is left running has no exit code."""
     code = dict_at(data, "shellExecution").get("exitCode")
-    if not isinstance(code, int):
-        code = int(stated[1]) if (stated := _EXIT_LINE.search(output)) else None
+    stated, printed = outcome_of_command(output)
+    code = code if isinstance(code, int) else stated
     ran = replace(blank, role="command", text=command, exit_code=code)
-    error = replace(blank, role="error", text=_EXIT_LINE.sub("", output), message_id=f"{blank.message_id}/error")
+    error = replace(blank, role="error", text=printed, message_id=f"{blank.message_id}/error")
     return [ran, error] if code else [ran]
+
+
+def outcome_of_command(result: str) -> tuple[int | None, str]:
+    """The exit code, if the result states one, and what the command printed."""
+    result = _FROM_HOOKS.split(result)[0]
+    return int(stated[1]) if (stated := _EXIT_LINE.search(result)) else None, _EXIT_LINE.sub("", result)
 
 
 def _typed(words: str, blank: Entry) -> Entry:

@@ -20,11 +20,13 @@ from hosts.shared.reading import dict_at, object_in, required, text_at
 from plugin_core import envelope
 from plugin_core.events import (
     Answer,
+    CommandFailed,
     Compacting,
     ContextLost,
     Cursor,
     Entry,
     Event,
+    FileRead,
     Fork,
     Idle,
     OwnCommand,
@@ -78,8 +80,11 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             return [Said(session, "assistant", reply), Idle(session)]
         case "postToolUse" if sound and (command := _command_that_worked(payload)):
             return [Said(session, "command", command), Idle(session)]
+        case "postToolUse" if sound and payload.get("tool_name") == "Read":
+            file = text_at(payload, "tool_input", "file_path") or text_at(payload, "tool_input", "path")
+            return [FileRead(session, file)] if file else []
         case "postToolUseFailure" if sound and (failure := _failure(session, payload)):
-            return [failure, Idle(session)]
+            return [failure, Idle(session), CommandFailed(session, failure.text, failure.output)]
         case "preCompact":  # Nothing fires afterwards, so the checkpoint goes with the next prompt.
             return [Compacting(session)]
         case "sessionEnd" if _version(payload) >= _FIRST_OF_THE_CLI:  # A resumed chat comes without our text.

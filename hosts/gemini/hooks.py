@@ -4,13 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from hosts.gemini.messages import typed_in
+from hosts.gemini.tool_calls import outcome_of_command
 from hosts.gemini.transcript import NAME, last_compaction
 from hosts.protocol import Payload
-from hosts.shared.reading import additional_context, required, text_at
+from hosts.shared.reading import additional_context, dict_at, required, text_at
 from plugin_core.events import (
     Answer,
+    CommandFailed,
     Compacted,
     Event,
+    FileRead,
     Idle,
     Prompt,
     Session,
@@ -33,8 +36,20 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             # PreCompress fires before every model call, compaction or not. Only the transcript tells.
             compacted = Compacted(session, after=last_compaction(Path(path)) if path else 0.0)
             return [Start(session), compacted, Prompt(session, typed_in(text_at(payload, "prompt")))]
+        case "AfterTool" if not dict_at(payload, "tool_response").get("error"):  # Then our text would be dropped.
+            return _after_tool(payload, replace(session, transcript=None))
     return [Idle(session)] if name in ("AfterAgent", "SessionEnd") else []
 
 
 def render(payload: Payload, answer: Answer, settings: Settings) -> str:
     return additional_context(payload, answer)
+
+
+def _after_tool(payload: Payload, session: Session) -> list[Event]:
+    match payload.get("tool_name"):
+        case "read_file" if path := text_at(payload, "tool_input", "file_path"):
+            return [FileRead(session, path)]
+        case "run_shell_command":
+            code, output = outcome_of_command(text_at(payload, "tool_response", "llmContent"))
+            return [CommandFailed(session, text_at(payload, "tool_input", "command"), output)] if code else []
+    return []

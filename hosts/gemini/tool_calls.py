@@ -13,6 +13,7 @@ _AROUND_OUTPUT = re.compile(
     re.MULTILINE,
 )
 _UNTRUSTED = re.compile(r"\A\s*<untrusted_context>\s*|</untrusted_context>\s*\Z")
+_FROM_HOOKS = re.compile(r"\s*<hook_context>[^<]*</hook_context>")  # Gemini CLI escapes the tags inside.
 _PLAN_FILE = re.compile(r"[\\/]\.gemini[\\/](?:.*[\\/])?plans[\\/][^\\/]+\.md\b")
 _FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: [^\n]*\n[^\n]*)?", re.DOTALL)
 _REPORT = re.compile(r"Subagent '[^\n]*' finished\.\nTermination Reason: GOAL\nResult:\n(.*)", re.DOTALL)
@@ -31,12 +32,12 @@ def entries_of_call(call: Row) -> list[Entry]:
         case None:
             return []
         case "run_shell_command":
-            code = int(["0", *_EXIT_CODE.findall(output)][-1])  # It is only given when it is not 0.
+            code, printed = outcome_of_command(output)
             unfinished = "Background PIDs:" in output or "Signal:" in output or not output
             ran = Entry(
                 id, "command", text_at(call, "args", "command"), time, id, exit_code=None if unfinished else code
             )
-            return [ran, *part("error", _AROUND_OUTPUT.sub("", output) if code else "")]
+            return [ran, *part("error", printed if code else "")]
         case "read_file":
             return part("read", path)
         case "write_file" | "replace":
@@ -59,6 +60,12 @@ def entries_of_call(call: Row) -> list[Entry]:
     return part("report", report[1]) if (report := _REPORT.fullmatch(output)) else []
 
 
+def outcome_of_command(result: str) -> tuple[int, str]:
+    """The exit code, which is only given when it is not 0, and what the command printed."""
+    result = _UNTRUSTED.sub("", result)
+    return int(["0", *_EXIT_CODE.findall(result)][-1]), _AROUND_OUTPUT.sub("", result)
+
+
 def _output(call: Row) -> str:
     outputs = (text_at(each, "functionResponse", "response", "output") for each in dicts_at(call, "result"))
-    return _UNTRUSTED.sub("", "\n".join(outputs))
+    return _UNTRUSTED.sub("", _FROM_HOOKS.sub("", "\n".join(outputs)))

@@ -11,7 +11,7 @@ from hosts.hermes.transcript import DATABASE, NAME
 from hosts.hermes.wording import is_our_command, typed_in
 from hosts.protocol import Payload
 from hosts.shared.databases import open_read_only
-from hosts.shared.reading import required, text_at
+from hosts.shared.reading import required, text_at, tool_event
 from plugin_core.errors import HoldoverError
 from plugin_core.events import (
     Answer,
@@ -23,6 +23,7 @@ from plugin_core.events import (
     Resend,
     Session,
     Start,
+    SubagentStart,
     Transcript,
 )
 from plugin_core.settings import Settings
@@ -44,6 +45,9 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
         return []
     path = Path(required(payload, "hermes_home")) / DATABASE
     conversation = _look_up(path, required(payload, "session_id"))
+    if name in ("tool", "subagent"):  # A subagent's come with its parent's session and caller.
+        session = Session(NAME, conversation.id, text_at(payload, "cwd"), subagent=text_at(payload, "subagent"))
+        return tool_event(payload, session) if name == "tool" else [SubagentStart(session)]
     session = Session(NAME, conversation.id, text_at(payload, "cwd"), Transcript(NAME, conversation.id, path))
     if name == "prompt":
         return _prompted(session, text_at(payload, "prompt"), conversation)
@@ -53,7 +57,10 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
 
 
 def render(payload: Payload, answer: Answer, settings: Settings) -> str:
-    return json.dumps({"context": answer.text, "admitted": is_admitted(_caller(payload), settings)})
+    output = {"context": answer.text, "admitted": is_admitted(_caller(payload), settings)}
+    # Only in the classic terminal is standard output the person's screen. Elsewhere it may carry a protocol.
+    is_shown = answer.notice and payload.get("platform") == "cli"
+    return json.dumps(output | {"notice": answer.notice} if is_shown else output)
 
 
 def _prompted(session: Session, message: str, conversation: _Conversation) -> list[Event]:

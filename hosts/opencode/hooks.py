@@ -1,7 +1,8 @@
 """The exchange with plugin.js.
 
 It sends `{event, session, directory, environment}`, and with a prompt also `text` and, if one was typed, `command`.
-It gets `{text, compactAt}`.
+After a tool it adds `tool_name` and what `tool_event` reads. For a subagent, `session` is the parent's id and `subagent`
+its own. It gets `{text, notice, compactAt}`.
 """
 
 import json
@@ -11,7 +12,7 @@ from dataclasses import replace
 from hosts.opencode.sessions import NAME, transcript_of
 from hosts.opencode.transcript import as_typed
 from hosts.protocol import Payload
-from hosts.shared.reading import dict_at, required, text_at
+from hosts.shared.reading import dict_at, required, text_at, tool_event
 from hosts.shared.skills import is_expansion
 from plugin_core.errors import HoldoverError
 from plugin_core.events import (
@@ -22,6 +23,7 @@ from plugin_core.events import (
     Prompt,
     Resend,
     Session,
+    SubagentStart,
 )
 from plugin_core.settings import Settings
 
@@ -31,7 +33,11 @@ _OPENINGS: dict[str, type[Event]] = {"start": Resend, "compacted": Compacted}
 def parse(payload: Payload, settings: Settings) -> list[Event]:
     name, id = required(payload, "event"), required(payload, "session")
     environment = dict_at(payload, "environment")
-    session = Session(NAME, id, text_at(payload, "directory"))
+    session = Session(NAME, id, text_at(payload, "directory"), subagent=text_at(payload, "subagent"))
+    if name == "tool":
+        return tool_event(payload, session)
+    if session.subagent:
+        return [SubagentStart(session)] if name == "start" else []
     if name == "prompt":
         text = text_at(payload, "text")
         typed = as_typed(text_at(payload, "command") or text)
@@ -44,4 +50,5 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
 
 
 def render(payload: Payload, answer: Answer, settings: Settings) -> str:
-    return json.dumps({"text": answer.text, "compactAt": settings.compact_at if settings.compact_at < 1 else 0})
+    output = {"text": answer.text, "compactAt": settings.compact_at if settings.compact_at < 1 else 0}
+    return json.dumps(output | {"notice": answer.notice} if answer.notice else output)

@@ -7,6 +7,8 @@ import { homedir } from "node:os";
 const COMMANDS = { hook: [], mcp: [] };
 const NAME = "holdover";
 const ASKED_FIRST = ["holdover_forget", "holdover_revise", "holdover_document"]; // They delete, overwrite or fetch.
+const SHELLS = ["bash", "shell"];
+const FOR_SUBAGENTS = ["start", "tool"]; // Their conversation is not the user's, so it is neither searched for nor kept.
 const TIMEOUT_MS = 7000; // The hook client gives up by itself a second earlier.
 
 /** The hook client's answer, or `{}` if anything goes wrong. */
@@ -41,18 +43,21 @@ function harmless(hook) {
 }
 
 /** What both versions ask of holdover. `describe(id)` gives OpenCode's record of a session. */
-function connect(directory, describe) {
+function connect(directory, describe, show = () => {}) {
   const { XDG_DATA_HOME, OPENCODE_DB } = process.env;
   const environment = { HOME: homedir(), XDG_DATA_HOME, OPENCODE_DB };
-  const subagents = new Map();
+  const parents = new Map();
   const openings = new Map(); // Asked for once: a system text that changed would void the prompt cache.
   const pending = new Set();
   let compactAt = 0;
 
   async function send(event, session, fields) {
-    if (!subagents.has(session)) subagents.set(session, Boolean((await harmless(describe)(session))?.parentID));
-    if (subagents.get(session)) return "";
-    const answer = await runHook({ event, session, directory, environment, ...fields });
+    if (!parents.has(session)) parents.set(session, (await harmless(describe)(session))?.parentID);
+    const parent = parents.get(session);
+    if (parent && !FOR_SUBAGENTS.includes(event)) return undefined;
+    const ids = parent ? { session: parent, subagent: session } : { session };
+    const answer = await runHook({ event, ...ids, directory, environment, ...fields });
+    if (answer.notice) harmless(show)(answer.notice);
     compactAt = answer.compactAt ?? compactAt;
     return answer.text;
   }
@@ -71,9 +76,14 @@ function connect(directory, describe) {
   return {
     opening,
     knows: (session) => openings.has(session),
-    compactAt: (session) => (subagents.get(session) ? 0 : compactAt),
+    compactAt: (session) => (parents.get(session) ? 0 : compactAt),
     recall: (session, fields) => opening(session).then(() => tell("prompt", session, fields)),
     idle: (session) => tell("idle", session),
+    /** Other tools, and commands that worked, start no process. */
+    afterTool(session, tool_name, { input, exit, output }) {
+      if (tool_name === "read") return tell("tool", session, { tool_name, path: input.filePath ?? input.path });
+      if (SHELLS.includes(tool_name) && exit) return tell("tool", session, { tool_name, command: input.command, output });
+    },
     compacted(session) {
       const before = openings.get(session);
       const after = tell("compacted", session).then((text) => text ?? before);
@@ -90,7 +100,11 @@ function mcpServer() {
 // OpenCode 1.x
 
 async function server({ client, directory }) {
-  const holdover = connect(directory, async (id) => (await client.session.get({ path: { id } })).data);
+  const holdover = connect(
+    directory,
+    async (id) => (await client.session.get({ path: { id } })).data,
+    (message) => client.tui.showToast({ body: { message, variant: "info" } }),
+  );
   const isTyped = (part) => part.type === "text" && !part.synthetic;
   let reservedTokens;
 
@@ -119,6 +133,12 @@ async function server({ client, directory }) {
       // Parts are ordered by id, and one that lacks any of its three ids fails the turn.
       const id = `${parts.at(-1).id}h`;
       parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
+
+    async "tool.execute.after"({ tool, sessionID, args }, result) {
+      const call = { input: args, exit: result.metadata?.exit, output: result.output };
+      const text = await holdover.afterTool(sessionID, tool, call);
+      if (text) result.output += `\n\n${text}`;
     },
 
     async "experimental.chat.system.transform"({ sessionID, model }, { system }) {
@@ -187,6 +207,16 @@ async function setup(ctx) {
   await hook("session", "prompt", async (prompt) => {
     const text = await holdover.recall(prompt.sessionID, { text: prompt.prompt.text });
     if (text) prompt.metadata = { ...prompt.metadata, [NAME]: text };
+  });
+
+  await hook("tool", "execute.after", async (event) => {
+    if (event.status !== "completed") return;
+    const { input, result } = event;
+    const call = { input, exit: result.metadata?.exit, output: result.output?.output };
+    const text = await holdover.afterTool(event.sessionID, event.tool, call);
+    if (!text) return;
+    const content = typeof result.content === "string" ? [{ type: "text", text: result.content }] : result.content;
+    event.result = { ...result, content: [...content, { type: "text", text: `\n\n${text}` }] };
   });
 
   await hook("session", "context", (request) => {

@@ -10,6 +10,7 @@ from itertools import count
 
 from hosts.opencode.tables import Call, Message
 from hosts.shared.reading import dict_at, dicts_at, text_at
+from plugin_core import envelope
 from plugin_core.events import Entry, Role, answer_entry
 from plugin_core.util.text import one_line
 
@@ -31,7 +32,7 @@ def entries_of_calls(message: Message) -> Iterator[Entry]:
     for position, call in enumerate(message.calls):
         for role, text, exit_code in _effects(call):
             yield (done := Entry(turn, role, text, time, f"{message.id}/{next(effects)}", exit_code=exit_code))
-            if exit_code and (output := _SHELL_NOTICES.sub("", _output(call))).strip():
+            if exit_code and (output := _SHELL_NOTICES.sub("", envelope.strip(_output(call)))).strip():
                 yield replace(done, role="error", text=output, message_id=f"{done.message_id}/error", exit_code=None)
         id = f"{message.id}/call {position}"
         role, text = _words_or_path(call)

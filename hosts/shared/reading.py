@@ -9,7 +9,7 @@ from typing import Any
 
 from hosts.protocol import Environment, Payload
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, BuiltinMemory, Cursor, Entry, Fork, Said
+from plugin_core.events import Answer, BuiltinMemory, CommandFailed, Cursor, Entry, Event, FileRead, Fork, Said, Session
 from plugin_core.util.jsonl import Row, parse_row
 from plugin_core.util.times import parse_time
 
@@ -64,6 +64,13 @@ def additional_context(payload: Payload, answer: Answer) -> str:
     return json.dumps(output) if output else ""
 
 
+def tool_event(payload: Payload, session: Session) -> list[Event]:
+    """From one of our own shims, which send the `path` that was read, or the `command` that failed and its `output`."""
+    if command := text_at(payload, "command"):
+        return [CommandFailed(session, command, text_at(payload, "output"))]
+    return [FileRead(session, path)] if (path := text_at(payload, "path")) else []
+
+
 def object_in(text: str) -> dict[str, Any]:
     """A JSON object that a host keeps inside a string. Empty if it is anything else."""
     return parse_row(text.encode(errors="replace")) or {}
@@ -85,11 +92,11 @@ def folder_spelled(slug: str, parent: Path) -> Path | None:
     return None
 
 
-def last_rows(path: Path, holding: bytes) -> list[Row]:
+def last_rows(path: Path, holding: bytes, tail_bytes: int = _TAIL_BYTES) -> list[Row]:
     """The rows with these bytes near the end of a JSON Lines file. A prompt's hook has no time for all of it."""
     try:
         with path.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+            file.seek(max(file.seek(0, os.SEEK_END) - tail_bytes, 0))
             return [row for line in file if holding in line and (row := parse_row(line))]
     except OSError:
         return []

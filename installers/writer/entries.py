@@ -45,7 +45,8 @@ def _add_item(document: Document, item: Item) -> None:
     ours = locate(document, item)
     if not ours:
         end = len(_positions(document, item.keys))
-        document.put((*item.keys, end), {item.group: [item.value]} if item.group else item.value)
+        group = ({"matcher": item.matcher} if item.matcher else {}) | {item.group: [item.value]}
+        document.put((*item.keys, end), group if item.group else item.value)
         return
     # Codex trusts a hook by its position, so ours is never moved. A second copy would fire twice.
     document.put(ours[0], item.value)

@@ -122,7 +122,7 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
         text = _mid_turn_text(hook, store, context, engine) if hook.recalls else ""
     else:
         text = _turn_text(hook, store, run_write, engine)
-    is_repeat = first(Resend, events) or first(SubagentStart, events)
+    is_repeat = (first(Resend, events) and context.opening is not None) or first(SubagentStart, events)
     lines = [
         notices.learned(store, context) if first(Prompt, events) or first(Idle, events) else "",
         "" if is_repeat else notices.given(store.catalog, text),

@@ -4,6 +4,7 @@
 import json
 import logging
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -96,7 +97,11 @@ def _send(event: str, fields: Json) -> Process:
 
 def _answer(process: Process) -> Json:
     with _killed_after(HOOK_SECONDS, process), process:
-        return dict(json.loads(_pipe(process.stdout).read()))
+        answer = dict(json.loads(_pipe(process.stdout).read()))
+    with suppress(Exception):  # Hermes has no channel for a plugin's notices, and may have replaced the stream.
+        if answer.get("notice") and sys.stdout.isatty():
+            print(f"  {answer['notice']}")
+    return answer
 
 
 def _call_over_mcp(tool: str, arguments: Json, folder: str) -> Json:

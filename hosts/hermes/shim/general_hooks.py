@@ -1,6 +1,7 @@
 # holdover:shim
-"""holdover through Hermes' general hooks, for when another memory provider holds the one slot."""
+"""holdover through Hermes' general hooks: tools and subagents, and all the rest if another provider holds the slot."""
 
+import json
 import threading
 from functools import partial
 from typing import Any
@@ -8,17 +9,22 @@ from typing import Any
 from . import client, surroundings
 
 _MOST_TURNS = 1_000
+_NEVER_RAN = -1
 # Only `pre_llm_call` says who is talking. It is kept by task id, since a compaction can rename the session mid-turn.
 _turns: dict[str, client.Json] = {}
 _opened_sessions: set[str] = set()
+# By their own session id, until they start. Each has its parent's session, so it is admitted only if that is.
+_subagents: dict[str, client.Json] = {}
 
 
 def register_general_hooks(ctx: Any) -> None:
-    # The provider's loader forwards hooks in later releases, but it runs only when we hold the slot and need none.
+    # The provider's loader forwards hooks in later releases, and beside the general loader's they would run twice.
     if hasattr(ctx, "register_memory_provider") and surroundings.slot_is_ours():
         return
     ctx.register_hook("pre_llm_call", _before_turn)
     ctx.register_hook("on_session_end", _after_turn)  # In spite of its name. It follows interrupted turns too.
+    ctx.register_hook("subagent_start", _before_subagent)
+    ctx.register_hook("transform_tool_result", _after_tool)
     if hasattr(ctx, "register_tool") and _is_wanted():
         for schema in client.tool_schemas():
             handler = partial(_call_tool, schema["name"])
@@ -35,9 +41,14 @@ def _is_background_review() -> bool:
 
 
 def _before_turn(session_id: str = "", task_id: str = "", user_message: Any = "", **details: Any) -> client.Json | None:
-    if _is_background_review() or not _is_wanted():
+    if _is_background_review() or surroundings.memory_is_switched_off():
         return None
+    if subagent := _subagents.pop(session_id, None):
+        _turns[task_id] = subagent | {"turn_id": details.get("turn_id")}
+        rules = client.context_for("subagent", subagent)
+        return {"context": rules} if rules else None
     session = _turns[task_id] = {
+        "turn_id": details.get("turn_id"),
         "session_id": session_id,
         "hermes_home": surroundings.hermes_home(),
         "cwd": surroundings.working_folder(),
@@ -47,7 +58,7 @@ def _before_turn(session_id: str = "", task_id: str = "", user_message: Any = ""
     }
     for never_ended in list(_turns)[:-_MOST_TURNS]:
         _turns.pop(never_ended, None)
-    if not isinstance(user_message, str):  # Hermes drops what is added to a prompt with images.
+    if not _is_wanted() or not isinstance(user_message, str):  # Hermes drops what is added to a prompt with images.
         return None
     opening = "" if session_id in _opened_sessions else client.context_for("first_prompt", session)
     _opened_sessions.add(session_id)
@@ -56,9 +67,41 @@ def _before_turn(session_id: str = "", task_id: str = "", user_message: Any = ""
 
 
 def _after_turn(task_id: str = "", **_: Any) -> None:
-    if not _is_background_review() and (session := _turns.pop(task_id, None)):
+    session = None if _is_background_review() else _turns.pop(task_id, None)
+    if session and "subagent" not in session and _is_wanted():
         client.tell("idle", session)
 
 
+def _before_subagent(parent_turn_id: str = "", child_session_id: str = "", **_: Any) -> None:
+    """What this hook returns is ignored, and the subagent's own `pre_llm_call` does not name its parent."""
+    for parent in list(_turns.values()):
+        if parent_turn_id and parent["turn_id"] == parent_turn_id:
+            _subagents[child_session_id] = parent | {"subagent": child_session_id}
+
+
+def _after_tool(tool_name: str = "", args: Any = None, result: Any = "", **details: Any) -> str | None:
+    """A call with no id was made by a script, and its result does not go to the model."""
+    session = _turns.get(details.get("task_id", "")) if details.get("tool_call_id") else None
+    if not session or _is_background_review() or not (happened := _read_or_failure(tool_name, args, result)):
+        return None
+    if not (text := client.context_for("tool", session, tool_name=tool_name, **happened)):
+        return None
+    # As the object's last member: Hermes tells a failed command by parsing the result after us.
+    return f'{result.rstrip()[:-1]}, "holdover": {json.dumps(text, ensure_ascii=False)}}}'
+
+
+def _read_or_failure(tool_name: str, args: Any, result: Any) -> dict[str, str]:
+    try:
+        fields = json.loads(result) if tool_name in ("read_file", "terminal") else {}
+        if tool_name == "read_file" and fields and not fields.get("error"):
+            return {"path": args["path"]}
+        if tool_name == "terminal" and fields["exit_code"] not in (None, 0, _NEVER_RAN):
+            return {"command": args["command"], "output": fields.get("output") or fields.get("error") or ""}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        pass
+    return {}
+
+
 def _call_tool(name: str, arguments: client.Json, task_id: str = "", **_: Any) -> str:
-    return client.call_tool(name, arguments, _turns.get(task_id, {}))
+    session = _turns.get(task_id, {})
+    return client.call_tool(name, arguments, {} if "subagent" in session else session)
