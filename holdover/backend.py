@@ -8,7 +8,7 @@ from holdover.remote.client.outbox import Outbox
 from hosts.registry import HOSTS
 from plugin_core.events import Answer
 from plugin_core.lifecycle.capture import Capture
-from plugin_core.lifecycle.handle import Hook, RunWrite, answer, is_mid_turn
+from plugin_core.lifecycle.handle import Hook, RunWrite, answer
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
 from plugin_core.store.store import Store
@@ -35,8 +35,6 @@ class Local:
         self._runtime.load(survived)
 
     def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
-        if is_mid_turn(hook.events) and not self._runtime.can_search:
-            search_by = None
         engine = None if search_by is None else lambda: self._runtime.engine(search_by - time.monotonic())
         return answer(hook, self._runtime.store, run_write, engine)
 

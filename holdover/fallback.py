@@ -1,4 +1,4 @@
-"""A hook that found no worker starts one, and meanwhile does all that needs no search: capture, brief, checkpoint."""
+"""A hook that found no worker starts one, and meanwhile does all that needs no search: everything but recall."""
 
 import os
 import time
@@ -11,7 +11,7 @@ from holdover.dispatch import answer_hook
 from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Event, Prompt, ToolUse
+from plugin_core.events import Answer, Event, Prompt
 from plugin_core.home import Home
 from plugin_core.lifecycle.handle import first, observe
 from plugin_core.redaction import redact
@@ -44,8 +44,6 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
                 client.start(home, for_hook=True)
         except (HoldoverError, wire.Stuck) as error:
             log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
-        if all(isinstance(event, ToolUse) for event in events):
-            return Answer()
         return _handle_without_search(events, Store(home, settings), settings)
 
     with clock_from(os.environ):

@@ -15,8 +15,8 @@ from installers.writer.formats import read_config
 NAME = "cursor"
 TITLE = "Cursor"
 
-# One name that it does not know makes the CLI discard the whole file. Permission events, such as preToolUse, are
-# never used: there a hook that fails denies the action.
+# One name that it does not know makes the CLI discard the whole file. Permission events, such as preToolUse and
+# subagentStart, are never used: there a hook that fails denies the action.
 _EVENTS = ("sessionStart", "beforeSubmitPrompt", "preCompact", "stop", "sessionEnd")
 # Commands are the user's to type. This is what lets the agent search by itself where no hook's text arrives.
 _SKILL = replace(
@@ -67,8 +67,11 @@ def _handlers(context: Context) -> dict[str, dict[str, Any]]:
     handlers = dict.fromkeys(_EVENTS, handler)
     if context.windows:  # A hook costs a second there, and the text that the others bring could not be relied on.
         return handlers
-    after_shell = {**handler, "matcher": "Shell"}
-    return handlers | {"afterAgentResponse": handler, "postToolUse": after_shell, "postToolUseFailure": after_shell}
+    return handlers | {
+        "afterAgentResponse": handler,
+        "postToolUse": {**handler, "matcher": "Shell|Read"},
+        "postToolUseFailure": {**handler, "matcher": "Shell"},
+    }
 
 
 def _command(context: Context) -> str:

@@ -105,11 +105,6 @@ class Runtime:
             raise HoldoverError(self._engine_problem)
         return self._engine
 
-    @property
-    def can_search(self) -> bool:
-        """Whether `engine` would return at once."""
-        return self.searchable.is_set() and self._engine is not None
-
     def changed(self) -> None:
         # Indexing beside a bulk read would leave no core for hooks.
         if self._engine and not self.store.is_reading_many:

@@ -118,7 +118,7 @@ def release(key: str, cursor: Cursor) -> str:
 
 
 def files_printed(command: str) -> list[str]:
-    """For hooks and older rollouts, which do not say. Only the plain forms are known, and none after a change of folder."""
+    """For hooks and older rollouts, which do not say. Only plain forms are known, and none after a `cd`."""
     steps = [step.partition("|")[0].strip() for step in re.split("&&|;", command)]
     if "\n" in command or any(step.startswith("cd ") for step in steps):
         return []

@@ -1,8 +1,8 @@
 """The exchange with plugin.js.
 
 It sends `{event, session, directory, environment}`, and with a prompt also `text` and, if one was typed, `command`.
-After a tool it adds `tool_name` and what `tool_event` reads. For a subagent, `session` is the parent's id and `subagent`
-its own. It gets `{text, notice, compactAt}`.
+After a tool it adds `tool_name` and what `tool_event` reads. For a subagent, `session` is the parent's id and
+`subagent` its own. It gets `{text, notice, compactAt}`.
 """
 
 import json

@@ -8,7 +8,7 @@ const COMMANDS = { hook: [], mcp: [] };
 const NAME = "holdover";
 const ASKED_FIRST = ["holdover_forget", "holdover_revise", "holdover_document"]; // They delete, overwrite or fetch.
 const SHELLS = ["bash", "shell"];
-const FOR_SUBAGENTS = ["start", "tool"]; // Their conversation is not the user's, so it is neither searched for nor kept.
+const FOR_SUBAGENTS = ["start", "tool"]; // Their conversation is not the user's, so it is not searched for or kept.
 const TIMEOUT_MS = 7000; // The hook client gives up by itself a second earlier.
 
 /** The hook client's answer, or `{}` if anything goes wrong. */
@@ -82,7 +82,8 @@ function connect(directory, describe, show = () => {}) {
     /** Other tools, and commands that worked, start no process. */
     afterTool(session, tool_name, { input, exit, output }) {
       if (tool_name === "read") return tell("tool", session, { tool_name, path: input.filePath ?? input.path });
-      if (SHELLS.includes(tool_name) && exit) return tell("tool", session, { tool_name, command: input.command, output });
+      if (!SHELLS.includes(tool_name) || !exit) return undefined;
+      return tell("tool", session, { tool_name, command: input.command, output });
     },
     compacted(session) {
       const before = openings.get(session);

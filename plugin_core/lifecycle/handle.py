@@ -30,7 +30,7 @@ from plugin_core.lifecycle import brief, checkpoint, notices, threads
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.lifecycle.places import Places
-from plugin_core.lifecycle.rules import with_rules
+from plugin_core.lifecycle.rules import subagent_context, with_rules
 from plugin_core.lifecycle.tool_use import after_tool
 from plugin_core.projects import Project, branch_at, is_in_repository, project_at
 from plugin_core.recall.pipeline import recall, searchable
@@ -119,7 +119,7 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
     """It is usually empty. `engine` waits for search to load, and without it prompts get no recall."""
     events, context = hook.events, context_of(hook.events[0].session, store.state, hook.branch)
     if is_mid_turn(events):
-        text = _mid_turn_text(hook, store, context, engine) if hook.recalls else ""
+        text = _mid_turn_text(hook, store, context) if hook.recalls else ""
     else:
         text = _turn_text(hook, store, run_write, engine)
     is_repeat = (first(Resend, events) and context.opening is not None) or first(SubagentStart, events)
@@ -130,11 +130,13 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
     return Answer(text, "; ".join(filter(None, lines)))
 
 
-def _mid_turn_text(hook: Hook, store: Store, context: Context, engine: "Callable[[], Engine] | None") -> str:
-    """`context` is the subagent's own inside one. `engine` is None unless search has loaded, so nothing waits."""
+def _mid_turn_text(hook: Hook, store: Store, context: Context) -> str:
+    """Inside a subagent, `context` is its own. None of this needs search, so it never waits for a cold worker."""
     if first(ToolUse, hook.events):
         return after_tool(store, hook.events, hook.project, context).text
-    return ""
+    opening = subagent_context(store, hook.project, context) if store.glance() else Injection()
+    store.state.mark_shown(context, opening.ids)
+    return opening.text
 
 
 def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], Engine] | None") -> str:

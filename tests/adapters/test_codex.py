@@ -401,12 +401,13 @@ def test_the_hooks_text_never_changes(context, home):
     install(installer, replace(context, python=Path("/opt/venv/bin/python"), windows=False))
     command = f"/opt/venv/bin/python -I -m holdover.hook codex --home '{context.holdover_home}'"
     timeouts = {"SessionStart": 10, "UserPromptSubmit": 10, "PreCompact": 10, "Stop": 10, "SessionEnd": 3}
-    assert json.loads((home / ".codex/hooks.json").read_text()) == {
-        "hooks": {
-            event: [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]
-            for event, timeout in timeouts.items()
-        }
+    groups = {
+        event: {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+        for event, timeout in (timeouts | {"SubagentStart": 10, "PostToolUse": 10}).items()
     }
+    groups["PostToolUse"]["matcher"] = "Bash"
+    hooks = {event: [group] for event, group in groups.items()}
+    assert json.loads((home / ".codex/hooks.json").read_text()) == {"hooks": hooks}
 
 
 def test_install_moves_no_hook_and_writes_no_trust(context, home, monkeypatch):

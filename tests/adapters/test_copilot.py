@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from hosts import copilot
-from plugin_core.events import Entry, Resend, Transcript, undone_entry
+from plugin_core.events import Entry, Resend, Session, SubagentStart, Transcript, undone_entry
 from plugin_core.settings import Settings
 
 PLACE = {"cwd": "/home/sam/shop", "repository": "acme/shop", "repositoryHost": "github.com", "branch": "main"}
@@ -87,7 +87,8 @@ def test_only_rows_cut_off_the_end_are_undone(log, kept, undone):
 
 def test_a_subagents_hooks_never_make_a_session(log):
     payload = {"sessionId": "helper", "agentId": "helper", "parentAgentId": "one"}
-    assert copilot.parse(payload | {"prompt": "Look.", "transformedPrompt": "Look."}, Settings()) == []
+    [start] = copilot.parse(payload | {"prompt": "Look.", "transformedPrompt": "Look."}, Settings())
+    assert start == SubagentStart(Session("vscode", "one", "", subagent="helper"))
     [stop] = copilot.parse(payload | {"transcriptPath": str(log)}, Settings())
     assert stop.session.id == stop.session.transcript.session == "one"
     read(log, ROWS, {})

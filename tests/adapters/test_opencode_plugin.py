@@ -51,6 +51,7 @@ const hook = async (name, handler) => void (v2[name] = handler);
 const cleanup = await plugin.setup({
   location: { directory: "/project" },
   session: { hook, get: async ({ sessionID }) => describe(sessionID) },
+  tool: { hook },
   mcp: { transform: async (edit) => edit(servers) },
   storage,
   event: {
@@ -111,11 +112,34 @@ def test_1x_recall_is_a_part_with_three_ids_and_the_system_text_stays():
     assert (calls()[1]["text"], calls()[1]["directory"]) == ("Grüße", "/project")
 
 
-def test_1x_titles_subagents_and_requests_without_a_session_get_nothing():
+def test_1x_titles_and_requests_without_a_session_get_nothing():
     shown = run("""
-        show(await system("main", "You are a title generator.")); show(await system(undefined));
-        show(await message("child")); show(await system("child"));""")
-    assert shown == [[]] * 4 and calls() == []
+        show(await system("main", "You are a title generator.")); show(await system(undefined));""")
+    assert shown == [[]] * 2 and calls() == []
+
+
+def test_1x_a_subagent_asks_once_for_its_rules_and_its_task_is_no_prompt():
+    shown = run("""
+        show(await message("child")); show(await system("child"));
+        await v1.event({ event: { type: "session.compacted", properties: { sessionID: "child" } } });
+        show(await system("child"));""")
+    assert shown == [[], ["start 1 é"], ["start 1 é"]]
+    assert [(call["event"], call["session"], call["subagent"]) for call in calls()] == [("start", "main", "child")]
+
+
+def test_only_a_read_or_a_failed_command_starts_the_hook_and_its_text_ends_the_result():
+    shown = run("""
+        const made = [["read", { filePath: "a.py" }], ["bash", { command: "make" }, 2], ["bash", {}, 0], ["edit", {}]];
+        for (const [tool, args, exit] of made) {
+          const result = { output: "Out", metadata: { exit } };
+          await v1["tool.execute.after"]({ tool, sessionID: "main", args }, result); show(result.output);
+        }
+        const result = { output: { output: "Out" }, content: [{ type: "text", text: "Out" }], metadata: { exit: 1 } };
+        const event = { tool: "shell", sessionID: "child", status: "completed", input: { command: "ls" }, result };
+        await v2["execute.after"](event); show(event.result.content.map((part) => part.text));""")
+    assert shown == ["Out\n\ntool 1 é", "Out\n\ntool 2 é", "Out", "Out", ["Out", "\n\ntool 3 é"]]
+    told = [tuple(call.get(key) for key in ("subagent", "path", "command", "output")) for call in calls()]
+    assert told == [(None, "a.py", None, None), (None, None, "make", "Out"), ("child", None, "ls", "Out")]
 
 
 def test_1x_the_request_after_a_compaction_waits_for_the_checkpoint():
