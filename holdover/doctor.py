@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from holdover.remote.client.connection import is_on_loopback, send
+from holdover.remote.client.connection import send
 from holdover.remote.client.outbox import Outbox
 from holdover.wire import FAULT_LOG
 from holdover.worker import client
@@ -20,6 +20,7 @@ from hosts.registry import HOSTS
 from hosts.unread import unread_notice
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
+from plugin_core.network.http import is_on_loopback
 from plugin_core.projects import ends_with
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store import queries

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _LOAD_SECONDS = 60.0
 _RETRY_SECONDS = 60.0
+_FIRST_MODEL_RETRY_SECONDS = 2.0
+_LONGEST_MODEL_RETRY_SECONDS = 120.0
 _LONGEST_REST_SECONDS = 5.0
 
 
@@ -37,6 +39,7 @@ class Runtime:
         self._loading_model = threading.Lock()
         self._loading_reranker = threading.Lock()
         self._next_reranker_try = 0.0
+        self._model_retry: threading.Timer | None = None
         self._is_following = self._is_loading = False
 
     def load(self, survived: Callable[[], None], index: "Index | None" = None) -> None:
@@ -58,14 +61,27 @@ class Runtime:
             self.loaded.set()
             self._is_loading = False
 
-    def load_model(self) -> None:
-        """Also the way to try again after a download failed."""
+    def retry_model(self) -> None:
+        """At once, for somebody who waits on `loaded`. A service may take minutes, so it runs beside their request."""
+
+        def load() -> None:
+            self.load_model()
+            self.loaded.set()
+
+        if self.loaded.is_set() and self._model_retry:
+            self.loaded.clear()
+            threading.Thread(target=load, name="model", daemon=True).start()
+
+    def load_model(self, pause: float = _FIRST_MODEL_RETRY_SECONDS) -> None:
+        """After a failure it tries again by itself, for as long as the worker lives, at growing intervals."""
         from plugin_core.search.models import local
 
         with self._loading_model:
             engine, name = self._engine, self.settings.model
             if not engine or engine.upkeep.embedder:
                 return
+            if self._model_retry:
+                self._model_retry.cancel()
             try:
                 if name.lower() in (local.NO_MODEL, ""):
                     self.model_problem = 'The `model` setting is "none".'
@@ -76,12 +92,20 @@ class Runtime:
                     from plugin_core.search.models.services import EndpointEmbedder
 
                     threading.Timer(1, self.searchable.set).start()  # A slow service must not keep prompts waiting.
-                    engine.use(EndpointEmbedder(self.settings, os.environ))
-                self.model_problem = ""
+                    engine.use(service := EndpointEmbedder(self.settings, os.environ))
+                    service.warm_up()
+                self.model_problem, self._model_retry = "", None
                 self.store.state.clear_faults("model")
             except Exception as error:
                 self.model_problem = str(error)
                 self.report("model", error)
+                # A model that is downloaded but will not load is thrown away, and should not be fetched over and over.
+                pause = (
+                    max(pause, _RETRY_SECONDS) if local.runs_here(name) else min(pause, _LONGEST_MODEL_RETRY_SECONDS)
+                )
+                self._model_retry = threading.Timer(pause, self.load_model, [2 * pause])
+                self._model_retry.daemon = True
+                self._model_retry.start()
 
     def load_reranker(self) -> "Reranker | None":
         """Only deep search calls this, so nobody else pays for its download or its memory."""

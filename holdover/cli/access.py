@@ -1,5 +1,6 @@
 """How commands reach the memory, and the options that several of them share."""
 
+import os
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +9,8 @@ from holdover.cli.output import progress_bars, warn
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.network.keys import missing_keys
+from plugin_core.settings import load_settings
 
 Id = Annotated[str, typer.Argument(help="An id that holdover showed, or a note's title.")]
 Limit = Annotated[int, typer.Option(metavar="N", help="The most to show, up to 100.")]
@@ -32,6 +35,7 @@ def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
 
 
 def await_index(home: Home) -> dict[str, Any]:
+    is_short_of_keys = not client.is_running(home) and missing_keys(load_settings(home, os.environ), os.environ)
     with progress_bars() as bars:
         task = bars.add_task("Indexing", total=None)
         status = client.ask(home, "settle", refresh=True)
@@ -40,6 +44,8 @@ def await_index(home: Home) -> dict[str, Any]:
             most = max(most, status["waiting"])
             bars.update(task, total=most or None, completed=most - status["waiting"])
             status = client.ask(home, "settle", seconds=0.5, through=ours)
+    if is_short_of_keys:
+        client.stop(home)  # As in a scheduled job, whose every run would keep a worker alive that cannot do its work.
     if status["index_problem"]:
         raise HoldoverError(f"Everything is stored, but indexing is held up: {status['index_problem']}")
     if status["model_problem"]:

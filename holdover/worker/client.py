@@ -83,17 +83,23 @@ def start(home: Home, for_hook: bool = False) -> "subprocess.Popen[bytes] | None
             log_fault(str(home.root), "worker", "The worker had died without closing down, and was started again.")
         with open(home.run / "starts", "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as record:
             record.write(b".")
-        # Some hosts wait for as long as any child holds the hook's pipes.
-        null = subprocess.DEVNULL
-        command = [sys.executable, "-I", "-m", "holdover.worker", str(home.root)]
-        return subprocess.Popen(
-            command, stdin=null, stdout=null, stderr=null, cwd=home.root.anchor, **detached(sys.platform)
-        )
+        return start_detached([sys.executable, "-I", "-m", "holdover.worker", str(home.root)], home.root.anchor)
 
 
-def detached(platform: str) -> dict[str, Any]:
-    no_window, new_process_group = 0x08000000, 0x00000200
-    return {"creationflags": no_window | new_process_group} if platform == "win32" else {"start_new_session": True}
+def start_detached(command: list[str], folder: str, platform: str = sys.platform) -> "subprocess.Popen[bytes]":
+    """With no window, out of reach of signals meant for the host, and able to outlive it."""
+    null = subprocess.DEVNULL  # Some hosts wait for as long as any child holds the hook's pipes.
+
+    def launch(**options: Any) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(command, stdin=null, stdout=null, stderr=null, cwd=folder, **options)
+
+    if platform != "win32":
+        return launch(start_new_session=True)
+    no_window, new_process_group, break_away_from_job = 0x08000000, 0x00000200, 0x01000000
+    try:
+        return launch(creationflags=no_window | new_process_group | break_away_from_job)
+    except PermissionError:  # The host's job lets nothing leave it, so the worker will end with the host.
+        return launch(creationflags=no_window | new_process_group)
 
 
 def unfinished_starts(home: Home) -> int:

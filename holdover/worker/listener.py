@@ -27,6 +27,8 @@ class Request:
     overrides: dict[str, str]
     """The client's HOLDOVER_ variables."""
     body: bytes
+    variables: tuple[str, ...] = ()
+    """The names of all its variables."""
 
 
 def listen(home: Home, use_tcp: bool = sys.platform == "win32") -> tuple[socket.socket, str]:
@@ -75,4 +77,6 @@ def read_request(connection: socket.socket, seconds: float) -> Request:
         wire.wait_until(deadline, connection)
     header, _, body = bytes(data).partition(b"\0\0")
     token, version, verb, subject, limit, *overrides = header.decode(errors="replace").split("\0")
-    return Request(token, version, verb, subject, float(limit), dict(each.split("=", 1) for each in overrides), body)
+    fields = dict(each.split("=", 1) for each in overrides)
+    variables = tuple(fields.pop(wire.NAMES, "").split())
+    return Request(token, version, verb, subject, float(limit), fields, body, variables)

@@ -16,6 +16,7 @@ from holdover.worker.listener import Request, listen, read_request, remove_tempo
 from holdover.worker.service import Service
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.network.keys import missing_keys
 from plugin_core.settings import Settings, load_settings
 
 _THREADS = 32
@@ -117,6 +118,9 @@ class Server:
             wanted = self._service.settings_for(request)
         except HoldoverError:
             return False
+        # A worker that cron started has no API keys. It makes way for a client that has all of its own and more.
+        if missing_keys(wanted, dict.fromkeys(request.variables, True)) < missing_keys(wanted, os.environ):
+            return True
         return _fixed_at_start(wanted) != _fixed_at_start(self._service.runtime.settings)
 
 

@@ -10,7 +10,7 @@ import anyio
 import httpx
 
 from plugin_core.errors import HoldoverError
-from plugin_core.network.http import within
+from plugin_core.network.http import client_for, within
 from plugin_core.redaction import redact
 
 MAX_BYTES = 5 * 2**20
@@ -40,7 +40,7 @@ def fetch(url: str, private_hosts: frozenset[str] | None, seconds: float = MAX_S
 async def _follow(target: httpx.URL, private_hosts: frozenset[str] | None) -> Page:
     for _ in range(_MOST_REDIRECTS + 1):
         # A client for each hop, or a connection that was verified for one name could be reused for another.
-        async with httpx.AsyncClient(timeout=None) as client:
+        async with client_for(str(target)) as client:
             response = await client.send(await _request(client, target, private_hosts), stream=True)
             if response.is_redirect and "location" in response.headers:
                 target = target.join(response.headers["location"])

@@ -43,7 +43,7 @@ def complete(settings: Settings, state: State, instructions: str, text: str, mos
 
     reserved = len((instructions + text).encode(errors="replace")) // _BYTES_PER_TOKEN + most_tokens
     reserve(state, reserved, settings.llm_daily_tokens)
-    client = json_client(headers, keep_connections=False)
+    client = json_client(settings.llm_url or usual_url, headers, keep_connections=False)
     reply = post_json(client, (settings.llm_url or usual_url).rstrip("/") + path, request, _SECONDS, _ATTEMPTS)
     state.spend(day(now()), (_tokens_used(reply) or reserved) - reserved)
     return _text_of(reply, provider)

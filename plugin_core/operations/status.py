@@ -139,8 +139,7 @@ def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int
     engine = runtime.engine()
     if refresh:
         call.store.refresh()
-        if runtime.loaded.is_set():
-            runtime.load_model()
+        runtime.retry_model()
         engine.upkeep.wake()
     engine.index.awaited = through or engine.index.awaited
     settled = runtime.loaded.wait(seconds) and engine.upkeep.wait(seconds)

@@ -211,7 +211,8 @@ class Catalog:
             self.db.run(f"DELETE FROM unembedded WHERE key IN (SELECT key FROM chunks WHERE item {IN_LIST})", keys)
             for table in ("chunks", "links", "names", "mentions"):
                 self.db.run(f"DELETE FROM {table} WHERE item {IN_LIST}", keys)
-            sessions = self.db.column(f"DELETE FROM items WHERE key {IN_LIST} RETURNING session_key", keys)
+            sessions = self.db.column(f"SELECT session_key FROM items WHERE key {IN_LIST}", keys)
+            self.db.run(f"DELETE FROM items WHERE key {IN_LIST}", keys)
             emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
             self.db.run(f"DELETE FROM sessions WHERE key {IN_LIST} AND {emptied}", json.dumps(sessions))
             self._mark_commentary(stretches)
@@ -246,17 +247,15 @@ class Catalog:
             if item.after and position is None:
                 position = self.db.value(f"SELECT {IN_ORDER} + ? FROM items WHERE id = ?", _POSITION_STEP, item.after)
         row = (item.id, origin, file, item.kind, role, speaker, item.project, item.host, session_key, item.time, record)
-        key = self.db.value(
-            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0) RETURNING key", *row, position
-        )
+        key = self.db.insert("INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", *row, position)
 
         for number, (start, stop) in enumerate(spans):
             terms = [] if role == "undone" else terms_of(f"{heading_of(item)} {item.text[start:stop]}")
             if isinstance(item, Note) and not start:
                 terms = [*terms, *terms_of(properties_line(item.properties))]
             counts.update({ALL_CHUNKS, *terms})
-            sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?) RETURNING key"
-            chunk = self.db.value(sql, key, place and place + number, start, stop, " ".join(terms))
+            sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)"
+            chunk = self.db.insert(sql, key, place and place + number, start, stop, " ".join(terms))
             if place or isinstance(item, Note):
                 self.db.run("INSERT INTO unembedded VALUES (?, ?)", chunk, item.time if place else EMBEDDED_FIRST)
         if isinstance(item, Note):
@@ -275,13 +274,16 @@ class Catalog:
 
     def _take_places(self, message: Message, count: int) -> tuple[int, int | None]:
         sql = """INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)
-                 ON CONFLICT DO UPDATE SET places = places + excluded.places, time = max(time, excluded.time)
-                 RETURNING key, places"""
-        [(key, places)] = self.db.rows(sql, message.host, message.session, message.project, count, message.time)
+                 ON CONFLICT (host, session, project)
+                 DO UPDATE SET places = places + excluded.places, time = max(time, excluded.time)"""
+        session = (message.host, message.session, message.project)
+        self.db.run(sql, *session, count, message.time)
+        sql = "SELECT key, places FROM sessions WHERE host = ? AND session = ? AND project = ?"
+        [(key, places)] = self.db.rows(sql, *session)
         return key, key * PLACES_PER_SESSION + places - count if count else None
 
     def _count_terms(self, counts: Counter[str]) -> None:
-        sql = "INSERT INTO terms VALUES (?, ?) ON CONFLICT DO UPDATE SET chunks = chunks + excluded.chunks"
+        sql = "INSERT INTO terms VALUES (?, ?) ON CONFLICT (term) DO UPDATE SET chunks = chunks + excluded.chunks"
         self.db.run_many(sql, counts.items())
 
 

@@ -9,9 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from plugin_core.errors import HoldoverError
 from plugin_core.util.files import make_private_folder
 
 _BUSY_SECONDS = 10
+_OLDEST_SQLITE = (3, 34)
+"""That of RHEL 9 and Debian 11. It has no RETURNING, and an ON CONFLICT must name its columns."""
 
 
 def is_damage(error: BaseException) -> bool:
@@ -26,6 +29,11 @@ class Database:
     """
 
     def __init__(self, path: Path, migrations: Sequence[str], pragmas: str) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise HoldoverError(
+                f"holdover needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python has "
+                f"{sqlite3.sqlite_version}. Install holdover with another Python, such as one from `uv python install`."
+            )
         self.path = path
         self._pragmas = f"PRAGMA secure_delete = ON; {pragmas}"
         self._local = threading.local()
@@ -53,6 +61,10 @@ class Database:
 
     def run(self, sql: str, *values: Any) -> None:
         self.rows(sql, *values)
+
+    def insert(self, sql: str, *values: Any) -> int:
+        """Gives the new row's key."""
+        return self._connection.execute(sql, values).lastrowid or 0
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self.transaction():

@@ -63,8 +63,8 @@ def record(
         seconds,
     )
     with state.db.transaction():
-        key = state.db.value(
-            "INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key",
+        key = state.db.insert(
+            "INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *row,
             verdicts,
             " ".join(quoted),

@@ -104,12 +104,14 @@ class State:
 
     def save_reading(self, transcript: Transcript, destination: str, reading: Reading) -> None:
         sql = """INSERT INTO readings VALUES (?, ?, ?, ?, ?, 0)
-                 ON CONFLICT DO UPDATE SET cursor = excluded.cursor, understood = excluded.understood"""
+                 ON CONFLICT (host, session, path)
+                 DO UPDATE SET cursor = excluded.cursor, understood = excluded.understood"""
         self.db.run(sql, *_key(transcript, destination), json.dumps(reading.cursor), reading.understood)
 
     def watch(self, transcript: Transcript) -> None:
         """Note that a hook named this transcript, so that a later one can make up for a missed capture."""
-        sql = "INSERT INTO readings VALUES (?, ?, ?, '{}', 0, ?) ON CONFLICT DO UPDATE SET hooked = excluded.hooked"
+        sql = """INSERT INTO readings VALUES (?, ?, ?, '{}', 0, ?)
+                 ON CONFLICT (host, session, path) DO UPDATE SET hooked = excluded.hooked"""
         self.db.run(sql, *_key(transcript), now())
 
     def watched(self, limit: int) -> list[Transcript]:
@@ -228,7 +230,7 @@ class State:
 
     def spend(self, day: str, tokens: int, calls: int = 0) -> None:
         sql = """INSERT INTO spending VALUES (?1, max(?2, 0), ?3)
-                 ON CONFLICT DO UPDATE SET tokens = max(tokens + ?2, 0), calls = calls + ?3"""
+                 ON CONFLICT (day) DO UPDATE SET tokens = max(tokens + ?2, 0), calls = calls + ?3"""
         self.db.run(sql, day, tokens, calls)
 
     def distilled_until(self, host: str, session: str) -> float:
@@ -243,7 +245,8 @@ class State:
         self.db.run("DELETE FROM announcements WHERE (host, session) NOT IN (SELECT host, session FROM contexts)")
 
     def record_fault(self, place: str, detail: str) -> None:
-        sql = "INSERT INTO faults VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1, time = excluded.time"
+        sql = """INSERT INTO faults VALUES (?, ?, 1, ?)
+                 ON CONFLICT (place, detail) DO UPDATE SET count = count + 1, time = excluded.time"""
         self.db.run(sql, redact(place), clip(redact(detail), 600), now())
         sql = "DELETE FROM faults WHERE rowid NOT IN (SELECT rowid FROM faults ORDER BY time DESC LIMIT ?)"
         self.db.run(sql, _MOST_FAULTS)

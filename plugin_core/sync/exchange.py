@@ -16,7 +16,7 @@ from plugin_core.store.store import Store
 from plugin_core.sync.accidents import SuspectLosses, find_losses
 from plugin_core.sync.merge import differing, drop_forgotten, forgotten_by_name, merge, only_grows, remove, restore
 from plugin_core.sync.remotes import Remote
-from plugin_core.sync.repository import BRANCH, Files, Repository
+from plugin_core.sync.repository import BRANCH, Files, OtherHash, Repository
 from plugin_core.vault import attachments, conflicts, history, notes, tombstones
 from plugin_core.vault.layout import FORMAT, FORMAT_FILE, Vault, is_in, is_note_path
 
@@ -54,6 +54,9 @@ def sync(store: Store, remote: Remote, on_losses: OnLosses = "ask") -> Synced:
             store.rebuild_vault(apart_from=synced.keys())  # Only the catalog has what was never sent.
         store.refresh()
         try:
+            return _exchange(store, repository, remote, on_losses)
+        except OtherHash:  # An empty remote shows its hash only when it is pushed to.
+            repository.change_hash()
             return _exchange(store, repository, remote, on_losses)
         finally:
             store.refresh()

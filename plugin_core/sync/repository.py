@@ -5,6 +5,7 @@ a vault which was lost or replaced starts afresh, and is never taken for a wish 
 """
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -22,7 +23,8 @@ FOLDER = ".holdover-sync"
 BRANCH = "main"
 
 _PATIENCE_SECONDS = 900
-_FOR_THE_NETWORK = ("GIT_SSH", "GIT_SSL", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
+_FOR_THE_NETWORK = ("GIT_SSH", "GIT_SSL", "GIT_PROXY", "GIT_HTTP_", "GIT_CONFIG_")
+_OTHER_HASH = re.compile(r"mismatched algorithms|does not support this repository's hash algorithm")
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
 _NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _SETTINGS = (
@@ -38,6 +40,10 @@ _SETTINGS = (
 
 Files = dict[str, str]
 """The hash of each file's content, by its path in the vault."""
+
+
+class OtherHash(HoldoverError):
+    """One repository names its objects by SHA-1, and the other by SHA-256."""
 
 
 class Repository:
@@ -69,6 +75,15 @@ class Repository:
             replace_file(self.folder / "info" / "attributes", b"* -text -filter -ident -working-tree-encoding\n")
             self._git("init", "--quiet", "--template=")
             yield
+
+    def change_hash(self) -> None:
+        """git cannot convert. Nothing is lost, since a remote with another hash shares no commit with the last one."""
+        other = "sha1" if self._git("rev-parse", "--show-object-format") == "sha256" else "sha256"
+        for folder in ("refs", "objects"):
+            shutil.rmtree(self.folder / folder, ignore_errors=True)
+        for name in ("packed-refs", "index", "config", "HEAD"):
+            (self.folder / name).unlink(missing_ok=True)
+        self._git("init", "--quiet", "--template=", f"--object-format={other}")
 
     def fetch(self, remote: Remote) -> str:
         """The remote's latest commit. Empty if it has none."""
@@ -155,7 +170,8 @@ class Repository:
             return os.fsdecode(done.stdout).strip()
         said = one_line(done.stderr.decode(errors="replace"))
         if remote:
-            raise HoldoverError(f"Cannot {arguments[0]} ({remote.address}). git said: {remote.scrubbed(said)}")
+            kind = OtherHash if _OTHER_HASH.search(said) else HoldoverError
+            raise kind(f"Cannot {arguments[0]} ({remote.address}). git said: {remote.scrubbed(said)}")
         raise HoldoverError(f"git {arguments[0]} failed in {self.folder}: {said}")
 
     def _run(
@@ -180,15 +196,16 @@ class Repository:
         kept = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith(_FOR_THE_NETWORK)
+            if not name.startswith("GIT_") or (remote and name.startswith(_FOR_THE_NETWORK)) or name == "GIT_EXEC_PATH"
         }
         kept |= _NO_PROMPTS | {"GIT_DIR": str(self.folder), "GIT_WORK_TREE": str(self.vault.root)}
         if remote is None:
             return kept | _NO_USER_SETTINGS
         if remote.secret:  # On a command line, other users could read it.
-            key = f"url.{remote.as_given}.insteadOf"
-            kept |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": key, "GIT_CONFIG_VALUE_0": remote.address}
-        return kept
+            number = int(count) if (count := kept.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
+            kept[f"GIT_CONFIG_KEY_{number}"] = f"url.{remote.as_given}.insteadOf"
+            kept |= {f"GIT_CONFIG_VALUE_{number}": remote.address, "GIT_CONFIG_COUNT": str(number + 1)}
+        return kept | {"LANGUAGE": "en"}  # Some of its errors are known by their words.
 
 
 def _command(*arguments: str) -> list[str]:

@@ -37,7 +37,7 @@ def openai_style(vectors):
 
 
 def test_the_default_levels_are_the_default_models(model):
-    assert calibration.levels_of(model) == pytest.approx(calibration.DEFAULT_LEVELS, abs=0.02)
+    assert calibration.measure(model)[0] == pytest.approx(calibration.DEFAULT_LEVELS, abs=0.02)
 
 
 def test_a_weaker_models_chance_matches_are_not_magnified(model, tmp_path):
@@ -45,7 +45,7 @@ def test_a_weaker_models_chance_matches_are_not_magnified(model, tmp_path):
         noise = [np.random.default_rng(zlib.crc32(text.encode())).standard_normal(24) for text in texts]
         return unit(np.hstack([model.documents(texts), 0.7 * unit(np.array(noise))]))
 
-    weak = SimpleNamespace(name="weak", documents=blurred, query=lambda text: blurred([text])[0])
+    weak = SimpleNamespace(name="weak", documents=blurred, queries=blurred)
     scale = calibration.scale_of(weak, Catalog(tmp_path / "catalog.db"))
     data = json.loads((CHECKOUT / "benchmarks" / "data" / "notes.json").read_text("utf-8"))
     prompts, notes = (
@@ -72,7 +72,7 @@ def test_each_service_is_spoken_to_in_its_own_way(site, service, path, batches):
     assert vectors[:, 0] / vectors[:, 1] == pytest.approx(range(130), rel=1e-4) and len(site.requests) == batches
     embedder.query("7")
     assert {each["headers"]["authorization"] for each in site.requests} == {"Bearer dummy"}
-    purpose = {"input_type": "query"} if service == "voyage" else {}
+    purpose = {"voyage": {"input_type": "query"}, "ollama": {"keep_alive": "1800s"}}.get(service, {})
     assert site.requests[-1]["json"] == {"model": "tiny:latest", "input": ["7"], **purpose}
 
 

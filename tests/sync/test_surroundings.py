@@ -121,6 +121,41 @@ def test_credentials_are_used_once_and_neither_shown_nor_stored(holdover, laptop
     assert holdover.faults()[0].startswith("sync: Cannot fetch")
 
 
+def test_settings_in_the_environment_hold_beside_the_credentials(laptop, desktop, remote, monkeypatch):
+    for name, value in {"COUNT": "1", "KEY_0": f"url.{remote}.insteadOf", "VALUE_0": "mirror:memory"}.items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    laptop.remote = "mirror:memory"
+    laptop.note("Deploy on Tuesdays.")
+    laptop.sync()
+    git(remote, "update-server-info")
+    agents = []
+
+    class Watched(AsksForAPassword):
+        def do_GET(self):
+            agents.append(self.headers["User-Agent"])
+            return super().do_GET()
+
+    for name, value in {"GIT_CONFIG_KEY_0": "http.userAgent", "GIT_CONFIG_VALUE_0": "mine", "no_proxy": "*"}.items():
+        monkeypatch.setenv(name, value)
+    with HTTPServer(("127.0.0.1", 0), partial(Watched, directory=remote)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        desktop.remote = f"http://someone:marzipan@127.0.0.1:{server.server_port}/"
+        desktop.sync()
+        server.shutdown()
+    assert desktop.holds("Tuesdays") and set(agents) == {"mine"}
+
+
+def test_a_remote_may_use_sha_256(laptop, desktop, converge, remote, tmp_path):
+    git(tmp_path, "init", "--bare", "--object-format=sha256", "--initial-branch=main", "long.git")
+    laptop.note("Deploy on Tuesdays.")
+    laptop.sync()
+    for place, text in ((tmp_path / "long.git", "Prices are in cents."), (remote, "Tax is added last.")):
+        laptop.remote = desktop.remote = place
+        desktop.note(text)
+        converge()
+    assert len(laptop.items()) == 3
+
+
 def test_the_command_remembers_only_a_remote_that_worked(holdover, remote):
     assert "holdover sync REMOTE" in holdover.run("sync", check=False).stderr
     assert holdover.json("sync", os.path.relpath(remote, holdover.project))["sent"] == 1

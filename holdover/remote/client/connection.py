@@ -4,12 +4,11 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx
 
 from plugin_core.errors import HoldoverError
-from plugin_core.network.http import within
+from plugin_core.network.http import client_for, within
 from plugin_core.settings import Settings
 
 _CONNECT_SECONDS = 1.0
@@ -67,11 +66,7 @@ def _request(settings: Settings, path: str, body: bytes | None, seconds: float) 
         raise kind(f"The server could not be reached ({str(error) or type(error).__name__}).") from error
 
 
-def is_on_loopback(url: str) -> bool:
-    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
-
-
 @lru_cache(maxsize=2)
 def _client(url: str) -> httpx.AsyncClient:
-    """Kept, so that a prompt does not pay for a new connection. No proxy could reach this machine's loopback."""
-    return httpx.AsyncClient(base_url=url, trust_env=not is_on_loopback(url))
+    """Kept, so that a prompt does not pay for a new connection."""
+    return client_for(url, base_url=url)

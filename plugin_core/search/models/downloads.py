@@ -1,8 +1,9 @@
 """Fetching a model into `models/`, in the layout of fastembed's cache. It fails fast where fastembed would retry."""
 
-import logging
 import os
 import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,10 +11,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from plugin_core.errors import HoldoverError
+from plugin_core.search.models import hub_process
 from plugin_core.util.files import make_private_folder
 
 _TOKENIZER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 _PROBE_SECONDS = 4
+_STALL_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -49,21 +52,28 @@ class Repository:
         return (*self.files, "config.json", "tokenizer.json", "tokenizer_config.json")
 
     def _fetch(self, models: Path, show_progress: bool) -> Path:
-        import huggingface_hub
-        from huggingface_hub.utils.tqdm import disable_progress_bars, enable_progress_bars
-
-        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-        (enable_progress_bars if show_progress else disable_progress_bars)()
         self._probe_hub()
-        patterns = [*_TOKENIZER_FILES, *self.files]
-        folder = Path(huggingface_hub.snapshot_download(self.name, cache_dir=models, allow_patterns=patterns))
+        arguments = (self.folder(models), self.name, _STALL_SECONDS, *_TOKENIZER_FILES, *self.files)
+        with subprocess.Popen(
+            [sys.executable, "-I", hub_process.__file__, *map(str, arguments)],
+            stdin=subprocess.PIPE,  # It ends when this closes.
+            stdout=subprocess.PIPE,
+            stderr=None if show_progress else subprocess.DEVNULL,
+            creationflags=0 if show_progress else getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        ) as process:
+            assert process.stdout
+            said = os.fsdecode(process.stdout.read())
+            status = process.wait()
+        if status:
+            raise OSError(said or f"its process ended with {status}")
+        folder = Path(said)
         shutil.rmtree(models / ".locks", ignore_errors=True)  # The hub's client leaves them, open to other users.
         if missing := [name for name in self._needed if not (folder / name).exists()]:
             raise FileNotFoundError(f"it has no {missing[0]}")
         return folder
 
     def _probe_hub(self) -> None:
-        """The download itself has no time limit, since a large model on a slow line is no fault."""
+        """With no network, this fails sooner than the download would."""
         from anyio import to_thread
         from huggingface_hub import model_info
 

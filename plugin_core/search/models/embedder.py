@@ -17,6 +17,9 @@ class Embedder(Protocol):
     def documents(self, texts: Sequence[str]) -> Vectors:
         """One unit vector a row."""
 
+    def queries(self, texts: Sequence[str]) -> Vectors:
+        """Like `documents`, for questions that nobody is waiting on."""
+
     def query(self, text: str) -> Vectors:
         """One unit vector, soon enough for a prompt, or an error."""
 

@@ -1,6 +1,7 @@
 """The models that run on this machine, through fastembed, which is imported only when one is loaded."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from plugin_core.errors import HoldoverError
 from plugin_core.search.models.downloads import Repository
 from plugin_core.search.models.embedder import Vectors, unit
+from plugin_core.search.models.prefixes import Prefixes, prefixes_of
 from plugin_core.settings import Settings
 
 T = TypeVar("T")
@@ -25,23 +27,28 @@ _FRUGAL: dict[str, Any] = {"threads": 1, "enable_cpu_mem_arena": False, "cuda": 
 class LocalEmbedder:
     is_local = True
 
-    def __init__(self, name: str, folder: Path) -> None:
+    def __init__(self, name: str, folder: Path, prefixes: Prefixes) -> None:
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
 
         if name == _DEFAULT.name and not _description(TextEmbedding, name):
             source = ModelSource(hf=name)
             TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, _DEFAULT_DIMENSIONS, _DEFAULT.files[0])
-        self.name = name
+        self.name = prefixes.added_to_name(name)
+        self._prefixes = prefixes
         self._model = TextEmbedding(name, cache_dir=str(folder), specific_model_path=str(folder), **_FRUGAL)
         _limit_tokens(self._model)
 
     def documents(self, texts: Sequence[str]) -> Vectors:
         # One at a time is as fast on a CPU, and an int8 model's output would depend on the rest of its batch.
-        return unit(np.array(list(self._model.passage_embed(texts, batch_size=1))))
+        passages = [self._prefixes.passage + text for text in texts]
+        return unit(np.array(list(self._model.passage_embed(passages, batch_size=1))))
+
+    def queries(self, texts: Sequence[str]) -> Vectors:
+        return np.array([self.query(text) for text in texts])
 
     def query(self, text: str) -> Vectors:
-        return unit(next(iter(self._model.query_embed(text))))
+        return unit(next(iter(self._model.query_embed(self._prefixes.query + text))))
 
 
 class Reranker:
@@ -71,7 +78,8 @@ def embedder_repository(name: str) -> Repository:
 
 
 def load_embedder(name: str, models: Path, before_download: Callable[[], None]) -> LocalEmbedder:
-    return _load(embedder_repository(name), models, lambda folder: LocalEmbedder(name, folder), before_download)
+    build = partial(LocalEmbedder, name, prefixes=prefixes_of(name))
+    return _load(embedder_repository(name), models, build, before_download)
 
 
 def load_reranker(name: str, models: Path) -> Reranker:

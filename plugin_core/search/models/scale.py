@@ -71,19 +71,21 @@ def scale_of(embedder: Embedder, catalog: Catalog) -> Scale:
         return Scale()
     if known := catalog.mark(f"scale of {embedder.name}"):
         return Scale(*json.loads(known))
-    unrelated, spread, related = levels_of(embedder)
+    (unrelated, spread, related), foreign = measure(embedder)
     if not spread or related <= unrelated:
         raise HoldoverError(f"{embedder.name} does not tell related texts from unrelated ones. Choose another model.")
     slope = DEFAULT_LEVELS.spread / spread
-    foreign = np.mean([embedder.query(a) @ embedder.documents([b])[0] for a, b in _UNRELATED_FOREIGN_PAIRS])
-    scale = Scale(slope, DEFAULT_LEVELS.unrelated - slope * unrelated, max(slope * (float(foreign) - unrelated), 0.0))
+    scale = Scale(slope, DEFAULT_LEVELS.unrelated - slope * unrelated, max(slope * (foreign - unrelated), 0.0))
     catalog.set_mark(f"scale of {embedder.name}", json.dumps(astuple(scale)))
     return scale
 
 
-def levels_of(embedder: Embedder) -> Levels:
-    prompts = np.array([embedder.query(prompt) for prompt, _ in _PAIRS])
-    cosines = prompts @ embedder.documents([memory for _, memory in _PAIRS]).T
+def measure(embedder: Embedder) -> tuple[Levels, float]:
+    """Its levels, and its mean cosine for unrelated pairs in other languages. A service may allow few requests."""
+    prompts, memories = zip(*_PAIRS, *_UNRELATED_FOREIGN_PAIRS, strict=True)
+    every = embedder.queries(prompts) @ embedder.documents(memories).T
+    cosines, foreign = every[: len(_PAIRS), : len(_PAIRS)], every.diagonal()[len(_PAIRS) :]
     together = np.eye(len(_PAIRS), dtype=bool)
     apart = cosines[~together]
-    return Levels(float(np.quantile(apart, 0.9)), float(apart.std()), float(cosines[together].mean()))
+    levels = Levels(float(np.quantile(apart, 0.9)), float(apart.std()), float(cosines[together].mean()))
+    return levels, float(foreign.mean())
