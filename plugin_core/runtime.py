@@ -3,10 +3,11 @@
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from plugin_core.errors import HoldoverError
+from plugin_core.network.llm import Agent
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.store import Store
@@ -25,8 +26,10 @@ _LONGEST_REST_SECONDS = 5.0
 
 
 class Runtime:
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, agents: Mapping[str, Agent] | None = None) -> None:
         self.store = store
+        self.agents = agents or {}
+        """The hosts that can stand in for a language model, by name."""
         self.settings = settings
         self.model_problem = "The model is still loading."
         self.reranker: Reranker | None = None

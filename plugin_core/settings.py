@@ -55,7 +55,9 @@ class Settings:
     model_key_variable: str = _setting("", "The environment variable that holds that service's API key.")
     reranker: str = _setting("Xenova/ms-marco-MiniLM-L-6-v2", "For deep search: a fastembed cross-encoder or a folder.")
     llm: str = _setting(
-        "", 'A language model for distil, find and ask: "openai:NAME" or "anthropic:NAME". Empty is off.'
+        "",
+        'A language model for distil, find and ask: "openai:NAME", "anthropic:NAME", or "host:claude-code" or '
+        '"host:codex", which spend your own plan. Empty is off.',
     )
     llm_url: str = _setting("", "The address of its service, where it is not the provider's usual one.")
     llm_key_variable: str = _setting("", "The environment variable that holds that service's API key.")

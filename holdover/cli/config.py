@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from holdover.cli.output import Json, print_json, say, warn
+from hosts.headless import note_location
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.lifecycle.pauses import record_pauses
@@ -88,6 +89,8 @@ def set_(
     table = _table_for(project, home)
     with _changing(home):
         save_setting(home, name, parsed, table)
+    if name == "llm":
+        note_location(home, load_settings(home, os.environ))
     say(f"Set {name}{f' for {table}' if table else ''} in {home.config}.")
 
 

@@ -15,6 +15,7 @@ from holdover.backend import open_backend, open_capture
 from holdover.dispatch import answer_hook
 from holdover.sweep import sweep
 from holdover.worker.listener import Request
+from hosts.headless import agents
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event, Transcript
 from plugin_core.home import Home
@@ -39,7 +40,7 @@ _TIME_TO_SEARCH = 0.4
 
 class Service:
     def __init__(self, home: Home, settings: Settings) -> None:
-        self.runtime = Runtime(Store(home, settings), settings)
+        self.runtime = Runtime(Store(home, settings), settings, agents(home))
         self._backend = open_backend(self.runtime)
         self._home = home
         self._background = ThreadPoolExecutor(8, "background")

@@ -6,12 +6,12 @@ from collections import defaultdict
 from typing import Any, TypedDict
 
 from plugin_core.errors import HoldoverError
-from plugin_core.network.llm import NOT_SET, Spending, complete, json_list_in, spent_today
+from plugin_core.network.llm import NOT_SET, CutShort, Spending, json_list_in, spent_today
 from plugin_core.operations.call import Call
 from plugin_core.operations.distil import distil_session, waiting_sessions
 from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, paging
 from plugin_core.operations.search import Found, Hit, recall
-from plugin_core.util.text import clip, one_line
+from plugin_core.util.text import clip, counted, one_line
 from plugin_core.util.times import now
 
 _REPHRASE = """\
@@ -50,7 +50,11 @@ def find(call: Call, query: str, limit: int = DEFAULT_LIMIT, offset: int = 0, **
     """Search in several wordings, and merge the results by rank."""
     check_page(limit, offset)
     results = [recall(call, query, MAX_LIMIT // 2, **filters)]
-    reply = complete(call.settings, call.store.state, _REPHRASE, clip(query, 2_000), 300)
+    try:
+        reply = call.complete(_REPHRASE, clip(query, 2_000))
+    except CutShort as error:  # The query's own results are still worth having.
+        call.runtime.report("rewording a search", error)
+        reply = ""
     try:
         others = [clip(each, 300) for each in json_list_in(reply) if isinstance(each, str) and each.strip()][:4]
     except HoldoverError:
@@ -75,7 +79,7 @@ def ask(call: Call, query: str, **filters: Any) -> Answer:
         return {"query": query, "answer": "Memory has nothing on this.", "citations": []}
     lines = [f"[{id}] {hit['time'][:10]}, {hit['status']}: {one_line(hit['match'])}" for id, hit in hits.items()]
     text = "\n".join(["Memories:", *lines, "", f"Question: {clip(query, 2_000)}"])
-    reply = complete(call.settings, call.store.state, _ANSWER, text, 800)
+    reply = call.complete(_ANSWER, text)
     answer = _CITATION.sub(lambda id: id[0] if id[0] in hits else "no such memory", reply)
     return {"query": query, "answer": answer.strip(), "citations": [hit for id, hit in hits.items() if id in answer]}
 
@@ -85,13 +89,20 @@ def distil(call: Call, quiet_seconds: float = 0.0) -> Distilled:
     if not call.settings.llm:
         raise HoldoverError(NOT_SET)
     call.catch_up()
+    state, notes, done, problem = call.store.state, [], 0, None
     with _distilling:
         waiting = waiting_sessions(call)
         finished = [session for session in waiting if session.time <= now() - quiet_seconds]
-        notes = [id for each in finished for id in distil_session(call, each.host, each.session, each.project)]
-    return {
-        "notes": notes,
-        "sessions": len(finished),
-        "waiting": len(waiting) - len(finished),
-        **spent_today(call.store.state),
-    }
+        for session in finished:
+            # Unattended, a session whose reply was cut is tried once a day, so that it cannot use up the cap.
+            if quiet_seconds and state.distilling_was_cut(session.host, session.session) > now() - 86_400:
+                continue
+            try:
+                notes += distil_session(call, session.host, session.session, session.project)
+                done += 1
+            except CutShort as error:
+                state.mark_distilling_cut(session.host, session.session)
+                problem = error
+    if problem:
+        raise HoldoverError(f"{counted(len(finished) - done, 'session')} could not be distilled. {problem}")
+    return {"notes": notes, "sessions": done, "waiting": len(waiting) - len(finished), **spent_today(state)}

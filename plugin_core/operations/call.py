@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from plugin_core.errors import HoldoverError
+from plugin_core.network import llm
 from plugin_core.projects import Project, is_in_repository, project_given, project_of_session
 from plugin_core.records import GLOBAL, Item, Note
 from plugin_core.runtime import Runtime
@@ -42,6 +43,10 @@ class Call:
         self.store.complete_catalog()
         self.store.refresh_notes()
         self.store.glance()
+
+    def complete(self, instructions: str, text: str) -> str:
+        """The optional language model's answer."""
+        return llm.complete(self.settings, self.store.state, self.runtime.agents, instructions, text)
 
     def project(self, given: str | None = None) -> Project:
         folder = self.working_folder()

@@ -39,6 +39,7 @@ UPDATE readings SET cursor = '{}'
 """
 _VERSION_3 = "ALTER TABLE contexts ADD COLUMN branch DEFAULT ''"
 _VERSION_4 = "CREATE TABLE announcements (host, session, id, PRIMARY KEY (host, session, id))"
+_VERSION_5 = "ALTER TABLE distilled ADD COLUMN cut"
 _CONTEXT = (
     "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted, branch"
 )
@@ -95,7 +96,7 @@ class Fault:
 
 class State:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4), _PRAGMAS)
+        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5), _PRAGMAS)
 
     def reading(self, transcript: Transcript, destination: str = "") -> Reading:
         sql = "SELECT cursor, understood FROM readings WHERE host = ? AND session = ? AND path = ?"
@@ -237,7 +238,15 @@ class State:
         return float(self.db.value("SELECT until FROM distilled WHERE host = ? AND session = ?", host, session) or 0)
 
     def set_distilled_until(self, host: str, session: str, until: float) -> None:
-        self.db.run("REPLACE INTO distilled VALUES (?, ?, ?)", host, session, until)
+        self.db.run("REPLACE INTO distilled VALUES (?, ?, ?, NULL)", host, session, until)
+
+    def distilling_was_cut(self, host: str, session: str) -> float:
+        """When the model's reply about it last ended at the limit on output, or 0."""
+        return float(self.db.value("SELECT cut FROM distilled WHERE host = ? AND session = ?", host, session) or 0)
+
+    def mark_distilling_cut(self, host: str, session: str) -> None:
+        sql = "INSERT INTO distilled VALUES (?, ?, 0, ?) ON CONFLICT DO UPDATE SET cut = excluded.cut"
+        self.db.run(sql, host, session, now())
 
     def prune(self) -> None:
         self.db.run("DELETE FROM contexts WHERE seen < ?", now() - _CONTEXT_DAYS * 86_400)

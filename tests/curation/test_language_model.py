@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from plugin_core.errors import HoldoverError
 from tests.support.talk import converse, ids_in, injected
 from tests.support.web import Answer
 
@@ -88,3 +89,37 @@ def test_it_is_off_by_default(holdover):
     holdover.ask("remember", text="Something to find.")
     for command in (["find", "something"], ["ask", "something"], ["distil"]):
         assert "Set `llm`" in holdover.run(*command, check=False).stderr
+
+
+def test_reasoning_gets_room_and_neither_a_cut_reply_nor_a_refusal_counts(holdover, script, site):
+    def cut(text):
+        choice = {"message": {"content": text}, "finish_reason": "length"}
+        content = [{"type": "thinking", "thinking": "Hm."}, *([{"type": "text", "text": text}] if text else [])]
+        return Answer(
+            {"choices": [choice], "content": content, "stop_reason": "max_tokens", "usage": {"total_tokens": 7}}
+        )
+
+    def spent():
+        return holdover.ask("stats")["llm"]["tokens_today"]
+
+    def proposal(question):
+        return f'<think>[1]</think>[{{"text": "The queue runs on NATS.", "sources": {json.dumps(ids_in(question))}}}]'
+
+    holdover.run("stats")
+    converse(holdover, "one", "Move the queue from Redis to NATS.", "The queue is on NATS now.")
+    script.append(Answer(status=401))
+    with pytest.raises(HoldoverError, match="401"):
+        holdover.ask("distil")
+    assert spent() == 0
+
+    script += [cut(None), lambda _: '["NATS"]']
+    assert holdover.ask("find", query="zxqv")["hits"] and spent() == 107
+    first, second = (request["json"]["max_tokens"] for request in site.requests[-2:])
+    assert 4_000 < first < second
+
+    script += [cut('[{"text": "The queue", "sources": [], "ki')] * 2
+    with pytest.raises(HoldoverError, match=r"1 session could not be distilled.*cut off"):
+        holdover.ask("distil")
+    assert holdover.ask("distil", quiet_seconds=0.001)["sessions"] == 0
+    script.append(proposal)
+    assert len(holdover.ask("distil")["notes"]) == 1 and not script

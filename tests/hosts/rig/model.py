@@ -20,6 +20,7 @@ class ScriptedModel:
     def __init__(self):
         self.requests = []
         self.script = deque()
+        self.without_tools = None  # A function from a request that offers no tools to the text that it gets.
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -44,6 +45,8 @@ class ScriptedModel:
 
     def _answer(self, request, path):
         is_anthropic = path == "/v1/messages"
+        if self.without_tools and not request.tools:
+            return Answer(self.without_tools(request))
         if request.purpose == "title":
             return Answer('{"title": "A title"}' if is_anthropic else "A title")
         if request.purpose == "summary" and "contents" in request.body:
