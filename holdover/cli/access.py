@@ -20,7 +20,10 @@ ProjectName = Annotated[
 ]
 AllProjects = Annotated[bool, typer.Option("--all-projects", help="Every project, not just this one.")]
 Hosts = Annotated[list[str] | None, typer.Option("--host", metavar="H", help="Only what came from this host.")]
-Kinds = Annotated[list[str] | None, typer.Option("--kind", metavar="K", help='"message", "note", or a kind of note.')]
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option("--kind", metavar="K", help='"message", "command", "edit", "note", or a kind of note.'),
+]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="T", help="A tag. Repeat it for several.")]
 Session = Annotated[str | None, typer.Option(metavar="S", help="Only this session.")]
 Since = Annotated[str | None, typer.Option(metavar="DATE", help='From this date: 2026-03-01, "last week".')]

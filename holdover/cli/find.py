@@ -28,6 +28,10 @@ def recall(
     session: Session = None,
     since: Since = None,
     until: Until = None,
+    branch: Annotated[str | None, typer.Option(metavar="B", help="Only what was said and done on this branch.")] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Only exchanges that read or edited this file or folder.")
+    ] = None,
     as_of: Annotated[str | None, typer.Option(metavar="DATE", help="Judge what was current on this date.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -36,9 +40,10 @@ def recall(
     \b
     holdover recall "why did we drop redis?"
     holdover recall ERR_POOL_EXHAUSTED --all-projects --since "last month"
+    holdover recall "rounding" --file src/cart.py --branch main
     """
     options: dict[str, Any] = {"limit": limit, "offset": offset, "deep": deep, "as_of": as_of}
-    options |= {"project": project, "all_projects": all_projects, "session": session}
+    options |= {"project": project, "all_projects": all_projects, "session": session, "branch": branch, "file": file}
     options |= {"hosts": hosts, "kinds": kinds, "tags": tags, "since": since, "until": until}
     notices = set()
     for text in (line.text.strip() for line in decode_lines(sys.stdin.buffer)) if query == "-" else [query]:

@@ -28,6 +28,14 @@ CONCLUSION = phrase(
     examples=["The root cause is a stale lock.", "Recap: batches of 500."],
     near_misses=["Finally, a question.", "Fix the fixture."],
 )
+ASKS_FOR_A_COMMAND = phrase(
+    r"\bhow (?:(?:do|did|can|should) (?:i|we|you)|to)\b|\bhow (?:are|is)\b.* run\b"
+    r"|\b(?:what|which) (?:\w+ ){0,3}command|\bcommands? (?:to|for|that)\b|\bcommand\W*\Z|\A\W*run(?:ning)?\b",
+    examples=["How do I run the integration tests?", "which command seeds the database", "lint command"],
+    near_misses=["How did the export break?", "The command parser drops quotes."],
+)
+COMMAND_WORD = phrase(r"\A(?:run|ran|command|execut|use)\Z", ["run", "command"], ["runner", "build"])
+"""A term of such a question that the command itself need not hold."""
 NEGATION = phrase(
     r"\b(?:not|never|no|don['’]t|cannot|without|stop|avoid)\b", ["Never squash.", "We don’t."], ["Notes go here."]
 )

@@ -61,12 +61,16 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         since: str | None = None,
         until: str | None = None,
         as_of: str | None = None,
+        branch: str | None = None,
+        file: str | None = None,
         mode: Literal["deep", "find", "ask"] | None = None,
         limit: int = 20,
         offset: int | None = None,
     ) -> str:
-        """Search notes and past conversations; gives summaries. project: "*" for all. find, ask need the user's LLM."""
+        """Search notes and past conversations; gives summaries. project: "*" for all. kind: also command, edit.
+        find, ask need the user's LLM."""
         chosen = filters(project, host, kind, tag) | {"query": query, "since": since, "until": until, "as_of": as_of}
+        chosen |= {"branch": branch, "file": file}
         if mode == "ask":
             return replies.answer(ask("ask", **chosen))
         found = ask("find" if mode == "find" else "recall", limit=limit, offset=offset, deep=mode == "deep", **chosen)

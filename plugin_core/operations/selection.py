@@ -1,14 +1,27 @@
 """The filters that search, browsing and forgetting share."""
 
+import ntpath
+import os
+import posixpath
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
 from plugin_core.language.periods import period_in
 from plugin_core.operations.call import Call
+from plugin_core.projects import top_of
+from plugin_core.recall.exchanges import exchanges_of
 from plugin_core.records import KINDS, Message
+from plugin_core.redaction import redact
+from plugin_core.store import queries
+from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import Filter
+from plugin_core.util.text import clip
 from plugin_core.util.times import now, parse_time
+
+_FROM_THE_TOP = "./"
+_ROLES_AS_KINDS = ("command", "edit")
 
 
 class Filters(TypedDict, total=False):
@@ -28,8 +41,10 @@ def filter_for(call: Call, given: Filters) -> Filter:
     project, session, since, until = given.get("project"), given.get("session"), given.get("since"), given.get("until")
     tags = tuple(tag.strip().lstrip("#").lower() for tag in given.get("tags") or ())
     kinds = [kind.strip().lower() for kind in given.get("kinds") or ()] or (["note"] if tags else [])
-    if unknown := {*kinds} - {*(known := (Message.kind, "note", *KINDS))}:
+    if unknown := {*kinds} - {*(known := (Message.kind, *_ROLES_AS_KINDS, "note", *KINDS))}:
         raise HoldoverError(f"There is no kind named {min(unknown)}. Use one of: {', '.join(known)}.")
+    roles = () if Message.kind in kinds else tuple(kind for kind in kinds if kind in _ROLES_AS_KINDS)
+    kinds = list(dict.fromkeys(Message.kind if kind in _ROLES_AS_KINDS else kind for kind in kinds))
     return Filter(
         call.scope(project, bool(given.get("all_projects") or (session and not project))),
         tuple(host.strip().lower() for host in given.get("hosts") or ()),
@@ -38,7 +53,45 @@ def filter_for(call: Call, given: Filters) -> Filter:
         moment(until, "until", end=True) if until else None,
         tags,
         session,
+        roles,
     )
+
+
+def work_on_file(catalog: Catalog, projects: Sequence[str], path: str) -> frozenset[str]:
+    """The ids of all messages in the exchanges that read or edited it. `path` has been through `as_stored`."""
+    name = path.removeprefix(_FROM_THE_TOP)
+
+    def is_meant(stored: str) -> bool:
+        stored = stored.replace("\\", "/")
+        # Release 0.1 stored whole paths, in which the repository's top cannot be told.
+        may_begin_anywhere = name == path or stored.startswith("/") or ntpath.splitdrive(stored)[0]
+        return f"{stored}/".startswith(f"{name}/") or bool(may_begin_anywhere and f"/{name}/" in f"{stored}/")
+
+    touched = [row for row in queries.paths_touched(catalog, projects, posixpath.basename(name)) if is_meant(row[2])]
+    touching = {id for _, id, _ in touched}
+    return frozenset(
+        message.id
+        for session in {session for session, *_ in touched}
+        for exchange in exchanges_of(queries.messages_in(catalog, session))
+        if any(message.id in touching for message in exchange.messages)
+        for message in exchange.messages
+        if message.role not in ("read", "edit") or message.id in touching
+    )
+
+
+def as_stored(path: str, folder: str) -> str:
+    """A path that leads somewhere from the caller's folder, as `./` and the way there from the repository's top.
+
+    Any other stays as it is, and matches at any depth. A server has no folder, so its client does this.
+    """
+    path = os.path.expanduser(path.strip()) if folder else path.strip()
+    if folder and (os.path.isabs(path) or path.startswith(("./", "../")) or os.path.exists(Path(folder, path))):
+        whole = Path(os.path.normpath(Path(folder, path)))
+        top = top_of(whole) or Path(folder)
+        if whole == top:
+            raise HoldoverError(f"{clip(path, 60)} is the whole project. Name a file or a folder in it.")
+        path = _FROM_THE_TOP + whole.relative_to(top).as_posix() if whole.is_relative_to(top) else str(whole)
+    return redact(path.replace("\\", "/").rstrip("/"))
 
 
 def moment(text: str, name: str, end: bool = False) -> float:

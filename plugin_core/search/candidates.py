@@ -150,7 +150,7 @@ def _admitted(rows: list[Any], terms: Terms, filter: Filter) -> list[Candidate]:
     wanted = set(terms.rarity)
     candidates = []
     for key, id, kind, role, speaker, project, host, time, place, start, stop, is_commentary, text in rows:
-        if filter.admits(project, host, kind, time):
+        if filter.admits(project, host, kind, time) and filter.admits_chunk(key):
             held = text.split()
             matches = {term: held.count(term) for term in wanted.intersection(held)}
             chunk = (key, id, kind, role, speaker, project, host, time, place, start, stop)

@@ -1,9 +1,11 @@
 """Search: ask the text and vector indexes, bring in neighbours, and rank."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -33,6 +35,8 @@ _WORDS_FOLLOWED = 64
 _NOTES_EMBEDDED_ON_THE_SPOT = 8
 _BEST_EMBEDDED_ON_THE_SPOT = 2
 _NOTES_IN_BULK = 100
+_MOST_LISTED = 1_000
+_WIDENINGS = (5, 25)
 
 
 class Engine:
@@ -74,11 +78,24 @@ class Engine:
                 ranked = ranking.rank(ranked, query, terms, period)
         return Ranked(ranked, terms, vector is not None, len(notes), self.scale.foreign_bias)
 
+    def search_in_full(self, query: Query) -> Ranked:
+        """For a person's search: it keeps to every limit of the filter, and goes on to the weaker keyword matches."""
+        catalog = self.store.catalog
+        query = replace(query, filter=queries.for_indexes(catalog, query.filter))
+        best = self.search(query)
+        with self.store.right_of_way.taken():
+            keys = set(self._with_words(list(best.terms.rarity), query.filter, _MOST_LISTED))
+            rest = candidates.load(
+                catalog, sorted(keys - {each.key for each in best.candidates}), best.terms, query.filter
+            )
+            # They are scored beside copies of the best, whose own scores do not depend on how far the list goes.
+            ranking.rank([*map(copy, best.candidates), *rest], query, best.terms, period_in(query.text[:2_000], now()))
+        return replace(best, candidates=sorted([*best.candidates, *rest], key=lambda each: -each.score))
+
     def holding(self, weights: dict[str, float], filter: Filter) -> list[Candidate]:
         """The chunks with most of these terms, best first. Much cheaper than a search."""
         words = sorted(weights, key=weights.__getitem__, reverse=True)[:_WORDS_FOLLOWED]
-        texts = self.index.texts
-        keys: list[int] = self._guarded(texts, lambda: texts.search(words, filter, Query.breadth), [])
+        keys = self._with_words(words, filter, Query.breadth)
         found = candidates.load(self.store.catalog, keys, Terms({}, set(), [], 1.0), filter)
         return sorted(found, key=lambda each: keys.index(each.key))
 
@@ -121,25 +138,50 @@ class Engine:
             return None
 
     def _by_keyword(self, terms: Terms, filters: list[Filter], breadth: int) -> list[int]:
-        texts = self.index.texts
         wanted = [(filter, breadth) for filter in filters]
         if not filters[0].kinds and queries.has_notes(self.store.catalog):
             wanted.append((replace(filters[0], kinds=KINDS), _NOTES_WEIGHED))
-        words = list(terms.rarity)
-        return self._guarded(texts, lambda: [key for each in wanted for key in texts.search(words, *each)], [])
+        return [key for each in wanted for key in self._with_words(list(terms.rarity), *each)]
+
+    def _with_words(self, words: list[str], filter: Filter, breadth: int) -> list[int]:
+        texts = self.index.texts
+        return self._past_commentary(
+            lambda limit: self._guarded(texts, lambda: texts.search(words, filter, limit), []), breadth
+        )
 
     def _by_meaning(self, vector: Vectors, filters: list[Filter], breadth: int) -> dict[int, float]:
-        def nearest() -> dict[int, float]:
-            found = [self.index.nearest_history(vector, filter, breadth) for filter in filters]
-            return {key: cosine for each in found for key, cosine in each.items()}
+        if (vectors := self.index.vectors) is None:
+            return {}
+        cosines: dict[int, float] = {}
 
-        return {} if self.index.vectors is None else self._guarded(self.index.vectors, nearest, {})
+        def nearest(filter: Filter, limit: int) -> Collection[int]:
+            found: dict[int, float] = self._guarded(
+                vectors, lambda: self.index.nearest_history(vector, filter, limit), {}
+            )
+            cosines.update(found)
+            return found
+
+        keys = [key for filter in filters for key in self._past_commentary(partial(nearest, filter), breadth)]
+        return {key: cosines[key] for key in keys}
+
+    def _past_commentary(self, best: Callable[[int], Collection[int]], breadth: int) -> list[int]:
+        """An index's best keys, and as many more as commentary has taken the place of.
+
+        The indexes cannot leave it out themselves, since a reply may become commentary after it has been indexed.
+        """
+        for times in _WIDENINGS:
+            keys = best(breadth * times)
+            commentary = chunks.commentary_among(self.store.catalog, keys)
+            if len(keys) - len(commentary) >= breadth or len(keys) < breadth * times:
+                break
+        others = [key for key in keys if key not in commentary]
+        return list(dict.fromkeys([*islice(keys, breadth), *others[:breadth]]))
 
     def _notes_to_weigh(self, cosines: dict[int, float], filter: Filter) -> list[int]:
         """The nearest notes that the filter admits, and those too new to have a vector."""
         if filter.kinds == (Message.kind,) or not self.upkeep.embedder:
             return []
-        rows = chunks.index_rows(self.store.catalog, islice(cosines, 300))
+        rows = chunks.index_rows(self.store.catalog, islice((key for key in cosines if filter.admits_chunk(key)), 300))
         admitted = {key for key, *row, _ in rows if filter.admits(*row)}
         nearest = list(islice((key for key in cosines if key in admitted), _NOTES_WEIGHED))
         return nearest + (self._few_notes_without_vectors() or [])

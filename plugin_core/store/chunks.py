@@ -43,6 +43,11 @@ def candidates(catalog: Catalog, by: Literal["chunks.key", "place", "id"], value
     return catalog.db.rows(sql, json.dumps(list(values)))
 
 
+def commentary_among(catalog: Catalog, keys: Iterable[int]) -> set[int]:
+    sql = f"SELECT chunks.key FROM {_CHUNKS} WHERE chunks.key {IN_LIST} AND is_commentary"
+    return set(catalog.db.column(sql, json.dumps(list(keys))))
+
+
 def index_rows(catalog: Catalog, keys: Iterable[int]) -> list[Any]:
     """Key, project, host, kind, time and terms."""
     return catalog.db.rows(f"{_INDEX_ROW} WHERE chunks.key {IN_LIST}", json.dumps(list(keys)))

@@ -34,14 +34,28 @@ class Filter:
     until: float | None = None
     tags: tuple[str, ...] = ()
     session: str | None = None
+    roles: tuple[str, ...] = ()
+    """It limits messages only."""
+    branch: str = ""
+    ids: frozenset[str] | None = None
+    chunk_keys: frozenset[int] | None = None
+    """The chunks within the limits that the search indexes do not know. `for_indexes` fills it in."""
 
     def admits_item(self, item: Item) -> bool:
         tags = {tag.lower() for tag in item.tags} if isinstance(item, Note) else set()
         is_chosen = tags.issuperset(self.tags) and self.session in (None, "", item.session)
+        if isinstance(item, Message):
+            is_chosen &= self.branch in ("", item.branch) and (not self.roles or item.role in self.roles)
+        else:
+            is_chosen &= not self.branch
+        is_chosen &= self.ids is None or item.id in self.ids
         return is_chosen and self.admits(item.project, item.host, item.kind, item.time)
 
+    def admits_chunk(self, key: int) -> bool:
+        return self.chunk_keys is None or key in self.chunk_keys
+
     def admits(self, project: str, host: str, kind: str, time: float) -> bool:
-        """The limits that the search indexes know, which are all but `tags` and `session`."""
+        """The limits that the search indexes know."""
         return (
             (not self.projects or project in self.projects)
             and (not self.hosts or host in self.hosts)
@@ -49,6 +63,27 @@ class Filter:
             and (self.since is None or self.since <= time)
             and (self.until is None or time < self.until)
         )
+
+
+def for_indexes(catalog: Catalog, filter: Filter) -> Filter:
+    """With the chunks listed, so that an index gives its best among those, however low they rank among all."""
+    if not (filter.tags or filter.session or filter.roles or filter.branch or filter.ids is not None):
+        return filter
+    condition, *values = _condition(filter)
+    sql = f"SELECT key FROM chunks WHERE item IN (SELECT key FROM items WHERE {condition})"
+    return replace(filter, chunk_keys=frozenset(catalog.db.column(sql, *values)))
+
+
+def paths_touched(catalog: Catalog, projects: Sequence[str], holding: str) -> list[tuple[int, str, str]]:
+    """The session's key, the message's id and the path of each read or edit whose path holds this text."""
+    sql = f"""SELECT session_key, id, json_extract(record, '$.text') AS path FROM items
+              WHERE session_key IN (SELECT key FROM sessions WHERE project {IN_LIST})
+              AND role IN ('read', 'edit') AND instr(path, ?)"""
+    return catalog.db.rows(sql, json.dumps(projects), holding)
+
+
+def messages_in(catalog: Catalog, session_key: int) -> list[Message]:
+    return catalog.messages(f"session_key = ? ORDER BY {IN_ORDER}", session_key)
 
 
 def items_matching(catalog: Catalog, filter: Filter) -> list[Item]:
@@ -192,6 +227,12 @@ def _condition(filter: Filter) -> tuple[Any, ...]:
     parts += [("EXISTS (SELECT 1 FROM json_each(record, '$.tags') WHERE lower(value) = ?)", tag) for tag in filter.tags]
     if filter.session:
         parts.append((_IN_SESSION, filter.session, filter.session))
+    if filter.roles:
+        parts.append((f"(kind != 'message' OR role {IN_LIST})", json.dumps(filter.roles)))
+    if filter.branch:
+        parts.append(("kind = 'message' AND json_extract(record, '$.branch') = ?", filter.branch))
+    if filter.ids is not None:
+        parts.append((f"id {IN_LIST}", json.dumps(list(filter.ids))))
     if filter.kinds and Message.kind not in filter.kinds:
         parts.append(("kind != 'message'",))  # Lets SQLite use its indexes of the notes.
     return " AND ".join(part[0] for part in parts), *(value for part in parts for value in part[1:])

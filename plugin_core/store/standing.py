@@ -74,6 +74,25 @@ def successors_of(catalog: Catalog, id: str) -> list[Note]:
     return list(chain.values())
 
 
+def corrections_of(catalog: Catalog, items: Sequence[Item], as_of: float | None = None) -> dict[str, Note]:
+    """For each of these that is superseded, or was then, the last note in its chain of corrections."""
+    notes: dict[str, Note] = {}
+    successor: dict[str, str] = {}
+    waiting = items
+    while waiting:
+        successor |= {id: standing.superseded_by for id, standing in standings(catalog, waiting, as_of).items()}
+        named = catalog.with_ids({successor[item.id] for item in waiting} - notes.keys())
+        notes |= {note.id: note for note in named if isinstance(note, Note)}
+        waiting = [note for id, note in notes.items() if id not in successor]
+    found = {}
+    for item in items:
+        chain = [item.id]
+        while (id := successor[chain[-1]]) in notes and id not in chain:
+            chain.append(id)
+            found[item.id] = notes[id]
+    return found
+
+
 def prompts_answered(catalog: Catalog, ids: Sequence[str]) -> dict[str, str]:
     """For each of these that answers a request to remember something, that request."""
     return dict(catalog.db.rows(_PROMPTS_ANSWERED, json.dumps(ids)))

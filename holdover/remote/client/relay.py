@@ -15,6 +15,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Prompt
 from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
+from plugin_core.operations.selection import as_stored
 from plugin_core.operations.status import where
 from plugin_core.projects import names_a_folder, normalise_remote
 from plugin_core.redaction import redact
@@ -102,6 +103,8 @@ class Relay:
             arguments = arguments | {"project": project.name}
         elif "://" in given:  # A remote's address may hold a password.
             arguments = arguments | {"project": normalise_remote(given) or redact(given)}
+        if operation == "recall" and arguments.get("file"):
+            arguments = arguments | {"file": as_stored(arguments["file"], call.working_folder())}
         if operation == "settle":
             self.outbox.drain(call.settings)
         elif operation == "forget":  # Or what still waits here would arrive after its session was forgotten.

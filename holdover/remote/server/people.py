@@ -71,6 +71,9 @@ class PersonalCall(Call):
     def sees(self, project: str) -> bool:
         return self.person.sees(project)
 
+    def working_folder(self) -> str:
+        return ""
+
     def projects(self) -> list[str]:
         """Never empty, since to search an empty list of projects means all of them."""
         return list(dict.fromkeys([self.person.everywhere, *super().projects()]))

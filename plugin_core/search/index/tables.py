@@ -172,6 +172,8 @@ class Table:
             self._unindexed += len(rows)
 
     def _found(self, search: Any, measure: str, filter: Filter, limit: int) -> dict[int, float]:
+        if filter.chunk_keys == frozenset():
+            return {}
         if where := _where(filter):
             search = search.where(where)
         if self._unindexed > 2 * _ROWS_BEFORE_UPKEEP:
@@ -201,7 +203,8 @@ class TextTable(Table):
     def search(self, terms: Sequence[str], filter: Filter, limit: int) -> list[int]:
         if self._table is None or not terms:
             return []
-        return list(self._found(self._table.search(" ".join(terms), query_type="fts"), "_score", filter, limit))
+        scores = self._found(self._table.search(" ".join(terms), query_type="fts"), "_score", filter, limit)
+        return sorted(scores, key=lambda key: (scores[key], key), reverse=True)
 
     def _build_indexes(self, table: Any) -> None:
         table.create_index(self.column, config=_TEXT_INDEX)
@@ -269,5 +272,7 @@ def _numbers(values: Sequence[int]) -> str:
 def _where(filter: Filter) -> str:
     named = {"project": filter.projects, "host": filter.hosts, "kind": filter.kinds}
     parts = [f"{column} IN ({_numbers([_code(name) for name in names])})" for column, names in named.items() if names]
+    if filter.chunk_keys:
+        parts.append(f"key IN ({_numbers(sorted(filter.chunk_keys))})")
     bounds = {">=": filter.since, "<": filter.until}
     return " AND ".join(parts + [f"time {sign} {float(bound)}" for sign, bound in bounds.items() if bound is not None])
