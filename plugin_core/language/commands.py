@@ -8,12 +8,15 @@ from plugin_core.language.wording import phrase
 Step = tuple[str, ...]
 
 ONLY_LOOKS = phrase(
-    r"\A(?:sudo )?(?:ls|cat|head|tail|less|grep|egrep|rg|find|fd|wc|echo|printf|pwd|which|whereis|type|file|stat|tree"
-    r"|sort|uniq|cut|tr|awk|jq|diff|nl|tee|sleep|true|test|\[|ps|pgrep|lsof|ss|netstat|du|df|date|env\Z|printenv|cd"
-    r"|command -v|sed(?!.* -i)|git (?:status|diff|log|show|branch|blame|grep|ls-files|rev-parse|remote -v)"
+    r"\A(?:sudo )?(?:/[\w/]*bin/)?(?:ls|cat|head|tail|less|grep|egrep|rg|find|fd|wc|echo|printf|pwd|which|whereis|type"
+    r"|file|stat|tree|sort|uniq|cut|tr|awk|jq|diff|nl|tee|sleep|true|test|\[|ps|pgrep|lsof|ss|netstat|du|df|date|env\Z"
+    r"|printenv|cd|xxd|basename|dirname|realpath|command -v|sed(?!.* -i)|python3? -m json.tool|get-\w+|select-\w+"
+    r"|git(?: -[Cc] \S+| --[\w=-]+)* (?:status|diff|log|show|show-ref|branch|blame|grep|ls-\w+|rev-\w+|remote -v|reflog"
+    r"|cat-file|merge-base|check-ignore|describe|(?:stash|worktree) list)"
+    r"|gh (?:\w+ (?:view|list|diff|checks|status)|api(?!.* (?:-X|--method|-f) ))"
     r"|docker (?:compose )?(?:ps|logs|images)|\S+ (?:list|ls|show|doc|freeze|info|tasks|help))(?: |\Z)"
     r"| --(?:help|version)\Z",
-    examples=["git diff main", "sed -n 1,9p a.py", "pip list", "node --version"],
+    examples=["git diff main", "git -C ../shop log", "gh pr view 12", "sed -n 1,9p a.py", "pip list", "node --version"],
     near_misses=["sed -i s/a/b/ a.py", "git push", "lsd-build", "env TZ=UTC make"],
 )
 ROUTINE = phrase(

@@ -1,7 +1,8 @@
 """The brief: what a session should know before its first prompt."""
 
-from plugin_core.envelope import Line, Section, indented, label, note_line
+from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit, indented, label, note_line
 from plugin_core.language.specificity import is_follow_up
+from plugin_core.lifecycle.last_sessions import work_sections
 from plugin_core.projects import Project
 from plugin_core.records import Message, Note
 from plugin_core.store import queries
@@ -14,6 +15,7 @@ MAX_CHARACTERS = 3_000
 _NOTE_CHARACTERS = 400
 _PINNED_CHARACTERS = 900
 _MOST_NOTES = 200
+_NOTES_SHARE = 2_000
 
 
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
@@ -32,10 +34,10 @@ def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section
     ]
 
 
-def last_session_section(catalog: Catalog, project: Project, context: Context) -> Section:
-    """Where the latest other session in this project stopped, in whichever host."""
-    recent = queries.end_of_last_session(catalog, project.names, (context.host, context.session), 200)
-    return Section("Where the last session here stopped", stopping_point(catalog, recent), weight=3)
+def with_recent_work(notes: list[Section], catalog: Catalog, project: Project, context: Context) -> Injection:
+    """The notes have the room that they need, up to their share. Recent work has the rest."""
+    taken = len(fit(notes, _NOTES_SHARE).text) or OVERHEAD
+    return fit([*notes, *work_sections(catalog, project, context, MAX_CHARACTERS - taken)], MAX_CHARACTERS)
 
 
 def stopping_point(catalog: Catalog, recent: list[Message]) -> list[Line]:

@@ -234,10 +234,9 @@ def _brief(store: Store, context: Context, project: Project, run_write: RunWrite
     if thread := threads.active_thread(store, project):
         store.state.set_active_thread(project.personal_name, thread.id)
         run_write(lambda: threads.join(store, thread, context))
-        sections, limit = threads.thread_sections(store.catalog, thread, project) + notes, checkpoint.MAX_CHARACTERS
-    else:
-        sections, limit = [*notes, brief.last_session_section(store.catalog, project, context)], brief.MAX_CHARACTERS
-    return fit(with_rules(sections, store.catalog, project, context), limit)
+        sections = threads.thread_sections(store.catalog, thread, project) + notes
+        return fit(with_rules(sections, store.catalog, project, context), checkpoint.MAX_CHARACTERS)
+    return brief.with_recent_work(with_rules(notes, store.catalog, project, context), store.catalog, project, context)
 
 
 def _checkpoint(store: Store, context: Context, project: Project) -> Injection:

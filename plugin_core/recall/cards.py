@@ -1,32 +1,137 @@
 """Session cards: what a session was for and how it ended, derived from its exchanges."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from plugin_core.language.subjects import heading_of, headlines, subject_terms, typed_part
-from plugin_core.recall.exchanges import Exchange
+from plugin_core.language.commentary import says_nothing
+from plugin_core.language.subjects import heading_of, headlines, is_paste, next_steps_in, subject_terms, wraps_up
+from plugin_core.recall.exchanges import Exchange, exchanges_of
 from plugin_core.records import Message
+from plugin_core.store import sessions
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.queries import StoredSession
+from plugin_core.store.standing import current
 from plugin_core.util.text import clip, one_line
 
 TITLE_CHARACTERS = 70
 _EXCHANGES_FOR_A_TITLE = 6
+_FIRST_READ, _LAST_READ = 80, 400
+_SHORT_REPLY, _LONG_REPLY = 200, 600
 
 
 class Title(NamedTuple):
     text: str
+    """A whole sentence, which is yet to be cut to size."""
     sources: tuple[Message, ...]
     """Whoever saves the title lists these as quoted, so that forgetting one clears the copy."""
 
 
+class Step(NamedTuple):
+    text: str
+    source: Message
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    title: Title
+    exchanges: tuple[Exchange, ...]
+    """At least one."""
+    work: tuple[Exchange, ...]
+    """The exchanges that were neither a greeting nor a chore such as "commit this"."""
+
+    @property
+    def last(self) -> Message:
+        """It gives the session's time, host, branch and folder."""
+        return self.exchanges[-1].messages[-1]
+
+    @property
+    def goal(self) -> Exchange:
+        """The first piece of work that names a subject."""
+        titled = (each for each in self.work if any(source in each.messages for source in self.title.sources))
+        return next(titled, (self.work or self.exchanges)[0])
+
+    @property
+    def outcome(self) -> Exchange:
+        """The last piece of work that changed files or had a full answer. A quick question after it is none."""
+        answered = [(each, result) for each in self.work[-3:] if (result := result_of(each))]
+        full = [each for each, result in answered if each.edited or len(result.text) > _LONG_REPLY]
+        return (full or [each for each, _ in answered] or self.work or self.exchanges)[-1]
+
+    @property
+    def open_steps(self) -> list[Step]:
+        """The agent's own list if it kept one, or else what its last answer left to do."""
+        plans = [message for exchange in self.exchanges for message in exchange.messages if message.role == "plan"]
+        if plans and plans[-1].text != Message.NO_OPEN_STEPS:
+            return [Step(text, plans[-1]) for text in plans[-1].text.splitlines()]
+        answer = self.exchanges[-1].answer
+        return [Step(text, answer) for text in next_steps_in(answer.text)] if answer else []
+
+
+def card_of(exchanges: Sequence[Exchange]) -> Card | None:
+    return Card(sourced_title_of(exchanges), (*exchanges,), (*filter(is_work, exchanges),)) if exchanges else None
+
+
+def stored_exchanges(catalog: Catalog, session: StoredSession) -> list[Exchange]:
+    """Those that still hold. Of a long session only the beginning and the end are read."""
+    stretches = sessions.ends(catalog, session, _FIRST_READ, _LAST_READ)
+    return [exchange for stretch in stretches for exchange in current_exchanges(catalog, stretch)]
+
+
+def current_exchanges(catalog: Catalog, messages: Sequence[Message]) -> list[Exchange]:
+    """Without what was undone or superseded. The work on a request goes with it."""
+    holding = current(catalog, messages)
+
+    def kept(some: tuple[Message, ...]) -> tuple[Message, ...]:
+        return tuple(message for message in some if message.id in holding)
+
+    exchanges = []
+    for exchange in exchanges_of(messages):
+        if exchange.messages[0].id in holding:
+            exchanges.append(Exchange(kept(exchange.messages), kept(exchange.prompts), kept(exchange.replies)))
+        elif later := [message for message in kept(exchange.messages) if message.role == "user"]:
+            exchanges += exchanges_of(kept(exchange.messages[exchange.messages.index(later[0]) :]))
+    return exchanges
+
+
+def is_work(exchange: Exchange) -> bool:
+    asked = [prompt.text for prompt in exchange.prompts if not says_nothing(prompt.text)]
+    if asked and all(map(wraps_up, asked)):
+        return False
+    if exchange.edited or any(len(reply.text) > _LONG_REPLY for reply in exchange.replies):
+        return True
+    return bool(asked) and not exchange.is_chore
+
+
+def request_of(exchange: Exchange) -> Message | None:
+    """The first prompt that says what is wanted, or the approved plan that a session opened with."""
+    if not exchange.request and heading_of(exchange.messages[0].text):
+        return exchange.messages[0]
+    telling = (prompt for prompt in exchange.prompts if not (says_nothing(prompt.text) or wraps_up(prompt.text)))
+    return next(telling, exchange.request)
+
+
+def result_of(exchange: Exchange) -> Message | None:
+    """Its answer, unless that is a short afterword to a full one, with nothing changed or asked in between."""
+    if not (answer := exchange.answer) or answer is request_of(exchange):
+        return None
+    if len(answer.text) < _SHORT_REPLY:
+        for message in reversed(exchange.messages[: exchange.messages.index(answer)]):
+            if message.role == "edit" or message in exchange.prompts or message is request_of(exchange):
+                break
+            if message in exchange.replies and len(message.text) > _LONG_REPLY:
+                return message
+    return answer
+
+
 def title_of(exchanges: Sequence[Exchange]) -> str:
     """What the work was: from the first request that names a subject, or failing that from what the agent found."""
-    return sourced_title_of(exchanges).text
+    return clip(sourced_title_of(exchanges).text, TITLE_CHARACTERS)
 
 
 def sourced_title_of(exchanges: Sequence[Exchange]) -> Title:
     titles = (title for title in _titles(exchanges[:_EXCHANGES_FOR_A_TITLE]) if title.text)
-    title = next(titles, Title("", ()))
-    return title._replace(text=clip(title.text, TITLE_CHARACTERS))
+    return next(titles, Title("", ()))
 
 
 def _titles(exchanges: Sequence[Exchange]) -> Iterator[Title]:
@@ -36,7 +141,7 @@ def _titles(exchanges: Sequence[Exchange]) -> Iterator[Title]:
             yield Title(heading_of(exchange.messages[0].text), exchange.messages[:1])
         for prompt in exchange.prompts:
             yield Title(heading_of(prompt.text) or _headline(prompt), (prompt,))
-        if exchange.request and _is_paste(exchange.request.text):
+        if exchange.request and is_paste(exchange.request.text):
             yield from (Title(_headline(reply), (reply,)) for reply in exchange.replies)
     for exchange in exchanges:
         asked = headlines(exchange.request.text, is_typed=True) if exchange.request else []
@@ -52,8 +157,5 @@ def _titles(exchanges: Sequence[Exchange]) -> Iterator[Title]:
 def _headline(message: Message) -> str:
     lines = headlines(message.text, is_typed=message.role == "user")[:8]
     counted = [(len(subject_terms(line[:TITLE_CHARACTERS])), line) for line in lines if not line.startswith("/")]
-    return next((line for least in (2, 1) for count, line in counted if count >= least), "")
-
-
-def _is_paste(prompt: str) -> bool:
-    return len(typed_part(prompt)) * 2 < min(len(prompt), 2_000)
+    rich = (line for count, line in counted if count >= 2)
+    return next(rich, "") or next((line for count, line in counted if count and len(line.split()) > 2), "")

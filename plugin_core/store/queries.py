@@ -198,20 +198,6 @@ def positions(catalog: Catalog, beside: Message, ids: Sequence[str]) -> dict[str
     return dict(catalog.db.rows(sql, json.dumps(ids), beside.id))
 
 
-def end_of_last_session(
-    catalog: Catalog, projects: Sequence[str], apart_from: tuple[str, str], limit: int
-) -> list[Message]:
-    """Newest first. `apart_from` is a host and a session. Imported sessions do not count."""
-    last = f"""SELECT key FROM sessions WHERE project {IN_LIST} AND places AND host != 'import'
-               AND NOT (host = ? AND session = ?) {_NEWEST_FIRST} LIMIT 1"""
-    return catalog.messages(
-        f"session_key = ({last}) AND role != 'read' ORDER BY {IN_ORDER} DESC LIMIT ?",
-        json.dumps(projects),
-        *apart_from,
-        limit,
-    )
-
-
 def roles_in_session_of(catalog: Catalog, id: str) -> dict[str, str]:
     """Each message's role by its id, in order."""
     session = "SELECT session_key FROM items WHERE id = ?"

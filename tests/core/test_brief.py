@@ -1,7 +1,36 @@
 """What a session is told at its start."""
 
+import re
+
+import pytest
+
 from plugin_core import envelope
+from plugin_core.language.checks import checks_in
 from tests.support.conversation import Conversation
+from tests.support.talk import ids_in
+
+CAUSE = "The refresh token was stored before it was rotated, so the second login failed."
+
+
+def plain(brief):
+    """Without the ids that follow quotations."""
+    return re.sub(r" [\[(]m[a-z2-7]{12}[\])]", "", brief)
+
+
+def section(brief, heading):
+    return plain(brief).partition(f"\n## {heading}")[2].partition("\n\n")[0].partition("\n</holdover")[0]
+
+
+def check_out(folder, branch, repository=None):
+    """`repository` makes it a worktree of that one."""
+    git = repository / ".git" / "worktrees" / folder.name if repository else folder / ".git"
+    git.mkdir(parents=True, exist_ok=True)
+    (git / "HEAD").write_text(f"ref: refs/heads/{branch}\n" if branch else "0" * 40)
+    if repository:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".git").write_text(f"gitdir: {git}\n")
+        (git / "commondir").write_text("../..\n")
+    return folder
 
 
 def test_an_empty_memory_says_nothing(chat):
@@ -22,14 +51,14 @@ def test_it_holds_pins_preferences_decisions_and_the_last_session(core, chat):
     assert {note.id for note in wanted} < set(envelope.ids_in(brief))
     for expected in ("cents", "tabs", "Postgres", "Port the parser.", "Half done.", "parser.py", "claude-code"):
         assert expected in brief
-    assert "plain fact" not in brief and "older task" not in brief
+    assert "plain fact" not in brief and brief.index("Port the parser.") < brief.index("older task")
 
 
 def test_the_last_session_is_told_by_its_last_real_request_and_its_files_from_where_it_was(core, chat):
     chat.user("Port the parser.").tool("Edit", {"file_path": str(core.project / "src" / "parser.py")})
     chat.assistant("Half done.").exchange("go on", "Only the totals are left.")
     brief = Conversation(core).start().replace("\\", "/")
-    assert "user: Port the parser.\nassistant: Only the totals are left.\nfiles changed: src/parser.py" in brief
+    assert "goal: Port the parser.\noutcome: Only the totals are left.\nfiles changed: src/parser.py" in plain(brief)
 
 
 def test_it_leaves_out_other_projects_and_what_no_longer_holds(core, home):
@@ -62,3 +91,121 @@ def test_it_keeps_to_its_size_and_no_section_crowds_out_another(core, chat):
     brief = Conversation(core).start()
     assert len(brief) <= 3_000
     assert [word for word in ("Pin 7", "Decision 7", "tabs", "Answer") if word not in brief] == []
+
+
+@pytest.mark.parametrize(("first", "second"), [("oauth", "cart"), ("main", "cart"), ("", "")])
+def test_each_worktree_carries_on_from_its_own_work(core, first, second):
+    one = check_out(core.project, first)
+    two = check_out(core.project / "trees" / "cart", second, repository=one)
+    Conversation(core, one).exchange("Fix the OAuth refresh.", f"{CAUSE} Next: revoke the old tokens.")
+    Conversation(core, two).exchange("Fix the cart's rounding.", "It rounds once now. Next: run it with --force.")
+
+    brief = Conversation(core, one).start()
+    assert f"goal: Fix the OAuth refresh.\noutcome: {CAUSE}\nopen steps: Next: revoke" in section(
+        brief, "Last sessions"
+    )
+    assert "Fix the cart's rounding" in section(brief, "Other recent work") and "--force" not in brief
+    brief = Conversation(core, two).start()
+    assert "--force" in section(brief, "Last sessions") and "OAuth" in section(brief, "Other recent work")
+
+
+def test_a_branch_is_picked_up_after_other_work_and_a_new_one_knows_what_came_just_before(core):
+    Conversation(core, check_out(core.project, "oauth")).exchange("Fix the OAuth refresh.", CAUSE)
+    for number in range(12):
+        Conversation(core, check_out(core.project, f"b{number}")).exchange(f"Translate page {number}.", "In French.")
+
+    assert CAUSE in section(
+        Conversation(core, check_out(core.project, "oauth")).start(), "Last sessions on this branch"
+    )
+    brief = Conversation(core, check_out(core.project, "new")).start()
+    assert "Last sessions" not in brief
+    assert "b11 · claude-code\ngoal: Translate page 11.\noutcome: In French." in section(brief, "Other recent work")
+
+
+def test_greetings_chores_and_commentary_do_not_hide_the_work(core, chat):
+    chat.exchange("hi", "Hello! What shall we do?").user("Fix the OAuth refresh.").assistant("Let me read the code.")
+    chat.tool("Edit", {"file_path": "auth.py"}).assistant(CAUSE).exchange("commit this", "Committed as 1a2b3c4.")
+    Conversation(core).exchange("hi", "Hello!").exchange("push it", "Pushed.")
+
+    assert section(Conversation(core).start(), "Last sessions").splitlines()[2:] == [
+        "goal: Fix the OAuth refresh.",
+        f"outcome: {CAUSE}",
+        "afterwards: Committed as 1a2b3c4.",
+        "files changed: auth.py",
+    ]
+
+
+def test_it_gives_the_main_requests_and_one_that_was_cut_off(core, chat):
+    chat.exchange("Fix the OAuth refresh.", CAUSE).exchange("Shorten the cookie's lifetime.", "It lasts an hour.")
+    chat.exchange("Document the login flow.", "It is in docs/login.md.").user("Revoke the leaked tokens.").stop()
+    assert section(Conversation(core).start(), "Last sessions").splitlines()[2:] == [
+        "goal: Fix the OAuth refresh.",
+        f"answer: {CAUSE}",
+        "asked: Shorten the cookie's lifetime.",
+        "answer: It lasts an hour.",
+        "asked: Document the login flow.",
+        "outcome: It is in docs/login.md.",
+        "not answered: Revoke the leaked tokens.",
+    ]
+
+
+def test_only_what_it_quotes_whole_counts_as_shown_even_once_the_transcript_is_read_back(core, chat):
+    chat.exchange("Fix the OAuth refresh.", " ".join(f"Token number {n} was rotated too early." for n in range(60)))
+    request, answer = (message["id"] for message in core.messages())
+    brief = (later := Conversation(core)).start()
+
+    state = core.store.state
+    assert {request, answer} == set(ids_in(brief))
+    assert state.shown(state.context("claude-code", later.id)) == set(envelope.ids_in(brief)) == {request}
+
+
+def test_a_superseded_request_stays_out_with_its_answer(core, chat):
+    chat.exchange("Move the queue to Redis.", "The queue uses Redis.").exchange("Fix the OAuth refresh.", CAUSE)
+    core.note("The queue is in Postgres.", supersedes=(core.messages()[0]["id"],))
+    brief = Conversation(core).start()
+    assert CAUSE in brief and "Redis" not in brief
+
+
+def test_a_long_session_is_told_from_its_two_ends(core, chat):
+    chat.exchange("Fix the OAuth refresh.", CAUSE).user("Rename the session module.")
+    for number in range(500):
+        chat.tool("Read", {"file_path": f"src/{number}.py"})
+    chat.assistant("Renamed.").user("Rename the token module.")
+    for number in range(500):
+        chat.tool("Edit", {"file_path": f"src/{number}.py"})
+    chat.assistant("It is called credentials now.").stop()
+
+    brief = plain(Conversation(core).start())
+    assert "goal: Fix the OAuth refresh." in brief
+    assert "asked: Rename the token module.\noutcome: It is called credentials now." in brief
+
+
+def test_it_lists_the_checks_that_really_work_here(core):
+    for _ in range(2):
+        chat = (
+            Conversation(core).user("Fix the cart's rounding.").shell("pnpm lint 2>&1 | tail -5").shell("npm test", 1)
+        )
+        chat.shell("cd /elsewhere && make test").shell("cd api && pytest tests/test_cart.py -q").shell("ls test").stop()
+    Conversation(core).user("Fix the tax.").shell("make tests | tail").stop()
+    assert section(Conversation(core).start(), "Commands").splitlines()[1:] == ["- cd api && pytest", "- pnpm lint"]
+
+
+@pytest.mark.parametrize(
+    ("command", "checks"),
+    [
+        ("mise run fmt && mise run test:ci 2>&1 | tail -20", ["mise run fmt", "mise run test:ci"]),
+        ("uv run pytest tests/test_cart.py::test_total -x -k 'a or b'", ["uv run pytest"]),
+        ("go test -tags=integration -run 'TestA|TestB' ./... -v", ["go test -tags=integration ./..."]),
+        ("cargo test totals -- --nocapture; cargo clippy --all-targets", ["cargo test", "cargo clippy --all-targets"]),
+        ("CI=1 npm test -- src/cart.test.ts", ["CI=1 npm test"]),
+        ("npx tsc -p tsconfig.json --noEmit", ["npx tsc -p tsconfig.json --noEmit"]),
+        ("bundle exec rspec spec/cart_spec.rb:12", ["bundle exec rspec"]),
+        (r".\gradlew :app:test --tests CartTest", ["./gradlew :app:test"]),
+        ("timeout 60 ruff check . > out.txt", ["ruff check ."]),
+        ("python3 scripts/test.py --lint", ["python3 scripts/test.py --lint"]),
+        ("pip install pytest && git commit -m test && grep -r lint . && test -f x && mkdir tests", []),
+        ("python test_once.py; echo 'make test'", []),
+    ],
+)
+def test_a_check_is_known_in_any_ecosystem_and_given_in_its_plain_form(command, checks):
+    assert [check.command for check in checks_in(command)] == checks

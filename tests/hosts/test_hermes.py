@@ -77,7 +77,7 @@ def test_resume_branch_and_new(start, holdover, slot):
     host.type("/new now")
     host.model.reply("A fresh start.")
     fresh = host.ask("Begin anew.")
-    assert fresh.count(RIVERS) == 1 and "Where the last session here stopped" in fresh.text
+    assert fresh.count(RIVERS) == 1 and "## Last sessions" in fresh.text
     host.close()
     wait_for_capture(holdover, "A fresh start.")
 

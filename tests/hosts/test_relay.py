@@ -48,10 +48,9 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
         host.finish_install()
         host.start_session(folder)
         if previous:
-            before, _, question, answer = previous
-            brief = host.ask("Hello.").text.partition("Where the last session here stopped")[2]
-            assert f"· {hosts[before].name}]" in brief and f"Stopping here in {before}" in brief
-            assert answer not in brief.partition("</holdover-memory>")[0]
+            before, told, question, answer = previous
+            brief = host.ask("Hello.").text.partition("<holdover-memory>")[2].partition("</holdover-memory>")[0]
+            assert f"· {hosts[before].name}" in brief and f"Stopping here in {before}" in brief and told in brief
             assert answer in host.ask(question).text
         host.ask(fact)
         host.model.reply(farewell := f"Stopping here in {label}, in {folder.name}{'' if previous else ' at first'}.")

@@ -1,0 +1,104 @@
+"""The brief's account of recent work: this branch's last sessions in detail, and a line for each of the others."""
+
+from collections.abc import Iterable, Sequence
+
+from plugin_core.envelope import Line, Section
+from plugin_core.lifecycle.checks import usual_checks
+from plugin_core.projects import Project, is_default_branch
+from plugin_core.recall.card_text import detailed, in_a_line
+from plugin_core.recall.cards import Card, card_of, stored_exchanges
+from plugin_core.store import sessions
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.sessions import Whereabouts
+from plugin_core.store.state import Context
+from plugin_core.util.text import clip, one_line
+
+_SESSIONS_LOOKED_AT = 200
+_MOST_READ = 7
+_MOST_CARDS, _MOST_LINES = 3, 6
+_RECENT_SECONDS = 14 * 86_400
+"""Counted back from the latest session, so that a holiday does not empty the list."""
+_SMALLEST_CARD, _LARGEST_CARD, _LARGEST_OTHER_CARD = 480, 1_400, 900
+_HEADINGS = 170
+
+
+def work_sections(catalog: Catalog, project: Project, context: Context, room: int) -> list[Section]:
+    recent = sessions.latest(catalog, project.names, _SESSIONS_LOOKED_AT)
+    recent = [each for each in recent if (each.session.host, each.session.session) != (context.host, context.session)]
+    if not recent:
+        return []
+    branch = "" if is_default_branch(context.branch) else context.branch
+    nearby = _in_this_checkout(recent, context.folder)
+    here = _on_this_branch(recent, nearby, context.branch)
+    since = recent[0].session.time - _RECENT_SECONDS
+    own = _cards(catalog, here, branch)
+    others = _cards(catalog, [each for each in recent if each not in here and each.session.time > since])
+    # A branch that was just cut, or just merged, carries on from what was last done in the same checkout.
+    near = {each.session.session for each in nearby}
+    before = [card for card in others if card.last.session in near or not (own or near)][:1]
+    before = [card for card in before if not own or card.last.time > own[0].last.time]
+
+    checks = usual_checks(catalog, recent)
+    # A branch is one piece of work, so all of its sessions matter more than any other. The default branch is not.
+    listed = own + others if branch else sorted(own + others, key=lambda card: card.last.time, reverse=True)
+    told = _told([*own[:1], *before, *own[1:]], listed, own, room - _HEADINGS - _size(checks))
+    where = f"on this branch, {clip(one_line(context.branch), 40)}" if context.branch else "here"
+    return [
+        Section(f"Last sessions {where}", _lines(own, told), weight=4),
+        Section("Other recent work, on other branches or worktrees", _lines(others, told)),
+        Section("Commands used here to test and lint", checks),
+    ]
+
+
+def _told(in_detail: list[Card], listed: list[Card], own: list[Card], room: int) -> dict[Card, Line]:
+    """Shares out the room. Both lists begin with what matters most."""
+    in_detail = in_detail[: min(max(room * 3 // 4 // _SMALLEST_CARD, 1), _MOST_CARDS)]
+    told: dict[Card, Line] = {}
+    for card in [card for card in listed if card not in in_detail][:_MOST_LINES]:
+        if _size([*told.values(), line := in_a_line(card, card in own)]) <= room // 4 or not in_detail:
+            told[card] = line
+    for number, card in enumerate(in_detail, 1):
+        left, waiting = room - _size(told.values()), len(in_detail) - number
+        share = min(left - waiting * _SMALLEST_CARD, left * 3 // 5 if waiting else left)
+        told[card] = detailed(card, min(share, _LARGEST_CARD if card in own else _LARGEST_OTHER_CARD), card in own)
+    for card in [card for card in listed if card not in in_detail][:_MOST_LINES]:
+        line = in_a_line(card, card in own, is_roomy=card in told)
+        if _size((told | {card: line}).values()) <= room:
+            told[card] = line
+    return told
+
+
+def _lines(cards: list[Card], told: dict[Card, Line]) -> list[Line]:
+    """Cards in detail come before single lines."""
+    return sorted((told[card] for card in cards if card in told), key=lambda line: "\n" not in line.text)
+
+
+def _size(lines: Iterable[Line]) -> int:
+    return sum(len(line.text) + 1 for line in lines)
+
+
+def _in_this_checkout(recent: Sequence[Whereabouts], folder: str) -> list[Whereabouts]:
+    """By the paths alone, since a server cannot look. One worktree may lie inside another."""
+    folder = folder.replace("\\", "/")
+    around = [each.checkout for each in recent if each.checkout and f"{folder}/".startswith(f"{each.checkout}/")]
+    return [each for each in recent if each.checkout == max(around, key=len, default=None)]
+
+
+def _on_this_branch(recent: Sequence[Whereabouts], nearby: Sequence[Whereabouts], branch: str) -> list[Whereabouts]:
+    """Where the branch says nothing, the checkout decides."""
+    if not is_default_branch(branch):
+        return [each for each in recent if branch in (each.first_branch, each.last_branch)]
+    unbranched = [each for each in nearby if is_default_branch(each.last_branch)]
+    return unbranched or [each for each in recent if branch and each.last_branch == branch]
+
+
+def _cards(catalog: Catalog, recent: Sequence[Whereabouts], branch: str = "") -> list[Card]:
+    """Of those that did some work. What a session did after it left `branch` is left out."""
+    cards = []
+    for where in recent[:_MOST_READ]:
+        exchanges = stored_exchanges(catalog, where.session)
+        while branch and exchanges and all(message.branch != branch for message in exchanges[-1].messages):
+            exchanges.pop()
+        if (card := card_of(exchanges)) and card.work:
+            cards.append(card)
+    return cards

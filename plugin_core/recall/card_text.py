@@ -1,0 +1,164 @@
+"""Session cards as an agent reads them.
+
+An id in square brackets follows a whole message, and one in round brackets a part of one. When a transcript is read
+back, only the first kind is taken as shown.
+"""
+
+import re
+from collections.abc import Sequence
+
+from plugin_core.envelope import Line
+from plugin_core.language.commentary import says_nothing
+from plugin_core.language.sentences import essence
+from plugin_core.language.subjects import (
+    heading_of,
+    is_paste,
+    next_steps_in,
+    opening_of,
+    subject_terms,
+    typed_part,
+    wraps_up,
+)
+from plugin_core.recall.cards import TITLE_CHARACTERS, Card, request_of, result_of
+from plugin_core.recall.exchanges import Exchange
+from plugin_core.records import Message
+from plugin_core.util.text import clip, one_line
+from plugin_core.util.times import day
+
+_DANGLING = re.compile(r"(?<=[.!?;]) (?:(?![.!?;] ).)*:\Z")  # It leads up to something that was left out.
+_NEARLY_WHOLE = 0.85
+_SHORTEST_QUOTE = 110
+_MOST_REQUESTS = 6
+_SHORT_SESSION = 3
+_ID_AND_NAME = 27
+"""What a line takes beside its quotation."""
+
+
+def detailed(card: Card, room: int, is_own: bool = True) -> Line:
+    """Goal, outcome and open steps, then as many of its other main requests as fit, each with its answer.
+
+    Other work is given without its open steps, which an agent could take for its own.
+    """
+    goal, outcome = card.goal, card.outcome
+    heading = Line(f"### {_when_and_where(card, is_own)} · {clip(one_line(card.last.host), 24)}")
+    asked = max(min(room // 6, 240), _SHORTEST_QUOTE)
+    told = {id(outcome): _request(outcome, "asked", asked)}  # Exchanges are slow to hash.
+    told[id(goal)] = _request(goal, "goal", asked + (room // 8 if goal is outcome else 0))
+    ending = [*_afterwards(card), *_open_steps(card, room // 5)] if is_own else []
+    ending += _files(card, max(room // 10, 70))
+
+    def lines() -> list[Line]:
+        return [heading, *(line for each in card.exchanges for line in told.get(id(each), [])), *ending]
+
+    def left() -> int:
+        return room - sum(len(line.text) + 1 for line in lines()) - _ID_AND_NAME
+
+    others = _main_requests(card)
+    share = left() // 3 if others else left() if goal is outcome else left() * 2 // 3
+    told[id(outcome)] += _result(outcome, "outcome", max(min(share, 600), min(left(), 160), _SHORTEST_QUOTE))
+    for exchange in [*others[:1], *([] if goal is outcome else [goal]), *others[1:]]:
+        if exchange is not goal and left() >= _SHORTEST_QUOTE:
+            told[id(exchange)] = _request(exchange, "asked", _SHORTEST_QUOTE)
+        if id(exchange) in told and left() >= _SHORTEST_QUOTE:
+            told[id(exchange)] += _result(exchange, "answer", min(left(), 140 if others else 300))
+    return joined(lines())
+
+
+def in_a_line(card: Card, is_own: bool = False, is_roomy: bool = False) -> Line:
+    """Its date, branch and title. With room, also the outcome of a session that kept to what its title says."""
+    sources, text = card.title.sources, clip(card.title.text, TITLE_CHARACTERS * (2 if is_roomy else 1))
+    title = Line(f"- {_when_and_where(card, is_own)}: {text} ({sources[-1].id})", quoted=tuple(s.id for s in sources))
+    is_told = is_roomy and len(card.work) <= _SHORT_SESSION and result_of(card.outcome) not in sources
+    return joined([title, *(_result(card.outcome, "outcome", 140) if is_told else [])], " ")
+
+
+def quoted(message: Message, limit: int, about: str = "") -> str:
+    """On one line. `about` is the request that it answers."""
+    text, is_typed = message.text, message.role == "user"
+    for step in [] if is_typed else next_steps_in(text):
+        text = text.replace(step, "").strip() or text
+    if len(text) > limit:
+        text = opening_of(text, limit * 2 // 3 if is_typed else limit, is_typed) or text
+    chosen = essence(text, dict.fromkeys(subject_terms(about), 1.0), limit, is_typed)
+    if is_typed or (len(text) > limit and len(chosen) < limit // 2):  # Its long sentences are those that say something.
+        return clip(essence(text, {}, limit * 10, is_typed), limit)
+    return _DANGLING.sub("", chosen)
+
+
+def quotation(name: str, message: Message, limit: int, about: str = "") -> Line:
+    text = quoted(message, limit, about)
+    if len(message.text) <= 2 * limit and len(text) >= len(one_line(message.text)) * _NEARLY_WHOLE:
+        return Line(f"{name}: {text} [{message.id}]", (message.id,))
+    return Line(f"{name}: {text} ({message.id})", quoted=(message.id,))
+
+
+def joined(lines: Sequence[Line], separator: str = "\n") -> Line:
+    return Line(
+        separator.join(line.text for line in lines),
+        tuple(id for line in lines for id in line.ids),
+        tuple(id for line in lines for id in line.quoted),
+    )
+
+
+def _when_and_where(card: Card, is_own: bool) -> str:
+    return " · ".join(filter(None, (day(card.last.time), "" if is_own else clip(one_line(card.last.branch), 40))))
+
+
+def _request(exchange: Exchange, name: str, limit: int) -> list[Line]:
+    if not (request := request_of(exchange)):
+        return []
+    if heading := heading_of(request.text):  # A plan's own title says most.
+        return [Line(f"{name}: {clip(heading, limit)} ({request.id})", quoted=(request.id,))]
+    if is_paste(request.text) and not subject_terms(typed_part(request.text)):
+        return [quotation("pasted", request, 70)]
+    return [quotation(name, request, limit)]
+
+
+def _result(exchange: Exchange, name: str, limit: int) -> list[Line]:
+    about = " ".join(prompt.text[:600] for prompt in exchange.prompts)
+    return [quotation(name, result, limit, about)] if (result := result_of(exchange)) else []
+
+
+def _afterwards(card: Card) -> list[Line]:
+    """A request that was cut off, perhaps by a usage limit, or else whether the work was committed."""
+    last = card.exchanges[-1]
+    if last is card.outcome or last is card.goal or not (request := request_of(last)):
+        return []
+    if not result_of(last):
+        return [] if says_nothing(request.text) else [quotation("not answered", request, 200)]
+    return _result(last, "afterwards", 100) if wraps_up(request.text) else []
+
+
+def _main_requests(card: Card) -> list[Exchange]:
+    """Apart from goal and outcome: the last, then those that changed most files or took most explaining."""
+
+    def weight(exchange: Exchange) -> tuple[bool, float]:
+        named = subject_terms(typed_part(exchange.prompts[0].text))
+        explained = max(len(reply.text) for reply in exchange.replies)
+        return exchange is card.work[-1], min(len(named) / 3, 2) + min(len(exchange.edited) / 2, 2) + min(
+            explained / 2_000, 1
+        )
+
+    apart = (card.goal, card.outcome)
+    others = [
+        each for each in card.work[-40:] if each.prompts and each.answer and not any(each is one for one in apart)
+    ]
+    return sorted(others, key=weight)[::-1][:_MOST_REQUESTS]
+
+
+def _open_steps(card: Card, limit: int) -> list[Line]:
+    if not (steps := card.open_steps):
+        return []
+    text, id = clip(one_line("; ".join(step.text for step in steps)), max(limit, _SHORTEST_QUOTE)), steps[0].source.id
+    return [Line(f"open steps: {text} ({id})", quoted=(id,))]
+
+
+def _files(card: Card, limit: int) -> list[Line]:
+    edits = [message for exchange in card.exchanges for message in exchange.messages if message.role == "edit"]
+    paths = list(dict.fromkeys(edit.text for edit in reversed(edits)))
+    shown = paths[:1]
+    while len(shown) < len(paths) and len(", ".join(paths[: len(shown) + 1])) <= limit:
+        shown = paths[: len(shown) + 1]
+    more = f" and {len(paths) - len(shown)} more" if len(shown) < len(paths) else ""
+    sources = tuple(edit.id for edit in edits if edit.text in shown)
+    return [Line(f"files changed: {clip(one_line(', '.join(shown)), 150)}{more}", quoted=sources)] if paths else []

@@ -1,0 +1,56 @@
+"""The latest sessions and parts of each, read with an amount of work that does not grow with the store."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from plugin_core.records import Message
+from plugin_core.store.catalog import IN_ORDER, Catalog
+from plugin_core.store.queries import StoredSession
+
+_END = f"(SELECT record FROM items WHERE session_key = sessions.key ORDER BY {IN_ORDER} %s LIMIT 1)"
+_LATEST = f"""
+WITH latest AS MATERIALIZED (
+    SELECT key, host, session, project, time, {_END % "ASC"} AS first, {_END % "DESC"} AS last FROM sessions
+    WHERE project = ? AND time >= ? AND places AND host != 'import' ORDER BY time DESC LIMIT ?)
+SELECT key, host, session, project, time, json_extract(first, '$.time'), json_extract(first, '$.branch'),
+       json_extract(last, '$.branch'), json_extract(first, '$.cwd'), json_extract(first, '$.folder') FROM latest
+"""
+
+
+class Whereabouts(NamedTuple):
+    session: StoredSession
+    started: float
+    first_branch: str
+    last_branch: str
+    checkout: str
+    """The top of the working tree that it began in, with forward slashes. Outside git, its folder."""
+
+
+def latest(catalog: Catalog, projects: Sequence[str], limit: int, since: float = -math.inf) -> list[Whereabouts]:
+    """Latest first. Imported conversations were no work in a checkout, and do not count."""
+    found = []
+    for row in (row for project in projects for row in catalog.db.rows(_LATEST, project, since, limit)):
+        first_branch, last_branch, cwd, folder = (value or "" for value in row[6:])
+        checkout = cwd.replace("\\", "/").removesuffix(f"/{folder}")
+        found.append(Whereabouts(StoredSession(*row[:5]), row[5], first_branch, last_branch, checkout))
+    return sorted(found, key=lambda each: (each.session.time, each.session.key), reverse=True)[:limit]
+
+
+def ends(catalog: Catalog, session: StoredSession, first: int, last: int) -> list[list[Message]]:
+    """All its messages, or else its first ones and its last ones, which then begin with the prompt that led to them."""
+    newest_first = catalog.messages(f"session_key = ? ORDER BY {IN_ORDER} DESC LIMIT ?", session.key, first + last + 1)
+    if len(newest_first) <= first + last:
+        return [newest_first[::-1]]
+    head = catalog.messages(f"session_key = ? ORDER BY {IN_ORDER} LIMIT ?", session.key, first)
+    tail = newest_first[:last][::-1]
+    before = f"""session_key = ? AND role = 'user' AND {IN_ORDER} < (SELECT {IN_ORDER} FROM items WHERE id = ?)
+                 ORDER BY {IN_ORDER} DESC LIMIT 1"""
+    prompts = [] if tail[0].role == "user" else catalog.messages(before, session.key, tail[0].id)
+    return [head + tail] if prompts and prompts[0] in head else [head, prompts + tail]
+
+
+def last_commands(catalog: Catalog, session: StoredSession, limit: int) -> list[Message]:
+    """Newest first."""
+    condition = f"session_key = ? AND role = 'command' ORDER BY {IN_ORDER} DESC LIMIT ?"
+    return catalog.messages(condition, session.key, limit)
