@@ -1,12 +1,14 @@
 """recall, find, ask, show, list, sessions and explore."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from holdover.cli import access
 from holdover.cli.access import AllProjects, Hosts, Id, Kinds, Limit, Offset, ProjectName, Session, Since, Tags, Until
+from holdover.cli.canvas import write_canvas
 from holdover.cli.output import Json, ago, emit, say, show_item, show_rest, show_summaries, warn
 from plugin_core.util.saved_text import decode_lines
 from plugin_core.util.text import clip, counted, one_line
@@ -173,6 +175,7 @@ def explore(
     id: Id,
     depth: Annotated[int, typer.Option(metavar="N", help="How many links to follow, up to 5.")] = 1,
     relation: Annotated[str, typer.Option(metavar="R", help="Only links of this type.")] = "",
+    canvas: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw up to 100 of them as JSON Canvas.")] = None,
     limit: Limit = 20,
     offset: Offset = 0,
     as_json: Json = False,
@@ -181,6 +184,7 @@ def explore(
 
     \b
     holdover explore "Billing rules" --depth 2
+    holdover explore "Billing rules" --canvas Billing.canvas
     """
 
     def show_graph(result: dict[str, Any]) -> None:
@@ -192,7 +196,13 @@ def explore(
             say("\nSimilar, and not linked (`holdover revise ID --link-similar` links them):\n", "dim")
             show_summaries(result["similar"])
 
-    emit(access.ask("explore", id=id, depth=depth, relation=relation, limit=limit, offset=offset), as_json, show_graph)
+    result = access.ask("explore", id=id, depth=depth, relation=relation, limit=100 if canvas else limit, offset=offset)
+    if canvas:
+        drawn = counted(write_canvas(canvas, result), "card")
+        rest = " Farther notes were left out." if result["has_more"] else ""
+        emit(result, as_json, lambda _: say(f"Wrote {drawn} to {canvas}.{rest}"))
+    else:
+        emit(result, as_json, show_graph)
 
 
 def _show_hits(result: dict[str, Any]) -> None:

@@ -26,6 +26,7 @@ _GROUPS = {
     "unlinked": "Related, and not linked",
     "stale_tasks": "Tasks over 30 days old",
     "without_summary": "Long, with no summary",
+    "missing_fields": "Without fields that others of their type have",
     "broken_links": "Links that lead nowhere",
 }
 
@@ -126,6 +127,9 @@ def forget(
     holdover forget mq3k7c2xw5abd
     holdover forget --project acme/shop --until 2025-12-31
     """
+    if ids and all(map(attachments.is_name, ids)):
+        _forget_attachments(ids, yes, as_json)
+        return
     chosen: dict[str, Any] = {"ids": ids, "session": session, "project": project, "all_projects": all_projects}
     chosen |= {"hosts": hosts, "kinds": kinds, "tags": tags, "since": since, "until": until}
     if not yes and (doomed := ask("forget", dry_run=True, **chosen))["total_count"]:
@@ -135,6 +139,14 @@ def forget(
         show_summaries(doomed["forgotten"])
         typer.confirm(f"Delete {count} for good?", abort=True)
     emit(ask("forget", **chosen), as_json, lambda result: say(f"Forgot {counted(result['total_count'], 'item')}."))
+
+
+def _forget_attachments(names: list[str], yes: bool, as_json: bool) -> None:
+    count = counted(len(names), "attachment")
+    if not yes and not sys.stdin.isatty():
+        raise HoldoverError(f"This would delete {count} for good. Add --yes to confirm.")
+    if yes or typer.confirm(f"Delete {count} for good?", abort=True):
+        emit({"attachments": [ask("detach", id=name) for name in names]}, as_json, lambda _: say(f"Forgot {count}."))
 
 
 def tend(project: ProjectName = None, limit: Limit = 20, as_json: Json = False) -> None:
@@ -151,6 +163,7 @@ def tend(project: ProjectName = None, limit: Limit = 20, as_json: Json = False) 
             for item in group["items"]:
                 notes = item.get("notes", [item] if "id" in item else [])
                 lines = [f"  {note['id']}  {note['summary']}" for note in notes]
+                lines += [f"  {item['type']}, lacking {', '.join(item['missing'])}"] if "missing" in item else []
                 say("\n".join(lines or [f"  {item['source']}  [[{item['target']}]]"]) + "\n")
         say("An agent can work through these with its tend command." if groups else "Nothing needs tending.")
 

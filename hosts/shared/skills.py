@@ -165,7 +165,7 @@ guesses: `read` each note before you act.
    `superseded_by`.
 2. Contradictions: if a later conversation settles it, supersede the outdated note. If not, link them with
    `refuted_by` and ask the user.
-3. Stale tasks: list them for the user. Give `valid_until` only to those that are plainly done.
+3. Stale tasks and missing fields: list them for the user. Give `valid_until` only to tasks that are plainly done.
 4. Give a `summary` to each note that lacks one, and `link` the pairs that do belong together.
 5. Unless `browse(tag="digest", since="past week")` finds one, read this week's sessions and `remember` a digest with
    kind `summary` and tag `digest`: what was decided, what was finished, what is open.

@@ -63,6 +63,17 @@ def item(result: Data, offset: int | None) -> str:
     return f"has_more=true; for the next part, offset={(offset or 0) + 1}\n{body}" if more else body
 
 
+def attachment(result: Data, offset: int | None) -> str:
+    lines = [f"{result['media_type']}, {counted(result['bytes'], 'byte')}"]
+    if result["has_more"]:
+        lines.append(f"has_more=true; for the next part, offset={(offset or 0) + 1}")
+    if link := result.get("link"):
+        lines.append(f"For the next {result['link_seconds'] // 60} minutes, all of it is at {link}")
+    elif result["file"] and (result["has_more"] or result["text"] is None):
+        lines.append(f"All of it is in the file {result['file']}")
+    return "\n".join([*lines, wrap(result["text"] or "")]).strip()
+
+
 def graph(result: Data, offset: int | None) -> str:
     lines = [_summary_line(result["start"]), *map(_summary_line, result["nodes"]), *map(_edge_line, result["edges"])]
     if result["similar"]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import Tool, ToolAnnotations
+from mcp.types import ImageContent, Tool, ToolAnnotations
 
 from plugin_core.errors import HoldoverError
 from plugin_core.mcp import replies
@@ -13,6 +13,7 @@ from plugin_core.operations.registry import OPERATIONS
 from plugin_core.records import KINDS
 from plugin_core.transfer import documents
 from plugin_core.transfer.documents import Ask, Reach
+from plugin_core.vault import attachments
 
 _INSTRUCTIONS = (
     "holdover is the user's memory across sessions and coding agents. Search it with recall before asking about "
@@ -76,14 +77,18 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         found = ask("find" if mode == "find" else "recall", limit=limit, offset=offset, deep=mode == "deep", **chosen)
         return replies.listing(found, "hits", offset)
 
-    @tool("read")
+    @tool("read read_attachment")
     def read(
         id: str,
         span: Literal["message", "exchange", "session"] = "exchange",
         limit: int = 20,
         offset: int | None = None,
-    ) -> str:
-        """Open a note, or a message alone or with its exchange or session."""
+    ) -> str | list[str | ImageContent]:
+        """Open a note, an attachment, or a message alone or with its exchange or session."""
+        if attachments.is_name(id):
+            found = ask("read_attachment", id=id, offset=offset)
+            about, image = replies.attachment(found, offset), found["base64"]
+            return [about, ImageContent(data=image, mime_type=found["media_type"])] if image else about
         return replies.item(ask("read", id=id, span=span, limit=limit, offset=offset), offset)
 
     @tool("remember")
@@ -138,10 +143,12 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         )
         return f"Revised {replies.label(revised)}"
 
-    @tool("forget")
+    @tool("forget detach")
     def forget(ids: list[str]) -> str:
-        """Delete notes, messages or whole sessions for good, when the user asks."""
-        return replies.forgotten(ask("forget", ids=ids))
+        """Delete notes, attachments, messages or whole sessions for good, when the user asks."""
+        files, items = list(filter(attachments.is_name, ids)), [id for id in ids if not attachments.is_name(id)]
+        lines = [f"Deleted {ask('detach', id=name)['id']}." for name in files]
+        return "\n".join([*lines, replies.forgotten(ask("forget", ids=items))] if items or not files else lines)
 
     @tool("browse sessions stats tend")
     def browse(

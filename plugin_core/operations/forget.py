@@ -16,6 +16,7 @@ from plugin_core.store.erase import erase, second_versions
 from plugin_core.store.links import edges_of
 from plugin_core.store.standing import prompts_answered
 from plugin_core.transfer.conversations import HOST as IMPORTED
+from plugin_core.vault import attachments
 from plugin_core.vault.tombstones import line_bans
 
 _PURGE_SECONDS = 120.0
@@ -52,6 +53,8 @@ def forget(
 
 
 def _named(call: Call, id: str, whole_session: bool) -> list[Item]:
+    if attachments.is_name(id):  # It holds its note's id, and would be taken for the note.
+        raise HoldoverError("Forget attachments apart from notes and messages.")
     item = call.item(id)
     if whole_session and isinstance(item, Message):
         in_session = _matching(call, {"session": item.session, "hosts": [item.host]})

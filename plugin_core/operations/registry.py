@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from plugin_core.operations import ask, browse, forget, links, notes, read, search, status, tend, threads
+from plugin_core.operations import ask, attachments, browse, forget, links, notes, read, search, status, tend, threads
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ _ALL = (
     Operation(notes.remember, "writes", viewer_arguments=f"supersedes {_NOTE}"),
     Operation(notes.revise, "destroys", viewer_arguments=f"id {_NOTE}"),
     Operation(notes.attach, "writes"),
+    Operation(attachments.read_attachment),
+    Operation(attachments.detach, "destroys"),
     Operation(notes.keep_document, "destroys"),
     Operation(forget.forget, "destroys", viewer_arguments="ids dry_run whole_session"),
     Operation(threads.name_thread, "writes"),

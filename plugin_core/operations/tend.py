@@ -1,5 +1,6 @@
 """What in a project's notes needs looking at. No language model is involved: an agent or a person decides."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import combinations
@@ -14,10 +15,14 @@ from plugin_core.store import chunks, queries
 from plugin_core.store.links import broken_links, edges_of
 from plugin_core.store.standing import current
 from plugin_core.util.times import iso, now
+from plugin_core.vault.dormancy import TEMPLATE
+from plugin_core.vault.notes import is_named_by_us
+from plugin_core.vault.properties import TYPE_FIELDS, types_of
 
 _SAME_SUBJECT, _RELATED = 0.75, 0.5
 _STALE_DAYS = 30
 _NEEDS_SUMMARY = 300
+_USUAL_SHARE = 2 / 3
 _MOST_NOTES = 2_000
 _MOST_WITHOUT_VECTORS = 300
 
@@ -33,8 +38,8 @@ def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> 
     call.runtime.engine().await_note_vectors(30.0)
     kinds = sorted({*KINDS} - {"document", "thread"})
     everything = queries.newest_notes(call.catalog, call.project(project).scope, kinds, _MOST_NOTES)
-    holding = current(call.catalog, everything)
-    notes = [note for note in everything if note.id in holding]
+    holding = current(call.catalog, [note for note in everything if note.dormancy != TEMPLATE])
+    notes = [note for note in everything if note.id in holding and note.is_injectable]
     linked = {frozenset((edge.source, edge.target)) for edge in edges_of(call.catalog, holding)}
 
     found: dict[str, list[Data]] = {"duplicates": [], "contradictions": [], "unlinked": []}
@@ -46,11 +51,27 @@ def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> 
     stale = now() - _STALE_DAYS * 86_400
     found["stale_tasks"] = [_brief(note) for note in notes if note.kind == "task" and note.time < stale]
     found["without_summary"] = [_brief(note) for note in notes if not note.summary and len(note.text) > _NEEDS_SUMMARY]
+    found["missing_fields"] = list(_missing_fields(call, [note for note in everything if note.id in holding]))
     found["broken_links"] = [asdict(edge) for edge in broken_links(call.catalog, holding)]
     week = sessions(call, limit=limit, project=project, since="past week")
     found["sessions_this_week"] = week["sessions"]
     totals = {name: len(items) for name, items in found.items()} | {"sessions_this_week": week["total_count"]}
     return {name: {"items": items[:limit], **paging(totals[name], limit, 0)} for name, items in found.items()}
+
+
+def _missing_fields(call: Call, notes: list[Note]) -> Iterator[Data]:
+    """A field is expected if two in three of a type have it. Notes that we wrote have no such fields to lack."""
+    by_type = defaultdict(list)
+    for note in notes:
+        if note.properties or not is_named_by_us(call.catalog.file_of(note.id) or ""):
+            for name in types_of(note.properties) or {note.kind} - {"fact"}:
+                by_type[name].append(note)
+    for name, alike in by_type.items():
+        counts = Counter(field for note in alike for field, _ in note.properties if field not in TYPE_FIELDS)
+        usual = {field for field, count in counts.items() if count >= max(2, _USUAL_SHARE * len(alike))}
+        for note in alike:
+            if missing := sorted(usual - dict(note.properties).keys()):
+                yield _brief(note) | {"summary": note.title or summary_of(note), "type": name, "missing": missing}
 
 
 def _close_pairs(call: Call, notes: list[Note]) -> Iterator[tuple[float, Note, Note]]:

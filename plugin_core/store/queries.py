@@ -133,6 +133,10 @@ def notes_where(catalog: Catalog, field: str, value: str) -> list[Note]:
     return catalog.notes("json_extract(record, ?) = ?", f"$.{field}", value)
 
 
+def notes_with_attachment(catalog: Catalog, name: str) -> list[Note]:
+    return catalog.notes("EXISTS (SELECT 1 FROM json_each(record, '$.attachments') WHERE value = ?)", name)
+
+
 def notes_about_as_long_as(catalog: Catalog, text: str) -> list[Note]:
     condition = "length(json_extract(record, '$.text')) BETWEEN ? AND ? AND kind != 'document'"
     return catalog.notes(condition, len(text) * 0.8 - 5, len(text) * 1.2 + 5)

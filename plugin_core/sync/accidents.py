@@ -69,7 +69,7 @@ def _unexplained(store: Store, repository: Repository, base: Files, gone: list[s
     with repository.reading() as read:
         for name in (message for message in gone if conflicts.original_name(message) == message):
             if is_in(attachments.FOLDER, name):
-                explained = name.split("/")[1] in forgotten
+                explained = not forgotten.isdisjoint((name.split("/")[1], notes.id_from_name(name)))
             else:
                 id = notes.id_in(decode_text(read(base[name]) or b""), name)
                 explained = not forgotten.isdisjoint((id, notes.id_from_name(name))) or bool(store.catalog.file_of(id))

@@ -3,9 +3,10 @@
 import base64
 import re
 from contextlib import suppress
+from pathlib import Path
 
 from plugin_core.redaction import redact
-from plugin_core.util.files import replace_file
+from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.saved_text import decode_escaped
 from plugin_core.util.text import slug
 from plugin_core.vault.file_secrets import Finding, remove_secrets
@@ -20,6 +21,24 @@ _BINARY = re.compile(r"\A%PDF|[\x00-\x06\x0e-\x19\x1c-\x1f]")
 
 def encoded(data: bytes) -> str:
     return base64.b64encode(data).decode()
+
+
+def is_name(text: str) -> bool:
+    return text.strip().startswith(f"{FOLDER}/")
+
+
+def path_of(vault: Vault, name: str) -> Path | None:
+    """None unless it is a plain file in some note's folder. Front matter could list any path, or a symlink."""
+    path = vault.root.resolve() / name
+    is_in_place = re.fullmatch(rf"{FOLDER}/n[a-z2-7]{{12}}/[^./\\\0][^/\\\0]*", name) and path.is_file()
+    return path if is_in_place and path.resolve().parent == (vault.root / FOLDER).resolve() / path.parent.name else None
+
+
+def text_of(data: bytes) -> str | None:
+    with suppress(UnicodeError):
+        if not _BINARY.search(decode_escaped(data).raw):
+            return decode_text(data)
+    return None
 
 
 def redacted(data: bytes) -> bytes:

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from plugin_core.language.properties import COMPLETION, FILING, FINISHED, TASK, WITHDRAWN, YES
 from plugin_core.records import Note
+from plugin_core.vault.properties import types_of
 from plugin_core.vault.templates import PLACEHOLDER
 
 TEMPLATE = "it is a template"
@@ -37,10 +38,11 @@ def _is_finished(note: Note, name: str) -> bool:
     status = fields.get("status") or fields.get("state", "")
     if note.kind in ("decision", "preference"):
         return bool(WITHDRAWN.matches(status))
-    filed_as = [word for field in ("type", "category", "categories") for word in fields.get(field, "").split(", ")]
     marks = _CHECKBOX.findall(note.text)
     is_ticked = bool(marks) and set(marks) <= set("xX-")
-    if not any(map(TASK.matches, (note.kind, *filed_as, *note.tags, *PurePosixPath(name).parent.parts))):
+    if not any(
+        map(TASK.matches, (note.kind, *types_of(note.properties), *note.tags, *PurePosixPath(name).parent.parts))
+    ):
         return is_ticked and not _states_facts(note) and not _has_words(_CHECKBOX.sub("", note.text))
     completions = (value for field, value in fields.items() if COMPLETION.matches(field))
     is_completed = any(YES.matches(value) or re.match(r"\W*\d{4}-\d\d", value) for value in completions)

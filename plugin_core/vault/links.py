@@ -13,6 +13,8 @@ MENTIONS = "mentions"
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _LINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
+_FILE = re.compile(r"\.(?:base|canvas|pdf|png|jpe?g|gif|webp|avif|svg|mp[34]|m4a|wav|webm|mov)\Z", re.IGNORECASE)
+"""Obsidian links to and embeds these as it does notes, but they are none."""
 _RELATION_LINE = re.compile(r'[ \t]{0,12}[-*+] +"?([A-Za-z][\w-]{0,30}(?: [a-z]{1,12}){0,2})"?:{0,2} +(?=\[\[)')
 _OBSERVATION = re.compile(r"^[ \t]{0,12}[-*+] +\[([^\[\]\n]{2,40})\] +(\S.*)$", re.MULTILINE)
 
@@ -24,7 +26,9 @@ def links_in(fields: Mapping[str, Any], body: str) -> list[tuple[str, str]]:
         typed = _RELATION_LINE.match(line)
         for link in _LINK.finditer(line):
             found.append((typed[1] if typed and link.start() == typed.end() else MENTIONS, link[1].strip()))
-    return list(dict.fromkeys((relation_name(relation), target) for relation, target in found))
+    return list(
+        dict.fromkeys((relation_name(relation), target) for relation, target in found if not _FILE.search(target))
+    )
 
 
 def targets_in(value: Any) -> list[str]:

@@ -1,6 +1,6 @@
 """A person's own front matter fields, which Obsidian calls properties. Many notes keep all their facts there."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -8,6 +8,7 @@ from plugin_core.language.properties import HOUSEKEEPING
 from plugin_core.redaction import redact
 from plugin_core.util.text import clip, one_line
 
+TYPE_FIELDS = ("type", "kind", "category", "categories")
 _MOST_VALUES = 300
 _DEEPEST = 4
 _VALUE_CHARACTERS = 2_000
@@ -22,6 +23,12 @@ def properties_in(fields: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
         if value.strip():
             values.setdefault(one_line(redact(name)), []).append(_redacted(name, value))
     return tuple((name, clip(", ".join(listed), _VALUE_CHARACTERS)) for name, listed in values.items())
+
+
+def types_of(properties: Iterable[tuple[str, str]]) -> list[str]:
+    """What its owner files a note as, such as "book" for `categories: ["[[Book]]"]`."""
+    words = (word for name, value in properties if name in TYPE_FIELDS for word in value.split(", "))
+    return list(dict.fromkeys(word.strip("[]#").casefold() for word in words))
 
 
 def _flattened(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import combinations
 
 import pytest
 
@@ -69,6 +70,40 @@ def test_doctor_sums_up_files_that_have_the_same_fault(holdover):
     many, one = (each for each in examine(Home(holdover.root)) if (each.level, each.subject) == ("note", "vault"))
     assert many.detail.startswith("9 files have the same fault") and "created is ignored" in many.detail
     assert len(many.files) == 9 and "Odd.md" in one.detail
+
+
+def test_a_canvas_and_the_fields_that_notes_lack(holdover):
+    books = {
+        "Dune.md": "---\ntype: book\nauthor: '[[Herbert]]'\nyear: 1965\n---\n![[Dune.png]]",
+        "Emma.md": "---\ntype: Book\nauthor: Austen\nyear: 1815\nlent_to: Bo\n---\n",
+        "Ulysses.md": "---\ncategories: ['[[Book]]']\nauthor: Joyce\nyear:\n---\n",
+        "Templates/Book.md": "---\ntype: book\nauthor: '[[Somebody]]'\n---\n",
+        "People/Herbert.md": "Lived in [[Tacoma]]. ![portrait](http://example.com/a.png)",
+        "Tacoma.md": "A port.",
+    }
+    write(holdover, VAULT | books | {"Mine.canvas": '{"nodes": [{"id": "1"}], "edges": []}'})
+    holdover.settle()
+    tended = holdover.ask("tend")
+    lacking = [(each["summary"], each["type"], each["missing"]) for each in tended["missing_fields"]["items"]]
+    assert sorted(lacking) == [("Logo", "task", ["status"]), ("Ulysses", "book", ["year"])]
+    assert tended["broken_links"]["items"] == []
+    assert "book, lacking year" in holdover.run("tend").stdout
+
+    def drawn(path):
+        holdover.run("explore", "Dune", "--depth", 2, "--canvas", path)
+        return json.loads(path.read_bytes())
+
+    (holdover.vault / "Dune.canvas").write_text('{"nodes": [{"id": "holdover-1"}], "edges": []}')
+    inside, outside = drawn(holdover.vault / "Dune.canvas"), drawn(holdover.project / "Dune.canvas")
+    files = {node["id"]: node["file"] for node in inside["nodes"]}
+    edges = {(files[edge["fromNode"]], edge["label"], files[edge["toNode"]]) for edge in inside["edges"]}
+    assert edges >= {("Dune.md", "author", "People/Herbert.md"), ("People/Herbert.md", "mentions", "Tacoma.md")}
+    for one, other in combinations(inside["nodes"], 2):
+        assert abs(one["x"] - other["x"]) >= one["width"] or abs(one["y"] - other["y"]) >= one["height"]
+    lines = [line for node in outside["nodes"] for line in node["text"].splitlines()]
+    assert "    Herbert" in lines and all(line.startswith("    ") for line in lines)
+    refused = holdover.run("explore", "Dune", "--canvas", holdover.vault / "Mine.canvas", check=False)
+    assert "did not draw" in refused.stderr and '"1"' in (holdover.vault / "Mine.canvas").read_text()
 
 
 DORMANT = {

@@ -22,6 +22,7 @@ def fill(alice):
     alice.say(QUESTION, ANSWER)
     alice.say("Remember that in all my projects the mascot is a quokka.", "Noted.", session="s2")
     note = alice.ask("remember", text="Deploys need the quokka key.", title="Deploy key", pin=True)
+    alice.ask("attach", id=note["id"], name="key.txt", base64="cXVva2th")
     alice.ask("remember", text="I prefer quokka tabs.", kind="preference", everywhere=True)
     alice.ask("keep_document", location="guide.md", title="Guide", text="The quokka guide.")
     alice.moment("PROMPT", "s1", prompt="where is the quokka key for deploys")
@@ -65,6 +66,7 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
             ("continue_thread", {"name": name}),
             ("name_thread", {"name": "mine", "session": name}),
         ]
+    refused += [(operation, {"id": f"attachments/{note}/key.txt"}) for operation in ("read_attachment", "detach")]
     assert {operation for operation, _ in listings + refused} == set(SERVED)
 
     for operation, arguments in refused:

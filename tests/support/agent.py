@@ -18,6 +18,9 @@ class Agent:
         assert not result.is_error, result.content[0].text
         return result.content[0].text
 
+    def content(self, tool, /, **arguments):
+        return self._portal.call(self._client.call_tool, tool, arguments).content
+
     def refused(self, tool, /, **arguments):
         result = self._portal.call(self._client.call_tool, tool, arguments)
         assert result.is_error, result.content[0].text

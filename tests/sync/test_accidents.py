@@ -5,6 +5,12 @@ import shutil
 import pytest
 
 from plugin_core.errors import HoldoverError
+from plugin_core.operations.attachments import detach
+from plugin_core.operations.call import Call
+from plugin_core.operations.notes import attach
+from plugin_core.runtime import Runtime
+from plugin_core.settings import Settings
+from plugin_core.vault import attachments
 from tests.sync.conftest import Machine
 
 
@@ -137,3 +143,15 @@ def test_the_command_names_the_losses_and_takes_the_answer(holdover, remote):
     assert stopped.returncode == 1 and "notes/0.md" in stopped.stderr
     holdover.run("sync", "--restore")
     assert len(list(holdover.vault.glob("notes/*"))) == 6
+
+
+def test_deleted_attachments_are_no_accident_and_go_everywhere(laptop, desktop, converge):
+    id = laptop.note("The network has two zones.")
+    call = Call(Runtime(laptop.store, Settings()), Settings(), "")
+    for number in range(6):
+        names = attach(call, id, f"zone-{number}.txt", attachments.encoded(b"Zone %d" % number))["attachments"]
+    converge()
+    for name in names:
+        detach(call, name)
+    converge()
+    assert not desktop.holds("Zone ") and list(desktop.items()) == [id]

@@ -116,6 +116,8 @@ class Relay:
         answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
         if time.monotonic() - asked_at < _MOMENT_SECONDS:
             self._back_off.end()
+        if link := answer.get("link"):  # Behind a proxy, the server may not know the address that it is reached by.
+            answer["link"] = call.settings.server.rstrip("/") + link[link.rfind("/attachments/") :]
         return forget_here_too(self.outbox, call, arguments, answer) if operation == "forget" else answer
 
 

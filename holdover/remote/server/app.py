@@ -1,8 +1,7 @@
-"""The server's routes: /mcp, /moments, /captures, /operations/NAME and /health."""
+"""The server's routes: /mcp, /moments, /captures, /operations/NAME, /attachments/NOTE/NAME and /health."""
 
 from collections.abc import Callable, Collection
 from contextvars import ContextVar
-from functools import partial
 from typing import Any, TypeVar
 
 from mcp.server.transport_security import TransportSecuritySettings
@@ -10,14 +9,14 @@ from pydantic import TypeAdapter, ValidationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from holdover import __version__
 from holdover.remote.protocol import MAX_BODY_BYTES, Asked, Captured, Happened
-from holdover.remote.server import tokens
-from holdover.remote.server.guard import Guard
+from holdover.remote.server import signed_links
+from holdover.remote.server.guard import Guard, token_in
 from holdover.remote.server.served import Served
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -50,7 +49,16 @@ def build_app(home: Home, served: Served, names: Collection[str]) -> ASGIApp:
         return Route(path, endpoint, methods=["POST"])
 
     def operate(request: Request, asked: Asked) -> Data:
-        return served.operate(request["person"], request.path_params["name"], asked)
+        return _operate(served, request, request.path_params["name"], asked)
+
+    def download(request: Request) -> Response:
+        """Never as a page, which could run its scripts under the server's name."""
+        try:
+            path = _carefully(served, lambda: served.attachment(request["person"], request.scope["path"][1:]))
+        except HoldoverError as error:
+            return JSONResponse({"error": str(error)}, 500 if isinstance(error, Failure) else 404)
+        headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+        return FileResponse(path, headers=headers, media_type="application/octet-stream", filename=path.name)
 
     tools = _tools(served)
     routes = [
@@ -58,10 +66,20 @@ def build_app(home: Home, served: Served, names: Collection[str]) -> ASGIApp:
         route("/moments", Happened, lambda request, happened: served.answer(request["person"], happened)),
         route("/captures", Captured, lambda request, captured: served.take_in(request["person"], captured)),
         route("/operations/{name}", Asked, operate),
+        Route("/attachments/{note}/{name}", download),
         Route("/mcp", _NotingTheRequest(tools), methods=["POST"]),
     ]
     app = Starlette(routes=routes, lifespan=tools.router.lifespan_context)
-    return Guard(app, partial(tokens.person_with, home), names, served.settings().requests_per_minute)
+    return Guard(app, home, names, served.settings().requests_per_minute)
+
+
+def _operate(served: Served, request: Request, operation: str, asked: Asked) -> Data:
+    """An attachment that does not fit in the answer comes with a link."""
+    result = served.operate(request["person"], operation, asked)
+    if operation != "read_attachment" or result["base64"] or (result["text"] is not None and not result["has_more"]):
+        return result
+    link = str(request.base_url).rstrip("/") + signed_links.signed(result["id"], token_in(request.headers))
+    return result | {"link": link, "link_seconds": signed_links.LIFE_SECONDS}
 
 
 def _tools(served: Served) -> Starlette:
@@ -69,7 +87,7 @@ def _tools(served: Served) -> Starlette:
         request = _mcp_request.get()
         project, host = request.query_params.get("project"), request.query_params.get("host", "mcp")
         asked = Asked((project,) if project else (), host, arguments)
-        return _carefully(served, lambda: served.operate(request["person"], operation, asked))
+        return _carefully(served, lambda: _operate(served, request, operation, asked))
 
     # With no sessions, each request is judged by its own token, and any of several processes can answer it.
     return build_server(ask, __version__).streamable_http_app(
@@ -89,7 +107,7 @@ class _NotingTheRequest:
         await self._app(scope, receive, send)
 
 
-def _carefully(served: Served, work: Callable[[], Data]) -> Data:
+def _carefully(served: Served, work: Callable[[], T]) -> T:
     """An unexpected error could quote anything in the store, so its text is for the server's owner alone."""
     if served.store.catalog.db.was_replaced():  # By another release, or after damage. Our answers would be stale.
         raise Failure("The server's index was replaced while it ran. Its owner must restart it.")

@@ -1,14 +1,17 @@
-"""What every request passes first: its Host and Origin, its token, its rate and its size."""
+"""What every request passes first: its Host and Origin, its token or signature, its rate and its size."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from holdover.remote.protocol import MAX_BODY_BYTES
+from holdover.remote.server import signed_links, tokens
+from plugin_core.home import Home
+from plugin_core.vault import attachments
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
@@ -35,11 +38,9 @@ class Allowance:
 class Guard:
     """Puts the person's name in the request's scope, under "person"."""
 
-    def __init__(
-        self, app: ASGIApp, person_with: Callable[[str], str | None], names: Collection[str], per_minute: float
-    ) -> None:
+    def __init__(self, app: ASGIApp, home: Home, names: Collection[str], per_minute: float) -> None:
         self._app = app
-        self._person_with = person_with
+        self._home = home
         self._names = {name.lower() for name in (*LOOPBACK_NAMES, *names)}
         self._allowance = Allowance(per_minute)
 
@@ -48,7 +49,7 @@ class Guard:
             await self._app(scope, receive, send)
             return
         try:
-            person = self._admitted(Headers(scope=scope))
+            person = self._admitted(scope)
             unread = [await _whole_body(receive)]
         except Refusal as refusal:
             status, reason = refusal.args
@@ -61,18 +62,28 @@ class Guard:
 
         await self._app({**scope, "person": person}, replay, send)
 
-    def _admitted(self, headers: Headers) -> str:
+    def _admitted(self, scope: Scope) -> str:
+        headers = Headers(scope=scope)
         # A web page can point a name of its own at this address, so only names that we were given are served.
         if _name_in(f"//{headers.get('host', '')}") not in self._names:
             raise Refusal(421, "The server does not go by that name. Its owner can add it with --allow-host.")
         if "origin" in headers and _name_in(headers["origin"]) not in self._names:
             raise Refusal(403, "Requests from that origin are not allowed.")
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not (person := self._person_with(token.strip())):
+        if attachments.is_name(name := scope["path"].removeprefix("/")):
+            query = QueryParams(scope["query_string"])
+            person = signed_links.person_with(self._home, name, query.get("expires", ""), query.get("signature", ""))
+            if not person:
+                raise Refusal(403, "The link is wrong or has expired. Read the attachment again for a new one.")
+        elif not (token := token_in(headers)) or not (person := tokens.person_with(self._home, token)):
             raise Refusal(401, "The token is missing, wrong or revoked.")
         if not self._allowance.take(person):
             raise Refusal(429, "Too many requests. Try again in a moment.")
         return person
+
+
+def token_in(headers: Headers) -> str:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 async def _whole_body(receive: Receive) -> Message:

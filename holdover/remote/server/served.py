@@ -6,6 +6,7 @@ import threading
 import time
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 from typing import cast
 
 from holdover import __version__
@@ -16,6 +17,7 @@ from plugin_core.events import Entry, Role, Session
 from plugin_core.home import Home, ServedHome
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, to_message
 from plugin_core.lifecycle.handle import Hook, answer, context_after
+from plugin_core.operations.attachments import attachment_at
 from plugin_core.operations.call import Data
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
 from plugin_core.operations.registry import OPERATIONS, SERVED
@@ -33,6 +35,7 @@ from plugin_core.vault.tombstones import without_banned_lines
 
 _ABOUT_THE_SERVER: dict[str, Data] = {
     "read": {"file": ""},
+    "read_attachment": {"file": ""},
     "stats": {"bytes": {"vault": 0, "index": 0, "models": 0}, "llm": None},
 }
 _LONGEST_WAIT_SECONDS = 10.0
@@ -79,6 +82,12 @@ class Served:
             return self._settle(call, float(asked.arguments.get("seconds", 0)), asked.arguments.get("through"))
         result = OPERATIONS[operation].run(call, **call.as_filed(_understood(operation, asked.arguments)))
         return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
+
+    def attachment(self, name: str, attachment: str) -> Path:
+        settings = self.settings()
+        person = Person(name, settings.shared_projects)
+        call = PersonalCall(self.runtime, settings, "", person=person, here=person.project(()))
+        return attachment_at(call, attachment)[1]
 
     def answer(self, name: str, happened: Happened) -> Data:
         person = Person(name, self.settings().shared_projects)

@@ -42,7 +42,7 @@ def grants(home: Home) -> list[Grant]:
 
 
 def person_with(home: Home, token: str) -> str | None:
-    hash = _hashed(token)
+    hash = hashed(token)
     return next((grant.person for grant in grants(home) if hmac.compare_digest(grant.hash, hash)), None)
 
 
@@ -52,7 +52,7 @@ def add(home: Home, person: str) -> tuple[str, Grant]:
     if f"@{person}" == SHARED:
         raise HoldoverError(f"The name {person} is kept for shared projects. Choose another.")
     token = f"holdover_{secrets.token_urlsafe(32)}"
-    grant = Grant(person, _hashed(token), time.time())
+    grant = Grant(person, hashed(token), time.time())
     with _locked(home):
         _save(home, [*grants(home), grant])
     return token, grant
@@ -80,5 +80,5 @@ def _save(home: Home, kept: list[Grant]) -> None:
     replace_file(_file(home), json.dumps([asdict(each) for each in kept], indent=1).encode(), mode=0o600)
 
 
-def _hashed(token: str) -> str:
+def hashed(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
