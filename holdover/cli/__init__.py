@@ -11,7 +11,20 @@ import typer
 from typer.core import TyperGroup
 
 from holdover import __version__
-from holdover.cli import carry_on, config, explain, find, install, keep, machines, schedule, set_up, transfer, upkeep
+from holdover.cli import (
+    blame,
+    carry_on,
+    config,
+    explain,
+    find,
+    install,
+    keep,
+    machines,
+    schedule,
+    set_up,
+    transfer,
+    upkeep,
+)
 from holdover.cli.output import warn
 from holdover.cli.upkeep import reindex, rescan
 from plugin_core.errors import HoldoverError
@@ -22,7 +35,7 @@ from plugin_core.util.times import clock_from
 
 _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Set up": [install.install, install.uninstall, set_up.doctor, config.config, set_up.pause, set_up.unpause],
-    "Find": [find.recall, find.show, find.list_, find.sessions, find.explore],
+    "Find": [find.recall, find.show, find.list_, find.sessions, find.explore, blame.blame],
     "See what agents are told": [explain.why, explain.stats, explain.view],
     "Keep and correct": [keep.remember, keep.revise, keep.attach, keep.forget, keep.tend],
     "Carry on in another agent": [carry_on.resume, carry_on.thread],

@@ -24,6 +24,7 @@ _STOCK_TERMS = frozenset(
         runtime runtimeerror script segmentation setup sh signal stat status stderr stdout step suite syntax
         syntaxerror target task terminated throw timed timeout token total traceback true typeerror unable uncaught
         undefined unexpected unhandled unknown usage valueerror variable warning yarn zero zsh core
+        details internal server succeed success went
         """
     )
 )
@@ -55,6 +56,17 @@ TELLS_OF_TROUBLE = phrase(
     r"|(?-i:E[A-Z]{5,}|ERR_\w+))\b",
     examples=["If the build fails with EMFILE, raise the limit.", "`no such table` means: migrate first."],
     near_misses=["The cart is kept in Redis."],
+)
+MISSING_NAME = phrase(
+    r"\b(?:module named|find (?:module|package)|missing script|make target|command not found) (\S+)"
+    r"|(\S+) command not found$|^(\S+) not found$",
+    examples=["no module named requests", "pnpm command not found"],
+    near_misses=["the module failed"],
+)
+SAYS_WHAT_IS_MISSING = phrase(
+    r"\b(?:(?:cannot|can't|could not|unable to) (?:find|resolve|open)|no such file|not found|does not exist)\b",
+    examples=["Cannot find module './gen' or its corresponding type declarations."],
+    near_misses=["/tmp/a.lock is held by another process"],
 )
 ERROR_CODE = Wording(
     lambda text: re.findall(
@@ -89,7 +101,7 @@ class ErrorLine:
 
     @property
     def specific(self) -> set[str]:
-        return {word for word in self.words if not STOCK_WORD.matches(word)}
+        return _specific(self.words)
 
 
 def specific_lines(error: str) -> list[ErrorLine]:
@@ -98,9 +110,9 @@ def specific_lines(error: str) -> list[ErrorLine]:
     for text in error.splitlines():
         if ONLY_A_VERDICT.matches(text):
             continue
-        said = re.sub(_POSITION, " ", re.sub(_LEAD, " ", text))
+        said = re.sub(_POSITION, " ", re.sub(_LEAD, " ", re.sub(r"\w+://(?=/)", "", text)))
         line = ErrorLine(text, words_of(re.sub(_PATH, " ", said)))
-        if len(line.specific) < _ENOUGH_WITHOUT_FILE_NAMES:  # "No such file" is about that very file.
+        if len(line.specific) < _ENOUGH_WITHOUT_FILE_NAMES or SAYS_WHAT_IS_MISSING.matches(text):
             line = ErrorLine(text, words_of(said))
         if line.specific and len(line.words) > 1:
             found.setdefault(line.words, line)
@@ -119,9 +131,7 @@ def quotable(text: str) -> set[str]:
     """The pieces by which a note can name an error: its codes, and runs of words that are not all stock ones."""
     words = words_of(text)
     runs = (words[start : start + _QUOTED_WORDS] for start in range(len(words) - _QUOTED_WORDS + 1))
-    telling = (
-        run for run in runs if not all(map(STOCK_WORD.matches, run)) and sum(bool(FILLER.matches(w)) for w in run) < 2
-    )
+    telling = (run for run in runs if _specific(run) and sum(bool(FILLER.matches(word)) for word in run) < 2)
     return {*map(" ".join, telling), *codes_in(text)}
 
 
@@ -140,6 +150,12 @@ def names_error(note: str, line: ErrorLine) -> bool:
     return bool(quotable(note) & quotable(line.text)) and len(line.specific & set(words_of(note))) * 2 > len(
         line.specific
     )
+
+
+def _specific(words: tuple[str, ...]) -> set[str]:
+    """The name of what is missing counts even if it is an everyday word, as `requests` is."""
+    named = MISSING_NAME.matches(" ".join(words))
+    return {word for word in words if not STOCK_WORD.matches(word)} | {*filter(None, named.groups() if named else ())}
 
 
 def _is_stock(word: str) -> bool:

@@ -10,12 +10,14 @@ NAMES_AN_ERROR = phrase(
     r"\w*(?:error|exception)\w*(?:\[\w+\]| [A-Z]+\d+)?:|^\W*(?:error|fatal|panic|fail(?:ed|ure)?|err!|e  |usage)\b"
     r"|^\S+\.\w{1,5}(?::\d+){1,2}: \S|\b(?:not found|no such \w+|denied|refused|timed out|cannot|can't"
     r"|could not|couldn't|unable to|failed|undefined|unknown \w+|invalid|unexpected|not permitted"
-    r"|already (?:exists|in use)|conflict|segmentation fault|out of memory|rejected)\b",
+    r"|already (?:exists|in use)|conflict|segmentation fault|out of memory|rejected|does not exist"
+    r"|is not (?:set|installed|running)|no module named|unapplied migration\S*|migrations are pending)\b",
     examples=[
         "ModuleNotFoundError: No module named 'yaml'",
         "error[E0308]: mismatched types",
         "--- FAIL: TestCart (0.01s)",
         "cart.go:12:3: declared and not used: total",
+        "You have 3 unapplied migration(s).",
         "sh: 1: pnpm: not found",
     ],
     near_misses=["Compiling shop v0.1.0", "collected 12 items", "src/errors.py"],

@@ -1,24 +1,29 @@
 """Sentences that lay down something lasting about a file: an instruction, or a decision."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from plugin_core.language.wording import Wording, phrase
-from plugin_core.records import Item, Note
+from plugin_core.records import Item, Message, Note
 
 NOTE_KINDS = ("preference", "decision", "fact", "procedure", "entity")
 _TYPED_CHARACTERS = 4_000
 _LONGEST_SENTENCE = 400
 _MOST_FILES_OF_A_FACT = 4
 
-_CHANGE = (
-    r"(?:hand-?)?(?:edit|touch|modify|change|commit|delete|remove|rename|move|overwrite|reformat|format|put|add"
-    r"|import|write|use|update|regenerate|reorder|sort|bump|call|store|log|hard-?code|check in|run)"
+# Any verb in the imperative, but for those that tell what the person knows or wants.
+_DO = (
+    r"(?!(?:see|know|think|understand|have|want|need|get|like|care|forget|worry|remember|find|mind|seem|work|believe"
+    r"|exist|match|look|show|be|the|an?|in|on|at|bother|recall|got|saw|had|ran)\b)"
+    r"[a-z-]+(?<![^e]ed)(?<![^s]s)(?<!ing)\b"
 )
 _CLAUSE = r"(?:^\W*|[,;:(—–-] ?|\b(?:and|but|so|please|(?<!so )we|(?<!so )you|to|also|just|remember|that) )"
 INSTRUCTION = phrase(
-    rf"{_CLAUSE}(?:never|always|do not|don['’]?t)(?: ever| manually| directly)? (?:{_CHANGE}|keep|leave|make)\b"
+    rf"{_CLAUSE}(?:never|always|do not|don['’]?t) {_DO}"
+    rf"|^\W*(?:in|for) \S+ (?:always|never) {_DO}|{_CLAUSE}(?:only (?:ever )?(?:change|edit|touch|modify)|no new)\b"
+    r"|\b(?:must|ha(?:s|ve) to) be\b|\bmake sure\b.*\b(?:whenever|every time|always|never|stays?)\b"
     r"|\b(?:should|must|shall|may)(?: not|n['’]t| never| always| only| stay| remain)\b"
     r"|\b(?:must|has to) (?:be kept|match)\b"
     r"|\b(?:should|must) be (?:commit+ed|checked in|tracked|kept|regenerated)\b"
@@ -27,7 +32,7 @@ INSTRUCTION = phrase(
     r"|\b(?:stop|avoid) (?:hand-?)?(?:editing|touching|changing|modifying|using|importing|adding|putting)\b"
     r"|\bleave \S+ (?:alone|untouched|as it is)\b|\b(?:hands off|off[- ]limits|source of truth)\b"
     r"|\b(?:is|are|['’]s) (?:all )?(?:auto-?|machine-)?(?:generated(?= (?:by|from|code)\b|[,.;:]|$)|vendored|frozen"
-    r"|append-only)|\bkeep \S+ (?:sorted|in sync|free of|alphabeti\w+|backwards?[- ]compatible)\b",
+    r"|append-only|deprecated|managed by)|\bkeep \S+ (?:sorted|in sync|free of|alphabeti\w+|backwards?[- ]compatible)\b",
     examples=[
         "Never edit generated/client.ts by hand.",
         "No, don't touch schema.sql, it is generated.",
@@ -48,7 +53,9 @@ SETTLED = phrase(
     near_misses=["We have to decide.", "The router decided on a path."],
 )
 CHOICE = phrase(
-    r"\bI(?:['’]ve| have)? decided\b|\b(?:let['’]s|we(?:['’]ll| will)?) (?:keep|stick with)\b"
+    r"\bI(?:['’]ve| have)? decided\b|\b(?:let['’]s|we(?:['’]ll| will)?) (?:keep|stick with|go with)\b"
+    r"|\bwe(?:['’]re| are) (?:keeping|sticking|going with)\b|^\W*keep\b.* in\b"
+    r"|\bwe use\b.*\b(?:not|instead of|rather than)\b"
     r"|\b(?:is|are|that['’]s) (?:deliberate|intentional)|\b(?:on purpose|deliberately|by design)\b"
     r"|\b(?:belongs?|stays?) in\b|\ball \w+(?: \w+)? (?:go|goes|live|lives) in\b",
     examples=["Let's keep the retries in client.py.", "The sleep in poll.py is deliberate.", "SQL belongs in db.py."],
@@ -64,7 +71,8 @@ REVOCATION = phrase(
 FOR_THE_MOMENT = phrase(
     r"\b(?:for now|for the moment|right now|this time|today|yet|for this (?:one|task|change|fix|step|pr|ticket)"
     r"|in this (?:pr|task|change|commit|branch|session|step|pass)|just (?:read|look|review|explain|tell|answer)"
-    r"|until (?:I|we|you)|(?:can|could) you(?!(?: please)? (?:never|always|stop))|consider)\b|\?\W*$",
+    r"|until (?:I|we|you)"
+    r"|(?:can|could) (?:you|we)(?!(?: please)? (?:never|always|stop))|consider|fix (?:it|this|that))\b|\?\W*$",
     examples=["Don't touch cart.py for now.", "Should we never edit it?", "Don't change cart.py, just explain it."],
     near_misses=["From now on, leave cart.py alone."],
 )
@@ -78,6 +86,11 @@ POINTS_BACK = phrase(
     r"\b(?:it|them|there|(?:that|this|the|those|these) (?:files?|folder|directory))\b",
     examples=["Never edit it by hand."],
     near_misses=["Never push to main."],
+)
+THAT_FILE = phrase(
+    r"\b(?:that|this) file\b|\b(?:edit|touch|change|modify)(?:ing)? (?:it|that|this) (?:by hand|directly|manually)\b",
+    examples=["Never touch that file.", "Don't edit it by hand."],
+    near_misses=["Never do that."],
 )
 COMMON_NAME = phrase(
     r"\A(?:\.gitignore|index|main|mod|lib|__init__|readme|utils?|types|conftest|package|page|route|layout|makefile)(?:\.\w+)?\Z",
@@ -99,8 +112,11 @@ class Statement:
     """Files, folders and patterns, as they were written."""
 
 
-def statements_in(item: Item) -> list[Statement]:
-    """The agent's own words count only where they record what was decided."""
+def statements_in(item: Item, file_before: Callable[[Message], str] = lambda _: "") -> list[Statement]:
+    """The agent's own words count only where they record what was decided.
+
+    `file_before` gives the file that the agent had just worked on, which is what "that file" means.
+    """
     if isinstance(item, Note):
         if item.kind not in NOTE_KINDS:
             return []
@@ -112,7 +128,10 @@ def statements_in(item: Item) -> list[Statement]:
     else:
         return []
     if not (all_names := set(_file_names(text))):
-        return []
+        path = (
+            file_before(item) if isinstance(item, Message) and item.role == "user" and _points_at_a_file(text) else ""
+        )
+        return [Statement(text.strip(), (path,))] if path else []
 
     def lays_down(sentence: str) -> bool:
         if not isinstance(item, Note):
@@ -165,6 +184,11 @@ def _file_names(text: str) -> list[str]:
         if re.search(r"[\w*]/|(?:^|[\w*/])\.[A-Za-z][\w-]*$|^(?:Make|Docker|Just|Gem|Proc|Jenkins)file$", name):
             names.append(re.sub(r"(?:/\**)+$", "", name))
     return list(dict.fromkeys(filter(None, names)))
+
+
+def _points_at_a_file(text: str) -> bool:
+    is_about_one = len(text) <= _LONGEST_SENTENCE and THAT_FILE.matches(text)
+    return bool(is_about_one and any(map(INSTRUCTION.matches, sentences_of(text))) and not FOR_THE_MOMENT.matches(text))
 
 
 def _without_pasted(text: str) -> str:

@@ -3,15 +3,18 @@
 What they are made from is stored, so a change to it reaches old items only with a new version of the catalog.
 """
 
+from collections.abc import Callable
+
 from plugin_core.language.error_words import TELLS_OF_TROUBLE, ErrorLine, quotable, specific_lines
 from plugin_core.language.file_statements import NOTE_KINDS, last_part, last_parts_for, sentences_of, statements_in
-from plugin_core.records import Item, Note, derived_id
+from plugin_core.records import Item, Message, Note, derived_id
 
 _NOTE_CHARACTERS = 4_000
 
 
-def keys_of(item: Item) -> set[str]:
-    keys = {f"about {last_part(name)}" for statement in statements_in(item) for name in statement.names}
+def keys_of(item: Item, file_before: Callable[[Message], str]) -> set[str]:
+    names = (name for statement in statements_in(item, file_before) for name in statement.names)
+    keys = {derived_id("f", last_part(name)) for name in names}
     if isinstance(item, Note):
         return keys.union(*map(keys_of_quotes, troubles_in(item)))
     if item.role == "error":
@@ -26,11 +29,11 @@ def troubles_in(note: Note) -> list[str]:
 
 
 def keys_of_file(path: str) -> list[str]:
-    return [f"about {part}" for part in last_parts_for(path)]
+    return [derived_id("f", part) for part in last_parts_for(path)]
 
 
 def key_of_edit(path: str) -> str:
-    return f"edit {last_part(path)}"
+    return derived_id("c", last_part(path))
 
 
 def key_of_error(line: ErrorLine) -> str:

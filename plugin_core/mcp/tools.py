@@ -69,7 +69,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         offset: int | None = None,
     ) -> str:
         """Search notes and past conversations; gives summaries. project: "*" for all. kind: also command, edit.
-        find, ask need the user's LLM."""
+        A path or error as query gets its history or cure. find, ask need the user's LLM."""
         chosen = filters(project, host, kind, tag) | {"query": query, "since": since, "until": until, "as_of": as_of}
         chosen |= {"branch": branch, "file": file}
         if mode == "ask":

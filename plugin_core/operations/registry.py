@@ -4,7 +4,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from plugin_core.operations import ask, attachments, browse, forget, links, notes, read, search, status, tend, threads
+from plugin_core.operations import (
+    ask,
+    attachments,
+    blame,
+    browse,
+    forget,
+    links,
+    notes,
+    read,
+    search,
+    status,
+    tend,
+    threads,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,7 @@ _ALL = (
     Operation(read.read, viewer_arguments=f"id span {_PAGE}"),
     Operation(browse.browse, viewer_arguments=f"{_FILTERS} {_PAGE}"),
     Operation(browse.sessions, viewer_arguments=f"{_FILTERS} {_PAGE}"),
+    Operation(blame.blame),
     Operation(links.explore),
     Operation(links.graph, viewer_arguments=_FILTERS),
     Operation(notes.remember, "writes", viewer_arguments=f"supersedes {_NOTE}"),

@@ -4,17 +4,20 @@ from dataclasses import replace
 from typing import Unpack
 
 from plugin_core.errors import HoldoverError
+from plugin_core.operations.blame import direct_answers
 from plugin_core.operations.call import Call
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
 from plugin_core.operations.selection import Filters, as_stored, filter_for, moment, work_on_file
 from plugin_core.recall.pipeline import searchable
+from plugin_core.records import Item
 from plugin_core.redaction import redact
-from plugin_core.search.hits import best_chunk_of_each, in_order
+from plugin_core.search.hits import Match, best_chunk_of_each, in_order
 from plugin_core.search.query import Query
 from plugin_core.search.ranking import rerank
 from plugin_core.store.queries import peoples_own_projects
 
 _BACKLOG_SECONDS = 30.0
+_HITS_FOR_A_CURE = 10
 
 
 class Hit(Described):
@@ -67,10 +70,22 @@ def recall(
         notice = f"No reranker, so this is the usual ranking. {call.runtime.reranker_problem}"
 
     matches = in_order(call.catalog, best, asked, ranked.terms, when)
-    page = matches[offset : offset + limit]
+    rows = _with_direct_answers(call, asked, matches, when)
+    page = rows[offset : offset + limit]
+    abouts = described(call.catalog, [item for item, _, _ in page], when)
     hits: list[Hit] = [
-        {**about, "match": match.text, "score": round(match.score, 4)}
-        for match, about in zip(page, described(call.catalog, [match.item for match in page], when), strict=True)
+        {**about, "match": text, "score": round(score, 4)} for (_, text, score), about in zip(page, abouts, strict=True)
     ]
-    found: Found = {"query": query, "hits": hits, **paging(len(matches), limit, offset)}
+    found: Found = {"query": query, "hits": hits, **paging(len(rows), limit, offset)}
     return FoundWithNotice(**found, notice=notice) if notice else found
+
+
+def _with_direct_answers(
+    call: Call, query: Query, matches: list[Match], as_of: float | None
+) -> list[tuple[Item, str, float]]:
+    """Each hit's item, text and score. A path or an error first gets what tool time knows of it, which holds today."""
+    best = [match.item for match in matches[:_HITS_FOR_A_CURE]]
+    known = direct_answers(call.catalog, query.text, query.filter.projects, best) if as_of is None else []
+    top = max((match.score for match in matches), default=1.0)
+    first = {item.id: (item, text, top) for item, text in known if query.filter.admits_item(item)}
+    return [*first.values(), *((each.item, each.text, each.score) for each in matches if each.item.id not in first)]

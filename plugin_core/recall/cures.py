@@ -119,7 +119,7 @@ def _if_it_teaches(cure: Cure) -> Cure | None:
         if set_up or only_configured or (only_rerun and _adds_to(cure.passed, cure.failed)):
             return replace(cure, ran=set_up, edited=configured[:_MOST_EDITED])
         return replace(cure, ran=()) if 0 < len(cure.edited) <= _MOST_EDITED and _is_explained(cure) else None
-    if NO_SUCH_COMMAND.matches(cure.error.text):
+    if cure.is_another_command and NO_SUCH_COMMAND.matches(cure.error.text):
         cure = replace(cure, ran=set_up, edited=configured)
     has_cause = cure.ran or cure.edited or cure.is_another_command or any(map(_tells, cure.said))
     return cure if has_cause else None

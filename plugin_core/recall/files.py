@@ -42,7 +42,7 @@ def rulings_on(catalog: Catalog, path: str, projects: Sequence[str]) -> list[Rul
 def _ruling_in(catalog: Catalog, item: Item, path: str) -> Ruling | None:
     about = [
         (statement.text, name)
-        for statement in statements_in(item)
+        for statement in statements_in(item, catalog.file_before)
         for name in statement.names
         if means(name, path) and not _means_a_namesake(catalog, item, name, path)
     ]

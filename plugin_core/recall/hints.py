@@ -22,13 +22,20 @@ _LONGEST_READ = 2_000
 def cure_line(cure: Cure, limit: int) -> Line:
     """The id is the error's, so that `read` shows the failure and what followed."""
     heading = f"{label(cure.error)} The same error came up before."
-    room = limit - len(heading)
-    explanation = _explanation(cure)
-    steps = _steps(cure, room - (min(len(explanation), room // 3) if explanation else 0) - 2)
-    room -= len(steps) + 2
-    lines = [heading, steps, clip(explanation, room) if room >= min(_SHORTEST_QUOTE, len(explanation)) else ""]
     given = (cure.error.id, derived_id("e", *cure.line.words))
-    return Line("\n".join(filter(None, lines)), given, tuple(message.id for message in cure.messages))
+    text = f"{heading}\n{cure_text(cure, limit - len(heading) - 1)}"
+    return Line(text, given, tuple(message.id for message in cure.messages))
+
+
+def cure_text(cure: Cure, limit: int) -> str:
+    explanation = _explanation(cure)
+    steps = _steps(cure, limit - min(len(explanation), limit // 3) - 1)
+    room = limit - len(steps) - 1
+    return (
+        f"{steps}\n{clip(explanation, room)}"
+        if explanation and room >= min(_SHORTEST_QUOTE, len(explanation))
+        else steps
+    )
 
 
 def ruling_line(ruling: Ruling, limit: int) -> Line:

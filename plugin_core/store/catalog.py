@@ -7,6 +7,7 @@ import json
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +120,14 @@ class Catalog:
 
     def with_keys(self, keys: Iterable[int]) -> list[Message]:
         return self.messages(f"key {IN_LIST} ORDER BY {IN_ORDER}", json.dumps(list(keys)))
+
+    def file_before(self, prompt: Message) -> str:
+        """The file that the agent edited in the turn before this prompt, or else read, if there was just one."""
+        earlier = f"""session_key = (SELECT session_key FROM items WHERE id = ?1)
+                      AND {IN_ORDER} < (SELECT {IN_ORDER} FROM items WHERE id = ?1) ORDER BY {IN_ORDER} DESC LIMIT 30"""
+        turn = list(takewhile(lambda message: message.role != "user", self.messages(earlier, prompt.id)))
+        edited, read = ({message.text for message in turn if message.role == role} for role in ("edit", "read"))
+        return min(files) if len(files := edited or read) == 1 else ""
 
     def get(self, id: str) -> Item | None:
         return next(iter(self.items("id = ?", id)), None)
@@ -270,7 +279,7 @@ class Catalog:
 
     def _list_mentions(self, item: Item) -> None:
         sql = "INSERT OR IGNORE INTO mentions SELECT ?, project, time, key FROM items WHERE id = ?"
-        self.db.run_many(sql, [(key, item.id) for key in keys_of(item)])
+        self.db.run_many(sql, [(key, item.id) for key in keys_of(item, self.file_before)])
 
     def _take_places(self, message: Message, count: int) -> tuple[int, int | None]:
         sql = """INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)

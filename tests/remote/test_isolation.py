@@ -24,6 +24,7 @@ def fill(alice):
     note = alice.ask("remember", text="Deploys need the quokka key.", title="Deploy key", pin=True)
     alice.ask("attach", id=note["id"], name="key.txt", base64="cXVva2th")
     alice.ask("remember", text="I prefer quokka tabs.", kind="preference", everywhere=True)
+    alice.ask("remember", text="export.py is generated from the quokka schema.")
     alice.ask("keep_document", location="guide.md", title="Guide", text="The quokka guide.")
     alice.moment("PROMPT", "s1", prompt="where is the quokka key for deploys")
     alice.ask("name_thread", name="export work", state="quokka is next")
@@ -49,6 +50,8 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
 
     listings = [(operation, scope) for operation in ("browse", "sessions", "graph") for scope in scopes]
     listings += [("recall", scope | {"query": "deploys key export mascot"}) for scope in scopes]
+    listings += [("blame", {"file": "export.py", "project": each}) for each in projects]
+    listings += [("recall", {"query": "export.py", "all_projects": True})]
     listings += [("tend", {"project": each}) for each in projects]
     listings += [("why", {"all_projects": True}), ("list_threads", {"all_projects": True}), ("stats", {})]
     listings += [("keep_document", {"location": "guide.md", "title": "Guide", "text": "Bob's."}), ("leave_thread", {})]

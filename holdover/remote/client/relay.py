@@ -103,7 +103,7 @@ class Relay:
             arguments = arguments | {"project": project.name}
         elif "://" in given:  # A remote's address may hold a password.
             arguments = arguments | {"project": normalise_remote(given) or redact(given)}
-        if operation == "recall" and arguments.get("file"):
+        if operation in ("recall", "blame") and arguments.get("file"):
             arguments = arguments | {"file": as_stored(arguments["file"], call.working_folder())}
         if operation == "settle":
             self.outbox.drain(call.settings)
