@@ -32,7 +32,8 @@ INSTRUCTION = phrase(
     r"|\b(?:stop|avoid) (?:hand-?)?(?:editing|touching|changing|modifying|using|importing|adding|putting)\b"
     r"|\bleave \S+ (?:alone|untouched|as it is)\b|\b(?:hands off|off[- ]limits|source of truth)\b"
     r"|\b(?:is|are|['’]s) (?:all )?(?:auto-?|machine-)?(?:generated(?= (?:by|from|code)\b|[,.;:]|$)|vendored|frozen"
-    r"|append-only|deprecated|managed by)|\bkeep \S+ (?:sorted|in sync|free of|alphabeti\w+|backwards?[- ]compatible)\b",
+    r"|append-only|deprecated|managed by)"
+    r"|\bkeep \S+ (?:sorted|in sync|free of|alphabeti\w+|backwards?[- ]compatible)\b",
     examples=[
         "Never edit generated/client.ts by hand.",
         "No, don't touch schema.sql, it is generated.",
