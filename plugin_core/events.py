@@ -11,7 +11,7 @@ Role = Literal["user", "assistant", "summary", "command", "error", "read", "edit
 Cursor = dict[str, Any]
 """A reader's own record of how far it got. It is stored as JSON, so it holds no unredacted text. Empty at first."""
 
-HELD_TEXT = ("calls", "tasks", "running", "steps")
+HELD_TEXT = ("calls", "tasks", "closed_tasks", "running", "steps")
 """The only keys under which a cursor may keep text of the conversation, in a list or as the values of a dictionary.
 
 Capture takes out of them what is paused, private or forgotten.

@@ -35,6 +35,8 @@ def start_call(block: Row, row: Row, cursor: Cursor, turn: str) -> list[Entry]:
             call = ["task", one_line(text_at(given, "subject"))]
         case "TaskUpdate" if given.get("status") in ("completed", "deleted"):
             call = ["task done", str(given.get("taskId"))]
+        case "TaskUpdate" if given.get("status") in ("pending", "in_progress"):
+            call = ["task open", str(given.get("taskId"))]
         case "Read" | "NotebookRead":
             call = ["read", text_at(given, "file_path") or text_at(given, "notebook_path")]
         case "Agent" | "Task" if not given.get("run_in_background"):
@@ -75,12 +77,14 @@ def finish_call(block: Row, row: Row, cursor: Cursor, turn: str) -> list[Entry]:
             return _proposal(plan, row, turn, f"{id}/approved")  # It was edited, or only the result has it.
         case "plan":
             return [Entry(f"{turn}/{id}", "plan", text, time, id)]
-        case "task" | "task done":
-            tasks = cursor.setdefault("tasks", {})
+        case "task" | "task done" | "task open" if what != "task open" or text in cursor.get("closed_tasks", {}):
+            tasks, closed = cursor.setdefault("tasks", {}), cursor.setdefault("closed_tasks", {})
             if what == "task":
                 tasks[str(dict_at(result, "task").get("id", id))] = text
-            else:
-                tasks.pop(text, None)
+            elif what == "task open":  # The update names a reopened task only by its number.
+                tasks[text] = closed.pop(text)
+            elif text in tasks:
+                cursor["closed_tasks"] = dict(list(closed.items())[-_MOST_WAITING:]) | {text: tasks.pop(text)}
             return [Entry(f"{turn}/{id}", "plan", "\n".join(tasks.values()), time, id)]
     return []
 

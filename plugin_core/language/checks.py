@@ -9,6 +9,7 @@ from plugin_core.language.wording import phrase
 
 _LONGEST_READ = 600
 _WORDS_BEFORE_A_CHECK = 5
+_FILTERS = re.compile(r"""(?: 2>&1)?(?: ?\| ?(?:head|tail|grep)\b(?:[^|;&'"]|'[^']*'|"[^"]*")*+)*\Z""")
 _VARIABLE = re.compile(r"\w+=")
 
 HOUSEKEEPING = phrase(
@@ -74,6 +75,11 @@ def checks_in(command: str) -> list[Check]:
             task = shlex.join(step[:end])
             checks.append(Check(kind, task, f"{task} {_reusable(step, end)}".strip(), folder))
     return checks
+
+
+def without_filters(command: str) -> str:
+    """Without what an agent adds at the end to shorten the output, such as `2>&1 | tail -20`."""
+    return _FILTERS.sub("", command[:_LONGEST_READ])
 
 
 def _check_word(step: Step) -> tuple[int, int] | None:

@@ -86,3 +86,8 @@ def work_of(command: str) -> list[Step]:
 def hides_failure(command: str) -> bool:
     """Such as `make | tail`, whose exit code is that of `tail`."""
     return bool(re.search(r"\|\s*(?:head|tail|grep|tee|cat|less|wc)\b|\|\|\s*(?:true|echo)\b|;\s*echo\b", command))
+
+
+def writes_a_file(command: str) -> bool:
+    """By redirection, and not just to throw the output away or to look at it later."""
+    return bool(re.search(r"\s>>? ?(?!/dev/|/tmp/)[\w.~/-]+\s*(?:\Z|[;&])", command))

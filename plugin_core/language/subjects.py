@@ -86,6 +86,12 @@ def typed_part(prompt: str) -> str:
     return "\n".join(line for line in lines if line.strip() and not PASTED_LINE.matches(line))
 
 
+def sentences_of(text: str) -> list[str]:
+    """Without code blocks."""
+    lines = _CODE_BLOCK.sub("\n", text).splitlines()
+    return [one_line(sentence) for line in lines for sentence in _SENTENCE_END.split(line) if sentence.strip()]
+
+
 def is_paste(prompt: str) -> bool:
     return len(typed_part(prompt)) * 2 < min(len(prompt), _LONGEST_READ * 2 // 3)
 
@@ -131,8 +137,7 @@ def opening_of(text: str, size: int, is_typed: bool) -> str:
 
 def headlines(text: str, is_typed: bool) -> list[str]:
     """Its sentences in order, each as short as a title would have it."""
-    lines = (_MARKUP.sub("", line) for line in typed_part(text).splitlines())
-    sentences = (one_line(sentence) for line in lines for sentence in _SENTENCE_END.split(line))
+    sentences = sentences_of("\n".join(_MARKUP.sub("", line) for line in typed_part(text).splitlines()))
     kept = (each for each in sentences if is_typed or not _is_padding(each))
     return list(filter(None, map(_shortened, kept)))
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from plugin_core.envelope import Line, Section, note_line
-from plugin_core.lifecycle.brief import stopping_point
 from plugin_core.lifecycle.checkpoint import checkpoint_sections, working_messages
 from plugin_core.projects import Project
+from plugin_core.recall.card_text import when_and_where
 from plugin_core.records import Message, Note
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
@@ -56,6 +56,6 @@ def thread_sections(catalog: Catalog, thread: Note, project: Project) -> list[Se
     messages = messages_of(catalog, thread, project.names, working_messages)
     return [
         Section("This session continues a thread", [Line(note_line(thread, 900), (thread.id,))], weight=5),
-        *checkpoint_sections(catalog, messages, "The thread's goal"),
-        Section("Where it stopped", stopping_point(catalog, messages[:-200:-1]), weight=3),
+        Section("Where it stopped", [Line(when_and_where(last)) for last in messages[-1:]], weight=3),
+        *checkpoint_sections(catalog, messages),
     ]

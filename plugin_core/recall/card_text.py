@@ -40,7 +40,7 @@ def detailed(card: Card, room: int, is_own: bool = True) -> Line:
     Other work is given without its open steps, which an agent could take for its own.
     """
     goal, outcome = card.goal, card.outcome
-    heading = Line(f"### {_when_and_where(card, is_own)} · {clip(one_line(card.last.host), 24)}")
+    heading = Line(f"### {when_and_where(card.last, with_branch=not is_own)}")
     asked = max(min(room // 6, 240), _SHORTEST_QUOTE)
     told = {id(outcome): _request(outcome, "asked", asked)}  # Exchanges are slow to hash.
     told[id(goal)] = _request(goal, "goal", asked + (room // 8 if goal is outcome else 0))
@@ -67,7 +67,8 @@ def detailed(card: Card, room: int, is_own: bool = True) -> Line:
 def in_a_line(card: Card, is_own: bool = False, is_roomy: bool = False) -> Line:
     """Its date, branch and title. With room, also the outcome of a session that kept to what its title says."""
     sources, text = card.title.sources, clip(card.title.text, TITLE_CHARACTERS * (2 if is_roomy else 1))
-    title = Line(f"- {_when_and_where(card, is_own)}: {text} ({sources[-1].id})", quoted=tuple(s.id for s in sources))
+    about = when_and_where(card.last, with_branch=not is_own, with_host=False)
+    title = Line(f"- {about}: {text} ({sources[-1].id})", quoted=tuple(s.id for s in sources))
     is_told = is_roomy and len(card.work) <= _SHORT_SESSION and result_of(card.outcome) not in sources
     return joined([title, *(_result(card.outcome, "outcome", 140) if is_told else [])], " ")
 
@@ -86,10 +87,14 @@ def quoted(message: Message, limit: int, about: str = "") -> str:
 
 
 def quotation(name: str, message: Message, limit: int, about: str = "") -> Line:
-    text = quoted(message, limit, about)
-    if len(message.text) <= 2 * limit and len(text) >= len(one_line(message.text)) * _NEARLY_WHOLE:
-        return Line(f"{name}: {text} [{message.id}]", (message.id,))
-    return Line(f"{name}: {text} ({message.id})", quoted=(message.id,))
+    return sourced(f"{name}: ", quoted(message, limit, about), message)
+
+
+def sourced(lead: str, text: str, message: Message) -> Line:
+    """`text` is taken from the message, and counts as showing it if little is left out."""
+    if len(message.text) <= 2 * len(text) and len(one_line(text)) >= len(one_line(message.text)) * _NEARLY_WHOLE:
+        return Line(f"{lead}{text} [{message.id}]", (message.id,))
+    return Line(f"{lead}{text} ({message.id})", quoted=(message.id,))
 
 
 def joined(lines: Sequence[Line], separator: str = "\n") -> Line:
@@ -100,8 +105,9 @@ def joined(lines: Sequence[Line], separator: str = "\n") -> Line:
     )
 
 
-def _when_and_where(card: Card, is_own: bool) -> str:
-    return " · ".join(filter(None, (day(card.last.time), "" if is_own else clip(one_line(card.last.branch), 40))))
+def when_and_where(message: Message, with_branch: bool = True, with_host: bool = True) -> str:
+    branch, host = message.branch if with_branch else "", message.host if with_host else ""
+    return " · ".join(filter(None, (day(message.time), clip(one_line(branch), 40), clip(one_line(host), 24))))
 
 
 def _request(exchange: Exchange, name: str, limit: int) -> list[Line]:

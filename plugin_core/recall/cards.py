@@ -155,7 +155,9 @@ def _titles(exchanges: Sequence[Exchange]) -> Iterator[Title]:
 
 
 def _headline(message: Message) -> str:
-    lines = headlines(message.text, is_typed=message.role == "user")[:8]
-    counted = [(len(subject_terms(line[:TITLE_CHARACTERS])), line) for line in lines if not line.startswith("/")]
-    rich = (line for count, line in counted if count >= 2)
-    return next(rich, "") or next((line for count, line in counted if count and len(line.split()) > 2), "")
+    """Its first sentence that names a subject. A person's few words say more than an agent's."""
+    is_typed = message.role == "user"
+    lines = [line for line in headlines(message.text, is_typed)[:8] if not line.startswith("/")]
+    counted = [(len(subject_terms(line[:TITLE_CHARACTERS])), len(line.split()), line) for line in lines]
+    telling = (line for terms, words, line in counted if terms >= 2 or (is_typed and terms and words > 3))
+    return next(telling, "") or next((line for terms, words, line in counted if terms and words > 2), "")

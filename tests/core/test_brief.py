@@ -1,24 +1,13 @@
 """What a session is told at its start."""
 
-import re
-
 import pytest
 
 from plugin_core import envelope
 from plugin_core.language.checks import checks_in
 from tests.support.conversation import Conversation
-from tests.support.talk import ids_in
+from tests.support.talk import ids_in, plain, section
 
 CAUSE = "The refresh token was stored before it was rotated, so the second login failed."
-
-
-def plain(brief):
-    """Without the ids that follow quotations."""
-    return re.sub(r" [\[(]m[a-z2-7]{12}[\])]", "", brief)
-
-
-def section(brief, heading):
-    return plain(brief).partition(f"\n## {heading}")[2].partition("\n\n")[0].partition("\n</holdover")[0]
 
 
 def check_out(folder, branch, repository=None):

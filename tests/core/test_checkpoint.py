@@ -1,6 +1,19 @@
 """What a session gets back after compaction."""
 
+import pytest
+
+from plugin_core.language.tasks import options_chosen
 from tests.support.conversation import Conversation
+from tests.support.talk import section
+
+OPTIONS = """The lock outlives its job. There are two ways out:
+
+## Option 1: Expire the lock
+1. Add a lease.
+2. Renew it.
+
+## Option 2: Use an advisory lock in Postgres
+It goes with the connection."""
 
 
 def test_it_holds_this_sessions_working_state_and_the_brief(core, chat):
@@ -19,7 +32,7 @@ def test_it_holds_this_sessions_working_state_and_the_brief(core, chat):
 
 def test_a_greeting_is_not_the_goal(chat):
     chat.exchange("Hi there, where were we?").user("Port the invoice parser to streams.")
-    assert "invoice parser" in chat.compact().partition("## This session's goal\n")[2].splitlines()[0]
+    assert "invoice parser" in section(chat.compact(), "The current task").splitlines()[1]
 
 
 def test_a_command_that_passed_failed_and_passed_again_is_listed(chat):
@@ -52,3 +65,65 @@ def test_a_long_session_keeps_its_goal_its_early_rule_and_its_last_prompt_within
     assert len(checkpoint) <= 6_000
     for expected in ("invoice parser", "Never touch the legacy", "Step 59.", "src/59.py", "make 59"):
         assert expected in checkpoint
+
+
+def test_it_is_about_the_current_task_and_its_findings_not_the_first_prompt_or_the_chatter(chat):
+    chat.exchange("Add a licence file. Never touch the legacy folder.", "It is MIT.").exchange("thanks, great", "Sure.")
+    chat.exchange("Audit the translations. Don't fix anything, just look.", "Two are missing.")
+    chat.user("The nightly export hangs on Mondays.").assistant("Let me look at the scheduler.")
+    chat.shell("git -C ../jobs log --oneline").shell("git status 2>&1").shell("gh pr view 3 | head")
+    chat.assistant("The root cause is a lock that Sunday's backup never frees. Let me confirm.")
+    chat.shell("make export DAY=mon 2>&1 | tail -20").assistant(OPTIONS).user("ok do option 2")
+
+    checkpoint = chat.compact()
+    assert section(checkpoint, "The current task").splitlines()[1:] == [
+        "user: The nightly export hangs on Mondays.",
+        "user: ok do option 2",
+        "  in answer to: Option 2: Use an advisory lock in Postgres It goes with the connection.",
+    ]
+    assert "a lock that Sunday's backup never frees" in section(checkpoint, "Found")
+    assert section(checkpoint, "What the user laid down").splitlines()[1:] == ["- Never touch the legacy folder."]
+    assert section(checkpoint, "Commands").splitlines()[1:] == ["- make export DAY=mon"]
+    assert "Add a licence file" in section(checkpoint, "Earlier")
+    assert [words for words in ("thanks", "Let me") if words in checkpoint] == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "offer", "chosen"),
+    [
+        ("1", OPTIONS, ["Option 1: Expire the lock 1. Add a lease. 2. Renew it."]),
+        ("fix 1 and 3", "1. **Tax**\n2. Rounding\n3. Coupons", ["1. Tax", "3. Coupons"]),
+        ("the second one", "Done:\n1. Tax\n2. Tips\n\nNext?\n1. Merge\n2. Add tests", ["2. Add tests"]),
+        ("1. no\n2. by date", "1. Keep the header?\n2. Sorted how?", ["1. Keep the header?", "2. Sorted how?"]),
+        ("indent with 2 spaces", OPTIONS, None),
+    ],
+)
+def test_a_choice_by_number_is_given_what_it_chose(prompt, offer, chosen):
+    assert options_chosen(prompt, offer) == chosen
+
+
+@pytest.mark.parametrize("detail", [2, 40])
+def test_a_long_plan_keeps_every_step(chat, detail):
+    steps = [f"### {number}. Move table t{number}\n\n{'Mind its foreign keys. ' * detail}" for number in range(1, 21)]
+    chat.user("Split the billing database.").tool("ExitPlanMode", {"plan": "# Plan: Split\n\n" + "\n".join(steps)})
+    checkpoint = chat.user("Go ahead.").compact()
+    assert len(checkpoint) <= 6_000
+    assert [number for number in range(1, 21) if f"Move table t{number}\n" not in section(checkpoint, "Its plan")] == []
+
+
+def test_a_task_that_is_taken_up_again_comes_with_what_was_found_before(chat):
+    chat.exchange("Why does the OAuth refresh fail?", "The token is stored before it is rotated.")
+    chat.exchange("Translate the footer.", "It is in French.").exchange("Resize the logo.", "It is 40 pixels high.")
+    checkpoint = chat.user("Back to the OAuth refresh: fix it.").compact()
+    assert "stored before it is rotated" in section(checkpoint, "Found")
+    assert "logo" not in section(checkpoint, "The current task")
+
+
+def test_a_step_that_was_reopened_is_open(chat):
+    chat.user("Port the invoice parser to streams.")
+    for number, subject in enumerate(("Port the totals", "Port the header"), 1):
+        chat.tool("TaskCreate", {"subject": subject}, task={"id": str(number)})
+        chat.tool("TaskUpdate", {"taskId": str(number), "status": "completed"})
+    chat.stop()
+    chat.tool("TaskUpdate", {"taskId": "1", "status": "in_progress"})
+    assert section(chat.compact(), "Open steps").splitlines()[1:] == ["- Port the totals"]

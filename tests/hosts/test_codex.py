@@ -127,9 +127,9 @@ def test_a_fork_is_told_nothing_that_it_has_already(codex, holdover):
 def test_compaction_in_the_middle_of_a_turn(codex, holdover):
     codex.model.call("exec_command", {"cmd": "echo built > built.txt"}, input_tokens=900_000)
     request = codex.ask("Port the invoice parser to the streaming reader.")
-    checkpoint = request.text.partition("This session's goal")[2]
+    checkpoint = request.text.partition("## The current task")[2]
     assert "Port the invoice parser" in checkpoint and "echo built > built.txt" in checkpoint and PINNED in checkpoint
-    assert codex.ask("Go on.").count("This session's goal") == 1
+    assert codex.ask("Go on.").count("## The current task") == 1
     assert [each["role"] for each in holdover.messages()].count("summary") == 1
 
 

@@ -61,7 +61,7 @@ def test_tools_commands_compaction_and_a_sweep_that_agrees(gemini, holdover):
     gemini.compact()
 
     gemini.model.reply("That is all.")
-    checkpoint = gemini.ask("Go on.").new_text.partition("This session's goal")[2]
+    checkpoint = gemini.ask("Go on.").new_text.partition("## The current task")[2]
     assert "Port the invoice parser" in checkpoint and "parser_notes.txt" in checkpoint
 
     wait_for_capture(holdover, "That is all.")

@@ -55,7 +55,7 @@ def test_beside_another_provider_brief_and_recall(start, holdover, project):
 def test_beside_another_provider_checkpoint(start, holdover):
     host = start(OTHER_PROVIDER)
     moments.test_checkpoint_after_compaction(host, holdover)
-    assert host.ask("And on.").count("This session's goal") == 1
+    assert host.ask("And on.").count("## The current task") == 1
 
 
 def test_beside_another_provider_tools_and_commands(start, holdover):
@@ -103,7 +103,7 @@ def test_automatic_compaction_within_a_turn(start, holdover, in_place):
         host.ask("Again, please.")
     host.model.call("terminal", {"command": "echo full"}, input_tokens=120_000)
     compacted = host.ask("Again, please.")
-    assert compacted.count("This session's goal") == 1
+    assert compacted.count("## The current task") == 1
     assert re.search(r"Open steps\W+Delete the old reader", compacted.text)
 
     host.model.reply("That is all.")

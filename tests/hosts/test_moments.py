@@ -66,10 +66,10 @@ def test_checkpoint_after_compaction(wired, holdover):
     wired.compact()
 
     request = wired.ask("Go on.")
-    checkpoint = request.text.partition("This session's goal")[2].partition("</holdover-memory>")[0]
+    checkpoint = request.text.partition("## The current task")[2].partition("</holdover-memory>")[0]
     for expected in ("Port the invoice parser", "Never touch the legacy", "parser_notes.txt", "echo built > built.txt"):
         assert expected in checkpoint
-    assert request.count("This session's goal") == 1
+    assert request.count("## The current task") == 1
     assert holdover.faults() == []
 
 

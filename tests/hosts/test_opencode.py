@@ -11,7 +11,7 @@ from tests.hosts.rig.request import SUMMARY_MARK
 from tests.hosts.rig.wire import CONTEXT_TOKENS
 
 ENVELOPE = "<holdover-memory>"
-CHECKPOINT = "This session's goal"
+CHECKPOINT = "## The current task"
 GOAL = "Port the invoice parser to the streaming reader."
 FACT = "The nightly export to the warehouse times out unless it streams in batches of 750 rows."
 QUESTION = "Why does the nightly export to the warehouse keep timing out?"

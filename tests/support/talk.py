@@ -13,6 +13,15 @@ def ids_in(text):
     return re.findall(r"\b[mn][a-z2-7]{12}\b", text)
 
 
+def plain(text):
+    """Without the ids that follow quotations."""
+    return re.sub(r" [\[(]m[a-z2-7]{12}[\])]", "", text)
+
+
+def section(text, heading):
+    return plain(text).partition(f"\n## {heading}")[2].partition("\n\n")[0].partition("\n</holdover")[0]
+
+
 def load(holdover, sessions, time=None, project=None):
     """`sessions` maps a name to its messages, which user and agent say in turn."""
     path = holdover.project.parent / f"{uuid.uuid4()}.jsonl"
