@@ -179,7 +179,7 @@ def means(name: str, path: str) -> bool:
 
 def _file_names(text: str) -> list[str]:
     names = re.findall(r"\bthe `?([\w.-]+)`? (?:folder|directory)\b", text)
-    for word in re.findall(r"[\w@~*./\\\[\]-]+", re.sub(r"\w+://\S+", " ", text), re.ASCII):
+    for word in re.findall(r"[\w@~*./\\\[\]-]+", re.sub(r"\b\w+://\S+", " ", text), re.ASCII):
         name = word.replace("\\", "/").strip("[]").lstrip("@").rstrip(".").removeprefix("./")
         name = name[2:-2] if name.startswith("**") and name.endswith("**") else name  # Bold, in Markdown.
         if re.search(r"[\w*]/|(?:^|[\w*/])\.[A-Za-z][\w-]*$|^(?:Make|Docker|Just|Gem|Proc|Jenkins)file$", name):
