@@ -43,7 +43,7 @@ def test_an_embedding_service_which_is_then_left_alone(drip):
 def test_a_language_model_with_its_retries(drip, tmp_path, monkeypatch):
     monkeypatch.setattr(llm, "_SECONDS", 0.5)
     with pytest.raises(HoldoverError, match="in time"):
-        llm.complete(Settings(llm="openai:tiny", llm_url=drip.url), State(tmp_path / "state.db"), "Answer.", "Why?", 10)
+        llm.complete(Settings(llm="openai:tiny", llm_url=drip.url), State(tmp_path / "state.db"), {}, "Answer.", "Why?")
     assert len(drip.paths) <= 1
 
 
@@ -61,7 +61,7 @@ def test_a_pause_that_would_pass_the_limit_is_not_waited_for(tmp_path, monkeypat
     monkeypatch.setattr(llm, "_SECONDS", 30)
     with serving() as site, pytest.raises(HoldoverError, match="429"):
         site.routes["/chat/completions"] = Answer(status=429, headers={"Retry-After": "40"})
-        llm.complete(Settings(llm="openai:tiny", llm_url=site.url), State(tmp_path / "state.db"), "Answer.", "Why?", 10)
+        llm.complete(Settings(llm="openai:tiny", llm_url=site.url), State(tmp_path / "state.db"), {}, "Answer.", "Why?")
     assert len(site.requests) == 1
 
 

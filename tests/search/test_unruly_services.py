@@ -131,7 +131,7 @@ def test_what_is_meant_for_this_machine_goes_to_no_proxy(variable, site, tmp_pat
         monkeypatch.setenv(variable, proxy.url)
         for url in (site.url, site.url.replace("127.0.0.1", "localhost")):
             EndpointEmbedder(Settings(model="openai:tiny", model_url=url), {}).documents(["Private."])
-            llm.complete(Settings(llm="openai:tiny", llm_url=url), State(tmp_path / "state.db"), "Say.", "Well?", 10)
+            llm.complete(Settings(llm="openai:tiny", llm_url=url), State(tmp_path / "state.db"), {}, "Say.", "Well?")
             assert fetch(url, None).data == b"A page."
         assert proxy.requests == []
         proxy.routes["http://models.invalid/embeddings"] = embedded
