@@ -1,6 +1,7 @@
 """Codex: entries in hooks.json, one table in config.toml, and skills.
 
-Not a plugin: Codex would ask for trust again whenever any file of it changed.
+Unlike the marketplace's plugin, these keep their trust through an upgrade: Codex asks again when any file of a plugin
+has changed.
 """
 
 import json
@@ -29,7 +30,7 @@ _TIMEOUTS = {
     "SessionEnd": 3,
 }
 _MATCHERS = {"PostToolUse": "Bash"}  # Files are read through the shell too.
-_HOW_TO_TRUST = "Start `codex` in a terminal and trust them on the review screen that opens, or under /hooks."
+HOW_TO_TRUST = "Start `codex` in a terminal and trust them on the review screen that opens, or under /hooks."
 _UNTRUSTED: dict[Trust, str] = {
     "untrusted": "Codex does not run hooks until you trust them, and `codex exec` skips them without a word",
     "modified": "These hooks have changed or moved since you trusted them, so Codex no longer runs them",
@@ -73,7 +74,7 @@ def problems(context: Context) -> list[str]:
     trust = {hook.keys[-1]: trust_in(hook, config) for hook in hooks}
     for state, consequence in _UNTRUSTED.items():
         if events := [event for event in trust if trust[event] == state]:
-            fix = "Switch them on under /hooks." if state == "disabled" else _HOW_TO_TRUST
+            fix = "Switch them on under /hooks." if state == "disabled" else HOW_TO_TRUST
             found.append(f"{consequence}: holdover's {', '.join(events)}. {fix}")
     return found
 

@@ -70,6 +70,11 @@ def is_our_value(found: Any, planned: Any) -> bool:
     return any(command in _words(found) for command in commands) if commands else bool(found == planned)
 
 
+def is_wiring(edit: Edit) -> bool:
+    """Whether only an install would have made it. An allow rule, say, is also written when the user approves a tool."""
+    return isinstance(edit, File) or any(command in _words(edit.value) for command in _COMMANDS)
+
+
 def is_our_file(found: str, planned: str) -> bool:
     """A user's own `recall` skill may well mention holdover, so only the marker line counts where we write one."""
     if _MARKER_LINE.search(planned):

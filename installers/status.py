@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from installers import INSTALLERS
+from installers.marketplace import has_plugin, plugin_problems
 from installers.protocol import Context, Installer
-from installers.writer.changes import to_install, to_restore, to_uninstall
+from installers.wired import is_wired
+from installers.writer.changes import to_install, to_restore
 from installers.writer.formats import read_if_present
 from installers.writer.receipt import parse_receipt, receipt_path
 from plugin_core.errors import HoldoverError
@@ -32,9 +34,14 @@ def host_status(installer: Installer, context: Context) -> HostStatus:
     advice: list[str] = []
     try:
         python = parse_receipt(read_if_present(receipt_path(installer, context))).python
-        if installed := bool(python or to_uninstall(installer, context).changes):
+        if installed := bool(python or is_wired(installer, context)):
             # Judge the install by the interpreter that it recorded, which need not be the one that is asking.
             problems, advice = _examine(installer, replace(context, python=Path(python or context.python)))
+        if has_plugin(installer, context):
+            problems += plugin_problems(installer, context, is_wired_too=installed)
+            problems += [] if installed else installer.problems(context)
+            advice += ["It has the plugin as well as `install`'s wiring. Only one of them runs."] if installed else []
+            installed = True
     except HoldoverError as error:
         problems = [str(error)]
     return HostStatus(installer.NAME, installer.TITLE, installer.detect(context), installed, problems, advice)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from installers.edits import Edit, File
+from installers.edits import Edit, File, is_wiring
 from installers.protocol import Context, Installer
 from installers.writer import entries
 from installers.writer.changes import to_uninstall
@@ -16,6 +16,14 @@ from plugin_core.errors import HoldoverError
 
 # Every host is given the MCP server's arguments as a list, which ends with holdover's home or goes on to --folder.
 _HOME_ARGUMENT = re.compile(r'"--home",\s*("(?:\\.|[^"\\])*")')
+
+
+def is_wired(installer: Installer, context: Context) -> bool:
+    """Whether the host's files still hold any of an install."""
+    holding = {change.path for change in to_uninstall(installer, context).changes}
+    if receipt_path(installer, context).exists():
+        return bool(holding)
+    return any(edit.path in holding and is_wiring(edit) for edit in installer.plan(context))
 
 
 def wired_contexts(installer: Installer, context: Context) -> list[Context]:
@@ -28,7 +36,7 @@ def wired_contexts(installer: Installer, context: Context) -> list[Context]:
     for folder in dict.fromkeys([in_force, *_recorded_folders(installer, context)]):
         there = replace(context, host_folder=folder)
         try:
-            if not to_uninstall(installer, there).changes:
+            if not is_wired(installer, there):
                 continue
             there = replace(there, holdover_home=_home_named_in(installer.plan(there)) or context.holdover_home)
         except HoldoverError:  # A file cannot be read. If we installed there, the caller's attempt will say so.

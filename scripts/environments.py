@@ -1,4 +1,4 @@
-"""Making Python environments with the standard library alone, for install.py and test.py."""
+"""Making Python environments with the standard library alone, for install.py, test.py and the plugins' set-up."""
 
 from __future__ import annotations  # An older Python must get far enough to be told that it is too old.
 
@@ -17,6 +17,10 @@ LANCEDB_WHEELS = {("linux", "x86_64"), ("linux", "aarch64"), ("darwin", "arm64")
 
 class SetupError(Exception):
     """A failure that the person can act on, shown without a traceback."""
+
+
+class StepFailed(SetupError):
+    """A command failed, and has printed why."""
 
 
 def require_supported_machine() -> None:
@@ -45,7 +49,7 @@ def works(*command: str | Path) -> bool:
 
 def run_step(*command: str | Path) -> None:
     if subprocess.call(command):
-        raise SetupError(f"This step failed: {shlex.join(map(str, command))}")
+        raise StepFailed(f"This step failed: {shlex.join(map(str, command))}")
 
 
 def make_venv(venv: Path) -> None:

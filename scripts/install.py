@@ -2,7 +2,9 @@
 
     python3 scripts/install.py claude-code [MORE ARGUMENTS FOR `holdover install`]
 
-The installed copy does not depend on the checkout. Run this again to upgrade it.
+The installed copy does not depend on the checkout. To upgrade it and every host that is wired:
+
+    python3 scripts/install.py --refresh
 """
 
 import filecmp
@@ -17,6 +19,7 @@ from environments import WINDOWS, SetupError, make_venv, pip_command, program_in
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 LAUNCHER_MARK = "Written by holdover's scripts/install.py"
+ENVIRONMENT_MARK = "made-by-install-script"  # It lets `holdover uninstall --program` delete the environment.
 
 
 def venv_folder() -> Path:
@@ -59,6 +62,7 @@ def install_with_uv(uv: str) -> Path:
 
 def install_with_pip(venv: Path) -> Path:
     make_venv(venv)
+    (venv / ENVIRONMENT_MARK).touch()
     run_step(*pip_command(venv), "install", "--quiet", "--disable-pip-version-check", CHECKOUT)
     return program_in(venv, "holdover")
 
@@ -83,13 +87,19 @@ def is_on_path(folder: Path) -> bool:
     return folder.resolve() in [Path(entry).resolve() for entry in os.get_exec_path()]
 
 
-def install() -> Path:
+def usable_uv() -> str | None:
     uv = shutil.which("uv")
-    venv = venv_folder()
     # An upgrade stays where the first install went, even if uv arrived since: hosts point at that interpreter.
-    if uv and not program_in(venv, "holdover").exists() and is_safe_for_uv(uv):
-        return install_with_uv(uv)
-    return add_launcher(install_with_pip(venv))
+    return uv if uv and not program_in(venv_folder(), "holdover").exists() and is_safe_for_uv(uv) else None
+
+
+def environment_folder() -> Path:
+    """Where `install` puts the program."""
+    return uv_folder(uv) / "holdover" if (uv := usable_uv()) else venv_folder()
+
+
+def install() -> Path:
+    return install_with_uv(uv) if (uv := usable_uv()) else add_launcher(install_with_pip(venv_folder()))
 
 
 def main(arguments: list[str]) -> int:

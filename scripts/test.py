@@ -57,6 +57,7 @@ def test_real_hosts(arguments: list[str]) -> int:
     if sys.platform != "linux":
         raise SetupError("The real hosts run in a network namespace, which needs Linux.")
     run_step(PYTHON, "-m", "tests.hosts.rig.programs")
+    run_step(PYTHON, "-m", "tests.hosts.rig.wheels")
     run_step(PYTHON, "-m", "tests.support.models")  # The namespace has no network to download it with.
     run_step(PYTHON, "-m", "benchmarks.seaweed")
     isolated: list[str | Path] = [PYTHON, "-m", "tests.hosts.rig.isolation"]

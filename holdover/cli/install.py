@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 Hosts = Annotated[list[str] | None, typer.Argument(metavar="HOST", help="Such as claude-code.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and write nothing.")]
 
+WITHOUT_MODEL = "Search works by keyword until the model is here. `holdover sweep` tries again."
+
 
 @dataclass
 class Outcome:
@@ -118,6 +120,7 @@ def _refresh(installers: "list[Installer]", context: "Context", dry_run: bool, a
 def uninstall(
     hosts: Hosts = None,
     everywhere: Annotated[bool, typer.Option("--all", help="Every host, and the scheduled job.")] = False,
+    program: Annotated[bool, typer.Option("--program", help="With --all: then delete holdover itself.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
@@ -126,26 +129,49 @@ def uninstall(
     \b
     holdover uninstall claude-code
     holdover uninstall --all --dry-run
+    holdover uninstall --all --program
     """
-    from holdover.worker.client import stop
     from installers import INSTALLERS
+    from installers.program import check_removable, environment_of, remove_program
 
     chosen = _named([*(hosts or []), *(INSTALLERS if everywhere else [])])
     if not chosen:
         raise typer.BadParameter(f"Name a host ({', '.join(INSTALLERS)}) or pass --all.")
+    if program and not everywhere:
+        raise typer.BadParameter("--program needs --all, or other hosts would call a program that is gone.")
     home = Home.locate()
-    outcomes = [_run(installer, install_context(home), installing=False, writing=not dry_run) for installer in chosen]
+    context = install_context(home)
+    if program:
+        check_removable(context)
+    installs = [(installer, each) for installer in chosen for each in _places(installer, context, all_of_them=program)]
+    outcomes = [_run(*each, installing=False, writing=not dry_run) for each in installs]
     if not as_json:
         worth_a_line = [each for each in outcomes if each.changes or each.skipped or each.host in (hosts or ())]
         _show(worth_a_line, "would change" if dry_run else "uninstalled", "not installed", diffs=dry_run)
     notes, failures = [], []
     try:
-        notes += _unschedule(install_context(home), writing=not dry_run) if everywhere else []
+        notes += _unschedule(context, writing=not dry_run) if everywhere else []
     except HoldoverError as error:
         failures.append(f"The scheduled job was left as it was. {error}")
-    if not dry_run:
-        stop(home)
-    _finish(outcomes, [*notes, f"Your memory is kept in {_vault(home)}."], not dry_run, as_json, *failures)
+    for each in map(Home, dict.fromkeys([home.root, *(place.holdover_home for _, place in installs)])):
+        notes.append(f"Your memory is kept in {_vault(each)}.")
+        if not dry_run:
+            client.stop(each)
+    if program and (failures or any(outcome.error for outcome in outcomes)):
+        failures.append("holdover itself was kept, since something may still call it.")
+    elif program:
+        notes.append(f"{'Would delete' if dry_run else 'Deleting'} holdover itself, in {environment_of(context)}.")
+    _finish(outcomes, notes, not dry_run, as_json, *failures)
+    if program and not dry_run:
+        remove_program(context)  # Last, since nothing can be imported afterwards.
+
+
+def _places(installer: "Installer", context: "Context", all_of_them: bool) -> "list[Context]":
+    """The host's folder that is in force, and perhaps the others that were wired."""
+    from installers.wired import wired_contexts
+
+    wired = wired_contexts(installer, context) if all_of_them else []
+    return wired if any(each.host_folder == installer.folder(context) for each in wired) else [context, *wired]
 
 
 def install_context(home: Home) -> "Context":
@@ -169,6 +195,7 @@ def _run(
     installer: "Installer", context: "Context", *, installing: bool, writing: bool, first_time: bool = True
 ) -> Outcome:
     """A refusal becomes part of the outcome, so that it does not stop the other hosts."""
+    from installers.marketplace import PLUGIN, has_plugin, removal_command, remove_plugin
     from installers.status import host_status
     from installers.writer.apply import apply
     from installers.writer.changes import to_install, to_uninstall
@@ -176,6 +203,12 @@ def _run(
 
     outcome = Outcome(installer.NAME, installer.TITLE)
     try:
+        # The plugin goes first, since the host then edits files that we edit too.
+        if not installing and has_plugin(installer, context):
+            if writing:
+                remove_plugin(installer, context)
+            shown = {} if writing else {"diff": f"Would run: {' '.join(removal_command(installer))}\n"}
+            outcome.changes.append({"path": PLUGIN, "action": "remove", **shown})
         changeset = (to_install if installing else to_uninstall)(installer, context)
         outcome.backups = [str(path) for path in apply(changeset)] if writing else []
     except HoldoverError as error:
@@ -296,6 +329,6 @@ def _download_model(home: Home, settings: Settings) -> list[str]:
         repository.download(home.models, show_progress=sys.stderr.isatty())
         return [f"Downloaded the embedding model, {settings.model}."]
     except HoldoverError as error:
-        return [str(error), "Search works by keyword until the model is here. `holdover sweep` tries again."]
+        return [str(error), WITHOUT_MODEL]
     finally:
         os.umask(previous_umask)

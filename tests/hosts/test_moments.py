@@ -84,7 +84,8 @@ def test_tools_and_slash_commands(wired, holdover):
     for skill in SKILLS:
         name = RENAMED.get((wired.name, skill.name), skill.name)
         request = wired.command(name, f"purple {name} widgets")
-        assert f"holdover:{name}" in request.text and f"purple {name} widgets" in request.text
+        marker = f"<!-- holdover:{skill.name if wired.has_plugin else name} -->"
+        assert marker in request.text and f"purple {name} widgets" in request.text
 
     wired.close()
     wait_for_capture(holdover, "Look it up.")

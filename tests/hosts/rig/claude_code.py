@@ -15,6 +15,11 @@ class ClaudeCode(Driver):
     name = "claude-code"
     program = programs.CLAUDE_CODE
 
+    def install_plugin(self, clone):
+        self.run("plugin", "marketplace", "add", clone)
+        self.run("plugin", "install", "holdover@holdover")
+        self.has_plugin = True
+
     def script_tool(self, tool, arguments):
         self.model.call(f"mcp__plugin_holdover_memory__{tool}", arguments)
 

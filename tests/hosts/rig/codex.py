@@ -30,6 +30,11 @@ class Codex(Driver):
     name = "codex"
     program = programs.CODEX
 
+    def install_plugin(self, clone):
+        self.run("plugin", "marketplace", "add", clone)
+        self.run("plugin", "add", "holdover@holdover")
+        self.has_plugin = True
+
     def finish_install(self):
         """Trust every hook, as the review screen does."""
         with self._app_server() as server:
@@ -57,11 +62,12 @@ class Codex(Driver):
         resume = ["resume", self.session_id] if self.session_id else []
         # Codex gives an MCP server only a moment to start, and here every turn is a first one.
         needs_tools = any((answer.tool or "").startswith("mcp__") for answer in self.model.script)
-        waiting = ["--config", "mcp_servers.holdover.required=true"] if needs_tools else []
+        waiting = ["--config", "mcp_servers.holdover.required=true"] if needs_tools and not self.has_plugin else []
         events = self.run(*waiting, "exec", "--json", *resume, prompt).stdout.splitlines()
         self.session_id = json.loads(events[0])["thread_id"]
 
     def _send_command(self, name, arguments):
+        name = name.replace("holdover-", "holdover:") if self.has_plugin else name
         self._send_prompt(f"${name} {arguments}".strip())
 
     def _compact(self):

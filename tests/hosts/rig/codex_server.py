@@ -13,7 +13,7 @@ class AppServer:
     def __init__(self, process):
         self._process = process
         self._ids = itertools.count(1)
-        self._received = []
+        self.received = []
 
     def call(self, method, **params):
         call_id = next(self._ids)
@@ -27,16 +27,16 @@ class AppServer:
 
     def wait_for(self, **fields):
         while True:
-            for message in self._received:
+            for message in self.received:
                 if all(message.get(name) == value for name, value in fields.items()):
                     return message
             line = self._process.stdout.readline()
             assert line, f"codex app-server ended before it sent {fields}"
-            self._received.append(json.loads(line))
+            self.received.append(json.loads(line))
 
     def take(self, **fields):
         """Wait for a message, which is then not found again."""
-        self._received.remove(message := self.wait_for(**fields))
+        self.received.remove(message := self.wait_for(**fields))
         return message
 
 

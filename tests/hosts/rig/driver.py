@@ -21,6 +21,7 @@ class Driver(ABC):
         self.project = None
         self.session_id = None
         self.last_turn = []  # The main conversation's requests in the last turn: one, plus one per tool call.
+        self.has_plugin = False  # From the marketplace, instead of `holdover install`.
         self._open = ExitStack()
         scratch = home.parent / "tmp"
         scratch.mkdir(mode=0o700, exist_ok=True)

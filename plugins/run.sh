@@ -1,0 +1,50 @@
+#!/bin/sh
+# What the marketplace's plugins start: `run.sh hook|set-up|mcp HOST`.
+# A plugin brings files only, so until set_up.py has installed holdover, this answers in its place.
+
+job=$1
+host=$2
+here=${0%/*}
+state=$HOME/.local/share/holdover/plugin # Not by XDG_DATA_HOME, which Codex keeps from its MCP servers.
+python=
+[ -r "$state/python" ] && IFS= read -r python <"$state/python"
+
+no_python="holdover needs Python 3.11 or later, and found none on the PATH. Install one, then start a new session."
+
+# Prints an interpreter's own path. It is asked from /, since pyenv and its like choose by the working folder.
+find_python() (
+    cd / || exit
+    for name in python3 python3.14 python3.13 python3.12 python3.11 python "$python"; do
+        "$name" -I -c 'import sys; assert sys.version_info >= (3, 11); print(sys.executable)' 2>/dev/null </dev/null && exit
+    done
+    exit 1
+)
+
+# Codex runs both a plugin's hooks and those that `holdover install` wrote, so the plugin's give way. It keeps this
+# folder at CODEX_HOME/plugins/cache/MARKETPLACE/PLUGIN/VERSION/plugins. Claude Code loads only the plugin.
+is_wired_directly() {
+    [ "$host" = codex ] && grep -qs -e '-m holdover.hook codex' "$here/../../../../../../hooks.json"
+}
+
+# Below, -B matters: a new file in the plugin's folder would make Codex distrust its hooks.
+if [ "$job" = mcp ]; then
+    [ -x "$python" ] || python=$(find_python)
+    [ -x "$python" ] && exec "$python" -I -B "$here/server.py" "$host" "$state"
+    echo "$no_python" >&2
+    exit 1
+elif is_wired_directly; then
+    cat >/dev/null # Or the host would get a broken pipe.
+elif [ "$job" = set-up ]; then
+    cat >/dev/null
+    if found=$(find_python); then
+        "$found" -I -B "$here/set_up.py" "$host" "$state"
+    else
+        printf '{"systemMessage": "%s"}\n' "$no_python"
+    fi
+elif [ -x "$python" ]; then
+    "$python" -I -m holdover.hook "$host"
+else
+    # A set-up that has failed leaves a notice, which is shown once, at a prompt.
+    [ "$(grep -c '"UserPromptSubmit"')" != 0 ] && cat "$state/notice" 2>/dev/null && rm -f "$state/notice"
+fi
+exit 0
