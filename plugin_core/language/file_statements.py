@@ -119,7 +119,7 @@ def statements_in(item: Item, file_before: Callable[[Message], str] = lambda _: 
     `file_before` gives the file that the agent had just worked on, which is what "that file" means.
     """
     if isinstance(item, Note):
-        if item.kind not in NOTE_KINDS:
+        if item.kind not in NOTE_KINDS or not item.is_injectable:
             return []
         text = f"{item.title}\n{item.text}"[:_TYPED_CHARACTERS]
     elif item.role == "user" or (

@@ -24,7 +24,11 @@ def keys_of(item: Item, file_before: Callable[[Message], str]) -> set[str]:
 
 def troubles_in(note: Note) -> list[str]:
     """Its sentences that may name an error."""
-    text = f"{note.title}\n{note.text}"[:_NOTE_CHARACTERS] if note.kind in (*NOTE_KINDS, "snippet") else ""
+    text = (
+        f"{note.title}\n{note.text}"[:_NOTE_CHARACTERS]
+        if note.kind in (*NOTE_KINDS, "snippet") and note.is_injectable
+        else ""
+    )
     return list(filter(TELLS_OF_TROUBLE.matches, sentences_of(text)))
 
 

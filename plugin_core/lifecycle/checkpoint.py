@@ -202,7 +202,7 @@ def _worth_repeating(command: str, is_in_task: bool) -> Iterator[str]:
         yield from (check.command for check in checks if not check.folder)
     elif any(mark in command for mark in ("\n", "$(")):  # A script that was written for one look at something.
         return
-    elif (writes_a_file(command) or not all(HOUSEKEEPING.matches(step[0]) for step in steps)):
+    elif writes_a_file(command) or not all(HOUSEKEEPING.matches(step[0]) for step in steps):
         yield without_filters(command)
 
 

@@ -14,6 +14,7 @@ from plugin_core.recall.cures import cures_for, notes_naming
 from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Note
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.rules import evidence_ban
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
@@ -42,14 +43,19 @@ def _lines_for(store: Store, event: Event, project: Project, context: Context) -
     """What was shown keeps its place until the end, so that reading a file again does not bring up the next best."""
     lines, room = [], MAX_CHARACTERS - envelope.OVERHEAD
     if isinstance(event, FileRead):
-        lines = _about_file(store.catalog, event, project, context, room)
+        lines = _about_file(store, event, project, context, room)
     elif isinstance(event, CommandFailed):
         lines = _about_failure(store.catalog, event, project, context, room)
     return _unshown(lines, store.state.shown(context)) if lines else []
 
 
-def _about_file(catalog: Catalog, event: FileRead, project: Project, context: Context, room: int) -> list[Line]:
-    rulings = [each for each in rulings_on(catalog, event.path, project.scope) if not _is_known(context, each.item)]
+def _about_file(store: Store, event: FileRead, project: Project, context: Context, room: int) -> list[Line]:
+    rulings = [
+        ruling
+        for ruling in rulings_on(store.catalog, event.path, project.scope)
+        # Forgetting a rule keeps the message that it came from, which must not go on giving the same order.
+        if not _is_known(context, ruling.item) and evidence_ban(ruling.item.id) not in store.tombstones.ids()
+    ]
     lines: list[Line] = []
     for ruling in sorted(rulings, key=lambda each: not each.names_the_file)[:_MOST_RULINGS]:
         line = hints.ruling_line(ruling, MAX_CHARACTERS - envelope.OVERHEAD)

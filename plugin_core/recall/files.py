@@ -30,7 +30,8 @@ def rulings_on(catalog: Catalog, path: str, projects: Sequence[str]) -> list[Rul
     if not found:
         return []
     holding = current(catalog, [ruling.item for ruling in found])
-    noted = {source for ruling in found if isinstance(ruling.item, Note) for source in ruling.item.sources}
+    notes = [ruling.item for ruling in found if isinstance(ruling.item, Note) and ruling.item.id in holding]
+    noted = {source for note in notes for source in note.sources}
     kept: dict[str, Ruling] = {}
     for ruling in (ruling for ruling in found if ruling.item.id in holding - noted):
         kept.setdefault(ruling.text.casefold(), ruling)

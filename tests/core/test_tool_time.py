@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from plugin_core.extract.rules import draft_rule, save_rule
 from plugin_core.language.error_words import specific_lines
 from plugin_core.language.failures import error_lines
 from plugin_core.store.erase import erase
+from plugin_core.store.rules import evidence_ban
 from tests.support.conversation import Conversation
 
 NO_YAML = """Traceback (most recent call last):
@@ -325,6 +327,17 @@ def test_only_the_word_on_a_file_that_still_holds_is_given(core, chat):
     earlier(core, prompt="Remember that we decided to keep VAT in rates.py.")
     [line] = [line for line in read(chat, "rates.py").splitlines() if line.startswith("[")]
     assert line.startswith("[n") and "VAT" in line
+
+
+def test_a_rule_that_was_forgotten_and_a_note_that_is_finished_with_say_nothing(core, chat):
+    own = earlier(core, prompt="Do not refactor parser.py, it mirrors upstream.")
+    said, store = core.store.catalog.session("claude-code", own.id)[0], core.store
+    rule = save_rule(store, draft_rule("Do not refactor parser.py.", said), [said], proposed=True)
+    assert said.id in read(Conversation(core), "parser.py")
+    erase(store, [rule], [evidence_ban(said.id)])
+    (core.vault / "old.md").write_text("---\nstatus: archived\n---\nNever edit parser.py.\n")
+    assert core.notes()[-1].dormancy
+    assert read(chat, "parser.py") == ""
 
 
 def test_silence_writes_nothing(core, chat):
