@@ -16,7 +16,7 @@ from plugin_core.store.catalog import IN_LIST, Catalog
 from plugin_core.util.jsonl import read_segments
 from plugin_core.util.text import counted
 from plugin_core.vault import conflicts, history, notes, templates
-from plugin_core.vault.layout import Vault, is_history_path
+from plugin_core.vault.layout import Vault, is_history_path, is_in_project_history
 from plugin_core.vault.tombstones import Tombstones
 
 
@@ -135,6 +135,8 @@ class Mirror:
                     position = segment.position
             except OSError as error:
                 rewritten, problem = False, f"it cannot be read ({error.strerror})"
+            if problem == _DAMAGED and not (is_in_project_history(name) or self._catalog.ids_in(name)):
+                problem = ""  # It is the person's own file, in a folder of theirs that has the same name as ours.
             self.returned |= present & self._tombstones.ids()
             self._record_file(name, stamp, position, problem)
             if rewritten:

@@ -148,6 +148,10 @@ def is_history_path(name: str) -> bool:
     return is_in("history", name) and name.lower().endswith(".jsonl")
 
 
+def is_in_project_history(name: str) -> bool:
+    return bool(_PROJECT_HISTORY.fullmatch(name.rpartition("/")[0]))
+
+
 def is_note_path(name: str, suffixes: tuple[str, ...]) -> bool:
     return name.lower().endswith(suffixes) and name.partition("/")[0] not in _WITHOUT_NOTES
 

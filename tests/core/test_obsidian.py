@@ -199,7 +199,8 @@ def test_a_vault_that_is_rebuilt_keeps_its_properties(core):
 def test_notes_in_a_folder_called_history_are_notes_beside_our_messages(folder, core, chat):
     chat.exchange("Hello there.")
     note = read(core, "Rome fell in 476.", f"{folder}/roman-empire/Rome.md")
-    rows = list(export_rows(core.store))
+    write(core, {f"{folder}/reading.jsonl": '{"book": "SPQR"}\n'})
+    rows = list(export_rows(core.store, left_out=pytest.fail))
     (core.vault / folder / "roman-empire" / "Rome.md").unlink()
     assert core.notes() == []
     list(restore(core.store, core.store, iter(rows)))
