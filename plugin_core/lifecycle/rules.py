@@ -56,7 +56,7 @@ def strongest_first(notes: list[Note]) -> list[Note]:
 def _holding(catalog: Catalog, project: Project) -> list[Note]:
     notes = rules.rules_among(catalog, rules.preferences(catalog, project.scope))
     holding = current(catalog, notes)
-    return strongest_first([note for note in notes if note.id in holding])
+    return strongest_first([note for note in notes if note.id in holding and note.is_injectable])
 
 
 def _applying(holding: list[Note], context: Context) -> list[Note]:

@@ -9,10 +9,11 @@ from plugin_core.store.catalog import IN_ORDER, Catalog
 from plugin_core.store.queries import StoredSession
 
 _END = f"(SELECT record FROM items WHERE session_key = sessions.key ORDER BY {IN_ORDER} %s LIMIT 1)"
+# The OFFSET keeps SQLite from flattening the query, which would look each end up again for every field of it.
 _LATEST = f"""
-WITH latest AS MATERIALIZED (
+WITH latest AS (
     SELECT key, host, session, project, time, {_END % "ASC"} AS first, {_END % "DESC"} AS last FROM sessions
-    WHERE project = ? AND time >= ? AND places AND host != 'import' ORDER BY time DESC LIMIT ?)
+    WHERE project = ? AND time >= ? AND places AND host != 'import' ORDER BY time DESC LIMIT ? OFFSET 0)
 SELECT key, host, session, project, time, json_extract(first, '$.time'), json_extract(first, '$.branch'),
        json_extract(last, '$.branch'), json_extract(first, '$.cwd'), json_extract(first, '$.folder') FROM latest
 """

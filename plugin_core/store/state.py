@@ -245,7 +245,7 @@ class State:
         return float(self.db.value("SELECT cut FROM distilled WHERE host = ? AND session = ?", host, session) or 0)
 
     def mark_distilling_cut(self, host: str, session: str) -> None:
-        sql = "INSERT INTO distilled VALUES (?, ?, 0, ?) ON CONFLICT DO UPDATE SET cut = excluded.cut"
+        sql = "INSERT INTO distilled VALUES (?, ?, 0, ?) ON CONFLICT (host, session) DO UPDATE SET cut = excluded.cut"
         self.db.run(sql, host, session, now())
 
     def prune(self) -> None:

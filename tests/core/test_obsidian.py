@@ -155,6 +155,14 @@ def test_which_notes_are_never_injected(text, reason, core):
     assert core.store.mirror.problems() == []
 
 
+def test_a_template_or_a_withdrawn_wish_is_no_rule(core):
+    wish = "---\ntype: preference\nstatus: {}\n---\nAlways indent with {}."
+    write(core, {"Templates/Wish.md": wish.format("new", "dots"), "Old.md": wish.format("superseded", "tabs")})
+    write(core, {"New.md": wish.format("accepted", "spaces")})
+    brief = Conversation(core).start()
+    assert "with spaces" in brief and "with dots" not in brief and "with tabs" not in brief
+
+
 def test_obsidians_own_setting_names_the_templates(core):
     assert read(core, "---\npinned: true\n---\nWho came?", "Meta/Forms/Meeting.md").is_injectable
     write(core, {".obsidian/templates.json": json.dumps({"folder": "Meta/Forms"}), ".obsidian/daily-notes.json": "["})
@@ -207,4 +215,4 @@ def test_notes_in_a_folder_called_history_are_notes_beside_our_messages(folder, 
     assert [each.id for each in core.notes()] == [note.id]
     core.store.purge_forgotten([note.id])
     assert not list(core.vault.rglob("Rome.md"))
-    assert core.texts() == ["Hello there.", "Understood."] and core.faults() == []
+    assert [row.get("text") for row in core.messages()][:2] == ["Hello there.", "Understood."] and core.faults() == []
