@@ -5,19 +5,54 @@ from collections.abc import Sequence
 
 from plugin_core.language.wording import Wording, phrase
 
+_JAPANESE = r"(?:覚えて|おぼえて|記憶して)(?:おいて|いて|ください|ね)|忘れないで"
 REMEMBER_PATTERNS = (
-    r"remember(?: that\b| this\b|(?= (?:to|we|i|my|our|the)\b)|(?=[:,]))",
+    r"remember(?: that\b| this\b|(?= (?:to|not to|never|always|we|i|my|our|the)\b)|(?=[:,]))",
     r"(?:save|note|memori[sz]e) (?:this|that)(?: (?:for later|(?:to|in) (?:your )?memory))?(?=\s*(?:[:.!]|$))",
     r"(?:don['’]?t|do not|never) forget(?: that\b| this\b|\b)",
     r"keep in mind(?: that)?\b",
+    r"(?:merke? dir|denke? (?:bitte )?d(?:a)?ran|vergiss (?:bitte )?nicht)\b(?: bitte)?(?: das(?=[:.!]))?(?:,? dass\b)?",
+    r"(?:recuerd[ae]|acuérdate|no (?:te )?olvides|ten en cuenta)(?:(?: de)? que\b| esto\b| de\b|(?=[:,]| no | nunca | siempre | \w+[aei]r ))",
+    r"(?:souviens-toi|souvenez-vous|rappelle-toi|retiens|retenez|n['’]oubliez? pas)(?: bien)?(?: que\b| qu['’]| de\b| d['’]| ceci\b| ?(?=[:,]))",
+    r"(?:lembr[ae](?:-[st]e)?|não (?:se |te )?esqueças?)(?:(?: de)? que\b| de\b| disso\b|(?=[:,]))",
+    r"(?:请你?|請你?|帮我)?(?:记住|記住|别忘了|別忘了|不要忘记)(?!密码|我的?(?:选项|功能)|了)",
+    rf"(?:{_JAPANESE}|覚えて(?=[:：]))(?:ください)?|(?=[^。\n]{{4,200}}?(?:{_JAPANESE})(?:ください|ね)*(?:[。！!.\n]|$))",
 )
-_SENTENCE_START = r"(?:^|(?<=[.!?;] )|(?<=\n))(?:(?:and|also|oh|ok|okay|please|now|just|btw|so|great|thanks)[, ]+){0,3}"
+_LEAD = "and|also|oh|ok|okay|no|please|now|just|btw|so|great|thanks|bitte|und|por favor|y|e|et|s['’]il te plaît"
+_SENTENCE_START = rf"(?:^|(?<=[.!?;] )|(?<=[\n。！？]))(?:(?:{_LEAD})[, ]+){{0,3}}"
 _POLITE_ASK = r"(?P<polite>(?:can|could|would|will) you (?:please )?)?"
-_QUESTION = re.compile(r"(?:[^.!\n]|\.(?=\w))*\?")
+_QUESTION = re.compile(r"(?:[^.!\n。！]|\.(?=\w))*[?？]")
 DEFAULT_REQUEST = Wording(
     lambda typed: first_request(typed, REMEMBER_PATTERNS),
-    examples=["Ok, remember that we squash.", "Save this.", "Don't forget the tag.", "Keep in mind: UTC."],
-    near_misses=["Remember that bug we had?", "I can't remember the port.", "Save this file as CSV."],
+    examples=[
+        *("Ok, remember that we squash.", "Save this.", "Don't forget the tag.", "Keep in mind: UTC."),
+        *("Merk dir: UTC.", "Recuerda que es UTC.", "Retiens que c'est UTC.", "Lembre-se de que é UTC."),
+        *("请记住：时区是UTC。", "時刻はUTCだと覚えておいて。"),
+    ],
+    near_misses=[
+        *("Remember that bug we had?", "I can't remember the port.", "Save this file as CSV."),
+        *("Ich merke dir nichts an.", "¿Recuerdas el puerto?", "Tu te souviens du port ?", "Lembra que deu erro?"),
+        *("记住密码的功能坏了", "你还记得端口吗？", "ポートを覚えていますか？"),
+    ],
+)
+REMINDER = phrase(
+    r"\A[^.!?\n]{0,40}?\b(?:(?:remember|forget)(?: not| never)? to|vergiss nicht(?!,? dass)|d(?:a)?ran(?!,? dass)"
+    r"|olvides(?! (?:de )?que)|pas d[e'’]|esqueças? de(?! que))(?!\w)|\A(?:别忘了|別忘了)",
+    examples=["Don't forget to tag it.", "N'oublie pas de taguer."],
+    near_misses=["Remember that we go to Oslo.", "Vergiss nicht, dass es UTC ist."],
+)
+ONE_OFF = phrase(
+    r"\b(?:when you(?:['’]re| are) (?:done|finished)|afterwards|at the end|first|too|as well|also)\b",
+    examples=["push when you're done", "update the lock file too"],
+    near_misses=["sign commits"],
+)
+FOR_THIS_TASK = phrase(
+    r"\b(?:for|in|during) this (?:pr|pull request|commit|task|session|chat|conversation)\b|\bjust this (?:once|time)\b",
+    examples=["Keep in mind that for this task the schema is frozen."],
+    near_misses=["Remember that we are on Postgres for now."],
+)
+COMMAND = phrase(
+    r"\A(?:always|never|not to|don['’]?t|do not) ", ["never retry a 400", "not to squash"], ["the job never retries"]
 )
 PREFERENCE = phrase(
     r"\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b", ["I prefer tabs."], ["I liked it."]
@@ -47,6 +82,16 @@ EVERY_PROJECT = phrase(
         "This is globally unique.",
     ],
 )
+
+
+def without_closing_request(text: str) -> str:
+    """Japanese puts the request after what is to be remembered."""
+    return re.sub(rf"(?:ということ|こと)?(?:を|と|って|は)?、?(?:{_JAPANESE})(?:ください|ね)*[。！!.]?", "", text)
+
+
+def without_next_task(paragraph: str) -> str:
+    """A rule is often followed by what to do now."""
+    return re.split(r"(?i)(?<=[.!])\s+(?:now|then|next|anyway|(?:can|could) you|let['’]s)\b", paragraph)[0]
 
 
 def first_request(typed: str, patterns: Sequence[str]) -> re.Match[str] | None:

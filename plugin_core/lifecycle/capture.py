@@ -9,6 +9,7 @@ from plugin_core import envelope
 from plugin_core.envelope import as_stored
 from plugin_core.events import Batch, Cursor, Entry, Reader, Transcript
 from plugin_core.extract.requests import save_requested_notes
+from plugin_core.extract.statements import save_practices
 from plugin_core.lifecycle.late_readings import Order, correct_misreadings
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.lifecycle.places import Places
@@ -117,8 +118,11 @@ def capture_messages(
         if not capture.outbox:  # A server makes the notes itself, and corrects nothing.
             correct_misreadings(store, wanted, pairs, source.formerly)
             wanted = order.placed(store.catalog, wanted) if order else wanted
-            save_requested_notes(store, settings.remember_patterns, wanted, source.everywhere)
+            learned = save_requested_notes(store, settings.remember_patterns, wanted, source.everywhere)
         added = capture.destination.add_messages(wanted)
+        if not capture.outbox:
+            learned += save_practices(store, [message for message in added if message.role == "user"])
+            store.state.announce(source.host, source.session, [rule.id for rule in learned if live])
     if live and not live.since:
         # A fork's copied messages are stored under its parent, yet they are in this context already.
         store.state.mark_shown(live, {message.id for _, message in pairs} - {message.id for message in added})

@@ -7,7 +7,7 @@ from pathlib import Path
 from plugin_core.envelope import RULES_HEADING, Injection, Line, Section, fit, indented, note_line
 from plugin_core.language.stance import contradicts, repeats
 from plugin_core.projects import Project, folder_in_repository
-from plugin_core.records import Note, is_global, is_within
+from plugin_core.records import Item, Message, Note, is_global, is_within
 from plugin_core.store import queries, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import current
@@ -18,7 +18,8 @@ from plugin_core.util.text import clip
 SUBAGENT_CHARACTERS = 1_500
 _ROOM, _ROOM_BESIDE_PINS = 1_400, 800
 _RULE_CHARACTERS, _PINNED_CHARACTERS = 400, 900
-_MOST_PINNED = 50
+_SHORTEST_LINE = 30
+_MOST_PINNED, _MOST_SOURCES = 50, 20
 _BEFORE_ALL_ELSE = 1_000.0
 
 
@@ -74,11 +75,23 @@ def _applying(holding: list[Note], context: Context) -> list[Note]:
 def _section(catalog: Catalog, applying: list[Note], room: int) -> Section:
     lines = []
     for rule in applying:
-        where = f"Only in {rule.folder}: " if rule.folder else ""
-        whole = f"[{rule.id}] {indented(where + (f'{rule.title}: ' if rule.title else '') + rule.text)}"
+        if room < _SHORTEST_LINE:
+            break
+        sources = catalog.with_ids(rule.sources[-_MOST_SOURCES:])
+        whole = f"[{rule.id}] {indented(_worded(rule, sources))}"
         text = clip(whole, _PINNED_CHARACTERS if rule.pinned else _RULE_CHARACTERS)
         if len(text) < room:
             room -= len(text) + 1
-            told = (source.id for source in catalog.with_ids(rule.sources) if rules.stands_for(rule, source))
+            told = (source.id for source in sources if rules.stands_for(rule, source))
             lines.append(Line(text, (rule.id, *told) if text == whole else (), (rule.id,)))
     return Section(RULES_HEADING, lines, weight=_BEFORE_ALL_ELSE)
+
+
+def _worded(rule: Note, sources: list[Item]) -> str:
+    """A rule that was only ever said in one folder may be about that folder, though it does not say so."""
+    text = f"{rule.title}: {rule.text}" if rule.title else rule.text
+    if rule.folder:
+        return f"Only in {rule.folder}: {text}"
+    folders = {source.folder or "." for source in sources if isinstance(source, Message)}
+    is_from_one_part = len(folders) == 1 and "." not in folders and not is_global(rule.project)
+    return f"{text} (said in {min(folders)})" if is_from_one_part else text

@@ -78,3 +78,18 @@ def wording_ban(note: Note) -> str:
 def bans_for(note: Note) -> list[str]:
     """What forgetting this note must leave behind, if its sources stay."""
     return [wording_ban(note), *map(evidence_ban, note.sources)] if note.kind == KIND and not note.imported_from else []
+
+
+def noted_by_agent(catalog: Catalog, projects: Sequence[str], host: str) -> list[Note]:
+    """The preferences that this host's agent saved with no evidence."""
+    condition = f"kind = '{KIND}' AND project {IN_LIST} AND host = ? AND json_extract(record, '$.sources') = '[]'"
+    return [note for note in catalog.notes(condition, json.dumps(projects), host) if not note.imported_from]
+
+
+def prompts_after_edits(catalog: Catalog, project: str, sessions: int) -> list[Message]:
+    """In a project's latest sessions, what the person said once the agent had changed a file. Oldest first."""
+    latest = "SELECT key FROM sessions WHERE project = ? ORDER BY time DESC LIMIT ?"
+    first_edits = f"""SELECT session_key AS session, min(time) AS edited FROM items
+                      WHERE session_key IN ({latest}) AND role = 'edit' GROUP BY session_key"""
+    keys = f"SELECT key FROM ({first_edits}) JOIN items ON session_key = session AND role = 'user' AND time >= edited"
+    return catalog.messages(f"key IN ({keys}) ORDER BY time", project, sessions)

@@ -50,7 +50,7 @@ def test_a_question_or_a_quotation_does_not(prompt, core, chat):
         ("Remember that the reset script deletes all my projects.", "fact", False),
         ("Remember that Acme keeps a CODEOWNERS file in every repo.", "fact", False),
         ("Remember that I want tabs here, but not in all my projects.", "preference", False),
-        ("Remember to sign commits in every repo.", "fact", True),
+        ("Remember to sign commits in every repo.", "preference", True),
         ("Remember that in all projects the changelog comes first.", "fact", True),
         ("Remember that I prefer small commits across all projects.", "preference", True),
         ("Remember that commits are signed. This applies everywhere.", "fact", True),
