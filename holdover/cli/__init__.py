@@ -25,6 +25,7 @@ from holdover.cli import (
     transfer,
     upkeep,
 )
+from holdover.cli import rules
 from holdover.cli.output import warn
 from holdover.cli.upkeep import reindex, rescan
 from plugin_core.errors import HoldoverError
@@ -38,6 +39,7 @@ _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Find": [find.recall, find.show, find.list_, find.sessions, find.explore, blame.blame],
     "See what agents are told": [explain.why, explain.stats, explain.view],
     "Keep and correct": [keep.remember, keep.revise, keep.attach, keep.forget, keep.tend],
+    "Rules": [rules.rules, rules.learn],
     "Carry on in another agent": [carry_on.resume, carry_on.thread],
     "Bring in and take out": [
         *(transfer.sweep, transfer.import_, transfer.export),

@@ -18,6 +18,9 @@ Title = Annotated[str | None, typer.Option(metavar="TEXT", help="A name for link
 Summary = Annotated[str | None, typer.Option(metavar="TEXT", help="One line to stand for it in lists.")]
 ValidFrom = Annotated[str | None, typer.Option(metavar="DATE", help="It holds from this date.")]
 ValidUntil = Annotated[str | None, typer.Option(metavar="DATE", help="It holds to the end of this date.")]
+Folder = Annotated[
+    str | None, typer.Option(metavar="PATH", help="It is about this folder, given from the top of the repository.")
+]
 Links = Annotated[list[str] | None, typer.Option(metavar="[RELATION:]ID", help="Such as refines:ID. May be repeated.")]
 
 _GROUPS = {
@@ -42,6 +45,10 @@ def remember(
     tags: Tags = None,
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,
+    folder: Folder = None,
+    sources: Annotated[
+        list[str] | None, typer.Option("--source", metavar="ID", help="For a preference, a message that says it.")
+    ] = None,
     project: ProjectName = None,
     as_json: Json = False,
 ) -> None:
@@ -61,6 +68,9 @@ def remember(
 
     fields: dict[str, Any] = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
     fields |= {"valid_from": valid_from, "valid_until": valid_until, "project": project, "everywhere": everywhere}
+    if sources and kind != "preference":
+        raise HoldoverError("Only a rule takes --source. Add --kind preference.")
+    fields |= {"folder": folder, "sources": sources}
     emit(ask("remember", text=_or_stdin(text), supersedes=supersedes, **fields), as_json, report)
 
 
@@ -79,6 +89,7 @@ def revise(
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,
     superseded_by: Annotated[str | None, typer.Option(metavar="ID", help="The note that replaces it.")] = None,
+    folder: Folder = None,
     link: Links = None,
     unlink: Links = None,
     link_similar: Annotated[bool, typer.Option("--link-similar", help="Link it to its nearest neighbours.")] = False,
@@ -90,6 +101,7 @@ def revise(
     holdover revise n4x7c2wq5abde --pin --link refines:"Billing rules"
     """
     fields: dict[str, Any] = {"append": append, "kind": kind, "title": title, "summary": summary, "tags": tags}
+    fields |= {"folder": folder}
     fields |= {"pin": pin, "everywhere": everywhere, "valid_from": valid_from, "valid_until": valid_until}
     fields |= {"superseded_by": superseded_by, "link": link, "unlink": unlink, "link_similar": link_similar}
     emit(ask("revise", id=id, text=text and _or_stdin(text), **fields), as_json, lambda note: show_summaries([note]))

@@ -18,7 +18,9 @@ def label(item: Data) -> str:
     what = item.get("role") or item["kind"]
     if item.get("exit_code") is not None:
         what += f", exit {item['exit_code']}"
-    marks = (item.get("pinned") and "pinned", status != "current" and status)
+    is_placed = item.get("folder") and item["kind"] != "message"
+    where = is_placed and f"{'only in' if item['kind'] == 'preference' else 'said in'} {item['folder']}"
+    marks = (where, item.get("pinned") and "pinned", status != "current" and status)
     parts = (item["id"], item["time"][:10], what, item["host"], item["project"] or "global", *marks)
     title = f" {item['title']}:" if item.get("title") else ""
     return one_line(f"[{' · '.join(filter(None, parts))}]{title}")
@@ -93,6 +95,18 @@ def saved(note: Data) -> str:
         f" {similar} is much like it. If this replaces that, revise {similar} with superseded_by." if similar else ""
     )
     return f"Saved as {note['id']}.{advice}"
+
+
+def material(result: Data, for_more: str, to_end: str) -> str:
+    """A page of `learn`. The other two arguments say how the reader asks for the next page, and how it ends the run."""
+    if not result["lines"]:
+        return "The user has typed nothing new in this project. `holdover sweep` brings in past sessions."
+    known = ["## Rules that are known already", *result["known"], ""] if result["known"] else []
+    body = wrap("\n".join([*known, "## What the user typed, repeats first and then newest first", *result["lines"]]))
+    left = f" {counted(result['left'], 'older prompt')} wait for another run." if result["left"] else ""
+    ending = f"That was the last page.{left} Once the user has chosen among your proposals, {to_end}."
+    is_last = result["page"] == result["pages"]
+    return f"Page {result['page']} of {result['pages']}.\n{body}\n{ending if is_last else f'Next: {for_more}'}"
 
 
 def forgotten(result: Data) -> str:

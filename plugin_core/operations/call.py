@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network import llm
-from plugin_core.projects import Project, is_in_repository, project_given, project_of_session
+from plugin_core.projects import Project, folder_in_repository, is_in_repository, project_given, project_of_session
 from plugin_core.records import GLOBAL, Item, Note
+from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
 from plugin_core.store import links, queries
@@ -74,6 +76,10 @@ class Call:
             return self.folder
         folders = [context.folder for context in self.store.state.recent_contexts(3600) if context.host == self.host]
         return folders[0] if folders and self.folder not in folders else self.folder
+
+    def folder_in_repository(self) -> str:
+        """Empty at its top, outside any, and on a server."""
+        return redact(folder_in_repository(Path(self.working_folder()))) if os.path.isabs(self.folder) else ""
 
     def session(self) -> Context | None:
         """The caller's session. No host tells a server which it is, so it is the one that last had a prompt here."""

@@ -1,6 +1,7 @@
 """Checking and redacting what a caller wants written into a note."""
 
 from collections.abc import Mapping
+from pathlib import PureWindowsPath
 from typing import Any
 
 from plugin_core import envelope
@@ -25,7 +26,7 @@ def without_private_words(call: Call, operation: str, arguments: Data) -> Data:
     state, clean = call.store.state, dict(arguments)
     for context in call.live_sessions():
         hide = Withholding(state, context.host, context.session).hide_private
-        for name in clean.keys() & {"text", "append", "title", "summary", "tags", "name", "state"}:
+        for name in clean.keys() & {"text", "append", "title", "summary", "tags", "name", "state", "folder"}:
             value = clean[name]
             clean[name] = hide(value) if isinstance(value, str) else value and [hide(element) for element in value]
     return clean
@@ -54,6 +55,8 @@ def checked_fields(given: Mapping[str, Any]) -> dict[str, Any]:
         fields[name] = moment(fields[name], name, end=name == "valid_until") if fields[name] else None
     if (start := fields.get("valid_from")) and (end := fields.get("valid_until")) and end <= start:
         raise HoldoverError("valid_until must come after valid_from.")
+    if fields.get("folder"):
+        fields["folder"] = _checked_folder(fields["folder"])
     if "pin" in fields:
         fields["pinned"] = bool(fields.pop("pin"))
     if "kind" in fields:
@@ -67,6 +70,13 @@ def checked_fields(given: Mapping[str, Any]) -> dict[str, Any]:
             raise HoldoverError(f"A note has at most {MAX_TAGS} tags.")
         fields["tags"] = tuple(dict.fromkeys(filter(None, map(_checked_tag, fields["tags"]))))
     return fields
+
+
+def _checked_folder(folder: str) -> str:
+    path = PureWindowsPath(checked_line(folder))  # It reads either kind of slash.
+    if path.anchor or ".." in path.parts:
+        raise HoldoverError(f"Give the folder from the top of the repository, such as apps/web, not {clip(folder, 60)}.")
+    return "/".join(path.parts)
 
 
 def _checked_tag(tag: str) -> str:

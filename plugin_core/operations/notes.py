@@ -11,9 +11,11 @@ from plugin_core.operations.corrections import reinstate, supersede
 from plugin_core.operations.links import link_fields, neighbours
 from plugin_core.operations.note_fields import checked_fields, checked_line, checked_text
 from plugin_core.operations.results import Described, described
+from plugin_core.language.rules import WHOLE_REPOSITORY
+from plugin_core.operations.preferences import changes_of_standing, save_preference
 from plugin_core.records import Note, derived_id
 from plugin_core.redaction import redact
-from plugin_core.store import queries
+from plugin_core.store import queries, rules
 from plugin_core.store.standing import current
 from plugin_core.util.times import now
 from plugin_core.vault import attachments, notes
@@ -45,17 +47,25 @@ def remember(
     valid_from: str | None = None,
     valid_until: str | None = None,
     sources: Sequence[str] = (),
+    folder: str | None = None,
 ) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
     given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
-    fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until})
+    fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": folder})
     text = checked_text(text)
     call.catch_up()
     old = call.item(supersedes) if supersedes else None
     here, session = call.project(project), call.session() if call.host else None
     if isinstance(old, Note):  # A correction takes the place of what it corrects.
-        inherited = {"kind": old.kind, "pinned": old.pinned, "tags": old.tags}
+        inherited = {"kind": old.kind, "pinned": old.pinned, "tags": old.tags, "folder": old.folder}
         fields |= {name: value for name, value in inherited.items() if fields.get(name) in (None, False, "fact")}
+    is_preference = fields["kind"] == rules.KIND
+    if everywhere and folder:
+        raise HoldoverError("A global note has no folder. Leave out one of the two.")
+    if sources and call.host and not is_preference:
+        raise HoldoverError('Only a rule takes sources. Give kind="preference", or leave them out.')
+    if everywhere or not (is_preference or project or old or "folder" in fields):
+        fields["folder"] = "" if everywhere or WHOLE_REPOSITORY.matches(text) else call.folder_in_repository()
     note = Note(
         id=derived_id("n", secrets.token_hex()),
         text=text,
@@ -69,13 +79,18 @@ def remember(
     scope = (here.everywhere,) if everywhere else (note.project, *here.scope)
     similar = None if old else _most_similar(call, note, scope)
     with call.store.locked():
-        if not old and (same := _same_words(call, note, scope)):
+        same = None if old else _same_words(call, note, scope)
+        if is_preference and (not same or (same.kind == rules.KIND and not same.imported_from)):
+            kept = save_preference(call, note, old)
+            note, same = (kept, None) if old or kept.id == note.id else (note, kept)
+        elif not same:
+            call.store.add_note(note)
+        if same:
             additions = {"pinned": note.pinned or same.pinned, "tags": tuple(dict.fromkeys(same.tags + note.tags))}
             additions |= {"kind": note.kind} if same.kind == "fact" else {}
             if changes := {name: value for name, value in additions.items() if value != getattr(same, name)}:
                 call.store.edit_note(same.id, changes)
             return {**_result(call, same.id), "saved": False, "duplicate_of": same.id}
-        call.store.add_note(note)
     if old:
         supersede(call, old, note)
     return {**_result(call, note.id), "saved": True, "duplicate_of": similar}
@@ -98,10 +113,11 @@ def revise(
     link: Sequence[str] = (),
     unlink: Sequence[str] = (),
     link_similar: bool = False,
+    folder: str | None = None,
 ) -> Described:
     """Change what is given and keep the rest. A link is "relation:target", or just a target that is related."""
     given = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
-    changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until})
+    changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": folder})
     call.catch_up()
     item = call.item(id)
     successor = call.note(superseded_by) if superseded_by else None
@@ -117,6 +133,7 @@ def revise(
             call.store.refresh_notes()
             note = call.note(item.id)
             changes = {name: value or None for name, value in changes.items()} | link_fields(call, note, link, unlink)
+            changes |= changes_of_standing(call, note, changes.get("kind"), " ".join(filter(None, (text, append))))
             added = f"\n\n{checked_text(append)}" if append else ""
             call.store.edit_note(note.id, changes, None if text is None else checked_text(text), added)
     elif superseded_by is None and not link_similar:
@@ -173,6 +190,7 @@ def _same_words(call: Call, note: Note, scope: Sequence[str]) -> Note | None:
 
     def same(each: Note) -> bool:
         validity = (each.valid_from, each.valid_until) == (note.valid_from, note.valid_until)
+        validity &= each.folder in ("", note.folder)
         return each.project in scope and validity and note.title in ("", each.title) and words(each) == words(note)
 
     alike = list(filter(same, queries.notes_about_as_long_as(call.catalog, note.text)))

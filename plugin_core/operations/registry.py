@@ -18,6 +18,7 @@ from plugin_core.operations import (
     tend,
     threads,
 )
+from plugin_core.operations import learn, rules
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ _ALL = (
     Operation(attachments.detach, "destroys"),
     Operation(notes.keep_document, "destroys"),
     Operation(forget.forget, "destroys", viewer_arguments="ids dry_run whole_session"),
+    Operation(rules.rules, viewer_arguments="project all_projects"),
+    Operation(rules.accept_rules, "writes", viewer_arguments="ids"),
+    Operation(rules.reject_rules, "destroys", viewer_arguments="ids"),
+    Operation(learn.learn),
+    Operation(learn.finish_learning, "writes"),
     Operation(threads.name_thread, "writes"),
     Operation(threads.list_threads),
     Operation(threads.continue_thread, "writes"),

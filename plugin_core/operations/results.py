@@ -80,6 +80,7 @@ def _describe(item: Item, standing: Standing) -> Data:
         "tags": list(item.tags),
         "properties": dict(item.properties),
         "pinned": item.pinned,
+        "folder": item.folder or None,
         "sources": list(item.sources),
         "valid_from": None if item.valid_from is None else iso(item.valid_from),
         "valid_until": None if item.valid_until is None else iso(item.valid_until),

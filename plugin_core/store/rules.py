@@ -93,3 +93,10 @@ def prompts_after_edits(catalog: Catalog, project: str, sessions: int) -> list[M
                       WHERE session_key IN ({latest}) AND role = 'edit' GROUP BY session_key"""
     keys = f"SELECT key FROM ({first_edits}) JOIN items ON session_key = session AND role = 'user' AND time >= edited"
     return catalog.messages(f"key IN ({keys}) ORDER BY time", project, sessions)
+
+
+def prompt_ids(catalog: Catalog, projects: Sequence[str]) -> list[str]:
+    """Newest first."""
+    sessions = f"SELECT key FROM sessions WHERE project {IN_LIST}"
+    sql = f"SELECT id FROM items WHERE session_key IN ({sessions}) AND role = 'user' ORDER BY time DESC, key DESC"
+    return catalog.db.column(sql, json.dumps(projects))

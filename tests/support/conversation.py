@@ -21,7 +21,7 @@ class Conversation:
 
     def hook(self, event, **fields):
         output = self.product.hook("claude-code", self.payload(event, **fields))
-        return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
+        return json.loads(output or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def start(self, source="startup"):
         return self.hook("SessionStart", source=source)
