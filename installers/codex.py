@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from hosts.shared.reading import dict_at, dicts_at
-from hosts.shared.skills import SKILLS, Skill, holds_expansion, render, skills_beside
+from hosts.shared.skills import learn_first, SKILLS, Skill, holds_expansion, render, skills_beside
 from installers.codex_trust import Trust, trust_in
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
@@ -58,6 +58,7 @@ def plan(context: Context) -> list[Edit]:
 def next_steps(context: Context) -> list[str]:
     recall = next(skill.name for skill in _skills(context) if skill.name.endswith("recall"))
     return [
+        learn_first(f"${recall.replace('recall', 'learn')}"),
         'With the hooks trusted, start a new Codex session and say "remember that we deploy on Tuesdays".',
         f"In a later one, ask when you deploy, or search with ${recall} deploy.",
     ]

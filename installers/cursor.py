@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hosts.shared.reading import dict_at
-from hosts.shared.skills import SKILLS, render, render_body
+from hosts.shared.skills import learn_first, SKILLS, render, render_body
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member, Required
 from installers.protocol import Context
@@ -50,6 +50,7 @@ def plan(context: Context) -> list[Edit]:
 def next_steps(context: Context) -> list[str]:
     return [
         "In Cursor's CLI, allow the tools in each project with `agent mcp enable holdover`.",
+        learn_first("/learn"),
         "Cursor does not say whether a hook's text reached the model. To check, run "
         '`holdover remember --pin "The check word is marzipan"` in a project, then ask a new chat there for the word.',
     ]

@@ -11,7 +11,7 @@ from typing import Any
 
 from hosts.hermes.profiles import active_home, all_homes
 from hosts.shared.reading import dict_at, text_at
-from hosts.shared.skills import render, skills_beside
+from hosts.shared.skills import learn_first, render, skills_beside
 from installers.common import is_on_path
 from installers.edits import Edit, File, Item, Member
 from installers.protocol import PRE_APPROVED_TOOLS, Context
@@ -52,7 +52,7 @@ def plan(context: Context) -> list[Edit]:
         File(plugin / "holdover.json", json.dumps(wiring, indent=2) + "\n"),
         *(
             File(home / "skills" / skill.name / "SKILL.md", render(skill, substitutes=False) + _TOOL_NAMES)
-            for skill in skills_beside("memory")
+            for skill in skills_beside("memory", "learn")
         ),
         # Both, always: the plugin picks its way in when it runs, so the user can change provider at any time.
         Member(_config(context), ("memory", "provider"), _PLUGIN),
@@ -62,6 +62,7 @@ def plan(context: Context) -> list[Edit]:
 
 def next_steps(context: Context) -> list[str]:
     steps = [
+        learn_first("/holdover-learn"),
         'Start Hermes again and say "remember that we deploy on Tuesdays".',
         "In a later session, ask when you deploy, or search with /recall deploy.",
         "On a chat gateway, memory is only for the user ids in holdover's gateway_users setting.",

@@ -87,6 +87,9 @@ def _show_stats(result: dict[str, Any]) -> None:
         given, stored = recall["estimated_tokens_injected"], recall["estimated_tokens_searched"]
         say(f"It gave them about {given:,} tokens, out of about {stored:,} stored (estimates: 4 characters a token).")
         say(f"Time in the worker: median {recall['median_milliseconds']} ms, p95 {recall['p95_milliseconds']} ms.")
+    fixed = result["estimated_fixed_tokens"]
+    parts = ", ".join(f"{name} {count:,}" for name, count in fixed.items())
+    say(f"\nEvery session carries up to about {sum(fixed.values()):,} tokens of holdover's own: {parts}.")
     say("\nOn disk: " + ", ".join(f"{name} {_size(size)}" for name, size in result["bytes"].items()))
     if llm := result["llm"]:
         used = f"{llm['tokens_today']:,} of {llm['cap']:,} tokens"

@@ -70,7 +70,7 @@ def remember(
     fields |= {"valid_from": valid_from, "valid_until": valid_until, "project": project, "everywhere": everywhere}
     if sources and kind != "preference":
         raise HoldoverError("Only a rule takes --source. Add --kind preference.")
-    fields |= {"folder": folder, "sources": sources}
+    fields |= {"in_folder": folder, "sources": sources}
     emit(ask("remember", text=_or_stdin(text), supersedes=supersedes, **fields), as_json, report)
 
 
@@ -101,7 +101,7 @@ def revise(
     holdover revise n4x7c2wq5abde --pin --link refines:"Billing rules"
     """
     fields: dict[str, Any] = {"append": append, "kind": kind, "title": title, "summary": summary, "tags": tags}
-    fields |= {"folder": folder}
+    fields |= {"in_folder": folder}
     fields |= {"pin": pin, "everywhere": everywhere, "valid_from": valid_from, "valid_until": valid_until}
     fields |= {"superseded_by": superseded_by, "link": link, "unlink": unlink, "link_similar": link_similar}
     emit(ask("revise", id=id, text=text and _or_stdin(text), **fields), as_json, lambda note: show_summaries([note]))

@@ -108,7 +108,12 @@ def mcp(
 
     # A host that has no folder open may leave its placeholder for one as it is.
     started_in = os.path.abspath(folder) if os.path.isdir(folder) else None
-    ask = partial(client.ask, Home.locate(home), folder=started_in, host=host)
+
+    def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
+        # A call with no host counts as the person's own, and any preference of theirs is a rule.
+        may_make_a_rule = operation == "revise" or arguments.get("kind") == "preference" or "supersedes" in arguments
+        caller = host or ("mcp" if may_make_a_rule else "")
+        return client.ask(Home.locate(home), operation, folder=started_in, host=caller, **arguments)
 
     def reach() -> Reach:
         where = Path(os.path.realpath(ask("where")["folder"] or os.getcwd()))

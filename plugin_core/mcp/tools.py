@@ -11,13 +11,17 @@ from plugin_core.errors import HoldoverError
 from plugin_core.mcp import replies
 from plugin_core.operations.registry import OPERATIONS
 from plugin_core.records import KINDS
+from plugin_core.util.text import counted, one_line
 from plugin_core.transfer import documents
 from plugin_core.transfer.documents import Ask, Reach
 from plugin_core.vault import attachments
 
-_INSTRUCTIONS = (
+# Some hosts show only this until a tool is used, and some never show it, so `remember` repeats when to call it.
+INSTRUCTIONS = (
     "holdover is the user's memory across sessions and coding agents. Search it with recall before asking about "
-    "earlier work. Other tools: read, remember, revise, forget, browse, explore, thread, document."
+    "earlier work. When the user corrects you or says how they want things done beyond this task, save it in their "
+    "words with remember(kind=preference). When a note proves outdated, remember the truth with supersedes. "
+    "Other tools: read, revise, forget, browse, explore, thread, document."
 )
 _MOST_AT_ONCE = 100
 
@@ -27,12 +31,17 @@ class _TerseServer(MCPServer):
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
-        return [tool.model_copy(update={"input_schema": _terse(tool.input_schema)}) for tool in tools]
+        return [
+            tool.model_copy(
+                update={"input_schema": _terse(tool.input_schema), "description": one_line(tool.description or "")}
+            )
+            for tool in tools
+        ]
 
 
 def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | None = None) -> MCPServer:
     """`ask_memory(operation, **arguments)` carries out an operation. With no `reach`, no document can be fetched."""
-    server = _TerseServer("holdover", instructions=_INSTRUCTIONS, version=version, log_level="ERROR")
+    server = _TerseServer("holdover", instructions=INSTRUCTIONS, version=version, log_level="ERROR")
 
     def ask(operation: str, **arguments: Any) -> dict[str, Any]:
         try:
@@ -91,7 +100,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
             return [about, ImageContent(data=image, mime_type=found["media_type"])] if image else about
         return replies.item(ask("read", id=id, span=span, limit=limit, offset=offset), offset)
 
-    @tool("remember")
+    @tool("remember finish_learning")
     def remember(
         text: str | None = None,
         kind: Literal[KINDS] | str = "fact",  # type: ignore[valid-type]
@@ -104,23 +113,31 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         supersedes: str | None = None,
         valid_from: str | None = None,
         valid_until: str | None = None,
+        folder: str | None = None,
         notes: list[dict[str, Any]] | None = None,
+        learned: bool = False,
     ) -> str:
-        """Save a note for later sessions. supersedes: id it corrects. pin: show at every start. notes: a batch."""
+        """Save a note. Unasked, save the user's lasting corrections as kind preference. supersedes: id of an outdated
+        note. pin: show at every start. notes: a batch."""
         shared = {"text": text, "kind": kind, "summary": summary, "title": title, "tags": tags, "scope": scope}
         shared |= {"project": project, "supersedes": supersedes, "valid_from": valid_from, "valid_until": valid_until}
+        shared |= {"folder": folder}
         if len(notes or ()) > _MOST_AT_ONCE:
             raise ToolError(f"A batch holds at most {_MOST_AT_ONCE} notes. Send several.")
 
         def save(own: dict[str, Any]) -> str:
-            if unknown := own.keys() - {*shared, "pin"}:
+            if unknown := own.keys() - {*shared, "pin", "sources"}:
                 raise ToolError(f"A note has no field {min(unknown)}. Use the fields of this tool.")
             note: dict[str, Any] = shared | {"pin": pin} | own
-            return replies.saved(
-                ask("remember", everywhere=note.pop("scope") == "global", **note | {"text": note["text"] or ""})
-            )
+            where = {"everywhere": note.pop("scope") == "global", "in_folder": note.pop("folder")}
+            return replies.saved(ask("remember", **where, **note | {"text": note["text"] or ""}))
 
-        return "\n".join(_attempt(number, save, own) for number, own in enumerate(notes, 1)) if notes else save({})
+        lines = [_attempt(number, save, own) for number, own in enumerate(notes or (), 1)]
+        if not notes and (text or not learned):
+            lines.append(save({}))
+        if learned:
+            lines.append(f"{counted(ask('finish_learning', project=project)['read'], 'prompt')} now count as read.")
+        return "\n".join(lines)
 
     @tool("revise")
     def revise(
@@ -150,9 +167,9 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         lines = [f"Deleted {ask('detach', id=name)['id']}." for name in files]
         return "\n".join([*lines, replies.forgotten(ask("forget", ids=items))] if items or not files else lines)
 
-    @tool("browse sessions stats tend")
+    @tool("browse sessions stats tend learn")
     def browse(
-        view: Literal["recent", "sessions", "stats", "tend"] = "recent",
+        view: Literal["recent", "sessions", "stats", "tend", "learn"] = "recent",
         project: str | None = None,
         kind: str | None = None,
         host: str | None = None,
@@ -163,6 +180,9 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         offset: int | None = None,
     ) -> str:
         """List memories with counts, sessions, status, or notes that need tending."""
+        if view == "learn":  # Here `offset` counts pages.
+            page = ask("learn", page=(offset or 0) + 1, project=project)
+            return replies.material(page, f"offset={page['page']}", "call remember(notes, learned=true)")
         if view in ("stats", "tend"):
             return replies.data(ask("stats") if view == "stats" else ask("tend", project=project, limit=limit))
         chosen = filters(project, host, kind, tag) | {"since": since, "until": until, "limit": limit, "offset": offset}

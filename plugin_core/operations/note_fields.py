@@ -26,7 +26,7 @@ def without_private_words(call: Call, operation: str, arguments: Data) -> Data:
     state, clean = call.store.state, dict(arguments)
     for context in call.live_sessions():
         hide = Withholding(state, context.host, context.session).hide_private
-        for name in clean.keys() & {"text", "append", "title", "summary", "tags", "name", "state", "folder"}:
+        for name in clean.keys() & {"text", "append", "title", "summary", "tags", "name", "state", "in_folder"}:
             value = clean[name]
             clean[name] = hide(value) if isinstance(value, str) else value and [hide(element) for element in value]
     return clean

@@ -47,11 +47,11 @@ def remember(
     valid_from: str | None = None,
     valid_until: str | None = None,
     sources: Sequence[str] = (),
-    folder: str | None = None,
+    in_folder: str | None = None,
 ) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
     given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
-    fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": folder})
+    fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
     text = checked_text(text)
     call.catch_up()
     old = call.item(supersedes) if supersedes else None
@@ -60,7 +60,7 @@ def remember(
         inherited = {"kind": old.kind, "pinned": old.pinned, "tags": old.tags, "folder": old.folder}
         fields |= {name: value for name, value in inherited.items() if fields.get(name) in (None, False, "fact")}
     is_preference = fields["kind"] == rules.KIND
-    if everywhere and folder:
+    if everywhere and in_folder:
         raise HoldoverError("A global note has no folder. Leave out one of the two.")
     if sources and call.host and not is_preference:
         raise HoldoverError('Only a rule takes sources. Give kind="preference", or leave them out.')
@@ -113,11 +113,11 @@ def revise(
     link: Sequence[str] = (),
     unlink: Sequence[str] = (),
     link_similar: bool = False,
-    folder: str | None = None,
+    in_folder: str | None = None,
 ) -> Described:
     """Change what is given and keep the rest. A link is "relation:target", or just a target that is related."""
     given = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
-    changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": folder})
+    changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
     call.catch_up()
     item = call.item(id)
     successor = call.note(superseded_by) if superseded_by else None

@@ -6,6 +6,7 @@ from hosts.shared.skills import SKILLS
 from tests.support.talk import wait_for_capture
 
 RENAMED = {("opencode", "init"): "holdover-init", ("hermes", "memory"): "holdover-memory"}
+RENAMED |= {("hermes", "learn"): "holdover-learn"}
 RENAMED |= {("codex", skill.name): f"holdover-{skill.name}" for skill in SKILLS}
 ENVELOPE = "<holdover-memory>"
 QUESTION = "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?"

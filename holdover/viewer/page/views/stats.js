@@ -6,7 +6,8 @@ import { hostBadge, projectName } from "../parts.js";
 import { counted, number, size } from "../words.js";
 
 export async function stats() {
-  const { messages, notes, sessions, hosts, projects, recall, bytes, llm } = await ask("stats");
+  const { messages, notes, sessions, hosts, projects, recall, bytes, llm, estimated_fixed_tokens } = await ask("stats");
+  const fixed = Object.values(estimated_fixed_tokens).reduce((sum, count) => sum + count, 0);
   const disk = `index ${size(bytes.index)}, models ${size(bytes.models)}`;
   return [
     el(
@@ -16,6 +17,7 @@ export async function stats() {
       tile("Notes", number(notes), "kept by you and your agents"),
       tile("Vault on disk", size(bytes.vault), disk),
       recall.prompts > 0 && recallTiles(recall),
+      tile("Tokens in every session, estimated", number(fixed), "tools, skills and instructions"),
       llm && tile("Language model today", number(llm.tokens_today), `of ${number(llm.cap)} tokens`),
     ),
     breakdown("Host", hosts, hostBadge),
