@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from hosts.shared.skills import learn_first, SKILLS, render
+from hosts.shared.skills import SKILLS, learn_first, render
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item
 from installers.protocol import PRE_APPROVED_TOOLS, Context

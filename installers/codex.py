@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from hosts.shared.reading import dict_at, dicts_at
-from hosts.shared.skills import learn_first, SKILLS, Skill, holds_expansion, render, skills_beside
+from hosts.shared.skills import SKILLS, Skill, holds_expansion, learn_first, render, skills_beside
 from installers.codex_trust import Trust, trust_in
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hosts.shared.reading import dict_at
-from hosts.shared.skills import learn_first, SKILLS, render, render_body
+from hosts.shared.skills import SKILLS, learn_first, render, render_body
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member, Required
 from installers.protocol import Context

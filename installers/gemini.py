@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from hosts.shared.reading import dict_at
-from hosts.shared.skills import learn_first, SKILLS, Skill, render_body
+from hosts.shared.skills import SKILLS, Skill, learn_first, render_body
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
 from installers.protocol import PRE_APPROVED_TOOLS, Context
@@ -52,7 +52,10 @@ def plan(context: Context) -> list[Edit]:
 
 
 def next_steps(context: Context) -> list[str]:
-    return [learn_first("/holdover:learn"), "Start Gemini CLI in a folder that you trust, and search your memory with /holdover:recall."]
+    return [
+        learn_first("/holdover:learn"),
+        "Start Gemini CLI in a folder that you trust, and search your memory with /holdover:recall.",
+    ]
 
 
 def problems(context: Context) -> list[str]:

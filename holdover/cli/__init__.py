@@ -20,12 +20,12 @@ from holdover.cli import (
     install,
     keep,
     machines,
+    rules,
     schedule,
     set_up,
     transfer,
     upkeep,
 )
-from holdover.cli import rules
 from holdover.cli.output import warn
 from holdover.cli.upkeep import reindex, rescan
 from plugin_core.errors import HoldoverError

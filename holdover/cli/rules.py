@@ -14,7 +14,9 @@ from plugin_core.util.times import parse_time
 
 def rules(
     accept: Annotated[list[str] | None, typer.Option(metavar="ID", help="Make a rule of this proposal.")] = None,
-    reject: Annotated[list[str] | None, typer.Option(metavar="ID", help="Delete it, never to be proposed again.")] = None,
+    reject: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Delete it, never to be proposed again.")
+    ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the rules for an AGENTS.md.")] = False,
     project: ProjectName = None,
     all_projects: AllProjects = False,
@@ -52,7 +54,7 @@ def learn(
 
     if done:
         result = ask("finish_learning", project=project)
-        emit(result, as_json, lambda _: say(f"{counted(result['read'], 'prompt')} now count as read."))
+        emit(result, as_json, lambda _: say(f"Marked {counted(result['read'], 'prompt')} as read."))
         return
     for_more = f"holdover learn --page {page + 1}"
     to_end = "save each with `holdover remember RULE --kind preference --source ID`, then run `holdover learn --done`"
@@ -71,7 +73,9 @@ def _show(result: dict[str, Any]) -> None:
         if result[name]:
             say(f"{heading}\n", "bold")
         for rule in result[name]:
-            said = f"said {counted(rule['times_said'], 'time')}" if rule["times_said"] else f"from {rule['host'] or 'you'}"
+            said = (
+                f"said {counted(rule['times_said'], 'time')}" if rule["times_said"] else f"from {rule['host'] or 'you'}"
+            )
             where = (rule["project"] or "global", rule["folder"] and f"only in {rule['folder']}")
             say(f"{rule['id']}  {one_line(rule['text'])}")
             say(f"  {' · '.join(filter(None, (said, *where)))}", "dim")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from holdover.backend import open_backend, open_capture
 from holdover.dispatch import answer_hook
+from holdover.fixed_context import estimated_fixed_tokens
 from holdover.sweep import sweep
 from holdover.worker.listener import Request
 from hosts.headless import agents
@@ -96,7 +97,10 @@ class Service:
                 return {"result": {}}
             call = Call(self.runtime, settings, body["folder"], body["host"])
             arguments = without_private_words(call, request.subject, body["arguments"])
-            return {"result": self._backend.operate(call, request.subject, arguments)}
+            result = self._backend.operate(call, request.subject, arguments)
+            if request.subject == "stats":  # It is this machine's tools and skills that count, even with a server.
+                result["estimated_fixed_tokens"] = estimated_fixed_tokens()
+            return {"result": result}
         except HoldoverError as error:
             return {"error": str(error)}
         except Exception as error:

@@ -4,16 +4,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from plugin_core.language.stance import contradicts, repeats
-from plugin_core.records import GLOBAL, Message, Note, derived_id, is_global, is_within, owner_of
+from plugin_core.records import GLOBAL, SHARED, Message, Note, derived_id, is_global, is_within, owner_of
 from plugin_core.store import rules
 from plugin_core.store.standing import current
 from plugin_core.store.store import Store
 
 
+def own_project(said: Message) -> str:
+    """Where its speaker's rules are filed. In a project that a server shares, one person's wishes bind nobody else."""
+    owner, _, name = said.project.partition("/")
+    return f"{owner_of(said.session)}/{name}" if owner == SHARED else said.project
+
+
+def is_spoken_by(message: Message, everywhere: str) -> bool:
+    """`everywhere` is where a person's global notes are filed, which on a server names them."""
+    return message.role == "user" and everywhere in (GLOBAL, owner_of(message.session))
+
+
 def draft_rule(text: str, said: Message) -> Note:
     """A rule for the project in which it was said."""
     id = derived_id("n", "rule", said.id, text)
-    return Note(id, text, said.time, rules.KIND, said.project, host=said.host, session=said.session)
+    return Note(id, text, said.time, rules.KIND, own_project(said), host=said.host, session=said.session)
 
 
 def save_rule(

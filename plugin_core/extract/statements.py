@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugin_core.extract.rules import accept_rule, draft_rule, save_rule
+from plugin_core.extract.rules import accept_rule, draft_rule, is_spoken_by, own_project, save_rule
 from plugin_core.extract.support import supports
 from plugin_core.language.practices import FORBIDS, PRACTICES, Practice, practices_asked_for
 from plugin_core.language.requests import EVERY_PROJECT
@@ -38,7 +38,7 @@ def save_statement(store: Store, text: str, prompt: Message, everywhere: str, is
         draft = replace(draft, folder="" if folder == "." else folder)
     rule = save_rule(store, draft, [prompt])
     for practice in PRACTICES if rule and FORBIDS.matches(text) else ():
-        inferred = store.catalog.get(_id_of(practice, prompt.project))
+        inferred = store.catalog.get(_id_of(practice, own_project(prompt)))
         if rule and practice.is_named_in(text) and isinstance(inferred, Note) and not inferred.superseded_by:
             store.edit_note(inferred.id, {"superseded_by": rule.id})
     return rule
@@ -46,7 +46,7 @@ def save_statement(store: Store, text: str, prompt: Message, everywhere: str, is
 
 def confirm_noted(store: Store, prompt: Message, everywhere: str) -> list[Note]:
     """An agent saves a correction in the middle of the turn, before the prompt behind it has been captured."""
-    waiting = rules.noted_by_agent(store.catalog, [prompt.project, everywhere], prompt.host)
+    waiting = rules.noted_by_agent(store.catalog, [own_project(prompt), everywhere], prompt.host)
     earliest, latest = prompt.time - _CLOCK_SLACK_SECONDS, prompt.time + _LONGEST_TURN_SECONDS
     return [
         accept_rule(store, note, [prompt.id])
@@ -63,19 +63,20 @@ def save_practices(store: Store, prompts: Sequence[Message]) -> list[Note]:
 
 
 def _save_practice(store: Store, practice: Practice, prompt: Message) -> Note | None:
-    catalog, id = store.catalog, _id_of(practice, prompt.project)
+    catalog, id = store.catalog, _id_of(practice, own_project(prompt))
     if id in store.tombstones.ids():
         return None
     if isinstance(known := catalog.get(id), Note):
         if current(catalog, [known]):
             store.edit_note(id, {"sources": tuple(dict.fromkeys([*known.sources, prompt.id]))})
         return None
-    others = rules.preferences(catalog, [prompt.project, owner_of(prompt.project)])
+    everywhere = owner_of(own_project(prompt))
+    others = rules.preferences(catalog, [own_project(prompt), everywhere])
     if any(practice.is_named_in(other.text) for other in others):  # The person has had their own say on it.
         return None
     follow_ups = rules.prompts_after_edits(catalog, prompt.project, _SESSIONS_SEARCHED)
     holding = current(catalog, asking := [each for each in follow_ups if practice in _practices_in(each)])
-    said = [each for each in asking if each.id in holding]
+    said = [each for each in asking if each.id in holding and is_spoken_by(each, everywhere)]
     if len({each.session for each in said}) < _SESSIONS_FOR_A_PRACTICE:
         return None
     return save_rule(store, replace(draft_rule(practice.rule, said[-1]), id=id), said)

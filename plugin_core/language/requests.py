@@ -11,9 +11,12 @@ REMEMBER_PATTERNS = (
     r"(?:save|note|memori[sz]e) (?:this|that)(?: (?:for later|(?:to|in) (?:your )?memory))?(?=\s*(?:[:.!]|$))",
     r"(?:don['’]?t|do not|never) forget(?: that\b| this\b|\b)",
     r"keep in mind(?: that)?\b",
-    r"(?:merke? dir|denke? (?:bitte )?d(?:a)?ran|vergiss (?:bitte )?nicht)\b(?: bitte)?(?: das(?=[:.!]))?(?:,? dass\b)?",
-    r"(?:recuerd[ae]|acuérdate|no (?:te )?olvides|ten en cuenta)(?:(?: de)? que\b| esto\b| de\b|(?=[:,]| no | nunca | siempre | \w+[aei]r ))",
-    r"(?:souviens-toi|souvenez-vous|rappelle-toi|retiens|retenez|n['’]oubliez? pas)(?: bien)?(?: que\b| qu['’]| de\b| d['’]| ceci\b| ?(?=[:,]))",
+    r"(?:merke? dir|denke? (?:bitte )?d(?:a)?ran|vergiss (?:bitte )?nicht)\b"
+    r"(?: bitte)?(?: das(?=[:.!]))?(?:,? dass\b)?",
+    r"(?:recuerd[ae]|acuérdate|no (?:te )?olvides|ten en cuenta)"
+    r"(?:(?: de)? que\b| esto\b| de\b|(?=[:,]| no | nunca | siempre | \w+[aei]r ))",
+    r"(?:souviens-toi|souvenez-vous|rappelle-toi|retiens|retenez|n['’]oubliez? pas)(?: bien)?"
+    r"(?: que\b| qu['’]| de\b| d['’]| ceci\b| ?(?=[:,]))",
     r"(?:lembr[ae](?:-[st]e)?|não (?:se |te )?esqueças?)(?:(?: de)? que\b| de\b| disso\b|(?=[:,]))",
     r"(?:请你?|請你?|帮我)?(?:记住|記住|别忘了|別忘了|不要忘记)(?!密码|我的?(?:选项|功能)|了)",
     rf"(?:{_JAPANESE}|覚えて(?=[:：]))(?:ください)?|(?=[^。\n]{{4,200}}?(?:{_JAPANESE})(?:ください|ね)*(?:[。！!.\n]|$))",

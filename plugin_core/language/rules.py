@@ -87,9 +87,9 @@ _FORMS = (
     rf"{_IN_REPOSITORY},? (?:we |please )?(?:{_ALWAYS} {_WORK}|(?:{_DONT} )?use {_TOOL}).*",
     rf"(?:in|under|inside|for) {_PATH},? (?:we |please )?{_ALWAYS} {_WORK}.+",
     rf"I (?:always|generally|usually) (?:prefer|want) .+|I prefer {_TOOL}{_NOT_THE_OTHER}.*",
-    rf"I(?:['’]ve| have)?(?: already)? (?:told|asked) you (?:\w+ times |before |already )?(?P<rule>(?:not to|to not|to never"
-    rf"|to always|never to) {_WORK}.+)",
-    rf"(?:add|put|note|write|update|record)\b.{{0,20}}\b(?:claude|agents|gemini)\.md(?: that|:| to say) (?P<rule>.+)",
+    rf"I(?:['’]ve| have)?(?: already)? (?:told|asked) you (?:\w+ times |before |already )?"
+    rf"(?P<rule>(?:not to|to not|to never|to always|never to) {_WORK}.+)",
+    r"(?:add|put|note|write|update|record)\b.{0,20}\b(?:claude|agents|gemini)\.md(?: that|:| to say) (?P<rule>.+)",
     r"(?:ab jetzt|ab sofort|von nun an|a partir de a(?:hora|gora)|de a(?:hora|gora) (?:en adelante|em diante)"
     r"|désormais|dorénavant|à partir de maintenant)[,:]? (?!(?:der|die|das|el|la|los|las|le|les|o|a|os|as)\b).+",
 )
@@ -102,13 +102,16 @@ _UNASKED = (
     r"(?P<action>(?:commit|push|merge|deploy|amend|rebase|publish|release)(?: anything| to \w+)?"
     r"|(?:open|create) a (?:pr|pull request|branch))\b"
 )
-_NEXT_TASK = re.compile(r"(?:[,;]|\s[-–—])? (?:and |so )?(?:now|but first|anyway)\b(?! on).*|, (?:can|could) you .*", re.I)
+_NEXT_TASK = re.compile(
+    r"(?:[,;]|\s[-–—])? (?:and |so )?(?:now|but first|anyway)\b(?! on).*|, (?:can|could) you .*", re.I
+)
 _ASKED_POLITELY = re.compile(rf"(?:can|could|would|will) you (?:please )?(?=always|never|stop|{_FROM_NOW_ON})", re.I)
 
 THIS_TASK_ONLY = phrase(
     r"\b(?:for now|right now|for the (?:moment|time being)|this (?:time|once)|today|tonight|yet|temporarily|just now"
-    r"|(?:this|that|the current) (?:pr|mr|pull request|commit|branch|task|ticket|issue|session|chat|conversation|change"
-    r"|fix|bug|feature|refactor\w*|migration|release|run|step|one|case)|until (?:we|it|the|this|that|you)|while (?:we|I)"
+    r"|(?:this|that|the current) (?:pr|mr|pull request|commit|branch|task|ticket|issue|session|chat|conversation"
+    r"|change|fix|bug|feature|refactor\w*|migration|release|run|step|one|case)"
+    r"|until (?:we|it|the|this|that|you)|while (?:we|I)"
     r"|für jetzt|vorerst|erst ?mal|diesmal|heute|por ahora|esta vez|hoy|pour l['’]instant|cette fois|aujourd['’]hui"
     r"|por (?:enquanto|agora)|desta vez|hoje|(?:diese[mn]|este|esta|cette|ce|n?est[ea]) (?:pr|commit))\b"
     r"|暂时|这次|今天|今回|とりあえず|今日",
@@ -165,7 +168,9 @@ def stated_rule(sentence: str) -> str:
     if not match and lead and lead["no"]:
         match = re.match(_AFTER_NO, said, re.IGNORECASE)
     rule = (match.groupdict().get("rule") or match[0]) if match else ""
-    rule = re.sub(r"(?i)^(?:not to|to not) ", "do not ", re.sub(r"(?i)^(?:to (never|always)|(never) to) ", r"\1\2 ", rule))
+    rule = re.sub(
+        r"(?i)^(?:not to|to not) ", "do not ", re.sub(r"(?i)^(?:to (never|always)|(never) to) ", r"\1\2 ", rule)
+    )
     return "" if NEEDS_ITS_CONTEXT.matches(rule) or (rule.isascii() and len(rule.split()) < 2) else rule
 
 

@@ -16,7 +16,7 @@ _LOG = re.compile(
     r"^(?:[ \t]{4,}[^\s*-]|\t|[+|$❯⏺⎿│]|//|/\*|@@|[\w./-]+\.\w+:\d+|Traceback\b).*(?:\n.+)*", re.MULTILINE
 )
 _DOCUMENT = re.compile(r"^(?:#{1,6} |---|===|\*\*.*\*\*:?$)", re.MULTILINE)
-_BLANK = "\ufffc"
+_BLANK, _QUOTED = "\ufffc", "\ufffd"
 _COLON = re.compile(r":\s|：")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])|\n")
 # Beyond this a prompt is mostly pasted material.
@@ -26,7 +26,8 @@ INTRODUCES_OTHER_WORDS = phrase(
     r"\b(?:says?|said|wrote|writes|reads|states|told me|replied|suggest(?:s|ed)|feedback|comments?|review(?:er)?|quote"
     r"|message|e-?mail|ticket|issue|readme|docs?|guide|text|line|sentence|prompt|spec"
     r"|requirements?|translate|summari[sz]e|proofread|reword|rephrase|paste[d]?|following|below|here(?:['’]s| is| are)"
-    r"|from (?:the|our|their|slack)|schreibt|schrieb|sagt|dice|dijo|escribió|dit|écrit|diz|disse|escreveu)\b|说|写道|翻译",
+    r"|from (?:the|our|their|slack)|schreibt|schrieb|sagt|dice|dijo|escribió|dit|écrit|diz|disse|escreveu)\b"
+    r"|说|写道|翻译",
     examples=["The reviewer wrote", "Add this line to the README", "Translate"],
     near_misses=["One more thing", "From now on", "btw"],
 )
@@ -51,7 +52,7 @@ def masked(text: str) -> str:
 
     def unless_a_name(quotation: re.Match[str]) -> str:
         is_name = len(quotation[0]) <= _LONGEST_NAME and not re.search(r"[.!?。]\s|\n", quotation[0])
-        return quotation[0] if is_name else _blank(quotation[0])
+        return quotation[0] if is_name else _QUOTED * len(quotation[0])
 
     text = _LOG.sub(lambda log: _blank(log[0]), _TAGGED.sub(lambda tagged: _blank(tagged[0]), text))
     text = _QUOTATION.sub(unless_a_name, text)
@@ -70,7 +71,7 @@ def masked(text: str) -> str:
 
 
 def own_words(prompt: str) -> str:
-    return masked(without_blocks(prompt)).replace(_BLANK, "")
+    return masked(without_blocks(prompt)).replace(_BLANK, "").replace(_QUOTED, "")
 
 
 def own_sentences(prompt: str) -> list[str]:
@@ -78,11 +79,8 @@ def own_sentences(prompt: str) -> list[str]:
     text = without_blocks(prompt)
     own = masked(text)
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(own)), len(text)]
-    return [
-        text[start:stop].strip()
-        for start, stop in pairwise(ends)
-        if own[start:stop].strip() and not own[start:stop].lstrip().startswith(_BLANK)
-    ]
+    spans = ((start, own[start:stop].partition(_BLANK)[0]) for start, stop in pairwise(ends))
+    return [text[start : start + len(said)].strip() for start, said in spans if said.strip(f"{_QUOTED} \t\r\n")]
 
 
 def _blank(text: str) -> str:

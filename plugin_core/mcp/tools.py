@@ -11,9 +11,9 @@ from plugin_core.errors import HoldoverError
 from plugin_core.mcp import replies
 from plugin_core.operations.registry import OPERATIONS
 from plugin_core.records import KINDS
-from plugin_core.util.text import counted, one_line
 from plugin_core.transfer import documents
 from plugin_core.transfer.documents import Ask, Reach
+from plugin_core.util.text import counted, one_line
 from plugin_core.vault import attachments
 
 # Some hosts show only this until a tool is used, and some never show it, so `remember` repeats when to call it.
@@ -136,7 +136,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         if not notes and (text or not learned):
             lines.append(save({}))
         if learned:
-            lines.append(f"{counted(ask('finish_learning', project=project)['read'], 'prompt')} now count as read.")
+            lines.append(f"Marked {counted(ask('finish_learning', project=project)['read'], 'prompt')} as read.")
         return "\n".join(lines)
 
     @tool("revise")

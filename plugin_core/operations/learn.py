@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
 from plugin_core.extract.own_words import Saying, sayings_in
+from plugin_core.extract.rules import is_spoken_by
 from plugin_core.operations.call import Call
 from plugin_core.projects import Project
 from plugin_core.records import Message
@@ -40,7 +41,7 @@ def learn(call: Call, page: int = 1, project: str | None = None, again: bool = F
     read, ids = learning.read(state, here.personal_name), rules.prompt_ids(call.catalog, here.names)
     unread = [id for id in ids if id not in read]
     # What was read before still shows that a new prompt is a repeat.
-    prompts = _usable(call, [*unread[:_MOST_UNREAD], *[id for id in ids if id in read][:_MOST_READ]])
+    prompts = _usable(call, here, [*unread[:_MOST_UNREAD], *[id for id in ids if id in read][:_MOST_READ]])
     sayings = sayings_in(prompts)
     new = [saying for saying in sayings if saying.prompts[0].id not in read]
     known = _known(call, here)
@@ -66,9 +67,10 @@ def finish_learning(call: Call, project: str | None = None) -> dict[str, int]:
     return {"read": learning.finish(call.store.state, call.project(project).personal_name)}
 
 
-def _usable(call: Call, ids: Sequence[str]) -> list[Message]:
+def _usable(call: Call, project: Project, ids: Sequence[str]) -> list[Message]:
     """In that order, less what was taken back, and less the evidence of a rule that was forgotten or rejected."""
-    found = {item.id: item for item in call.catalog.with_ids(ids) if isinstance(item, Message)}
+    messages = (item for item in call.catalog.with_ids(ids) if isinstance(item, Message))
+    found = {message.id: message for message in messages if is_spoken_by(message, project.everywhere)}
     holding, forgotten = current(call.catalog, list(found.values())), call.store.tombstones.ids()
     return [found[id] for id in ids if id in holding and rules.evidence_ban(id) not in forgotten]
 

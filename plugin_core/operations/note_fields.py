@@ -75,7 +75,9 @@ def checked_fields(given: Mapping[str, Any]) -> dict[str, Any]:
 def _checked_folder(folder: str) -> str:
     path = PureWindowsPath(checked_line(folder))  # It reads either kind of slash.
     if path.anchor or ".." in path.parts:
-        raise HoldoverError(f"Give the folder from the top of the repository, such as apps/web, not {clip(folder, 60)}.")
+        raise HoldoverError(
+            f"Give the folder from the top of the repository, such as apps/web, not {clip(folder, 60)}."
+        )
     return "/".join(path.parts)
 
 

@@ -6,13 +6,13 @@ from base64 import b64decode
 from collections.abc import Sequence
 
 from plugin_core.errors import HoldoverError
+from plugin_core.language.rules import WHOLE_REPOSITORY
 from plugin_core.operations.call import Call
 from plugin_core.operations.corrections import reinstate, supersede
 from plugin_core.operations.links import link_fields, neighbours
 from plugin_core.operations.note_fields import checked_fields, checked_line, checked_text
-from plugin_core.operations.results import Described, described
-from plugin_core.language.rules import WHOLE_REPOSITORY
 from plugin_core.operations.preferences import changes_of_standing, save_preference
+from plugin_core.operations.results import Described, described
 from plugin_core.records import Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.store import queries, rules

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.rules import save_rule
+from plugin_core.extract.rules import is_spoken_by, save_rule
 from plugin_core.extract.statements import statements_in
 from plugin_core.extract.support import supports
 from plugin_core.language.stance import contradicts, repeats
 from plugin_core.operations.call import Call
-from plugin_core.records import Item, Message, Note
+from plugin_core.records import SHARED, Item, Message, Note, owner_of
 from plugin_core.store import rules
 
 _RECENT_PROMPTS = 5
@@ -23,8 +23,13 @@ def save_preference(call: Call, note: Note, old: Item | None) -> Note:
     tags = tuple(tag for tag in note.tags if tag != rules.DISTILLED)
     draft = replace(note, tags=tags, supersedes=(old.id,) if old else ())
     here = call.project()
-    if not (kept := save_rule(call.store, draft, said, aliases=here.names if note.project in here.names else ())):
-        raise HoldoverError("The rule from these messages was rejected or forgotten. It returns only if it is said again.")
+    if owner_of(note.project) == SHARED and (call.host or said):  # Only one that is saved by hand binds the team.
+        draft = replace(draft, project=call.project(note.project).personal_name)
+    aliases = [name for name in here.names if owner_of(name) == owner_of(draft.project) and draft.project in here.names]
+    if not (kept := save_rule(call.store, draft, said, aliases=aliases)):
+        raise HoldoverError(
+            "The rule from these messages was rejected or forgotten. It returns only if it is said again."
+        )
     if call.host and said and (session := call.session()):
         call.store.state.announce(session.host, session.session, [kept.id])
     return kept
@@ -44,7 +49,7 @@ def changes_of_standing(call: Call, note: Note, kind: str | None, new_words: str
 
 def _cited(call: Call, note: Note) -> list[Message]:
     cited = [call.item(id) for id in note.sources]
-    said = [item for item in cited if isinstance(item, Message) and item.role == "user"]
+    said = [item for item in cited if isinstance(item, Message) and is_spoken_by(item, call.project().everywhere)]
     if not said:
         raise HoldoverError(f"The user did not type {cited[0].id}. A rule's sources are their own messages.")
     if call.host and not any(supports(prompt.text, note.text, least_share=0) for prompt in said):

@@ -10,15 +10,16 @@ from plugin_core.operations import (
     blame,
     browse,
     forget,
+    learn,
     links,
     notes,
     read,
+    rules,
     search,
     status,
     tend,
     threads,
 )
-from plugin_core.operations import learn, rules
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,9 @@ def reject_rules(call: Call, ids: Sequence[str]) -> Forgotten:
     notes = _preferences(call, ids)
     for note in notes:
         if any(stored.is_copy_of(note, source) for source in call.catalog.with_ids(note.sources)):
-            raise HoldoverError(f"{note.id} goes with the request that made it. To delete both: holdover forget {note.id}")
+            raise HoldoverError(
+                f"{note.id} goes with the request that made it. To delete both: holdover forget {note.id}"
+            )
     return forget(call, [note.id for note in notes])
 
 

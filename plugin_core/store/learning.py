@@ -19,7 +19,9 @@ def offer(state: State, project: str, ids: Iterable[str], is_first: bool) -> Non
 
 
 def finish(state: State, project: str) -> int:
-    return len(state.db.column("UPDATE learning SET is_read = 1 WHERE project = ? AND NOT is_read RETURNING id", _key(project)))
+    return len(
+        state.db.column("UPDATE learning SET is_read = 1 WHERE project = ? AND NOT is_read RETURNING id", _key(project))
+    )
 
 
 def start_over(state: State, project: str) -> None:

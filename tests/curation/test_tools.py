@@ -1,9 +1,12 @@
 """Each capability as an agent uses it, in the current and the legacy protocol."""
 
 import json
+import re
 
 from tokenizers import Tokenizer
 
+from holdover.fixed_context import fixed_texts
+from tests.support.conversation import Conversation
 from tests.support.models import ensure_model
 from tests.support.talk import briefed, converse, ids_in, injected, load
 from tests.support.web import Answer
@@ -24,6 +27,10 @@ def test_the_tools_are_few_small_honest_and_constant(agent):
     assert len(sent) / 3.3 < 1_500, "schemas included, and at a cautious 3.3 characters a token"
     agent.call("remember", text="The tools do not mention this.")
     assert agent.tools() == tools
+
+
+def test_all_that_every_session_carries_is_under_1700_tokens():
+    assert sum(map(len, fixed_texts().values())) / 3.3 < 1_700, "at a cautious 3.3 characters a token"
 
 
 def test_notes_are_saved_linked_corrected_and_forgotten(agent, holdover):
@@ -133,3 +140,13 @@ def test_dates_and_search_modes_reach_an_agent(agent, holdover, site):
     assert id in agent.call("recall", query="zxqv", mode="find")
     assert f"It was in Leeds [{id}]." in agent.call("recall", query="where was the office?", mode="ask")
     assert replies == []
+
+
+def test_an_agent_reads_the_persons_words_and_saves_the_rules_that_they_accept(agent, holdover):
+    Conversation(holdover).exchange("why is the logger not structured? we ship JSON lines")
+    page = agent.call("browse", view="learn")
+    [source] = re.findall(r"^(m\w{12}) why is the logger", page, re.MULTILINE)
+    rule = {"text": "Use the structured logger.", "sources": [source], "folder": "api"}
+    assert "Marked 1 prompt as read" in agent.call("remember", kind="preference", notes=[rule], learned=True)
+    assert "nothing new" in agent.call("browse", view="learn")
+    assert [(each["folder"], each["sources"]) for each in holdover.ask("rules")["rules"]] == [("api", [source])]

@@ -53,6 +53,8 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
     listings += [("blame", {"file": "export.py", "project": each}) for each in projects]
     listings += [("recall", {"query": "export.py", "all_projects": True})]
     listings += [("tend", {"project": each}) for each in projects]
+    listings += [(name, {"project": each}) for name in ("rules", "learn", "finish_learning") for each in projects]
+    listings += [("rules", {"all_projects": True})]
     listings += [("why", {"all_projects": True}), ("list_threads", {"all_projects": True}), ("stats", {})]
     listings += [("keep_document", {"location": "guide.md", "title": "Guide", "text": "Bob's."}), ("leave_thread", {})]
     listings += [("forget", scope) for scope in scopes[2:] if "all_projects" not in scope]
@@ -66,6 +68,8 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
             ("remember", {"text": "New.", "sources": [name]}),
             ("attach", {"id": name, "name": "a.txt", "base64": "aGk="}),
             ("forget", {"ids": [name]}),
+            ("accept_rules", {"ids": [name]}),
+            ("reject_rules", {"ids": [name]}),
             ("continue_thread", {"name": name}),
             ("name_thread", {"name": "mine", "session": name}),
         ]
@@ -95,6 +99,13 @@ def test_a_person_with_nothing_stored_sees_nothing(alice, bob):
     assert alice.found("safe marzipan nougat", all_projects=True) == ["The safe opens with nougat."]
     assert bob.found("safe marzipan nougat", all_projects=True) == []
     assert bob.moment("START", "s1") == "", "nor does the owner's own pinned note come"
+
+
+def test_in_a_shared_project_ones_rules_bind_nobody_else(alice, bob, team):
+    alice.say("From now on, name branches after quokkas.", "Noted.", here=team)
+    assert "standing rules" in alice.moment("START", "next", team)
+    assert "standing rules" not in bob.moment("START", "first", team)
+    assert bob.ask("learn", project=team)["lines"] == [] != alice.ask("learn", project=team)["lines"]
 
 
 def test_links_in_text_neither_reach_nor_reveal_anothers_notes(alice, bob, team):
