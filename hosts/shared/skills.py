@@ -100,8 +100,8 @@ If the memory is only out of date, offer `remember(text, supersedes=id)` instead
         argument_hint="",
         body="""\
 Call holdover's `browse(view="stats")` and report it in a few lines: notes, messages and sessions by host and project,
-how often recall spoke, the tokens injected against those stored, the fixed tokens (say that all are estimates), its time,
-and disk use.
+how often recall spoke, the tokens injected against those stored, the fixed tokens (say that all are estimates),
+its time, and disk use.
 End by saying that `holdover why` explains the last prompt and `holdover view` opens the whole memory.
 """,
     ),

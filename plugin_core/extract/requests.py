@@ -98,7 +98,7 @@ def _is_for_this_task(typed: str, match: re.Match[str], is_reminder: bool) -> bo
     """A fact that holds "for now" is still worth keeping. An instruction is not."""
     [sentence, *_] = sentences_of(typed[match.start() :])
     content = _content(sentence[len(match[0].lstrip()) :])
-    if not (is_reminder or EACH_TIME.matches(content[:7])):
+    if not (is_reminder or wording.COMMAND.matches(content)):
         return bool(wording.FOR_THIS_TASK.matches(sentence))
     is_one_off = wording.ONE_OFF.matches(content) and not EACH_TIME.matches(content)
     return bool(THIS_TASK_ONLY.matches(sentence) or NEEDS_ITS_CONTEXT.matches(content) or is_one_off)
@@ -121,6 +121,5 @@ def _content(rest: str) -> str:
     if rest[:1] in ".!。！":
         return ""
     rest = wording.without_closing_request(rest.lstrip(" \t\n:,-–—：，、").partition("\n\n")[0].strip())
-    if rest.lower().startswith("to "):
-        rest = rest[3:]
+    rest = wording.as_instruction(rest)
     return rest.removesuffix("?") if len(rest.split()) > 1 or not rest.isascii() else ""

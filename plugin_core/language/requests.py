@@ -55,7 +55,7 @@ FOR_THIS_TASK = phrase(
     near_misses=["Remember that we are on Postgres for now."],
 )
 COMMAND = phrase(
-    r"\A(?:always|never|not to|don['’]?t|do not) ", ["never retry a 400", "not to squash"], ["the job never retries"]
+    r"\A(?:always|never|don['’]?t|do not) ", ["never retry a 400", "do not squash"], ["the job never retries"]
 )
 PREFERENCE = phrase(
     r"\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b", ["I prefer tabs."], ["I liked it."]
@@ -85,6 +85,12 @@ EVERY_PROJECT = phrase(
         "This is globally unique.",
     ],
 )
+
+
+def as_instruction(text: str) -> str:
+    """What follows "remember" or "I told you", made to stand alone: "not to squash" becomes "do not squash"."""
+    text = re.sub(r"(?i)^(?:not to|to not) ", "do not ", text)
+    return re.sub(r"(?i)^(?:to |(never |always )to )", r"\1", text)
 
 
 def without_closing_request(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from plugin_core.language.requests import as_instruction
 from plugin_core.language.wording import Wording, phrase
 
 _LONGEST_RULE = 300
@@ -14,7 +15,8 @@ _WORK = (
     r"|force[- ]push|format|give|guess|hard-?code|import|include|indent|install|introduce|keep|leave|link|lint|make"
     r"|mention|merge|mock|modify|name|open|pin|prefer|prefix|publish|pull|push|put|read|rebase|refactor|release|remove"
     r"|rename|reply|respond|reuse|review|rewrite|run|sign|skip|speak|squash|stage|start|stash|summari[sz]e|tag|tell"
-    r"|test|touch|update|use|verify|wait|work|wrap|write)\b"
+    r"|test|touch|update|use|verify|wait|work|wrap|write"
+    r"|cast|expose|log|suppress|swallow)\b"
 )
 _HABITS = (
     r"(?:adding|amending|apologi[sz]ing|asking|assuming|calling|committing|creating|doing|explaining|force[- ]pushing"
@@ -38,6 +40,7 @@ _TOOL = (
     r"|true|false|main|master|port|line|version)\b)(?:`[^`(]{2,40}`|(?-i:[A-Za-z][a-z\d+#-]*|[A-Z][A-Za-z]+)"
     r"(?: (?!here|instead|not|and|for|in|to|please|rather|over)[a-z-]+)?)(?![\w(/]|\.\w)"
 )
+_INSTALLER = r"(?:npm|pnpm|yarn|bun|pip|pipx|uv|poetry|conda)"
 _NOT_THE_OTHER = r",? (?:(?:and |but )?(?:not|never)|instead of|rather than|over) \S+(?: \S+)?"
 _WITHOUT_LEAVE = (
     r"(?:without (?:asking|checking with|telling|my |permission|approval|confirm)"
@@ -61,7 +64,9 @@ _LEAD = re.compile(
 )
 _FORMS = (
     rf"{_FROM_NOW_ON}[,:]? (?:please )?(?P<rule>(?:{_WORK}|{_ALWAYS}|{_DONT}|only|no|stop|you|we|let['’]?s|when\w*"
-    r"|before|after|I(?: want|['’]d like| prefer| expect)|[\w ]{3,40} (?:must|should))\b.*)",
+    r"|before|after|I(?: want|['’]d like| prefer| expect)|[\w ]{3,40} (?:must|should|needs?|ha(?:ve|s) to)"
+    r"|(?!(?:the|it|I|he|she|they|all|each|every\w*|an?|my|our|there|maybe)\b)"
+    r"[a-z]+(?<!s)(?<!ed) (?:an?|the|all|every|each|my|me))\b.*)",
     rf"(?:{_WORK}|{_ALWAYS}|{_DONT}|only|no more|you|we|let['’]?s)(?!.*\b(?:so|because|since|might|may|will|could)\b)"
     rf".* (?:from now on|from here on(?: out)?|(?:going|moving) forward)\W*",
     rf"(?:{_ALWAYS}|{_DONT}) {_WORK}.* in (?:the )?future\W*",
@@ -71,6 +76,7 @@ _FORMS = (
     rf"(?:.{{0,80}}\b(?:that|sure|so) )?(?P<rule>{_AGENT} (?:should|must) (?:always |first )?"
     r"(?:never|ask (?!(?:the|a|for|if|what|which)\b)).+)",
     rf"(?:stop|quit) {_HABITS}(?! (?:the|my|our|so|anything|everything|things|stuff|changes)\b).*",
+    r"(?:stop|quit) (?:mocking|hard-?coding|reformatting|skipping) the .+",
     rf"(?:stop|quit) {_HABITS}.* (?:every|each|all the time|{_WITHOUT_LEAVE}).*",
     rf"{_DONT} {_WORK}(?!.* (?:anything|until) ).* {_WITHOUT_LEAVE}.*",
     rf"{_DONT} (?:commit|push|merge|deploy) anything {_WITHOUT_LEAVE}.*",
@@ -82,6 +88,7 @@ _FORMS = (
     rf"(?:whenever|(?:every|each|any) ?time) you [^,]+, (?:please )?(?:{_ALWAYS} |{_DONT} )?{_WORK}.+",
     rf"(?:when|before|after|if) (?:you |\w+ing\b)[^,]*,? (?:please )?{_ALWAYS} {_WORK}.+",
     rf"(?:we use|this {_REPOSITORY} uses) {_TOOL}(?: here| {_IN_REPOSITORY}|{_NOT_THE_OTHER})+(?:[,.!;].*)?",
+    rf"(?:we )?use {_INSTALLER}(?: here)?,? (?:not|instead of|rather than) {_INSTALLER}(?: here)?\W*",
     rf"we {_DONT} (?:use|allow|do) {_TOOL} (?:here|{_IN_REPOSITORY}).*",
     rf"(?:{_DONT} )?use {_TOOL}(?:{_NOT_THE_OTHER})? (?:in|for) this {_REPOSITORY}\b.*",
     rf"{_IN_REPOSITORY},? (?:we |please )?(?:{_ALWAYS} {_WORK}|(?:{_DONT} )?use {_TOOL}).*",
@@ -94,7 +101,7 @@ _FORMS = (
     r"|désormais|dorénavant|à partir de maintenant)[,:]? (?!(?:der|die|das|el|la|los|las|le|les|o|a|os|as)\b).+",
 )
 _AFTER_NO = (
-    rf"(?:we )?use {_TOOL}(?: here| instead| {_IN_REPOSITORY}|{_NOT_THE_OTHER})+"
+    rf"(?:we )?use (?:{_TOOL}(?:{_NOT_THE_OTHER}| here| instead| {_IN_REPOSITORY})+|{_INSTALLER})"
     r"(?:,? (?:because|since) .*)?(?=\W*$|,| and | then )"
 )
 _UNASKED = (
@@ -111,7 +118,7 @@ THIS_TASK_ONLY = phrase(
     r"\b(?:for now|right now|for the (?:moment|time being)|this (?:time|once)|today|tonight|yet|temporarily|just now"
     r"|(?:this|that|the current) (?:pr|mr|pull request|commit|branch|task|ticket|issue|session|chat|conversation"
     r"|change|fix|bug|feature|refactor\w*|migration|release|run|step|one|case)"
-    r"|until (?:we|it|the|this|that|you)|while (?:we|I)"
+    r"|until (?:we|it|the|this|that|you)|while (?:we|I|you (?:do|are|fix|work))"
     r"|für jetzt|vorerst|erst ?mal|diesmal|heute|por ahora|esta vez|hoy|pour l['’]instant|cette fois|aujourd['’]hui"
     r"|por (?:enquanto|agora)|desta vez|hoje|(?:diese[mn]|este|esta|cette|ce|n?est[ea]) (?:pr|commit))\b"
     r"|暂时|这次|今天|今回|とりあえず|今日",
@@ -167,10 +174,7 @@ def stated_rule(sentence: str) -> str:
     match = next(filter(None, (re.fullmatch(form, said, re.IGNORECASE) for form in _FORMS)), None)
     if not match and lead and lead["no"]:
         match = re.match(_AFTER_NO, said, re.IGNORECASE)
-    rule = (match.groupdict().get("rule") or match[0]) if match else ""
-    rule = re.sub(
-        r"(?i)^(?:not to|to not) ", "do not ", re.sub(r"(?i)^(?:to (never|always)|(never) to) ", r"\1\2 ", rule)
-    )
+    rule = as_instruction(match.groupdict().get("rule") or match[0]).rstrip(",") if match else ""
     return "" if NEEDS_ITS_CONTEXT.matches(rule) or (rule.isascii() and len(rule.split()) < 2) else rule
 
 
@@ -188,6 +192,9 @@ STATEMENT = Wording(
         "Use ruff for formatting from now on.",
         "no, use pnpm here",
         "No, use uv instead of pip, then try again",
+        "From now on, record every migration in the changelog",
+        "use pnpm, not npm",
+        "nope, use uv",
         "Stop adding docstrings to private functions",
         "can you please stop using emojis?",
         "Please never edit generated files by hand.",
@@ -218,6 +225,7 @@ STATEMENT = Wording(
         "Always use the staging database for now.",
         "In this PR, never touch the schema",
         "Don't commit yet",
+        "Never touch the schema while you do it",
         "Don't change anything unless I say so",
         "no, use a map here",
         "no, use userId here",

@@ -78,7 +78,8 @@ def _section(catalog: Catalog, applying: list[Note], room: int) -> Section:
         if room < _SHORTEST_LINE:
             break
         sources = catalog.with_ids(rule.sources[-_MOST_SOURCES:])
-        whole = f"[{rule.id}] {indented(_worded(rule, sources))}"
+        reach = " · global preference" if is_global(rule.project) else ""
+        whole = f"[{rule.id}{reach}] {indented(_worded(rule, sources))}"
         text = clip(whole, _PINNED_CHARACTERS if rule.pinned else _RULE_CHARACTERS)
         if len(text) < room:
             room -= len(text) + 1

@@ -141,7 +141,9 @@ def test_the_opposite_supersedes_it_but_not_the_rest_of_its_prompt(core):
 
 
 def test_the_later_statement_wins_when_a_sweep_reads_it_first(core):
-    earlier = Conversation(core).write(type="user", message={"content": "Always use yarn."}, timestamp="2026-01-05T09:00:00Z")
+    earlier = Conversation(core).write(
+        type="user", message={"content": "Always use yarn."}, timestamp="2026-01-05T09:00:00Z"
+    )
     say(core, "Always use pnpm.")
     earlier.assistant("Fine.").stop("Fine.")
     assert len(core.notes()) == 2 and given(core) == ["Always use pnpm."]
