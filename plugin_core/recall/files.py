@@ -57,10 +57,11 @@ def _means_a_namesake(catalog: Catalog, item: Item, name: str, path: str) -> boo
     if name.lower() != path.rpartition("/")[2].lower():
         return False
     open_files: set[str] = set()
-    if isinstance(item, Message):
+    said = item if isinstance(item, Message) else next(iter(catalog.with_ids(item.sources[:1])), None)
+    if isinstance(said, Message):
         for role in ("read", "edit"):
             for side in (mentions.before, mentions.after):
-                open_files |= {message.text for message in side(catalog, item, _FILES_NEARBY, role)}
+                open_files |= {message.text for message in side(catalog, said, _FILES_NEARBY, role)}
     if namesakes := {file for file in open_files if means(name, file)}:
         return path not in namesakes
     return "/" in path and bool(COMMON_NAME.matches(name))

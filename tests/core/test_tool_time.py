@@ -283,7 +283,7 @@ def test_a_file_gets_what_the_person_laid_down_about_it_once(core, chat, said, p
     assert read(chat, other) == read(own, path) == ""
     text = read(chat, path)
     assert said.removeprefix("Add the endpoint. ") in text and "endpoint" not in text
-    assert core.messages()[0]["id"] in text
+    assert next((rule.id for rule in core.notes()), core.messages()[0]["id"]) in text
     assert read(chat, path) == ""
 
 
