@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import datasets, plot
-from benchmarks.harness import Bench, Row, fresh_bench, print_table
+from benchmarks import datasets
+from benchmarks.harness import Bench, Row, fresh_bench, print_table, share
 
 _OUR_NOTES = Path(__file__).parent / "data" / "notes.json"
 
@@ -23,8 +23,6 @@ class Outcome:
     quoted: list[str]
     """The conversations and notes in the injection, in its order."""
     characters: int
-    margins: dict[str, float]
-    """The gate's best margin for each conversation or note that it weighed."""
 
 
 class Trial:
@@ -47,9 +45,7 @@ class Trial:
     def _outcome(self, prompt: Row) -> Outcome:
         text = self.bench.prompt(prompt["text"])
         quoted = [self._name(id) for id in re.findall(r"^\[([mn]\w{12})", text, re.MULTILINE)]
-        weighed = [each for each in self.bench.ask("why")["prompts"][0]["candidates"] if each["margin"] is not None]
-        margins = {self._name(each["id"]): each["margin"] for each in sorted(weighed, key=lambda each: each["margin"])}
-        return Outcome(prompt["expect"], quoted, len(text), margins)
+        return Outcome(prompt["expect"], quoted, len(text))
 
     def _name(self, id: str) -> str:
         if id not in self._names:
@@ -57,15 +53,11 @@ class Trial:
         return self._names[id]
 
 
-def _share(hits: list[bool]) -> str:
-    return f"{statistics.mean(hits):.2f} ({sum(hits)} of {len(hits)})" if hits else ""
-
-
 def _row(name: str, outcomes: list[Outcome]) -> tuple[str, str, str, str]:
     right = [each.expected in each.quoted for each in outcomes if each.expected]
     noise = [bool(each.quoted) for each in outcomes if not each.expected]
     sizes = [each.characters for each in outcomes if each.characters]
-    return name, _share(right), _share(noise), f"{statistics.mean(sizes):,.0f}" if sizes else ""
+    return name, share(right), share(noise), f"{statistics.mean(sizes):,.0f}" if sizes else ""
 
 
 def _three_at_a_time(trial: Trial, data: Row) -> list[Outcome]:
@@ -78,14 +70,13 @@ def _three_at_a_time(trial: Trial, data: Row) -> list[Outcome]:
     return outcomes
 
 
-def _rows(coding: Row, everyday: Row, curves: dict[str, list[Outcome]], **settings: str) -> Iterator[tuple[str, ...]]:
+def _rows(coding: Row, everyday: Row, **settings: str) -> Iterator[tuple[str, ...]]:
     reports = [each for each in coding["prompts"] if each["expect"]]
     with fresh_bench(None, **settings) as bench:
         trial = Trial(bench)
         yield _row("Everyday notes, three in the store at a time", _three_at_a_time(trial, everyday))
         trial.add_notes(everyday["notes"])
-        curves["Everyday notes"] = trial.run(everyday["prompts"])
-        yield _row("Everyday notes", curves["Everyday notes"])
+        yield _row("Everyday notes", trial.run(everyday["prompts"]))
         trial.remove_notes()
 
         ours = datasets.read_json(_OUR_NOTES)
@@ -94,8 +85,7 @@ def _rows(coding: Row, everyday: Row, curves: dict[str, list[Outcome]], **settin
         trial.remove_notes()
 
         bench.load(datasets.conversations(coding["sessions"]))
-        curves["Coding history"] = trial.run(coding["prompts"])
-        yield _row("Coding history", curves["Coding history"])
+        yield _row("Coding history", trial.run(coding["prompts"]))
         trial.add_notes(everyday["notes"])
         yield _row("Both in one store: coding prompts", trial.run(coding["prompts"]))
         yield _row("Both in one store: everyday prompts", trial.run(everyday["prompts"]))
@@ -117,31 +107,17 @@ def _rows(coding: Row, everyday: Row, curves: dict[str, list[Outcome]], **settin
             next((name for name in each.quoted if name in (*amended, *amended.values())), "") for each in outcomes
         ]
         ahead = [first == amended[str(each.expected)] for first, each in zip(firsts, outcomes, strict=True)]
-        yield "Amended rule, ahead of the one it replaced", _share(ahead), "", ""
-
-
-def _curve(outcomes: list[Outcome], shift: float) -> tuple[float, float]:
-    """Noise and right, had the gate's bar been higher by `shift`."""
-    right = [each.margins.get(each.expected, -9) >= shift for each in outcomes if each.expected]
-    noise = [max(each.margins.values(), default=-9) >= shift for each in outcomes if not each.expected]
-    return statistics.mean(noise), statistics.mean(right)
+        yield "Amended rule, ahead of the one it replaced", share(ahead), "", ""
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coding", type=Path)
     parser.add_argument("everyday", type=Path)
-    parser.add_argument("--plot", type=Path, help="Write right against noise as an SVG.")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="Change a setting.")
     arguments = parser.parse_args()
     sets = datasets.read_json(arguments.coding), datasets.read_json(arguments.everyday)
-    measured: dict[str, list[Outcome]] = {}
     changed = dict(each.split("=", 1) for each in arguments.set)
-    print_table(("Store and prompts", "Right", "Noise", "Mean characters"), _rows(*sets, measured, **changed))
+    print_table(("Store and prompts", "Right", "Noise", "Mean characters"), _rows(*sets, **changed))
     size = sum(len(row["text"]) for row in datasets.conversations(sets[0]["sessions"]))
     print(f"\nThe coding history has {size:,} characters.")
-    if arguments.plot:
-        lines = {name: [_curve(each, step / 100) for step in range(-40, 61)] for name, each in measured.items()}
-        arguments.plot.write_text(
-            plot.right_against_noise(lines, {name: _curve(each, 0) for name, each in measured.items()})
-        )

@@ -111,3 +111,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|", flush=True)
     for row in rows:
         print(f"| {' | '.join(f'{cell:.3f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+
+
+def share(hits: Sequence[bool]) -> str:
+    return f"{sum(hits) / len(hits):.2f} ({sum(hits)} of {len(hits)})" if hits else ""

@@ -43,6 +43,9 @@ class Settings:
     recall: bool = _setting(True, "Give agents the brief, recalled memories and the checkpoint.")
     tool_recall: bool = _setting(True, "Also recall after the agent reads a file, or a command of its fails.")
     notices: bool = _setting(True, "Show you one line when a memory is given or a rule is learned.")
+    recall_threshold: float = _setting(
+        0.5, "How sure recall must be to speak at a prompt, from 0 to 1. Try 0.7 for quieter, 0.35 for more talkative."
+    )
     project: str = _setting("", "Use this project whatever the folder. Meant for the environment.")
     remember_patterns: tuple[str, ...] = _setting(
         REMEMBER_PATTERNS, "A typed sentence that starts with one of these regular expressions becomes a note."
@@ -241,6 +244,8 @@ def _guess(name: str, known: list[str]) -> str:
 def _checked(name: str, value: Any, default: Any, origin: object) -> Any:
     try:
         converted = _converted(value, default)
+        if name == "recall_threshold" and not 0 < converted <= 1:
+            raise ValueError("use a number above 0 and up to 1, such as 0.5")
         for pattern in converted if name == "remember_patterns" else ():
             re.compile(pattern)
             re.compile(f"(?:{pattern.removeprefix('(?i)')})")  # As it is used. Other flags cannot go inside a group.

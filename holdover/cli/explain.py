@@ -14,6 +14,9 @@ from plugin_core.home import Home
 from plugin_core.util.text import clip, counted, one_line
 from plugin_core.util.times import parse_time
 
+_EXPLAINED = 3
+"""Of the candidates that were held back, only the best have their evidence listed."""
+
 
 def why(
     number: Annotated[int | None, typer.Argument(help="A prompt's number from --list. Default: the last here.")] = None,
@@ -65,14 +68,15 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
     if not prompt["candidates"]:
         say("Nothing was weighed: the prompt was a short follow-up, or nothing stored came near it.")
         return
-    say(f"{'id':<13}  {'score':>5}  {'cosine':>6}  {'margin':>6}  outcome", "dim")
-    for each in prompt["candidates"]:
-        cosine, margin = ("" if each[name] is None else f"{each[name]:.2f}" for name in ("similarity", "margin"))
-        style = "green" if each["outcome"] == "injected" else ""
-        outcome = "injected: the outcome of its discussion" if style and each["kind"] == "message" else each["outcome"]
-        say(f"{each['id']}  {each['score']:>5.2f}  {cosine:>6}  {margin:>6}  {outcome}", style)
+    for number, each in enumerate(prompt["candidates"]):
+        is_given, confidence = each["outcome"] == "injected", each.get("confidence")
+        sure = "" if confidence is None else f", {confidence:.0%} sure of {confidence - each['margin']:.0%} needed"
+        outcome = "injected as the later word on another" if is_given and each["margin"] is None else each["outcome"]
+        say(f"{each['id']}  {outcome}{sure}", "green" if is_given else "")
         say(f"  {clip(each['summary'], 100)}", "dim")
-    say("\nThe margin is the evidence less the gate's bar. Below zero, holdover keeps quiet.", "dim")
+        for part in each.get("parts", ()) if is_given or number < _EXPLAINED else ():
+            say(f"  {part['adds']:>+6.1f}  {part['meaning']}")
+    say("\nParts that add up to 0 make it 50% sure. The `recall_threshold` setting says how sure it must be.", "dim")
 
 
 def _show_stats(result: dict[str, Any]) -> None:

@@ -26,6 +26,7 @@ from plugin_core.events import (
     SubagentStart,
 )
 from plugin_core.lifecycle.handle import Hook, first
+from plugin_core.settings import Settings
 
 MAX_BODY_BYTES = 16 * 2**20
 _MOST_PATHS = 20
@@ -72,6 +73,7 @@ class Happened:
     recalls: bool = True
     captures: bool = True
     branch: str = ""
+    threshold: float = Settings.recall_threshold
     subagent: str = ""
     paths: tuple[str, ...] = ()
     """The files that were read."""
@@ -137,6 +139,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         recalls=hook.recalls,
         captures=hook.captures,
         branch=hook.branch,
+        threshold=hook.threshold,
         subagent=session.subagent,
         paths=tuple(event.path for event in told if isinstance(event, FileRead)),
         command=failed.command if failed else "",

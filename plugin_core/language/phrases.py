@@ -3,15 +3,18 @@
 from plugin_core.language.wording import phrase
 
 OBJECTION = phrase(
-    r"\A\W*(?:no|nope|not|neither|actually|wait|but|wrong|close|almost|careful|correction)\b",
-    examples=["No, the other queue.", "…wait, that drops rows"],
-    near_misses=["Now add the index.", "It is not urgent."],
+    r"\A\W*(?:no(?! (?:problem|worries|rush|hurry))|nope|not(?! (?:bad|a problem))|neither|actually|wait|but|wrong"
+    r"|(?:close|almost|careful)(?=\s*[,.!:—–-]| but\b)|correction)\b",
+    examples=["No, the other queue.", "…wait, that drops rows", "Close, but it rounds up."],
+    near_misses=["Now add the index.", "It is not urgent.", "No problem, that works.", "Close the ticket."],
 )
 AMENDMENT = phrase(
-    r"\b(?:amend\w*|supersed\w*|revis\w*|updates? to|no longer|from now on|going forward|changed? (?:of|our|my)"
-    r"|switch\w*|instead of|scrap|revers\w*)\b",
-    examples=["We changed our minds.", "From now on, retry twice."],
-    near_misses=["Update the scraper.", "Change the title."],
+    r"\b(?:amend(?:ed|ment)|supersed\w*|revised|updates? to|no longer|any ?more|from now on|going forward|these days"
+    r"|changed? (?:of|our|my)|switch(?:ed|ing)|instead of|scrap(?:ped)?|reversed|(?:is|are) (?:now|gone|deprecated)"
+    r"|(?:moved|migrated|changed|renamed|upgraded|bumped|raised|lowered)\b[^.?!\n]{0,60}\bto|replaced|dropped|retired"
+    r"|stopped using|took over|now (?:use|run|live|go|listen)s?|(?:use|on|through|via) \S+ now|as of (?:today|now))\b",
+    examples=["We changed our minds.", "From now on, retry twice.", "We moved it to port 81.", "We're on pnpm now."],
+    near_misses=["Update the scraper.", "Change the title.", "Move it to the top.", "Add a switch."],
 )
 CONSTRAINT = phrase(
     r"\b(?:instead|never|always|must|do not|don['’]t|not|has to|rather|only|exactly)\b",

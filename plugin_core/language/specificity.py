@@ -71,14 +71,10 @@ def is_follow_up(prompt: str) -> bool:
     return len(prompt) < _LONGEST_FOLLOW_UP and sum(map(weight_of, set(terms_of(prompt)))) <= 0.5
 
 
-def is_routine(terms: list[str]) -> bool:
-    """Such as "run the tests and push": said a hundred times before, and none of those helps. A note still may."""
-    return all(EVERYDAY_WORD.matches(term) or CHORE.matches(term) for term in terms)
-
-
 def is_chore(prompt: str) -> bool:
-    """A routine request, or one of the host's commands with nothing after it."""
+    """Such as "run the tests and push", or a bare slash command. None of its many earlier copies helps."""
     if len(prompt) >= _LONGEST_FOLLOW_UP:
         return False
     terms = terms_of(prompt)
-    return bool(BARE_COMMAND.matches(prompt)) or (is_routine(terms) and any(map(CHORE.matches, terms)))
+    is_routine = all(EVERYDAY_WORD.matches(term) or CHORE.matches(term) for term in terms)
+    return bool(BARE_COMMAND.matches(prompt)) or (is_routine and any(map(CHORE.matches, terms)))

@@ -33,8 +33,10 @@ from plugin_core.lifecycle.places import Places
 from plugin_core.lifecycle.rules import subagent_context, with_rules
 from plugin_core.lifecycle.tool_use import after_tool
 from plugin_core.projects import Project, branch_at, is_in_repository, project_at
+from plugin_core.recall.gate import fitted_gate
 from plugin_core.recall.pipeline import recall, searchable
 from plugin_core.redaction import redact
+from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context, State
 from plugin_core.store.store import Store
@@ -62,6 +64,7 @@ class Hook:
     query: str = ""
     """The prompt as it may be searched for, sent and logged."""
     branch: str = ""
+    threshold: float = Settings.recall_threshold
 
 
 def first(kind: type[E], events: Sequence[Event]) -> E | None:
@@ -85,7 +88,7 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
     context = context_after(events, store.state, settings.project_override, branch)
     project = project_at(context.folder, settings)
     hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
-    hook = replace(hook, branch=branch)
+    hook = replace(hook, branch=branch, threshold=settings.recall_threshold)
     if first(ToolUse, events):
         hide = Withholding(store.state, context.host, context.session).hide_private
         recorded = [as_recorded(event, context.folder, hide) for event in events]
@@ -157,7 +160,7 @@ def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[
         said = Injection(context.opening or "" if first(Resend, events) else "")
     if prompt and engine:
         try:
-            recalled = recall(engine(), hook.query, hook.project, context, log_prompt=hook.captures)
+            recalled = recall(engine(), hook.query, hook.project, context, fitted_gate(hook.threshold), hook.captures)
         except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
             report_fault(store, f"{session.host} recall", error)
             return said.text

@@ -12,6 +12,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import spent_today
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.results import Page, check_page, paging, summary_of
+from plugin_core.recall.gate import MEANINGS
 from plugin_core.records import Note, derived_id
 from plugin_core.search.query import Query
 from plugin_core.store import chunks, queries, recall_log
@@ -112,11 +113,17 @@ def _explained(call: Call, entry: Data) -> Data:
         "cleared": cleared,
         "milliseconds": round(entry["seconds"] * 1000, 1),
         "candidates": [
-            verdict | {"kind": item.kind, "summary": summary_of(item)}
+            verdict | {"kind": item.kind, "summary": summary_of(item), "parts": _in_words(verdict.get("parts", {}))}
             for verdict in verdicts
             if (item := items.get(verdict["id"]))
         ],
     }
+
+
+def _in_words(parts: dict[str, float]) -> list[Data]:
+    """What spoke for it most comes first."""
+    ordered = sorted(parts, key=parts.__getitem__, reverse=True)
+    return [{"name": name, "meaning": MEANINGS.get(name, name), "adds": parts[name]} for name in ordered]
 
 
 def _size(folder: Path) -> int:

@@ -1,91 +1,82 @@
-"""What came of a discussion, in few characters: the question, the user's corrections, and the last word on it."""
+"""An exchange or a note in few characters: what was asked, the person's corrections, the answer, the files."""
 
-import math
-import re
-from itertools import groupby
+import os
+from collections.abc import Mapping
+from pathlib import Path
 
+from plugin_core import envelope
 from plugin_core.envelope import Line, label
-from plugin_core.language.phrases import CONCLUSION, CONSTRAINT
-from plugin_core.language.terms import terms_of
-from plugin_core.recall.discussion import Discussion, Said
-from plugin_core.util.text import clip, clip_middle, one_line
+from plugin_core.language.sentences import essence
+from plugin_core.projects import top_of
+from plugin_core.recall.cards import sourced_title_of
+from plugin_core.recall.cue import Cue
+from plugin_core.recall.exchanges import Exchange
+from plugin_core.recall.outlines import Outline, Part
+from plugin_core.records import Message, Note
+from plugin_core.search.candidates import Candidate
+from plugin_core.util.text import clip, one_line
 
-_SHORTEST_QUOTE = 90
-_LONGEST_READ = 6_000
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?;。])\s+|\n+")
+_SHORTEST_QUOTE = 70
+_FILES_NAMED = 3
+_SECONDS_TO_SAVE = 600
+"""A formatter or a commit hook may touch a file shortly after the exchange that edited it."""
 
 
-def excerpt(discussion: Discussion, limit: int, hidden: set[str]) -> Line:
-    """`hidden` are the ids that must not be quoted."""
-    said = [turn for turn in discussion.said if turn.message.id not in hidden]
-    if not said or (len(said) < len(discussion.said) and len(set().union(*(turn.rarity for turn in said))) < 2):
-        return Line("")  # What is left of it is no more than a "Done."
-    anchor = next((turn for turn in said if turn.message.id == discussion.anchor.id), said[0])
-    wanted = _by_importance(said, anchor)
-    # `read` opens the id in the heading, which must not lead to an attempt that the user turned down.
-    overruled = any(turn.objects for turn in said[said.index(anchor) + 1 :])
-    heading = label((wanted[0][0] if overruled else anchor).message)
+def note_excerpt(note: Note, match: Candidate | None, topic: Mapping[str, float], limit: int) -> Line:
+    room = max(limit - len(label(note)) - len(note.title) - 3, 80)
+    matched = note.text[match.start : match.stop] if match else note.text
+    text = note.text if len(note.text) <= room else essence(matched, topic, room, is_typed=True)
+    return Line(envelope.note_line(note, limit, text), (note.id, *note.sources))
 
-    quotes: dict[str, str] = {}
-    room = limit - len(heading)
-    for each, share in wanted:
-        message = each.message
+
+def exchange_excerpt(cue: Cue, outline: Outline, part: Part, topic: Mapping[str, float], limit: int) -> Line:
+    exchange = part.exchange
+    title = sourced_title_of([each.exchange for each in outline.parts])
+    opens = exchange.opens_at
+    branch = f" on branch {clip(one_line(opens.branch), 60)}" if opens.branch else ""
+    heading, files = f'{label(opens)} "{title.text}"{branch}', _files_line(cue, exchange)
+
+    own_words = {term: weight / 2 for term, weight in cue.shelf.words.weighed(part.typed.counts).items()}
+    quotes: dict[Message, str] = {}
+    room = limit - len(heading) - len(files) - 1
+    for message, share in _by_importance(exchange):
         who = clip(one_line(message.speaker or message.role), 30)
         allowed = min(max(int(limit * share), _SHORTEST_QUOTE), room - len(who) - 3)
-        if message.id not in quotes and allowed >= min(_SHORTEST_QUOTE, len(message.text)):
-            quotes[message.id] = f"{who}: {essence(message.text, discussion.topic, allowed)}"
-            room -= len(quotes[message.id]) + 1
-    lines = [quotes[turn.message.id] for turn in said if turn.message.id in quotes]
-    return Line("\n".join([heading, *lines]), tuple(turn.message.id for turn in said))
+        if message not in quotes and allowed >= min(_SHORTEST_QUOTE, len(message.text)):
+            quotes[message] = f"{who}: {essence(message.text, {**own_words, **topic}, allowed, message.role == 'user')}"
+            room -= len(quotes[message]) + 1
+    lines = [heading, *(quotes[message] for message in exchange.messages if message in quotes), files]
+    edits = (message for message in exchange.messages if message.role == "edit")
+    return Line("\n".join(filter(None, lines)), tuple(part.ids), tuple(each.id for each in (*title.sources, *edits)))
 
 
-def essence(text: str, topic: dict[str, float], limit: int) -> str:
-    """The text on one line, or if that is too long, the sentences that say most about the topic."""
-    text = clip_middle(text, _LONGEST_READ)
-    if len(whole := one_line(text)) <= limit:
-        return whole
-    prose = _CODE_BLOCK.sub("\n", text)
-    pieces = _SENTENCE_END.split(prose if len(prose) > _SHORTEST_QUOTE else text)
-    sentences = list(dict.fromkeys(filter(None, map(one_line, pieces))))
-
-    def worth(sentence: str) -> float:
-        on_topic = sum(topic.get(term, 0.0) for term in set(terms_of(sentence)))
-        decisive = bool(CONSTRAINT.matches(sentence)) + bool(CONCLUSION.matches(sentence))
-        return on_topic * (1 + 0.4 * decisive) / math.sqrt(len(sentence) + 40)
-
-    ranked = sorted(sentences, key=worth, reverse=True)
-    if not ranked or len(ranked[0]) + 3 > limit:
-        return clip(ranked[0] if ranked else whole, limit)
-    kept, room = set(), limit
-    for sentence in ranked:
-        if len(sentence) + 3 <= room:
-            kept.add(sentence)
-            room -= len(sentence) + 3
-    return " … ".join(" ".join(run) for is_kept, run in groupby(sentences, kept.__contains__) if is_kept)
-
-
-def _by_importance(said: list[Said], anchor: Said) -> list[tuple[Said, float]]:
+def _by_importance(exchange: Exchange) -> list[tuple[Message, float]]:
     """Each message that deserves quoting, with the most that it may take of the room."""
-    position = {each.message.id: number for number, each in enumerate(said)}
-    prompts = [turn for turn in said if turn.message.role == "user"]
-    replies = [turn for turn in said if turn.message.role != "user"]
-    corrections = [prompt for prompt in prompts[1:] if prompt.objects or CONSTRAINT.matches(prompt.message.text)]
-    # What the agent said before the user's last correction may be the very thing that the user corrected.
-    last_correction = position[corrections[-1].message.id] if corrections else -1
-    last_objection = max((position[prompt.message.id] for prompt in prompts[1:] if prompt.objects), default=-1)
-    standing = [reply for reply in replies if position[reply.message.id] > last_objection]
-    settled = [each for each in standing if position[each.message.id] > last_correction]
-
-    def completeness(reply: Said) -> float:
-        concludes = 1.5 if CONCLUSION.matches(reply.message.text) else 1.0
-        return math.sqrt(sum(reply.rarity.values())) * concludes * (1 + position[reply.message.id] / len(said))
-
-    outcome = [max(settled or standing, key=completeness)] if standing else []
-    matched = [anchor] if anchor in prompts or anchor in settled else []
+    standing = exchange.standing_replies or exchange.replies[-1:]  # If nothing came of an objection, both are given.
+    request_share = 0.2 if standing else 0.5
     return [
-        *((turn, 0.65) for turn in outcome),
-        *((prompt, 0.15 if len(said) > 3 else 0.45) for prompt in prompts[:1]),
-        *((each, 0.3) for each in (*corrections[-1:], *matched, *reversed(corrections), *reversed(prompts))),
-        *((each, 0.2) for each in reversed(settled)),
+        *((reply, 0.5 if len(exchange.prompts) == 1 else 0.4) for reply in standing[-1:]),
+        *((prompt, request_share) for prompt in exchange.prompts[:1]),
+        *((prompt, 0.3) for prompt in reversed(exchange.prompts[1:])),
+        *((reply, 0.25) for reply in reversed(standing[:-1])),
     ]
+
+
+def _files_line(cue: Cue, exchange: Exchange) -> str:
+    if not (edited := exchange.edited):
+        return ""
+    names = ", ".join(clip(one_line(os.path.basename(path)), 40) for path in edited[:_FILES_NAMED])
+    more = f" and {len(edited) - _FILES_NAMED} more" if len(edited) > _FILES_NAMED else ""
+    return f"edited: {names}{more}" + (" (changed since)" if _have_changed(cue, edited, exchange.time) else "")
+
+
+def _have_changed(cue: Cue, paths: list[str], since: float) -> bool:
+    """By a later exchange, or by the look of this checkout. A server has only the first to go by."""
+    later = (part for each in cue.shelf.outlines if each.time > since for part in each.parts)
+    if any(part.exchange.time > since and not set(paths).isdisjoint(part.exchange.edited) for part in later):
+        return True
+    if not os.path.isabs(cue.context.folder):
+        return False
+    top = top_of(Path(cue.context.folder)) or Path(cue.context.folder)
+    files = [top / path for path in paths[:20] if not os.path.isabs(path)]
+    return any(not os.path.isfile(file) or os.path.getmtime(file) > since + _SECONDS_TO_SAVE for file in files)

@@ -5,6 +5,7 @@ They are derived from a session's messages whenever they are needed, so every va
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from plugin_core.language.commentary import commentary_in, says_nothing
 from plugin_core.language.phrases import OBJECTION
@@ -30,18 +31,27 @@ class Exchange:
     @property
     def answer(self) -> Message | None:
         """The last reply, unless the person then objected to it and nothing more came."""
-        for message in reversed(self.messages):
-            if message in self.replies:
-                return message
-            if message in self.prompts[1:] and OBJECTION.matches(message.text):
-                break
-        return None
+        return next(reversed(self.standing_replies), None)
+
+    @cached_property
+    def standing_replies(self) -> list[Message]:
+        """What the agent said before the person's last objection may be the very thing that they objected to."""
+        objections = [prompt for prompt in self.prompts[1:] if OBJECTION.matches(prompt.text)]
+        since = self.messages[self.messages.index(objections[-1]) :] if objections else self.messages
+        return [reply for reply in self.replies if reply in since]
 
     @property
+    def opens_at(self) -> Message:
+        """The message whose id stands for it, which must not lead `read` to an attempt that was turned down."""
+        standing = self.standing_replies
+        overruled = standing[-1:] or self.prompts[-1:] if len(standing) < len(self.replies) else ()
+        return (*overruled, *self.prompts, *self.replies, *self.messages)[0]
+
+    @cached_property
     def edited(self) -> list[str]:
         return list(dict.fromkeys(message.text for message in self.messages if message.role == "edit"))
 
-    @property
+    @cached_property
     def is_chore(self) -> bool:
         """Such as "commit this and push"."""
         return all(is_chore(prompt.text) for prompt in self.prompts) and bool(self.prompts)

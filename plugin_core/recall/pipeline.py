@@ -1,24 +1,22 @@
-"""Recall: what a prompt gets. Search, gate, choose, and fit into the envelope. Usually that leaves nothing."""
+"""Recall: what a prompt gets. Search, evidence, gate, choice, excerpts. Usually that leaves nothing."""
 
 import time
 from typing import TYPE_CHECKING
 
 from plugin_core import envelope
 from plugin_core.envelope import Injection, Line, injection_of
-from plugin_core.language.specificity import is_follow_up
+from plugin_core.language.commentary import says_nothing
 from plugin_core.projects import Project
-from plugin_core.recall import gate
-from plugin_core.recall.excerpt import essence, excerpt
-from plugin_core.recall.select import COVERED, Choice, choose
-from plugin_core.records import Note
+from plugin_core.recall.cue import Cue, cue_of
+from plugin_core.recall.evidence import Option, options_for
+from plugin_core.recall.excerpt import exchange_excerpt, note_excerpt
+from plugin_core.recall.gate import Gate
+from plugin_core.recall.select import COVERED, NO_ROOM, Choice, Pick, choose
 from plugin_core.redaction.clipping import redact_and_clip
-from plugin_core.search.candidates import Candidate, Terms
 from plugin_core.search.query import Query
-from plugin_core.store import chunks, recall_log
-from plugin_core.store.catalog import Catalog
+from plugin_core.store import queries, recall_log
 from plugin_core.store.queries import Filter
 from plugin_core.store.recall_log import Weighed
-from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 
 if TYPE_CHECKING:
@@ -27,27 +25,24 @@ if TYPE_CHECKING:
 MAX_CHARACTERS = 2_000
 MAX_PROMPT_CHARACTERS = 40_000
 _NOTE_CHARACTERS = 700
-_VERDICTS_LOGGED = 10
+_EXCHANGE_CHARACTERS = 900
+_OPTIONS_LOGGED = 8
+_FAR_BEHIND = 0.25
+"""Beside a clear winner, something that only just passes is a distraction."""
 
 
-def recall(engine: "Engine", prompt: str, project: Project, context: Context, log_prompt: bool) -> Injection:
+def recall(
+    engine: "Engine", prompt: str, project: Project, context: Context, gate: Gate, log_prompt: bool
+) -> Injection:
     """`prompt` has been through `searchable`."""
-    started, store = time.perf_counter(), engine.store
-    injection, weighed = Injection(), []
-    if not is_follow_up(prompt):
-        scope = Filter(projects=project.scope)
-        ranked = engine.search(Query(prompt, scope))
-        verdicts = gate.judge(ranked, chunks.spoken_count(store.catalog, project.names))
-        choice = Choice()
-        if passed := [verdict.candidate for verdict in verdicts if not verdict.reason]:
-            shown = store.state.shown(context)
-            choice = choose(engine, passed, ranked.terms, scope, context, shown)
-            injection = _render(store.catalog, choice, ranked.terms, shown)
-        weighed = _account(verdicts, choice, injection)
+    started, state = time.perf_counter(), engine.store.state
+    injection, weighed = Injection(), list[Weighed]()
+    if not says_nothing(prompt):
+        injection, weighed = decide(engine, *gather(engine, prompt, project, context), gate, state.shown(context))
     if prompt:
         seconds, logged = time.perf_counter() - started, prompt if log_prompt else ""
         recall_log.record(
-            store.state, context, project.personal_name, logged, injection.text, injection.quoted, seconds, weighed
+            state, context, project.personal_name, logged, injection.text, injection.quoted, seconds, weighed
         )
     return injection
 
@@ -57,39 +52,60 @@ def searchable(prompt: str) -> str:
     return redact_and_clip(envelope.strip(prompt), MAX_PROMPT_CHARACTERS)
 
 
-def _render(catalog: Catalog, choice: Choice, terms: Terms, shown: set[str]) -> Injection:
-    room = MAX_CHARACTERS - envelope.OVERHEAD
-    lines: list[Line] = []
-    for note, match in choice.notes:
-        share = room // (len(choice.notes) + len(choice.discussions) - len(lines))
-        lines.append(_note_line(note, match, terms, min(share, _NOTE_CHARACTERS)))
+def gather(engine: "Engine", text: str, project: Project, context: Context) -> tuple[Cue, list[Option]]:
+    catalog = engine.store.catalog
+    ranked = engine.search(Query(text, Filter(projects=project.scope)))
+    cue = cue_of(catalog, text, project, context)
+    return cue, options_for(catalog, cue, ranked, queries.note_count(catalog, project.scope))
+
+
+def decide(
+    engine: "Engine", cue: Cue, options: list[Option], gate: Gate, shown: set[str]
+) -> tuple[Injection, list[Weighed]]:
+    confidence = {option: gate.confidence(option.evidence) for option in options}
+    options = sorted(options, key=confidence.__getitem__, reverse=True)
+    bar = max(gate.threshold, max(confidence.values(), default=0) - _FAR_BEHIND)
+    passed = [option for option in options if confidence[option] >= bar]
+    choice = choose(engine, cue, passed, shown) if passed else Choice()
+    behind = (option for option in options[len(passed) :] if confidence[option] >= gate.threshold)
+    choice.withheld = {option.id: "far behind the best" for option in behind} | choice.withheld
+    injection = _render(cue, choice.picks)
+    return injection, _account(options, gate, choice, injection)
+
+
+def _render(cue: Cue, picks: list[Pick]) -> Injection:
+    topic = {term: cue.shelf.words.of(term) for term in cue.words}
+    lines = [Line("Newest first. A later item overrules an earlier one.")] if picks[1:] else []
+    room = MAX_CHARACTERS - envelope.OVERHEAD - sum(len(line.text) + 2 for line in lines)
+    for number, (option, note) in enumerate(picks):
+        share = room // (len(picks) - number)
+        if note:
+            lines.append(note_excerpt(note, option.match, topic, min(share, _NOTE_CHARACTERS)))
+        elif option.outline and option.part:
+            lines.append(exchange_excerpt(cue, option.outline, option.part, topic, min(share, _EXCHANGE_CHARACTERS)))
         room -= len(lines[-1].text) + 2
-    if len(choice.discussions) > 1:
-        lines.append(Line("Conversations, newest first:"))
-        room -= len(lines[-1].text) + 2
-    for number, discussion in enumerate(choice.discussions):
-        messages = [turn.message for turn in discussion.said]
-        outdated = {message.id for message in messages} - current(catalog, messages)
-        lines.append(excerpt(discussion, room // (len(choice.discussions) - number), shown | outdated))
-        room -= len(lines[-1].text) + 2
-    injection = injection_of("\n\n".join(line.text for line in lines if line.text), lines)
-    return injection if injection.ids else Injection()
+    return injection_of("\n\n".join(line.text for line in lines), lines)
 
 
-def _note_line(note: Note, match: Candidate, terms: Terms, limit: int) -> Line:
-    room = max(limit - len(envelope.label(note)) - len(note.title) - 3, 80)
-    text = note.text if len(note.text) <= room else essence(note.text[match.start : match.stop], terms.rarity, room)
-    return Line(envelope.note_line(note, limit, text), (note.id, *note.sources))
-
-
-def _account(verdicts: list[gate.Verdict], choice: Choice, injection: Injection) -> list[Weighed]:
+def _account(surest_first: list[Option], gate: Gate, choice: Choice, injection: Injection) -> list[Weighed]:
     """What was injected, then the best of what was not."""
-    margins = {verdict.candidate: verdict.margin for verdict in verdicts}
-    outcomes = dict.fromkeys([*(m for _, m in choice.notes), *(d.anchor for d in choice.discussions)], "injected")
-    for verdict in verdicts[:_VERDICTS_LOGGED]:
-        if verdict.candidate.id not in [each.id for each in outcomes]:
-            reason = verdict.reason or choice.withheld.get(verdict.candidate.id, "no room")
-            outcomes[verdict.candidate] = COVERED if verdict.candidate.id in injection.ids else reason
-    return [
-        Weighed(each.id, outcome, each.score, each.similarity, margins.get(each)) for each, outcome in outcomes.items()
-    ]
+    account = {option.id: weighed(option, gate, "injected") for option, _ in choice.picks}
+    for option in (option for option in surest_first[:_OPTIONS_LOGGED] if option.id not in account):
+        if option.id in injection.ids:
+            outcome = COVERED
+        elif gate.confidence(option.evidence) < gate.threshold:
+            outcome = "not sure enough"
+        else:
+            outcome = choice.withheld.get(option.id, NO_ROOM)
+        account[option.id] = weighed(option, gate, outcome)
+    return list(account.values())
+
+
+def weighed(option: Option, gate: Gate, outcome: str) -> Weighed:
+    """For the log. An option with no evidence came along as the later word on another."""
+    score, similarity = (option.match.score, option.match.similarity) if option.match else (0.0, None)
+    if not option.evidence:
+        return Weighed(option.id, outcome, score, similarity, None)
+    confidence = gate.confidence(option.evidence)
+    parts = {name: round(part, 2) for name, part in gate.parts(option.evidence).items()}
+    return Weighed(option.id, outcome, score, similarity, confidence - gate.threshold, round(confidence, 3), parts)

@@ -1,13 +1,13 @@
 """Of what passed the gate, the few items that a prompt gets."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from plugin_core.recall.discussion import Discussion, discussion_at
-from plugin_core.records import Item, Note
-from plugin_core.search.candidates import Candidate, Terms
+from plugin_core.recall.cue import Cue
+from plugin_core.recall.evidence import Option
+from plugin_core.recall.later_words import age_of, later_word
+from plugin_core.records import Note
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.queries import Filter
 from plugin_core.store.standing import current, prompts_answered, standings, successors_of
 from plugin_core.store.state import Context
 
@@ -16,82 +16,118 @@ if TYPE_CHECKING:
 
 MAX_ITEMS = 3
 COVERED = "another item covers it"
-_SEQUELS_TRIED = 2
+NO_ROOM = "no room"
+_SHOWN = "shown before in this context"
+_MOST_CONSIDERED = 12
+
+
+class Pick(NamedTuple):
+    option: Option
+    note: Note | None = None
+    """Of an option that is no exchange."""
 
 
 @dataclass
 class Choice:
-    notes: list[tuple[Note, Candidate]] = field(default_factory=list)
-    discussions: list[Discussion] = field(default_factory=list)
+    picks: list[Pick] = field(default_factory=list)
     """Newest first: the latest word comes before those that it may amend."""
     withheld: dict[str, str] = field(default_factory=dict)
     """Why an id was left out all the same."""
 
 
-def choose(
-    engine: "Engine", passed: list[Candidate], terms: Terms, scope: Filter, context: Context, shown: set[str]
-) -> Choice:
-    """One item for each note or conversation. Notes go first: they are what someone chose to keep."""
-    catalog = engine.store.catalog
-    choice = Choice()
-    anchors: list[Candidate] = []
-    subjects: set[object] = set()
+def choose(engine: "Engine", cue: Cue, passed: list[Option], shown: set[str]) -> Choice:
+    """`passed` is surest first. Notes go ahead all the same: they are what someone chose to keep."""
+    catalog, choice = engine.store.catalog, Choice()
+    eligible = _eligible(catalog, cue, passed[:_MOST_CONSIDERED], shown, choice.withheld)
     texts: set[str] = set()
-    for each, item in _eligible(catalog, passed, scope, context, shown, choice.withheld):
-        if (each.session or item.id) in subjects or item.text in texts:
-            choice.withheld.setdefault(item.id, COVERED)
-        elif len(subjects) >= MAX_ITEMS:
-            choice.withheld[item.id] = "no room"
+    room = MAX_ITEMS
+    for pick in sorted(eligible, key=lambda each: not each.note):
+        id = pick.option.id
+        if _text_of(pick) in texts:
+            choice.withheld.setdefault(id, COVERED)
+        elif room <= 0:
+            choice.withheld[id] = NO_ROOM
+        elif _was_shown(pick, shown):
+            choice.withheld[id] = _SHOWN
+            texts.add(_text_of(pick))
+            room -= 1  # It keeps its place, so that asking again does not bring up the next best instead.
+        elif (chain := _with_later_words(engine, cue, pick, shown)) is None:
+            choice.withheld[id] = "the agent has a later word on it"
         else:
-            # One that was shown keeps its place, so that asking again does not bring up the next best instead.
-            subjects.add(each.session or item.id)
-            texts.add(item.text)
-            if item.id in shown:
-                choice.withheld[item.id] = "shown before in this context"
-            elif isinstance(item, Note):
-                choice.notes.append((item, each))
-            else:
-                anchors.append(each)
-
-    discussions = [discussion_at(catalog, anchor, terms.rarity) for anchor in anchors]
-    if discussions and (sequel := _sequel(engine, discussions, scope, context, shown)):
-        discussions.insert(0, sequel)
-    kept = discussions[: MAX_ITEMS - len(choice.notes)]
-    choice.discussions = sorted(kept, key=lambda each: _age(each.anchor), reverse=True)
+            taken = [each for each in chain if _text_of(each) not in texts][:room]
+            choice.picks += taken
+            texts.update(map(_text_of, taken))
+            room -= len(taken)
+    choice.picks.sort(key=lambda pick: age_of(pick.option), reverse=True)
     return choice
 
 
 def _eligible(
-    catalog: Catalog,
-    passed: list[Candidate],
-    scope: Filter,
-    context: Context,
-    shown: set[str],
-    withheld: dict[str, str],
-) -> list[tuple[Candidate, Item]]:
+    catalog: Catalog, cue: Cue, passed: list[Option], shown: set[str], withheld: dict[str, str]
+) -> list[Pick]:
     """What still holds and is news to the agent. What was superseded gives way to its correction."""
-    items = {item.id: item for item in catalog.with_ids(candidate.id for candidate in passed)}
-    standing = standings(catalog, list(items.values()))
-    noted = {source for item in items.values() if isinstance(item, Note) for source in item.sources}
-    known = noted | shown
-    noted |= {reply for reply, request in prompts_answered(catalog, list(items)).items() if request in known}
-    found: list[tuple[Candidate, Item]] = []
-    for each in (candidate for candidate in passed if candidate.id in items):
-        item, status = items[each.id], standing[each.id].status
-        if status != "current":
-            withheld[item.id] = status
-            correction = _latest_correction(catalog, item.id)
-            if correction and correction.project in scope.projects and not _host_has(correction, context):
-                found.append((each.standing_in_for(correction), correction))
-        elif isinstance(item, Note) and not item.is_injectable:
-            withheld[item.id] = item.dormancy
-        elif _host_has(item, context):
-            withheld[item.id] = "the agent has it already"
-        elif item.id in noted:
-            withheld[item.id] = "a note was made from it"
+    stored = {item.id: item for item in catalog.with_ids(id for option in passed for id in _ids_of(option))}
+    standing = standings(catalog, list(stored.values()))
+    noted = {source for item in stored.values() if isinstance(item, Note) for source in item.sources}
+    picks = []
+    for option in (option for option in passed if stored.keys() >= _ids_of(option)):
+        note = item if isinstance(item := stored[option.id], Note) else None
+        if ended := sorted(id for id in _ids_of(option) if standing[id].status != "current"):
+            withheld[option.id] = standing[ended[0]].status
+            correction = _latest_correction(catalog, ended[0])
+            if correction and correction.project in cue.project.scope and not _host_has(correction, cue.context):
+                match = option.match and option.match.standing_in_for(correction)
+                picks.append(Pick(Option(correction.id, correction.time, option.evidence, match=match), correction))
+        elif note and not note.is_injectable:
+            withheld[option.id] = note.dormancy
+        elif note and _host_has(note, cue.context):
+            withheld[option.id] = "the agent has it already"
+        elif not note and _is_only_a_request_in(catalog, option, noted | shown) and not _ids_of(option) <= shown:
+            withheld[option.id] = "a note was made from it"
         else:
-            found.append((each, item))
-    return sorted(found, key=lambda pair: not isinstance(pair[1], Note))
+            picks.append(Pick(option, note))
+    return picks
+
+
+def _with_later_words(engine: "Engine", cue: Cue, pick: Pick, shown: set[str]) -> list[Pick] | None:
+    """Newest first. None if the agent has been given what amends it, so that it could only mislead."""
+    catalog, chain = engine.store.catalog, [pick]
+    while len(chain) < MAX_ITEMS and (later := later_word(engine, cue, chain[0].option)):
+        notes = [note for note in catalog.with_ids([later.option.id]) if isinstance(note, Note)]
+        newer = Pick(later.option, notes[0] if notes else None)
+        if _is_copy(newer, chain[0]) or _is_copy(chain[0], newer) or (newer.note and not newer.note.is_injectable):
+            break
+        if _was_shown(newer, shown) or (newer.note and _host_has(newer.note, cue.context)):
+            return None if later.says_so else chain
+        chain.insert(0, newer)
+    return chain
+
+
+def _is_copy(pick: Pick, of: Pick) -> bool:
+    return bool(pick.note and not _ids_of(of.option).isdisjoint(pick.note.sources))
+
+
+def _ids_of(option: Option) -> frozenset[str]:
+    return option.part.ids if option.part else frozenset([option.id])
+
+
+def _text_of(pick: Pick) -> str:
+    if pick.option.part:
+        exchange = pick.option.part.exchange
+        return "\n".join(message.text for message in (*exchange.prompts, *exchange.replies))
+    return pick.note.text if pick.note else ""
+
+
+def _was_shown(pick: Pick, shown: set[str]) -> bool:
+    """An exchange whose request alone was given still has its answer to give."""
+    answer = pick.option.part and pick.option.part.exchange.answer
+    return answer.id in shown if answer else _ids_of(pick.option) <= shown
+
+
+def _is_only_a_request_in(catalog: Catalog, option: Option, known: set[str]) -> bool:
+    """Whether it holds no more than a request to remember something, and the agent's "Noted: …"."""
+    requests = prompts_answered(catalog, list(_ids_of(option)))
+    return all(requests.get(id, id) in known for id in _ids_of(option))
 
 
 def _latest_correction(catalog: Catalog, id: str) -> Note | None:
@@ -99,29 +135,8 @@ def _latest_correction(catalog: Catalog, id: str) -> Note | None:
     return latest[0] if current(catalog, latest) and latest[0].is_injectable else None
 
 
-def _host_has(item: Item, context: Context) -> bool:
+def _host_has(note: Note, context: Context) -> bool:
     """It was said in this very context, or the host's own memory holds it."""
-    if isinstance(item, Note) and (item.imported_from or not item.sources):
-        return item.is_built_into(context.host)
-    return (item.host, item.session) == (context.host, context.session) and item.time >= context.since
-
-
-def _sequel(
-    engine: "Engine", chosen: list[Discussion], scope: Filter, context: Context, shown: set[str]
-) -> Discussion | None:
-    """A later discussion of the best one's subject. An amendment speaks of the change, so a prompt may not match it."""
-    best = chosen[0]
-    tried = {installer.anchor.session for installer in chosen}
-    for each in engine.holding(best.vocabulary(), Filter(scope.projects, since=best.anchor.time)):
-        if len(tried) - len(chosen) >= _SEQUELS_TRIED:
-            break
-        if each.place and each.session not in tried and _age(each) > _age(best.anchor) and each.id not in shown:
-            tried.add(each.session)
-            later = discussion_at(engine.store.catalog, each, {})
-            if later.takes_up(best) and not any(_host_has(said.message, context) for said in later.said):
-                return later
-    return None
-
-
-def _age(candidate: Candidate) -> tuple[float, int]:
-    return candidate.time, candidate.key
+    if note.imported_from or not note.sources:
+        return note.is_built_into(context.host)
+    return (note.host, note.session) == (context.host, context.session) and note.time >= context.since

@@ -89,8 +89,6 @@ class Ranked:
     terms: Terms
     by_meaning: bool
     """False when there were only keywords to go by."""
-    note_count: int
-    """How many chunks of notes and documents had the chance to come close."""
     foreign_bias: float
     """How alike the model finds two unrelated texts merely because both are in the same language other than English."""
 

@@ -76,7 +76,7 @@ class Engine:
             embedded = vector is not None and self._embed_stragglers(ranked, vector)
             if candidates.follow_links(catalog, ranked, terms, query.filter) or embedded:
                 ranked = ranking.rank(ranked, query, terms, period)
-        return Ranked(ranked, terms, vector is not None, len(notes), self.scale.foreign_bias)
+        return Ranked(ranked, terms, vector is not None, self.scale.foreign_bias)
 
     def search_in_full(self, query: Query) -> Ranked:
         """For a person's search: it keeps to every limit of the filter, and goes on to the weaker keyword matches."""

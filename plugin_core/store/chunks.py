@@ -57,13 +57,6 @@ def index_rows_after(catalog: Catalog, key: int, limit: int) -> list[Any]:
     return catalog.db.rows(f"{_INDEX_ROW} WHERE chunks.key > ? ORDER BY chunks.key LIMIT ?", key, limit)
 
 
-def terms_between(catalog: Catalog, first_place: int, last_place: int) -> list[tuple[str, str]]:
-    """Each chunk's item and terms, in the order of the conversation."""
-    return catalog.db.rows(
-        f"SELECT id, terms FROM {_CHUNKS} WHERE place BETWEEN ? AND ? ORDER BY place", first_place, last_place
-    )
-
-
 def frequencies(catalog: Catalog, terms: Iterable[str]) -> dict[str, int]:
     """For each term that occurs at all, how many chunks it is in."""
     return dict(catalog.db.rows(f"SELECT term, chunks FROM terms WHERE term {IN_LIST}", json.dumps(list(terms))))
@@ -76,12 +69,6 @@ def pairs_holding(catalog: Catalog, character: str, limit: int) -> list[str]:
 
 def count(catalog: Catalog) -> int:
     return frequencies(catalog, [ALL_CHUNKS]).get(ALL_CHUNKS, 0)
-
-
-def spoken_count(catalog: Catalog, projects: Sequence[str]) -> int:
-    """Every prompt asks, so the count stops where more would make little difference."""
-    sql = f"SELECT total(places) FROM (SELECT places FROM sessions WHERE project {IN_LIST} LIMIT 2000)"
-    return int(catalog.db.value(sql, json.dumps(projects)))
 
 
 def characters(catalog: Catalog, projects: Sequence[str]) -> int:

@@ -118,6 +118,12 @@ def has_notes(catalog: Catalog) -> bool:
     return bool(catalog.db.value("SELECT 1 FROM items WHERE kind != 'message' LIMIT 1"))
 
 
+def note_count(catalog: Catalog, projects: Sequence[str]) -> int:
+    """Without documents. Every prompt asks, so the count stops where more would make little difference."""
+    notes = f"SELECT 1 FROM items WHERE kind != 'message' AND project {IN_LIST} AND +kind != 'document' LIMIT 2000"
+    return int(catalog.db.value(f"SELECT count(*) FROM ({notes})", json.dumps(projects)))
+
+
 def notes_for_brief(catalog: Catalog, projects: Sequence[str], kinds: Sequence[str], limit: int) -> list[Note]:
     """The pinned ones, then those of these kinds. Each half of the union has an index, so no other note is read."""
     in_scope = f"SELECT key FROM items WHERE kind != 'message' AND project {IN_LIST}"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from plugin_core.store.catalog import IN_LIST
@@ -37,7 +37,10 @@ class Weighed:
     score: float
     similarity: float | None
     margin: float | None
-    """The gate's evidence less its bar. None for a conversation that was brought in by another."""
+    """The confidence less the threshold. None for a later word that another item brought along."""
+    confidence: float | None = None
+    parts: dict[str, float] = field(default_factory=dict)
+    """What each named piece of evidence added."""
 
 
 def record(

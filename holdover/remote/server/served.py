@@ -98,7 +98,8 @@ class Served:
             return {"text": ""}
         context = context_after(events, self.store.state, branch=happened.branch)
         self.store.state.mark_shown(context, () if happened.fleeting or happened.closes else happened.shown)
-        hook = Hook(events, project, happened.recalls, happened.captures, searchable(happened.prompt), context.branch)
+        query = searchable(happened.prompt)
+        hook = Hook(events, project, happened.recalls, happened.captures, query, context.branch, happened.threshold)
         said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
         return {"text": said.text} | ({"notice": said.notice} if said.notice else {})
 

@@ -7,6 +7,7 @@ import { href, pageOf } from "../route.js";
 import { counted } from "../words.js";
 
 const PER_PAGE = 20;
+const WORTH_NAMING = 0.5;
 
 export async function log(params) {
   const result = await ask("why", { all_projects: true, ...pageOf(params, PER_PAGE) });
@@ -39,19 +40,20 @@ function weighed({ prompt, candidates }) {
     const reason = prompt ? "Nothing was weighed: a short follow-up, or nothing stored came near it." : "The details were not kept.";
     return el("p", { class: "count" }, reason);
   }
-  const columns = ["Memory", "Outcome", "Score", "Cosine", "Margin"].map((name) => el("th", {}, name));
+  const columns = ["Memory", "Outcome", "Confidence"].map((name) => el("th", {}, name));
   return [
     el("table", { class: "weighed" }, el("tr", {}, columns), candidates.map(candidateRow)),
-    el("p", { class: "count" }, "The margin is the evidence less the gate's bar. Below zero, holdover keeps quiet."),
+    el("p", { class: "count" }, "The recall_threshold setting says how sure holdover must be to speak."),
   ];
 }
 
-function candidateRow({ id, summary, outcome, score, similarity, margin }) {
+function candidateRow({ id, summary, outcome, confidence, parts = [] }) {
+  const reasons = parts.filter(({ adds }) => adds >= WORTH_NAMING).map(({ meaning }) => meaning);
   return el(
     "tr",
     {},
-    el("td", {}, el("a", { href: href("memory", { id }) }, summary)),
+    el("td", {}, el("a", { href: href("memory", { id }) }, summary), el("p", { class: "count" }, reasons.join("; "))),
     el("td", {}, outcome === "injected" ? chip("Injected", "accent") : `Withheld: ${outcome}`),
-    [score, similarity, margin].map((value) => el("td", {}, value?.toFixed(2) ?? "–")),
+    el("td", {}, confidence == null ? "–" : `${Math.round(confidence * 100)}%`),
   );
 }

@@ -1,0 +1,90 @@
+"""Real sessions through the hooks that `install claude-code` registers, in time order, from an empty home.
+
+python -m benchmarks.replay PATH/real-dev.jsonl.xz PATH/real-dev-labels.json [--log FILE]
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import subprocess
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import datasets
+from benchmarks.harness import Bench, Row, fresh_bench, print_table
+from benchmarks.histories import SETTLE, Call, calls_in, read_histories
+from benchmarks.scoring import Given, Scorer, Stored, figures
+from plugin_core.records import KINDS
+
+
+def replay(bench: Bench, sessions: list[Row], one_branch: bool = False) -> tuple[list[Given], Stored]:
+    subprocess.run(["git", "init", "-q", bench.project], check=True)
+    bench.run("install", "claude-code", "--no-import")
+    hooks = datasets.read_json(next((bench.folder / ".claude").rglob("hooks.json")))["hooks"]
+    given = []
+    for call in calls_in(sessions, bench.folder, bench.project, one_branch):
+        os.environ["HOLDOVER_NOW"] = call.time
+        if call.event == SETTLE:
+            bench.settle()
+        text = "\n".join(filter(None, _fire(bench, hooks.get(call.event, []), call)))
+        if call.moment == "prompt" or (call.moment and text):
+            asked = call.payload.get("prompt") or json.dumps(call.payload.get("tool_input", ""))
+            given.append(Given(call.moment, call.session, call.exchange, text, asked))
+    bench.settle()
+    return given, _stored(bench)
+
+
+def _fire(bench: Bench, groups: list[Row], call: Call) -> Iterator[str]:
+    """What each registered hook adds to the model's context."""
+    subject = call.payload.get("tool_name") or call.payload.get("source", "")
+    matching = (group for group in groups if re.fullmatch(group.get("matcher", "").strip("*") or ".*", subject))
+    for hook in (hook for group in matching for hook in group["hooks"]):
+        command = [hook["command"], *hook["args"]] if "args" in hook else shlex.split(hook["command"])
+        output = subprocess.check_output(command, input=json.dumps(call.payload).encode(), cwd=bench.project)
+        yield json.loads(output.strip() or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def _stored(bench: Bench) -> Stored:
+    rows = [json.loads(line) for line in bench.run("export").splitlines()]
+    behind = {row["id"]: [(row["session"], row["time"])] for row in rows if row.get("type") == "message"}
+    notes: list[Row] = []
+    while page := bench.ask("list", kinds=KINDS, limit=100, offset=len(notes))["items"]:
+        notes += page
+    behind |= {note["id"]: [each for id in note["sources"] for each in behind.get(id, [])] for note in notes}
+    return Stored(behind, [note["id"] for note in notes if note["kind"] == "preference"])
+
+
+def _readable(given: list[Given]) -> str:
+    shown = (each for each in given if each.text)
+    return "".join(
+        f"=== {each.session}.{each.exchange} {each.moment}: {each.asked[:500]!r}\n{each.text}\n\n" for each in shown
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("histories", type=Path)
+    parser.add_argument("labels", type=Path)
+    parser.add_argument("--person", help="Replay this person alone.")
+    parser.add_argument("--log", type=Path, help="Write every injection here, to be read.")
+    parser.add_argument("--one-branch", action="store_true", help="As if all work had been on the default branch.")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="Change a setting.")
+    arguments = parser.parse_args()
+    labels, tally, log = datasets.read_json(arguments.labels), Counter[str](), ""
+    for person, sessions in read_histories(arguments.histories).items():
+        if arguments.person in (None, person):
+            with fresh_bench(None, **dict(each.split("=", 1) for each in arguments.set)) as bench:
+                given, stored = replay(bench, sessions, arguments.one_branch)
+            tally += Scorer(sessions, labels[person]).tally(given, stored)
+            log += _readable(given)
+    if arguments.log:
+        arguments.log.write_text(log, "utf-8")
+    counted = [(name.capitalize(), tally[name]) for name in ("sessions", "prompt", "needs", "rules", "preferences")]
+    print_table(("Figure", "Value"), [*counted, *figures(tally).items()])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""Scoring what a replay was given against the labels. docs/benchmarks.md defines the figures."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchmarks.harness import Row
+from benchmarks.histories import prompt_in, session_id, text_of
+
+_ID = re.compile(r"\b[mn][a-z2-7]{12}\b")
+_COMMENTARY = re.compile(
+    r"^assistant: (?:now,? |next,? |first,? )?(?:let me|let's|i'll|i need to)\b.{0,160}$", re.IGNORECASE | re.MULTILINE
+)
+_SHINGLE_WORDS, _SHINGLES_IN_A_QUOTE = 6, 3
+_TO_THE_SECOND = len("2026-01-01T00:00:00")
+_SHARES = {
+    "Spoke": ("spoke", "prompt"),
+    "Wrong": ("wrong", "prompt"),
+    "Precision": ("related", "items"),
+    "Met": ("met", "needs"),
+    "Commentary": ("commentary", "spoke"),
+    "Characters a prompt": ("prompt characters", "prompt"),
+    "Characters a brief": ("start characters", "sessions"),
+    "Tool-time injections a session": ("tool", "sessions"),
+    "Rules learned": ("learned", "rules"),
+    "Preferences true": ("true", "preferences"),
+}
+
+Shingle = tuple[str, ...]
+
+
+class Given(NamedTuple):
+    moment: str
+    session: str
+    exchange: int
+    text: str
+    asked: str
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What was in memory at the end."""
+
+    behind: dict[str, list[tuple[str, str]]]
+    """For each id, the session's id and the time of every message that it is or was made from."""
+    preferences: list[str]
+
+
+class Scorer:
+    """For one person. An exchange is named as in the labels: `NAME.4` is the fourth of that session."""
+
+    def __init__(self, sessions: list[Row], labels: Row) -> None:
+        self.labels = labels
+        self._names = {session_id(session["session"]): session["session"] for session in sessions}
+        self._starts: dict[str, list[str]] = defaultdict(list)
+        shingles: dict[str, set[Shingle]] = defaultdict(set)
+        holders: dict[Shingle, set[str]] = defaultdict(set)
+        for name, row in ((session["session"], row) for session in sessions for row in session["rows"]):
+            if prompt_in(row):
+                self._starts[name].append(row["timestamp"][:_TO_THE_SECOND])
+            for shingle in () if row.get("isCompactSummary") else _shingles(text_of(row)):
+                shingles[f"{name}.{len(self._starts[name])}"].add(shingle)
+                holders[shingle].add(name)
+        self._wanted = []
+        for need in labels["needs"]:  # Words that an unrelated session also has would prove nothing.
+            fitting = {session_of(need["at"]), *labels["related"][session_of(need["at"])]}
+            words = set().union(*(shingles[exchange] for exchange in need["from"]))
+            self._wanted.append((need["at"], {shingle for shingle in words if holders[shingle] <= fitting}))
+
+    def exchange_at(self, session: str, time: str) -> str:
+        """`session` is the id that holdover knows."""
+        name = self._names.get(session, "")
+        return f"{name}.{bisect_right(self._starts[name], time[:_TO_THE_SECOND])}"
+
+    def tally(self, given: list[Given], stored: Stored) -> Counter[str]:
+        def exchanges(id: str) -> set[str]:
+            return {self.exchange_at(*message) for message in stored.behind.get(id, [])}
+
+        tally = Counter(sessions=len(self._names), needs=len(self._wanted), rules=len(self.labels["rules"]))
+        for each in given:
+            ids = set(_ID.findall(each.text)).difference(stored.preferences)
+            sources = [set(map(session_of, exchanges(id))) for id in ids]
+            others = [sessions for sessions in sources if sessions and each.session not in sessions]
+            related = sum(not sessions.isdisjoint(self.labels["related"][each.session]) for sessions in others)
+            tally[each.moment] += 1
+            if others or not any(sources):  # What a session is given of its own past is not scored.
+                tally[f"{each.moment} characters"] += len(each.text)
+            if each.moment == "prompt" and others:
+                tally.update(spoke=1, items=len(others), related=related, wrong=int(related < len(others)))
+                tally["commentary"] += bool(_COMMENTARY.search(each.text))
+        for at, wanted in self._wanted:
+            tally["met"] += len(wanted & _shingles("\n".join(_context_at(at, given)))) >= _SHINGLES_IN_A_QUOTE
+
+        stated = {exchange for rule in self.labels["rules"] for exchange in rule["said_at"]}
+        learned = set().union(*map(exchanges, stored.preferences))
+        tally["preferences"] = len(stored.preferences)
+        tally["true"] = sum(bool(exchanges(id) & stated) for id in stored.preferences)
+        tally["learned"] = sum(not learned.isdisjoint(rule["said_at"]) for rule in self.labels["rules"])
+        return tally
+
+
+def figures(tally: Counter[str]) -> dict[str, float]:
+    return {name: tally[part] / tally[whole] if tally[whole] else 0.0 for name, (part, whole) in _SHARES.items()}
+
+
+def session_of(exchange: str) -> str:
+    return exchange.partition(".")[0]
+
+
+def _context_at(exchange: str, given: list[Given]) -> Iterable[str]:
+    """All that its session had been given once its prompt was answered."""
+    name, number = session_of(exchange), int(exchange.partition(".")[2])
+    return (each.text for each in given if each.session == name and each.exchange + (each.moment == "tool") <= number)
+
+
+def _shingles(text: str) -> set[Shingle]:
+    words = re.findall(r"\w+", text.lower())
+    return set(zip(*(words[start:] for start in range(_SHINGLE_WORDS)), strict=False))

@@ -1,0 +1,191 @@
+"""The exchanges and notes that a cue might get, each with the named evidence for it. `gate.py` says what each means."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from statistics import fmean
+
+from plugin_core.language.specificity import looks_english, weight_of
+from plugin_core.language.statements import is_statement
+from plugin_core.recall.cue import Cue
+from plugin_core.recall.outlines import Outline, Part, Rarity, with_older_sessions
+from plugin_core.search.candidates import Candidate, Ranked
+from plugin_core.store.catalog import Catalog
+
+Evidence = dict[str, float]
+
+_HITS_WEIGHED, _OLDER_SESSIONS_WEIGHED = 40, 4
+_LEADERS = 5
+_RUNNERS_UP = slice(3, 10)
+_HOURS_TO_FADE = 12
+_UNRELATED_MEANING = 0.1
+_NOTE_ON_THE_POINT = 0.5
+"""A note that comes closer than this is no chance match, so many such are no reason to give none."""
+_FAINT_LIKENESS = 0.15
+"""Added to the best session's likeness, so that being the best of a poor lot does not count for much."""
+_OPENING_TERMS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """An exchange, which has an outline and a part, or else a note."""
+
+    id: str
+    time: float
+    evidence: Evidence = field(default_factory=dict)
+    outline: Outline | None = None
+    part: Part | None = None
+    match: Candidate | None = None
+    """Its best hit in the search."""
+
+
+def option_of(outline: Outline, part: Part, evidence: Evidence, match: Candidate | None) -> Option:
+    return Option(part.id, part.exchange.time, evidence, outline, part, match)
+
+
+def options_for(catalog: Catalog, cue: Cue, ranked: Ranked, note_count: int) -> list[Option]:
+    """What a person stated in passing is there twice: as an exchange, and weighed as a note is."""
+    notes = [hit for hit in ranked.candidates if hit.is_note and hit.kind != "thread"]
+    in_notes = Counter(term for note in notes for term in set(note.terms))
+    holding = Counter({term: cue.shelf.words.holding[term] + in_notes[term] for term in cue.terms})
+    rarity = Rarity(cue.shelf.words.sessions + note_count, holding)
+    against_notes = _Comparison(cue, ranked, rarity, notes)
+    options = [Option(note.id, note.time, against_notes.as_statement(note), match=note) for note in notes]
+    if cue.is_chore and cue.own:
+        return options
+
+    spoken = [hit for hit in ranked.candidates if hit.place and not hit.is_commentary]
+    against_talk = _Comparison(cue, ranked, rarity, spoken)
+    outlines = with_older_sessions(catalog, cue.shelf.outlines, spoken[:_HITS_WEIGHED], _OLDER_SESSIONS_WEIGHED)
+    exchanges = _exchanges(cue, against_talk, outlines, spoken)
+    typed = {prompt.id: (prompt, each) for each in exchanges if each.part for prompt in each.part.exchange.prompts}
+    for hit in (hit for hit in spoken[:_HITS_WEIGHED] if hit.id in typed and not cue.is_chore):
+        if is_statement(typed[hit.id][0].text):
+            options.append(replace(typed[hit.id][1], evidence=against_talk.as_statement(hit), match=hit))
+    return options + exchanges
+
+
+def ties_of(cue: Cue, outlines: list[Outline]) -> dict[Outline, Evidence]:
+    """What connects each session with the one that asks.
+
+    Its own past, from before a compaction, would always be the closest. So that goes by the cue's text alone.
+    """
+    rarity, others = cue.shelf.words, [outline for outline in outlines if not cue.is_from(outline)]
+    likeness = {outline: rarity.cosine(cue.subject_for(outline), outline.words) for outline in outlines}
+    best = max(likeness.values(), default=0.0) + _FAINT_LIKENESS
+    freshness = {each: math.exp(-max(cue.time - each.time, 0) / 3_600 / _HOURS_TO_FADE) for each in others}
+    all_freshness = sum(freshness.values()) + 2  # Among many of one age, or as the only one, being recent says little.
+    dated = {each for each in others if cue.period and any(cue.period.holds(part.exchange.time) for part in each.parts)}
+
+    def ties(outline: Outline) -> Evidence:
+        is_opening = (not cue.own or cue.is_from(outline)) and not cue.is_chore
+        subject = likeness[outline] / best
+        evidence = {
+            "conversation": 1,
+            "subject": subject,
+            "opening": is_opening,
+            "opening_subject": is_opening * subject,
+        }
+        if cue.is_from(outline):
+            return evidence
+        return evidence | {
+            "same_branch": bool(cue.branch) and cue.branch in outline.branches,
+            "files": math.sqrt(cue.shelf.files.cosine(cue.files, outline.files)),
+            "recent": (not cue.own) * freshness[outline] / all_freshness,
+            "size": math.log(len(outline.parts)),
+            "named_time": (outline in dated) / math.sqrt(len(dated) or 1),
+            "reference": bool(cue.references) and any(cue.references & part.references for part in outline.parts),
+        }
+
+    return {outline: ties(outline) for outline in outlines}
+
+
+class _Comparison:
+    """The cue's own words and meaning, held against some hits of its search."""
+
+    def __init__(self, cue: Cue, ranked: Ranked, rarity: Rarity, hits: list[Candidate]) -> None:
+        self._weights = {term: rarity.of(term) for term in set(cue.terms)}
+        self._total = sum(self._weights.values())
+        self._phrases = {pair for pair in pairwise(cue.terms) if sum(map(weight_of, pair)) > 1}
+        self._foreign_bias = 0.0 if looks_english(cue.terms) else ranked.foreign_bias
+        measured = [hit.similarity for hit in hits if hit.place and hit.similarity is not None]
+        # The index gives only the nearest. If it gave many, all the rest are further off than the last of them.
+        self._farthest = min(measured) - self._foreign_bias if len(measured) >= _HITS_WEIGHED else None
+        closest: dict[int | str, float] = defaultdict(float)
+        for hit in (hit for hit in hits if hit.similarity is not None or not ranked.by_meaning):
+            meaning = min(self.meaning(hit), _NOTE_ON_THE_POINT) if hit.is_note else self.meaning(hit)
+            closest[hit.session or hit.id] = max(closest[hit.session or hit.id], meaning)
+        self._usual_meaning = _usual(closest.values(), self.least_meaning)
+
+    @property
+    def least_meaning(self) -> float:
+        return _UNRELATED_MEANING if self._farthest is None else self._farthest
+
+    def meaning(self, hit: Candidate) -> float:
+        if hit.similarity is None:  # A cautious guess from the words.
+            shared = self._shared(hit.terms)
+            guess = _UNRELATED_MEANING + 0.4 * shared / (self._total + 1) + 0.13 * math.log1p(shared)
+            return guess if self._farthest is None else min(guess, self._farthest)
+        # An English-only model finds any two texts in another language alike, so those must prove it by their words.
+        return hit.similarity - (self._foreign_bias if self._foreign_bias and not looks_english(hit.terms) else 0)
+
+    def has_phrase(self, hit: Candidate) -> bool:
+        return len(hit.matches) > 1 and not self._phrases.isdisjoint(pairwise(hit.terms))
+
+    def as_statement(self, hit: Candidate) -> Evidence:
+        return {
+            "statement": 1,
+            "in_passing": not hit.is_note,
+            "closer_meaning": self.meaning(hit) - self._usual_meaning,
+            "coverage": self._shared(hit.terms) / (self._total + 1),
+            "same_phrase": self.has_phrase(hit),
+            "topic": min(self._shared(hit.terms[:_OPENING_TERMS]), 2),
+            "long_prompt": math.log1p(self._total),
+        }
+
+    def _shared(self, terms: Iterable[str]) -> float:
+        return sum(self._weights[term] for term in self._weights.keys() & terms)
+
+
+def _exchanges(cue: Cue, comparison: _Comparison, outlines: list[Outline], hits: list[Candidate]) -> list[Option]:
+    """Those of the sessions that lead in any one respect."""
+    rarity, ties = cue.shelf.words, ties_of(cue, outlines)
+    by_words = _leaders({outline: rarity.cosine(cue.words, outline.words) for outline in outlines}, _RUNNERS_UP.stop)
+    usual_words = _usual((max(rarity.cosine(cue.words, part.words) for part in each.parts) for each in by_words), 0.0)
+    found = {hit.id for hit in hits[:_HITS_WEIGHED]}
+    weighed = {*by_words[:_LEADERS], *(outline for outline in outlines if outline.part_of.keys() & found)}
+    for name in ("same_branch", "subject", "files", "recent", "reference", "named_time"):
+        weighed.update(_leaders({outline: tie.get(name, 0) for outline, tie in ties.items()}, _LEADERS))
+    hits_of = defaultdict(list)
+    for hit in hits:
+        hits_of[hit.id].append(hit)
+
+    def option(outline: Outline, part: Part) -> Option:
+        own = [hit for id in part.ids for hit in hits_of.get(id, ())]
+        evidence = ties[outline] | {"exchange": math.sqrt(rarity.cosine(cue.subject_for(outline), part.words))}
+        if not cue.is_chore:
+            evidence |= {
+                "meaning": max(map(comparison.meaning, own), default=comparison.least_meaning),
+                "words": max(rarity.cosine(cue.words, part.words) - usual_words, 0),
+                "phrase": any(map(comparison.has_phrase, own)),
+                "looks_back": cue.looks_back,
+            }
+        return option_of(outline, part, evidence, max(own, key=lambda hit: hit.score, default=None))
+
+    parts = ((outline, part) for outline in outlines if outline in weighed for part in outline.parts if part.ids)
+    return [
+        option(outline, part)
+        for outline, part in parts
+        if not cue.holds(outline, part) and not (cue.is_chore and part.exchange.is_chore)
+    ]
+
+
+def _leaders(values: dict[Outline, float], most: int) -> list[Outline]:
+    return sorted(filter(values.__getitem__, values), key=values.__getitem__, reverse=True)[:most]
+
+
+def _usual(values: Iterable[float], lowest: float) -> float:
+    """What the runners-up reach. Only a lead over that tells a match from the likeness of all work in one project."""
+    return fmean([*sorted(values, reverse=True), *[lowest] * _RUNNERS_UP.stop][_RUNNERS_UP])

@@ -1,0 +1,77 @@
+"""The later word on a memory's subject. It speaks of the change, so a prompt about the subject may not match it."""
+
+import math
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from plugin_core.language.phrases import AMENDMENT
+from plugin_core.recall.cue import Cue
+from plugin_core.recall.evidence import Option, option_of
+from plugin_core.recall.outlines import Rarity, Weights, with_older_sessions
+from plugin_core.records import Note
+from plugin_core.search.candidates import Candidate
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.queries import Filter
+from plugin_core.store.standing import current
+
+if TYPE_CHECKING:
+    from plugin_core.search.engine import Engine
+
+_SAME_SUBJECT, _SAME_SUBJECT_IF_IT_SAYS_SO = 0.5, 0.18
+_HITS_TRIED, _OLDER_SESSIONS_TRIED = 12, 2
+_TYPED_CHARACTERS = 600
+
+
+class LaterWord(NamedTuple):
+    says_so: bool
+    """It says that something has changed."""
+    age: tuple[float, float]
+    option: Option
+
+
+def later_word(engine: "Engine", cue: Cue, earlier: Option) -> LaterWord | None:
+    """The newest that amends it, or else the newest that says much the same."""
+    catalog, rarity = engine.store.catalog, cue.shelf.words
+    wordings = _wordings(earlier, rarity)
+    hits = engine.holding(wordings[-1], Filter(cue.project.scope, since=earlier.time))
+    hits = [hit for hit in hits if hit.id != earlier.id and not (earlier.part and hit.id in earlier.part.ids)]
+    found = []
+    for option in _options_at(catalog, cue, earlier, hits[:_HITS_TRIED]):
+        likeness = max(_cosine(ours, theirs) for ours in wordings for theirs in _wordings(option, rarity))
+        if likeness >= _SAME_SUBJECT_IF_IT_SAYS_SO and age_of(option) > age_of(earlier):
+            items = catalog.with_ids(option.part.ids if option.part else [option.id])
+            typed = [item.text for item in items if isinstance(item, Note) or item.role == "user"]
+            says_so = any(AMENDMENT.matches(text[:_TYPED_CHARACTERS]) for text in typed)
+            if (says_so or likeness >= _SAME_SUBJECT) and len(current(catalog, items)) == len(items):
+                found.append(LaterWord(says_so, age_of(option), option))
+    return max(found, key=lambda each: (each.says_so, each.age), default=None)
+
+
+def age_of(option: Option) -> tuple[float, float]:
+    """What was imported without dates has only its order."""
+    return option.time, option.match.key if option.match else math.inf
+
+
+def _options_at(catalog: Catalog, cue: Cue, earlier: Option, hits: list[Candidate]) -> list[Option]:
+    spoken = [hit for hit in hits if hit.place and not hit.is_commentary]
+    known = [*filter(None, [earlier.outline]), *cue.shelf.outlines]
+    outlines = with_older_sessions(catalog, known, spoken, _OLDER_SESSIONS_TRIED)
+    notes = [hit for hit in hits if hit.is_note and hit.kind not in ("thread", "document")]
+    options = [Option(note.id, note.time, match=note) for note in notes]
+    for hit in spoken:
+        outline = next((outline for outline in outlines if hit.id in outline.part_of), None)
+        if outline and (part := outline.part_of[hit.id]).ids and not cue.holds(outline, part):
+            options += [] if part is earlier.part or part.exchange.is_chore else [option_of(outline, part, {}, hit)]
+    return list({option.id: option for option in options}.values())
+
+
+def _wordings(option: Option, rarity: Rarity) -> list[Weights]:
+    """An exchange's typed words are also held alone, or a wordy reply would drown a short statement."""
+    if option.part:
+        return [rarity.weighed(bag.counts) for bag in (option.part.typed, option.part.words)]
+    return [rarity.weighed(Counter(set(option.match.terms if option.match else ())))]
+
+
+def _cosine(ours: Weights, theirs: Weights) -> float:
+    shared = sum(ours[term] * theirs[term] for term in ours.keys() & theirs.keys())
+    return shared and shared / math.hypot(*ours.values()) / math.hypot(*theirs.values())
