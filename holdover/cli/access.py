@@ -12,7 +12,7 @@ from plugin_core.home import Home
 from plugin_core.network.keys import missing_keys
 from plugin_core.settings import load_settings
 
-Id = Annotated[str, typer.Argument(help="An id that holdover showed, or a note's title.")]
+Id = Annotated[str, typer.Argument(help="An id that holdover showed, its start, or a note's title.")]
 Limit = Annotated[int, typer.Option(metavar="N", help="The most to show, up to 100.")]
 Offset = Annotated[int, typer.Option(metavar="N", help="Skip this many first.")]
 ProjectName = Annotated[

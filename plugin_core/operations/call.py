@@ -14,15 +14,23 @@ from plugin_core.records import GLOBAL, Item, Note
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
-from plugin_core.store import links, queries
+from plugin_core.store import links, prefixes, queries
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.standing import corrections_of
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
+from plugin_core.transfer.conversations import HOST as IMPORTED
 from plugin_core.util.text import clip
 
 Data = dict[str, Any]
 
 LIVE_SECONDS = 12 * 3600
+
+_ID = re.compile(r"\b[mn][a-z2-7]{12}\b")
+_SHORTEST_PREFIX, _SHORTEST_PREFIX_TO_DESTROY = 4, 8
+"""Ids are made of letters. Among 100,000, a word such as "mango" starts one by a chance of 1 in 10, and one of eight
+letters by 1 in 300,000."""
+_MOST_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -95,14 +103,16 @@ class Call:
             ):
                 yield context
 
-    def item(self, name: str) -> Item:
-        """By its id, however that was copied, or a note by its title. A session's id gives its first message."""
-        match = re.search(r"\b[mn][a-z2-7]{12}\b", name.lower())
-        found = self._visible(self.catalog.with_ids([match[0]] if match else []))
-        found = found or self._visible(queries.first_messages(self.catalog, name.strip()))[:1]
-        if not found:
-            found = self._visible(self.catalog.with_ids(links.named(self.catalog, name)))
-            found = [each for each in found if each.project in self.project().scope] or found
+    def item(self, name: str, *, to_destroy: bool = False, as_named: bool = False) -> Item:
+        """By its id, however that was copied, or its start; or a note by its title. A session gives its first message.
+
+        The title of a superseded note means its correction, unless `as_named`.
+        """
+        found = self._named(name) or self._named(self.completed(name, to_destroy))
+        if not as_named and not _ID.search(name.lower()):
+            titled = set(links.named(self.catalog, name))
+            corrections = corrections_of(self.catalog, [each for each in found if each.id in titled], sees=self.sees)
+            found = list({(note := corrections.get(each.id, each)).id: note for each in found}.values())
         if len(found) > 1:
             raise HoldoverError(f"{clip(name, 40)!r} could be {' or '.join(each.id for each in found)}. Give the id.")
         if not found:
@@ -116,6 +126,45 @@ class Call:
                 f"{item.id} is a message, and history is not edited. Supersede it with a note, or forget it."
             )
         return item
+
+    def completed(self, name: str, to_destroy: bool = False, only_sessions: bool = False) -> str:
+        """The whole id of the one memory or session that begins so. Any other name comes back as it is."""
+        start, projects = name.strip(), self.projects()
+        is_known = queries.first_messages(self.catalog, start) if only_sessions else self._named(name)
+        length = len(start.rpartition("/")[2])
+        if self._visible(is_known) or length < _SHORTEST_PREFIX:
+            return start
+        sessions: dict[str, str] = {}
+        for spelling in dict.fromkeys((start, self.filed_session(start))):
+            sessions |= prefixes.sessions_beginning(self.catalog, spelling, projects, _MOST_LISTED + 1)
+        ids = [] if only_sessions else prefixes.ids_beginning(self.catalog, start.lower(), projects, _MOST_LISTED + 1)
+        found = [*ids, *sessions]
+        shown = [each.removeprefix(self.filed_session("")) for each in found]
+        if len(found) > 1:
+            listed = ", ".join(shown[:_MOST_LISTED]) + (" and more" if len(found) > _MOST_LISTED else "")
+            raise HoldoverError(f"Several ids begin with {clip(start, 40)!r}: {listed}. Give more of the one you mean.")
+        # People name imported sessions, and once "support-1" is gone its name must not reach "support-12".
+        if to_destroy and IMPORTED in sessions.values():
+            raise HoldoverError(f"No session is named {clip(start, 40)!r}. Give an imported one in full: {shown[0]}.")
+        if to_destroy and found and length < _SHORTEST_PREFIX_TO_DESTROY:
+            raise HoldoverError(
+                f"{start!r} is the start of {shown[0]}. "
+                f"To change or delete it, give at least {_SHORTEST_PREFIX_TO_DESTROY} characters."
+            )
+        return found[0] if found else start
+
+    def filed_session(self, session: str) -> str:
+        """The store's name for a session of the caller's own."""
+        return session
+
+    def _named(self, name: str) -> list[Item]:
+        match = _ID.search(name.lower())
+        found = self._visible(self.catalog.with_ids([match[0]] if match else []))
+        found = found or self._visible(queries.first_messages(self.catalog, name.strip()))[:1]
+        if not found:
+            found = self._visible(self.catalog.with_ids(links.named(self.catalog, name)))
+            found = [each for each in found if each.project in self.project().scope] or found
+        return found
 
     def _visible(self, items: Sequence[Item]) -> list[Item]:
         return [item for item in items if self.sees(item.project)]

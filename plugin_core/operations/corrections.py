@@ -9,6 +9,7 @@ from plugin_core.search.query import Query
 from plugin_core.store.links import edges_of, named
 from plugin_core.store.queries import Filter
 from plugin_core.store.standing import successors_of
+from plugin_core.vault.links import link_name
 
 _MOST_MESSAGES = 20
 
@@ -25,6 +26,25 @@ def supersede(call: Call, old: Item, new: Note) -> None:
         call.store.edit_note(new.id, {"supersedes": tuple(dict.fromkeys([*new.supersedes, *replaced]))})
         for note in (item for item in outdated if isinstance(item, Note)):
             call.store.edit_note(note.id, {"superseded_by": new.id})
+        titles = [item.title for item in reversed(outdated) if isinstance(item, Note) and item.title]
+        if titles and not new.title:
+            _hand_title_on(call, titles[0], new)
+
+
+def _hand_title_on(call: Call, title: str, new: Note) -> None:
+    """A note that supersedes others by this title is first made to name them by id, or it would retire `new` too."""
+    holders = [item.id for item in call.catalog.with_ids(named(call.catalog, title)) if call.sees(item.project)]
+    edges = [edge for edge in edges_of(call.catalog, holders) if edge.relation == "supersedes"]
+    for note in call.catalog.with_ids({edge.source for edge in edges}):
+        if isinstance(note, Note) and call.sees(note.project) and link_name(title) in map(link_name, note.supersedes):
+            others = _as_written(call, [name for name in note.supersedes if link_name(name) != link_name(title)])
+            meant = [edge.target for edge in edges if edge.source == note.id and edge.target in holders]
+            call.store.edit_note(note.id, {"supersedes": list(dict.fromkeys([*others, *meant]))})
+    call.store.edit_note(new.id, {"title": title})
+
+
+def _as_written(call: Call, names: list[str]) -> list[str]:
+    return [name if call.catalog.get(name) else f"[[{name}]]" for name in names]
 
 
 def reinstate(call: Call, note: Note) -> None:
@@ -34,8 +54,7 @@ def reinstate(call: Call, note: Note) -> None:
         superseding = [edge.source for edge in edges if (edge.relation, edge.target) == ("supersedes", note.id)]
         for successor in map(call.note, superseding):
             others = [name for name in successor.supersedes if note.id not in named(call.catalog, name)]
-            written = [name if call.catalog.get(name) else f"[[{name}]]" for name in others]
-            call.store.edit_note(successor.id, {"supersedes": written or None})
+            call.store.edit_note(successor.id, {"supersedes": _as_written(call, others) or None})
         if note.superseded_by:
             call.store.edit_note(note.id, {"superseded_by": None})
 

@@ -33,6 +33,8 @@ def forget(
 ) -> Forgotten:
     """With `whole_session`, each id is a message's, and stands for that message's session in its project."""
     call.store.refresh()
+    if session := filters.get("session"):
+        filters["session"] = call.completed(session, to_destroy=True, only_sessions=True) or session
     filtering = any(filters.values())
     if bool(ids) == filtering:
         raise HoldoverError("Say what to forget: either ids, or a session, a project or other filters.")
@@ -55,11 +57,12 @@ def forget(
 def _named(call: Call, id: str, whole_session: bool) -> list[Item]:
     if attachments.is_name(id):  # It holds its note's id, and would be taken for the note.
         raise HoldoverError("Forget attachments apart from notes and messages.")
-    item = call.item(id)
+    id = call.completed(id, to_destroy=True)
+    item = call.item(id, as_named=True)
     if whole_session and isinstance(item, Message):
         in_session = _matching(call, {"session": item.session, "hosts": [item.host]})
         return [each for each in in_session if each.project == item.project]
-    return _selected(call, {"session": item.session}) if id.strip() == item.session else [item]
+    return _selected(call, {"session": item.session}) if id == item.session else [item]
 
 
 def _selected(call: Call, filters: Filters) -> list[Item]:

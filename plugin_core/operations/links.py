@@ -14,7 +14,8 @@ from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import Item, Note
 from plugin_core.store import queries
-from plugin_core.store.links import Edge, edges_of, named
+from plugin_core.store.links import Edge, named
+from plugin_core.store.standing import corrected_edges, corrections_of
 from plugin_core.vault import notes
 from plugin_core.vault.links import entries_in, link_name, relation_name, targets_in, without_links
 
@@ -47,7 +48,8 @@ def explore(
     edges: dict[Edge, None] = {}
     for distance in range(1, depth + 1):
         frontier = [id for id, (_, steps) in reached.items() if steps == distance - 1]
-        found = [edge for edge in edges_of(call.catalog, frontier) if relation_name(relation) in ("", edge.relation)]
+        found = corrected_edges(call.catalog, frontier, call.sees)
+        found = [edge for edge in found if relation_name(relation) in ("", edge.relation)]
         edges |= dict.fromkeys(found)
         new = [id for edge in found for id in (edge.source, edge.target) if id not in reached]
         room = new[: max(_MOST_WALKED - len(reached), 0)]
@@ -85,7 +87,7 @@ def graph(call: Call, **filters: Unpack[Filters]) -> Graph:
     ids = {note.id for note in notes}
     return {
         "nodes": [{**node, "text": node["summary"]} for node in described(call.catalog, notes)],
-        "edges": [asdict(edge) for edge in edges_of(call.catalog, ids) if {edge.source, edge.target} <= ids],
+        "edges": [asdict(edge) for edge in corrected_edges(call.catalog, ids, call.sees) if {edge.source, edge.target} <= ids],
         **paging(total, _MOST_DRAWN, 0),
     }
 
@@ -123,7 +125,10 @@ def _parsed_link(call: Call, text: str) -> tuple[str, Item]:
 
 
 def _is_named(call: Call, item: Item, name: str) -> bool:
-    return link_name(name) == item.id or item.id in named(call.catalog, name)
+    """A link to an earlier version of a note is a link to it."""
+    earlier = call.catalog.with_ids(ids := named(call.catalog, name))
+    corrections = corrections_of(call.catalog, earlier, sees=call.sees).values()
+    return item.id in (link_name(name), *ids, *(note.id for note in corrections))
 
 
 def _name_for(call: Call, target: Item) -> str:

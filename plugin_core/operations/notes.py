@@ -119,7 +119,7 @@ def revise(
     given = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
     changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
     call.catch_up()
-    item = call.item(id)
+    item = call.item(id, to_destroy=True, as_named=superseded_by == "")
     successor = call.note(superseded_by) if superseded_by else None
     if successor and successor.id == item.id:
         raise HoldoverError("A note cannot supersede itself. Give the id of the note that replaces it.")

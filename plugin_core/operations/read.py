@@ -8,7 +8,7 @@ from plugin_core.operations.call import Call, Data
 from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, Described, Page, check_page, described, paging
 from plugin_core.records import Item, Message
 from plugin_core.store import queries
-from plugin_core.store.links import edges_of
+from plugin_core.store.standing import corrected_edges
 from plugin_core.vault.links import observations_in
 
 SPANS = ("message", "exchange", "session")
@@ -28,9 +28,10 @@ def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT
         raise HoldoverError(f"The span must be one of: {', '.join(SPANS)}.")
     check_page(limit, offset)
     call.catch_up()
+    id = call.completed(id)
     item = call.item(id)
-    around = _around(call, item, "session" if id.strip() == item.session else span)
-    edges = edges_of(call.catalog, [item.id])[:MAX_LIMIT]
+    around = _around(call, item, "session" if id == item.session else span)
+    edges = corrected_edges(call.catalog, [item.id], call.sees)[:MAX_LIMIT]
     seen = {
         each.id for each in call.catalog.with_ids(edge.other_end(item.id) for edge in edges) if call.sees(each.project)
     }

@@ -52,7 +52,7 @@ def filter_for(call: Call, given: Filters) -> Filter:
         moment(since, "since") if since else None,
         moment(until, "until", end=True) if until else None,
         tags,
-        session,
+        session and (call.completed(session, only_sessions=True) or session),
         roles,
     )
 

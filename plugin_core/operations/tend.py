@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import combinations
 
-from plugin_core.language.phrases import NEGATION
+from plugin_core.language.phrases import AMENDMENT, NEGATION
+from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.operations.browse import sessions
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.results import DEFAULT_LIMIT, Page, check_page, paging, summary_of
 from plugin_core.records import KINDS, Note
 from plugin_core.store import chunks, queries
-from plugin_core.store.links import broken_links, edges_of
-from plugin_core.store.standing import current
+from plugin_core.store.links import broken_links
+from plugin_core.store.standing import corrected_edges, current
 from plugin_core.util.times import iso, now
 from plugin_core.vault.dormancy import TEMPLATE
 from plugin_core.vault.notes import is_named_by_us
@@ -40,14 +41,15 @@ def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> 
     everything = queries.newest_notes(call.catalog, call.project(project).scope, kinds, _MOST_NOTES)
     holding = current(call.catalog, [note for note in everything if note.dormancy != TEMPLATE])
     notes = [note for note in everything if note.id in holding and note.is_injectable]
-    linked = {frozenset((edge.source, edge.target)) for edge in edges_of(call.catalog, holding)}
+    linked = {frozenset((edge.source, edge.target)) for edge in corrected_edges(call.catalog, holding, call.sees)}
 
     found: dict[str, list[Data]] = {"duplicates": [], "contradictions": [], "unlinked": []}
     for closeness, one, other in sorted(_close_pairs(call, notes), key=lambda pair: -pair[0]):
         if frozenset((one.id, other.id)) not in linked:
             pair = {"notes": [_brief(one), _brief(other)], "similarity": round(closeness, 2)}
             same_subject = "contradictions" if _may_disagree(one, other) else "duplicates"
-            found[same_subject if closeness >= _SAME_SUBJECT else "unlinked"].append(pair)
+            group = same_subject if closeness >= _SAME_SUBJECT else "unlinked"
+            found["contradictions" if _amends(one, other) else group].append(pair)
     stale = now() - _STALE_DAYS * 86_400
     found["stale_tasks"] = [_brief(note) for note in notes if note.kind == "task" and note.time < stale]
     found["without_summary"] = [_brief(note) for note in notes if not note.summary and len(note.text) > _NEEDS_SUMMARY]
@@ -99,6 +101,14 @@ def _may_disagree(one: Note, other: Note) -> bool:
     numbers = all(any(term[0].isdigit() for term in side) for side in (only_ours, only_theirs))
     swapped = len(only_ours) == len(only_theirs) == 1
     return numbers or swapped or bool(NEGATION.matches(one.text)) != bool(NEGATION.matches(other.text))
+
+
+def _amends(one: Note, other: Note) -> bool:
+    """The newer alone tells of a change, and names something that the older does."""
+    older, newer = sorted((one, other), key=lambda note: note.time)
+    shared = set(terms_of(older.text)).intersection(terms_of(newer.text))
+    is_change = AMENDMENT.matches(newer.text) and not AMENDMENT.matches(older.text)
+    return bool(is_change) and any(weight_of(term) == 1 for term in shared)
 
 
 def _brief(note: Note) -> Data:

@@ -64,7 +64,8 @@ def list_threads(call: Call, all_projects: bool = False, limit: int = DEFAULT_LI
 def continue_thread(call: Call, name: str) -> Continued:
     """Its state, now for an agent that asks, and at their start for the next sessions in its project."""
     call.catch_up()
-    thread = _find(call, name) or (None if call.host else _find(call, name, all_projects=True))
+    anywhere = not call.host
+    thread = _find(call, name) or _find(call, name, anywhere) or _find(call, call.completed(name), anywhere)
     if not thread:
         raise HoldoverError(f"This project has no thread named {checked_line(name)!r}. List the threads to see them.")
     project = call.project(thread.project or None)

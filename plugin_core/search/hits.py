@@ -97,7 +97,7 @@ def _with_corrections(catalog: Catalog, matches: list[Match], query: Query, as_o
     by_id = {match.item.id: match for match in matches}
     standing = standings(catalog, [match.item for match in matches], as_of)
     superseded = [match.item for match in matches if standing[match.item.id].superseded_by]
-    for id, note in corrections_of(catalog, superseded, as_of).items():
+    for id, note in corrections_of(catalog, superseded, as_of, query.filter.admits_project).items():
         if query.filter.admits_item(note):
             old = by_id[id]
             new = by_id.setdefault(note.id, Match(note, old.chunk.standing_in_for(note), old.score))

@@ -51,13 +51,16 @@ class Filter:
         is_chosen &= self.ids is None or item.id in self.ids
         return is_chosen and self.admits(item.project, item.host, item.kind, item.time)
 
+    def admits_project(self, project: str) -> bool:
+        return not self.projects or project in self.projects
+
     def admits_chunk(self, key: int) -> bool:
         return self.chunk_keys is None or key in self.chunk_keys
 
     def admits(self, project: str, host: str, kind: str, time: float) -> bool:
         """The limits that the search indexes know."""
         return (
-            (not self.projects or project in self.projects)
+            self.admits_project(project)
             and (not self.hosts or host in self.hosts)
             and (not self.kinds or kind in self.kinds)
             and (self.since is None or self.since <= time)

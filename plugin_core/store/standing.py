@@ -1,14 +1,17 @@
 """Whether a memory still holds."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from plugin_core.records import Item, Message, Note, Status, is_note_id, undone_mark
 from plugin_core.store import rules
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
-from plugin_core.store.links import edges_of
+from plugin_core.store.links import Edge, edges_of
 from plugin_core.util.times import now
+
+PROVENANCE = ("source", "supersedes", "superseded_by")
+"""The relations that say where a note came from and what became of it."""
 
 _PROMPTS_ANSWERED = f"""
 SELECT reply.id, prompt.id FROM items reply JOIN chunks ON chunks.item = reply.key AND chunks.start = 0
@@ -74,15 +77,20 @@ def successors_of(catalog: Catalog, id: str) -> list[Note]:
     return list(chain.values())
 
 
-def corrections_of(catalog: Catalog, items: Sequence[Item], as_of: float | None = None) -> dict[str, Note]:
-    """For each of these that is superseded, or was then, the last note in its chain of corrections."""
+def corrections_of(
+    catalog: Catalog, items: Sequence[Item], as_of: float | None = None, sees: Callable[[str], bool] = lambda _: True
+) -> dict[str, Note]:
+    """For each of these that is superseded, or was then, the last note in its chain of corrections.
+
+    A chain ends before a note in a project that `sees` rules out.
+    """
     notes: dict[str, Note] = {}
     successor: dict[str, str] = {}
     waiting = items
     while waiting:
         successor |= {id: standing.superseded_by for id, standing in standings(catalog, waiting, as_of).items()}
         named = catalog.with_ids({successor[item.id] for item in waiting} - notes.keys())
-        notes |= {note.id: note for note in named if isinstance(note, Note)}
+        notes |= {note.id: note for note in named if isinstance(note, Note) and sees(note.project)}
         waiting = [note for id, note in notes.items() if id not in successor]
     found = {}
     for item in items:
@@ -91,6 +99,25 @@ def corrections_of(catalog: Catalog, items: Sequence[Item], as_of: float | None 
             chain.append(id)
             found[item.id] = notes[id]
     return found
+
+
+def corrected_edges(catalog: Catalog, ids: Iterable[str], sees: Callable[[str], bool]) -> list[Edge]:
+    """Like `edges_of`, but a link to a superseded note leads to its correction."""
+    wanted = set(ids)
+    edges, reached, waiting = [], set(wanted), wanted
+    while waiting:  # The links to all earlier versions count too.
+        edges += (found := edges_of(catalog, waiting))
+        earlier = {edge.target for edge in found if edge.relation == "supersedes" and edge.source in waiting}
+        earlier |= {edge.source for edge in found if edge.relation == "superseded_by" and edge.target in waiting}
+        reached |= (waiting := earlier - reached)
+    targets = catalog.with_ids({edge.target for edge in edges if edge.relation not in PROVENANCE})
+    corrections = corrections_of(catalog, [each for each in targets if isinstance(each, Note)], sees=sees)
+
+    def corrected(edge: Edge) -> Edge:
+        note = None if edge.relation in PROVENANCE else corrections.get(edge.target)
+        return replace(edge, target=note.id) if note and note.id != edge.source else edge
+
+    return [edge for edge in dict.fromkeys(map(corrected, edges)) if not wanted.isdisjoint((edge.source, edge.target))]
 
 
 def prompts_answered(catalog: Catalog, ids: Sequence[str]) -> dict[str, str]:

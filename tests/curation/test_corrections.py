@@ -2,6 +2,7 @@
 
 import pytest
 
+from plugin_core.errors import HoldoverError
 from tests.support.conversation import Conversation
 
 
@@ -61,3 +62,43 @@ def test_repeating_an_earlier_correction_leaves_the_last(holdover, save):
     last = save("Friday", supersedes=middle)
     holdover.ask("revise", id=first, superseded_by=middle)
     assert holding(holdover) == [last]
+
+
+def test_a_correction_takes_the_place_of_its_predecessors_in_search_titles_and_links(holdover):
+    def first_hit(**options):
+        return holdover.ask("recall", query="On-call owner", **options)["hits"][0]["id"]
+
+    def targets(id):
+        return {link["target"] for link in holdover.ask("read", id=id)["links"] if link["relation"] == "mentions"}
+
+    old = holdover.ask("remember", text="Priya is the on-call owner.", title="On-call owner", tags=["rota"])["id"]
+    linking = [holdover.ask("remember", text=f"For outages see [[{name}]].")["id"] for name in ("On-call owner", old)]
+    second = holdover.ask("remember", text="It is Marek.", supersedes="On-call owner")
+    assert second["title"] == "On-call owner" and first_hit() == second["id"]
+    third = holdover.ask("remember", text="Lena has it from April.", title="Pager", valid_from="2020-04-01")["id"]
+    holdover.ask("revise", id="On-call owner", superseded_by=third)
+
+    assert first_hit() == holdover.ask("read", id="On-call owner")["id"] == third
+    assert first_hit(tags=["rota"]) in (old, second["id"]), "a correction outside the filter stays out"
+    assert [targets(id) for id in linking] == [{third}, {third}]
+    assert {node["id"] for node in holdover.ask("explore", id=third, relation="mentions")["nodes"]} == set(linking)
+    assert holdover.ask("read", id=old)["status"] == "superseded"
+    with pytest.raises(HoldoverError, match="Give the id"):
+        holdover.ask("forget", ids=["On-call owner"])
+
+    holdover.ask("forget", ids=[third])
+    assert first_hit() == second["id"] and targets(linking[1]) == {second["id"]}
+
+
+def test_a_title_that_is_handed_on_is_not_caught_by_an_earlier_link(holdover):
+    first = holdover.ask("remember", text="Priya.", title="Owner")["id"]
+    (holdover.vault / "by hand.md").write_text('---\ntitle: Owner\nsupersedes: "[[Owner]]"\n---\nMarek.\n')
+    last = holdover.ask("remember", text="Lena.", supersedes=first)
+    assert (last["title"], holding(holdover)) == ("Owner", [last["id"]])
+
+
+def test_tend_takes_a_switch_for_a_possible_contradiction(holdover):
+    texts = ("we use Jest for unit tests", "Jest runs the unit tests in band", "we switched to Vitest, Jest is gone")
+    jest, in_band, vitest = (holdover.ask("remember", text=text)["id"] for text in texts)
+    pairs = [{note["id"] for note in each["notes"]} for each in holdover.ask("tend")["contradictions"]["items"]]
+    assert {jest, vitest} in pairs and {jest, in_band} not in pairs

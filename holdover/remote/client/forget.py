@@ -20,6 +20,7 @@ from plugin_core.vault.tombstones import line_bans
 def forget_here_too(outbox: Outbox, call: Call, arguments: Data, answer: Data) -> Data:
     """The server's answer, with the items counted that never reached it. A server of release 0.1 sends no bans."""
     bans, dry_run = set(answer.get("bans", ())), bool(arguments.get("dry_run"))
+    arguments = _with_whole_sessions(arguments, answer)
     store, is_selected = outbox.store, _selector(call, arguments)
     unsent = outbox.take_out(lambda item: is_selected(item) or not bans.isdisjoint(_bans_of(item)), dry_run)
     bans |= {ban for item in unsent for ban in _bans_of(item)}
@@ -41,6 +42,16 @@ def forget_here_too(outbox: Outbox, call: Call, arguments: Data, answer: Data) -
     return answer | {"total_count": answer.get("total_count", 0) + len(unsent)} if unsent else answer
 
 
+def _with_whole_sessions(arguments: Data, answer: Data) -> Data:
+    """Where only the start of a session's id was given, the server has worked out the rest."""
+    sessions = sorted({each["session"] for each in answer.get("forgotten", ()) if each["session"]})
+
+    def whole(name: str | None) -> str | None:
+        return next((session for session in sessions if name and session.startswith(name)), name)
+
+    return arguments | {"ids": [*map(whole, arguments.get("ids") or ())], "session": whole(arguments.get("session"))}
+
+
 def _bans_of(item: Item) -> set[str]:
     return {item.likeness} if isinstance(item, Message) else line_bans(item) if item.imported_from else set()
 
@@ -58,7 +69,8 @@ def _selector(call: Call, arguments: Data) -> Callable[[Item], bool]:
         return lambda item: item.session in ids
     filters = cast(Filters, {name: arguments[name] for name in arguments.keys() & Filters.__optional_keys__})
     anywhere = filters.get("all_projects") or (filters.get("session") and not filters.get("project"))
-    filter, names = replace(filter_for(call, filters), projects=()), call.project(filters.get("project")).names
+    filter = replace(filter_for(call, filters | {"session": None}), projects=(), session=filters.get("session"))
+    names = call.project(filters.get("project")).names
 
     def is_selected(item: Item) -> bool:
         in_project = anywhere or any(ends_with(item.project, name) for name in names)

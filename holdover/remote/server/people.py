@@ -71,6 +71,9 @@ class PersonalCall(Call):
     def sees(self, project: str) -> bool:
         return self.person.sees(project)
 
+    def filed_session(self, session: str) -> str:
+        return self.person.own(session)
+
     def working_folder(self) -> str:
         return ""
 
