@@ -13,6 +13,8 @@ from holdover.cli.access import AllProjects, Limit, Offset, ask
 from holdover.cli.output import Json, ago, emit, say, show_rest
 from hosts.registry import HOSTS
 from plugin_core.errors import HoldoverError
+from plugin_core.home import Home
+from plugin_core.lifecycle.launches import launching
 from plugin_core.util.text import clip, counted
 from plugin_core.util.times import parse_time
 
@@ -55,18 +57,18 @@ def list_threads(
 
 @thread.command("continue")
 def continue_thread(name: Name, as_json: Json = False) -> None:
-    """Have the next sessions in its project, in any host, start from this thread and join it.
+    """Have the next session in its project, in any host, start from this thread and join it.
 
     \b
     holdover thread continue billing-refactor
     """
-    advice = "New sessions join this thread until `holdover thread leave`, or until none has for 12 hours."
+    advice = "The next new session in its project joins it, if one starts within 12 hours."
     emit(ask("continue_thread", name=name), as_json, lambda each: say(f"{_line(each)}\n{advice}"))
 
 
 @thread.command("leave")
 def leave_thread(as_json: Json = False) -> None:
-    """Have new sessions in this project start afresh again.
+    """Take back `thread continue`, so that the next session in this project starts afresh.
 
     \b
     holdover thread leave
@@ -98,16 +100,20 @@ def resume(
         )
     name = name or _pick_work()
     host = host or available[_pick("Open it in", available)]
-    chosen = ask("continue_thread", name=name)
+    try:
+        chosen = ask("continue_thread", name=name, dry_run=True)
+    except HoldoverError:  # An older server has no dry run, and can only give the thread to the next sessions.
+        chosen = ask("continue_thread", name=name)
     program, *arguments = PROGRAMS[host]
     folder = chosen["folder"] if os.path.isdir(chosen["folder"] or "") else None
     say(f"Opening {host} on {chosen['title']}.")
     command = [shutil.which(program) or program, *arguments]
-    if sys.platform == "win32":  # It has no way to replace a process.
-        raise typer.Exit(subprocess.run(command, cwd=folder, check=False).returncode)
-    os.chdir(folder or ".")
-    os.environ["PWD"] = os.getcwd()
-    os.execv(command[0], command)
+    with launching(Home.locate(), host, folder or os.getcwd(), chosen["id"]):
+        if sys.platform == "win32":  # It has no way to replace a process.
+            raise typer.Exit(subprocess.run(command, cwd=folder, check=False).returncode)
+        os.chdir(folder or ".")
+        os.environ["PWD"] = os.getcwd()
+        os.execv(command[0], command)
 
 
 def _pick_work() -> str:

@@ -80,6 +80,8 @@ class Happened:
     command: str = ""
     output: str = ""
     """The lines of the failed command's output that name the error."""
+    thread: str = ""
+    """The id of the thread that `holdover resume` opened the session for."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         paths=tuple(event.path for event in told if isinstance(event, FileRead)),
         command=failed.command if failed else "",
         output=failed.output if failed else "",
+        thread=hook.thread,
     )
 
 

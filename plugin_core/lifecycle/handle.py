@@ -26,7 +26,7 @@ from plugin_core.events import (
     SubagentStart,
     ToolUse,
 )
-from plugin_core.lifecycle import brief, checkpoint, notices, threads
+from plugin_core.lifecycle import brief, checkpoint, launches, notices, threads
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.lifecycle.places import Places
@@ -65,6 +65,8 @@ class Hook:
     """The prompt as it may be searched for, sent and logged."""
     branch: str = ""
     threshold: float = Settings.recall_threshold
+    thread: str = ""
+    """The id of the thread that `holdover resume` opened this session for."""
 
 
 def first(kind: type[E], events: Sequence[Event]) -> E | None:
@@ -85,10 +87,11 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
     store, settings = capture.store, capture.settings
     cwd, prompt = events[0].session.cwd, first(Prompt, events)
     branch = redact(branch_at(Path(cwd))) if os.path.isabs(cwd) else ""
+    is_new = first(Start, events) and not store.state.context(events[0].session.host, events[0].session.id)
     context = context_after(events, store.state, settings.project_override, branch)
     project = project_at(context.folder, settings)
     hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
-    hook = replace(hook, branch=branch, threshold=settings.recall_threshold)
+    hook = replace(hook, branch=branch, thread=launches.claim(store.home, context.host, cwd) if is_new and cwd else "")
     if first(ToolUse, events):
         hide = Withholding(store.state, context.host, context.session).hide_private
         recorded = [as_recorded(event, context.folder, hide) for event in events]
@@ -155,7 +158,7 @@ def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[
         context = replace(context, since=now(), owes_checkpoint=False)
         said = _save_opening(_checkpoint(store, context, hook.project), context, state)
     elif first(Start, events) and context.opening is None:
-        said = _save_opening(_brief(store, context, hook.project, run_write), context, state)
+        said = _save_opening(_brief(store, context, hook.project, hook.thread, run_write), context, state)
     else:
         said = Injection(context.opening or "" if first(Resend, events) else "")
     if prompt and engine:
@@ -232,10 +235,9 @@ def _capture(hook: Hook, context: Context, capture: Capture) -> None:
         catch_up(capture, apart_from=session.transcript)  # The brief should know how far the others got.
 
 
-def _brief(store: Store, context: Context, project: Project, run_write: RunWrite) -> Injection:
+def _brief(store: Store, context: Context, project: Project, launched_for: str, run_write: RunWrite) -> Injection:
     notes = brief.note_sections(store.catalog, project, context.host)
-    if thread := threads.active_thread(store, project):
-        store.state.set_active_thread(project.personal_name, thread.id)
+    if thread := threads.thread_to_open_with(store, context, project, launched_for):
         run_write(lambda: threads.join(store, thread, context))
         sections = threads.thread_sections(store.catalog, thread, project) + notes
         return fit(with_rules(sections, store.catalog, project, context), checkpoint.MAX_CHARACTERS)

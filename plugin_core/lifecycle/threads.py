@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from plugin_core.envelope import Line, Section, note_line
 from plugin_core.lifecycle.checkpoint import checkpoint_sections, working_messages
+from plugin_core.lifecycle.launches import WAITING_SECONDS
 from plugin_core.projects import Project
 from plugin_core.recall.card_text import when_and_where
 from plugin_core.records import Message, Note
@@ -12,9 +13,6 @@ from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.times import now
-
-ACTIVE_SECONDS = 12 * 3600
-"""New sessions join a thread that was continued, until this long after the last one did."""
 
 
 def member_name(context: Context) -> str:
@@ -30,9 +28,34 @@ def join(store: Store, thread: Note, context: Context) -> None:
             store.edit_note(thread.id, {"sessions": (*latest.sessions, member_name(context))})
 
 
+def leave(store: Store, thread: Note, context: Context) -> None:
+    with store.locked():
+        store.refresh_notes()
+        if isinstance(latest := store.catalog.get(thread.id), Note):
+            others = [member for member in latest.sessions if member != member_name(context)]
+            store.edit_note(thread.id, {"sessions": others or None})
+
+
 def active_thread(store: Store, project: Project) -> Note | None:
-    thread = store.catalog.get(store.state.active_thread(project.personal_name, now() - ACTIVE_SECONDS) or "")
-    return thread if isinstance(thread, Note) and thread.project in project.scope else None
+    """The one that `holdover thread continue` has left for the project's next session."""
+    id = store.state.active_thread(project.personal_name, now() - WAITING_SECONDS)
+    return _in_scope(store.catalog, id, project)
+
+
+def thread_to_open_with(store: Store, context: Context, project: Project, launched_for: str) -> Note | None:
+    """The one that the session was opened for, or is in already. Failing that, a new session takes the active one."""
+    catalog = store.catalog
+    if thread := _in_scope(catalog, launched_for, project) or thread_of(catalog, context, project):
+        return thread
+    thread = active_thread(store, project)
+    if not thread or catalog.ends_of_session(context.host, context.session, "assistant", 1, 0):
+        return None
+    return thread if store.state.take_active_thread(project.personal_name, thread.id) else None
+
+
+def _in_scope(catalog: Catalog, id: str | None, project: Project) -> Note | None:
+    thread = catalog.get(id) if id else None
+    return thread if isinstance(thread, Note) and thread.kind == "thread" and thread.project in project.scope else None
 
 
 def thread_of(catalog: Catalog, context: Context, project: Project) -> Note | None:

@@ -210,9 +210,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         if action == "continue":
             return str(ask("continue_thread", name=name)["state"])
         if action == "leave":
-            return (
-                "New sessions here start afresh." if ask("leave_thread")["left"] else "No thread was being continued."
-            )
+            return "Left the thread." if ask("leave_thread")["left"] else "No thread was being continued."
         return replies.listing(ask("list_threads", offset=offset), "threads", offset)
 
     @tool("browse read keep_document forget", fetches=True)

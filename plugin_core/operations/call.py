@@ -9,7 +9,7 @@ from typing import Any
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network import llm
-from plugin_core.projects import Project, folder_in_repository, is_in_repository, project_given, project_of_session
+from plugin_core.projects import Project, folder_in_repository, is_in_repository, project_given, project_of_session, top_of
 from plugin_core.records import GLOBAL, Item, Note
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
@@ -21,6 +21,7 @@ from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.transfer.conversations import HOST as IMPORTED
 from plugin_core.util.text import clip
+from plugin_core.vault.links import link_name
 
 Data = dict[str, Any]
 
@@ -90,8 +91,15 @@ class Call:
         return redact(folder_in_repository(Path(self.working_folder()))) if os.path.isabs(self.folder) else ""
 
     def session(self) -> Context | None:
-        """The caller's session. No host tells a server which it is, so it is the one that last had a prompt here."""
-        return next(self.live_sessions(), None)
+        """The caller's session. No host tells a server which it is, so it is the one that last had a prompt here.
+
+        One in the caller's own working tree comes before any in the project's other worktrees and clones.
+        """
+        live, top = list(self.live_sessions()), top_of(Path(self.working_folder()))
+        nearby = (
+            each for each in live if top in (top_of(Path(each.folder)), top_of(Path(each.first_folder or each.folder)))
+        )
+        return next(nearby, live[0] if live else None)
 
     def live_sessions(self) -> Iterator[Context]:
         here, home = self.project().name, self.store.home
@@ -109,8 +117,8 @@ class Call:
         The title of a superseded note means its correction, unless `as_named`.
         """
         found = self._named(name) or self._named(self.completed(name, to_destroy))
-        if not as_named and not _ID.search(name.lower()):
-            titled = set(links.named(self.catalog, name))
+        if not as_named:
+            titled = set(links.named(self.catalog, name)) - {link_name(name)}
             corrections = corrections_of(self.catalog, [each for each in found if each.id in titled], sees=self.sees)
             found = list({(note := corrections.get(each.id, each)).id: note for each in found}.values())
         if len(found) > 1:

@@ -87,7 +87,9 @@ def graph(call: Call, **filters: Unpack[Filters]) -> Graph:
     ids = {note.id for note in notes}
     return {
         "nodes": [{**node, "text": node["summary"]} for node in described(call.catalog, notes)],
-        "edges": [asdict(edge) for edge in corrected_edges(call.catalog, ids, call.sees) if {edge.source, edge.target} <= ids],
+        "edges": [
+            asdict(edge) for edge in corrected_edges(call.catalog, ids, call.sees) if {edge.source, edge.target} <= ids
+        ],
         **paging(total, _MOST_DRAWN, 0),
     }
 

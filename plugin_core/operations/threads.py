@@ -61,27 +61,30 @@ def list_threads(call: Call, all_projects: bool = False, limit: int = DEFAULT_LI
     return {"threads": found[offset : offset + limit], **paging(len(found), limit, offset)}
 
 
-def continue_thread(call: Call, name: str) -> Continued:
-    """Its state, now for an agent that asks, and at their start for the next sessions in its project."""
+def continue_thread(call: Call, name: str, dry_run: bool = False) -> Continued:
+    """Its state, for one session, which joins it: that of the agent that asks, or else the project's next."""
     call.catch_up()
     anywhere = not call.host
     thread = _find(call, name) or _find(call, name, anywhere) or _find(call, call.completed(name), anywhere)
     if not thread:
         raise HoldoverError(f"This project has no thread named {checked_line(name)!r}. List the threads to see them.")
     project = call.project(thread.project or None)
-    call.store.state.set_active_thread(project.personal_name, thread.id)
     state = fit(threads.thread_sections(call.catalog, thread, project), checkpoint.MAX_CHARACTERS)
-    if call.host and (context := call.session()):
+    if not call.host and not dry_run:
+        call.store.state.set_active_thread(project.personal_name, thread.id)
+    elif not dry_run and (context := call.session()):
         threads.join(call.store, thread, context)
         call.store.state.mark_shown(context, state.ids)
     return {**_described(call, [call.note(thread.id)])[0], "state": state.text}
 
 
 def leave_thread(call: Call) -> dict[str, str | None]:
-    """New sessions in this project start afresh again."""
+    """The project's next session starts afresh again. The session of an agent that asks leaves its thread."""
     project = call.project()
     thread = threads.active_thread(call.store, project)
     call.store.state.set_active_thread(project.personal_name, None)
+    if call.host and (context := call.session()) and (own := threads.thread_of(call.catalog, context, project)):
+        threads.leave(call.store, thread := own, context)
     return {"left": thread.title if thread else None}
 
 

@@ -10,8 +10,8 @@ from plugin_core.language.terms import terms_of
 from plugin_core.records import Message, Note
 from plugin_core.store import chunks
 from plugin_core.store.catalog import ALL_CHUNKS, CHUNK_CHARACTERS, PLACES_PER_SESSION, Catalog
-from plugin_core.store.standing import PROVENANCE, corrected_edges
 from plugin_core.store.queries import Filter
+from plugin_core.store.standing import PROVENANCE, corrected_edges
 from plugin_core.util.text import clip
 
 _MOST_TERMS = 32

@@ -167,18 +167,6 @@ def test_a_skill_becomes_a_procedure_and_back(holdover, home):
     assert (home / "skills" / "release" / "SKILL.md").read_text() == text
 
 
-def test_resume_opens_the_chosen_host_on_the_chosen_work(holdover, home):
-    converse(holdover, "first", "Move the ledger to the new schema.", "Two of five tables are moved.")
-    converse(holdover, "second", "Rename the logo.", "It is brand.svg now.")
-    (programs := home / "bin").mkdir()
-    for name in ("claude", "codex"):
-        (programs / name).write_text(f'#!/bin/sh\necho "{name} opened in $PWD"\n')
-        (programs / name).chmod(0o700)
-    opened = holdover.run("resume", stdin="2\n2\n", env={"PATH": str(programs)})
-    assert f"codex opened in {holdover.project}" in opened.stdout
-    assert "Two of five" in (brief := briefed(holdover)) and "brand.svg" not in brief
-
-
 def test_why_and_stats_account_for_each_prompt(holdover):
     id = holdover.json("remember", "Staging deploys need the VPN up first.")["id"]
     holdover.settle()

@@ -15,7 +15,11 @@ def history(holdover):
     for session, subject in zip(SESSIONS, ("kiosk", "ledger"), strict=True):
         Conversation(holdover, id=session).exchange(f"Why is the {subject} slow?", f"The {subject} had a cold cache.")
     (holdover.vault / "notes").mkdir(exist_ok=True)
-    for id, text in (("nabcdefghaaaa", "Cache fonts."), ("nabcdefghbbbb", "Cache rates."), ("nzebrazebraaa", "Be brief.")):
+    for id, text in (
+        ("nabcdefghaaaa", "Cache fonts."),
+        ("nabcdefghbbbb", "Cache rates."),
+        ("nzebrazebraaa", "Be brief."),
+    ):
         (holdover.vault / "notes" / f"{id}.md").write_text(f"---\nid: {id}\n---\n{text}\n")
     holdover.settle()
 

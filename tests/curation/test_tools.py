@@ -91,12 +91,18 @@ def test_a_thread_carries_work_into_later_sessions(agent, holdover):
     state = agent.call("thread", action="continue", name="ledger-move")
     assert "refunds table" in state and "Two of five" in state and "brand.svg" not in state
     converse(holdover, "second", "Now move the refunds table.", "Three of five tables are moved.")
-    assert "Three of five" in briefed(holdover, "third")
+    assert "continues a thread" not in briefed(holdover, "also unrelated")
+    holdover.run("thread", "continue", "ledger-move")
+    assert "Three of five" in (brief := briefed(holdover, "third")) and "continues a thread" in brief
+    assert "continues a thread" not in briefed(holdover, "fourth")
     [thread] = holdover.json("thread", "list")["threads"]
     assert thread["sessions"] == ["claude-code:first", "claude-code:second", "claude-code:third"]
     assert thread["id"] in agent.call("thread", action="list")
 
+    injected(holdover, "/holdover:thread leave", "third")
+    holdover.ask("continue_thread", name="ledger-move")
     agent.call("thread", action="leave")
+    assert holdover.ask("list_threads")["threads"][0]["sessions"] == thread["sessions"][:2]
     assert "continues a thread" not in briefed(holdover)
     assert "List the threads" in agent.refused("thread", action="continue", name="nothing")
 

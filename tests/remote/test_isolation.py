@@ -185,3 +185,22 @@ def test_results_use_a_persons_own_names_and_no_path_of_the_server(server, alice
 @pytest.mark.parametrize("operation", ["probe", "distil", "where", "find", "ask", "sweep"])
 def test_other_operations_are_not_served(alice, operation):
     assert alice.attempt(operation).json() == {"error": f"A server does not offer {operation}."}
+
+
+def test_the_start_of_an_id_finds_ones_own_and_tells_nothing_of_anothers(alice, bob):
+    for person, session in ((alice, "0b5f2c1e-alice"), (bob, "0b5f77d3-bob"), (bob, "0b5f99aa-bob")):
+        person.say("Hello.", "Hi.", session=session)
+    hers = alice.ask("remember", text="The quokka key.")["id"]
+    assert alice.ask("read", id="0b5f")["session"] == "0b5f2c1e-alice"
+    assert alice.ask("read", id=hers[:5])["id"] == hers
+    assert "0b5f77d3-bob, 0b5f99aa-bob. " in bob.attempt("read", id="0b5f").text
+    for start in (hers[:7], hers[:10], "0b5f2c", "0b5f2c1e", f"@{alice.name}/0b5f"):
+        for operation, arguments in (("read", {"id": start}), ("forget", {"ids": [start]})):
+            assert "No memory has the id" in bob.attempt(operation, **arguments).text
+        assert bob.ask("forget", session=start)["total_count"] == bob.ask("browse", session=start)["total_count"] == 0
+    assert bob.ask("forget", ids=["0b5f77d3"])["total_count"] == 2
+    assert len(everything_of(alice)) == 3
+
+    thread = alice.ask("name_thread", name="keys", state="quokka is next", session="0b5f")["id"]
+    assert "quokka" not in bob.moment("START", "new", thread=thread)
+    assert "quokka is next" in alice.moment("START", "new", thread=thread)
