@@ -10,6 +10,7 @@ from plugin_core.language.terms import terms_of
 from plugin_core.records import Message, Note
 from plugin_core.store import chunks
 from plugin_core.store.catalog import ALL_CHUNKS, CHUNK_CHARACTERS, PLACES_PER_SESSION, Catalog
+from plugin_core.store.links import edges_of
 from plugin_core.store.queries import Filter
 from plugin_core.store.standing import PROVENANCE, corrected_edges
 from plugin_core.util.text import clip
@@ -133,7 +134,9 @@ def follow_links(catalog: Catalog, ranked: list[Candidate], terms: Terms, filter
         if candidate.is_note and candidate.matches
     }
     strength: dict[str, float] = {}
-    for edge in corrected_edges(catalog, best, filter.admits_project) if best else ():
+    # A superseded note gains from its links as well, since its correction takes its score.
+    edges = [*edges_of(catalog, best), *corrected_edges(catalog, best, filter.admits_project)] if best else []
+    for edge in edges:
         for here, there in ((edge.source, edge.target), (edge.target, edge.source)):
             if here in best and edge.relation not in PROVENANCE:
                 strength[there] = max(strength.get(there, 0.0), best[here])

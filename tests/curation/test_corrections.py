@@ -73,6 +73,8 @@ def test_a_correction_takes_the_place_of_its_predecessors_in_search_titles_and_l
 
     old = holdover.ask("remember", text="Priya is the on-call owner.", title="On-call owner", tags=["rota"])["id"]
     linking = [holdover.ask("remember", text=f"For outages see [[{name}]].")["id"] for name in ("On-call owner", old)]
+    holdover.settle()
+    assert first_hit() == old
     second = holdover.ask("remember", text="It is Marek.", supersedes="On-call owner")
     assert second["title"] == "On-call owner" and first_hit() == second["id"]
     third = holdover.ask("remember", text="Lena has it from April.", title="Pager", valid_from="2020-04-01")["id"]
