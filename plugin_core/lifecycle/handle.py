@@ -87,11 +87,11 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
     store, settings = capture.store, capture.settings
     cwd, prompt = events[0].session.cwd, first(Prompt, events)
     branch = redact(branch_at(Path(cwd))) if os.path.isabs(cwd) else ""
-    is_new = first(Start, events) and not store.state.context(events[0].session.host, events[0].session.id)
+    thread = _launched_for(events, store)
     context = context_after(events, store.state, settings.project_override, branch)
     project = project_at(context.folder, settings)
     hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
-    hook = replace(hook, branch=branch, thread=launches.claim(store.home, context.host, cwd) if is_new and cwd else "")
+    hook = replace(hook, branch=branch, thread=thread)
     if first(ToolUse, events):
         hide = Withholding(store.state, context.host, context.session).hide_private
         recorded = [as_recorded(event, context.folder, hide) for event in events]
@@ -108,6 +108,13 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
     if not prompt or first(Said, events):
         run_write(lambda: _capture(hook, context, capture))
     return hook
+
+
+def _launched_for(events: Sequence[Event], store: Store) -> str:
+    session = events[0].session
+    if session.cwd and not only_asks(events) and not store.state.context(session.host, session.id):
+        launches.reserve(store.home, session)
+    return launches.claim(store.home, session) if first(Start, events) else ""
 
 
 def as_recorded(event: Event, folder: str, hide_private: Callable[[str], str]) -> Event:

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from plugin_core.home import Home
-from plugin_core.lifecycle.launches import claim
 from tests.support.conversation import Conversation
 from tests.support.product import Holdover
 from tests.support.repositories import git, make_repository
@@ -28,7 +26,7 @@ def worktree(request, holdover, home, tmp_path):
         converse(holdover, "first", "Move the ledger to the new schema.", "Two of five tables are moved.")
         converse(holdover, "second", "Rename the logo.", "It is brand.svg now.")
         (home / "bin").mkdir()
-        for name in ("claude", "codex"):
+        for name in ("claude", "gemini"):
             (home / "bin" / name).write_text(f'#!/bin/sh\necho "{name} opened in $PWD"\nread line\n')
             (home / "bin" / name).chmod(0o700)
         yield home / "other"
@@ -62,9 +60,12 @@ def test_only_the_session_that_resume_opens_joins_the_thread(holdover, worktree)
     assert "ledger" in launched.compact()
     assert "ledger" not in unrelated.exchange("Correct the cart's rounding.").compact()
 
-    with resumed(holdover, thread["id"][:6], "--host", "codex"):
+    with resumed(holdover, thread["id"][:6], "--host", "gemini"):
         assert JOINED not in Conversation(holdover).start(), "it was left for another host"
-        assert claim(Home(holdover.root), "codex", str(holdover.project)) == thread["id"]
+        payload = {"session_id": "opened", "cwd": str(holdover.project), "prompt": "Hello."}
+        holdover.hook("gemini", payload | {"hook_event_name": "SessionStart"})
+        assert JOINED not in holdover.hook("gemini", payload | {"hook_event_name": "BeforeAgent", "session_id": "next"})
+        assert JOINED in holdover.hook("gemini", payload | {"hook_event_name": "BeforeAgent"})
     with resumed(holdover, thread["title"], "--host", "claude-code"):
         pass
     assert JOINED not in Conversation(holdover).start(), "the host was closed before its session began"

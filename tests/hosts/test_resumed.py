@@ -17,6 +17,7 @@ def test_the_session_that_was_opened_for_a_thread_gets_it(label, open_host, hold
     holdover.run("install", host.name, "--no-import")
     host.finish_install()
     thread = holdover.ask("remember", text="Next: the refunds table.", kind="thread", title="ledger")["id"]
+    holdover.settle()
 
     with launching(Home(holdover.root), host.name, str(project), thread):
         host.start_session(project)
