@@ -9,7 +9,14 @@ from typing import Any
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network import llm
-from plugin_core.projects import Project, folder_in_repository, is_in_repository, project_given, project_of_session, top_of
+from plugin_core.projects import (
+    Project,
+    folder_in_repository,
+    is_in_repository,
+    project_given,
+    project_of_session,
+    top_of,
+)
 from plugin_core.records import GLOBAL, Item, Note
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
