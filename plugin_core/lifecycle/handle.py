@@ -91,7 +91,7 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
     context = context_after(events, store.state, settings.project_override, branch)
     project = project_at(context.folder, settings)
     hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
-    hook = replace(hook, branch=branch, thread=thread)
+    hook = replace(hook, branch=branch, threshold=settings.recall_threshold, thread=thread)
     if first(ToolUse, events):
         hide = Withholding(store.state, context.host, context.session).hide_private
         recorded = [as_recorded(event, context.folder, hide) for event in events]
