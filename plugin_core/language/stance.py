@@ -30,6 +30,10 @@ _FILLER = frozenset(
         "allowed always anymore directly ever fine instead longer may must need prefer really remember use user want"
     )
 )
+# Search drops these, yet each can turn a rule around.
+_TELLING = re.compile(
+    r"\b(?:above|below|over|under|off|up|down|out|more|few|some|same|other|own)\b|[+#=<>&|*]+(?=\W|$)"
+)
 _RIVALS = [
     frozenset(terms_of(group))
     for group in (
@@ -51,6 +55,8 @@ _RIVALS = [
 class Stance:
     wanted: frozenset[str]
     unwanted: frozenset[str]
+    order: tuple[str, ...]
+    """The terms outside any condition, as they came: "tabs to spaces" is not "spaces to tabs"."""
 
 
 @lru_cache(maxsize=1_000)
@@ -58,14 +64,17 @@ def stance_of(rule: str) -> Stance:
     """A term that follows a word such as "before" carries that word, since the order matters there."""
     text, is_denied = _FOREIGN_AGAINST.subn(" ", _FRAMING.sub(" ", rule.lower()).strip(" .!"))
     sides: dict[bool, set[str]] = {False: set(), True: set()}
+    order: list[str] = []
     is_against, condition, start = bool(is_denied), "", 0
     for point in (*_TURNING_POINT.finditer(text), None):
-        terms = terms_of(text[start : point.start() if point else None])
-        sides[is_against] |= {condition + term for term in terms if not _is_filler(term)}
+        part = text[start : point.start() if point else None]
+        terms = [term for term in terms_of(part) if not _is_filler(term)]
+        sides[is_against] |= {condition + term for term in (*terms, *_TELLING.findall(part))}
+        order += [] if condition else terms
         if point:
             is_against = bool(point["against"]) or (is_against and not point["new"])
             condition, start = f"{point['condition']}:" if point["condition"] else "", point.end()
-    return Stance(frozenset(sides[False]), frozenset(sides[True]))
+    return Stance(frozenset(sides[False]), frozenset(sides[True]), tuple(dict.fromkeys(order)))
 
 
 def repeats(new: str, old: str) -> bool:
@@ -73,6 +82,9 @@ def repeats(new: str, old: str) -> bool:
     a, b = stance_of(new), stance_of(old)
     if not (a.wanted or a.unwanted):
         return new.casefold() == old.casefold()
+    for side in (a.wanted & b.wanted, a.unwanted & b.unwanted):
+        if [term for term in a.order if term in side] != [term for term in b.order if term in side]:
+            return False
     implied = {rival for group in _RIVALS if group & a.wanted for rival in group}
     return (a.wanted == b.wanted != frozenset() and a.unwanted <= b.unwanted | implied) or (
         not a.wanted and a.unwanted == b.unwanted
@@ -106,6 +118,9 @@ REPETITION = Wording(
         "Never force push to main | Never push to main",
         "Lint before you test | Test before you lint",
         "Always squash; never push to main | Always squash",
+        "I prefer tabs to spaces | I prefer spaces to tabs",
+        "Put constants above the imports | Put constants below the imports",
+        "Write examples in C++ | Write examples in C#",
         "Deploy on Tuesdays | Deploy on Thursdays",
         "Push to main | Never push to main",
     ],
