@@ -17,6 +17,7 @@ from plugin_core.home import Home
 from plugin_core.lifecycle.launches import launching
 from plugin_core.util.text import clip, counted
 from plugin_core.util.times import parse_time
+from plugin_core.vault.links import link_name
 
 thread = typer.Typer(name="thread", no_args_is_help=True, help="Name a piece of work, and carry it on in any host.")
 PROGRAMS = {name: host.PROGRAM for name, host in HOSTS.items() if host.PROGRAM}
@@ -124,12 +125,26 @@ def _pick_work() -> str:
     ]
     if not threads and not sessions:
         raise HoldoverError("There is nothing to resume yet.")
-    lines = [f"{clip(each['summary'], 60)}  ({each['host']}, {ago(parse_time(each['time']))})" for each in sessions]
-    number = _pick("Carry on with", [*map(_line, threads), *lines])
+    number = _pick("Carry on with", [*map(_line, threads), *map(_session_line, sessions)])
     if number < len(threads):
         return str(threads[number]["id"])
     session = sessions[number - len(threads)]
-    return str(ask("name_thread", name=clip(session["summary"], 40), session=session["id"])["id"])
+    return str(ask("name_thread", name=_free_name(session, threads), session=session["id"])["id"])
+
+
+def _title(session: dict[str, Any]) -> str:
+    return str(session.get("title") or clip(session["summary"], 70))  # An older server gives no title.
+
+
+def _free_name(session: dict[str, Any], threads: Sequence[dict[str, Any]]) -> str:
+    """Under a name that is taken, the session would join that other thread."""
+    name = _title(session)
+    return f"{name} ({session['id']})" if any(link_name(each["title"]) == link_name(name) for each in threads) else name
+
+
+def _session_line(session: dict[str, Any]) -> str:
+    about = (session.get("branch"), session["host"], ago(parse_time(session["time"])))
+    return f"{_title(session)}  ({', '.join(filter(None, about))})"
 
 
 def _pick(question: str, choices: Sequence[str]) -> int:

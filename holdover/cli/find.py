@@ -161,8 +161,13 @@ def sessions(
     def show_sessions(result: dict[str, Any]) -> None:
         for each in result["sessions"]:
             about = (ago(parse_time(each["time"])), each["host"], counted(each["messages"], "message"), each["project"])
-            say(f"{each['session']}  {' · '.join(about)}", "cyan")
-            say(f"  {each['summary']}\n")
+            say(f"{each['session']}  {' · '.join(filter(None, (*about, each.get('branch'))))}", "cyan")
+            say(f"  {each.get('title') or each['summary']}")  # An older server gives no card.
+            if each.get("outcome"):
+                say(f"  Outcome: {clip(each['outcome'], 200)}", "dim")
+            if each.get("open_steps"):
+                say(f"  Open: {clip('; '.join(each['open_steps']), 200)}", "dim")
+            say("")
         if not result["sessions"]:
             say("No sessions here yet.")
         show_rest(result, offset + limit)

@@ -1,6 +1,7 @@
 """The checkpoint: the task in hand, given back after compaction. Summaries tend to lose exactly this."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from plugin_core.envelope import Line, Section
 from plugin_core.language.checks import HOUSEKEEPING, checks_in, without_filters
@@ -209,9 +210,11 @@ def _worth_repeating(command: str, is_in_task: bool) -> Iterator[str]:
 def _earlier(exchanges: Sequence[Exchange], task: Sequence[Exchange]) -> list[Line]:
     """Latest first, and at the end the one that the session began with."""
     in_task = {exchange.messages[0].id for exchange in task}
-    others = [each for each in exchanges if each.messages[0].id not in in_task and is_work(each)]
+    others = [each for each in exchanges if each.messages[0].id not in in_task]
+    first = next((number for number, each in enumerate(others) if is_work(each)), len(others))
+    latest = islice(filter(is_work, others[:first:-1]), _MOST_EARLIER - 1)
     lines: list[Line] = []
-    for exchange in [*others[:1], *others[1:][1 - _MOST_EARLIER :]][::-1]:
+    for exchange in [*latest, *others[first : first + 1]]:
         text, sources = sourced_title_of([exchange])
         title = Line(f"- {clip(text, _TITLE_CHARACTERS)} ({sources[-1].id})", quoted=tuple(each.id for each in sources))
         result = None if lines else result_of(exchange)  # The current task may well build on the one before it.

@@ -5,9 +5,10 @@ import posixpath
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from plugin_core.envelope import Line
-from plugin_core.language.checks import Check, checks_in
+from plugin_core.language.checks import Check, checks_in, without_filters
 from plugin_core.language.commands import hides_failure
 from plugin_core.records import Message
 from plugin_core.store import sessions
@@ -30,12 +31,12 @@ def usual_checks(catalog: Catalog, recent: Sequence[Whereabouts]) -> list[Line]:
     use: dict[tuple[int, str], dict[str, float]] = defaultdict(lambda: defaultdict(float))
     proof: dict[str, Message] = {}
     sessions_with: Counter[tuple[int, str]] = Counter()
-    proven = set()
+    proven, checks_of = set(), cache(checks_in)
     for age, where in enumerate(recent[:_SESSIONS_READ]):
         passed = [
             each for each in sessions.last_commands(catalog, where.session, _COMMANDS_READ) if each.exit_code == 0
         ]
-        runs = [(check, message) for message in passed for check in checks_in(message.text)]
+        runs = [(check, message) for message in passed for check in checks_of(without_filters(message.text))]
         holding = current(catalog, [message for _, message in runs])
         forms = {}
         for check, message in runs:

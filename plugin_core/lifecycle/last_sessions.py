@@ -55,14 +55,17 @@ def _told(in_detail: list[Card], listed: list[Card], own: list[Card], room: int)
     in_detail = in_detail[: min(max(room * 3 // 4 // _SMALLEST_CARD, 1), _MOST_CARDS)]
     told: dict[Card, Line] = {}
     for card in [card for card in listed if card not in in_detail][:_MOST_LINES]:
-        if _size([*told.values(), line := in_a_line(card, card in own)]) <= room // 4 or not in_detail:
+        if _size([*told.values(), line := in_a_line(card, card not in own)]) <= room // 4 or not in_detail:
             told[card] = line
     for number, card in enumerate(in_detail, 1):
         left, waiting = room - _size(told.values()), len(in_detail) - number
         share = min(left - waiting * _SMALLEST_CARD, left * 3 // 5 if waiting else left)
-        told[card] = detailed(card, min(share, _LARGEST_CARD if card in own else _LARGEST_OTHER_CARD), card in own)
+        if card in own:
+            told[card] = detailed(card, min(share, _LARGEST_CARD), with_branch=False)
+        else:  # An agent could take the open steps of other work for its own.
+            told[card] = detailed(card, min(share, _LARGEST_OTHER_CARD), with_branch=True, with_open_steps=False)
     for card in [card for card in listed if card not in in_detail][:_MOST_LINES]:
-        line = in_a_line(card, card in own, is_roomy=card in told)
+        line = in_a_line(card, card not in own, is_roomy=card in told)
         if _size((told | {card: line}).values()) <= room:
             told[card] = line
     return told

@@ -39,7 +39,9 @@ def sessions(result: Data, offset: int | None) -> str:
     lines = []
     for session in result["sessions"]:
         about = (session["session"], session["time"][:10], session["host"], counted(session["messages"], "message"))
-        lines.append(one_line(f"[{' · '.join(about)}] {session['summary']}"))
+        outcome = f" Outcome: {clip(session['outcome'], 160)}" if session.get("outcome") else ""
+        where = " · ".join(filter(None, (*about, session.get("branch"))))  # An older server gives no card.
+        lines.append(one_line(f"[{where}] {session.get('title') or session['summary']}{outcome}"))
     return f"{_paging(result, len(lines), offset)}\n{_wrapped(lines)}".strip()
 
 

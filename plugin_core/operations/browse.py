@@ -5,8 +5,13 @@ from typing import Unpack
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging, summary_of
 from plugin_core.operations.selection import Filters, filter_for
+from plugin_core.recall.card_text import goal_text, outcome_text
+from plugin_core.recall.cards import Card, card_of, stored_exchanges
 from plugin_core.store import queries
+from plugin_core.util.text import clip
 from plugin_core.util.times import iso
+
+_QUOTED_CHARACTERS = 300
 
 
 class Listing(Page):
@@ -31,7 +36,7 @@ def browse(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: U
 
 
 def sessions(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: Unpack[Filters]) -> Sessions:
-    """Latest first, each with its first prompt."""
+    """Latest first, each with its first prompt and its card."""
     check_page(limit, offset)
     call.catch_up()
     found, listed = (
@@ -42,5 +47,20 @@ def sessions(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters:
         if first := queries.first_prompt(call.catalog, session):
             about = {"id": first.id, "host": first.host, "session": first.session, "project": first.project}
             times = {"summary": summary_of(first), "started": iso(first.time), "time": iso(session.time)}
-            listed.append(about | times | {"messages": queries.message_count(call.catalog, session)})
+            card = _card_fields(card_of(stored_exchanges(call.catalog, session)))
+            listed.append(about | times | card | {"messages": queries.message_count(call.catalog, session)})
     return {"sessions": listed, **paging(len(found), limit, offset)}
+
+
+def _card_fields(card: Card | None) -> Data:
+    """A session has no card if all of it was undone."""
+    if not card:
+        return dict.fromkeys(("title", "branch", "folder", "goal", "outcome")) | {"open_steps": []}
+    return {
+        "title": card.title.text,
+        "branch": card.last.branch or None,
+        "folder": card.last.cwd or None,
+        "goal": goal_text(card, _QUOTED_CHARACTERS) or None,
+        "outcome": outcome_text(card, _QUOTED_CHARACTERS) or None,
+        "open_steps": [clip(step.text, _QUOTED_CHARACTERS) for step in card.open_steps],
+    }

@@ -8,13 +8,16 @@ from plugin_core.operations.blame import direct_answers
 from plugin_core.operations.call import Call
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
 from plugin_core.operations.selection import Filters, as_stored, filter_for, moment, work_on_file
+from plugin_core.recall.card_text import outcome_text
+from plugin_core.recall.cards import Card, result_of
 from plugin_core.recall.pipeline import searchable
+from plugin_core.recall.recap import recap_for
 from plugin_core.records import Item
 from plugin_core.redaction import redact
 from plugin_core.search.hits import Match, best_chunk_of_each, in_order
 from plugin_core.search.query import Query
 from plugin_core.search.ranking import rerank
-from plugin_core.store.queries import peoples_own_projects
+from plugin_core.store.queries import Filter, peoples_own_projects
 
 _BACKLOG_SECONDS = 30.0
 _HITS_FOR_A_CURE = 10
@@ -71,6 +74,9 @@ def recall(
 
     matches = in_order(call.catalog, best, asked, ranked.terms, when)
     rows = _with_direct_answers(call, asked, matches, when)
+    is_narrowed = filter != Filter(filter.projects, filter.hosts) or as_of
+    if not is_narrowed and (recap := recap_for(call.catalog, text, filter.projects, hosts=filter.hosts)):
+        rows, notice = [_card_as_hit(card) for card in recap.cards], f"{recap.heading}: a hit for each session."
     page = rows[offset : offset + limit]
     abouts = described(call.catalog, [item for item, _, _ in page], when)
     hits: list[Hit] = [
@@ -78,6 +84,13 @@ def recall(
     ]
     found: Found = {"query": query, "hits": hits, **paging(len(rows), limit, offset)}
     return FoundWithNotice(**found, notice=notice) if notice else found
+
+
+def _card_as_hit(card: Card) -> tuple[Item, str, float]:
+    """Its item is the message that tells the outcome."""
+    branch, outcome = f" (on {card.last.branch})" if card.last.branch else "", outcome_text(card, 300)
+    text = f"{card.title.text}{branch}{f'. Outcome: {outcome}' if outcome else ''}"
+    return result_of(card.outcome) or card.title.sources[0], text, 1.0
 
 
 def _with_direct_answers(

@@ -34,17 +34,14 @@ _ID_AND_NAME = 27
 """What a line takes beside its quotation."""
 
 
-def detailed(card: Card, room: int, is_own: bool = True) -> Line:
-    """Goal, outcome and open steps, then as many of its other main requests as fit, each with its answer.
-
-    Other work is given without its open steps, which an agent could take for its own.
-    """
+def detailed(card: Card, room: int, with_branch: bool, with_open_steps: bool = True) -> Line:
+    """Goal, outcome and open steps, then as many of its other main requests as fit, each with its answer."""
     goal, outcome = card.goal, card.outcome
-    heading = Line(f"### {when_and_where(card.last, with_branch=not is_own)}")
+    heading = Line(f"### {when_and_where(card.last, with_branch)}")
     asked = max(min(room // 6, 240), _SHORTEST_QUOTE)
     told = {id(outcome): _request(outcome, "asked", asked)}  # Exchanges are slow to hash.
     told[id(goal)] = _request(goal, "goal", asked + (room // 8 if goal is outcome else 0))
-    ending = [*_afterwards(card), *_open_steps(card, room // 5)] if is_own else []
+    ending = [*_afterwards(card), *_open_steps(card, room // 5)] if with_open_steps else []
     ending += _files(card, max(room // 10, 70))
 
     def lines() -> list[Line]:
@@ -64,13 +61,22 @@ def detailed(card: Card, room: int, is_own: bool = True) -> Line:
     return joined(lines())
 
 
-def in_a_line(card: Card, is_own: bool = False, is_roomy: bool = False) -> Line:
+def in_a_line(card: Card, with_branch: bool = True, is_roomy: bool = False) -> Line:
     """Its date, branch and title. With room, also the outcome of a session that kept to what its title says."""
-    sources, text = card.title.sources, clip(card.title.text, TITLE_CHARACTERS * (2 if is_roomy else 1))
-    about = when_and_where(card.last, with_branch=not is_own, with_host=False)
+    sources, text = card.title.sources, clip(card.title.sentence, TITLE_CHARACTERS * (2 if is_roomy else 1))
+    about = when_and_where(card.last, with_branch, with_host=False)
     title = Line(f"- {about}: {text} ({sources[-1].id})", quoted=tuple(s.id for s in sources))
     is_told = is_roomy and len(card.work) <= _SHORT_SESSION and result_of(card.outcome) not in sources
     return joined([title, *(_result(card.outcome, "outcome", 140) if is_told else [])], " ")
+
+
+def goal_text(card: Card, limit: int) -> str:
+    request = request_of(card.goal)
+    return (clip(heading_of(request.text), limit) or quoted(request, limit)) if request else ""
+
+
+def outcome_text(card: Card, limit: int) -> str:
+    return quoted(result, limit, card.title.sentence) if (result := result_of(card.outcome)) else ""
 
 
 def quoted(message: Message, limit: int, about: str = "") -> str:

@@ -1,11 +1,14 @@
 """Session cards: what a session was for and how it ended, derived from its exchanges."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from plugin_core.language.commentary import says_nothing
+from plugin_core.language.specificity import is_chore
 from plugin_core.language.subjects import heading_of, headlines, is_paste, next_steps_in, subject_terms, wraps_up
+from plugin_core.language.tasks import INSTRUCTION
 from plugin_core.recall.exchanges import Exchange, exchanges_of
 from plugin_core.records import Message
 from plugin_core.store import sessions
@@ -15,16 +18,20 @@ from plugin_core.store.standing import current
 from plugin_core.util.text import clip, one_line
 
 TITLE_CHARACTERS = 70
-_EXCHANGES_FOR_A_TITLE = 6
+_EXCHANGES_FOR_A_TITLE, _LONGEST_LEAD = 6, 30
+_HOST_COMMAND = re.compile(r"\A/[\w:.-]+(?!\S)")
 _FIRST_READ, _LAST_READ = 80, 400
 _SHORT_REPLY, _LONG_REPLY = 200, 600
 
 
 class Title(NamedTuple):
-    text: str
-    """A whole sentence, which is yet to be cut to size."""
+    sentence: str
     sources: tuple[Message, ...]
     """Whoever saves the title lists these as quoted, so that forgetting one clears the copy."""
+
+    @property
+    def text(self) -> str:
+        return clip(self.sentence, TITLE_CHARACTERS)
 
 
 class Step(NamedTuple):
@@ -126,38 +133,42 @@ def result_of(exchange: Exchange) -> Message | None:
 
 def title_of(exchanges: Sequence[Exchange]) -> str:
     """What the work was: from the first request that names a subject, or failing that from what the agent found."""
-    return clip(sourced_title_of(exchanges).text, TITLE_CHARACTERS)
+    return sourced_title_of(exchanges).text
 
 
 def sourced_title_of(exchanges: Sequence[Exchange]) -> Title:
-    titles = (title for title in _titles(exchanges[:_EXCHANGES_FOR_A_TITLE]) if title.text)
+    titles = (title for title in _titles(exchanges[:_EXCHANGES_FOR_A_TITLE]) if title.sentence)
     return next(titles, Title("", ()))
 
 
 def _titles(exchanges: Sequence[Exchange]) -> Iterator[Title]:
     """Best first. Some are empty."""
-    for exchange in exchanges:
+    for exchange in sorted(exchanges, key=lambda each: not is_work(each)):
         if not exchange.request:  # A session may open with a plan that the person approved in another.
             yield Title(heading_of(exchange.messages[0].text), exchange.messages[:1])
         for prompt in exchange.prompts:
             yield Title(heading_of(prompt.text) or _headline(prompt), (prompt,))
-        if exchange.request and is_paste(exchange.request.text):
-            yield from (Title(_headline(reply), (reply,)) for reply in exchange.replies)
-    for exchange in exchanges:
-        asked = headlines(exchange.request.text, is_typed=True) if exchange.request else []
-        lead = f"{asked[0]}: " if asked and exchange.is_chore and len(asked[0]) < TITLE_CHARACTERS / 2 else ""
-        for reply in exchange.replies:
-            if found := _headline(reply):
-                yield Title(lead + found, (*exchange.prompts[:1], reply))
+        # Such as "/review", "fix the tests" or a pasted log: the answer says what it was about.
+        lead = _lead(request.text) if (request := request_of(exchange)) else ""
+        for reply in sorted(exchange.replies, key=lambda each: len(each.text) <= _LONG_REPLY):
+            if (found := _headline(reply)) and (is_work(exchange) or exchange.is_chore):
+                yield Title(lead + found, (*filter(None, [request]), reply))
     messages = [message for exchange in exchanges for message in exchange.messages]
     for message in sorted(messages, key=lambda each: each.role != "user"):
         yield Title(one_line(message.text[: TITLE_CHARACTERS * 4]), (message,))
 
 
+def _lead(request: str) -> str:
+    """A request that names no subject, or if that is long, a first word such as "Review"."""
+    asked = "" if is_paste(request) else next(iter(headlines(request, is_typed=True)), "")
+    if len(asked) > _LONGEST_LEAD:
+        asked = verb if is_chore(verb := asked.split()[0]) else ""
+    return f"{asked}: " if asked else ""
+
+
 def _headline(message: Message) -> str:
-    """Its first sentence that names a subject. A person's few words say more than an agent's."""
-    is_typed = message.role == "user"
-    lines = [line for line in headlines(message.text, is_typed)[:8] if not line.startswith("/")]
-    counted = [(len(subject_terms(line[:TITLE_CHARACTERS])), len(line.split()), line) for line in lines]
-    telling = (line for terms, words, line in counted if terms >= 2 or (is_typed and terms and words > 3))
-    return next(telling, "") or next((line for terms, words, line in counted if terms and words > 2), "")
+    """Its first sentence that names a subject, be it only by one word."""
+    lines = headlines(message.text, is_typed=message.role == "user")[:8]
+    counted = [(len(subject_terms(_HOST_COMMAND.sub("", line[:TITLE_CHARACTERS]))), line) for line in lines]
+    telling = (line for terms, line in counted if terms >= 2 and not INSTRUCTION.matches(" ".join(line.split()[:2])))
+    return next(telling, "") or next((line for terms, line in counted if terms and len(line.split()) > 2), "")

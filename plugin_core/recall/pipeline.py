@@ -11,6 +11,7 @@ from plugin_core.recall.cue import Cue, cue_of
 from plugin_core.recall.evidence import Option, options_for
 from plugin_core.recall.excerpt import exchange_excerpt, note_excerpt
 from plugin_core.recall.gate import Gate
+from plugin_core.recall.recap import recap
 from plugin_core.recall.select import COVERED, NO_ROOM, Choice, Pick, choose
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.search.query import Query
@@ -36,8 +37,8 @@ def recall(
 ) -> Injection:
     """`prompt` has been through `searchable`."""
     started, state = time.perf_counter(), engine.store.state
-    injection, weighed = Injection(), list[Weighed]()
-    if not says_nothing(prompt):
+    injection, weighed = recap(engine.store.catalog, prompt, project, context, MAX_CHARACTERS), list[Weighed]()
+    if not (injection.text or says_nothing(prompt)):
         injection, weighed = decide(engine, *gather(engine, prompt, project, context), gate, state.shown(context))
     if prompt:
         seconds, logged = time.perf_counter() - started, prompt if log_prompt else ""

@@ -13,7 +13,8 @@ _END = f"(SELECT record FROM items WHERE session_key = sessions.key ORDER BY {IN
 _LATEST = f"""
 WITH latest AS (
     SELECT key, host, session, project, time, {_END % "ASC"} AS first, {_END % "DESC"} AS last FROM sessions
-    WHERE project = ? AND time >= ? AND places AND host != 'import' ORDER BY time DESC LIMIT ? OFFSET 0)
+    WHERE project = ? AND time >= ? AND time < ? AND places AND host != 'import'
+    ORDER BY time DESC LIMIT ? OFFSET 0)
 SELECT key, host, session, project, time, json_extract(first, '$.time'), json_extract(first, '$.branch'),
        json_extract(last, '$.branch'), json_extract(first, '$.cwd'), json_extract(first, '$.folder') FROM latest
 """
@@ -28,10 +29,12 @@ class Whereabouts(NamedTuple):
     """The top of the working tree that it began in, with forward slashes. Outside git, its folder."""
 
 
-def latest(catalog: Catalog, projects: Sequence[str], limit: int, since: float = -math.inf) -> list[Whereabouts]:
-    """Latest first. Imported conversations were no work in a checkout, and do not count."""
+def latest(
+    catalog: Catalog, projects: Sequence[str], limit: int, since: float = -math.inf, until: float = math.inf
+) -> list[Whereabouts]:
+    """Latest first, by their last message. Imported conversations were no work in a checkout, and do not count."""
     found = []
-    for row in (row for project in projects for row in catalog.db.rows(_LATEST, project, since, limit)):
+    for row in (row for project in projects for row in catalog.db.rows(_LATEST, project, since, until, limit)):
         first_branch, last_branch, cwd, folder = (value or "" for value in row[6:])
         checkout = cwd.replace("\\", "/").removesuffix(f"/{folder}")
         found.append(Whereabouts(StoredSession(*row[:5]), row[5], first_branch, last_branch, checkout))

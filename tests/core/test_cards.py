@@ -1,10 +1,14 @@
 """What a session was for, and how it ended."""
 
+from datetime import datetime, timedelta
+from itertools import cycle
+
 import pytest
 
 from plugin_core.recall.cards import title_of
 from plugin_core.recall.exchanges import exchanges_of
 from plugin_core.records import Message
+from tests.support.conversation import Conversation
 
 ROUNDING = "The cart total is rounded twice, so it is a cent short."
 LOG = "--- FAIL: TestTotal (0.01s)\n    cart_test.go:12: got 1099, want 1100\nFAIL\tshop/cart\t0.2s"
@@ -33,3 +37,32 @@ def session(*said):
 )
 def test_a_title_tells_what_the_work_was(said, title):
     assert title_of(exchanges_of(session(*said))) == title
+
+
+def test_sessions_are_listed_by_their_cards_and_a_question_about_them_is_answered(holdover):
+    def turn(chat, days_ago, *texts):
+        time = (datetime.now().astimezone().replace(hour=12) - timedelta(days=days_ago)).isoformat()
+        for kind, text in zip(cycle(("user", "assistant")), texts):
+            content = text if kind == "user" else [{"type": "text", "text": text}]
+            chat.write(type=kind, message={"content": content}, timestamp=time, gitBranch=chat.id)
+        chat.stop()
+
+    turn(Conversation(holdover, id="logo"), 5, "Resize the logo.", "It is 40 pixels high.")
+    turn(cart := Conversation(holdover, id="cart"), 3, "hi", "Hello.", LOG, ROUNDING)
+    turn(cart, 1, "Add coupons at checkout.", "Coupons are applied before tax. Next: expiry.", "commit this", "Done.")
+    holdover.settle()
+
+    latest, _ = holdover.json("sessions")["sessions"]
+    assert (latest["summary"], latest["title"], latest["branch"]) == ("hi", ROUNDING.rstrip("."), "cart")
+    assert (latest["outcome"], latest["folder"]) == ("Coupons are applied before tax.", str(holdover.project))
+    assert "rounded twice" in holdover.run("sessions").stdout
+
+    yesterday = Conversation(holdover).ask("What was I working on yesterday?")
+    assert "Add coupons at checkout." in yesterday and "before tax" in yesterday
+    assert "rounded" not in yesterday and "logo" not in yesterday
+    idle = Conversation(holdover).ask("what did I do 4 days ago")
+    assert "No work is known" in idle and "logo" in idle and "coupons" not in idle
+    assert "before tax" in Conversation(holdover).ask("where did we leave off?")
+    assert "logo" not in cart.ask("where were we?")
+    hits = holdover.json("recall", "what did I do in the past 6 days?")["hits"]
+    assert [hit["session"] for hit in hits] == ["cart", "logo"] and "40 pixels" in hits[1]["match"]

@@ -1,0 +1,90 @@
+"""Answering "what was I working on yesterday?" and "where did we leave off?" with session cards."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit
+from plugin_core.language.periods import Period, period_in
+from plugin_core.language.recap import ABOUT_THE_PAST, ASKS_FOR_A_RECAP
+from plugin_core.projects import Project, is_default_branch
+from plugin_core.recall.card_text import detailed, in_a_line
+from plugin_core.recall.cards import Card, card_of, stored_exchanges
+from plugin_core.store import sessions
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.sessions import Whereabouts
+from plugin_core.store.state import Context
+from plugin_core.util.text import counted, one_line
+from plugin_core.util.times import now
+
+_LONGEST_QUESTION = 150
+_SESSIONS_LOOKED_AT, _MOST_READ, _MOST_WITHOUT_A_PERIOD = 200, 14, 4
+_LONGEST_SESSION_SECONDS = 14 * 86_400
+_SMALLEST_CARD, _LINE, _HEADING = 450, 150, 170
+
+
+class Recap(NamedTuple):
+    heading: str
+    cards: list[Card]
+    """Latest first."""
+    unread: int = 0
+    """How many more sessions there were in the period."""
+
+
+def recap_for(
+    catalog: Catalog, question: str, projects: Sequence[str], asker: Context | None = None, hosts: Sequence[str] = ()
+) -> Recap | None:
+    """None if it is no such question, or there was no work. `asker` is the session that asks, which knows its own."""
+    if len(question) > _LONGEST_QUESTION:
+        return None
+    period = period_in(question, now())
+    rest = one_line(question.replace(period.words, " ") if period else question)
+    if not (ASKS_FOR_A_RECAP.matches(rest) and ABOUT_THE_PAST.matches(rest)):
+        return None
+
+    def latest(since: float, until: float) -> list[Whereabouts]:
+        found = sessions.latest(catalog, projects, _SESSIONS_LOOKED_AT, since, until)
+        own = (asker.host, asker.session) if asker else None
+        found = [each for each in found if (each.session.host, each.session.session) != own]
+        return [each for each in found if not hosts or each.session.host in hosts]
+
+    if period:
+        running = latest(period.since, period.until + _LONGEST_SESSION_SECONDS)
+        within = [each for each in running if each.started < period.until]
+        if cards := _cards(catalog, within[:_MOST_READ], period):
+            return Recap(f"Work in the time asked about ({one_line(period.words)})", cards, len(within[_MOST_READ:]))
+        heading = f"No work is known in the time asked about ({one_line(period.words)}). The last before it"
+        recent = latest(-math.inf, period.since)
+    elif asker and catalog.ends_of_session(asker.host, asker.session, "assistant", 3, 0)[2:]:
+        return None  # Well into a session, "where were we?" is about that session.
+    else:
+        heading, recent = "The latest work", latest(-math.inf, math.inf)
+        if asker and not is_default_branch(asker.branch):
+            recent.sort(key=lambda each: each.last_branch != asker.branch)
+    cards = _cards(catalog, recent[:_MOST_READ], None)[:_MOST_WITHOUT_A_PERIOD]
+    return Recap(heading, cards) if cards else None
+
+
+def recap(catalog: Catalog, prompt: str, project: Project, context: Context, limit: int) -> Injection:
+    """What such a prompt is given. Any other gets nothing."""
+    if not (found := recap_for(catalog, prompt, project.names, context)):
+        return Injection()
+    cards, room = found.cards, limit - OVERHEAD - _HEADING
+    in_detail = min(max((room - len(cards) * _LINE) // (_SMALLEST_CARD - _LINE), 0), len(cards))
+    lines = [in_a_line(card) for card in cards[in_detail:]]
+    room -= sum(len(line.text) + 1 for line in lines)
+    lines[:0] = [detailed(card, room // in_detail, with_branch=True) for card in cards[:in_detail]]
+    more = [Line(f"And {counted(found.unread, 'earlier session')}.")] if found.unread else []
+    return fit([Section(found.heading, lines), Section("", more)], limit)
+
+
+def _cards(catalog: Catalog, recent: Sequence[Whereabouts], period: Period | None) -> list[Card]:
+    """A session of several days is told by what it did in the period."""
+    cards = []
+    for where in recent:
+        exchanges = stored_exchanges(catalog, where.session)
+        if period:
+            exchanges = [each for each in exchanges if period.holds(each.messages[0].time) or period.holds(each.time)]
+        if (card := card_of(exchanges)) and card.work:
+            cards.append(card)
+    return cards
