@@ -56,7 +56,8 @@ def _show_line(prompt: dict[str, Any]) -> None:
 
 
 def _show_reasons(prompt: dict[str, Any]) -> None:
-    say(f"Prompt {prompt['number']}, {ago(parse_time(prompt['time']))} in {prompt['host']}:", "bold")
+    cue = {"file": "File read", "failure": "Failed command"}.get(prompt.get("cue", ""), "Prompt")
+    say(f"{cue} {prompt['number']}, {ago(parse_time(prompt['time']))} in {prompt['host']}:", "bold")
     say(f"  {one_line(prompt['prompt']) or '(Its text was not kept.)'}\n")
     given = f"Injected {counted(prompt['characters'], 'character')}" if prompt["characters"] else "Said nothing"
     say(f"{given}, after {prompt['milliseconds']:.0f} ms in the worker.\n", "bold")
@@ -67,6 +68,9 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
         return
     if not prompt["candidates"]:
         say("Nothing was weighed: the prompt was a short follow-up, or nothing stored came near it.")
+        return
+    if cue != "Prompt":
+        say("It was found by the file's name or the error's words, so nothing was weighed.", "dim")
         return
     for number, each in enumerate(prompt["candidates"]):
         is_given, confidence = each["outcome"] == "injected", each.get("confidence")
@@ -94,6 +98,8 @@ def _show_stats(result: dict[str, Any]) -> None:
     fixed = result["estimated_fixed_tokens"]
     parts = ", ".join(f"{name} {count:,}" for name, count in fixed.items())
     say(f"\nEvery session carries up to about {sum(fixed.values()):,} tokens of holdover's own: {parts}.")
+    if after_tools := recall.get("spoke_after_tools"):
+        say(f"It spoke {counted(after_tools, 'time')} after a file was read or a command failed.")
     say("\nOn disk: " + ", ".join(f"{name} {_size(size)}" for name, size in result["bytes"].items()))
     if llm := result["llm"]:
         used = f"{llm['tokens_today']:,} of {llm['cap']:,} tokens"

@@ -146,7 +146,7 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
 def _mid_turn_text(hook: Hook, store: Store, context: Context) -> str:
     """Inside a subagent, `context` is its own. None of this needs search, so it never waits for a cold worker."""
     if first(ToolUse, hook.events):
-        return after_tool(store, hook.events, hook.project, context).text
+        return after_tool(store, hook.events, hook.project, context, log_cue=hook.captures).text
     opening = subagent_context(store, hook.project, context) if store.glance() else Injection()
     store.state.mark_shown(context, opening.ids)
     return opening.text

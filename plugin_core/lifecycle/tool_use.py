@@ -1,5 +1,6 @@
 """What follows a tool's result: the cure for an error that was met before, or what was laid down about a file."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -13,7 +14,9 @@ from plugin_core.recall import hints
 from plugin_core.recall.cures import cures_for, notes_naming
 from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Note
+from plugin_core.store import recall_log
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.recall_log import Weighed
 from plugin_core.store.rules import evidence_ban
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
@@ -22,11 +25,15 @@ from plugin_core.store.store import Store
 MAX_CHARACTERS = 600
 _MOST_RULINGS = 2
 _MOST_EVENTS = 20
+ToolEvent = FileRead | CommandFailed
 
 
-def after_tool(store: Store, events: Sequence[Event], project: Project, context: Context) -> Injection:
+def after_tool(
+    store: Store, events: Sequence[Event], project: Project, context: Context, log_cue: bool = True
+) -> Injection:
     """With nothing to say, which is usual, it reads a few rows of the catalog and writes nothing."""
-    for event in events[:_MOST_EVENTS]:
+    started = time.perf_counter()
+    for event in [event for event in events if isinstance(event, ToolEvent)][:_MOST_EVENTS]:
         # Only then is the vault checked for what was forgotten or changed from outside.
         if _lines_for(store, event, project, context) and store.glance():
             lines = _lines_for(store, event, project, context)
@@ -35,16 +42,29 @@ def after_tool(store: Store, events: Sequence[Event], project: Project, context:
                 injection = injection_of("\n".join(line.text for line in lines), lines)
                 store.state.mark_shown(context, injection.ids)
             if lines:
+                _log(store, event, project, context, injection, time.perf_counter() - started, log_cue)
                 return injection
     return Injection()
 
 
-def _lines_for(store: Store, event: Event, project: Project, context: Context) -> list[Line]:
+def _log(
+    store: Store, event: ToolEvent, project: Project, context: Context, given: Injection, seconds: float, log_cue: bool
+) -> None:
+    """The path or the error is logged as capture will store it, so that forgetting that message clears the entry."""
+    cue, text = ("failure", event.output) if isinstance(event, CommandFailed) else ("file", event.path)
+    weighed = [Weighed(id, "injected", 1.0, None, 0.0) for id in envelope.ids_in(given.text)]
+    logged = text if log_cue else ""
+    recall_log.record(
+        store.state, context, project.personal_name, logged, given.text, given.quoted, seconds, weighed, cue
+    )
+
+
+def _lines_for(store: Store, event: ToolEvent, project: Project, context: Context) -> list[Line]:
     """What was shown keeps its place until the end, so that reading a file again does not bring up the next best."""
-    lines, room = [], MAX_CHARACTERS - envelope.OVERHEAD
+    room = MAX_CHARACTERS - envelope.OVERHEAD
     if isinstance(event, FileRead):
         lines = _about_file(store, event, project, context, room)
-    elif isinstance(event, CommandFailed):
+    else:
         lines = _about_failure(store.catalog, event, project, context, room)
     return _unshown(lines, store.state.shown(context)) if lines else []
 

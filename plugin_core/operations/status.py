@@ -73,7 +73,8 @@ def stats(call: Call) -> Stats:
             for name, count in zip(("messages", "notes", "sessions"), counts, strict=True):
                 group[name] = group.get(name, 0) + count
 
-    log = recall_log.entries(call.store.state, _logged_projects(call))
+    entries = recall_log.entries(call.store.state, _logged_projects(call))
+    log = [entry for entry in entries if entry["cue"] == "prompt"]
     times = sorted(entry["seconds"] * 1000 for entry in log)
     home, cap = call.store.home, int(call.settings.llm_daily_tokens)
     return {
@@ -85,7 +86,8 @@ def stats(call: Call) -> Stats:
         "recall": {
             "prompts": len(log),
             "spoke": sum(bool(entry["characters"]) for entry in log),
-            "estimated_tokens_injected": sum(entry["characters"] for entry in log) // _CHARACTERS_PER_TOKEN,
+            "spoke_after_tools": len(entries) - len(log),
+            "estimated_tokens_injected": sum(entry["characters"] for entry in entries) // _CHARACTERS_PER_TOKEN,
             "estimated_tokens_searched": chunks.characters(call.catalog, visible) // _CHARACTERS_PER_TOKEN,
             "median_milliseconds": round(statistics.median(times), 1) if times else None,
             "p95_milliseconds": round(times[int(len(times) * 0.95)], 1) if times else None,
@@ -108,7 +110,7 @@ def _explained(call: Call, entry: Data) -> Data:
     return {
         "number": entry["key"],
         "time": iso(entry["time"]),
-        **{name: entry[name] for name in ("host", "session", "project", "prompt", "characters")},
+        **{name: entry[name] for name in ("host", "session", "project", "cue", "prompt", "characters")},
         "injected": entry["text"],
         "cleared": cleared,
         "milliseconds": round(entry["seconds"] * 1000, 1),

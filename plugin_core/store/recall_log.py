@@ -24,6 +24,7 @@ _COLUMNS = (
     "seconds",
     "verdicts",
     "quoted",
+    "cue",
 )
 
 Entry = dict[str, Any]
@@ -52,8 +53,9 @@ def record(
     quoted: Iterable[str],
     seconds: float,
     weighed: list[Weighed],
+    cue: str = "prompt",
 ) -> None:
-    """`prompt` is redacted already."""
+    """`prompt` is redacted already. For the cues "file" and "failure" it is the path or the error."""
     verdicts = json.dumps([asdict(candidate) for candidate in weighed])
     row = (
         now(),
@@ -67,10 +69,11 @@ def record(
     )
     with state.db.transaction():
         key = state.db.insert(
-            "INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *row,
             verdicts,
             " ".join(quoted),
+            cue,
         )
         state.db.run("DELETE FROM recalls WHERE key <= ?", key - KEPT)
 

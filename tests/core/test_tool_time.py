@@ -335,7 +335,7 @@ def test_a_rule_that_was_forgotten_and_a_note_that_is_finished_with_say_nothing(
     rule = save_rule(store, draft_rule("Do not refactor parser.py.", said), [said], proposed=True)
     assert said.id in read(Conversation(core), "parser.py")
     erase(store, [rule], [evidence_ban(said.id)])
-    (core.vault / "old.md").write_text("---\nstatus: archived\n---\nNever edit parser.py.\n")
+    (core.vault / "old.md").write_text("---\nkind: decision\nstatus: rejected\n---\nNever edit parser.py.\n")
     assert core.notes()[-1].dormancy
     assert read(chat, "parser.py") == ""
 

@@ -35,3 +35,18 @@ def test_a_file_gets_its_rulings_and_changes_and_an_error_its_cure(holdover):
     assert holdover.ask("recall", query="billing/rates.py", hosts=["codex"])["hits"] == []
     for query in (f"Traceback (most recent call last):\n{error}", "how did we fix no module named yaml?"):
         assert "After `pip install pyyaml`" in holdover.ask("recall", query=query)["hits"][0]["match"]
+
+    later = Conversation(holdover)
+    for given in ({"file_path": "cart.py"}, rates):
+        holdover.hook("claude-code", later.payload("PostToolUse", tool_name="Read", tool_input=given))
+    [logged] = holdover.ask("why", limit=10)["prompts"]
+    assert (logged["cue"], logged["prompt"], logged["candidates"][0]["id"]) == (
+        "file",
+        "billing/rates.py",
+        ruling["id"],
+    )
+    assert holdover.run("why").stdout.startswith("File read")
+    counts = holdover.ask("stats")["recall"]
+    assert (counts["prompts"], counts["spoke_after_tools"]) == (0, 1) and counts["estimated_tokens_injected"]
+    holdover.ask("forget", ids=[ruling["id"], *ruling.get("sources", ())])
+    assert holdover.files_holding("Never put floats") == []
