@@ -73,7 +73,7 @@ def real_examples(person: Person, embedder: CachingEmbedder) -> list[Example]:
                 exchanges = {person.scorer.exchange_at(message.session, iso(message.time)) for message in said}
                 is_related = session_of(min(exchanges)) in labels["related"][given.session]
                 is_needed = not exchanges.isdisjoint(needs.get(f"{given.session}.{given.exchange}", ()))
-                weights = (8, 0) if is_needed else (0.2, 0.8) if is_related else (0, 1)
+                weights = (10, 0) if is_needed else (0.2, 0.8) if is_related else (0, 1)
                 if "statement" in option.evidence:  # The labels do not say which statements were of use.
                     weights = (0, 0 if is_related else 4)
                 yield Example(option.evidence, fold_of(given.session), weights[0] * factor, weights[1] * factor)

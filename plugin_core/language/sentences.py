@@ -16,9 +16,10 @@ _LONGEST_READ = 6_000
 _GAP = " … "
 _STOPS = ".!?:;,。！？"
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SHORT_CODE = re.compile(r"(?<=:)\s*```\w*\n((?:[^\n`]{0,100}\n){1,2})[ \t]*```")
 _TABLE_ROW_OR_RULE = re.compile(r"^[ \t]*(?:\|.*|[-=*_]{3,}[ \t]*)$", re.MULTILINE)
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|(?:\d+\. )?\*\*[^*]{1,60}\*\*:?\s*)")
-_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_BULLET = re.compile(r"^\s*(?:[-*•✅]|(?:\*\*)?\d{1,2}[.)])\s+(?:✅ *)?")
 _MARKUP = re.compile(r"^\s*#{1,6}\s+(?:\d+\. )?|\*\*(?=[^\s/*])|(?<=[^\s/*])\*\*")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)(?<!\bvs\.)\s+(?![a-z])|(?<=[。！？])|(?<=[a-z]{3}[.!?])\s+"
@@ -51,7 +52,7 @@ class _Sentence(NamedTuple):
 def essence(text: str, topic: Mapping[str, float], limit: int, is_typed: bool = False) -> str:
     """On one line: the sentences that say most about the topic, in their own order. `topic` weighs search terms.
 
-    Code blocks, tables, pleasantries and announcements of the next step are left out, unless there is nothing else.
+    Long code, tables, pleasantries and announcements of the next step are left out, unless there is nothing else.
     `is_typed` says that a person wrote it, whose "let's use a queue" is a request and no announcement.
     """
     if is_typed and len(whole := one_line(text)) <= limit:
@@ -64,22 +65,28 @@ def essence(text: str, topic: Mapping[str, float], limit: int, is_typed: bool = 
         on_topic = sum(topic.get(term, 0.0) for term in sentence.terms) / heaviest
         return sentence.worth * (on_topic + 0.1 * len(sentence.terms) + 1.5 / (number + 1))
 
+    ranked = sorted((number for number, each in enumerate(sentences) if each.worth), key=worth, reverse=True)
     kept: set[int] = set()
     room = limit + len(_GAP)
-    for number in (ranked := sorted((n for n, each in enumerate(sentences) if each.worth), key=worth, reverse=True)):
+    for number in ranked:
         wanted = {number, needed} if (needed := sentences[number].needs) is not None else {number}
-        cost = sum(len(sentences[each].text) + len(_GAP) for each in wanted - kept)
-        if cost <= room:
+        if (cost := sum(len(sentences[each].text) + len(_GAP) for each in wanted - kept)) <= room:
             kept, room = kept | wanted, room - cost
-        elif number == ranked[0] and len(sentences[number].text) > limit * 0.8 and limit > 250:
-            return clip(sentences[number].text, limit)  # Most of what matters is better than all of what does not.
-    if not kept:
-        return clip(sentences[ranked[0]].text if ranked else one_line(text), limit)
+    if not ranked or (ranked[0] not in kept and (is_typed or room > limit / 2)):
+        # Most of what matters is better than all of what does not.
+        return clip(sentences[ranked[0]].text if ranked else one_line(_MARKUP.sub("", text)), limit)
+    lead_ins = {sentences[number].needs for number in kept}
+
+    def closed(number: int) -> str:
+        """What it led up to may have been left out."""
+        return sentences[number].text if number in lead_ins else re.sub(":$", ".", sentences[number].text)
+
     runs = groupby(range(len(sentences)), kept.__contains__)
-    return _GAP.join(" ".join(sentences[each].text for each in run) for is_kept, run in runs if is_kept)
+    return _GAP.join(" ".join(map(closed, run)) for is_kept, run in runs if is_kept).removesuffix(";")
 
 
 def _sentences(text: str, is_typed: bool) -> list[_Sentence]:
+    text = _SHORT_CODE.sub(lambda block: f" `{one_line(block[1])}`", text)  # Such as the command to run.
     lines = _TABLE_ROW_OR_RULE.sub("", _CODE_BLOCK.sub("\n", text)).splitlines()
     sentences: list[_Sentence] = []
     seen, lead_in = set(), None
@@ -106,10 +113,10 @@ def _sentences(text: str, is_typed: bool) -> list[_Sentence]:
 
 def _worth_by_form(sentence: str) -> float:
     decisive = bool(CONSTRAINT.matches(sentence)) + bool(CONCLUSION.matches(sentence))
-    stands_alone = len(sentence.split()) > 4 and not sentence.endswith(":")
-    return (1 + 0.4 * decisive) * (1 if stands_alone else 0.3) / math.sqrt(len(sentence) + 40)
+    words = len(sentence.split())
+    stands_alone = 0.6 * (words > 12) if sentence.endswith(":") else 1 if words > 4 else 0.3
+    return (1 + 0.4 * decisive) * stands_alone / math.sqrt(len(sentence) + 40)
 
 
 def _says_nothing(sentence: str) -> bool:
-    is_announcement = bool(ANNOUNCEMENT.matches(sentence)) and not CONSTRAINT.matches(sentence)
-    return is_announcement or is_pleasantry(sentence) or bool(FILLER.matches(sentence))
+    return is_pleasantry(sentence) or bool(ANNOUNCEMENT.matches(sentence) or FILLER.matches(sentence))

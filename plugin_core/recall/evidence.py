@@ -51,18 +51,21 @@ def options_for(catalog: Catalog, cue: Cue, ranked: Ranked, note_count: int) -> 
     in_notes = Counter(term for note in notes for term in set(note.terms))
     holding = Counter({term: cue.shelf.words.holding[term] + in_notes[term] for term in cue.terms})
     rarity = Rarity(cue.shelf.words.sessions + note_count, holding)
-    against_notes = _Comparison(cue, ranked, rarity, notes)
+    spoken = [hit for hit in ranked.candidates if hit.place and not hit.is_commentary]
+    against_talk, against_notes = (_Comparison(cue, ranked, rarity, hits) for hits in (spoken, notes))
+    # A note on the project's own work comes nearer by chance than the other notes may show.
+    against_notes.usual_meaning += max(against_talk.usual_meaning - against_notes.usual_meaning, 0) / 3
     options = [Option(note.id, note.time, against_notes.as_statement(note), match=note) for note in notes]
     if cue.is_chore and cue.own:
         return options
 
-    spoken = [hit for hit in ranked.candidates if hit.place and not hit.is_commentary]
-    against_talk = _Comparison(cue, ranked, rarity, spoken)
     outlines = with_older_sessions(catalog, cue.shelf.outlines, spoken[:_HITS_WEIGHED], _OLDER_SESSIONS_WEIGHED)
     exchanges = _exchanges(cue, against_talk, outlines, spoken)
     typed = {prompt.id: (prompt, each) for each in exchanges if each.part for prompt in each.part.exchange.prompts}
+    # A short message is embedded with the end of the one before it, and may owe its closeness to that.
+    before = {hit.place + 1: hit.similarity for hit in ranked.candidates if hit.place and hit.similarity}
     for hit in (hit for hit in spoken[:_HITS_WEIGHED] if hit.id in typed and not cue.is_chore):
-        if is_statement(typed[hit.id][0].text):
+        if is_statement(typed[hit.id][0].text) and before.get(hit.place or 0, 0) <= (hit.similarity or 0):
             options.append(replace(typed[hit.id][1], evidence=against_talk.as_statement(hit), match=hit))
     return options + exchanges
 
@@ -117,7 +120,7 @@ class _Comparison:
         for hit in (hit for hit in hits if hit.similarity is not None or not ranked.by_meaning):
             meaning = min(self.meaning(hit), _NOTE_ON_THE_POINT) if hit.is_note else self.meaning(hit)
             closest[hit.session or hit.id] = max(closest[hit.session or hit.id], meaning)
-        self._usual_meaning = _usual(closest.values(), self.least_meaning)
+        self.usual_meaning = _usual(closest.values(), self.least_meaning)
 
     @property
     def least_meaning(self) -> float:
@@ -138,7 +141,7 @@ class _Comparison:
         return {
             "statement": 1,
             "in_passing": not hit.is_note,
-            "closer_meaning": self.meaning(hit) - self._usual_meaning,
+            "closer_meaning": self.meaning(hit) - self.usual_meaning,
             "coverage": self._shared(hit.terms) / (self._total + 1),
             "same_phrase": self.has_phrase(hit),
             "topic": min(self._shared(hit.terms[:_OPENING_TERMS]), 2),

@@ -8,7 +8,7 @@ from plugin_core import envelope
 from plugin_core.envelope import Line, label
 from plugin_core.language.sentences import essence
 from plugin_core.projects import top_of
-from plugin_core.recall.cards import sourced_title_of
+from plugin_core.recall.cards import TITLE_CHARACTERS, sourced_title_of
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.exchanges import Exchange
 from plugin_core.recall.outlines import Outline, Part
@@ -34,7 +34,7 @@ def exchange_excerpt(cue: Cue, outline: Outline, part: Part, topic: Mapping[str,
     title = sourced_title_of([each.exchange for each in outline.parts])
     opens = exchange.opens_at
     branch = f" on branch {clip(one_line(opens.branch), 60)}" if opens.branch else ""
-    heading, files = f'{label(opens)} "{title.text}"{branch}', _files_line(cue, exchange)
+    heading, files = f'{label(opens)} "{clip(title.text, TITLE_CHARACTERS)}"{branch}', _files_line(cue, exchange)
 
     own_words = {term: weight / 2 for term, weight in cue.shelf.words.weighed(part.typed.counts).items()}
     quotes: dict[Message, str] = {}
@@ -53,7 +53,7 @@ def exchange_excerpt(cue: Cue, outline: Outline, part: Part, topic: Mapping[str,
 def _by_importance(exchange: Exchange) -> list[tuple[Message, float]]:
     """Each message that deserves quoting, with the most that it may take of the room."""
     standing = exchange.standing_replies or exchange.replies[-1:]  # If nothing came of an objection, both are given.
-    request_share = 0.2 if standing else 0.5
+    request_share = 0.22 if standing else 0.5
     return [
         *((reply, 0.5 if len(exchange.prompts) == 1 else 0.4) for reply in standing[-1:]),
         *((prompt, request_share) for prompt in exchange.prompts[:1]),

@@ -17,7 +17,10 @@ from plugin_core.store.standing import current
 if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
 
-_SAME_SUBJECT, _SAME_SUBJECT_IF_IT_SAYS_SO = 0.5, 0.18
+_SAME_SUBJECT, _SAME_SUBJECT_IF_IT_SAYS_SO = 0.5, 0.3
+_SAME_SUBJECT_IN_A_LINE = 0.18
+"""One short statement may amend another with one word in common: "Postmark replaced Mailgun"."""
+_TERMS_IN_A_LINE = 10
 _HITS_TRIED, _OLDER_SESSIONS_TRIED = 12, 2
 _TYPED_CHARACTERS = 600
 
@@ -37,8 +40,11 @@ def later_word(engine: "Engine", cue: Cue, earlier: Option) -> LaterWord | None:
     hits = [hit for hit in hits if hit.id != earlier.id and not (earlier.part and hit.id in earlier.part.ids)]
     found = []
     for option in _options_at(catalog, cue, earlier, hits[:_HITS_TRIED]):
-        likeness = max(_cosine(ours, theirs) for ours in wordings for theirs in _wordings(option, rarity))
-        if likeness >= _SAME_SUBJECT_IF_IT_SAYS_SO and age_of(option) > age_of(earlier):
+        pairs = [(ours, theirs, _cosine(ours, theirs)) for ours in wordings for theirs in _wordings(option, rarity)]
+        likeness = max(cosine for *_, cosine in pairs)
+        in_a_line = max((cosine for *pair, cosine in pairs if max(map(len, pair)) <= _TERMS_IN_A_LINE), default=0)
+        may_amend = likeness >= _SAME_SUBJECT_IF_IT_SAYS_SO or in_a_line >= _SAME_SUBJECT_IN_A_LINE
+        if may_amend and age_of(option) > age_of(earlier):
             items = catalog.with_ids(option.part.ids if option.part else [option.id])
             typed = [item.text for item in items if isinstance(item, Note) or item.role == "user"]
             says_so = any(AMENDMENT.matches(text[:_TYPED_CHARACTERS]) for text in typed)

@@ -28,7 +28,7 @@ MAX_PROMPT_CHARACTERS = 40_000
 _NOTE_CHARACTERS = 700
 _EXCHANGE_CHARACTERS = 900
 _OPTIONS_LOGGED = 8
-_FAR_BEHIND = 0.25
+_FAR_BEHIND = 0.2
 """Beside a clear winner, something that only just passes is a distraction."""
 
 
@@ -76,7 +76,7 @@ def decide(
 
 def _render(cue: Cue, picks: list[Pick]) -> Injection:
     topic = {term: cue.shelf.words.of(term) for term in cue.words}
-    lines = [Line("Newest first. A later item overrules an earlier one.")] if picks[1:] else []
+    lines = [Line("Newest first:")] if picks[1:] else []
     room = MAX_CHARACTERS - envelope.OVERHEAD - sum(len(line.text) + 2 for line in lines)
     for number, (option, note) in enumerate(picks):
         share = room // (len(picks) - number)

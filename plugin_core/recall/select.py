@@ -19,6 +19,7 @@ COVERED = "another item covers it"
 NO_ROOM = "no room"
 _SHOWN = "shown before in this context"
 _MOST_CONSIDERED = 12
+_SINGLED_OUT = 0.1
 
 
 class Pick(NamedTuple):
@@ -47,10 +48,11 @@ def choose(engine: "Engine", cue: Cue, passed: list[Option], shown: set[str]) ->
             choice.withheld.setdefault(id, COVERED)
         elif room <= 0:
             choice.withheld[id] = NO_ROOM
-        elif _was_shown(pick, shown):
+        elif _was_shown(pick, shown) or _is_in_the_brief(pick, cue):
             choice.withheld[id] = _SHOWN
             texts.add(_text_of(pick))
-            room -= 1  # It keeps its place, so that asking again does not bring up the next best instead.
+            # It keeps its place, so that asking again does not bring up the next best instead.
+            room -= 1
         elif (chain := _with_later_words(engine, cue, pick, shown)) is None:
             choice.withheld[id] = "the agent has a later word on it"
         else:
@@ -122,6 +124,13 @@ def _was_shown(pick: Pick, shown: set[str]) -> bool:
     """An exchange whose request alone was given still has its answer to give."""
     answer = pick.option.part and pick.option.part.exchange.answer
     return answer.id in shown if answer else _ids_of(pick.option) <= shown
+
+
+def _is_in_the_brief(pick: Pick, cue: Cue) -> bool:
+    """The gist of its answer is. More of it is worth giving only if the prompt's own words single it out."""
+    answer = pick.option.part and pick.option.part.exchange.answer
+    is_quoted = bool(answer and answer.id in (cue.context.opening or ""))
+    return is_quoted and "conversation" in pick.option.evidence and pick.option.evidence.get("words", 0) < _SINGLED_OUT
 
 
 def _is_only_a_request_in(catalog: Catalog, option: Option, known: set[str]) -> bool:
