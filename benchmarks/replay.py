@@ -17,7 +17,6 @@ from benchmarks import datasets
 from benchmarks.harness import Bench, Row, fresh_bench, print_table
 from benchmarks.histories import SETTLE, Call, calls_in, read_histories
 from benchmarks.scoring import Given, Scorer, Stored, figures
-from plugin_core.records import KINDS
 
 
 def replay(bench: Bench, sessions: list[Row], one_branch: bool = False) -> tuple[list[Given], Stored]:
@@ -51,7 +50,8 @@ def _stored(bench: Bench) -> Stored:
     rows = [json.loads(line) for line in bench.run("export").splitlines()]
     behind = {row["id"]: [(row["session"], row["time"])] for row in rows if row.get("type") == "message"}
     notes: list[Row] = []
-    while page := bench.ask("list", kinds=KINDS, limit=100, offset=len(notes))["items"]:
+    listing = ("list", "--kind", "note", "--limit", "100", "--json", "--offset")
+    while page := json.loads(bench.run(*listing, str(len(notes))))["items"]:
         notes += page
     behind |= {note["id"]: [each for id in note["sources"] for each in behind.get(id, [])] for note in notes}
     return Stored(behind, [note["id"] for note in notes if note["kind"] == "preference"])
