@@ -48,6 +48,7 @@ def test_commentary_does_not_crowd_an_answer_out_of_the_index(home):
         chat.assistant(f"Integration tests, {number}:")
     chat.stop()
     engine = Engine(core.store, lambda place, error: pytest.fail(str(error)))
+    engine.await_texts(120)
     found = engine.search(Query("integration tests")).candidates
     assert any(each.matches and not each.is_commentary for each in found)
 
