@@ -88,7 +88,8 @@ def _follows_on(exchange: Exchange, before: Exchange) -> bool:
     request = typed_part(exchange.messages[0].text)
     if CHANGES_SUBJECT.matches(request):
         return False
-    is_bare = not subject_terms(request) or options_chosen(request, "") is not None
+    only_says_how = instructions_in(request) == sentences_of(request)
+    is_bare = only_says_how or not subject_terms(request) or options_chosen(request, "") is not None
     return is_bare or bool(REFERS_BACK.matches(request)) or (not before.edited and _takes_up(request, before))
 
 

@@ -119,6 +119,14 @@ def test_a_task_that_is_taken_up_again_comes_with_what_was_found_before(chat):
     assert "logo" not in section(checkpoint, "The current task")
 
 
+def test_saying_how_to_do_it_starts_no_new_task(chat):
+    chat.user("Port the invoice parser to streams.").shell("echo built > built.txt").assistant("Half done.")
+    for prompt in ("Never touch the legacy folder while you do it.", "What is next?", "Carry on with it."):
+        chat.exchange(prompt)
+    checkpoint = chat.compact()
+    assert "invoice parser" in section(checkpoint, "The current task") and "- echo built > built.txt" in checkpoint
+
+
 def test_a_step_that_was_reopened_is_open(chat):
     chat.user("Port the invoice parser to streams.")
     for number, subject in enumerate(("Port the totals", "Port the header"), 1):
