@@ -26,6 +26,8 @@ _NOTE_ON_THE_POINT = 0.5
 _FAINT_LIKENESS = 0.15
 """Added to the best session's likeness, so that being the best of a poor lot does not count for much."""
 _OPENING_TERMS = 4
+_OWN_CLOSENESS = 0.15
+_SINGLED_OUT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,11 @@ class Option:
     part: Part | None = None
     match: Candidate | None = None
     """Its best hit in the search."""
+
+    @property
+    def is_singled_out(self) -> bool:
+        """By the prompt's own words, rather than by the session that it is part of."""
+        return "conversation" not in self.evidence or self.evidence.get("words", 0) >= _SINGLED_OUT
 
 
 def option_of(outline: Outline, part: Part, evidence: Evidence, match: Candidate | None) -> Option:
@@ -65,7 +72,9 @@ def options_for(catalog: Catalog, cue: Cue, ranked: Ranked, note_count: int) -> 
     # A short message is embedded with the end of the one before it, and may owe its closeness to that.
     before = {hit.place + 1: hit.similarity for hit in ranked.candidates if hit.place and hit.similarity}
     for hit in (hit for hit in spoken[:_HITS_WEIGHED] if hit.id in typed and not cue.is_chore):
-        if is_statement(typed[hit.id][0].text) and before.get(hit.place or 0, 0) <= (hit.similarity or 0):
+        if is_statement(typed[hit.id][0].text) and before.get(hit.place or 0, -1) + _OWN_CLOSENESS <= (
+            hit.similarity or 0
+        ):
             options.append(replace(typed[hit.id][1], evidence=against_talk.as_statement(hit), match=hit))
     return options + exchanges
 
@@ -178,11 +187,9 @@ def _exchanges(cue: Cue, comparison: _Comparison, outlines: list[Outline], hits:
         return option_of(outline, part, evidence, max(own, key=lambda hit: hit.score, default=None))
 
     parts = ((outline, part) for outline in outlines if outline in weighed for part in outline.parts if part.ids)
-    return [
-        option(outline, part)
-        for outline, part in parts
-        if not cue.holds(outline, part) and not (cue.is_chore and part.exchange.is_chore)
-    ]
+    options = ((option(outline, part), part) for outline, part in parts if not cue.holds(outline, part))
+    # What came of "fix the tests" may be worth knowing, but only to a prompt about that very failure.
+    return [each for each, part in options if not part.exchange.is_chore or each.is_singled_out]
 
 
 def _leaders(values: dict[Outline, float], most: int) -> list[Outline]:

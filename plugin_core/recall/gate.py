@@ -38,6 +38,7 @@ OF_STATEMENTS = {
     "long_prompt": "a long prompt matches much by chance",
 }
 MEANINGS = OF_EXCHANGES | OF_STATEMENTS
+_ODDS_BEHIND, _SURE_ANYHOW = 7, 0.9
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ class Gate:
 
     def confidence(self, evidence: Mapping[str, float]) -> float:
         return 1 / (1 + math.exp(-sum(self.parts(evidence).values())))
+
+    def bar_beside(self, best: float) -> float:
+        """Beside a clear winner, something that only just passes is a distraction."""
+        return max(self.threshold, min(best / (best + _ODDS_BEHIND * (1 - best)), _SURE_ANYHOW))
 
 
 @cache

@@ -28,8 +28,6 @@ MAX_PROMPT_CHARACTERS = 40_000
 _NOTE_CHARACTERS = 700
 _EXCHANGE_CHARACTERS = 900
 _OPTIONS_LOGGED = 8
-_FAR_BEHIND = 0.2
-"""Beside a clear winner, something that only just passes is a distraction."""
 
 
 def recall(
@@ -65,7 +63,7 @@ def decide(
 ) -> tuple[Injection, list[Weighed]]:
     confidence = {option: gate.confidence(option.evidence) for option in options}
     options = sorted(options, key=confidence.__getitem__, reverse=True)
-    bar = max(gate.threshold, max(confidence.values(), default=0) - _FAR_BEHIND)
+    bar = gate.bar_beside(max(confidence.values(), default=0))
     passed = [option for option in options if confidence[option] >= bar]
     choice = choose(engine, cue, passed, shown) if passed else Choice()
     behind = (option for option in options[len(passed) :] if confidence[option] >= gate.threshold)

@@ -19,7 +19,6 @@ COVERED = "another item covers it"
 NO_ROOM = "no room"
 _SHOWN = "shown before in this context"
 _MOST_CONSIDERED = 12
-_SINGLED_OUT = 0.1
 
 
 class Pick(NamedTuple):
@@ -129,8 +128,7 @@ def _was_shown(pick: Pick, shown: set[str]) -> bool:
 def _is_in_the_brief(pick: Pick, cue: Cue) -> bool:
     """The gist of its answer is. More of it is worth giving only if the prompt's own words single it out."""
     answer = pick.option.part and pick.option.part.exchange.answer
-    is_quoted = bool(answer and answer.id in (cue.context.opening or ""))
-    return is_quoted and "conversation" in pick.option.evidence and pick.option.evidence.get("words", 0) < _SINGLED_OUT
+    return bool(answer and answer.id in (cue.context.opening or "")) and not pick.option.is_singled_out
 
 
 def _is_only_a_request_in(catalog: Catalog, option: Option, known: set[str]) -> bool:
