@@ -66,6 +66,10 @@ class Database:
         """Gives the new row's key."""
         return self._connection.execute(sql, values).lastrowid or 0
 
+    def change(self, sql: str, *values: Any) -> int:
+        """Gives the number of rows that were updated or deleted."""
+        return self._connection.execute(sql, values).rowcount
+
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self.transaction():
             self._connection.executemany(sql, rows)

@@ -19,9 +19,7 @@ def offer(state: State, project: str, ids: Iterable[str], is_first: bool) -> Non
 
 
 def finish(state: State, project: str) -> int:
-    return len(
-        state.db.column("UPDATE learning SET is_read = 1 WHERE project = ? AND NOT is_read RETURNING id", _key(project))
-    )
+    return state.db.change("UPDATE learning SET is_read = 1 WHERE project = ? AND NOT is_read", _key(project))
 
 
 def start_over(state: State, project: str) -> None:

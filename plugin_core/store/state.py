@@ -149,7 +149,7 @@ class State:
 
     def take_active_thread(self, project: str, id: str) -> bool:
         """Of two sessions that start together, only one succeeds."""
-        return bool(self.db.rows("DELETE FROM threads WHERE project = ? AND id = ? RETURNING 1", project, id))
+        return bool(self.db.change("DELETE FROM threads WHERE project = ? AND id = ?", project, id))
 
     def shown(self, context: Context) -> set[str]:
         return set(self.db.column("SELECT id FROM shown WHERE host = ? AND session = ?", context.host, context.window))
