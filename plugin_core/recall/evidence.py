@@ -12,7 +12,7 @@ from plugin_core.language.statements import is_statement
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.outlines import Outline, Part, Rarity, with_older_sessions
 from plugin_core.search.candidates import Candidate, Ranked
-from plugin_core.store.catalog import Catalog
+from plugin_core.store.catalog import PLACES_PER_SESSION, Catalog
 
 Evidence = dict[str, float]
 
@@ -26,7 +26,7 @@ _NOTE_ON_THE_POINT = 0.5
 _FAINT_LIKENESS = 0.15
 """Added to the best session's likeness, so that being the best of a poor lot does not count for much."""
 _OPENING_TERMS = 4
-_OWN_CLOSENESS = 0.15
+_MEANING_BEYOND_WORDS = 0.2
 _SINGLED_OUT = 0.1
 
 
@@ -69,12 +69,8 @@ def options_for(catalog: Catalog, cue: Cue, ranked: Ranked, note_count: int) -> 
     outlines = with_older_sessions(catalog, cue.shelf.outlines, spoken[:_HITS_WEIGHED], _OLDER_SESSIONS_WEIGHED)
     exchanges = _exchanges(cue, against_talk, outlines, spoken)
     typed = {prompt.id: (prompt, each) for each in exchanges if each.part for prompt in each.part.exchange.prompts}
-    # A short message is embedded with the end of the one before it, and may owe its closeness to that.
-    before = {hit.place + 1: hit.similarity for hit in ranked.candidates if hit.place and hit.similarity}
     for hit in (hit for hit in spoken[:_HITS_WEIGHED] if hit.id in typed and not cue.is_chore):
-        if is_statement(typed[hit.id][0].text) and before.get(hit.place or 0, -1) + _OWN_CLOSENESS <= (
-            hit.similarity or 0
-        ):
+        if is_statement(typed[hit.id][0].text):
             options.append(replace(typed[hit.id][1], evidence=against_talk.as_statement(hit), match=hit))
     return options + exchanges
 
@@ -136,9 +132,8 @@ class _Comparison:
         return _UNRELATED_MEANING if self._farthest is None else self._farthest
 
     def meaning(self, hit: Candidate) -> float:
-        if hit.similarity is None:  # A cautious guess from the words.
-            shared = self._shared(hit.terms)
-            guess = _UNRELATED_MEANING + 0.4 * shared / (self._total + 1) + 0.13 * math.log1p(shared)
+        if hit.similarity is None:
+            guess = self._guessed_meaning(hit)
             return guess if self._farthest is None else min(guess, self._farthest)
         # An English-only model finds any two texts in another language alike, so those must prove it by their words.
         return hit.similarity - (self._foreign_bias if self._foreign_bias and not looks_english(hit.terms) else 0)
@@ -147,15 +142,24 @@ class _Comparison:
         return len(hit.matches) > 1 and not self._phrases.isdisjoint(pairwise(hit.terms))
 
     def as_statement(self, hit: Candidate) -> Evidence:
+        meaning = self.meaning(hit)
+        if hit.place and hit.place % PLACES_PER_SESSION:
+            # It was embedded with the end of the message before it, and may owe its closeness to that.
+            meaning = min(meaning, self._guessed_meaning(hit) + _MEANING_BEYOND_WORDS)
         return {
             "statement": 1,
             "in_passing": not hit.is_note,
-            "closer_meaning": self.meaning(hit) - self.usual_meaning,
+            "closer_meaning": meaning - self.usual_meaning,
             "coverage": self._shared(hit.terms) / (self._total + 1),
             "same_phrase": self.has_phrase(hit),
             "topic": min(self._shared(hit.terms[:_OPENING_TERMS]), 2),
             "long_prompt": math.log1p(self._total),
         }
+
+    def _guessed_meaning(self, hit: Candidate) -> float:
+        """From the words alone, and cautious."""
+        shared = self._shared(hit.terms)
+        return _UNRELATED_MEANING + 0.4 * shared / (self._total + 1) + 0.13 * math.log1p(shared)
 
     def _shared(self, terms: Iterable[str]) -> float:
         return sum(self._weights[term] for term in self._weights.keys() & terms)
