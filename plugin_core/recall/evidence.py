@@ -13,6 +13,7 @@ from plugin_core.recall.cue import Cue
 from plugin_core.recall.outlines import Outline, Part, Rarity, with_older_sessions
 from plugin_core.search.candidates import Candidate, Ranked
 from plugin_core.store.catalog import PLACES_PER_SESSION, Catalog
+from plugin_core.store.chunks import LONGEST_WITH_LEAD_IN
 
 Evidence = dict[str, float]
 
@@ -141,15 +142,16 @@ class _Comparison:
     def has_phrase(self, hit: Candidate) -> bool:
         return len(hit.matches) > 1 and not self._phrases.isdisjoint(pairwise(hit.terms))
 
+    def own_meaning(self, hit: Candidate) -> float:
+        """A short message is embedded with the end of the one before it, and may owe its closeness to that."""
+        has_lead_in = hit.place and hit.place % PLACES_PER_SESSION and hit.stop - hit.start < LONGEST_WITH_LEAD_IN
+        return min(self.meaning(hit), self._guessed_meaning(hit) + _MEANING_BEYOND_WORDS if has_lead_in else 1)
+
     def as_statement(self, hit: Candidate) -> Evidence:
-        meaning = self.meaning(hit)
-        if hit.place and hit.place % PLACES_PER_SESSION:
-            # It was embedded with the end of the message before it, and may owe its closeness to that.
-            meaning = min(meaning, self._guessed_meaning(hit) + _MEANING_BEYOND_WORDS)
         return {
             "statement": 1,
             "in_passing": not hit.is_note,
-            "closer_meaning": meaning - self.usual_meaning,
+            "closer_meaning": self.own_meaning(hit) - self.usual_meaning,
             "coverage": self._shared(hit.terms) / (self._total + 1),
             "same_phrase": self.has_phrase(hit),
             "topic": min(self._shared(hit.terms[:_OPENING_TERMS]), 2),
@@ -182,8 +184,10 @@ def _exchanges(cue: Cue, comparison: _Comparison, outlines: list[Outline], hits:
         own = [hit for id in part.ids for hit in hits_of.get(id, ())]
         evidence = ties[outline] | {"exchange": math.sqrt(rarity.cosine(cue.subject_for(outline), part.words))}
         if not cue.is_chore:
+            opening = part.exchange.messages[0].id
+            meanings = (comparison.own_meaning(hit) if hit.id == opening else comparison.meaning(hit) for hit in own)
             evidence |= {
-                "meaning": max(map(comparison.meaning, own), default=comparison.least_meaning),
+                "meaning": max(meanings, default=comparison.least_meaning),
                 "words": max(rarity.cosine(cue.words, part.words) - usual_words, 0),
                 "phrase": any(map(comparison.has_phrase, own)),
                 "looks_back": cue.looks_back,

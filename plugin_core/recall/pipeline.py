@@ -65,7 +65,8 @@ def decide(
     options = sorted(options, key=confidence.__getitem__, reverse=True)
     bar = gate.bar_beside(max(confidence.values(), default=0))
     passed = [option for option in options if confidence[option] >= bar]
-    choice = choose(engine, cue, passed, shown) if passed else Choice()
+    notes = [option.id for option in options if not option.part]
+    choice = choose(engine, cue, passed, notes, shown) if passed else Choice()
     behind = (option for option in options[len(passed) :] if confidence[option] >= gate.threshold)
     choice.withheld = {option.id: "far behind the best" for option in behind} | choice.withheld
     injection = _render(cue, choice.picks)

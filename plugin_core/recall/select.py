@@ -35,10 +35,10 @@ class Choice:
     """Why an id was left out all the same."""
 
 
-def choose(engine: "Engine", cue: Cue, passed: list[Option], shown: set[str]) -> Choice:
+def choose(engine: "Engine", cue: Cue, passed: list[Option], weighed_notes: list[str], shown: set[str]) -> Choice:
     """`passed` is surest first. Notes go ahead all the same: they are what someone chose to keep."""
     catalog, choice = engine.store.catalog, Choice()
-    eligible = _eligible(catalog, cue, passed[:_MOST_CONSIDERED], shown, choice.withheld)
+    eligible = _eligible(catalog, cue, passed[:_MOST_CONSIDERED], weighed_notes, shown, choice.withheld)
     texts: set[str] = set()
     room = MAX_ITEMS
     for pick in sorted(eligible, key=lambda each: not each.note):
@@ -64,12 +64,18 @@ def choose(engine: "Engine", cue: Cue, passed: list[Option], shown: set[str]) ->
 
 
 def _eligible(
-    catalog: Catalog, cue: Cue, passed: list[Option], shown: set[str], withheld: dict[str, str]
+    catalog: Catalog,
+    cue: Cue,
+    passed: list[Option],
+    weighed_notes: list[str],
+    shown: set[str],
+    withheld: dict[str, str],
 ) -> list[Pick]:
     """What still holds and is news to the agent. What was superseded gives way to its correction."""
     stored = {item.id: item for item in catalog.with_ids(id for option in passed for id in _ids_of(option))}
     standing = standings(catalog, list(stored.values()))
-    noted = {source for item in stored.values() if isinstance(item, Note) for source in item.sources}
+    notes = (item for item in catalog.with_ids(weighed_notes) if isinstance(item, Note))
+    noted = {source for note in notes for source in note.sources}
     picks = []
     for option in (option for option in passed if stored.keys() >= _ids_of(option)):
         note = item if isinstance(item := stored[option.id], Note) else None

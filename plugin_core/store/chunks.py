@@ -9,6 +9,7 @@ from plugin_core.records import properties_line
 from plugin_core.store.catalog import ALL_CHUNKS, CHUNK_CHARACTERS, EMBEDDED_FIRST, IN_LIST, Catalog
 
 _LEAD_IN = 200
+LONGEST_WITH_LEAD_IN = CHUNK_CHARACTERS // 2
 _PROPERTIES = 400
 _CHUNKS = "chunks JOIN items ON items.key = item"
 _INDEX_ROW = f"SELECT chunks.key, project, host, kind, items.time, terms FROM {_CHUNKS}"
@@ -30,7 +31,7 @@ def passages(catalog: Catalog, keys: Sequence[int]) -> dict[int, str]:
     found = {}
     for key, place, text, speaker, title, properties in rows:
         heading = f"{speaker or title}: " if speaker or title else ""
-        lead_in = before.get(place, "")[-_LEAD_IN:] if len(text) < CHUNK_CHARACTERS // 2 else ""
+        lead_in = before.get(place, "")[-_LEAD_IN:] if len(text) < LONGEST_WITH_LEAD_IN else ""
         found[key] = (
             f"{lead_in}\n{heading}{text}\n{properties_line(json.loads(properties or '[]'))[:_PROPERTIES]}".strip()
         )
