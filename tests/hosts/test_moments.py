@@ -25,11 +25,17 @@ def wired(host, holdover, project):
 
 
 def settle_the_export(host, holdover, project):
-    """One session settles it, and a later one is about something else, so that the brief does not give it away."""
-    for prompt, reply in ((QUESTION, ANSWER), ("Rename the logo file.", "The logo is now called brand.svg.")):
+    """The brief tells of three sessions in detail, and of how the others ended. It must not give this answer away."""
+    for session in (
+        [(QUESTION, ANSWER), ("Now update the copyright year in the licence.", "The licence names this year.")],
+        [("Sort the colour names in the palette.", "The palette is in alphabetical order.")],
+        [("Widen the margin of the footer.", "The footer has a margin of two lines.")],
+        [("Rename the logo file.", "The logo is now called brand.svg.")],
+    ):
         host.start_session(project)
-        host.model.reply(reply)
-        host.ask(prompt)
+        for prompt, reply in session:
+            host.model.reply(reply)
+            host.ask(prompt)
         host.close()
         wait_for_capture(holdover, reply)
     host.start_session(project)
