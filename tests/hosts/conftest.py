@@ -6,12 +6,15 @@ import pytest
 
 from tests.hosts.rig.claude_code import ClaudeCode
 from tests.hosts.rig.codex import Codex
+from tests.hosts.rig.copilot import Copilot
+from tests.hosts.rig.gemini import Gemini
 from tests.hosts.rig.hermes import Hermes
 from tests.hosts.rig.isolation import end_processes_of, require_only_loopback
 from tests.hosts.rig.model import ScriptedModel
 from tests.hosts.rig.opencode import OpenCode1, OpenCode2
 
 DRIVERS = {driver.program.label: driver for driver in (ClaudeCode, Codex, OpenCode1, OpenCode2, Hermes)}
+FEWER_MOMENTS = {driver.program.label: driver for driver in (Gemini, Copilot)}
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def open_host(home, model):
     opened = []
 
     def open_one(label):
-        opened.append(DRIVERS[label](home, model))
+        opened.append((DRIVERS | FEWER_MOMENTS)[label](home, model))
         return opened[-1]
 
     yield open_one

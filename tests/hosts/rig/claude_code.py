@@ -26,6 +26,13 @@ class ClaudeCode(Driver):
     def script_shell(self, command):
         self.model.call("Bash", {"command": command})
 
+    def script_read(self, path):
+        self.model.call("Read", {"file_path": str(self.project / path)})
+
+    def script_subagent(self, task):
+        agent = {"subagent_type": "general-purpose", "run_in_background": False}
+        self.model.call("Agent", {"description": "look", "prompt": task, **agent})
+
     def script_edit(self, path, text):
         self.model.call("Write", {"file_path": str(self.project / path), "content": text})
 

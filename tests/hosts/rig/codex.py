@@ -49,6 +49,13 @@ class Codex(Driver):
     def script_shell(self, command):
         self.model.call("exec_command", {"cmd": command})
 
+    def script_read(self, path):
+        self.script_shell(f"sed -n '1,200p' {path}")
+
+    def script_subagent(self, task):
+        self.model.call("multi_agent_v1/spawn_agent", {"message": task})
+        self.script_shell("sleep 4")
+
     def script_edit(self, path, text):
         """An unknown model gets no patch tool, but Codex takes this command for one and never runs a shell."""
         added = "".join(f"+{line}\n" for line in text.splitlines())

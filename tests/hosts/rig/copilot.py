@@ -17,6 +17,12 @@ class Copilot(Driver):
     def script_shell(self, command):
         self.model.call("bash", {"command": command, "description": "Run it"})
 
+    def script_read(self, path):
+        self.model.call("view", {"path": str(self.project / path)})
+
+    def script_subagent(self, task):
+        self.model.call("task", {"name": "look", "description": "Look", "agent_type": "explore", "mode": "sync", "prompt": task})
+
     def script_edit(self, path, text):
         self.model.call("create", {"path": str(self.project / path), "file_text": text})
 

@@ -71,6 +71,14 @@ class Driver(ABC):
     def script_edit(self, path, text):
         """Make the agent write a new file, relative to the project, with its editing tool in the next turn."""
 
+    @abstractmethod
+    def script_read(self, path):
+        """Make the agent read a file, relative to the project, in its usual way in the next turn."""
+
+    def script_subagent(self, task):
+        """Make the agent hand a task to a subagent in the next turn, and outlast its first few requests."""
+        raise NotImplementedError
+
     def run(self, *arguments):
         """Run the host's own command line to its end."""
         return processes.run([self.program.path(), *arguments], self.project or self.home, self.env)

@@ -19,6 +19,9 @@ class Gemini(Driver):
     def script_shell(self, command):
         self.model.call("run_shell_command", {"command": command})
 
+    def script_read(self, path):
+        self.model.call("read_file", {"file_path": str(self.project / path)})
+
     def script_edit(self, path, text):
         self.model.call("write_file", {"file_path": str(self.project / path), "content": text})
 

@@ -45,6 +45,12 @@ class Hermes(Driver):
     def script_shell(self, command):
         self.model.call("terminal", {"command": command})
 
+    def script_read(self, path):
+        self.model.call("read_file", {"path": str(self.project / path)})
+
+    def script_subagent(self, task):
+        self.model.call("delegate_task", {"goal": task})
+
     def script_edit(self, path, text):
         self.model.call("write_file", {"path": str(self.project / path), "content": text})
 

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import deque
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -21,6 +22,7 @@ class ScriptedModel:
         self.requests = []
         self.script = deque()
         self.without_tools = None  # A function from a request that offers no tools to the text that it gets.
+        self._apart = (lambda request: False, deque())
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -32,6 +34,13 @@ class ScriptedModel:
 
     def call(self, tool, arguments, **options):
         self.script.append(Answer(tool=tool, arguments=arguments, **options))
+
+    @contextmanager
+    def scripting_apart(self, is_meant):
+        """What is scripted in here answers only the requests that `is_meant` picks, such as a subagent's."""
+        main, self.script = self.script, deque()
+        yield
+        self._apart, self.script = (is_meant, self.script), main
 
     def close(self):
         self._server.shutdown()
@@ -53,7 +62,9 @@ class ScriptedModel:
             return Answer(f"<state_snapshot>{SUMMARY}</state_snapshot>")
         if request.purpose == "summary":
             return Answer(f"<summary>{SUMMARY}</summary>" if is_anthropic else SUMMARY)
-        return self.script.popleft() if self.script and request.purpose == "main" else Answer("Understood.")
+        is_meant, apart = self._apart
+        script = apart if is_meant(request) else self.script
+        return script.popleft() if script and request.purpose == "main" else Answer("Understood.")
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -95,6 +95,9 @@ class OpenCode1(OpenCode):
     def script_read(self, path):
         self.model.call("read", {"filePath": str(self.project / path)})
 
+    def script_subagent(self, task):
+        self.model.call("task", {"description": "look", "prompt": task, "subagent_type": "general"})
+
     def refuse(self, request, words):
         self._api("POST", f"/permission/{request['id']}/reply", {"reply": "reject", "message": words})
 
@@ -147,6 +150,9 @@ class OpenCode2(OpenCode):
 
     def script_read(self, path):
         self.model.call("read", {"path": str(self.project / path)})
+
+    def script_subagent(self, task):
+        self.model.call("subagent", {"description": "look", "prompt": task, "agent": "general"})
 
     def refuse(self, request, words):
         reply = {"decision": "reject", "message": words}

@@ -1,0 +1,110 @@
+"""What one agent was told or ran into reaches the others, and their subagents, at the moment when it is needed."""
+
+from itertools import pairwise
+
+import pytest
+
+from tests.hosts.conftest import DRIVERS, FEWER_MOMENTS
+from tests.hosts.rig.processes import wait_until
+from tests.support.talk import wait_for_capture
+
+ENVELOPE = "<holdover-memory>"
+RULE, RULE_WORD = "From now on, write commit messages in Portuguese.", "Portuguese"
+DECISION, DECISION_WORD = "We decided that rates.py keeps every amount in millicents.", "millicents"
+ERROR, CURE = "ModuleNotFoundError: No module named 'ledgerlib'", "sh vendor.sh"
+PROMPT, TASK = "Have a look around.", "Count the parsers."
+
+
+@pytest.fixture
+def shop(project):
+    (project / "rates.py").write_text("RATE = 1\n")
+    (project / "other.py").write_text("OTHER = 2\n")
+    (project / "export.sh").write_text(f'test -f ledgerlib.py || {{ echo "{ERROR}" >&2; exit 3; }}\n')
+    (project / "vendor.sh").write_text("touch ledgerlib.py\n")
+    return project
+
+
+def tell_and_cure(host, holdover, shop):
+    """A later session is about something else, so that the brief gives away nothing but the rule."""
+    host.start_session(shop)
+    for command in ("sh export.sh", CURE, "sh export.sh"):
+        host.script_shell(command)
+    host.model.reply("The export runs.")
+    host.ask(f"Get the export going. {RULE}")
+    host.ask(DECISION)
+    host.start_session(shop)
+    host.model.reply("The logo is now called brand.svg.")
+    host.ask("Rename the logo file.")
+    host.close()
+    wait_for_capture(holdover, "brand.svg")
+    (shop / "ledgerlib.py").unlink()
+
+
+@pytest.mark.parametrize("label", [*DRIVERS, *FEWER_MOMENTS])
+def test_a_rule_a_decision_and_a_cure_from_another_host(label, open_host, holdover, shop, model):
+    host, teller = open_host(label), open_host("codex" if label == "claude-code" else "claude-code")
+    holdover.env |= teller.env | host.env
+    holdover.run("install", host.name, teller.name, "--no-import")
+    host.finish_install()
+    teller.finish_install()
+    tell_and_cure(teller, holdover, shop)
+
+    host.start_session(shop)
+    host.script_read("other.py")
+    host.script_read("rates.py")
+    host.script_shell("sh export.sh")
+    host.script_shell("sh export.sh")
+    host.script_shell("exit 1")
+    host.ask(PROMPT)
+    opening, other, rates, failed, *later = turn = host.last_turn
+    assert (opening.count(RULE_WORD), opening.count(DECISION_WORD), opening.count(CURE)) == (1, 0, 0)
+    assert "RATE = 1" in rates.new_text and DECISION_WORD in rates.new_text
+    assert ERROR in failed.new_text and CURE in failed.new_text
+    assert not any("holdover-memory" in request.new_text for request in (other, *later)), "unknown, repeated or generic"
+    assert all(request.extends(earlier) for earlier, request in pairwise(turn))
+    model.reply("Nothing more.")
+    next_turn = host.ask("Go on.")
+    assert next_turn.count(DECISION_WORD) == 1
+    if host.name in ("opencode", "hermes"):  # Here our own code builds the request.
+        assert next_turn.extends(turn[-1])
+
+    wait_for_capture(holdover, "Nothing more.")
+    errors = [each["text"] for each in holdover.messages() if each["role"] == "error"]
+    assert set(errors) == {ERROR}, "what we add to a result is not stored with it"
+
+    if label != "gemini":  # It has no event for a subagent's start.
+        first, after_reading = subagents_requests(host)
+        assert (first.count(RULE_WORD), first.count(ENVELOPE), first.count("brand.svg")) == (1, 1, 0)
+        assert DECISION_WORD in after_reading.new_text, "its context is its own"
+        assert after_reading.extends(first)
+
+    assert not any(notice in each.text for each in model.requests for notice in ("holdover recalled", "holdover learned"))
+    assert_that_permissions_hold(host, shop)
+    assert holdover.faults() == []
+
+
+def subagents_requests(host):
+    def is_subagents(request):
+        return TASK in request.text and PROMPT not in request.text and request.purpose == "main"
+
+    with host.model.scripting_apart(is_subagents):
+        host.script_read("rates.py")
+    host.script_subagent(TASK)
+    host.ask("Delegate it.")
+    wait_until(lambda: len(list(filter(is_subagents, host.model.requests))) > 1, "the subagent's second request")
+    return list(filter(is_subagents, host.model.requests))[:2]
+
+
+def assert_that_permissions_hold(host, shop):
+    """A tool that our hooks follow is still refused what it would be refused without them."""
+    (outside := shop.parent / "outside.txt").write_text("marzipan")
+    if host.name == "opencode":
+        host.script_read(outside)
+        assert host.ask_until_permission("Read that.")
+    elif host.name == "codex":  # Its sandbox lets everything be read.
+        host.script_shell("touch .git/marzipan")
+        host.ask("Write that.")
+        assert not (shop / ".git/marzipan").exists()
+    elif host.name != "hermes":  # It asks only about dangerous commands.
+        host.script_read(outside)
+        assert "marzipan" not in host.ask("Read that.").text
