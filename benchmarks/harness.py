@@ -72,7 +72,7 @@ class Bench:
         """What Claude Code's hook gives the model, and its time. Unless one is named, the session is a new one."""
         payload = {"hook_event_name": event, "session_id": session or str(uuid.uuid4()), "cwd": str(self.project)}
         output, seconds = self.python("-m", "holdover.hook", "claude-code", stdin=json.dumps(payload | fields))
-        return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else "", seconds
+        return json.loads(output or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""), seconds
 
     def prompt(self, text: str) -> str:
         return self.hook("UserPromptSubmit", prompt=text)[0]
