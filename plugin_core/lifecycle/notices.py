@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from plugin_core.envelope import ids_in
+from plugin_core.projects import Project
 from plugin_core.records import Item, Note
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import Context
@@ -13,9 +14,9 @@ _QUOTE_CHARACTERS = 60
 _MOST_IDS = 3
 
 
-def given(catalog: Catalog, text: str) -> str:
-    """`text` is what the model gets."""
-    return _line("recalled", _items(catalog, ids_in(text)))
+def given(catalog: Catalog, project: Project, text: str) -> str:
+    """`text` is what the model gets. A memory in it may quote any id, which on a server could be somebody else's."""
+    return _line("recalled", [item for item in _items(catalog, ids_in(text)) if item.project in project.scope])
 
 
 def learned(store: Store, context: Context) -> str:

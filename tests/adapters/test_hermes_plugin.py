@@ -231,3 +231,33 @@ def test_a_tool_that_deletes_or_fetches_waits_for_the_users_approval(plugin, mon
     monkeypatch.setitem(sys.modules, "tools.approval", gate)
     refused = [tool for tool in ("recall", "forget", "document") if plugin.client._refusal(f"holdover_{tool}", {})]
     assert refused == ["forget", "document"] and asked == ["holdover_forget", "holdover_document"]
+
+
+def test_text_after_a_tool_leaves_its_result_valid_and_a_scripts_call_gets_none(plugin, events):
+    hooks, _ = hooks_of(plugin)
+    hooks["pre_llm_call"](session_id="first", task_id="t", platform="cli", user_message="Hello.")
+
+    def after(tool, result, tool_call_id="call", task_id="t"):
+        call = {"tool_name": tool, "args": {"path": "a.py", "command": "make"}, "tool_call_id": tool_call_id}
+        return hooks["transform_tool_result"](**call, result=json.dumps(result), task_id=task_id)
+
+    failure = {"output": "no rule", "exit_code": 2}
+    assert json.loads(after("terminal", failure)) == failure | {"holdover": "tool"}
+    assert json.loads(after("read_file", {"content": ""})) == {"content": "", "holdover": "tool"}
+    quiet = [("terminal", {"exit_code": 0}), ("terminal", "text"), ("read_file", {"error": "gone"}), ("patch", failure)]
+    assert not any(after(*call) for call in (*quiet, ("terminal", failure, ""), ("terminal", failure, "call", "other")))
+    assert events == [("tool", "first")] * 2
+
+
+def test_a_subagent_gets_the_rules_only_if_its_parent_may_and_never_the_tools(holdover, plugin, config):
+    holdover.run("remember", "Branches are named after rivers.", "--pin", "--global")
+    hooks, _ = hooks_of(plugin)
+
+    def delegate(platform):
+        hooks["pre_llm_call"](session_id=platform, task_id=platform, turn_id=platform, platform=platform)
+        hooks["subagent_start"](parent_turn_id=platform, child_session_id="child")
+        return hooks["pre_llm_call"](session_id="child", task_id="child", platform="subagent", user_message="Look.")
+
+    assert delegate("telegram") is delegate("cron") is None
+    assert "rivers" in delegate("cli")["context"]
+    assert "not available" in plugin.general_hooks._call_tool("holdover_recall", {"query": "rivers"}, "child")

@@ -47,6 +47,7 @@ def test_a_rule_a_decision_and_a_cure_from_another_host(label, open_host, holdov
     holdover.run("install", host.name, teller.name, "--no-import")
     host.finish_install()
     teller.finish_install()
+    holdover.settle()
     tell_and_cure(teller, holdover, shop)
 
     host.start_session(shop)
