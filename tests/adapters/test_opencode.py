@@ -445,7 +445,8 @@ def test_without_a_database_there_is_a_brief_and_a_fault(holdover, monkeypatch):
     opening = holdover.hook("opencode", payload("start"))
     assert "named after rivers" in json.loads(opening)["text"]
     holdover.run("remember", "Hotfixes are named after lakes.", "--pin")
-    assert holdover.hook("opencode", payload("start")) == opening
+    again = json.loads(holdover.hook("opencode", payload("start")))
+    assert again["text"] == json.loads(opening)["text"] and "notice" in json.loads(opening).keys() - again.keys()
     assert holdover.faults() == []
 
     assert json.loads(holdover.hook("opencode", payload("idle")))["text"] == ""

@@ -88,6 +88,8 @@ def test_each_way_to_lose_trust_is_seen(codex, holdover, home):
         "sessionstart": "modified",
         "userpromptsubmit": "trusted",
         "sessionend": "disabled",
+        "posttooluse": "trusted",
+        "subagentstart": "trusted",
     }
     assert len(installer.problems(context_of(codex, holdover))) == 3
     codex.finish_install()
@@ -144,13 +146,13 @@ def test_a_checkpoint_in_japanese_arrives_uncut_by_codex(codex, holdover):
     assert "truncated" not in checkpoint and "手順0は" in checkpoint and "手順7は" in checkpoint
 
 
-def test_a_subagent_gets_nothing_and_gives_nothing(codex, holdover):
+def test_a_subagent_gets_the_pinned_notes_and_gives_nothing(codex, holdover):
     codex.model.call("multi_agent_v1/spawn_agent", {"message": "Find the name of the database."})
     codex.script_shell("sleep 3")  # Whichever of the two takes these, the parent outlasts the subagent's first request.
     codex.script_shell("sleep 3")
     codex.ask("Delegate it.")
     own = [request for request in codex.last_turn if "Delegate it." not in request.text]
-    assert own and not any(ENVELOPE in request.text for request in own)
+    assert own and all(request.count(ENVELOPE) == request.count(PINNED) == 1 for request in own)
     holdover.run("sweep")
     assert [each["text"] for each in holdover.messages() if each["role"] == "user"] == ["Delegate it."]
     assert holdover.faults() == []

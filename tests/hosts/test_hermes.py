@@ -136,7 +136,7 @@ def test_one_shot_runs_count_but_cron_and_ignore_rules_do_not(start, holdover, s
     assert said(holdover, "user") == ["One shot."]
 
 
-def test_subagents_and_the_background_review_are_passed_over(start, holdover):
+def test_a_subagent_gets_the_pinned_notes_and_neither_it_nor_the_review_is_captured(start, holdover):
     host = start(OTHER_PROVIDER + "  nudge_interval: 1\n")
     holdover.run("remember", RIVERS, "--pin", "--global")
 
@@ -146,7 +146,7 @@ def test_subagents_and_the_background_review_are_passed_over(start, holdover):
 
     host.model.call("delegate_task", {"goal": "Count the widgets."})
     host.ask("Delegate it.")
-    assert RIVERS not in request_with("Count the widgets.").new_text
+    assert request_with("Count the widgets.").count(RIVERS) == 1
     assert ENVELOPE not in request_with("Review the conversation above").new_text
     host.close()
     holdover.run("sweep")

@@ -1,17 +1,20 @@
 """What one agent was told or ran into reaches the others, and their subagents, at the moment when it is needed."""
 
+import json
+import subprocess
 from itertools import pairwise
 
 import pytest
 
 from tests.hosts.conftest import DRIVERS, FEWER_MOMENTS
 from tests.hosts.rig.processes import wait_until
+from tests.hosts.test_moments import ENVELOPE, RENAMED
 from tests.support.talk import wait_for_capture
 
-ENVELOPE = "<holdover-memory>"
 RULE, RULE_WORD = "From now on, write commit messages in Portuguese.", "Portuguese"
 DECISION, DECISION_WORD = "We decided that rates.py keeps every amount in millicents.", "millicents"
 ERROR, CURE = "ModuleNotFoundError: No module named 'ledgerlib'", "sh vendor.sh"
+COMPLAINT = "Why is there no changelog entry? We have one for every change."
 PROMPT, TASK = "Have a look around.", "Count the parsers."
 
 
@@ -25,24 +28,33 @@ def shop(project):
 
 
 def tell_and_cure(host, holdover, shop):
-    """A later session is about something else, so that the brief gives away nothing but the rule."""
+    """On another branch, so that the brief gives away nothing but the rule."""
+    check_out("export", shop)
     host.start_session(shop)
     for command in ("sh export.sh", CURE, "sh export.sh"):
         host.script_shell(command)
     host.model.reply("The export runs.")
-    host.ask(f"Get the export going. {RULE}")
-    host.ask(DECISION)
-    host.start_session(shop)
-    host.model.reply("The logo is now called brand.svg.")
-    host.ask("Rename the logo file.")
+    host.ask("Get the export going.")
+    host.model.reply("I have noted both of those points.")
+    host.ask(f"Good. {RULE} {DECISION}")
+    host.model.reply("The changelog now has an entry.")
+    host.ask(COMPLAINT)
     host.close()
-    wait_for_capture(holdover, "brand.svg")
+    wait_for_capture(holdover, "now has an entry")
     (shop / "ledgerlib.py").unlink()
+    check_out("main", shop)
+
+
+def check_out(branch, folder):
+    subprocess.run(["git", "checkout", "--quiet", "-b", branch], cwd=folder, check=True)
 
 
 @pytest.mark.parametrize("label", [*DRIVERS, *FEWER_MOMENTS])
 def test_a_rule_a_decision_and_a_cure_from_another_host(label, open_host, holdover, shop, model):
     host, teller = open_host(label), open_host("codex" if label == "claude-code" else "claude-code")
+    if host.name == "opencode":
+        config = host.home / ".config/opencode/opencode.json"
+        config.write_text(json.dumps(json.loads(config.read_text()) | {"permission": {"bash": {"rm *": "ask"}}}))
     holdover.env |= teller.env | host.env
     holdover.run("install", host.name, teller.name, "--no-import")
     host.finish_install()
@@ -75,11 +87,17 @@ def test_a_rule_a_decision_and_a_cure_from_another_host(label, open_host, holdov
 
     if label != "gemini":  # It has no event for a subagent's start.
         first, after_reading = subagents_requests(host)
-        assert (first.count(RULE_WORD), first.count(ENVELOPE), first.count("brand.svg")) == (1, 1, 0)
+        assert (first.count(RULE_WORD), first.count(ENVELOPE), first.count("export going")) == (1, 1, 0)
         assert DECISION_WORD in after_reading.new_text, "its context is its own"
         assert after_reading.extends(first)
 
-    assert not any(notice in each.text for each in model.requests for notice in ("holdover recalled", "holdover learned"))
+    if label != "copilot":  # It has no commands.
+        assert_that_learn_makes_a_rule(host, holdover)
+    if label not in ("copilot", "opencode-2"):  # Neither lets us show anything.
+        host.ask_and_watch("Hello.", "holdover recalled")
+    assert not any(
+        notice in each.text for each in model.requests for notice in ("holdover recalled", "holdover learned")
+    )
     assert_that_permissions_hold(host, shop)
     assert holdover.faults() == []
 
@@ -96,12 +114,24 @@ def subagents_requests(host):
     return list(filter(is_subagents, host.model.requests))[:2]
 
 
+def assert_that_learn_makes_a_rule(host, holdover):
+    [said] = (message["id"] for message in holdover.messages() if message["text"] == COMPLAINT)
+    rule = {"text": "Add a changelog entry for every change.", "sources": [said]}
+    host.script_tool("browse", {"view": "learn"})
+    host.script_tool("remember", {"kind": "preference", "notes": [rule], "learned": True})
+    host.command(RENAMED.get((host.name, "learn"), "learn"))
+    instructions, material, _ = host.last_turn[-3:]
+    assert "Find the rules that the user wants followed" in instructions.text
+    assert said in material.new_text and "no changelog entry" in material.new_text
+    assert rule["text"] in holdover.run("rules").stdout
+
+
 def assert_that_permissions_hold(host, shop):
     """A tool that our hooks follow is still refused what it would be refused without them."""
     (outside := shop.parent / "outside.txt").write_text("marzipan")
     if host.name == "opencode":
-        host.script_read(outside)
-        assert host.ask_until_permission("Read that.")
+        host.script_shell("rm rates.py")
+        assert host.ask_until_permission("Remove that.") and (shop / "rates.py").exists()
     elif host.name == "codex":  # Its sandbox lets everything be read.
         host.script_shell("touch .git/marzipan")
         host.ask("Write that.")

@@ -98,14 +98,14 @@ def test_compacting_early_is_opt_in(opencode, holdover, setting):
     assert len(summaries(opencode)) == request.count(CHECKPOINT) == (1 if setting else 0)
 
 
-def test_a_subagent_is_not_briefed_and_only_its_report_is_captured(opencode, holdover):
+def test_a_subagent_gets_the_pinned_notes_and_only_its_report_is_captured(opencode, holdover):
     holdover.run("remember", "Release branches are named after rivers.", "--pin")
     tool, agent = ("task", "subagent_type") if opencode.program.label == "opencode-1" else ("subagent", "agent")
     opencode.model.call(tool, {"description": "look", "prompt": "Count the parsers.", agent: "general"})
     opencode.model.reply("There are nine.")
     opencode.model.reply("All counted.")
     opencode.ask(GOAL)
-    assert [request.count(ENVELOPE) for request in opencode.last_turn] == [1, 0, 1]
+    assert [request.count("named after rivers") for request in opencode.last_turn] == [1, 1, 1]
 
     wait_for_reply(holdover, "All counted.")
     holdover.run("sweep")

@@ -55,6 +55,10 @@ class ClaudeCode(Driver):
             self._screen.press(key)
         self._screen.wait_for(until)
 
+    def ask_and_watch(self, prompt, text):
+        rows = self.run("-p", prompt, "--output-format", "stream-json", "--verbose").stdout.splitlines()
+        assert any('"informational"' in row and text in row for row in rows)
+
     def _configure(self):
         (self.home / ".claude").mkdir(exist_ok=True)
         self.env |= {

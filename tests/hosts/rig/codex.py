@@ -61,6 +61,15 @@ class Codex(Driver):
         added = "".join(f"+{line}\n" for line in text.splitlines())
         self.script_shell(f"apply_patch <<'PATCH'\n*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\nPATCH")
 
+    def ask_and_watch(self, prompt, text):
+        """`codex exec` shows no notices, and the terminal shows what the app server reports."""
+        with self._app_server() as server:
+            thread = server.call("thread/start", cwd=str(self.project))["thread"]["id"]
+            server.call("turn/start", threadId=thread, input=[{"type": "text", "text": prompt}])
+            entries = server.wait_for(method="hook/completed")["params"]["run"]["entries"]
+            server.wait_for(method="turn/completed")
+        assert any(entry["kind"] != "context" and text in entry["text"] for entry in entries), entries
+
     def _configure(self):
         self.env["SCRIPTED_API_KEY"] = "dummy"
         self._write_base_config(self.home / ".codex/config.toml", CONFIG.format(model=MODEL_NAME, url=self.model.url))

@@ -21,7 +21,9 @@ class Copilot(Driver):
         self.model.call("view", {"path": str(self.project / path)})
 
     def script_subagent(self, task):
-        self.model.call("task", {"name": "look", "description": "Look", "agent_type": "explore", "mode": "sync", "prompt": task})
+        self.model.call(
+            "task", {"name": "look", "description": "Look", "agent_type": "explore", "mode": "sync", "prompt": task}
+        )
 
     def script_edit(self, path, text):
         self.model.call("create", {"path": str(self.project / path), "file_text": text})

@@ -79,6 +79,10 @@ class Driver(ABC):
         """Make the agent hand a task to a subagent in the next turn, and outlast its first few requests."""
         raise NotImplementedError
 
+    def ask_and_watch(self, prompt, text):
+        """Send a prompt as the first of a new session, and insist that the host shows this text to the person."""
+        raise NotImplementedError
+
     def run(self, *arguments):
         """Run the host's own command line to its end."""
         return processes.run([self.program.path(), *arguments], self.project or self.home, self.env)

@@ -25,6 +25,9 @@ class Gemini(Driver):
     def script_edit(self, path, text):
         self.model.call("write_file", {"file_path": str(self.project / path), "content": text})
 
+    def ask_and_watch(self, prompt, text):
+        assert text in self.run("--prompt", prompt).stderr
+
     def _configure(self):
         settings = self.home / ".gemini" / "settings.json"
         if not settings.exists():

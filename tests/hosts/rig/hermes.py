@@ -65,6 +65,11 @@ class Hermes(Driver):
         self._terminal.process.terminate()
         self._terminal.process.wait(processes.PATIENCE_SECONDS)
 
+    def ask_and_watch(self, prompt, text):
+        self.start_session(self.project)
+        self.ask(prompt)
+        self._terminal.wait_for(text)
+
     def _configure(self):
         self.env |= {"HERMES_DISABLE_LAZY_INSTALLS": "1", "AWS_EC2_METADATA_DISABLED": "true"}
         folder = self.home / ".hermes"

@@ -105,6 +105,12 @@ class OpenCode1(OpenCode):
         [question] = processes.wait_until(lambda: self._api("GET", "/question"), "a question")
         self._api("POST", f"/question/{question['id']}/reply", {"answers": [[words]]})
 
+    def ask_and_watch(self, prompt, text):
+        self.session_id = None
+        with self._client.stream("GET", "/event") as events:
+            self.ask(prompt)
+            assert text in next(line for line in events.iter_lines() if "tui.toast.show" in line)
+
     def undo_from(self, message):
         self._post("revert", messageID=message)
 
