@@ -28,7 +28,7 @@ def shop(project):
 
 
 def tell_and_cure(host, holdover, shop):
-    """On another branch, so that the brief gives away nothing but the rule."""
+    """On another branch, and before other work on this one, so that the brief gives away nothing but the rule."""
     check_out("export", shop)
     host.start_session(shop)
     for command in ("sh export.sh", CURE, "sh export.sh"):
@@ -39,10 +39,13 @@ def tell_and_cure(host, holdover, shop):
     host.ask(f"Good. {RULE} {DECISION}")
     host.model.reply("The changelog now has an entry.")
     host.ask(COMPLAINT)
-    host.close()
-    wait_for_capture(holdover, "now has an entry")
     (shop / "ledgerlib.py").unlink()
     check_out("main", shop)
+    host.start_session(shop)
+    host.script_edit("brand.svg", "<svg/>\n")
+    host.model.reply("The logo is now called brand.svg.")
+    host.ask("Rename the logo file.")
+    wait_for_capture(holdover, "now called brand.svg")
 
 
 def check_out(branch, folder):
@@ -87,7 +90,7 @@ def test_a_rule_a_decision_and_a_cure_from_another_host(label, open_host, holdov
 
     if label != "gemini":  # It has no event for a subagent's start.
         first, after_reading = subagents_requests(host)
-        assert (first.count(RULE_WORD), first.count(ENVELOPE), first.count("export going")) == (1, 1, 0)
+        assert (first.count(RULE_WORD), first.count(ENVELOPE), first.count("Rename the logo")) == (1, 1, 0)
         assert DECISION_WORD in after_reading.new_text, "its context is its own"
         assert after_reading.extends(first)
 

@@ -56,8 +56,11 @@ class ClaudeCode(Driver):
         self._screen.wait_for(until)
 
     def ask_and_watch(self, prompt, text):
-        rows = self.run("-p", prompt, "--output-format", "stream-json", "--verbose").stdout.splitlines()
-        assert any('"informational"' in row and text in row for row in rows)
+        """Headless, a notice from the session's start is only in the transcript, as the row that a terminal draws."""
+        self.start_session(self.project)
+        self.ask(prompt)
+        [transcript] = self.home.glob(f".claude/projects/*/{self.session_id}.jsonl")
+        assert any('"hook_system_message"' in row and text in row for row in transcript.read_text().splitlines())
 
     def _configure(self):
         (self.home / ".claude").mkdir(exist_ok=True)
