@@ -13,7 +13,8 @@ SESSIONS = ("0b5f2c1e-aaaa-4000-8000-000000000001", "0b5f77d3-bbbb-4000-8000-000
 def history(holdover):
     holdover.configure('model = "none"')
     for session, subject in zip(SESSIONS, ("kiosk", "ledger"), strict=True):
-        Conversation(holdover, id=session).exchange(f"Why is the {subject} slow?", f"The {subject} had a cold cache.")
+        Conversation(holdover, id=session).user(f"Why is the {subject} slow?").assistant(f"A cold {subject} cache.")
+    holdover.run("sweep")
     (holdover.vault / "notes").mkdir(exist_ok=True)
     for id, text in (
         ("nabcdefghaaaa", "Cache fonts."),
