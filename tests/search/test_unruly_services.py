@@ -111,7 +111,10 @@ def test_a_worker_without_the_key_or_the_service_does_not_stay_so(holdover, site
 
     holdover.ask("remember", text="Staging deploys need the VPN.")  # Its worker has no key either.
     holdover.env |= with_key
+    keyless = client.status(home)["pid"]
     injected(holdover, "deploy this branch to staging")
+    assert client.status(home)["pid"] != keyless
+    holdover.run("stats")  # On a busy machine, the hook's time may have run out before it started the successor.
     eventually(lambda: "404" in (holdover.ask("settle")["model_problem"] or ""))
     pid = client.status(home)["pid"]
 
