@@ -62,12 +62,13 @@ def detailed(card: Card, room: int, with_branch: bool, with_open_steps: bool = T
 
 
 def in_a_line(card: Card, with_branch: bool = True, is_roomy: bool = False) -> Line:
-    """Its date, branch and title. With room, also the outcome of a session that kept to what its title says."""
+    """Its date, branch and title. With room, also how a short session ended."""
     sources, text = card.title.sources, clip(card.title.sentence, TITLE_CHARACTERS * (2 if is_roomy else 1))
     about = when_and_where(card.last, with_branch, with_host=False)
     title = Line(f"- {about}: {text} ({sources[-1].id})", quoted=tuple(s.id for s in sources))
     is_told = is_roomy and len(card.work) <= _SHORT_SESSION and result_of(card.outcome) not in sources
-    return joined([title, *(_result(card.outcome, "outcome", 140) if is_told else [])], " ")
+    name = "outcome" if card.outcome is card.goal else "later"  # It may answer another request than the title's.
+    return joined([title, *(_result(card.outcome, name, 140) if is_told else [])], " ")
 
 
 def goal_text(card: Card, limit: int) -> str:

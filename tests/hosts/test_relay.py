@@ -4,19 +4,16 @@ import subprocess
 
 from tests.support.talk import wait_for_capture
 
-# The host, what it is told, how the next one is asked about that, and what must then reach the model.
+# Each host, and what it is told.
 LEGS = (
-    (
-        "claude-code",
-        "The staging database lives on a host named bluefin.",
-        "which host has the staging database?",
-        "bluefin",
-    ),
-    ("codex", "Invoice PDFs are rendered with the Garamond font.", "what font do our invoice PDFs use?", "Garamond"),
-    ("opencode-1", "The mobile release is signed with the amber key.", "which key signs a mobile release?", "amber"),
-    ("hermes", "Webhook retries stop after eleven attempts.", "how many times is a webhook retried?", "eleven"),
-    ("opencode-2", "Search indexing runs from the kestrel queue.", "what queue does search indexing use?", "kestrel"),
+    ("claude-code", "The staging database lives on a host named bluefin."),
+    ("codex", "Invoice PDFs are rendered with the Garamond font."),
+    ("opencode-1", "The mobile release is signed with the amber key."),
+    ("hermes", "Webhook retries stop after eleven attempts."),
+    ("opencode-2", "Search indexing runs from the kestrel queue."),
 )
+FINDING = "The staging database on bluefin accepts connections only through the osprey gateway."
+QUESTION = "why does the staging database refuse my connections?"
 
 
 def checkouts(home, project):
@@ -43,15 +40,18 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
 
     previous = None
     for leg, folder in zip((*LEGS, LEGS[0]), checkouts(home, project), strict=True):
-        label, fact, _, _ = leg
+        label, fact = leg
         host = hosts[label]
         host.finish_install()
         host.start_session(folder)
         if previous:
-            before, told, question, answer = previous
+            before, told = previous
             brief = host.ask("Hello.").text.partition("<holdover-memory>")[2].partition("</holdover-memory>")[0]
             assert f"· {hosts[before].name}" in brief and f"Stopping here in {before}" in brief and told in brief
-            assert answer in host.ask(question).text
+            if leg is LEGS[-1]:  # By now the first session has only a line in the brief.
+                assert FINDING not in brief and FINDING in host.ask(QUESTION).text
+        else:
+            host.model.reply(FINDING)
         host.ask(fact)
         host.model.reply(farewell := f"Stopping here in {label}, in {folder.name}{'' if previous else ' at first'}.")
         host.ask("I have hit my usage limit, goodbye.")
