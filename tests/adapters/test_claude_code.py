@@ -106,7 +106,7 @@ def test_the_answer_has_the_one_shape_that_reaches_the_model_even_before_there_i
 def test_only_starts_and_prompts_print_anything(core):
     """Output from Stop would force another turn, and output around compaction is echoed to the model."""
     core.note("Prices are in cents.", pinned=True)
-    others = [name for name in HOOKS if not name.startswith(("SessionStart", "UserPromptSubmit"))]
+    others = [name for name in HOOKS if not name.startswith(("SessionStart", "SubagentStart", "UserPromptSubmit"))]
     assert {send(core, name, FIXTURES / "interactive.jsonl") for name in others} == {""}
 
 
