@@ -135,8 +135,9 @@ def test_the_whole_job(installed, home):
     Conversation(installed).exchange("Remember that I prefer release branches named after rivers.", "Noted.")
     installed.run("sweep")
     chat = Conversation(installed)
-    assert "named after rivers" in chat.start()
-    assert "750 rows" in chat.ask("our overnight warehouse export job hit its timeout again, how do I fix it")
+    brief, prompt = chat.start(), "our overnight warehouse export job hit its timeout again, how do I fix it"
+    assert "named after rivers" in brief and "750 rows" in brief and "750 rows" not in chat.ask(prompt)
+    assert "750 rows" in Conversation(installed).ask(prompt), "a session that had no brief"
     assert chat.ask("Write a haiku about autumn.") == ""
     chat.exchange("Port the invoice parser to streams.")
     installed.run("sweep")
