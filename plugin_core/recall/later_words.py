@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from plugin_core.language.phrases import AMENDMENT
@@ -21,6 +22,7 @@ _SAME_SUBJECT, _SAME_SUBJECT_IF_IT_SAYS_SO = 0.5, 0.3
 _SAME_SUBJECT_IN_A_LINE = 0.18
 """One short statement may amend another with one word in common: "Postmark replaced Mailgun"."""
 _TERMS_IN_A_LINE = 10
+_SAME_DISCUSSION = 0.15
 _HITS_TRIED, _OLDER_SESSIONS_TRIED = 12, 2
 _TYPED_CHARACTERS = 600
 
@@ -38,12 +40,14 @@ def later_word(engine: "Engine", cue: Cue, earlier: Option) -> LaterWord | None:
     wordings = _wordings(earlier, rarity)
     hits = engine.holding(wordings[-1], Filter(cue.project.scope, since=earlier.time))
     hits = [hit for hit in hits if hit.id != earlier.id and not (earlier.part and hit.id in earlier.part.ids)]
+    sequel = _wording_of_sequel(earlier, rarity)  # An amendment speaks of what was settled, not of what was asked.
     found = []
     for option in _options_at(catalog, cue, earlier, hits[:_HITS_TRIED]):
         pairs = [(ours, theirs, _cosine(ours, theirs)) for ours in wordings for theirs in _wordings(option, rarity)]
         likeness = max(cosine for *_, cosine in pairs)
         in_a_line = max((cosine for *pair, cosine in pairs if max(map(len, pair)) <= _TERMS_IN_A_LINE), default=0)
-        may_amend = likeness >= _SAME_SUBJECT_IF_IT_SAYS_SO or in_a_line >= _SAME_SUBJECT_IN_A_LINE
+        to_sequel = _cosine(sequel, _wordings(option, rarity)[-1]) if option.outline is not earlier.outline else 0
+        may_amend = max(likeness, to_sequel) >= _SAME_SUBJECT_IF_IT_SAYS_SO or in_a_line >= _SAME_SUBJECT_IN_A_LINE
         if may_amend and age_of(option) > age_of(earlier):
             items = catalog.with_ids(option.part.ids if option.part else [option.id])
             typed = [item.text for item in items if isinstance(item, Note) or item.role == "user"]
@@ -51,6 +55,12 @@ def later_word(engine: "Engine", cue: Cue, earlier: Option) -> LaterWord | None:
             if (says_so or likeness >= _SAME_SUBJECT) and len(current(catalog, items)) == len(items):
                 found.append(LaterWord(says_so, age_of(option), option))
     return max(found, key=lambda each: (each.says_so, each.age), default=None)
+
+
+def goes_on_from(earlier: Option, option: Option, rarity: Rarity) -> bool:
+    """Whether it is the very next exchange, on the same subject. A first answer is often not what was settled."""
+    is_next = bool(option.outline and (earlier.part, option.part) in pairwise(option.outline.parts))
+    return is_next and bool(_wording_of_sequel(earlier, rarity))
 
 
 def age_of(option: Option) -> tuple[float, float]:
@@ -76,6 +86,13 @@ def _wordings(option: Option, rarity: Rarity) -> list[Weights]:
     if option.part:
         return [rarity.weighed(bag.counts) for bag in (option.part.typed, option.part.words)]
     return [rarity.weighed(Counter(set(option.match.terms if option.match else ())))]
+
+
+def _wording_of_sequel(option: Option, rarity: Rarity) -> Weights:
+    """That of the next exchange, if it keeps to the subject."""
+    parts = pairwise(option.outline.parts if option.outline else ())
+    sequel = next((rarity.weighed(after.words.counts) for part, after in parts if part is option.part), {})
+    return sequel if _cosine(_wordings(option, rarity)[-1], sequel) >= _SAME_DISCUSSION else {}
 
 
 def _cosine(ours: Weights, theirs: Weights) -> float:

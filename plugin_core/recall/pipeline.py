@@ -11,6 +11,7 @@ from plugin_core.recall.cue import Cue, cue_of
 from plugin_core.recall.evidence import Option, options_for
 from plugin_core.recall.excerpt import exchange_excerpt, note_excerpt
 from plugin_core.recall.gate import Gate
+from plugin_core.recall.later_words import goes_on_from
 from plugin_core.recall.recap import recap
 from plugin_core.recall.select import COVERED, NO_ROOM, Choice, Pick, choose
 from plugin_core.redaction.clipping import redact_and_clip
@@ -64,10 +65,11 @@ def decide(
     confidence = {option: gate.confidence(option.evidence) for option in options}
     options = sorted(options, key=confidence.__getitem__, reverse=True)
     bar = gate.bar_beside(max(confidence.values(), default=0))
-    passed = [option for option in options if confidence[option] >= bar]
+    enough = [option for option in options if confidence[option] >= gate.threshold]
+    passed = [each for each in enough if confidence[each] >= bar or goes_on_from(enough[0], each, cue.shelf.words)]
     notes = [option.id for option in options if not option.part]
     choice = choose(engine, cue, passed, notes, shown) if passed else Choice()
-    behind = (option for option in options[len(passed) :] if confidence[option] >= gate.threshold)
+    behind = (option for option in enough if option not in passed)
     choice.withheld = {option.id: "far behind the best" for option in behind} | choice.withheld
     injection = _render(cue, choice.picks)
     return injection, _account(options, gate, choice, injection)

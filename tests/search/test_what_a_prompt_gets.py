@@ -106,3 +106,20 @@ def test_an_exchange_is_found_in_an_old_session_and_deep_inside_a_long_one_until
     assert "750 rows" in given
     holdover.ask("forget", ids=[each["id"] for each in holdover.ask("read", id=ids_in(given)[0])["messages"]])
     assert "750 rows" not in injected(holdover, prompt)
+
+
+def test_what_was_settled_comes_with_the_first_answer_and_so_does_its_amendment(holdover):
+    settling = [
+        "Uploads to the archive fail now and then and the whole batch is lost.",
+        "I will retry a failed archive upload for ever, with no pause.",
+        "The archive bans clients for that. Retry an upload four times, with a pause that doubles.",
+        "Settled: a failed archive upload is retried four times, and the pause doubles from one second.",
+    ]
+    amending = [
+        "Amendment: four retries with a doubling pause are too few.",
+        "An upload is now retried nine times, and the pause doubles from one second.",
+    ]
+    load(holdover, {"settling": settling}, time="2026-01-01")
+    load(holdover, {"amending": amending}, time="2026-02-01")
+    given = injected(holdover, "archive uploads fail now and then, and we lose the whole batch")
+    assert 0 < given.find("nine times") < given.find("retried four times"), given
