@@ -73,7 +73,7 @@ def test_resume_branch_and_new(start, holdover, slot):
     assert resumed.extends(first) and resumed.count(RIVERS) == 1
 
     host.type("/branch")
-    assert host.ask("Again, please.").count(RIVERS) == 1
+    assert host.ask("Sort the palette's colours.").count(RIVERS) == 1
     host.type("/new now")
     host.model.reply("A fresh start.")
     fresh = host.ask("Begin anew.")
@@ -81,7 +81,7 @@ def test_resume_branch_and_new(start, holdover, slot):
     host.close()
     wait_for_capture(holdover, "A fresh start.")
 
-    assert said(holdover, "user") == ["Again, please."] * 3 + ["Begin anew."]
+    assert said(holdover, "user") == ["Again, please."] * 2 + ["Sort the palette's colours.", "Begin anew."]
     assert len({message["session"] for message in holdover.messages()}) == 3
     swept_live = [(each["project"], each["id"]) for each in holdover.messages()]
     holdover.stop()
