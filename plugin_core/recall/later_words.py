@@ -59,7 +59,8 @@ def later_word(engine: "Engine", cue: Cue, earlier: Option) -> LaterWord | None:
 
 def goes_on_from(earlier: Option, option: Option, rarity: Rarity) -> bool:
     """Whether it is the very next exchange, on the same subject. A first answer is often not what was settled."""
-    is_next = bool(option.outline and (earlier.part, option.part) in pairwise(option.outline.parts))
+    parts = pairwise(option.outline.parts if option.outline else ())
+    is_next = any(part is earlier.part and after is option.part for part, after in parts)
     return is_next and bool(_wording_of_sequel(earlier, rarity))
 
 
