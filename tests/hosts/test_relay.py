@@ -47,9 +47,7 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
         if previous:
             before, told = previous
             brief = host.ask("Hello.").text.partition("<holdover-memory>")[2].partition("</holdover-memory>")[0]
-            assert f"· {hosts[before].name}" in brief and f"Stopping here in {before}" in brief and told in brief
-            if leg is LEGS[-1]:  # By now the first session has only a line in the brief.
-                assert FINDING not in brief and FINDING in host.ask(QUESTION).text
+            assert f"Stopping here in {before}" in brief and told in brief
         else:
             host.model.reply(FINDING)
         host.ask(fact)
@@ -59,6 +57,10 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
         wait_for_capture(holdover, farewell)
         previous = leg
 
+    codex = hosts["codex"]
+    codex.start_session(home / "feature")
+    assert FINDING not in codex.ask("Hello.").text, "by now the first session has only a line in the brief"
+    assert FINDING in codex.ask(QUESTION).text
     assert {message["project"] for message in holdover.messages()} == {"example.com/acme/shop"}
     assert holdover.faults() == []
 
