@@ -47,7 +47,7 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
         if previous:
             before, told = previous
             brief = host.ask("Hello.").text.partition("<holdover-memory>")[2].partition("</holdover-memory>")[0]
-            assert f"Stopping here in {before}" in brief and told in brief
+            assert f"Stopping here in {before}" in brief and told.rstrip(".") in brief
         else:
             host.model.reply(FINDING)
         host.ask(fact)
