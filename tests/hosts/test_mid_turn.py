@@ -88,14 +88,16 @@ def test_a_rule_a_decision_and_a_cure_from_another_host(label, open_host, holdov
     errors = [each["text"] for each in holdover.messages() if each["role"] == "error"]
     assert set(errors) == {ERROR}, "what we add to a result is not stored with it"
 
+    if label != "copilot":  # It has no commands.
+        assert_that_learn_makes_a_rule(host, holdover)
+
+    # After the command: a subagent that ends in the background starts a turn, which would take its scripted answers.
     if label != "gemini":  # It has no event for a subagent's start.
         first, after_reading = subagents_requests(host)
         assert (first.count(RULE_WORD), first.count(ENVELOPE), first.count("Rename the logo")) == (1, 1, 0)
         assert DECISION_WORD in after_reading.new_text, "its context is its own"
         assert after_reading.extends(first)
 
-    if label != "copilot":  # It has no commands.
-        assert_that_learn_makes_a_rule(host, holdover)
     if label not in ("copilot", "opencode-2"):  # Neither lets us show anything.
         host.ask_and_watch("Hello.", "holdover recalled")
     assert not any(
