@@ -37,7 +37,7 @@ from plugin_core.util.times import clock_from
 _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Set up": [install.install, install.uninstall, set_up.doctor, config.config, set_up.pause, set_up.unpause],
     "Find": [find.recall, find.show, find.list_, find.sessions, find.explore, blame.blame],
-    "See what agents are told": [explain.why, explain.stats, explain.view],
+    "See what agents are told": [explain.why, explain.mute, explain.stats, explain.view],
     "Keep and correct": [keep.remember, keep.revise, keep.attach, keep.forget, keep.tend],
     "Rules": [rules.rules, rules.learn],
     "Carry on in another agent": [carry_on.resume, carry_on.thread],

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from holdover.cli.access import AllProjects, ask
-from holdover.cli.output import Json, ago, emit, say
+from holdover.cli.access import AllProjects, Limit, Offset, ask
+from holdover.cli.output import Json, ago, emit, say, show_rest, show_summaries
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.util.text import clip, counted, one_line
@@ -38,6 +38,36 @@ def why(
             say("No prompt has been searched in this project yet.")
 
     emit(ask("why", number=number, all_projects=all_projects, limit=20 if listing else 1), as_json, report)
+
+
+def mute(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="With none, list what is muted.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Let agents be given it again.")] = False,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    as_json: Json = False,
+) -> None:
+    """Mark a memory as not useful, so that it is never injected again. It is kept, and a search still finds it.
+
+    \b
+    holdover mute mq3k7c2xw5abd
+    holdover mute mq3k7c2xw5abd --undo
+    """
+
+    def report_change(result: dict[str, Any]) -> None:
+        show_summaries(result["items"])
+        say("Agents may be given this again." if undo else "This will not be injected again. --undo takes that back.")
+
+    def report_list(result: dict[str, Any]) -> None:
+        show_summaries(result["items"])
+        show_rest(result, offset + limit)
+        if not result["total_count"]:
+            say("Nothing is marked as not useful.")
+
+    if ids or undo:
+        emit(ask("mute", ids=ids or [], undo=undo), as_json, report_change)
+    else:
+        emit(ask("list_muted", limit=limit, offset=offset), as_json, report_list)
 
 
 def stats(as_json: Json = False) -> None:

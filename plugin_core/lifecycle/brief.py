@@ -6,6 +6,7 @@ from plugin_core.projects import Project
 from plugin_core.records import Note
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 
@@ -18,7 +19,7 @@ _NOTES_SHARE = 2_000
 
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
     notes = queries.notes_for_brief(catalog, project.scope, ("preference", "decision", "task"), _MOST_NOTES)
-    holding = current(catalog, notes)
+    holding = current(catalog, notes) - muted_ids(catalog, project.everywhere)
     notes = [note for note in notes if note.id in holding and note.is_injectable and not note.is_built_into(host)]
 
     def of_kind(kind: str) -> list[Line]:

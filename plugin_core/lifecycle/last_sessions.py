@@ -1,14 +1,15 @@
 """The brief's account of recent work: this branch's last sessions in detail, and a line for each of the others."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from plugin_core.envelope import Line, Section
 from plugin_core.lifecycle.checks import usual_checks
 from plugin_core.projects import Project, is_default_branch
 from plugin_core.recall.card_text import detailed, in_a_line
-from plugin_core.recall.cards import Card, card_of, stored_exchanges
+from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.sessions import Whereabouts
 from plugin_core.store.state import Context
 from plugin_core.util.text import clip, one_line
@@ -31,14 +32,15 @@ def work_sections(catalog: Catalog, project: Project, context: Context, room: in
     nearby = _in_this_checkout(recent, context.folder)
     here = _on_this_branch(recent, nearby, context.branch)
     since = recent[0].session.time - _RECENT_SECONDS
-    own = _cards(catalog, here, branch)
-    others = _cards(catalog, [each for each in recent if each not in here and each.session.time > since])
+    muted = muted_ids(catalog, project.everywhere)
+    own = _cards(catalog, here, muted, branch)
+    others = _cards(catalog, [each for each in recent if each not in here and each.session.time > since], muted)
     # A branch that was just cut, or just merged, carries on from what was last done in the same checkout.
     near = {each.session.session for each in nearby}
     before = [card for card in others if card.last.session in near or not (own or near)][:1]
     before = [card for card in before if not own or card.last.time > own[0].last.time]
 
-    checks = usual_checks(catalog, recent)
+    checks = [line for line in usual_checks(catalog, recent) if muted.isdisjoint(line.quoted)]
     # A branch is one piece of work, so all of its sessions matter more than any other. The default branch is not.
     listed = own + others if branch else sorted(own + others, key=lambda card: card.last.time, reverse=True)
     told = _told([*own[:1], *before, *own[1:]], listed, own, room - _HEADINGS - _size(checks))
@@ -95,11 +97,11 @@ def _on_this_branch(recent: Sequence[Whereabouts], nearby: Sequence[Whereabouts]
     return unbranched or [each for each in recent if branch and each.last_branch == branch]
 
 
-def _cards(catalog: Catalog, recent: Sequence[Whereabouts], branch: str = "") -> list[Card]:
+def _cards(catalog: Catalog, recent: Sequence[Whereabouts], muted: Set[str], branch: str = "") -> list[Card]:
     """Of those that did some work. What a session did after it left `branch` is left out."""
     cards = []
     for where in recent[:_MOST_READ]:
-        exchanges = stored_exchanges(catalog, where.session)
+        exchanges = without_muted(stored_exchanges(catalog, where.session), muted)
         while branch and exchanges and all(message.branch != branch for message in exchanges[-1].messages):
             exchanges.pop()
         if (card := card_of(exchanges)) and card.work:

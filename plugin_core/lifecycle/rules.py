@@ -10,6 +10,7 @@ from plugin_core.projects import Project, folder_in_repository
 from plugin_core.records import Item, Message, Note, is_global, is_within
 from plugin_core.store import queries, rules
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
@@ -45,6 +46,7 @@ def subagent_context(store: Store, project: Project, context: Context) -> Inject
     catalog = store.catalog
     notes = queries.notes_for_brief(catalog, project.scope, (), _MOST_PINNED)
     holding = current(catalog, notes) - {rule.id for rule in rules.rules_among(catalog, notes)}
+    holding -= muted_ids(catalog, project.everywhere)
     pinned = [Line(note_line(note, _RULE_CHARACTERS), quoted=(note.id,)) for note in notes if note.id in holding]
     section = rule_section(catalog, project, context, _ROOM_BESIDE_PINS if pinned else _ROOM)
     return fit([section, Section("Pinned", pinned)], SUBAGENT_CHARACTERS)
@@ -56,7 +58,7 @@ def strongest_first(notes: list[Note]) -> list[Note]:
 
 def _holding(catalog: Catalog, project: Project) -> list[Note]:
     notes = rules.rules_among(catalog, rules.preferences(catalog, project.scope))
-    holding = current(catalog, notes)
+    holding = current(catalog, notes) - muted_ids(catalog, project.everywhere)
     return strongest_first([note for note in notes if note.id in holding and note.is_injectable])
 
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
 
 from plugin_core import envelope
 from plugin_core.envelope import Injection, Line, injection_of
@@ -16,6 +15,7 @@ from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Note
 from plugin_core.store import recall_log
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.recall_log import Weighed
 from plugin_core.store.rules import evidence_ban
 from plugin_core.store.standing import current
@@ -76,6 +76,8 @@ def _about_file(store: Store, event: FileRead, project: Project, context: Contex
         # Forgetting a rule keeps the message that it came from, which must not go on giving the same order.
         if not _is_known(context, ruling.item) and evidence_ban(ruling.item.id) not in store.tombstones.ids()
     ]
+    if rulings and (muted := muted_ids(store.catalog, project.everywhere)):
+        rulings = [ruling for ruling in rulings if ruling.item.id not in muted]
     lines: list[Line] = []
     for ruling in sorted(rulings, key=lambda each: not each.names_the_file)[:_MOST_RULINGS]:
         line = hints.ruling_line(ruling, MAX_CHARACTERS - envelope.OVERHEAD)
@@ -88,12 +90,16 @@ def _about_file(store: Store, event: FileRead, project: Project, context: Contex
 def _about_failure(catalog: Catalog, event: CommandFailed, project: Project, context: Context, room: int) -> list[Line]:
     if not (error := specific_lines(event.output)):
         return []
-    notes = notes_naming(catalog, error, project.scope)
+    notes, muted = notes_naming(catalog, error, project.scope), muted_ids(catalog, project.everywhere)
+
+    def is_unwanted(item: Item) -> bool:
+        return item.id in muted or _is_known(context, item)
+
     holding = current(catalog, notes) if notes else set()
-    if note := next((note for note in notes if note.id in holding and not _is_known(context, note)), None):
+    if note := next((note for note in notes if note.id in holding and not is_unwanted(note)), None):
         return [hints.note_line(note, error, room)]
-    cures = cures_for(catalog, error, project.names, partial(_is_known, context)) if work_of(event.command) else ()
-    for cure in cures:
+    cures = cures_for(catalog, error, project.names, is_unwanted) if work_of(event.command) else ()
+    for cure in (cure for cure in cures if muted.isdisjoint(message.id for message in cure.messages)):
         # What worked instead is no help to an agent that has just tried it.
         if (
             cure.ran

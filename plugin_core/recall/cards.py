@@ -1,8 +1,8 @@
 """Session cards: what a session was for and how it ended, derived from its exchanges."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from plugin_core.language.commentary import says_nothing
@@ -99,6 +99,15 @@ def current_exchanges(catalog: Catalog, messages: Sequence[Message]) -> list[Exc
         elif later := [message for message in kept(exchange.messages) if message.role == "user"]:
             exchanges += exchanges_of(kept(exchange.messages[exchange.messages.index(later[0]) :]))
     return exchanges
+
+
+def without_muted(exchanges: list[Exchange], muted: Set[str]) -> list[Exchange]:
+    """An exchange goes whole if anything said in it is muted. Of its work, only the muted part goes."""
+    if not muted:
+        return exchanges
+    kept = (each for each in exchanges if muted.isdisjoint(said.id for said in (*each.prompts, *each.replies)))
+    left = (replace(each, messages=tuple(one for one in each.messages if one.id not in muted)) for each in kept)
+    return [exchange for exchange in left if exchange.messages]
 
 
 def is_work(exchange: Exchange) -> bool:

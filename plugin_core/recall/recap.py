@@ -1,7 +1,7 @@
 """Answering "what was I working on yesterday?" and "where did we leave off?" with session cards."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit
@@ -9,9 +9,10 @@ from plugin_core.language.periods import Period, period_in
 from plugin_core.language.recap import ABOUT_THE_PAST, ASKS_FOR_A_RECAP
 from plugin_core.projects import Project, is_default_branch
 from plugin_core.recall.card_text import detailed, in_a_line
-from plugin_core.recall.cards import Card, card_of, stored_exchanges
+from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.sessions import Whereabouts
 from plugin_core.store.state import Context
 from plugin_core.util.text import counted, one_line
@@ -32,7 +33,12 @@ class Recap(NamedTuple):
 
 
 def recap_for(
-    catalog: Catalog, question: str, projects: Sequence[str], asker: Context | None = None, hosts: Sequence[str] = ()
+    catalog: Catalog,
+    question: str,
+    projects: Sequence[str],
+    asker: Context | None = None,
+    hosts: Sequence[str] = (),
+    muted: Set[str] = frozenset(),
 ) -> Recap | None:
     """None if it is no such question, or there was no work. `asker` is the session that asks, which knows its own."""
     if len(question) > _LONGEST_QUESTION:
@@ -51,7 +57,7 @@ def recap_for(
     if period:
         running = latest(period.since, period.until + _LONGEST_SESSION_SECONDS)
         within = [each for each in running if each.started < period.until]
-        if cards := _cards(catalog, within[:_MOST_READ], period):
+        if cards := _cards(catalog, within[:_MOST_READ], period, muted):
             return Recap(f"Work in the time asked about ({one_line(period.words)})", cards, len(within[_MOST_READ:]))
         heading = f"No work is known in the time asked about ({one_line(period.words)}). The last before it"
         recent = latest(-math.inf, period.since)
@@ -61,13 +67,13 @@ def recap_for(
         heading, recent = "The latest work", latest(-math.inf, math.inf)
         if asker and not is_default_branch(asker.branch):
             recent.sort(key=lambda each: each.last_branch != asker.branch)
-    cards = _cards(catalog, recent[:_MOST_READ], None)[:_MOST_WITHOUT_A_PERIOD]
+    cards = _cards(catalog, recent[:_MOST_READ], None, muted)[:_MOST_WITHOUT_A_PERIOD]
     return Recap(heading, cards) if cards else None
 
 
 def recap(catalog: Catalog, prompt: str, project: Project, context: Context, limit: int) -> Injection:
     """What such a prompt is given. Any other gets nothing."""
-    if not (found := recap_for(catalog, prompt, project.names, context)):
+    if not (found := recap_for(catalog, prompt, project.names, context, muted=muted_ids(catalog, project.everywhere))):
         return Injection()
     cards, room = found.cards, limit - OVERHEAD - _HEADING
     in_detail = min(max((room - len(cards) * _LINE) // (_SMALLEST_CARD - _LINE), 0), len(cards))
@@ -78,11 +84,11 @@ def recap(catalog: Catalog, prompt: str, project: Project, context: Context, lim
     return fit([Section(found.heading, lines), Section("", more)], limit)
 
 
-def _cards(catalog: Catalog, recent: Sequence[Whereabouts], period: Period | None) -> list[Card]:
+def _cards(catalog: Catalog, recent: Sequence[Whereabouts], period: Period | None, muted: Set[str]) -> list[Card]:
     """A session of several days is told by what it did in the period."""
     cards = []
     for where in recent:
-        exchanges = stored_exchanges(catalog, where.session)
+        exchanges = without_muted(stored_exchanges(catalog, where.session), muted)
         if period:
             exchanges = [each for each in exchanges if period.holds(each.messages[0].time) or period.holds(each.time)]
         if (card := card_of(exchanges)) and card.work:

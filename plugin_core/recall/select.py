@@ -8,6 +8,7 @@ from plugin_core.recall.evidence import Option
 from plugin_core.recall.later_words import age_of, later_word
 from plugin_core.records import Note
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import MUTED, muted_ids
 from plugin_core.store.standing import current, prompts_answered, standings, successors_of
 from plugin_core.store.state import Context
 
@@ -76,10 +77,12 @@ def _eligible(
     standing = standings(catalog, list(stored.values()))
     notes = (item for item in catalog.with_ids(weighed_notes) if isinstance(item, Note))
     noted = {source for note in notes for source in note.sources}
-    picks = []
+    picks, muted = [], muted_ids(catalog, cue.project.everywhere)
     for option in (option for option in passed if stored.keys() >= _ids_of(option)):
         note = item if isinstance(item := stored[option.id], Note) else None
-        if ended := sorted(id for id in _ids_of(option) if standing[id].status != "current"):
+        if not muted.isdisjoint(_ids_of(option)):
+            withheld[option.id] = MUTED
+        elif ended := sorted(id for id in _ids_of(option) if standing[id].status != "current"):
             withheld[option.id] = standing[ended[0]].status
             correction = _latest_correction(catalog, ended[0])
             if correction and correction.project in cue.project.scope and not _host_has(correction, cue.context):
@@ -93,17 +96,19 @@ def _eligible(
             withheld[option.id] = "a note was made from it"
         else:
             picks.append(Pick(option, note))
-    return picks
+    return [pick for pick in picks if pick.option.id not in muted]
 
 
 def _with_later_words(engine: "Engine", cue: Cue, pick: Pick, shown: set[str]) -> list[Pick] | None:
-    """Newest first. None if the agent has been given what amends it, so that it could only mislead."""
+    """Newest first. None if what amends it was given already or is muted, so that alone it could only mislead."""
     catalog, chain = engine.store.catalog, [pick]
     while len(chain) < MAX_ITEMS and (later := later_word(engine, cue, chain[0].option)):
         notes = [note for note in catalog.with_ids([later.option.id]) if isinstance(note, Note)]
         newer = Pick(later.option, notes[0] if notes else None)
         if _is_copy(newer, chain[0]) or _is_copy(chain[0], newer) or (newer.note and not newer.note.is_injectable):
             break
+        if not muted_ids(catalog, cue.project.everywhere).isdisjoint(_ids_of(newer.option)):
+            return None if later.says_so else chain
         if _was_shown(newer, shown) or (newer.note and _host_has(newer.note, cue.context)):
             return None if later.says_so else chain
         chain.insert(0, newer)

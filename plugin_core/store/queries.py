@@ -89,6 +89,11 @@ def messages_in(catalog: Catalog, session_key: int) -> list[Message]:
     return catalog.messages(f"session_key = ? ORDER BY {IN_ORDER}", session_key)
 
 
+def session_of(catalog: Catalog, id: str) -> list[Message]:
+    """All the messages that are filed with this one."""
+    return catalog.messages(f"session_key = (SELECT session_key FROM items WHERE id = ?) ORDER BY {IN_ORDER}", id)
+
+
 def items_matching(catalog: Catalog, filter: Filter) -> list[Item]:
     return catalog.items(*_condition(filter))
 

@@ -16,6 +16,7 @@ from plugin_core.records import Message, Note
 from plugin_core.settings import Settings
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.mirror import HISTORY, NOTES, Mirror, Part
+from plugin_core.store.muted import copy_mutes
 from plugin_core.store.state import State
 from plugin_core.store.traces import clear_traces
 from plugin_core.util.files import make_private_folder
@@ -146,6 +147,7 @@ class Store:
             if is_news:
                 if lost := self.tombstones.reconcile():
                     self._record_loss(f"{self.vault.root} had lost {counted(lost, 'tombstone')}, now put back.")
+                copy_mutes(self.catalog, forgotten)
                 self.catalog.set_mark("tombstones", stamps)
             self._applied_tombstones = forgotten
 

@@ -56,6 +56,7 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
     listings += [(name, {"project": each}) for name in ("rules", "learn", "finish_learning") for each in projects]
     listings += [("rules", {"all_projects": True})]
     listings += [("why", {"all_projects": True}), ("list_threads", {"all_projects": True}), ("stats", {})]
+    listings += [("list_muted", {})]
     listings += [("keep_document", {"location": "guide.md", "title": "Guide", "text": "Bob's."}), ("leave_thread", {})]
     listings += [("forget", scope) for scope in scopes[2:] if "all_projects" not in scope]
     refused = [(operation, {"id": name}) for operation in ("read", "explore") for name in names]
@@ -68,6 +69,7 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
             ("remember", {"text": "New.", "sources": [name]}),
             ("attach", {"id": name, "name": "a.txt", "base64": "aGk="}),
             ("forget", {"ids": [name]}),
+            ("mute", {"ids": [name]}),
             ("accept_rules", {"ids": [name]}),
             ("reject_rules", {"ids": [name]}),
             ("continue_thread", {"name": name}),
@@ -204,3 +206,13 @@ def test_the_start_of_an_id_finds_ones_own_and_tells_nothing_of_anothers(alice, 
     thread = alice.ask("name_thread", name="keys", state="quokka is next", session="0b5f")["id"]
     assert "quokka" not in bob.moment("START", "new", thread=thread)
     assert "quokka is next" in alice.moment("START", "new", thread=thread)
+
+
+def test_what_one_person_mutes_in_a_shared_project_still_reaches_the_others(alice, bob, team):
+    id = alice.ask("remember", text="Releases are on Tuesdays.", pin=True, here=team)["id"]
+    alice.ask("mute", ids=[id], here=team)
+    assert "Tuesdays" not in alice.moment("START", "first", team)
+    assert "Tuesdays" in bob.moment("START", "first", team)
+    assert [each.ask("list_muted")["total_count"] for each in (alice, bob)] == [1, 0]
+    alice.ask("mute", ids=[id], undo=True)
+    assert "Tuesdays" in alice.moment("START", "second", team)
