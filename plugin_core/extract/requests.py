@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugin_core.extract.statements import confirm_noted, save_statement, statements_in
+from plugin_core.extract.statements import changes_of_mind_in, confirm_noted, save_statement, statements_in
 from plugin_core.extract.support import supports
 from plugin_core.language import requests as wording
 from plugin_core.language.rules import (
@@ -15,6 +15,7 @@ from plugin_core.language.rules import (
     WHOLE_REPOSITORY,
     stated_rule,
 )
+from plugin_core.language.stance import corrects
 from plugin_core.language.typed import masked, sentences_of, without_blocks
 from plugin_core.records import GLOBAL, Message, Note, derived_id
 from plugin_core.store import queries, rules
@@ -23,6 +24,8 @@ from plugin_core.store.store import Store
 from plugin_core.util.text import clip
 
 _MAX_CHARACTERS = 2_000
+_NOTES_COMPARED = 500
+_LONGEST_CORRECTED = 200
 
 
 def save_requested_notes(store: Store, patterns: Sequence[str], messages: list[Message], everywhere: str) -> list[Note]:
@@ -74,6 +77,7 @@ def requested_note(message: Message, patterns: Sequence[str], previous_reply: Me
 
 def _save_from(store: Store, prompt: Message, requested: Note | None, everywhere: str) -> list[Note]:
     stated = [text for text in statements_in(prompt) if not (requested and text in requested.text)]
+    stated += changes_of_mind_in(store, prompt, everywhere)
     if requested or stated:
         store.glance()
     confirmed = confirm_noted(store, prompt, everywhere)
@@ -90,8 +94,22 @@ def _save_from(store: Store, prompt: Message, requested: Note | None, everywhere
 def _save_note(store: Store, note: Note) -> None:
     alike = queries.notes_where(store.catalog, "text", note.text)
     same = [old for old in alike if old.project == note.project and old.folder in ("", note.folder)]
-    if note.id not in store.tombstones.ids() and not current(store.catalog, same):
-        store.add_note(note)
+    if note.id in store.tombstones.ids() or current(store.catalog, same):
+        return
+    outdated = _corrected_by(store, note)
+    store.add_note(replace(note, supersedes=outdated))
+    for id in outdated:
+        store.edit_note(id, {"superseded_by": note.id})
+
+
+def _corrected_by(store: Store, note: Note) -> tuple[str, ...]:
+    """The earlier notes whose very words it takes back, as "on Thursdays, not Tuesdays" does."""
+    if len(note.text) > _LONGEST_CORRECTED:
+        return ()
+    others = queries.newest_notes(store.catalog, [note.project], ["fact", "decision"], _NOTES_COMPARED)
+    earlier = (old for old in others if old.time <= note.time and old.folder == note.folder and not old.imported_from)
+    outdated = [old for old in earlier if len(old.text) <= _LONGEST_CORRECTED and corrects(note.text, old.text)]
+    return tuple(sorted(current(store.catalog, outdated)))
 
 
 def _is_for_this_task(typed: str, match: re.Match[str], is_reminder: bool) -> bool:

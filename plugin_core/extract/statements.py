@@ -7,7 +7,8 @@ from plugin_core.extract.rules import accept_rule, draft_rule, is_spoken_by, own
 from plugin_core.extract.support import supports
 from plugin_core.language.practices import FORBIDS, PRACTICES, Practice, practices_asked_for
 from plugin_core.language.requests import EVERY_PROJECT
-from plugin_core.language.rules import LIMITS_THE_PROMPT, THIS_FOLDER, folder_named, stated_rule
+from plugin_core.language.rules import LIMITS_THE_PROMPT, THIS_FOLDER, folder_named, stated_rule, stated_switch
+from plugin_core.language.stance import contradicts
 from plugin_core.language.typed import own_sentences
 from plugin_core.records import Message, Note, derived_id, owner_of
 from plugin_core.store import rules
@@ -23,10 +24,24 @@ _SESSIONS_SEARCHED = 100
 
 
 def statements_in(prompt: Message) -> list[str]:
-    sentences = own_sentences(prompt.text)
-    if sum(map(len, sentences)) > _LONGEST_PROMPT:
+    return list(filter(None, map(stated_rule, _lasting_sentences(prompt))))
+
+
+def changes_of_mind_in(store: Store, prompt: Message, everywhere: str) -> list[str]:
+    """Such as "we switched to npm", which counts only while a rule says to use something else."""
+    said = ((sentence, stated_switch(sentence, prompt.text)) for sentence in _lasting_sentences(prompt))
+    if not (switches := [text for sentence, text in said if text and not stated_rule(sentence)]):
         return []
-    return [] if any(map(LIMITS_THE_PROMPT.matches, sentences)) else list(filter(None, map(stated_rule, sentences)))
+    known = rules.rules_among(store.catalog, rules.preferences(store.catalog, [own_project(prompt), everywhere]))
+    holding = current(store.catalog, known)
+    wishes = [rule.text for rule in known if rule.id in holding and not rule.folder]
+    return [text for text in switches if any(contradicts(text, wish) for wish in wishes)]
+
+
+def _lasting_sentences(prompt: Message) -> list[str]:
+    sentences = own_sentences(prompt.text)
+    is_for_one_task = sum(map(len, sentences)) > _LONGEST_PROMPT or any(map(LIMITS_THE_PROMPT.matches, sentences))
+    return [] if is_for_one_task else sentences
 
 
 def save_statement(store: Store, text: str, prompt: Message, everywhere: str, is_global: bool = False) -> Note | None:

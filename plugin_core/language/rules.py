@@ -56,10 +56,14 @@ _HOUSE_STYLE = (
     r"|(?:push|commit) (?:directly |straight )?(?:to|on) (?:main|master))\b"
 )
 
+_SECOND_THOUGHTS = (
+    r"(?:(?:I(?:['’]ve| have)? )?changed my mind|change of (?:mind|plans?)|on second thoughts?|scratch that)"
+)
+
 _LEAD = re.compile(
     r"(?:[-*•]\s+|\d[.)]\s+)?(?:(?:ok(?:ay)?|yes|yeah|yep|oh|ah|hmm+|ugh|hey|also|and|but|so|please|pls|btw|fyi|again"
     r"|actually|wait|great|good|thanks|just|note|important|rule|one more thing|by the way|for the record"
-    r"|(?P<no>no+|nope|wrong))\b[\s,:;!—–-]+)*",
+    rf"|{_SECOND_THOUGHTS}|(?P<no>no+|nope|wrong))\b[\s,:;!—–-]+)*",
     re.IGNORECASE,
 )
 _FORMS = (
@@ -113,6 +117,20 @@ _NEXT_TASK = re.compile(
     r"(?:[,;]|\s[-–—])? (?:and |so )?(?:now|but first|anyway)\b(?! on).*|, (?:can|could) you .*", re.I
 )
 _ASKED_POLITELY = re.compile(rf"(?:can|could|would|will) you (?:please )?(?=always|never|stop|{_FROM_NOW_ON})", re.I)
+_NEXT_CLAUSE = re.compile(rf", (?=and |but )|[;:] | [-–—] |(?:,| and) (?={_FROM_NOW_ON})", re.I)
+_REPORTS_OR_SUPPOSES = re.compile(r"""["“”„«]|\b(?:says?|said|wrote|told|tells?|reads|if|unless|whether)\b""", re.I)
+# After a task, "and never touch the schema" may be meant for that task alone. These words reach beyond it.
+_OUTLASTS_THE_TASK = re.compile(
+    rf"\b{_FROM_NOW_ON}|\b(?:always|never)\b.*\b(?:{_HOUSE_STYLE}|{_WITHOUT_LEAVE}|{_EACH_TIME}|{_IN_REPOSITORY})", re.I
+)
+_NAME = r"`?[A-Za-z][\w+#-]*`?"
+_SWITCHES = (
+    rf"(?:we(?:['’]ve| have)? (?:switched|moved|migrated)|we(?:['’]re| are) (?:switching|moving)|let['’]?s switch)"
+    rf"(?: back| over)?(?: from (?P<old>{_NAME}))? to (?P<new>{_NAME})",
+    rf"we(?: use|['’]re on| are on) (?P<new>{_NAME}) now(?:,? (?:not|instead of) (?P<old>{_NAME}))?",
+    rf"(?:let['’]?s )?use (?P<new>{_NAME}) (?:after all|again)",
+)
+_SWITCH_AFTER_SECOND_THOUGHTS = rf"(?:let['’]?s )?use (?P<new>{_NAME})(?: instead(?: of (?P<old>{_NAME}))?)?"
 
 THIS_TASK_ONLY = phrase(
     r"\b(?:for now|right now|for the (?:moment|time being)|this (?:time|once)|today|tonight|yet|temporarily|just now"
@@ -162,6 +180,23 @@ def stated_rule(sentence: str) -> str:
     """The rule in the person's words, without "ok, and from now on". Empty if the sentence is anything else."""
     if len(sentence) > _LONGEST_RULE:
         return ""
+    return _as_rule(sentence) or _rule_in_passing(sentence)
+
+
+def _rule_in_passing(sentence: str) -> str:
+    """One that follows something else in its sentence: "fix the export, and never push to main"."""
+    if "?" in sentence or THIS_TASK_ONLY.matches(sentence):
+        return ""
+    for boundary in _NEXT_CLAUSE.finditer(sentence):
+        if _REPORTS_OR_SUPPOSES.search(sentence[: boundary.start()]):
+            break
+        clause = sentence[boundary.end() :]
+        if _OUTLASTS_THE_TASK.search(clause) and (rule := _as_rule(clause)):
+            return rule
+    return ""
+
+
+def _as_rule(sentence: str) -> str:
     lead = _LEAD.match(sentence)
     said = sentence[lead.end() if lead else 0 :]
     if polite := _ASKED_POLITELY.match(said):
@@ -176,6 +211,19 @@ def stated_rule(sentence: str) -> str:
         match = re.match(_AFTER_NO, said, re.IGNORECASE)
     rule = as_instruction(match.groupdict().get("rule") or match[0]).rstrip(",") if match else ""
     return "" if NEEDS_ITS_CONTEXT.matches(rule) or (rule.isascii() and len(rule.split()) < 2) else rule
+
+
+def stated_switch(sentence: str, prompt: str = "") -> str:
+    """Turns "we switched to npm" into "use npm". That is only enough to replace a rule that says otherwise."""
+    if len(sentence) > _LONGEST_RULE:
+        return ""
+    lead = _LEAD.match(sentence)
+    said = sentence[lead.end() if lead else 0 :].rstrip(".! ")
+    has_second_thoughts = re.search(_SECOND_THOUGHTS, prompt or sentence, re.IGNORECASE)
+    for form in (*_SWITCHES, _SWITCH_AFTER_SECOND_THOUGHTS) if has_second_thoughts else _SWITCHES:
+        if match := re.fullmatch(form, said, re.IGNORECASE):
+            return f"use {match['new']}" + (f" instead of {old}" if (old := match.groupdict().get("old")) else "")
+    return ""
 
 
 def folder_named(rule: str) -> str:
@@ -212,6 +260,11 @@ STATEMENT = Wording(
         "Add to AGENTS.md that migrations are written by hand",
         "I prefer tabs over spaces",
         "Ab jetzt immer pnpm benutzen",
+        "Fix the export, and never push directly to main.",
+        "Merge it and from now on squash before merging",
+        "That broke the build - always run the linter before you commit",
+        "Actually, I changed my mind: from now on use npm instead of pnpm.",
+        "On second thought, always rebase on main",
     ],
     near_misses=[
         "Never mind, carry on.",
@@ -238,5 +291,16 @@ STATEMENT = Wording(
         "I didn't say it was broken",
         "We never call the handler",
         "Don't add tests",
+        "Refactor the parser, and never change the public API.",
+        "Fix the export, but don't push to main",
+        "Fix this bug, and never push to main",
+        "She said it was slow, and from now on use pnpm",
+        'Print "Rejected; never push to main" in the hook',
+        "If the build is red, from now on skip the deploy",
     ],
+)
+SWITCH = Wording(
+    stated_switch,
+    examples=["We switched to npm.", "btw we've moved from Jest to Vitest", "Scratch that, use yarn", "We use uv now"],
+    near_misses=["Use npm.", "Should we switch to npm?", "We switched to npm for the docs site", "Switch to main"],
 )

@@ -95,10 +95,19 @@ def contradicts(one: str, other: str) -> bool:
     a, b = stance_of(one), stance_of(other)
     if (a.wanted and a.wanted == b.unwanted) or (a.unwanted and a.unwanted == b.wanted):
         return True
+    if corrects(one, other) or corrects(other, one):
+        return True
     swapped = a.wanted ^ b.wanted
     if len(swapped) != 2 or len(a.wanted) != len(b.wanted):
         return False
     return any(swapped <= group for group in _RIVALS) or all(term[0].isdigit() for term in swapped)
+
+
+def corrects(new: str, old: str) -> bool:
+    """Whether the new text is the old one with a part exchanged, and names the part that no longer holds."""
+    a, b = stance_of(new), stance_of(old)
+    dropped, introduced = b.wanted - a.wanted, a.wanted - b.wanted
+    return bool(a.wanted & b.wanted and dropped) and dropped == a.unwanted and len(introduced) == len(dropped)
 
 
 def _is_filler(term: str) -> bool:
@@ -134,6 +143,7 @@ CONTRADICTION = Wording(
         "I prefer spaces over tabs | I prefer tabs",
         "Keep lines under 100 characters | Keep lines under 120 characters",
         "Pushe nie auf main | Pushe immer auf main",
+        "Write the docs in German, not English | Always write the docs in English",
     ],
     near_misses=[
         "Always push to a branch | Never push to main",
@@ -141,5 +151,18 @@ CONTRADICTION = Wording(
         "Use tabs in Makefiles | Use spaces in Python",
         "Never use yarn | Never use npm",
         "Never push or merge | Never commit, push or merge",
+    ],
+)
+CORRECTION = Wording(
+    lambda pair: corrects(*pair.split(" | ")),
+    examples=[
+        "We deploy on Thursdays now, not Tuesdays. | We deploy on Tuesdays.",
+        "Staging listens on 6543 instead of 5433 | Staging listens on 5433",
+    ],
+    near_misses=[
+        "We deploy on Thursdays. | We deploy on Tuesdays.",
+        "We deploy the docs on Thursdays, not Tuesdays. | We deploy on Tuesdays.",
+        "We deploy on Thursdays, not Tuesdays. | We meet on Tuesdays.",
+        "We deploy on Thursdays, not Tuesdays. | We deploy on Tuesdays and Fridays.",
     ],
 )

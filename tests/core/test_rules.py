@@ -57,6 +57,7 @@ def prompt_of(core, text):
         ("The cart is fine. From now on, sign your commits. Next, the footer.", "sign your commits."),
         ("no, use pnpm here and try again", "use pnpm here"),
         ("Stop adding docstrings to tests, now fix the import", "Stop adding docstrings to tests"),
+        ("The export times out. Fix it, and never push directly to main.", "never push directly to main."),
         ("I didn't ask you to push!", "Do not push unless asked."),
         ('Always call turns "steps" in the docs', 'Always call turns "steps" in the docs'),
         ("Merk dir, dass wir nie auf main pushen.", "wir nie auf main pushen."),
@@ -138,6 +139,28 @@ def test_the_opposite_supersedes_it_but_not_the_rest_of_its_prompt(core):
     assert current(core.store.catalog, [prompt_of(core, "checkout total")])
     say(core, "Always use yarn.")
     assert given(core) == ["Always use yarn."]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rule"),
+    [
+        ("Actually, I changed my mind: from now on use npm instead of pnpm.", "use npm instead of pnpm."),
+        ("I changed my mind. Let's use npm.", "use npm"),
+        ("We switched from pnpm to npm. Update the lock file.", "use npm instead of pnpm"),
+        ("We switched to Postgres.", "use pnpm here"),
+        ("Use npm for that one.", "use pnpm here"),
+    ],
+)
+def test_a_change_of_mind_replaces_the_rule_that_it_is_about_and_makes_no_other(prompt, rule, core):
+    say(core, "no, use pnpm here", prompt)
+    assert given(core) == [rule]
+
+
+def test_a_fact_that_takes_back_an_earlier_one_supersedes_it(core):
+    facts = ("we deploy on Tuesdays.", "we meet on Tuesdays.", "we deploy on Thursdays now, not Tuesdays.")
+    say(core, *(f"Remember that {fact}" for fact in facts))
+    holding = current(core.store.catalog, core.notes())
+    assert [note.text for note in core.notes() if note.id in holding] == list(facts[1:])
 
 
 def test_the_later_statement_wins_when_a_sweep_reads_it_first(core):
