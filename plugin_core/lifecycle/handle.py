@@ -138,7 +138,7 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
     is_repeat = (first(Resend, events) and context.opening is not None) or first(SubagentStart, events)
     lines = [
         notices.learned(store, context) if first(Prompt, events) or first(Idle, events) else "",
-        "" if is_repeat else notices.given(store.catalog, hook.project, text),
+        "" if is_repeat else notices.given(store.catalog, hook.project, context, text),
     ]
     return Answer(text, "; ".join(filter(None, lines)))
 

@@ -1,27 +1,50 @@
 """One line for the person, which the model never sees: what the agent was given, or what was learned."""
 
+import re
 from collections.abc import Sequence
 
 from plugin_core.envelope import ids_in
 from plugin_core.projects import Project
-from plugin_core.records import Item, Note
+from plugin_core.records import Item, Message, Note
+from plugin_core.store import rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
-from plugin_core.util.text import clip, one_line, printable
+from plugin_core.util.text import clip, counted, one_line, printable
 
 _QUOTE_CHARACTERS = 60
 _MOST_IDS = 3
+_QUOTED_IN_PART = re.compile(r"\((m[a-z2-7]{12})\)")
 
 
-def given(catalog: Catalog, project: Project, text: str) -> str:
+def given(catalog: Catalog, project: Project, context: Context, text: str) -> str:
     """`text` is what the model gets. A memory in it may quote any id, which on a server could be somebody else's."""
-    return _line("recalled", [item for item in _items(catalog, ids_in(text)) if item.project in project.scope])
+    ids = [*ids_in(text), *_QUOTED_IN_PART.findall(text)]
+    items = [item for item in _items(catalog, ids) if item.project in project.scope]
+    if items[_MOST_IDS:]:
+        return f"holdover recalled {_overview(catalog, context, items)}"
+    is_cure = bool(items) and isinstance(items[0], Message) and items[0].role == "error"
+    return _line("recalled the cure for" if is_cure else "recalled", items)
 
 
 def learned(store: Store, context: Context) -> str:
     """Each note that `State.announce` was told of is named once, unless it has been forgotten since."""
-    return _line("learned", _items(store.catalog, store.state.take_announcements(context)))
+    notes = _items(store.catalog, store.state.take_announcements(context))
+    replaced = _items(store.catalog, [id for note in notes if isinstance(note, Note) for id in note.supersedes])
+    replaced = [old for old in replaced if old.project in {note.project for note in notes}]
+    return _line("learned", notes) + (f', in place of "{_quote(replaced[-1])}"' if replaced else "")
+
+
+def _overview(catalog: Catalog, context: Context, items: list[Item]) -> str:
+    """A brief holds too much to quote, and the first of its lines says nothing about the rest."""
+    notes = [item for item in items if isinstance(item, Note)]
+    rule_count = len(rules.rules_among(catalog, notes))
+    sessions = {(item.host, item.session) for item in items if isinstance(item, Message)}
+    earlier = sessions - {(context.host, context.session)}
+    counts = {"rule": rule_count, "note": len(notes) - rule_count, "earlier session": len(earlier)}
+    parts = [counted(number, noun) for noun, number in counts.items() if number]
+    *others, last = parts if sessions == earlier else [*parts, "this session's work"]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _items(catalog: Catalog, ids: Sequence[str]) -> list[Item]:
@@ -31,8 +54,11 @@ def _items(catalog: Catalog, ids: Sequence[str]) -> list[Item]:
 def _line(verb: str, items: list[Item]) -> str:
     if not items:
         return ""
-    first, ids = items[0], [item.id for item in items[:_MOST_IDS]]
-    words = (first.title or first.text) if isinstance(first, Note) else first.text
-    quote = clip(one_line(printable(words[: _QUOTE_CHARACTERS * 10])), _QUOTE_CHARACTERS)
+    ids = [item.id for item in items[:_MOST_IDS]]
     others = f" and {len(items) - 1} more" if items[1:] else ""
-    return f'holdover {verb} "{quote}"{others} ({", ".join(ids)}{", …" if items[_MOST_IDS:] else ""})'
+    return f'holdover {verb} "{_quote(items[0])}"{others} ({", ".join(ids)}{", …" if items[_MOST_IDS:] else ""})'
+
+
+def _quote(item: Item) -> str:
+    words = (item.title or item.text) if isinstance(item, Note) else item.text
+    return clip(one_line(printable(words[: _QUOTE_CHARACTERS * 10])), _QUOTE_CHARACTERS)

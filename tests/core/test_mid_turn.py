@@ -62,11 +62,27 @@ def test_each_has_its_switch(core, chat, setting, after_tool, for_subagent, noti
 
 
 def test_the_notice_is_one_harmless_line_with_ids(core, chat):
-    notes = [core.note(f"Line {number}\n\x1b[2J and {'more ' * 40}", pinned=True) for number in range(5)]
+    notes = [core.note(f"Line {number}\n\x1b[2J and {'more ' * 40}", pinned=True) for number in range(3)]
     text, notice = answer(chat, "SessionStart", source="startup")
-    assert notice.startswith('holdover recalled "Line ') and '" and 4 more (' in notice
+    assert notice.startswith('holdover recalled "Line ') and '" and 2 more (' in notice
     assert notice.isprintable() and len(notice) < 150 and notice not in text
     assert sum(note.id in notice for note in notes) == 3
+
+
+def test_the_notice_of_a_brief_or_a_checkpoint_says_what_it_holds(core, chat):
+    Conversation(core).exchange("Port the parser. Never push to main. Always sign your commits.", "It is ported.")
+    core.note(DECISION, pinned=True)
+    notice = answer(chat, "SessionStart", source="startup")[1]
+    assert notice == "holdover recalled 2 rules, 1 note and 1 earlier session"
+    chat.exchange("Round the cart's total once.", "It is rounded at the end.")
+    notice = answer(chat, "SessionStart", source="compact")[1]
+    assert notice == "holdover recalled 2 rules, 1 note and this session's work"
+
+
+def test_the_notice_of_a_rule_names_the_one_that_it_replaces(core, chat):
+    Conversation(core).exchange("Always use yarn.")
+    notice = answer(chat.user("From now on use pnpm.").assistant("Fine."), "Stop")[1]
+    assert notice.startswith('holdover learned "use pnpm." (n') and notice.endswith('in place of "Always use yarn."')
 
 
 def test_the_notice_names_nothing_of_another_project(core, chat):
