@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from plugin_core.envelope import Line
-from plugin_core.language.commentary import says_nothing
+from plugin_core.language.commentary import is_pleasantry, says_nothing
 from plugin_core.language.sentences import essence
 from plugin_core.language.subjects import (
     heading_of,
@@ -30,6 +30,7 @@ _NEARLY_WHOLE = 0.85
 _SHORTEST_QUOTE = 110
 _MOST_REQUESTS = 6
 _SHORT_SESSION = 3
+_SHORT_ANSWER = 200
 _ID_AND_NAME = 27
 """What a line takes beside its quotation."""
 
@@ -129,7 +130,19 @@ def _request(exchange: Exchange, name: str, limit: int) -> list[Line]:
 
 def _result(exchange: Exchange, name: str, limit: int) -> list[Line]:
     about = " ".join(prompt.text[:600] for prompt in exchange.prompts)
-    return [quotation(name, result, limit, about)] if (result := result_of(exchange)) else []
+    if not (result := result_of(exchange)):
+        return []
+    later = _later_request(exchange, result)
+    return [*([quotation("then", later, _SHORTEST_QUOTE)] if later else []), quotation(name, result, limit, about)]
+
+
+def _later_request(exchange: Exchange, result: Message) -> Message | None:
+    """What a short answer replies to, if that is not the request. Without it, it would pass for the request's."""
+    before = exchange.messages[: exchange.messages.index(result)]
+    prompts = [prompt for prompt in exchange.prompts if prompt in before]
+    if len(result.text) >= _SHORT_ANSWER or not prompts[1:] or prompts[-1] is request_of(exchange):
+        return None
+    return prompts[-1] if before[before.index(prompts[-1]) - 1].role == "assistant" else None
 
 
 def _afterwards(card: Card) -> list[Line]:
@@ -138,7 +151,9 @@ def _afterwards(card: Card) -> list[Line]:
     if last is card.outcome or last is card.goal or not (request := request_of(last)):
         return []
     if not result_of(last):
-        return [] if says_nothing(request.text) else [quotation("not answered", request, 200)]
+        ending = last.messages[-1]
+        is_acknowledged = ending.role == "assistant" and is_pleasantry(ending.text)  # Such as "Noted."
+        return [] if is_acknowledged or says_nothing(request.text) else [quotation("not answered", request, 200)]
     return _result(last, "afterwards", 100) if wraps_up(request.text) else []
 
 

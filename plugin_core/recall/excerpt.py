@@ -65,9 +65,17 @@ def _by_importance(exchange: Exchange) -> list[tuple[Message, float]]:
 def _files_line(cue: Cue, exchange: Exchange) -> str:
     if not (edited := exchange.edited):
         return ""
-    names = ", ".join(clip(one_line(os.path.basename(path)), 40) for path in edited[:_FILES_NAMED])
+    names = ", ".join(clip(one_line(_short_name(path, edited)), 40) for path in edited[:_FILES_NAMED])
     more = f" and {len(edited) - _FILES_NAMED} more" if len(edited) > _FILES_NAMED else ""
     return f"edited: {names}{more}" + (" (changed since)" if _have_changed(cue, edited, exchange.time) else "")
+
+
+def _short_name(path: str, among: list[str]) -> str:
+    """The file's name, with as many of its folders as tell it from the others."""
+    parts = path.replace("\\", "/").split("/")
+    endings = ("/".join(parts[-length:]) for length in range(1, len(parts)))
+    others = ["/" + other.replace("\\", "/") for other in among if other != path]
+    return next((ending for ending in endings if not any(other.endswith(f"/{ending}") for other in others)), path)
 
 
 def _have_changed(cue: Cue, paths: list[str], since: float) -> bool:

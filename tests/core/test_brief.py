@@ -198,3 +198,15 @@ def test_it_lists_the_checks_that_really_work_here(core):
 )
 def test_a_check_is_known_in_any_ecosystem_and_given_in_its_plain_form(command, checks):
     assert [check.command for check in checks_in(command)] == checks
+
+
+def test_a_short_answer_to_a_later_prompt_does_not_pass_for_the_requests(core, chat):
+    chat.user("Port the parser.").tool("Edit", {"file_path": "parser.py"}).assistant("It reads a stream.")
+    chat.exchange("no, keep the old name", "It is called Reader again.")
+    chat.exchange("Remember that we deploy on Tuesdays.", "Noted.")
+    assert section(Conversation(core).start(), "Last sessions").splitlines()[2:] == [
+        "goal: Port the parser.",
+        "then: no, keep the old name",
+        "outcome: It is called Reader again.",
+        "files changed: parser.py",
+    ]

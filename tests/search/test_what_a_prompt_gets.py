@@ -78,6 +78,12 @@ def test_an_excerpt_names_its_session_and_files_and_says_when_they_have_changed(
     os.utime(file, (time.time() + 3_600,) * 2)
     assert "edited: export.py (changed since)" in injected(holdover, ABOUT_THE_EXPORT)
 
+    for path in ("src/export/index.ts", "src/db/index.ts"):
+        chat.tool("Edit", {"file_path": str(holdover.project / path)})
+    chat.assistant(f"{EXPORT[1]} Both modules do.").stop()
+    holdover.settle()
+    assert "edited: export.py, export/index.ts, db/index.ts" in injected(holdover, ABOUT_THE_EXPORT)
+
 
 def test_the_threshold_is_a_setting_and_why_explains_each_part(holdover):
     converse(holdover, "one", *EXPORT)
