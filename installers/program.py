@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from installers.marketplace import state_folder
@@ -42,6 +43,8 @@ def remove_program(context: Context) -> None:
                 f"{command[0]} could not remove holdover: {done.stderr.decode(errors='replace').strip()}"
             )
     shutil.rmtree(state_folder(context), ignore_errors=True)
+    with suppress(OSError):  # It held the environment and the plugins' state, and stays if it holds anything else.
+        state_folder(context).parent.rmdir()
 
 
 def _managers_command(context: Context) -> list[str]:

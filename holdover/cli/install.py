@@ -6,6 +6,7 @@ The installers bring in TOML and YAML libraries, so each function imports what i
 import json
 import os
 import sys
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -29,6 +30,10 @@ Hosts = Annotated[list[str] | None, typer.Argument(metavar="HOST", help="Such as
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and write nothing.")]
 
 WITHOUT_MODEL = "Search works by keyword until the model is here. `holdover sweep` tries again."
+AFTER_RELEASE_0_1 = (
+    "Run `holdover sweep` once, to add what the earlier release did not capture from your past sessions.\n"
+    "To get the rules that you stated in them, run holdover's learn command in your agent, such as /holdover:learn."
+)
 
 
 @dataclass
@@ -113,8 +118,16 @@ def _refresh(installers: "list[Installer]", context: "Context", dry_run: bool, a
         for root in dict.fromkeys(each.holdover_home for _, each in installs):
             notes += prepare_memory(Home(root), [], import_past=False)
         if any(outcome.changes for outcome in outcomes):
-            notes.append("A host that is open takes the changes up when it is started again.")
+            notes.append("Restart any host that is open, so that it loads the changes.")
+        if any(_adds_learn(change) for outcome in outcomes for change in outcome.changes):
+            notes.append(AFTER_RELEASE_0_1)
     _finish(outcomes, notes, not dry_run, as_json)
+
+
+def _adds_learn(change: dict[str, str]) -> bool:
+    """Release 0.1 had no such command, and learned no rules."""
+    path = Path(change["path"])
+    return change["action"] == "create" and (path.parent.name if path.stem == "SKILL" else path.stem).endswith("learn")
 
 
 def uninstall(
@@ -242,15 +255,24 @@ def _show(outcomes: list[Outcome], changed: str, unchanged: str, *, diffs: bool)
         if outcome.error:
             continue
         say(f"{outcome.title}: {changed if outcome.changes else unchanged}", "bold")
-        for change in outcome.changes:
-            if diffs:
-                typer.echo(change["diff"], nl=False)
-            else:
-                say(f"  {change['action']:6} {change['path']}")
+        if diffs:
+            typer.echo("".join(change["diff"] for change in outcome.changes), nl=False)
+        else:
+            _list_changes(outcome.changes)
         for backup in outcome.backups:
             say(f"  backup {backup}", "dim")
         for reason in outcome.skipped:
             say(f"  {reason}", "yellow")
+
+
+def _list_changes(changes: list[dict[str, str]]) -> None:
+    """Skills share a line, so that they do not hide the edits to the person's own files."""
+    paths = defaultdict(list)
+    for change in changes:
+        path = Path(change["path"])
+        paths[change["action"], path.parents[1] if path.name == "SKILL.md" else path].append(change["path"])
+    for (action, folder), alike in paths.items():
+        say(f"  {action:6} {f'{len(alike)} skills in {folder}' if alike[1:] else alike[0]}")
 
 
 def _finish(outcomes: list[Outcome], notes: list[str], writing: bool, as_json: bool, *failures: str) -> None:

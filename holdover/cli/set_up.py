@@ -86,7 +86,10 @@ def doctor(
     else:
         for finding in findings:
             say(f"{finding.level:<8} {finding.subject:<12} {finding.detail}", _STYLES[finding.level])
-        say("\nRecorded faults, latest first (`holdover doctor --clear` forgets them):" if faults else "\nNo faults.")
+        if faults:
+            say("\nRecorded faults, latest first (`holdover doctor --clear` forgets them):")
+        elif healthy:
+            say("\nNo faults.")
         for fault in faults[:_FAULTS_SHOWN]:
             repeats = f", {fault.count} times" if fault.count > 1 else ""
             say(f"  {ago(fault.time)}{repeats}: {fault.place}: {fault.detail}")

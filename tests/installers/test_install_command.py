@@ -50,7 +50,7 @@ def settings(home):
 def test_install_says_what_it_did_and_uninstall_undoes_it(run, wire, settings, home, tmp_path):
     before = snapshot(home)
     said = wire("claude-code", "--no-import", "--vault", "my notes")
-    assert str(settings) in said
+    assert str(settings) in said and "skills in" in said and "SKILL.md" not in said
     assert "prepared ['claude-code'], import False" in said
     assert "/holdover:recall" in said
     assert read_config(tmp_path / "holdover home" / "config.toml") == {"vault": str(home / "my notes")}
