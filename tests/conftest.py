@@ -1,10 +1,15 @@
 """Every test runs in a throwaway home with a cleared environment."""
 
 import os
+import sys
+from pathlib import Path
 
 import pytest
 
+from installers.protocol import Context
+from tests.support.conversation import Conversation
 from tests.support.environment import clean_environment
+from tests.support.in_process import InProcess
 from tests.support.product import Holdover
 
 
@@ -28,3 +33,22 @@ def holdover(home):
     product = Holdover(home)
     yield product
     product.stop()
+
+
+@pytest.fixture
+def core(home):
+    """The same, with hooks that run in this process. A worker starts only if a test asks for an operation."""
+    product = InProcess(home)
+    yield product
+    product.stop()
+
+
+@pytest.fixture
+def chat(core):
+    return Conversation(core)
+
+
+@pytest.fixture
+def context(home, tmp_path):
+    """For an installer. holdover's own folder is outside the home, so that a snapshot of that shows only the hosts."""
+    return Context(os.environ, Path(sys.executable), tmp_path / "holdover home")

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
+from tests.support.bare_mcp import call_tool
 from tests.support.conversation import Conversation
 from tests.support.environment import CACHE, CHECKOUT, clean_environment
 from tests.support.product import Holdover
@@ -109,22 +110,6 @@ def test_a_projects_modules_do_not_replace_those_of_a_checkout(holdover):
     assert_ignores_a_projects_modules(holdover, holdover.python, "-m", "holdover")
 
 
-def call_tool(server, installed, name, **arguments):
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    command, pipe = [server["command"], *server["args"]], subprocess.PIPE
-    with subprocess.Popen(command, cwd=installed.project, env=installed.env, stdin=pipe, stdout=pipe) as process:
-        for message in (
-            {"id": 1, "method": "initialize", "params": hello},
-            {"method": "notifications/initialized"},
-            {"id": 2, "method": "tools/call", "params": {"name": name, "arguments": arguments}},
-        ):
-            process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-            process.stdin.flush()
-            while "id" in message and (reply := json.loads(process.stdout.readline())).get("id") != message["id"]:
-                pass
-    return reply["result"]["content"][0]["text"]
-
-
 def test_the_whole_job(installed, home):
     past = Conversation(installed).user("The nightly export to the warehouse keeps timing out. What should we do?")
     past.assistant(ANSWER)
@@ -144,7 +129,7 @@ def test_the_whole_job(installed, home):
     assert "invoice parser" in chat.compact()
 
     [server] = installed.plugin_file(".mcp.json")["mcpServers"].values()
-    assert "750 rows" in call_tool(server, installed, "recall", query="export batches")
+    assert "750 rows" in call_tool([server["command"], *server["args"]], installed, "recall", query="export batches")
     assert installed.json("doctor")["faults"] == []
 
     # The other hosts' plugins are data files, which a wheel could leave out.

@@ -16,6 +16,7 @@ from types import SimpleNamespace
 import pytest
 from uv import find_uv_bin
 
+from tests.support.bare_mcp import call_tool
 from tests.support.conversation import Conversation
 from tests.support.environment import CACHE, CHECKOUT, clean_environment
 from tests.support.processes import eventually, processes_naming
@@ -222,28 +223,12 @@ def test_the_hooks_that_the_release_wrote(machine, path, payload):
     assert PINNED in machine.output_of(command, json.dumps(payload | place))
 
 
-def recall_over_mcp(machine, command):
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, cwd=machine.project, env=machine.env, stdin=pipe, stdout=pipe) as process:
-        for message in (
-            {"id": 1, "method": "initialize", "params": hello},
-            {"method": "notifications/initialized"},
-            {"id": 2, "method": "tools/call", "params": {"name": "recall", "arguments": {"query": "release branches"}}},
-        ):
-            process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-            process.stdin.flush()
-            while "id" in message and (reply := json.loads(process.stdout.readline())).get("id") != message["id"]:
-                pass
-    return reply["result"]["content"][0]["text"]
-
-
 @pytest.mark.parametrize("path", [".claude/skills/holdover/.mcp.json", ".cursor/mcp.json"])
 def test_the_mcp_commands_that_the_release_wrote(machine, path):
     """Cursor's names a folder too. The other hosts' differ from Claude Code's only in the host's name."""
     [server] = machine.wiring(path)["mcpServers"].values()
     arguments = [each.replace("${workspaceFolder}", str(machine.project)) for each in server["args"]]
-    assert PINNED in recall_over_mcp(machine, [server["command"], *arguments])
+    assert PINNED in call_tool([server["command"], *arguments], machine, "recall", query="release branches")
 
 
 AS_HERMES = """
@@ -278,7 +263,7 @@ console.log(JSON.stringify([system.join(), config.mcp.holdover.command]));
 def test_the_opencode_plugin_that_the_release_wrote(machine):
     shutil.copy(machine.home / ".config/opencode/plugins/holdover.js", machine.project / "holdover.mjs")
     system, command = json.loads(machine.output_of([shutil.which("node"), "--input-type=module"], AS_OPENCODE))
-    assert PINNED in system and PINNED in recall_over_mcp(machine, command)
+    assert PINNED in system and PINNED in call_tool(command, machine, "recall", query="release branches")
 
 
 def test_doctor_asks_only_that_codex_trust_its_hooks(machine):

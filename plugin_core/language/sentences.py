@@ -15,7 +15,7 @@ from plugin_core.util.text import clip, clip_middle, one_line
 _LONGEST_READ = 6_000
 _GAP = " … "
 _STOPS = ".!?:;,。！？"
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SHORT_CODE = re.compile(r"(?<=:)\s*```\w*\n((?:[^\n`]{0,100}\n){1,2})[ \t]*```")
 _TABLE_ROW_OR_RULE = re.compile(r"^[ \t]*(?:\|.*|[-=*_]{3,}[ \t]*)$", re.MULTILINE)
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|(?:\d+\. )?\*\*[^*]{1,60}\*\*:?\s*)")
@@ -87,7 +87,7 @@ def essence(text: str, topic: Mapping[str, float], limit: int, is_typed: bool = 
 
 def _sentences(text: str, is_typed: bool) -> list[_Sentence]:
     text = _SHORT_CODE.sub(lambda block: f" `{one_line(block[1])}`", text)  # Such as the command to run.
-    lines = _TABLE_ROW_OR_RULE.sub("", _CODE_BLOCK.sub("\n", text)).splitlines()
+    lines = _TABLE_ROW_OR_RULE.sub("", CODE_BLOCK.sub("\n", text)).splitlines()
     sentences: list[_Sentence] = []
     seen, lead_in = set(), None
     for line in filter(str.strip, lines):

@@ -3,14 +3,13 @@
 import re
 
 from plugin_core.language.commentary import ANNOUNCEMENT
-from plugin_core.language.sentences import FILLER
+from plugin_core.language.sentences import CODE_BLOCK, FILLER
 from plugin_core.language.specificity import CHORE, weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.language.wording import Wording, phrase
 from plugin_core.util.text import clip_middle, one_line
 
 _LONGEST_READ = 3_000
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # With the sentence that leads up to it, which says nothing without it.
 _INTRODUCED_BLOCK = re.compile(
     r"(?:^|(?<=[.!?] ))(?:(?![.!?] )[^\n]){0,90}:\**\s*(?:```.*?(?:```|\Z)|(?=\n\|))", re.MULTILINE | re.DOTALL
@@ -82,13 +81,13 @@ def subject_terms(text: str) -> set[str]:
 
 def typed_part(prompt: str) -> str:
     """Without the code, logs and terminal output that were pasted into it."""
-    lines = clip_middle(_CODE_BLOCK.sub("\n", prompt), _LONGEST_READ).splitlines()
+    lines = clip_middle(CODE_BLOCK.sub("\n", prompt), _LONGEST_READ).splitlines()
     return "\n".join(line for line in lines if line.strip() and not PASTED_LINE.matches(line))
 
 
 def sentences_of(text: str) -> list[str]:
     """Without code blocks."""
-    lines = _CODE_BLOCK.sub("\n", text).splitlines()
+    lines = CODE_BLOCK.sub("\n", text).splitlines()
     return [one_line(sentence) for line in lines for sentence in _SENTENCE_END.split(line) if sentence.strip()]
 
 
@@ -109,7 +108,7 @@ def wraps_up(prompt: str) -> bool:
 
 def next_steps_in(reply: str) -> list[str]:
     """What its last lines say is still to be done, or offer to do."""
-    lines = _CODE_BLOCK.sub("\n", reply[-_LONGEST_READ:]).strip().splitlines()[-3:]
+    lines = CODE_BLOCK.sub("\n", reply[-_LONGEST_READ:]).strip().splitlines()[-3:]
     return [sentence for line in lines for sentence in _SENTENCE_END.split(line) if NEXT_STEP.matches(sentence)]
 
 
@@ -120,7 +119,7 @@ def opening_of(text: str, size: int, is_typed: bool) -> str:
         lines = typed_part(text).splitlines()
     else:
         prose = _INTRODUCED_BLOCK.sub("\n", text[: _LONGEST_READ * 2])
-        lines = [line for line in _CODE_BLOCK.sub("\n", prose).splitlines() if not line.lstrip().startswith("|")]
+        lines = [line for line in CODE_BLOCK.sub("\n", prose).splitlines() if not line.lstrip().startswith("|")]
     kept: list[str] = []
     for line in lines:
         for sentence in filter(str.strip, _SENTENCE_END.split(line)):

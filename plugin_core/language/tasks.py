@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from plugin_core.language.sentences import CODE_BLOCK
 from plugin_core.language.subjects import sentences_of, typed_part
 from plugin_core.language.wording import phrase
 from plugin_core.util.text import clip, one_line
@@ -10,7 +11,6 @@ from plugin_core.util.text import clip, one_line
 _LONGEST_CHOICE, _LONGEST_TYPED = 300, 600
 _LONGEST_READ = 30_000
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _OPTION = re.compile(
     r"^(?:#+ )?\**(?:(?P<named>(?:option|approach|alternative|fix|issue) #?)(?P<name>\d{1,2}|[a-e])\b"
     r"|(?P<number>\d{1,2}|[a-e])[.)]\**\s)",
@@ -78,7 +78,7 @@ def options_chosen(prompt: str, offer: str) -> list[str] | None:
     words = choice[0].lower() if choice else ""
     names = {*answered, *re.findall(r"\b(?:\d+|[a-e])\b", words)}
     names |= {str(number) for number, word in enumerate(_ORDINALS, 1) if word in words}
-    offer = _CODE_BLOCK.sub("", offer[-_LONGEST_READ:])
+    offer = CODE_BLOCK.sub("", offer[-_LONGEST_READ:])
     starts = list(_OPTION.finditer(offer))
     starts = [start for start in starts if bool(start["named"]) != bool(answered)] or starts
     ends = [*(start.start() for start in starts[1:]), len(offer)]
@@ -108,7 +108,7 @@ def whole_plan(plan: str, limit: int) -> str:
         return sum(len(line) + 3 for line in lines)
 
     if size() > limit:
-        lines = [line for line in _CODE_BLOCK.sub("", "\n".join(lines)).splitlines() if line.strip()]
+        lines = [line for line in CODE_BLOCK.sub("", "\n".join(lines)).splitlines() if line.strip()]
     for width in (240, 160, 120):
         if size() > limit:
             lines = [clip(line, width) for line in lines]

@@ -140,12 +140,8 @@ def result_of(exchange: Exchange) -> Message | None:
     return answer
 
 
-def title_of(exchanges: Sequence[Exchange]) -> str:
-    """What the work was: from the first request that names a subject, or failing that from what the agent found."""
-    return sourced_title_of(exchanges).text
-
-
 def sourced_title_of(exchanges: Sequence[Exchange]) -> Title:
+    """What the work was: from the first request that names a subject, or failing that from what the agent found."""
     titles = (title for title in _titles(exchanges[:_EXCHANGES_FOR_A_TITLE]) if title.sentence)
     return next(titles, Title("", ()))
 

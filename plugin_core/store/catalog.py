@@ -110,13 +110,16 @@ class Catalog:
         return self.messages(f"session_key IN ({keys}) ORDER BY {IN_ORDER}", host, session)
 
     def ends_of_session(self, host: str, session: str, role: str | None, first: int, last: int) -> list[int]:
-        """The keys of a session's first and last messages, of one role or of any."""
-        keys = []
-        for key in self.db.column("SELECT key FROM sessions WHERE host = ? AND session = ?", host, session):
-            sql = "SELECT key FROM items WHERE session_key = ?1" + (" AND role = ?2" if role else " AND ?2 IS NULL")
-            keys += self.db.column(f"{sql} ORDER BY {IN_ORDER} LIMIT {first}", key, role)
-            keys += self.db.column(f"{sql} ORDER BY {IN_ORDER} DESC LIMIT {last}", key, role)
-        return keys
+        """`end_keys`, in each project that a host's session was filed under."""
+        filed = self.db.column("SELECT key FROM sessions WHERE host = ? AND session = ?", host, session)
+        return [key for session_key in filed for key in self.end_keys(session_key, role, first, last)]
+
+    def end_keys(self, session_key: int, role: str | None, first: int, last: int) -> list[int]:
+        """The keys of a session's first messages, then of its last ones newest first, of one role or of any."""
+        of_role = "role = ?2" if role else "?2 IS NULL"
+        sql = f"SELECT key FROM items WHERE session_key = ?1 AND {of_role} ORDER BY {IN_ORDER} %s LIMIT ?3"
+        ends = (("ASC", first), ("DESC", last))
+        return [key for order, limit in ends if limit for key in self.db.column(sql % order, session_key, role, limit)]
 
     def with_keys(self, keys: Iterable[int]) -> list[Message]:
         return self.messages(f"key {IN_LIST} ORDER BY {IN_ORDER}", json.dumps(list(keys)))

@@ -43,11 +43,11 @@ def latest(
 
 def ends(catalog: Catalog, session: StoredSession, first: int, last: int) -> list[list[Message]]:
     """All its messages, or else its first ones and its last ones, which then begin with the prompt that led to them."""
-    newest_first = catalog.messages(f"session_key = ? ORDER BY {IN_ORDER} DESC LIMIT ?", session.key, first + last + 1)
+    newest_first = catalog.end_keys(session.key, None, 0, first + last + 1)
     if len(newest_first) <= first + last:
-        return [newest_first[::-1]]
-    head = catalog.messages(f"session_key = ? ORDER BY {IN_ORDER} LIMIT ?", session.key, first)
-    tail = newest_first[:last][::-1]
+        return [catalog.with_keys(newest_first)]
+    head = catalog.with_keys(catalog.end_keys(session.key, None, first, 0))
+    tail = catalog.with_keys(newest_first[:last])
     before = f"""session_key = ? AND role = 'user' AND {IN_ORDER} < (SELECT {IN_ORDER} FROM items WHERE id = ?)
                  ORDER BY {IN_ORDER} DESC LIMIT 1"""
     prompts = [] if tail[0].role == "user" else catalog.messages(before, session.key, tail[0].id)
@@ -56,5 +56,4 @@ def ends(catalog: Catalog, session: StoredSession, first: int, last: int) -> lis
 
 def last_commands(catalog: Catalog, session: StoredSession, limit: int) -> list[Message]:
     """Newest first."""
-    condition = f"session_key = ? AND role = 'command' ORDER BY {IN_ORDER} DESC LIMIT ?"
-    return catalog.messages(condition, session.key, limit)
+    return catalog.with_keys(catalog.end_keys(session.key, "command", 0, limit))[::-1]

@@ -43,10 +43,7 @@ def latest_sessions(catalog: Catalog, projects: Sequence[str], limit: int) -> li
 
 def ends_of(catalog: Catalog, session: Stamp) -> Stretch:
     """All of a session, unless it is very long."""
-    keys = f"SELECT key FROM items WHERE session_key = ?1 ORDER BY {IN_ORDER}"
-    return _read(
-        catalog, f"SELECT * FROM ({keys} LIMIT {_FIRST}) UNION SELECT * FROM ({keys} DESC LIMIT {_LAST})", session.key
-    )
+    return _read(catalog, catalog.end_keys(session.key, None, _FIRST, _LAST))
 
 
 def around(catalog: Catalog, id: str) -> Stretch:
@@ -54,11 +51,10 @@ def around(catalog: Catalog, id: str) -> Stretch:
     here = f"(SELECT {IN_ORDER} FROM items WHERE id = ?1)"
     before = f"{keys} <= {here} ORDER BY {IN_ORDER} DESC LIMIT {_BEFORE}"
     after = f"{keys} > {here} ORDER BY {IN_ORDER} LIMIT {_AFTER}"
-    return _read(catalog, f"SELECT * FROM ({before}) UNION SELECT * FROM ({after})", id)
+    return _read(catalog, catalog.db.column(f"SELECT * FROM ({before}) UNION SELECT * FROM ({after})", id))
 
 
-def _read(catalog: Catalog, keys_query: str, value: object) -> Stretch:
-    keys = catalog.db.column(keys_query, value)
+def _read(catalog: Catalog, keys: list[int]) -> Stretch:
     sql = f"""SELECT id, terms FROM items CROSS JOIN chunks ON item = items.key
               WHERE items.key {IN_LIST} AND place AND start < {_CHARACTERS_WITH_TERMS} AND NOT is_commentary"""
     terms: dict[str, list[str]] = defaultdict(list)

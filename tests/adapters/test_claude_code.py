@@ -12,7 +12,6 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Transcript
 from plugin_core.settings import Settings
 from tests.support.conversation import Conversation
-from tests.support.in_process import InProcess
 from tests.support.parsing import Moment, parsed
 
 FIXTURES = Path(__file__).parent / "fixtures" / "claude_code"
@@ -50,16 +49,6 @@ INTERACTIVE = [
     ("user", "What next?"),
     ("assistant", "REPLY-14"),
 ]
-
-
-@pytest.fixture
-def core(home):
-    return InProcess(home)
-
-
-@pytest.fixture
-def chat(core):
-    return Conversation(core)
 
 
 def batches(path, cursor=None):

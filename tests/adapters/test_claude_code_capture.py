@@ -7,12 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from hosts import claude_code
-from plugin_core.events import Transcript
 from plugin_core.records import undone_mark
 from plugin_core.store.standing import current
+from tests.adapters.test_claude_code import batches
 from tests.support.conversation import Conversation
-from tests.support.in_process import InProcess
 
 CASES = Path(__file__).parent / "fixtures" / "claude_code" / "cases"
 REFUSED = (
@@ -24,17 +22,8 @@ OBSERVING = "Hello memory agent, you are continuing to observe the primary Claud
 
 
 @pytest.fixture
-def core(home):
-    return InProcess(home)
-
-
-@pytest.fixture
 def chat(core):
     return Conversation(core).user("Go.")
-
-
-def batches(path, cursor=None):
-    return list(claude_code.read(Transcript("claude-code", "session", path), cursor or {}))
 
 
 def entries(path):

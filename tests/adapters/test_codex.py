@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import tomllib
 import tracemalloc
 from dataclasses import replace
@@ -13,7 +12,6 @@ import zstandard
 
 from hosts import codex
 from installers import codex as installer
-from installers.protocol import Context
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Transcript
@@ -75,11 +73,6 @@ def injection(body):
 
 def parse(name, **changes):
     return parsed(codex, HOOKS[name] | changes, Settings())
-
-
-@pytest.fixture
-def context(home, tmp_path):
-    return Context(os.environ, Path(sys.executable), tmp_path / "holdover home")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import os
 import re
 import sqlite3
 import subprocess
-import sys
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -18,7 +17,6 @@ from hosts import claude_code, cursor
 from hosts.registry import adapter_for
 from hosts.shared.skills import SKILLS
 from installers import cursor as installer
-from installers.protocol import Context
 from installers.writer.formats import read_config
 from plugin_core import envelope
 from plugin_core.events import Answer, Transcript
@@ -161,11 +159,6 @@ def hook(holdover):
         return json.loads(holdover.hook(host, payload(event, holdover.project, **fields))).get("additional_context", "")
 
     return fire
-
-
-@pytest.fixture
-def context(home, tmp_path):
-    return Context(os.environ, Path(sys.executable), tmp_path / "holdover home")
 
 
 @pytest.mark.parametrize("write", WRITERS)

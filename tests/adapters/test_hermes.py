@@ -21,14 +21,6 @@ SKILL = '[IMPORTANT: The user has invoked the "{}" skill, and so on.]\n\n{}\n\n[
 REQUEST = "\n\nThe user has provided the following instruction alongside the skill invocation: "
 
 
-@pytest.fixture
-def store(home):
-    opened = HermesStore(home / ".hermes")
-    opened.open("first", cwd=str(home / "project"))
-    yield opened
-    opened.db.close()
-
-
 class Captured:
     """What the core would have stored. Row ids are left out of it, so that the names of turns must do all the work."""
 

@@ -6,18 +6,9 @@ from hosts import hermes
 from plugin_core.events import Start, undone_entry
 from plugin_core.settings import Settings
 from tests.adapters.test_hermes import Captured, batches, payload
-from tests.support.hermes_store import HermesStore
 
 STEERING = "\n\n[OUT-OF-BAND USER MESSAGE — from the user]\nUse tabs.\n[/OUT-OF-BAND USER MESSAGE]"
 BLOCKED = 'BLOCKED: Command denied by user. Reason given by the user: "Keep "old" builds". The user has NOT consented.'
-
-
-@pytest.fixture
-def store(home):
-    opened = HermesStore(home / ".hermes")
-    opened.open("first", cwd=str(home / "project"))
-    yield opened
-    opened.db.close()
 
 
 def read(store, cursor=None):

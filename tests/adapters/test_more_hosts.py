@@ -12,6 +12,7 @@ from plugin_core.events import Answer
 from plugin_core.settings import Settings
 from plugin_core.util.times import iso
 from tests.support.in_process import InProcess
+from tests.support.made_up_hosts import append_rows
 from tests.support.parsing import parsed
 
 TIME = "2026-01-05T10:00:00Z"
@@ -22,13 +23,6 @@ def memory(home):
     memory = InProcess(home)
     memory.note("Branches are named after rivers.", pinned=True)
     return memory
-
-
-def append(path, *rows):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as file:
-        file.writelines(json.dumps(row) + "\n" for row in rows)
-    return path
 
 
 def said(memory):
@@ -53,7 +47,7 @@ def reply_row(id, text, *calls):
 
 @pytest.fixture
 def chat(memory, home):
-    path = append(home / ".gemini/tmp/project/chats/session-1.jsonl", {"sessionId": "one", "kind": "main"})
+    path = append_rows(home / ".gemini/tmp/project/chats/session-1.jsonl", {"sessionId": "one", "kind": "main"})
     (path.parents[1] / ".project_root").write_text(str(memory.project))
     return path
 
@@ -61,7 +55,7 @@ def chat(memory, home):
 def test_gemini_keeps_what_was_typed_said_and_done_once(memory, chat):
     call = {"id": "c", "name": "run_shell_command", "args": {"command": "make"}, "status": "scheduled"}
     result = [{"functionResponse": {"response": {"output": "Output: no\nExit Code: 2\nProcess Group PGID: 1"}}}]
-    append(
+    append_rows(
         chat,
         prompt_row("a", "<session_context>\nA listing\n</session_context>"),
         prompt_row("b", "Build @a.c", "int main;", displayContent=[{"text": "Build @a.c"}]),
@@ -97,9 +91,9 @@ def test_gemini_gets_the_brief_with_its_first_prompt_and_the_checkpoint_after_a_
 
     assert hook("SessionStart") == ""
     assert "rivers" in json.loads(hook("BeforeAgent"))["hookSpecificOutput"]["additionalContext"]
-    append(chat, prompt_row("a", "Port the invoice parser."), reply_row("b", "Done."))
+    append_rows(chat, prompt_row("a", "Port the invoice parser."), reply_row("b", "Done."))
     assert hook("PreCompress") == hook("AfterAgent") == hook("BeforeAgent") == ""
-    append(chat, prompt_row("c", "<state_snapshot>Ported.</state_snapshot>", timestamp=iso(time.time() - 1)))
+    append_rows(chat, prompt_row("c", "<state_snapshot>Ported.</state_snapshot>", timestamp=iso(time.time() - 1)))
     assert "Port the invoice parser" in hook("BeforeAgent")
     assert hook("BeforeAgent") == ""
 
@@ -107,7 +101,7 @@ def test_gemini_gets_the_brief_with_its_first_prompt_and_the_checkpoint_after_a_
 def test_antigravity_is_told_again_on_every_model_call_and_captured_at_stop(memory, home):
     logs = home / ".gemini/antigravity-cli/brain/one/.system_generated/logs"
     request = "<USER_REQUEST>\nName a branch.\n</USER_REQUEST>\n<ADDITIONAL_METADATA>x</ADDITIONAL_METADATA>"
-    append(
+    append_rows(
         logs / "transcript_full.jsonl",
         {"step_index": 2, "type": "PLANNER_RESPONSE", "source": "MODEL", "created_at": TIME, "content": "Danube."},
         {"step_index": 0, "type": "USER_INPUT", "source": "USER_EXPLICIT", "created_at": TIME, "content": request},
@@ -131,7 +125,7 @@ def test_antigravity_repeats_what_was_recalled_for_the_prompt_in_its_transcript(
     holdover.settle()
     prompt = "How many rows are in a batch of the nightly warehouse export?"
     row = {"step_index": 0, "type": "USER_INPUT", "source": "USER_EXPLICIT", "content": prompt}
-    path = append(home / "transcript_full.jsonl", row)
+    path = append_rows(home / "transcript_full.jsonl", row)
     payload = {"conversationId": "one", "workspacePaths": [str(holdover.project)], "transcriptPath": str(path)}
     first, second = (holdover.hook("antigravity", payload | {"invocationNum": number}) for number in (0, 1))
     assert "750 rows" in first and second == first
@@ -141,7 +135,7 @@ def test_copilot_gets_the_brief_and_is_captured(memory, home):
     payload = {"sessionId": "one", "cwd": str(memory.project)}
     assert memory.hook("vscode", payload | {"source": "new", "hook_event_name": "SessionStart"}) == ""
     assert "rivers" in json.loads(memory.hook("vscode", payload | {"source": "new"}))["additionalContext"]
-    path = append(
+    path = append_rows(
         home / ".copilot/session-state/one/events.jsonl",
         {"type": "session.start", "data": {"context": {"cwd": str(memory.project)}}},
         {"type": "user.message", "id": "a", "timestamp": TIME, "data": {"content": "Name a branch."}},

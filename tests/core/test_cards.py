@@ -5,7 +5,7 @@ from itertools import cycle
 
 import pytest
 
-from plugin_core.recall.cards import title_of
+from plugin_core.recall.cards import sourced_title_of
 from plugin_core.recall.exchanges import exchanges_of
 from plugin_core.records import Message
 from tests.support.conversation import Conversation
@@ -36,7 +36,7 @@ def session(*said):
     ],
 )
 def test_a_title_tells_what_the_work_was(said, title):
-    assert title_of(exchanges_of(session(*said))) == title
+    assert sourced_title_of(exchanges_of(session(*said))).text == title
 
 
 def test_sessions_are_listed_by_their_cards_and_a_question_about_them_is_answered(holdover):

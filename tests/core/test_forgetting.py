@@ -7,8 +7,8 @@ import pytest
 
 from plugin_core.store.erase import erase
 from tests.support.conversation import Conversation
+from tests.support.processes import eventually
 from tests.support.product import Holdover
-from tests.support.serving import eventually
 
 
 def forget(core, text):

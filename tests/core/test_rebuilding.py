@@ -10,8 +10,8 @@ from plugin_core.search.index.index import Index
 from plugin_core.search.models.local import load_embedder
 from plugin_core.settings import Settings
 from tests.support.conversation import Conversation
+from tests.support.processes import eventually
 from tests.support.product import Holdover
-from tests.support.serving import eventually
 
 
 def delete(holdover):

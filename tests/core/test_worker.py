@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from holdover import wire
 from holdover.worker import client
 from plugin_core.home import Home
 from tests.support.conversation import Conversation
+from tests.support.processes import eventually
 from tests.support.product import Holdover
 
 WORKER_ON_TCP = """
@@ -22,13 +22,6 @@ from holdover.worker import __main__, listener
 listener.listen.__defaults__ = (True,)
 __main__.main(__main__.Home(pathlib.Path(sys.argv[1])))
 """
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
 
 
 def workers_of(holdover):
@@ -49,9 +42,9 @@ def test_many_sessions_at_once_share_one_worker_and_lose_nothing(holdover):
     assert len({each["id"] for each in holdover.messages()}) == len(holdover.messages()) == 12
 
     pid = holdover.json("worker", "status")["pid"]
-    wait_until(lambda: workers_of(holdover) == [pid])
+    eventually(lambda: workers_of(holdover) == [pid])
     holdover.run("worker", "stop")
-    wait_until(lambda: workers_of(holdover) == [])
+    eventually(lambda: workers_of(holdover) == [])
 
 
 def test_it_works_under_a_long_home_path_and_leaves_nothing_behind_when_idle(home):
@@ -65,7 +58,7 @@ def test_it_works_under_a_long_home_path_and_leaves_nothing_behind_when_idle(hom
         address = wire.read_address(str(holdover.root))[2]
         holdover.configure("idle_seconds = 1")
         holdover.settle()
-        wait_until(lambda: not client.is_running(Home(holdover.root)))
+        eventually(lambda: not client.is_running(Home(holdover.root)))
         assert not (holdover.root / "run" / "address").exists()
         assert address.isdecimal() or not Path(address).parent.exists()
         assert holdover.faults() == []
@@ -77,7 +70,7 @@ def test_the_loopback_transport_serves_hooks_and_needs_the_token(holdover, monke
     root = str(holdover.root)
     with subprocess.Popen([sys.executable, "-I", "-c", WORKER_ON_TCP, root], env=holdover.env) as worker:
         try:
-            wait_until((holdover.root / "run" / "address").exists)
+            eventually((holdover.root / "run" / "address").exists)
             pid, _, port = wire.read_address(root)
             assert port.isdecimal()
             holdover.ask("remember", text="Prices are in cents.", pin=True)
@@ -102,7 +95,7 @@ def test_it_makes_way_for_a_newer_release_but_not_for_an_older(holdover, monkeyp
     monkeypatch.setattr(wire, "__version__", "999.0")
     with pytest.raises(wire.Absent):
         wire.exchange(str(holdover.root), "hook", "claude-code", b"", 60, 60)
-    wait_until(lambda: not client.is_running(Home(holdover.root)))
+    eventually(lambda: not client.is_running(Home(holdover.root)))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="checks POSIX modes")

@@ -122,4 +122,4 @@ def test_from_the_plugin_commands_to_removal(host, holdover, project, clone, hom
     assert f"Your memory is kept in {holdover.vault}" in said and len(list(holdover.vault.glob("notes/*.md"))) == 2
     host.start_session(project)
     assert "holdover" not in host.ask("Hello again.").text.replace(str(CHECKOUT), "")
-    assert not any(path.exists() for path in (Path(holdover.python), state, home / ".local/bin/holdover"))
+    assert not any(path.exists() for path in (Path(holdover.python), state.parent, home / ".local/bin/holdover"))

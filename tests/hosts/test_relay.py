@@ -1,7 +1,6 @@
 """A person changes agent and checkout at every step, and each agent knows what the one before it was told."""
 
-import subprocess
-
+from tests.support.repositories import git
 from tests.support.talk import wait_for_capture
 
 # Each host, and what it is told.
@@ -18,11 +17,6 @@ QUESTION = "why does the staging database refuse my connections?"
 
 def checkouts(home, project):
     """Clones with differently spelled remotes, and worktrees of them."""
-
-    def git(folder, *arguments):
-        identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-        subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
-
     git(project, "commit", "--allow-empty", "-m", "Start")
     git(project, "remote", "add", "origin", "git@example.com:acme/shop.git")
     git(home, "clone", project, "clone")

@@ -4,8 +4,9 @@ import pytest
 
 from benchmarks import seaweed
 from tests.hosts.rig.isolation import require_only_loopback
+from tests.support.processes import eventually
 from tests.support.product import Holdover
-from tests.support.serving import Server, eventually
+from tests.support.serving import Server
 from tests.support.sharing import check_two_servers
 
 QUESTION = "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?"

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import eventually
 from tests.support.product import Holdover
-from tests.support.serving import Server, eventually
+from tests.support.serving import Server
 
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 QUESTION = "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?"

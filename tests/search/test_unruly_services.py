@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -25,6 +24,7 @@ from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import State
 from tests.support import stand_ins
 from tests.support.models import ensure_model
+from tests.support.processes import eventually
 from tests.support.talk import injected
 from tests.support.web import Answer, serving
 
@@ -46,13 +46,6 @@ def site():
 
 def embedded(sent):
     return Answer({"data": [{"embedding": vector} for vector in stand_ins.word_vectors(sent["input"])]})
-
-
-def eventually(holds):
-    deadline = time.monotonic() + 90
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_ollama_gets_time_to_load_at_first_and_after_it_has_unloaded(tmp_path, monkeypatch):

@@ -139,6 +139,7 @@ def append_rows(path, *rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", encoding="utf-8") as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
+    return path
 
 
 def execute(path, sql, *values):

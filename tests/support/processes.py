@@ -25,7 +25,9 @@ def resident_megabytes(pid):
 
 
 def eventually(condition, seconds=120):
+    """Its first true result. The test fails if none comes."""
     deadline = time.monotonic() + seconds
-    while not (result := condition()) and time.monotonic() < deadline:
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.05)
     return result

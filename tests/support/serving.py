@@ -8,6 +8,7 @@ import httpx
 
 from holdover.remote.server import tokens
 from plugin_core.home import Home
+from tests.support.processes import eventually
 
 
 class Server:
@@ -75,10 +76,3 @@ class Visitor:
 
     def settle(self):
         eventually(lambda: self.ask("settle", seconds=5)["settled"])
-
-
-def eventually(holds, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.1)

@@ -2,7 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.serving import Server, eventually
+from tests.support.processes import eventually
+from tests.support.serving import Server
 
 
 def check_two_servers(owner, env=None):
