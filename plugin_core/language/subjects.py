@@ -1,7 +1,9 @@
 """Finding the words that say what a piece of work is about, among greetings, politeness and pasted output."""
 
 import re
+from itertools import takewhile
 
+from plugin_core.language import typed
 from plugin_core.language.commentary import ANNOUNCEMENT
 from plugin_core.language.sentences import CODE_BLOCK, FILLER
 from plugin_core.language.specificity import CHORE, weight_of
@@ -16,6 +18,7 @@ _INTRODUCED_BLOCK = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)(?<!\d\.)\s+|(?<=[。！？])")
 _MARKUP = re.compile(r"^\W*?(?:#{1,6}|[-*•>]|\d{1,2}[.)])\s+|\*\*(?=[^\s/*])|(?<=[^\s/*])\*\*")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _HEADING = re.compile(r"\A\s*# +(?:(?:implementation )?plan\s*[:—–-]\s*)?(.+)", re.IGNORECASE)
 _LINK = re.compile(r"https?://\S+?/(?:pull|merge_requests|issues)/(\d+)\S*")
 _LONG_PATH = re.compile(r"(?<![\w:/.-])[@~]?/?(?:[\w.-]+/){2,}(?=[\w.-])")
@@ -59,6 +62,11 @@ NEXT_STEP = phrase(
     r"|(?:would you like|do you want|want|shall|should) (?:me|i)\b.*\?)",
     examples=["Next: run it with --force.", "Want me to add a test?", "**Still to do:** refunds"],
     near_misses=["Next steps:", "The next page is empty.", "Remaining rows are skipped."],
+)
+NEXT_STEPS_HEADING = phrase(
+    r"\A\W*(?:next steps?|remaining(?: work| steps| tasks)?|still to do|left to do|to ?do)\W*\Z",
+    examples=["Next steps:", "## Remaining work", "**Still to do**"],
+    near_misses=["Steps taken:", "The remaining rows:"],
 )
 # What people call the thing in front of them, and ask to have done with it, without saying what it is.
 VAGUE_WORD = Wording(
@@ -109,7 +117,15 @@ def wraps_up(prompt: str) -> bool:
 def next_steps_in(reply: str) -> list[str]:
     """What its last lines say is still to be done, or offer to do."""
     lines = CODE_BLOCK.sub("\n", reply[-_LONGEST_READ:]).strip().splitlines()[-3:]
-    return [sentence for line in lines for sentence in _SENTENCE_END.split(line) if NEXT_STEP.matches(sentence)]
+    return [sentence for line in lines for sentence in typed.sentences_of(line) if NEXT_STEP.matches(sentence)]
+
+
+def listed_steps_in(reply: str) -> list[str]:
+    """The items of a list that ends it, under a heading such as "Next steps"."""
+    lines = [line for line in CODE_BLOCK.sub("\n", reply[-_LONGEST_READ:]).splitlines() if line.strip()]
+    items = list(takewhile(_LIST_ITEM.match, reversed(lines)))[::-1]
+    is_headed = len(lines) > len(items) and NEXT_STEPS_HEADING.matches(lines[-len(items) - 1])
+    return [_MARKUP.sub("", item).strip() for item in items] if is_headed else []
 
 
 def opening_of(text: str, size: int, is_typed: bool) -> str:

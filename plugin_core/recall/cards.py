@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 from plugin_core.language.commentary import says_nothing
 from plugin_core.language.specificity import is_chore
-from plugin_core.language.subjects import heading_of, headlines, is_paste, next_steps_in, subject_terms, wraps_up
+from plugin_core.language.subjects import (
+    heading_of,
+    headlines,
+    is_paste,
+    listed_steps_in,
+    next_steps_in,
+    subject_terms,
+    wraps_up,
+)
 from plugin_core.language.tasks import INSTRUCTION
 from plugin_core.recall.exchanges import Exchange, exchanges_of
 from plugin_core.records import Message
@@ -71,8 +79,9 @@ class Card:
         plans = [message for exchange in self.exchanges for message in exchange.messages if message.role == "plan"]
         if plans and plans[-1].text != Message.NO_OPEN_STEPS:
             return [Step(text, plans[-1]) for text in plans[-1].text.splitlines()]
-        answer = self.exchanges[-1].answer
-        return [Step(text, answer) for text in next_steps_in(answer.text)] if answer else []
+        if not (answer := self.exchanges[-1].answer):
+            return []
+        return [Step(text, answer) for text in listed_steps_in(answer.text) or next_steps_in(answer.text)]
 
 
 def card_of(exchanges: Sequence[Exchange]) -> Card | None:

@@ -210,3 +210,16 @@ def test_a_short_answer_to_a_later_prompt_does_not_pass_for_the_requests(core, c
         "outcome: It is called Reader again.",
         "files changed: parser.py",
     ]
+
+
+@pytest.mark.parametrize(
+    ("ending", "steps"),
+    [
+        ("\n\n## Next steps\n\n1. Retry a **failed** batch\n2. Log its size", "Retry a failed batch; Log its size"),
+        (" Next: retry a failed batch.", "Next: retry a failed batch."),
+        ("\n\nChanges:\n- Streams the rows", ""),
+    ],
+)
+def test_open_steps_come_from_the_end_of_the_last_answer(ending, steps, core, chat):
+    chat.exchange("Fix the nightly export.", f"It now streams in batches of 750.{ending}")
+    assert plain(Conversation(core).start()).partition("open steps: ")[2].partition("\n")[0] == steps
