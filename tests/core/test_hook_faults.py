@@ -14,6 +14,14 @@ from tests.support.conversation import Conversation
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs signals")
 
+NEVER_ANSWERED = """
+import time
+from holdover import hook
+hook.DEADLINE_SECONDS, hook._STDIN_SECONDS = 1.2, 1
+hook._answer = lambda *arguments: time.sleep(600)
+hook.main(["claude-code"])
+"""
+
 
 def causes(holdover):
     return "\n".join(fault["detail"] for fault in holdover.json("doctor", check=False)["faults"])
@@ -46,6 +54,13 @@ def test_input_that_never_ends(holdover):
     with subprocess.Popen(command, env=holdover.env, stdin=subprocess.PIPE) as hook:
         assert hook.wait(60) == 0
     assert "never ended" in holdover.faults()[0]
+
+
+def test_a_hook_whose_work_never_ends_exits_at_its_deadline(holdover, home):
+    (payload := home / "payload.json").write_text("{}")
+    with payload.open() as given:
+        done = subprocess.run([holdover.python, "-I", "-c", NEVER_ANSWERED], stdin=given, timeout=60)
+    assert done.returncode == 0 and "deadline" in holdover.faults()[0]
 
 
 def test_a_broken_config_stores_nothing_until_it_is_mended(holdover):

@@ -8,7 +8,8 @@ import pytest
 
 from holdover import wire
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS
+from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_fields
+from plugin_core.recall.pipeline import searchable
 from plugin_core.records import MAX_MESSAGE_CHARACTERS
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util import jsonl
@@ -114,11 +115,43 @@ def test_a_private_block_that_opens_in_the_part_left_out_still_hides_the_end():
     assert "salary" not in redact_and_clip(f"{'word ' * 9_000}<private>{'salary ' * 9_000}", 2_000)
 
 
+def test_a_long_prompt_command_or_title_is_cut_to_its_limit(core, chat):
+    long = f"echo {'word ' * 9_000}end"
+    chat.user("Run it.").shell(long).stop()
+    for kept, limit in ((searchable(long), 40_000), (core.texts()[1], 2_000)):
+        assert limit * 0.9 < len(kept) <= limit and kept.startswith("echo") and kept.endswith("end")
+    fields = checked_fields({"title": long, "summary": long, "tags": [long]})
+    assert all(len(line) <= 300 and line[-1] == "…" for line in (fields["title"], fields["summary"], *fields["tags"]))
+
+
+def test_a_note_file_over_its_limit_is_named(core, monkeypatch):
+    monkeypatch.setattr("plugin_core.vault.notes.MAX_CHARACTERS", 30_000)
+    core.note("A sound note.")
+    (core.vault / "long.md").write_text("word " * 6_001)
+    (core.vault / "fields.md").write_text(f"---\nsummary: {'word ' * 21_000}\n---\nText.\n")
+    assert len(core.notes()) == 3
+    fields, long = sorted(core.store.mirror.problems())
+    assert "front matter" in fields and "part of it cannot be searched" in long
+
+
+@pytest.mark.parametrize(("files", "is_left"), [(20, False), (21, True)])
+def test_a_hook_leaves_many_outside_changes_to_the_worker(files, is_left, core):
+    core.note("A sound note.")
+    store = core.store
+    store.refresh()
+    for number in range(files):
+        (core.vault / f"{number}.md").write_text(f"Point {number}.")
+    assert store.glance()
+    assert (len(store.catalog.notes()) <= files) == store.wants_refresh.is_set() == is_left
+
+
 def test_what_is_too_large_is_refused_with_its_limit(core, home):
     with pytest.raises(HoldoverError, match="over 32 MB"):
         core.ask("remember", text="x" * wire.MAX_REQUEST_BYTES)
     with pytest.raises(HoldoverError, match="at most 100,000 characters"):
         core.ask("remember", text="x" * (MAX_TEXT_CHARACTERS + 1))
+    with pytest.raises(HoldoverError, match="1,000,000 characters"):
+        core.ask("keep_document", location="https://example.com", title="Long", text="word " * 200_001)
     (large := home / "large.bin").write_bytes(bytes(attachments.MAX_BYTES + 1))
     assert "20 MB" in core.run("attach", core.note("A note.").id, large, check=False).stderr
     large.write_text(json.dumps({"session": "a", "role": "user", "text": "x" * jsonl.MAX_LINE_BYTES}))

@@ -167,3 +167,11 @@ def test_the_command_remembers_only_a_remote_that_worked(holdover, remote):
         "conflicts": [],
     }
     assert holdover.faults() == []
+
+
+def test_a_git_command_that_never_ends_is_given_up(laptop, monkeypatch):
+    laptop.note("Prices are in cents.")
+    monkeypatch.setattr("plugin_core.sync.repository._command", lambda *arguments: ["sleep", "600"])
+    monkeypatch.setattr("plugin_core.sync.repository._PATIENCE_SECONDS", 0.2)
+    with pytest.raises(HoldoverError, match="did not end"):
+        laptop.sync()
