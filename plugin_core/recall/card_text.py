@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from plugin_core.envelope import Line
 from plugin_core.language.commentary import is_pleasantry, says_nothing
+from plugin_core.language.rules import stated_rule
 from plugin_core.language.sentences import essence
 from plugin_core.language.subjects import (
     heading_of,
@@ -19,6 +20,7 @@ from plugin_core.language.subjects import (
     typed_part,
     wraps_up,
 )
+from plugin_core.language.typed import own_sentences
 from plugin_core.recall.cards import TITLE_CHARACTERS, Card, request_of, result_of
 from plugin_core.recall.exchanges import Exchange
 from plugin_core.records import Message
@@ -132,8 +134,21 @@ def _result(exchange: Exchange, name: str, limit: int) -> list[Line]:
     about = " ".join(prompt.text[:600] for prompt in exchange.prompts)
     if not (result := result_of(exchange)):
         return []
-    later = _later_request(exchange, result)
-    return [*([quotation("then", later, _SHORTEST_QUOTE)] if later else []), quotation(name, result, limit, about)]
+    if not (later := _later_request(exchange, result)):
+        return [quotation(name, result, limit, about)]
+    then = quotation("then", later, _SHORTEST_QUOTE)
+    if earlier := _answer_before_a_rule(exchange, later):
+        return [quotation(name, earlier, limit, about), then]
+    return [then, quotation(name, result, limit, about)]
+
+
+def _answer_before_a_rule(exchange: Exchange, prompt: Message) -> Message | None:
+    """If the prompt only lays down a rule and no file changes after it, the answer before it still tells the work."""
+    position = exchange.messages.index(prompt)
+    is_only_a_rule = all(map(stated_rule, own_sentences(prompt.text) or [""]))
+    if not is_only_a_rule or any(message.role == "edit" for message in exchange.messages[position:]):
+        return None
+    return earlier if (earlier := exchange.messages[position - 1]) in exchange.replies else None
 
 
 def _later_request(exchange: Exchange, result: Message) -> Message | None:

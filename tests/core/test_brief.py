@@ -212,6 +212,13 @@ def test_a_short_answer_to_a_later_prompt_does_not_pass_for_the_requests(core, c
     ]
 
 
+def test_a_rule_that_is_stated_afterwards_does_not_displace_the_outcome(core, chat):
+    chat.exchange("Add coupons to the checkout.", "Coupons are applied before tax.")
+    chat.exchange("Actually, from now on use npm.", "Understood, npm it is.")
+    told = section(Conversation(core).start(), "Last sessions").splitlines()[3:]
+    assert told == ["outcome: Coupons are applied before tax.", "then: Actually, from now on use npm."]
+
+
 @pytest.mark.parametrize(
     ("ending", "steps"),
     [
