@@ -1,13 +1,18 @@
 """The docs say what the code does."""
 
+import ast
 import re
 import shlex
 import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
+from holdover.cli import app
+from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT
+from tests.support.repositories import git, make_repository
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
@@ -29,4 +34,60 @@ def test_the_links_and_source_files_that_a_page_names_exist(page):
 def test_the_readmes_holdover_commands_work(holdover):
     lines = re.findall(r"^holdover .*", PAGES[0].read_text("utf-8"), re.MULTILINE)
     outputs = [holdover.run(*shlex.split(line, comments=True)[1:]).stdout for line in lines]
-    assert len(outputs) == 4 and "We deploy on Tuesdays" in outputs[1]
+    assert len(outputs) == 5 and "We deploy on Tuesdays" in outputs[1]
+
+
+def test_the_readmes_brief_is_what_its_session_gives(core):
+    def without_particulars(brief):
+        return re.sub(r"\b[mn][a-z2-7]{12}\b|\d{4}-\d\d-\d\d · [\w-]+", "", brief)
+
+    readme = PAGES[0].read_text("utf-8")
+    git(make_repository(core.project), "checkout", "-b", "export-fix")
+    chat = Conversation(core).user(re.search(r"You, in Codex:\*\* (.*)", readme)[1])
+    chat.tool("Edit", {"file_path": str(core.project / "src" / "export.ts")}).shell("pnpm test")
+    chat.assistant("It loaded every row at once, and now streams in batches of 750. Next: retry failed batches.").stop()
+    shown = re.search(r"<holdover-memory>.*</holdover-memory>", readme, re.DOTALL)[0]
+    assert without_particulars(Conversation(core).start()) == without_particulars(shown)
+
+
+def section_of(page, heading):
+    return page.read_text("utf-8").partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_sections_that_a_page_links_to_exist(page):
+    def anchors(path):
+        headings = re.findall(r"^#+ (.+)", path.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text("utf-8"))
+    assert [link for link in links if link[1] not in anchors(page.parent / link[0] if link[0] else page)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_and_options_that_a_page_names_exist(page):
+    text, unknown = page.read_text("utf-8"), []
+    shell = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+    for line in re.findall(r"`holdover ([^`]+)`", text) + re.findall(r"^holdover ([^#\n]+)", shell, re.MULTILINE):
+        command, words = get_command(app), line.partition("&&")[0].split()
+        while words and words[0] in getattr(command, "commands", ()):
+            command = command.commands[words.pop(0)]
+        options = {"--help", *(name for each in command.params for name in (*each.opts, *each.secondary_opts))}
+        is_no_command = hasattr(command, "commands") and words and re.fullmatch(r"[a-z]+", words[0])
+        if is_no_command or any(word.startswith("--") and word not in options for word in words):
+            unknown.append(line)
+    assert unknown == []
+
+
+def test_every_promise_names_a_test_that_exists():
+    page = CHECKOUT / "docs" / "safety.md"
+    for heading in ("Promises", "When something goes wrong", "Encodings", "Limits", "Threat model", "Redaction"):
+        tables = re.findall(r"^\|.*\| Tests? \|\n\|[-|]+\n((?:\|.*\n)+)", section_of(page, heading), re.MULTILINE)
+        assert tables, heading
+        assert [row for table in tables for row in table.splitlines() if "::test_" not in row] == []
+
+    def tests_in(file):
+        return {getattr(node, "name", "") for node in ast.parse((CHECKOUT / "tests" / file).read_bytes()).body}
+
+    named = re.findall(r"`([\w/]+\.py)::(\w+)`", page.read_text("utf-8"))
+    assert [(file, name) for file, name in named if name not in tests_in(file)] == []
