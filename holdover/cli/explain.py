@@ -93,6 +93,8 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
     say(f"{given}, after {prompt['milliseconds']:.0f} ms in the worker.\n", "bold")
     if prompt["injected"]:
         say(f"{prompt['injected']}\n", "green")
+    if prompt["candidates"] and (decision := prompt.get("decision")):  # An older server sends none.
+        say(f"{decision}\n")
     if prompt.get("cleared"):
         say("The details were cleared by `forget` or `rescan`.")
         return
@@ -111,6 +113,8 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
         for part in each.get("parts", ()) if is_given or number < _EXPLAINED else ():
             say(f"  {part['adds']:>+6.1f}  {part['meaning']}")
     say("\nParts that add up to 0 make it 50% sure. The `recall_threshold` setting says how sure it must be.", "dim")
+    if prompt["characters"]:
+        say("If something was not useful, `holdover mute ID` keeps it from being injected again.", "dim")
 
 
 def _show_stats(result: dict[str, Any]) -> None:

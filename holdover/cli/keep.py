@@ -120,6 +120,9 @@ def attach(id: Id, file: Path, as_json: Json = False) -> None:
 
 def forget(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Ids that holdover showed.")] = None,
+    exchange: Annotated[
+        bool, typer.Option("--exchange", help="With each message, the rest of its exchange: request, work and answer.")
+    ] = False,
     session: Session = None,
     project: Annotated[
         str | None, typer.Option(metavar="P", help='All of this project. "." is this folder\'s.')
@@ -136,7 +139,7 @@ def forget(
     """Delete memories from the vault and the index, for good. No sweep brings them back.
 
     \b
-    holdover forget mq3k7c2xw5abd
+    holdover forget mq3k7c2xw5abd --exchange
     holdover forget --project acme/shop --until 2025-12-31
     """
     if ids and all(map(attachments.is_name, ids)):
@@ -144,6 +147,7 @@ def forget(
         return
     chosen: dict[str, Any] = {"ids": ids, "session": session, "project": project, "all_projects": all_projects}
     chosen |= {"hosts": hosts, "kinds": kinds, "tags": tags, "since": since, "until": until}
+    chosen |= {"whole_exchange": exchange or None}
     if not yes and (doomed := ask("forget", dry_run=True, **chosen))["total_count"]:
         count = counted(doomed["total_count"], "item")
         if not sys.stdin.isatty():

@@ -78,7 +78,7 @@ def _show(result: dict[str, Any]) -> None:
             )
             where = (rule["project"] or "global", rule["folder"] and f"only in {rule['folder']}")
             say(f"{rule['id']}  {one_line(rule['text'])}")
-            say(f"  {' · '.join(filter(None, (said, *where)))}", "dim")
+            say(f"  {' · '.join(filter(None, (said, *where, rule.get('is_muted') and 'muted')))}", "dim")
             for message in rule["evidence"]:
                 say(f"  {message['id']}  {ago(parse_time(message['time']))}: {message['summary']}", "dim")
             say()

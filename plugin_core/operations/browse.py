@@ -52,6 +52,12 @@ def sessions(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters:
     return {"sessions": listed, **paging(len(found), limit, offset)}
 
 
+def origins(call: Call) -> dict[str, list[Data]]:
+    """What there is to filter by."""
+    pairs = queries.origins(call.catalog)
+    return {"origins": [{"host": host, "project": project} for host, project in pairs if call.sees(project)]}
+
+
 def _card_fields(card: Card | None) -> Data:
     """A session has no card if all of it was undone."""
     if not card:

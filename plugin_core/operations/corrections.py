@@ -4,17 +4,18 @@ from plugin_core.errors import HoldoverError
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.operations.call import Call
+from plugin_core.operations.exchanges import spoken_around
 from plugin_core.records import Item, Message, Note
 from plugin_core.search.query import Query
 from plugin_core.store.links import edges_of, named
 from plugin_core.store.queries import Filter
-from plugin_core.store.standing import successors_of
+from plugin_core.store.standing import standings, successors_of
 from plugin_core.vault.links import link_name
 
 _MOST_MESSAGES = 20
 
 
-def supersede(call: Call, old: Item, new: Note) -> None:
+def supersede(call: Call, old: Item, new: Note, whole_exchange: bool = False) -> None:
     """If `old` was corrected before, that correction gives way too, or two notes that disagree would both hold."""
     if old.id in [each.id for each in successors_of(call.catalog, new.id)]:  # The person has changed their mind back.
         reinstate(call, new)
@@ -22,6 +23,8 @@ def supersede(call: Call, old: Item, new: Note) -> None:
     latest = [] if new.id in [successor.id for successor in chain] else chain[-1:]
     outdated = [old, *(note for note in latest if call.sees(note.project))]
     replaced = [id for item in outdated for id in (item.id, *_restatements(call, item, new))]
+    if whole_exchange and isinstance(old, Message):
+        replaced += [message.id for message in spoken_around(call.catalog, old)]
     with call.store.locked():
         call.store.edit_note(new.id, {"supersedes": tuple(dict.fromkeys([*new.supersedes, *replaced]))})
         for note in (item for item in outdated if isinstance(item, Note)):
@@ -57,6 +60,24 @@ def reinstate(call: Call, note: Note) -> None:
             call.store.edit_note(successor.id, {"supersedes": _as_written(call, others) or None})
         if note.superseded_by:
             call.store.edit_note(note.id, {"superseded_by": None})
+
+
+def undo_superseding(call: Call, item: Item) -> None:
+    """It holds again, and so do the messages that were retired along with it. Its successor stays a note."""
+    edges = edges_of(call.catalog, [item.id])
+    successors = [call.note(edge.source) for edge in edges if (edge.relation, edge.target) == ("supersedes", item.id)]
+    freed = {id for successor in successors for id in _restatements(call, item, successor)}
+    if isinstance(item, Note):
+        reinstate(call, item)
+    elif not successors and standings(call.catalog, [item])[item.id].superseded_by:
+        raise HoldoverError(f"{item.id} is superseded with the note that was made from it. Undo it on that note.")
+    else:
+        freed |= {message.id for message in spoken_around(call.catalog, item)}
+    with call.store.locked():
+        for successor in (call.note(each.id) for each in successors):
+            if not freed.isdisjoint(successor.supersedes):
+                others = [name for name in successor.supersedes if name not in freed]
+                call.store.edit_note(successor.id, {"supersedes": _as_written(call, others) or None})
 
 
 def _restatements(call: Call, old: Item, new: Note) -> list[str]:

@@ -8,6 +8,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.operations.call import Call
+from plugin_core.operations.exchanges import exchange_around
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, described, paging
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import Item, Message, Note
@@ -29,9 +30,14 @@ class Forgotten(Page):
 
 
 def forget(
-    call: Call, ids: Sequence[str] = (), dry_run: bool = False, whole_session: bool = False, **filters: Unpack[Filters]
+    call: Call,
+    ids: Sequence[str] = (),
+    dry_run: bool = False,
+    whole_session: bool = False,
+    whole_exchange: bool = False,
+    **filters: Unpack[Filters],
 ) -> Forgotten:
-    """With `whole_session`, each id is a message's, and stands for that message's session in its project."""
+    """A message's id stands for its session in its project with `whole_session`, and likewise for its exchange."""
     call.store.refresh()
     if session := filters.get("session"):
         filters["session"] = call.completed(session, to_destroy=True, only_sessions=True) or session
@@ -39,6 +45,8 @@ def forget(
     if bool(ids) == filtering:
         raise HoldoverError("Say what to forget: either ids, or a session, a project or other filters.")
     items = _selected(call, filters) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
+    if whole_exchange and not filtering:
+        items = [each for item in items for each in _with_its_exchange(call, item)]
     # Only these have their lines banned. What another version of a host's file adds is copied again by the next sweep.
     host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
     items = _with_copies(call, items)
@@ -63,6 +71,10 @@ def _named(call: Call, id: str, whole_session: bool) -> list[Item]:
         in_session = _matching(call, {"session": item.session, "hosts": [item.host]})
         return [each for each in in_session if each.project == item.project]
     return _selected(call, {"session": item.session}) if id == item.session else [item]
+
+
+def _with_its_exchange(call: Call, item: Item) -> Sequence[Item]:
+    return exchange_around(call.catalog, item) if isinstance(item, Message) else [item]
 
 
 def _selected(call: Call, filters: Filters) -> list[Item]:

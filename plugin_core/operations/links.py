@@ -14,7 +14,7 @@ from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import Item, Note
 from plugin_core.store import queries
-from plugin_core.store.links import Edge, named
+from plugin_core.store.links import Edge, edges_of, named
 from plugin_core.store.standing import corrected_edges, corrections_of
 from plugin_core.vault import notes
 from plugin_core.vault.links import entries_in, link_name, relation_name, targets_in, without_links
@@ -117,6 +117,21 @@ def link_fields(call: Call, note: Note, link: Sequence[str], unlink: Sequence[st
             raise HoldoverError(f"The front matter of {note.id} has no such link. One in the text goes with the text.")
         fields |= {key: [rest for each in entries(key) if (rest := without_links(each, is_target))] for key in holders}
     return {relation: values or None for relation, values in fields.items()}
+
+
+def fields_to_keep_links(call: Call, note: Note, new_title: str | None) -> dict[str, Any]:
+    """If other notes link to it by the title that it is losing, that title stays as an alias."""
+    old = link_name(note.title)
+    if not old or old in map(link_name, (new_title or "", *note.aliases)):
+        return {}
+    sources = call.catalog.with_ids({edge.source for edge in edges_of(call.catalog, [note.id])} - {note.id})
+    names = (
+        name
+        for other in sources
+        if isinstance(other, Note) and call.sees(other.project)
+        for name in (*(target for _, target in other.links), *other.supersedes, other.superseded_by)
+    )
+    return {"aliases": [*note.aliases, note.title]} if old in map(link_name, names) else {}
 
 
 def _parsed_link(call: Call, text: str) -> tuple[str, Item]:

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from plugin_core.errors import HoldoverError
 from plugin_core.language.rules import WHOLE_REPOSITORY
 from plugin_core.operations.call import Call
-from plugin_core.operations.corrections import reinstate, supersede
-from plugin_core.operations.links import link_fields, neighbours
+from plugin_core.operations.corrections import supersede, undo_superseding
+from plugin_core.operations.links import fields_to_keep_links, link_fields, neighbours
 from plugin_core.operations.note_fields import checked_fields, checked_line, checked_text
 from plugin_core.operations.preferences import changes_of_standing, save_preference
-from plugin_core.operations.results import Described, described
+from plugin_core.operations.results import Described, described, version_of
 from plugin_core.records import Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.store import queries, rules
@@ -48,6 +48,7 @@ def remember(
     valid_until: str | None = None,
     sources: Sequence[str] = (),
     in_folder: str | None = None,
+    whole_exchange: bool = False,
 ) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
     given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
@@ -92,7 +93,7 @@ def remember(
                 call.store.edit_note(same.id, changes)
             return {**_result(call, same.id), "saved": False, "duplicate_of": same.id}
     if old:
-        supersede(call, old, note)
+        supersede(call, old, note, whole_exchange)
     return {**_result(call, note.id), "saved": True, "duplicate_of": similar}
 
 
@@ -114,8 +115,12 @@ def revise(
     unlink: Sequence[str] = (),
     link_similar: bool = False,
     in_folder: str | None = None,
+    version: str | None = None,
 ) -> Described:
-    """Change what is given and keep the rest. A link is "relation:target", or just a target that is related."""
+    """Change what is given and keep the rest. A link is "relation:target", or just a target that is related.
+
+    With the `version` that `read` gave, a note that has changed since is left as it is.
+    """
     given = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
     changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
     call.catch_up()
@@ -127,11 +132,14 @@ def revise(
     if everywhere is not None:
         changes["project"] = (call.project().everywhere or "global") if everywhere else call.project().name
     if superseded_by == "":
-        reinstate(call, call.note(item.id))
+        undo_superseding(call, item)
     if changes or text is not None or append or link or unlink:
         with call.store.locked():
             call.store.refresh_notes()
             note = call.note(item.id)
+            if version and version != version_of(note):
+                raise HoldoverError(f"{note.id} was changed by someone else meanwhile. Read it again, then save.")
+            changes |= fields_to_keep_links(call, note, changes["title"]) if "title" in changes else {}
             changes = {name: value or None for name, value in changes.items()} | link_fields(call, note, link, unlink)
             changes |= changes_of_standing(call, note, changes.get("kind"), " ".join(filter(None, (text, append))))
             added = f"\n\n{checked_text(append)}" if append else ""

@@ -5,8 +5,18 @@ from dataclasses import asdict
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle import threads
 from plugin_core.operations.call import Call, Data
-from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, Described, Page, check_page, described, paging
-from plugin_core.records import Item, Message
+from plugin_core.operations.mute import muted_for
+from plugin_core.operations.results import (
+    DEFAULT_LIMIT,
+    MAX_LIMIT,
+    Described,
+    Page,
+    check_page,
+    described,
+    paging,
+    version_of,
+)
+from plugin_core.records import Item, Message, Note
 from plugin_core.store import queries
 from plugin_core.store.standing import corrected_edges
 from plugin_core.vault.links import observations_in
@@ -20,6 +30,14 @@ class Opened(Described, Page):
     observations: list[Data]
     messages: list[Described]
     position: int | None
+    linked: dict[str, Data]
+    """The name and status of what each link leads to, by its id."""
+    more_links: int
+    is_muted: bool
+    dormancy: str | None
+    own_summary: str | None
+    """`summary` falls back on the start of the text, and this does not."""
+    version: str | None
 
 
 def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT, offset: int = 0) -> Opened:
@@ -31,20 +49,36 @@ def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT
     id = call.completed(id)
     item = call.item(id)
     around = _around(call, item, "session" if id == item.session else span)
-    edges = corrected_edges(call.catalog, [item.id], call.sees)[:MAX_LIMIT]
-    seen = {
-        each.id for each in call.catalog.with_ids(edge.other_end(item.id) for edge in edges) if call.sees(each.project)
-    }
+    edges = corrected_edges(call.catalog, [item.id], call.sees)
+    ends = call.catalog.with_ids(edge.other_end(item.id) for edge in edges)
+    seen = {each.id: each for each in ends if call.sees(each.project)}
+    edges = [edge for edge in edges if edge.other_end(item.id) in seen]
+    note = item if isinstance(item, Note) else None
+    if note and note.supersedes:  # What it was written to replace comes before the messages that went with that.
+        edges.sort(key=lambda edge: edge.target != note.supersedes[0])
     observations = [] if isinstance(item, Message) else observations_in(item.text)[:MAX_LIMIT]
     return {
         **described(call.catalog, [item])[0],
         "text": item.text,
         "file": str(call.store.vault.root / (call.catalog.file_of(item.id) or "")),
-        "links": [asdict(edge) for edge in edges if edge.other_end(item.id) in seen],
+        "links": [asdict(edge) for edge in edges[:MAX_LIMIT]],
+        "linked": _names(call, [seen[edge.other_end(item.id)] for edge in edges[:MAX_LIMIT]]),
+        "more_links": len(edges[MAX_LIMIT:]),
+        "is_muted": item.id in muted_for(call),
+        "dormancy": (note.dormancy or None) if note else None,
+        "own_summary": (note.summary or None) if note else None,
+        "version": version_of(note) if note else None,
         "observations": [{"category": category, "text": text} for category, text in observations],
         "messages": described(call.catalog, _in_order(call, around[offset : offset + limit])),
         "position": around.index(item.id) if item.id in around else None,
         **paging(len(around), limit, offset),
+    }
+
+
+def _names(call: Call, items: list[Item]) -> dict[str, Data]:
+    return {
+        each["id"]: {"name": each.get("title") or each["summary"], "kind": each["kind"], "status": each["status"]}
+        for each in described(call.catalog, items)
     }
 
 

@@ -9,6 +9,7 @@ from plugin_core.operations import (
     attachments,
     blame,
     browse,
+    conversation,
     forget,
     learn,
     links,
@@ -20,6 +21,7 @@ from plugin_core.operations import (
     status,
     tend,
     threads,
+    timeline,
 )
 
 
@@ -35,22 +37,25 @@ class Operation:
 
 
 _FILTERS, _PAGE = "project all_projects hosts kinds tags since until", "limit offset"
-_NOTE = "text kind title tags pin"
+_NOTE = "text kind title summary tags pin"
 _ALL = (
     Operation(search.recall, viewer_arguments=f"query {_FILTERS} {_PAGE}"),
     Operation(read.read, viewer_arguments=f"id span {_PAGE}"),
     Operation(browse.browse, viewer_arguments=f"{_FILTERS} {_PAGE}"),
-    Operation(browse.sessions, viewer_arguments=f"{_FILTERS} {_PAGE}"),
+    Operation(browse.sessions),
+    Operation(browse.origins, viewer_arguments=""),
+    Operation(timeline.timeline, viewer_arguments=f"time_zone minutes_east {_FILTERS} {_PAGE}"),
+    Operation(conversation.conversation, viewer_arguments="id page one_exchange"),
     Operation(blame.blame),
     Operation(links.explore),
     Operation(links.graph, viewer_arguments=_FILTERS),
-    Operation(notes.remember, "writes", viewer_arguments=f"supersedes {_NOTE}"),
-    Operation(notes.revise, "destroys", viewer_arguments=f"id {_NOTE}"),
+    Operation(notes.remember, "writes", viewer_arguments=f"supersedes whole_exchange {_NOTE}"),
+    Operation(notes.revise, "destroys", viewer_arguments=f"id version superseded_by {_NOTE}"),
     Operation(notes.attach, "writes"),
     Operation(attachments.read_attachment),
     Operation(attachments.detach, "destroys"),
     Operation(notes.keep_document, "destroys"),
-    Operation(forget.forget, "destroys", viewer_arguments="ids dry_run whole_session"),
+    Operation(forget.forget, "destroys", viewer_arguments="ids dry_run whole_session whole_exchange"),
     Operation(mute.mute, "writes", viewer_arguments="ids undo"),
     Operation(mute.list_muted, viewer_arguments=_PAGE),
     Operation(rules.rules, viewer_arguments="project all_projects"),
@@ -66,7 +71,7 @@ _ALL = (
     Operation(ask.find, is_served=False),
     Operation(ask.ask, is_served=False),
     Operation(ask.distil, "writes", is_served=False),
-    Operation(status.why, viewer_arguments=f"number all_projects {_PAGE}"),
+    Operation(status.why, viewer_arguments=f"number project all_projects only_injected {_PAGE}"),
     Operation(status.stats, viewer_arguments=""),
     Operation(status.where, is_served=False),
     Operation(status.settle, is_served=False),

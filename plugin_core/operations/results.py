@@ -5,7 +5,7 @@ from typing import TypedDict, cast
 
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Data
-from plugin_core.records import Item, Message, Note, Status, properties_line
+from plugin_core.records import Item, Message, Note, Status, derived_id, properties_line
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import Standing, standings
 from plugin_core.util.text import clip, clip_middle, one_line
@@ -54,6 +54,11 @@ def summary_of(item: Item) -> str:
     given = item.summary if isinstance(item, Note) else ""
     text = item.text or (properties_line(item.properties) if isinstance(item, Note) else "")
     return given or clip(one_line(text[: _SUMMARY_CHARACTERS * 4]), _SUMMARY_CHARACTERS)
+
+
+def version_of(note: Note) -> str:
+    """It differs once anything has changed that an editor of the note was shown."""
+    return derived_id("v", note.title, note.summary, note.text, note.kind, note.tags, note.superseded_by)
 
 
 def _describe(item: Item, standing: Standing) -> Data:

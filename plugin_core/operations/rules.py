@@ -8,6 +8,7 @@ from plugin_core.extract.rules import accept_rule
 from plugin_core.lifecycle.rules import strongest_first
 from plugin_core.operations.call import Call
 from plugin_core.operations.forget import Forgotten, forget
+from plugin_core.operations.mute import muted_for
 from plugin_core.operations.results import Described, described
 from plugin_core.records import Note
 from plugin_core.store import rules as stored
@@ -20,6 +21,7 @@ class Rule(Described):
     times_said: int
     evidence: list[Described]
     """The latest of the messages that say it."""
+    is_muted: bool
 
 
 class Rules(TypedDict):
@@ -71,4 +73,5 @@ def _with_evidence(call: Call, note: Note) -> Rule:
     said = [source for source in call.catalog.with_ids(note.sources) if call.sees(source.project)]
     latest = sorted(said, key=lambda source: -source.time)[:_MOST_EVIDENCE]
     [rule] = described(call.catalog, [note])
-    return {**rule, "times_said": len(said), "evidence": described(call.catalog, latest)}
+    evidence = described(call.catalog, latest)
+    return {**rule, "times_said": len(said), "evidence": evidence, "is_muted": note.id in muted_for(call)}

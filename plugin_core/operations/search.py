@@ -25,6 +25,10 @@ _HITS_FOR_A_CURE = 10
 
 class Hit(Described):
     match: str
+    match_start: int
+    """Where `match` begins in the item's whole text."""
+    has_words: bool
+    """False if it was found by its meaning alone. An index always has a nearest row, even for nonsense."""
     score: float
 
 
@@ -75,15 +79,28 @@ def recall(
     matches = in_order(call.catalog, best, asked, ranked.terms, when)
     rows = _with_direct_answers(call, asked, matches, when)
     is_narrowed = filter != Filter(filter.projects, filter.hosts) or as_of
-    if not is_narrowed and (recap := recap_for(call.catalog, text, filter.projects, hosts=filter.hosts)):
+    recap = None if is_narrowed else recap_for(call.catalog, text, filter.projects, hosts=filter.hosts)
+    if recap:
         rows, notice = [_card_as_hit(card) for card in recap.cards], f"{recap.heading}: a hit for each session."
     page = rows[offset : offset + limit]
     abouts = described(call.catalog, [item for item, _, _ in page], when)
+    by_meaning = {match.item.id for match in matches if _is_by_meaning_alone(match)}
     hits: list[Hit] = [
-        {**about, "match": text, "score": round(score, 4)} for (_, text, score), about in zip(page, abouts, strict=True)
+        {
+            **about,
+            "match": text,
+            "match_start": max(item.text.find(text), 0),
+            "has_words": bool(recap) or item.id not in by_meaning,
+            "score": round(score, 4),
+        }
+        for (item, text, score), about in zip(page, abouts, strict=True)
     ]
     found: Found = {"query": query, "hits": hits, **paging(len(rows), limit, offset)}
     return FoundWithNotice(**found, notice=notice) if notice else found
+
+
+def _is_by_meaning_alone(match: Match) -> bool:
+    return not (match.chunk.context_matches or match.chunk.in_period or match.chunk.linked)
 
 
 def _card_as_hit(card: Card) -> tuple[Item, str, float]:

@@ -5,15 +5,18 @@ import os
 import secrets
 import statistics
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import spent_today
 from plugin_core.operations.call import Call, Data
+from plugin_core.operations.mute import muted_for
+from plugin_core.operations.reasons import INJECTED, decision_on, reason_for
 from plugin_core.operations.results import Page, check_page, paging, summary_of
 from plugin_core.recall.gate import MEANINGS
-from plugin_core.records import Note, derived_id
+from plugin_core.records import Item, Note, derived_id
 from plugin_core.search.query import Query
 from plugin_core.store import chunks, queries, recall_log
 from plugin_core.store.queries import Filter
@@ -47,12 +50,19 @@ class Stats(TypedDict):
 
 
 def why(
-    call: Call, number: int | None = None, all_projects: bool = False, limit: int = 1, offset: int = 0
+    call: Call,
+    number: int | None = None,
+    all_projects: bool = False,
+    limit: int = 1,
+    offset: int = 0,
+    project: str | None = None,
+    only_injected: bool = False,
 ) -> Explained:
     """The latest prompts in this project, or the one with that number."""
     check_page(limit, offset)
-    projects = _logged_projects(call) if all_projects or number else list(call.project().names)
+    projects = _logged_projects(call) if all_projects or number else list(call.project(project).names)
     entries = recall_log.entries(call.store.state, projects)
+    entries = [entry for entry in entries if entry["characters"] or not only_injected]
     if number is not None and not (entries := [entry for entry in entries if entry["key"] == number]):
         raise HoldoverError(f"The log has no prompt {number}. It keeps the last {recall_log.KEPT:,}.")
     return {
@@ -105,8 +115,16 @@ def _explained(call: Call, entry: Data) -> Data:
     # Release 0.1 cleared an entry by emptying its list.
     cleared = entry["verdicts"] == "null" or bool(entry["characters"] and not entry["text"])
     verdicts = json.loads(entry["verdicts"]) or []
+    decision, muted = decision_on(entry, verdicts, cleared), muted_for(call)
+    verdicts = verdicts or _recapped(entry)
     weighed = call.catalog.with_ids(verdict["id"] for verdict in verdicts)
     items = {item.id: item for item in weighed if call.sees(item.project)}
+
+    def candidate(verdict: Data, item: Item) -> Data:
+        parts = _in_words(verdict.get("parts", {}))
+        about = {"kind": item.kind, "summary": summary_of(item), "time": iso(item.time), "host": item.host or None}
+        return verdict | about | {"parts": parts, "reason": reason_for(verdict, parts), "is_muted": item.id in muted}
+
     return {
         "number": entry["key"],
         "time": iso(entry["time"]),
@@ -114,12 +132,15 @@ def _explained(call: Call, entry: Data) -> Data:
         "injected": entry["text"],
         "cleared": cleared,
         "milliseconds": round(entry["seconds"] * 1000, 1),
-        "candidates": [
-            verdict | {"kind": item.kind, "summary": summary_of(item), "parts": _in_words(verdict.get("parts", {}))}
-            for verdict in verdicts
-            if (item := items.get(verdict["id"]))
-        ],
+        "decision": decision,
+        "candidates": [candidate(verdict, item) for verdict in verdicts if (item := items.get(verdict["id"]))],
     }
+
+
+def _recapped(entry: Data) -> list[Data]:
+    """A recap weighs nothing. What it names is listed all the same, to be opened or muted."""
+    named = (id for id in dict.fromkeys((entry["quoted"] or "").split()) if id in entry["text"])
+    return [asdict(recall_log.Weighed(id, INJECTED, 1.0, None, 0.0)) for id in named]
 
 
 def _in_words(parts: dict[str, float]) -> list[Data]:

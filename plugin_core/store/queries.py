@@ -1,6 +1,7 @@
 """Questions about notes, messages and sessions."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -122,6 +123,13 @@ def counts_by_origin(catalog: Catalog, projects: Sequence[str]) -> list[tuple[st
     return catalog.db.rows(sql, json.dumps(projects), json.dumps(projects))
 
 
+def origins(catalog: Catalog) -> list[tuple[str, str]]:
+    """Each pair of a host and a project that anything is stored for."""
+    return catalog.db.rows(
+        "SELECT host, project FROM sessions UNION SELECT host, project FROM items WHERE kind != 'message'"
+    )
+
+
 def has_notes(catalog: Catalog) -> bool:
     return bool(catalog.db.value("SELECT 1 FROM items WHERE kind != 'message' LIMIT 1"))
 
@@ -174,8 +182,11 @@ def peoples_own_projects(catalog: Catalog) -> list[str]:
 
 
 def sessions(catalog: Catalog, filter: Filter | None = None, limit: int = -1, offset: int = 0) -> list[StoredSession]:
-    """Latest first."""
-    condition, *values = _condition(replace(filter, kinds=(), tags=(), session=None)) if filter else ("true",)
+    """Latest first. With dates, those that have a message between them, whenever they ended."""
+    condition, *values = _condition(Filter(filter.projects, filter.hosts, since=filter.since)) if filter else ("true",)
+    if filter and filter.until is not None:
+        condition += " AND EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key AND time >= ? AND time < ?)"
+        values += [-math.inf if filter.since is None else filter.since, filter.until]
     sql = f"SELECT key, host, session, project, time FROM sessions WHERE {condition} {_NEWEST_FIRST} LIMIT ? OFFSET ?"
     return [StoredSession(*row) for row in catalog.db.rows(sql, *values, limit, offset)]
 

@@ -29,6 +29,18 @@ class Whereabouts(NamedTuple):
     """The top of the working tree that it began in, with forward slashes. Outside git, its folder."""
 
 
+class Moment(NamedTuple):
+    key: int
+    role: str
+    time: float
+
+
+def moments(catalog: Catalog, session: StoredSession) -> list[Moment]:
+    """When each of its messages was said, without reading their texts."""
+    sql = f"SELECT key, role, time FROM items WHERE session_key = ? ORDER BY {IN_ORDER}"
+    return [Moment(*row) for row in catalog.db.rows(sql, session.key)]
+
+
 def latest(
     catalog: Catalog, projects: Sequence[str], limit: int, since: float = -math.inf, until: float = math.inf
 ) -> list[Whereabouts]:

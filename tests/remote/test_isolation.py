@@ -48,7 +48,7 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
     scopes += [{"session": "s1"}, {"session": f"{filed}/s1"}]
     names = [note, message, "Deploy key", "export work", "s1", f"{filed}/s1"]
 
-    listings = [(operation, scope) for operation in ("browse", "sessions", "graph") for scope in scopes]
+    listings = [(operation, scope) for operation in ("browse", "sessions", "timeline", "graph") for scope in scopes]
     listings += [("recall", scope | {"query": "deploys key export mascot"}) for scope in scopes]
     listings += [("blame", {"file": "export.py", "project": each}) for each in projects]
     listings += [("recall", {"query": "export.py", "all_projects": True})]
@@ -56,10 +56,10 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
     listings += [(name, {"project": each}) for name in ("rules", "learn", "finish_learning") for each in projects]
     listings += [("rules", {"all_projects": True})]
     listings += [("why", {"all_projects": True}), ("list_threads", {"all_projects": True}), ("stats", {})]
-    listings += [("list_muted", {})]
+    listings += [("list_muted", {}), ("origins", {})]
     listings += [("keep_document", {"location": "guide.md", "title": "Guide", "text": "Bob's."}), ("leave_thread", {})]
     listings += [("forget", scope) for scope in scopes[2:] if "all_projects" not in scope]
-    refused = [(operation, {"id": name}) for operation in ("read", "explore") for name in names]
+    refused = [(operation, {"id": name}) for operation in ("read", "explore", "conversation") for name in names]
     for name in names:
         refused += [
             ("revise", {"id": name, "text": "Changed."}),

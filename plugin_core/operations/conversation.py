@@ -1,0 +1,84 @@
+"""A session or one exchange of it, as a person reads it: in pages that never part a request from its answer."""
+
+from typing import TypedDict
+
+from plugin_core.errors import HoldoverError
+from plugin_core.language.commentary import commentary_in
+from plugin_core.operations.call import Call, Data
+from plugin_core.operations.exchanges import in_exchanges
+from plugin_core.operations.mute import muted_for
+from plugin_core.operations.results import described
+from plugin_core.recall.cards import Card, card_of, current_exchanges
+from plugin_core.records import Message
+from plugin_core.store import queries
+from plugin_core.util.text import clip
+from plugin_core.util.times import iso
+
+_PAGE_MESSAGES, _PAGE_CHARACTERS = 600, 150_000
+_MESSAGES_FOR_A_TITLE, _TITLE_CHARACTERS = 480, 120
+
+
+class Conversation(TypedDict):
+    id: str
+    """The message that was asked for. For a session's name, its first."""
+    title: str
+    host: str
+    project: str
+    branches: list[str]
+    started: str
+    ended: str
+    message_count: int
+    exchanges: list[Data]
+    page: int
+    pages: int
+
+
+def conversation(call: Call, id: str, page: int | None = None, one_exchange: bool = False) -> Conversation:
+    """With no `page`, the one that holds the message."""
+    call.catch_up()
+    if not isinstance(item := call.item(id), Message):
+        raise HoldoverError(f"{item.id} is a note. Give the id of a message or of a session.")
+    session = queries.session_of(call.catalog, item.id)
+    exchanges = in_exchanges(call.catalog, session)
+    pages = [[exchange] for exchange in exchanges] if one_exchange else _in_pages(exchanges)
+    holding = (number for number, held in enumerate(pages, 1) if any(item in exchange for exchange in held))
+    page = min(max(page or next(holding, 1), 1), len(pages))
+    commentary, muted = commentary_in(session), muted_for(call)
+
+    def as_read(exchange: list[Message]) -> Data:
+        messages = [
+            {**about, "text": message.text, "is_commentary": message.id in commentary}
+            for message, about in zip(exchange, described(call.catalog, exchange), strict=True)
+        ]
+        return {"messages": messages, "muted": [message.id for message in exchange if message.id in muted]}
+
+    return {
+        "id": item.id,
+        "title": long_title(card_of(current_exchanges(call.catalog, session[:_MESSAGES_FOR_A_TITLE]))),
+        "host": item.host,
+        "project": item.project,
+        "branches": list(dict.fromkeys(message.branch for message in session if message.branch)),
+        "started": iso(min(message.time for message in session)),
+        "ended": iso(max(message.time for message in session)),
+        "message_count": len(session),
+        "exchanges": [as_read(exchange) for exchange in pages[page - 1]] if pages else [],
+        "page": page,
+        "pages": len(pages),
+    }
+
+
+def long_title(card: Card | None) -> str:
+    """A page has more room than a brief. A session has no card if all of it was undone."""
+    return clip(card.title.sentence, _TITLE_CHARACTERS) if card else ""
+
+
+def _in_pages(exchanges: list[list[Message]]) -> list[list[list[Message]]]:
+    pages: list[list[list[Message]]] = []
+    filled = 1.0
+    for exchange in exchanges:
+        if filled >= 1:
+            pages.append([])
+            filled = 0
+        pages[-1].append(exchange)
+        filled += max(len(exchange) / _PAGE_MESSAGES, sum(len(each.text) for each in exchange) / _PAGE_CHARACTERS)
+    return pages

@@ -1,0 +1,79 @@
+"""The recall log's decisions, as sentences for the person who wonders about them."""
+
+from plugin_core.language.commentary import says_nothing
+from plugin_core.operations.call import Data
+from plugin_core.recall.select import COVERED, NO_ROOM
+from plugin_core.store.muted import MUTED
+from plugin_core.util.text import counted
+
+INJECTED, _UNSURE = "injected", "not sure enough"
+_HELD_BACK = {
+    MUTED: "you marked it as not useful",
+    COVERED: "another item that was given says the same",
+    NO_ROOM: "better matches took all the room",
+    "far behind the best": "another item was a far better match",
+    "shown before in this context": "this session had been given it already",
+    "the agent has it already": "the agent knew it already, from this session or from its own memory",
+    "the agent has a later word on it": "something later amends it, so alone it could mislead",
+    "a note was made from it": "it only asks for a note, which stands in its place",
+    "superseded": "a newer note has replaced it",
+    "expired": "its end date has passed",
+    "not yet valid": "it does not hold yet",
+    "undone": "you took it back in its session",
+}
+_AFTER_A_TOOL = {
+    "file": "The agent read this file, and was told what you or a note had said about it.",
+    "failure": "A command failed with this error, and the agent was told how it was dealt with before.",
+}
+_ALONE = dict.fromkeys(("subject", "opening_subject"), "it comes from a session on the same subject") | {
+    "exchange": "it deals with what this session is about",
+}
+"""For evidence whose usual wording repeats or leans on that of another."""
+_WORTH_NAMING, _MOST_NAMED = 0.5, 3
+"""In log-odds. Less than this moves the confidence by a few points only."""
+
+
+def decision_on(entry: Data, verdicts: list[Data], is_cleared: bool) -> str:
+    """Why the prompt as a whole got what it did."""
+    if is_cleared:
+        return "The details were cleared when something was forgotten or the vault was rescanned."
+    if entry["cue"] in _AFTER_A_TOOL:
+        return _AFTER_A_TOOL[entry["cue"]]
+    if not verdicts:
+        if entry["characters"]:
+            return "The prompt asked about earlier work, so the agent was given a recap of those sessions."
+        if not entry["prompt"]:
+            return "Nothing was given. Capture was off, so the prompt was not kept."
+        if says_nothing(entry["prompt"]):
+            return "Nothing was looked for, because the prompt only follows on from the turn before."
+        return "Nothing was given, because nothing stored came near the prompt."
+    if given := sum(verdict["outcome"] == INJECTED for verdict in verdicts):
+        return f"The agent was given {counted(given, 'item')} that seemed likely to help."
+    if blocked := next((verdict for verdict in verdicts if verdict["outcome"] != _UNSURE), None):
+        return f"Nothing was given. The best match was held back because {_held_back(blocked)}."
+    return f"Nothing was given, because no match was likely enough to help{_how_sure(verdicts[0], 'the best was')}."
+
+
+def reason_for(verdict: Data, parts: list[Data]) -> str:
+    """Why one candidate was given or held back. `parts` is its evidence, strongest first."""
+    telling = (_ALONE.get(part["name"]) or str(part["meaning"]) for part in parts if part["adds"] >= _WORTH_NAMING)
+    strongest = list(dict.fromkeys(telling))[:_MOST_NAMED]
+    in_favour = f" In its favour: {'; '.join(strongest)}." if strongest else ""
+    if verdict["outcome"] == _UNSURE:
+        return f"Held back as unlikely to help{_how_sure(verdict, 'it was')}.{in_favour}"
+    if verdict["outcome"] != INJECTED:
+        return f"Held back because {_held_back(verdict)}."
+    if verdict.get("margin") is None:
+        return "Given because it is newer than another item that was given, and may amend it."
+    return f"Given{_how_sure(verdict, 'it was')}.{in_favour}"
+
+
+def _held_back(verdict: Data) -> str:
+    """A note that is never injected has its reason in words already."""
+    return _HELD_BACK.get(verdict["outcome"], str(verdict["outcome"]))
+
+
+def _how_sure(verdict: Data, subject: str) -> str:
+    if (confidence := verdict.get("confidence")) is None:
+        return ""
+    return f": {subject} rated {confidence:.0%}, and {confidence - verdict['margin']:.0%} is needed"

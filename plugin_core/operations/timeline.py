@@ -1,0 +1,105 @@
+"""Work by day: a card for each session on each day that it was active, in the reader's own time zone."""
+
+from collections import defaultdict
+from datetime import date, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple, TypedDict, Unpack
+from zoneinfo import ZoneInfo
+
+from plugin_core.errors import HoldoverError
+from plugin_core.operations.call import Call, Data
+from plugin_core.operations.conversation import long_title
+from plugin_core.operations.results import DEFAULT_LIMIT, check_page
+from plugin_core.operations.selection import Filters, filter_for
+from plugin_core.recall.card_text import outcome_text
+from plugin_core.recall.cards import card_of, current_exchanges, stored_exchanges
+from plugin_core.store import queries, sessions
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.queries import Filter, StoredSession
+from plugin_core.store.sessions import Moment
+from plugin_core.util.text import clip
+from plugin_core.util.times import iso
+
+_QUOTED_CHARACTERS = 280
+_FIRST_READ, _LAST_READ = 80, 400
+_MINUTES_IN_A_DAY = 1_440
+
+
+class Timeline(TypedDict):
+    cards: list[Data]
+    has_more: bool
+
+
+class _Day(NamedTuple):
+    """One session's part of one day."""
+
+    session: StoredSession
+    moments: list[Moment]
+    number: int
+    days_in_session: int
+
+    @property
+    def ended(self) -> float:
+        return max(moment.time for moment in self.moments)
+
+
+def timeline(
+    call: Call,
+    time_zone: str = "",
+    minutes_east: int = 0,
+    limit: int = DEFAULT_LIMIT,
+    offset: int = 0,
+    **filters: Unpack[Filters],
+) -> Timeline:
+    """Latest first. `minutes_east` of UTC stands in for a `time_zone` that this machine does not know."""
+    check_page(limit, offset)
+    call.catch_up()
+    zone, filter, wanted = _zone(time_zone, minutes_east), filter_for(call, filters), offset + limit
+    days: list[_Day] = []
+    for session in queries.sessions(call.catalog, filter):
+        if len(days) > wanted and session.time < days[wanted].ended:
+            break
+        days += _days_of(call.catalog, session, zone, filter)
+        days.sort(key=lambda day: day.ended, reverse=True)
+    return {"cards": [_card(call.catalog, day) for day in days[offset:wanted]], "has_more": len(days) > wanted}
+
+
+def _zone(name: str, minutes_east: int) -> tzinfo:
+    if abs(minutes_east) >= _MINUTES_IN_A_DAY:
+        raise HoldoverError("minutes_east must be less than a day.")
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return timezone(timedelta(minutes=minutes_east))
+
+
+def _days_of(catalog: Catalog, session: StoredSession, zone: tzinfo, filter: Filter) -> list[_Day]:
+    by_date: dict[date, list[Moment]] = defaultdict(list)
+    for moment in sessions.moments(catalog, session):
+        by_date[datetime.fromtimestamp(moment.time, zone).date()].append(moment)
+    days = (_Day(session, by_date[each], number, len(by_date)) for number, each in enumerate(sorted(by_date), 1))
+    when = Filter(since=filter.since, until=filter.until)
+    return [day for day in days if any(when.admits("", "", "", moment.time) for moment in day.moments)]
+
+
+def _card(catalog: Catalog, day: _Day) -> Data:
+    """The title is the whole session's, so that it is known again on each of its days. The rest is the day's."""
+    keys = [moment.key for moment in day.moments]
+    messages = catalog.with_keys({*keys[:_FIRST_READ], *keys[-_LAST_READ:]})
+    whole = card_of(stored_exchanges(catalog, day.session))
+    today = whole if day.days_in_session == 1 else card_of(current_exchanges(catalog, messages))
+    title = long_title(whole)
+    return {
+        "id": messages[0].id,
+        "host": day.session.host,
+        "project": day.session.project,
+        "title": title,
+        "subject": subject if (subject := long_title(today)) != title else None,
+        "branch": messages[-1].branch or None,
+        "outcome": (outcome_text(today, _QUOTED_CHARACTERS) if today else "") or None,
+        "open_steps": [clip(step.text, _QUOTED_CHARACTERS) for step in (today.open_steps if today else ())],
+        "prompts": sum(moment.role == "user" for moment in day.moments),
+        "started": iso(min(moment.time for moment in day.moments)),
+        "ended": iso(day.ended),
+        "day": day.number,
+        "days": day.days_in_session,
+    }
