@@ -122,8 +122,8 @@ def notes(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
 def viewer(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
     """The operations behind the viewer's pages, on 100,000 messages and 500 notes, by keyword."""
     pages: dict[str, tuple[str, Row]] = {
-        "Timeline": ("sessions", {}),
-        "Session": ("read", {"id": "remix-7", "span": "session"}),
+        "Timeline": ("timeline", {"limit": 30}),
+        "Session": ("conversation", {"id": "remix-7"}),
         "Graph": ("graph", {}),
         "Search": ("recall", {"query": prompts[0]}),
         "Stats": ("stats", {}),

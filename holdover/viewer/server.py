@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import request_response
 
+from holdover.viewer.markdown import tree_of
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -21,6 +22,7 @@ from plugin_core.operations.registry import VIEWER_ARGUMENTS
 
 MAX_REQUEST_BYTES = 2**20
 _BODY_SECONDS = 30
+_ROLES_IN_MARKDOWN = ("user", "assistant", "summary", "report")
 _PAGE = Path(__file__).parent / "page"
 _FILES = {f"/{file.relative_to(_PAGE).as_posix()}": file for file in _PAGE.rglob("*.*")} | {"/": _PAGE / "index.html"}
 # Not `mimetypes`: on Windows it asks the registry, which often calls a module plain text.
@@ -36,6 +38,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
 }
 
 
@@ -75,6 +78,9 @@ class Viewer(uvicorn.Server):
             return _json({"error": str(error)}, 400)
 
     def _redeem_ticket(self, request: Request) -> dict[str, Any]:
+        """The token is its own ticket, so the page can try a link before it gives up the key that it has."""
+        if _bears(request, self.token):
+            return {"token": self.token}
         if not (ticket := next((ticket for ticket in self.tickets if _bears(request, ticket)), None)):
             raise HTTPException(401, "This link was used already.")
         self.tickets.remove(ticket)
@@ -91,7 +97,18 @@ class Viewer(uvicorn.Server):
             arguments = None
         if not isinstance(arguments, dict) or arguments.keys() - VIEWER_ARGUMENTS[operation]:
             raise HTTPException(400, f"Send a JSON object of the arguments that {operation} takes.")
-        return client.ask(self.home, operation, folder=self.folder, **arguments)
+        return _with_trees(operation, client.ask(self.home, operation, folder=self.folder, **arguments))
+
+
+def _with_trees(operation: str, result: dict[str, Any]) -> dict[str, Any]:
+    """Each text that the page shows as Markdown gets a `tree` beside it."""
+    if operation == "read" and result["kind"] != "message":
+        result["tree"] = tree_of(result["text"])
+    if operation == "conversation":
+        for message in (message for exchange in result["exchanges"] for message in exchange["messages"]):
+            if message["role"] in _ROLES_IN_MARKDOWN:
+                message["tree"] = tree_of(message["text"])
+    return result
 
 
 def _check_sender(request: Request, port: int) -> None:

@@ -1,136 +1,380 @@
-"""The page in headless Chromium, on a real worker."""
+"""The page in headless Chromium, on a real worker. It is one module so that its tests share a browser and a store."""
 
+import itertools
+import os
+import shlex
+import subprocess
 import time
+from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from plugin_core.home import Home
-from plugin_core.records import Message, derived_id
+from plugin_core.extract.rules import draft_rule, save_rule
+from plugin_core.projects import project_at
 from plugin_core.settings import Settings
-from plugin_core.store.store import Store
-
-MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
-
-
-def add_session(holdover, host, texts):
-    messages = [
-        Message(derived_id("m", host, at), "shop", host, f"{host}-1", ("user", "assistant")[at % 2], text, time.time())
-        for at, text in enumerate(texts)
-    ]
-    Store(Home(holdover.root), Settings()).add_messages(messages)
+from tests.support.conversation import Conversation
+from tests.viewer.made_up import ACME, GARDEN, HOSTILE, MARKUP, NOTES, add_session
 
 
-def visit(page, viewer, address):
-    page.goto(viewer.link)
+def visit(page, address):
+    page.evaluate("address => { content.ariaBusy = 'true'; location.hash = address }", f"#/{address}")
     page.wait_for_selector("#content[aria-busy=false]")
-    page.goto(f"{viewer.origin}/#/{address}")
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
 
 
-def test_getting_in_and_the_empty_and_error_states(page, viewer):
-    page.goto(viewer.origin)
-    expect(page.get_by_role("alert")).to_contain_text("Open the link")
-    page.goto(f"{viewer.origin}/#token=wrong")
-    page.wait_for_url("**/#/search")
-    expect(page.get_by_role("alert")).to_contain_text("Open the link")
+def confirm(page, name):
+    press(page.locator("dialog"), name)
+    expect(page.locator("dialog")).to_have_count(0)
+    page.wait_for_selector("#content[aria-busy=false]")
 
-    page.goto(viewer.single_use_link())
-    expect(page.locator("#content")).to_contain_text("Nothing is stored yet")
-    assert page.url == f"{viewer.origin}/#/search"
+
+def said_here(shared, name, said):
+    """A session in the project that the hooks are called from."""
+    project = project_at(str(shared.project), Settings()).name
+    ids = add_session(shared.store, name, said, project=project, branch="", start="2026-01-20T10:00Z")
+    shared.settle()
+    return ids
+
+
+def test_the_link_that_view_opens_works_once_and_an_old_link_locks_nobody_out(tab, shared, tmp_path):
+    opened, recorder = tmp_path / "opened", "import os, sys; os.symlink(sys.argv[2], sys.argv[1])"
+    as_browser = shlex.join([shared.python, "-c", recorder, str(opened), "%s"])
+    command, env = [shared.python, "-I", "-m", "holdover", "view"], shared.env | {"BROWSER": as_browser}
+    with subprocess.Popen(command, env=env, cwd=shared.project, stdout=subprocess.PIPE, text=True) as view:
+        try:
+            origin, _, token = view.stdout.readline().strip().partition("/#token=")
+            deadline = time.monotonic() + 60
+            while not opened.is_symlink() and time.monotonic() < deadline:
+                time.sleep(0.02)
+            link = os.readlink(opened)
+            assert token not in link
+            tab.goto(link)
+            expect(tab.locator("#content")).to_contain_text("stored, newest first")
+            assert tab.url == f"{origin}/#/search"
+
+            with tab.context.new_page() as second:
+                second.goto(f"{origin}/#token=from-last-week")
+                expect(second.locator("#content")).to_contain_text("stored, newest first")
+            visit(tab, "stats")
+            expect(tab.locator("#content")).to_contain_text("Vault on disk")
+
+            tab.evaluate("localStorage.clear()")
+            tab.goto(link)
+            expect(tab.get_by_role("alert")).to_contain_text("Open the link")
+        finally:
+            view.terminate()
+
+
+def test_the_empty_and_error_states(tab, viewer):
+    tab.goto(viewer.link)
+    expect(tab.locator("#content")).to_contain_text("Nothing is stored yet")
     states = {"timeline": "No sessions", "graph": "No notes", "log": "No prompts", "stats": "in 0 sessions"}
+    states |= {"rules": "No rules", "muted": "Nothing is marked", "timeline?since=soon": "not a date"}
     for address, text in (states | {"memory?id=gone": "No memory has the id", "nowhere": "no such page"}).items():
-        page.goto(f"{viewer.origin}/#/{address}")
-        expect(page.locator("#content")).to_contain_text(text)
+        visit(tab, address)
+        expect(tab.locator("#content")).to_contain_text(text)
 
 
-def test_stored_markup_stays_text_in_every_view(page, viewer, holdover):
-    add_session(holdover, "codex", [MARKUP])
-    note = holdover.ask("remember", text=MARKUP, title=MARKUP, tags=["<b>tag</b>"])
-    holdover.settle()
-    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(holdover.project), "prompt": MARKUP}
-    holdover.hook("claude-code", prompt)
-    views = ("search?q=script", "timeline", "session?id=codex-1", "graph?group=tag", "log", f"memory?id={note['id']}")
-    visit(page, viewer, "stats")
-    for address in views:
-        page.goto(f"{viewer.origin}/#/{address}")
-        expect(page.locator(f"#content[data-view={address.partition('?')[0]}]")).to_contain_text(MARKUP)
-        assert page.locator("#content :is(script, img, b)").count() == 0
-    assert page.evaluate("window.ran") is None
+def test_a_long_answer_reads_as_markdown_and_opens_at_the_match(page):
+    visit(page, "search?q=heartbeat+renews+the+lease")
+    page.locator("a.row", has_text="nine seconds").click()
+    expect(page.locator("p", has_text="every nine seconds").locator("mark.found")).to_be_in_viewport()
+    expect(page.get_by_role("heading", name="What the parser does")).not_to_be_in_viewport()
+    assert "monospace" in page.locator(".prose pre").evaluate("code => getComputedStyle(code).fontFamily")
+    expect(page.get_by_role("cell", name="12")).to_have_css("text-align", "right")
+    assert not any(raw in page.locator("#content").inner_text() for raw in ("```", "##", "|---"))
+
+    expect(page.locator(".work summary")).to_have_text("ran 1 command · read 1 file · 1 remark")
+    expect(page.get_by_text("Let me read the parser")).to_be_hidden()
+    visit(page, "search?q=marmalade")
+    page.locator("a.row", has_text="marmalade").click()
+    expect(page.locator(".work mark.found")).to_be_in_viewport()
 
 
-def test_search_filters_paging_and_the_way_back(page, viewer, holdover):
-    add_session(holdover, "codex", [*(f"Step {number} is done." for number in range(60)), "The webhooks retry."])
-    add_session(holdover, "cursor", ["Sign each webhook."])
-    visit(page, viewer, "search?page=4")
-    expect(page.locator(".pager")).to_contain_text("Page 4 of 4")
-
+def test_a_long_session_opens_on_the_page_of_the_match(page):
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.keyboard.insert_text("webhook")
-    expect(page.locator("mark")).to_have_count(2)
-    page.locator("[name=host]").select_option("codex")
-    expect(page.locator("mark")).to_have_text(["webhooks"])
-
-    page.locator(".row", has_text="The webhooks retry").press("Enter")
-    expect(page.locator(".target")).to_contain_text("The webhooks retry.")
-    expect(page.locator(".pager")).to_contain_text("Page 2 of 2")
-    page.go_back()
-    expect(page.locator("[name=host]")).to_have_value("codex")
-    page.get_by_label("From").fill("2999-01-01")
-    expect(page.locator("#content")).to_contain_text("Nothing matches")
+    page.locator(".row:has(mark)", has_text="Sign the outgoing").press("Enter")
+    expect(page.locator(".target mark")).to_be_in_viewport()
+    expect(page.locator(".pager").first).to_contain_text("Page 2 of 2")
 
 
-def test_edit_pin_supersede_and_forget(page, viewer, holdover):
+def test_hostile_text_stays_text_and_loads_nothing_in_every_view(page, shared):
+    note = shared.ask("remember", text=HOSTILE, title=MARKUP, tags=["<b>tag</b>"], project=ACME)["id"]
+    shared.ask("remember", text=MARKUP, kind="preference", project=ACME)
+    Conversation(shared).ask(MARKUP)
+    views = ("search?q=script", "timeline", "rules", f"graph?group=tag&project={ACME}", "log", "stats")
+    for address in (*views, f"memory?id={note}", "session?id=hostile"):
+        visit(page, address)
+        assert "onerror='window.ran = 1'>" in page.locator("#content").text_content(), address
+        assert page.locator("#content :is(script, img, b, iframe, style, [onload], [onmouseover])").count() == 0
+
+    expect(page.locator(".prose pre")).to_have_text("</code></pre><b>still code</b>")
+    links = page.locator(".prose a").evaluate_all("links => links.map(link => [link.href, link.rel])")
+    assert links == [[f"https://{to}", "noopener noreferrer"] for to in ("docs.invalid/page", "tracker.invalid/p.png")]
+    expect(page.locator(".prose").last).to_contain_text("deep")
+    assert page.evaluate("window.ran") is None
+
+
+def test_the_timeline_has_cards_from_every_host_and_tells_projects_apart(page):
+    visit(page, "timeline?since=2026-03-01&until=2026-03-06")
+    assert set(page.locator(".stop .host").all_text_contents()) == {"claude-code", "codex", "cursor"}
+    greeted, reviewed = (page.locator(".stop", has_text=branch) for branch in ("parser-tabs", "uploader-retries"))
+    expect(greeted.locator("h3")).to_contain_text("record parser handles tabs")
+    expect(reviewed.locator("h3")).to_contain_text("retry loop")
+    expect(reviewed.locator(".told")).to_contain_text("never backs off")
+    assert [card.locator(".project").text_content() for card in (greeted, reviewed)] == ["acme/cli", "mira/cli"]
+    assert {"acme/cli", "mira/cli", "garden"} <= set(page.locator("[name=project] option").all_text_contents())
+
+
+def test_a_session_of_several_days_is_under_each_in_the_readers_time_zone(page, shared):
+    days = ["Tuesday, 3 Mar 2026", "Wednesday, 4 Mar 2026", "Friday, 6 Mar 2026"]
+    visit(page, f"timeline?host=codex&project={ACME}")
+    expect(page.locator(".label")).to_have_text(days[::-1])
+    for name in ("From", "To"):
+        page.get_by_label(name, exact=True).fill("2026-03-04")
+    expect(page.locator(".label")).to_have_text([days[1]])
+    expect(page.locator(".stop")).to_contain_text("Day 2 of 3")
+    expect(page.locator(".stop")).to_contain_text("4,200 refund rows")
+
+    page.locator(".stop").click()
+    expect(page.locator(".day")).to_have_text(days)
+    expect(page.locator(".target")).to_contain_text("Backfill the refund rows")
+    expect(page.locator(".bar")).to_contain_text("3 Mar 2026, 09:00 – 6 Mar 2026, 09:00")
+    visit(page, "search?since=2026-03-04&until=2026-03-04")
+    expect(page.locator(".row time")).to_have_text(["4 Mar 2026, 09:00"] * 2)
+
+    for day, expected in (("2026-03-03", ["days"]), ("2026-03-04", [])):
+        dates = {"since": f"{day}T00:00Z", "until": f"{day}T23:00Z"}
+        assert [each["session"] for each in shared.ask("sessions", project=ACME, **dates)["sessions"]] == expected
+
+
+def test_the_log_explains_an_injection_and_mutes_or_forgets_all_of_it(page, shared):
+    exchange = [
+        ("user", "The nightly export to the warehouse keeps timing out after ten minutes. What should we do?"),
+        ("command", "make export-profile"),
+        ("assistant", "The export times out because it loads every row at once. Stream it in batches of 500 rows."),
+        ("user", "no, that is too few"),
+        ("assistant", "Then stream the warehouse export in batches of 750 rows, which ends the timeout."),
+    ]
+    *ids, unrelated = said_here(shared, "export", [*exchange, ("user", "Rename the favicon to match the brand.")])
+
+    def is_injected():
+        text = Conversation(shared).ask("our overnight warehouse export job hit its timeout again, how do I fix it")
+        visit(page, "stats")
+        visit(page, "log")
+        return "750 rows" in text
+
+    latest = page.locator(".prompt").first
+    assert is_injected()
+    expect(latest.locator(".decision")).to_have_text("The agent was given 1 item that seemed likely to help.")
+    expect(latest.locator(".given .reason")).to_contain_text("and 50% is needed. In its favour: ")
+    press(latest, "Not useful")
+    expect(latest.get_by_role("button", name="Allow again")).to_be_focused()
+    assert not is_injected()
+    expect(latest.locator(".decision")).to_contain_text("because you marked it as not useful")
+
+    page.get_by_role("link", name="What you marked").click()
+    press(page.locator("[data-view=muted]"), "Allow again")
+    expect(page.locator("#content")).to_contain_text("Nothing is marked")
+    assert is_injected()
+
+    press(latest, "Forget")
+    expect(page.locator("dialog li")).to_have_count(len(ids))
+    expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+    confirm(page, "Forget")
+    assert [message.id for message in shared.store.catalog.with_ids([*ids, unrelated])] == [unrelated]
+    assert not is_injected()
+
+
+def test_an_exchange_is_superseded_whole_and_one_message_can_be_forgotten(page, shared):
+    said = [("user", "Which port does the kiln controller use?"), ("assistant", "It listens on 7001.")]
+    ids = add_session(shared.store, "kiln", said)
+    visit(page, "session?id=kiln")
+    page.get_by_role("link", name="Correct or forget").click()
+    press(page, "Supersede")
+    page.get_by_label("What is true now").fill("The kiln controller has moved to 7002.")
+    confirm(page, "Save")
+    assert [shared.ask("read", id=id)["status"] for id in ids] == ["superseded"] * 2
+    press(page, "Undo")
+    confirm(page, "Undo superseding")
+    assert [shared.ask("read", id=id)["status"] for id in ids] == ["current"] * 2
+
+    press(page.locator(".turn", has_text="7001"), "Forget only this")
+    confirm(page, "Forget")
+    assert shared.store.catalog.count_of(ids) == 1
+    visit(page, "session?id=kiln")
+    press(page, "Forget session")
+    confirm(page, "Forget")
+    assert shared.store.catalog.count_of(ids) == 0
+
+
+def test_an_edit_covers_title_and_summary_keeps_links_and_notices_a_change(page, shared):
     long_text = "Deploy on Tuesday. " + "Then check the logs. " * 1_200 + "The end."
-    id = holdover.ask("remember", text=long_text)["id"]
-    visit(page, viewer, f"memory?id={id}")
-
+    id = shared.ask("remember", text=long_text, title="Deploy day", summary="Tuesdays")["id"]
+    linking = shared.ask("remember", text="Freeze the branch before [[Deploy day]].")["id"]
+    visit(page, f"memory?id={id}")
     press(page, "Edit")
-    text = page.locator("textarea")
+    title, text, summary, tags = (
+        page.locator(f"dialog [name={name}]") for name in ("title", "text", "summary", "tags")
+    )
     expect(text).to_have_value(long_text)
     text.fill(" ")
+    expect(summary).to_have_value("")
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("The note is empty")
+
     text.fill("Deploy on Wednesday.")
+    title.fill("Release day")
+    shared.ask("revise", id=id, text="Deploy on Monday.", tags=["ops"])
     press(page, "Save")
-    expect(page.locator(".text")).to_have_text("Deploy on Wednesday.")
-    press(page, "Pin")
+    expect(page.get_by_role("alert")).to_contain_text("changed while you were editing")
+    expect(page.locator(".theirs")).to_contain_text("Deploy on Monday.")
+    assert (text.input_value(), tags.input_value()) == ("Deploy on Wednesday.", "ops")
+    assert shared.ask("read", id=id)["text"] == "Deploy on Monday."
+    confirm(page, "Save")
+    saved = shared.ask("read", id=id)
+    assert [saved[name] for name in ("title", "summary", "tags")] == ["Release day", "Deploy on Wednesday.", ["ops"]]
+
+    visit(page, f"memory?id={linking}")
+    expect(page.locator("a.link")).to_contain_text("Release day")
+    page.locator(".prose a").click()
+    expect(page.locator(".sheet > h2")).to_have_text("Release day")
+
+
+def test_superseding_takes_a_title_promises_no_brief_and_can_be_undone(page, shared):
+    old = shared.ask("remember", text="Jobs go through Redis.", title="Queue")["id"]
+    visit(page, f"memory?id={old}")
+    page.get_by_role("button", name="Pin").dblclick()
     expect(page.get_by_role("button", name="Unpin")).to_be_focused()
-    assert holdover.ask("read", id=id)["pinned"]
+    press(page, "Unpin")
+    expect(page.get_by_role("button", name="Pin", exact=True)).to_be_focused()
 
     press(page, "Supersede")
-    text.fill("Deploy on Thursday.")
-    press(page, "Save")
-    expect(page.locator(".text")).to_have_text("Deploy on Thursday.")
-    assert holdover.ask("read", id=id)["status"] == "superseded"
+    page.get_by_label("Title").fill("Queue in Postgres")
+    page.get_by_label("What is true now").fill("Jobs live in Postgres.")
+    confirm(page, "Save")
+    expect(page.locator(".sheet > h2")).to_have_text("Queue in Postgres")
+    new = shared.ask("read", id=old)["superseded_by"]
 
-    press(page, "Forget")
-    expect(page.get_by_role("button", name="Cancel")).to_be_focused()
-    page.keyboard.press("Enter")
-    expect(page.locator("dialog")).to_have_count(0)
-    assert holdover.ask("stats")["notes"] == 2
-    press(page, "Forget")
-    page.locator("dialog").get_by_role("button", name="Forget").click()
-    expect(page.get_by_role("status")).to_have_text("Forgotten.")
-    assert [item["id"] for item in holdover.ask("browse")["items"]] == [id]
+    visit(page, f"memory?id={old}")
+    expect(page.locator(".banner")).to_contain_text("no longer holds")
+    expect(page.get_by_role("button", name="Pin")).to_have_count(0)
+    press(page, "Undo")
+    confirm(page, "Undo superseding")
+    expect(page.get_by_role("button", name="Pin")).to_be_visible()
+    assert shared.ask("read", id=old)["status"] == "current" and not shared.store.catalog.get(new)
+
+    for name in ("Edit", "Supersede", "Forget"):
+        page.get_by_role("button", name=name).dblclick()
+        press(page.locator("dialog"), "Cancel")  # It fails if there are two.
+        expect(page.locator("dialog")).to_have_count(0)
 
 
-def test_the_graph_by_keyboard(page, viewer, holdover):
-    old = holdover.ask("remember", text="Jobs go through Redis.", title="Redis", tags=["queue"])
-    holdover.ask("remember", text="Jobs live in Postgres.", title="Postgres", supersedes=old["id"])
-    visit(page, viewer, "graph?group=tag")
-    expect(page.locator(".graph h2")).to_contain_text("#queue")
-    expect(page.locator(".node[data-status=superseded]")).to_have_text("Redis")
+def test_rules_show_their_words_and_are_accepted_edited_and_rejected(page, shared):
+    said = [("user", "could you squash these commits again"), ("user", "why is there no changelog entry?")]
+    messages = shared.store.catalog.with_ids(add_session(shared.store, "habits", said, project="habits"))
+    for message in messages:
+        text = "Squash commits before merging." if "squash" in message.text else "Add a changelog entry."
+        save_rule(shared.store, draft_rule(text, message), [message], proposed=True)
+    visit(page, "rules?project=habits")
+    squash, changelog = (page.locator(".rule", has_text=words) for words in ("squash these", "no changelog entry"))
+    press(squash, "Accept")
+    expect(page.get_by_role("region", name="In force")).to_contain_text("Squash commits before merging.")
+    press(squash, "Edit")
+    page.locator("textarea").fill("Squash fixups only.")
+    confirm(page, "Save")
+    press(changelog, "Reject")
+    confirm(page, "Reject")
+    left = shared.ask("rules", project="habits")
+    assert ([rule["text"] for rule in left["rules"]], left["proposals"]) == (["Squash fixups only."], [])
+    squash.locator(".quotation").click()
+    expect(page.locator(".target")).to_contain_text("squash these commits")
 
-    page.locator("[name=group]").press("Tab")
-    expect(page.locator(".node.left")).to_be_focused()
-    page.keyboard.press("ArrowRight")
-    expect(page.locator(".node.right")).to_be_focused()
+
+def boxes(page, selector):
+    return page.locator(selector).evaluate_all("all => all.map(each => each.getBoundingClientRect().toJSON())")
+
+
+def any_overlap(boxes):
+    def overlap(one, other):
+        across = one["left"] < other["right"] and other["left"] < one["right"]
+        return across and one["top"] < other["bottom"] and other["top"] < one["bottom"]
+
+    return any(itertools.starmap(overlap, itertools.combinations(boxes, 2)))
+
+
+def test_a_graph_of_500_notes_fits_a_screen_and_names_them_all_when_zoomed(page):
+    visit(page, f"graph?project={GARDEN}&group=tag")
+    expect(page.locator(".named").first).to_be_visible()
+    assert set(page.locator(".graph h2 span").all_text_contents()) == {"#infra/db", "#app/db", "#soil"}
+    dots, names = boxes(page, ".node i"), boxes(page, ".named span")
+    assert len(dots) == NOTES and max(dot["bottom"] for dot in dots) < page.viewport_size["height"]
+    assert len(names) >= 20 and not any_overlap(dots) and not any_overlap(names)
+    for _ in range(4):
+        press(page, "Zoom in")
+    expect(page.locator(".named")).to_have_count(NOTES)
+    assert not any_overlap(boxes(page, ".named span"))
+
+    page.get_by_role("searchbox").fill("bed 499")
+    expect(page.locator(".named")).to_have_text(["Bed 499"])
+    page.get_by_role("link", name="Bed 499").focus()
     page.keyboard.press("l")
-    expect(page.locator(".node.left")).to_be_focused()
-    name = page.locator(".node.left").text_content()
+    expect(page.locator(".inspector strong")).to_have_text("Bed 498: ")
+    page.keyboard.press("ArrowUp" if page.evaluate("document.activeElement.offsetTop > 100") else "ArrowDown")
+    expect(page.locator(".inspector strong")).not_to_have_text("Bed 498: ")
+    name = page.locator(".node:focus").text_content()
     page.keyboard.press("Enter")
-    expect(page.locator(".sheet h2")).to_have_text(name)
+    expect(page.locator(".sheet > h2")).to_have_text(name)
+
+
+def test_every_link_of_a_note_is_named(page):
+    visit(page, f"memory?id={quote('Bed 0')}")
+    assert set(page.locator("a.link > :last-child").all_text_contents()) == {f"Bed {n}" for n in range(1, 31)}
+
+
+def test_back_keeps_the_place_and_the_filters_learn_of_new_origins(page, shared):
+    visit(page, f"search?project={GARDEN}&page=2")
+    row = page.locator("a.row").nth(15)
+    row.scroll_into_view_if_needed()
+    assert (scrolled := page.evaluate("scrollY")) > 0
+    row.click()
+    expect(page.locator(".sheet")).to_be_visible()
+    add_session(shared.store, "new", [("user", "Label the seed trays.")], "hermes", "greenhouse")
+    page.go_back()
+    expect(row).to_be_focused()
+    assert page.evaluate("scrollY") == scrolled
+    expect(page.locator("[name=project]")).to_have_value(GARDEN)
+
+    page.locator("[name=host]").select_option("hermes")
+    expect(page.locator("#content")).to_contain_text("Nothing matches")
+    page.locator("[name=project]").select_option("greenhouse")
+    expect(page.locator("a.row")).to_contain_text("seed trays")
+
+
+def test_nonsense_has_no_best_matches(page, shared):
+    assert shared.found("zzzqqq", all_projects=True), "the index has nearest rows to offer"
+    visit(page, "search?q=zzzqqq")
+    expect(page.locator("#content")).to_contain_text("Nothing has these words")
+    page.get_by_role("link", name="nearest in meaning").click()
+    expect(page.locator(".count")).to_contain_text("have none of the words")
+
+
+def test_no_page_is_wider_than_a_phone(page, shared):
+    Conversation(shared).ask(f"what does {'x' * 200} mean")
+    note = shared.ask("remember", text=HOSTILE.replace("deep", "wide"), title="T" * 200, kind="preference")["id"]
+    page.set_viewport_size({"width": 320, "height": 640})
+    views = ("timeline", "rules", "graph", "log", "muted", "stats", "session?id=long", "session?id=hostile")
+    for address in (*views, "search?q=parser", f"memory?id={note}"):
+        visit(page, address)
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        if (filters := page.locator("#filters > [aria-expanded=false]")).is_visible():
+            filters.click()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, address
+    press(page, "Edit")
+    expect(page.locator("dialog")).to_be_in_viewport(ratio=0.99)
+    assert page.locator("dialog").evaluate("dialog => dialog.scrollWidth <= dialog.clientWidth")

@@ -1,103 +1,94 @@
-// Changing a memory: edit, pin, supersede and forget.
+// Changing a memory: pin, mute, supersede and forget.
 
 import { ask } from "./api.js";
+import { actionButton, field, openDialog } from "./dialog.js";
 import { el } from "./dom.js";
-import { notify } from "./parts.js";
+import { shortProject } from "./origins.js";
+import { notify, speakerOf } from "./parts.js";
 import { go, href, refresh } from "./route.js";
-import { KINDS, counted } from "./words.js";
+import { capitalised, counted, nameOf } from "./words.js";
 
-export function actionsFor(item) {
-  const isNote = item.kind !== "message";
-  return el(
-    "div",
-    { class: "actions" },
-    isNote && actionButton("Edit", () => edit(item.id)),
-    isNote && actionButton(item.pinned ? "Unpin" : "Pin", () => togglePin(item)),
-    item.status !== "superseded" && actionButton("Supersede", () => supersede(item)),
-    actionButton("Forget", () => forget(item.id), "danger"),
-  );
+/** Only a note that a brief would really hold can be pinned. */
+export function pinButton(note) {
+  const isGiven = note.status === "current" && !note.is_muted && !note.dormancy;
+  async function toggle() {
+    await ask("revise", { id: note.id, pin: !note.pinned });
+    const where = note.project ? `in ${shortProject(note.project)}` : "in every project";
+    notify(note.pinned ? "Unpinned." : `Pinned. It comes first among the notes that new sessions ${where} start with.`);
+    refresh();
+  }
+  return (note.pinned || isGiven) && actionButton(note.pinned ? "Unpin" : "Pin", toggle);
 }
 
-export function actionButton(label, act, tone) {
-  return el("button", { class: tone, onclick: () => act().catch((error) => notify(error.message)) }, label);
-}
-
-/** With `wholeSession`, `id` is that of any of the session's messages. */
-export async function forget(id, wholeSession = false) {
-  const chosen = { ids: [id], whole_session: wholeSession };
-  const { forgotten, total_count: total } = await ask("forget", { ...chosen, dry_run: true });
-  const body = [
-    el("p", {}, "This erases the following from the vault and the index, and cannot be undone."),
-    el("ul", { tabindex: 0 }, forgotten.map((item) => el("li", {}, item.summary))),
-    total > forgotten.length && el("p", {}, `And ${counted(total - forgotten.length, "other")}.`),
-  ];
-  openDialog(total === 1 ? "Forget this memory?" : `Forget ${total} memories?`, body, "Forget", async () => {
-    await ask("forget", chosen);
-    notify("Forgotten.");
-    go(href("search"), { replace: true });
-  });
-}
-
-async function togglePin(note) {
-  await ask("revise", { id: note.id, pin: !note.pinned });
-  notify(note.pinned ? "Unpinned." : "Pinned. New sessions will start with it.");
-  refresh();
-}
-
-async function edit(id) {
-  const note = await ask("read", { id }); // Afresh: it may have changed in an editor since the page showed it.
-  const kinds = KINDS.map((kind) => el("option", { selected: kind === note.kind }, kind));
-  const body = [
-    field("Title", el("input", { name: "title", value: note.title })),
-    field("Text", el("textarea", { name: "text", rows: 10, required: true, autofocus: true }, note.text)),
-    field("Kind", el("select", { name: "kind" }, kinds)),
-    field("Tags, with commas between", el("input", { name: "tags", value: note.tags.join(", ") })),
-  ];
-  openDialog("Edit note", body, "Save", async ({ title, text, kind, tags }) => {
-    // An untouched text is not sent, since a document may be longer than an edit is allowed to be.
-    await ask("revise", { id, title, kind, tags: tags.split(","), text: text === note.text ? undefined : text });
-    notify("Saved.");
+export function muteButton(ids, isMuted) {
+  return actionButton(isMuted ? "Allow again" : "Not useful", async () => {
+    await ask("mute", { ids, undo: isMuted });
+    notify(isMuted ? "Agents may be given it again." : "It will not be injected again. A search still finds it.");
     refresh();
   });
 }
 
-async function supersede(item) {
-  const body = [
-    el("p", {}, "The old memory stays, marked as superseded. Agents get the new note in its place."),
-    el("blockquote", {}, item.summary),
-    field("What is true now", el("textarea", { name: "text", rows: 5, required: true, autofocus: true })),
-  ];
-  openDialog("Supersede", body, "Save", async ({ text }) => {
-    const note = await ask("remember", { text, supersedes: item.id });
-    notify("Superseded.");
-    go(href("memory", { id: note.id }));
-  });
+/** `chosen` holds the operation's arguments. `afterwards` is for a page that is left with nothing to show. */
+export function forgetButton(label, chosen, { afterwards = refresh, tone = "danger" } = {}) {
+  async function confirm() {
+    const doomed = await ask("forget", { ...chosen, dry_run: true });
+    openDialog({
+      title: doomed.total_count === 1 ? "Forget this memory?" : `Forget ${doomed.total_count} memories?`,
+      body: [el("p", {}, "This erases the following from the vault and the index, and cannot be undone."), listed(doomed)],
+      verb: "Forget",
+      isFinal: true,
+      async submit() {
+        await ask("forget", chosen);
+        notify("Forgotten.");
+        afterwards();
+      },
+    });
+  }
+  return actionButton(label, confirm, tone);
 }
 
-const field = (label, control) => el("label", {}, label, control);
+export const leaveFor = (view, params) => () => go(href(view, params), { replace: true });
 
-/** If `submit` fails, the dialog stays open with the reason, so that nothing typed is lost. */
-function openDialog(title, body, verb, submit) {
-  const isFinal = verb === "Forget";
-  const problem = el("p", { class: "problem", role: "alert" });
-  const cancel = el("button", { type: "button", autofocus: isFinal, onclick: () => dialog.close() }, "Cancel");
-  const confirm = el("button", { class: isFinal ? "primary danger" : "primary" }, verb);
-  const buttons = el("div", { class: "actions" }, cancel, confirm);
-  const form = el("form", { onsubmit }, el("h2", {}, title), body, problem, buttons);
-  const dialog = el("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+export function listed({ forgotten, total_count: total }) {
+  const row = (item) => el("li", {}, el("strong", {}, item.role ? speakerOf(item) : capitalised(item.kind)), nameOf(item));
+  const more = total > forgotten.length && el("li", {}, `And ${counted(total - forgotten.length, "other")}.`);
+  return el("ul", { tabindex: 0 }, forgotten.map(row), more);
+}
 
-  async function onsubmit(event) {
-    event.preventDefault();
-    confirm.disabled = true;
-    try {
-      await submit(Object.fromEntries(new FormData(form)));
-      dialog.close();
-    } catch (error) {
-      problem.textContent = error.message;
-      confirm.disabled = false;
-    }
+/** A message stands for its exchange. */
+export function supersedeButton(item) {
+  const body = () => [
+    el("p", {}, "The old memory stays, marked as superseded. Agents get the new note in its place."),
+    el("blockquote", {}, item.summary),
+    field("Title", el("input", { name: "title", value: item.title })),
+    field("What is true now", el("textarea", { name: "text", rows: 5, required: true, autofocus: true })),
+  ];
+  async function submit({ title, text }) {
+    const note = await ask("remember", { title, text, supersedes: item.id, whole_exchange: item.kind === "message" });
+    notify("Superseded.");
+    go(href("memory", { id: note.id }));
   }
+  return actionButton("Supersede", async () => openDialog({ title: "Supersede", body: body(), verb: "Save", submit }));
+}
 
-  document.body.append(dialog);
-  dialog.showModal();
+export function undoSupersedingButton(oldId, successorId) {
+  return actionButton("Undo", async () => {
+    const doomed = await ask("forget", { ids: [successorId], dry_run: true }).catch(() => null);
+    // Where more than the one note would go, the person has to ask for that.
+    const choice = el("input", { type: "checkbox", name: "forget", checked: doomed?.total_count === 1 });
+    openDialog({
+      title: "Undo superseding?",
+      body: [
+        el("p", {}, "The old memory will hold again."),
+        doomed && [el("label", { class: "choice" }, choice, "Also forget what replaced it, for good:"), listed(doomed)],
+      ],
+      verb: "Undo superseding",
+      async submit({ forget }) {
+        await ask("revise", { id: oldId, superseded_by: "" });
+        if (forget) await ask("forget", { ids: [successorId] });
+        notify("It holds again.");
+        leaveFor("memory", { id: oldId })();
+      },
+    });
+  });
 }

@@ -6,11 +6,11 @@ export async function ask(operation, args = {}) {
 
 /** Take the secret out of the address bar, before it can be bookmarked or shared. */
 export async function takeToken() {
-  const [, kind, secret] = location.hash.match(/^#(token|ticket)=([\w-]+)$/) ?? [];
-  if (!kind) return;
+  const [, secret] = location.hash.match(/^#(?:token|ticket)=([\w-]+)$/) ?? [];
+  if (!secret) return;
   history.replaceState(null, "", "#/search");
-  // A used ticket changes nothing: without a token from before, the first request says what to do.
-  const { token } = kind === "token" ? { token: secret } : await post("/token", secret, {}).catch(() => ({}));
+  // All tabs share the storage, so only a link that still works may replace the token in it.
+  const { token } = await post("/token", secret, {}).catch(() => ({}));
   if (token) localStorage.setItem("token", token);
 }
 

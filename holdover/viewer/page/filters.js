@@ -1,33 +1,48 @@
 // The filter bar. It outlives the views, so typing and focus are never interrupted by an answer.
 
-import { ask } from "./api.js";
 import { el } from "./dom.js";
+import { origins, shortProject } from "./origins.js";
 import { currentRoute, go, href } from "./route.js";
-import { KINDS, capitalised, shortProject } from "./words.js";
+import { KINDS, capitalised } from "./words.js";
 
 const TYPING_PAUSE = 250;
+const NARROWING = ["project", "host", "kind", "since", "until"];
 const form = document.querySelector("#filters");
+const toggle = form.querySelector("button");
 let typingTimer;
 
 export function selectionOf({ project, host, kind, since, until }) {
-  return { project, all_projects: !project, hosts: host && [host], kinds: kind && [kind], since, until };
+  const days = { since: midnight(since, 0), until: midnight(until, 1) };
+  return { project, all_projects: !project, hosts: host && [host], kinds: kind && [kind], ...days };
 }
 
-export const isFiltered = (params) => ["project", "host", "kind", "since", "until"].some((name) => params[name]);
+/** A day is the reader's own, wherever the server is. What is no date is left for the server to refuse. */
+function midnight(date, daysLater) {
+  const start = new Date(`${date}T00:00`);
+  start.setDate(start.getDate() + daysLater);
+  return isNaN(start) ? date : start.toISOString();
+}
 
-export function showFilters(names, params) {
+export const isFiltered = (params) => NARROWING.some((name) => params[name]);
+
+export function showFilters(names, params, placeholder = "") {
   clearTimeout(typingTimer);
   form.hidden = !names.length;
-  for (const field of form.elements) {
+  form.elements.q.placeholder = placeholder;
+  const inUse = NARROWING.filter((name) => params[name]).length;
+  toggle.textContent = inUse ? `Filters (${inUse})` : "Filters";
+  form.classList.toggle("few", names.length <= 2);
+  for (const field of form.querySelectorAll("[name]")) {
     const value = params[field.name] ?? "";
     field.disabled = field.parentElement.hidden = !names.includes(field.name);
-    if (field.options) offer(field, value, value);
+    if (field.options && ![...field.options].some((option) => option.value === value)) field.append(option(value, value));
     if (field.value !== value) field.value = value;
   }
 }
 
 export function startFilters() {
-  KINDS.forEach((kind) => offer(form.elements.kind, kind, capitalised(kind)));
+  form.elements.kind.append(...KINDS.map((kind) => option(kind, capitalised(kind))));
+  toggle.addEventListener("click", () => (toggle.ariaExpanded = String(toggle.ariaExpanded !== "true")));
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", (event) => {
     clearTimeout(typingTimer);
@@ -37,18 +52,22 @@ export function startFilters() {
   });
 }
 
-export async function offerProjectsAndHosts() {
-  const stats = await ask("stats");
-  const projects = Object.keys(stats.projects).filter((name) => name !== "global");
-  const hosts = Object.keys(stats.hosts).filter((name) => name !== "by hand");
-  const isAmbiguous = (name) => projects.some((other) => other !== name && shortProject(other) === shortProject(name));
-  for (const name of projects.sort()) offer(form.elements.project, name, isAmbiguous(name) ? name : shortProject(name));
-  for (const name of hosts.sort()) offer(form.elements.host, name, name);
+export function offerOrigins() {
+  offer(form.elements.project, origins.projects, shortProject);
+  offer(form.elements.host, origins.hosts, String);
 }
 
-function offer(select, value, label) {
-  if (![...select.options].some((option) => option.value === value)) select.append(el("option", { value }, label));
+/** The list is left alone unless it differs, since it may be open. */
+function offer(select, values, labelOf) {
+  const [all, ...present] = select.options;
+  const chosen = select.value;
+  const wanted = [...new Set([...values, chosen])].filter(Boolean).map((value) => option(value, labelOf(value)));
+  if (String(wanted.map((each) => each.outerHTML)) === String(present.map((each) => each.outerHTML))) return;
+  select.replaceChildren(all, ...wanted);
+  select.value = chosen;
 }
+
+const option = (value, label) => el("option", { value }, label);
 
 function apply(replace) {
   go(href(currentRoute().view, Object.fromEntries(new FormData(form))), { replace });

@@ -1,56 +1,55 @@
 // The small pieces that several views share.
 
 import { el } from "./dom.js";
+import { shortProject } from "./origins.js";
 import { currentRoute, href, pageNumber } from "./route.js";
-import { ago, capitalised, number, shortProject } from "./words.js";
+import { capitalised, moment, number } from "./words.js";
 
-const FILLER = /^(a|an|and|are|did|do|for|how|in|is|it|of|on|or|the|to|was|we|what|why|with)$/;
-const ROLES = { user: "You", assistant: "Agent" };
+const ROLES = { user: "You", assistant: "Agent", report: "Subagent's report", summary: "Summary at compaction" };
 
 export const hostBadge = (host) => el("span", { class: "host", "data-host": host }, host ?? "by hand");
-export const projectName = (project) => el("span", { title: project }, shortProject(project));
-export const when = (time) => el("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
+export const projectName = (project) => el("span", { class: "project", title: project }, shortProject(project));
+export const branchName = (branch) => branch && el("span", { class: "branch", title: `Branch ${branch}` }, branch);
+export const when = (time) => el("time", { datetime: time }, moment(time));
 export const chip = (text, tone = "") => el("span", { class: `chip ${tone}` }, text);
 export const meta = (...parts) => el("div", { class: "meta" }, parts);
 export const speakerOf = (message) => message.speaker ?? ROLES[message.role] ?? capitalised(message.role);
-export const empty = (title, advice) => el("div", { class: "empty" }, el("h2", {}, title), el("p", {}, advice));
+export const statusChip = ({ status }) => status !== "current" && chip(capitalised(status), "outline");
+export const mutedChip = () => chip("Not useful", "outline");
+export const banner = (...parts) => el("div", { class: "banner" }, parts);
+export const empty = (title, ...advice) => el("div", { class: "empty" }, el("h2", {}, title), el("p", {}, advice));
 
-export function about(item) {
+export function about(item, ...more) {
   return meta(
     item.kind === "message" ? chip(speakerOf(item)) : chip(capitalised(item.kind), "accent"),
     item.pinned && chip("Pinned", "warm"),
-    item.status !== "current" && chip(capitalised(item.status), "outline"),
+    statusChip(item),
+    item.is_muted && mutedChip(),
     hostBadge(item.host),
     projectName(item.project),
+    branchName(item.branch),
     when(item.time),
     item.tags?.map((tag) => el("span", {}, `#${tag}`)),
     Object.entries(item.properties ?? {}).map(([name, value]) => el("span", {}, `${name}: ${value}`)),
+    more,
   );
 }
 
-/** Search matches by stem, so a word is marked in its other forms too. */
-export function matcherFor(query = "") {
-  const words = (query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => !FILLER.test(word));
-  const stems = words.map((word) => word.replace(/(?<=.{4})(ing|ed|ies|es|s|e|y)$/, ""));
-  const patterns = stems.map((stem) => (/^[a-z\d]/.test(stem) ? `(?<![a-z\\d])${stem}[a-z]*` : stem));
-  return patterns.length ? new RegExp(`(${patterns.join("|")})`, "iu") : null;
+/** For an operation's page of `limit` results. Some cannot say how many there are in all. */
+export function pagerFor({ total_count: total, has_more: hasMore }, limit) {
+  return pager(pageNumber(currentRoute().params), hasMore, total && Math.ceil(total / limit));
 }
 
-export function highlighted(text, query) {
-  const matcher = matcherFor(query);
-  return matcher ? text.split(matcher).map((part, index) => (index % 2 ? el("mark", {}, part) : part)) : text;
-}
-
-export function pager(result, limit, page = pageNumber(currentRoute().params)) {
+export function pager(page, hasMore, pages) {
   const { view, params } = currentRoute();
   const link = (text, to) => el("a", { class: "button", href: href(view, { ...params, page: to }) }, text);
-  if (page === 1 && !result.has_more) return null;
+  if (page === 1 && !hasMore) return null;
   return el(
     "nav",
     { class: "pager", "aria-label": "Pages" },
-    el("span", {}, `Page ${number(page)} of ${number(Math.ceil(result.total_count / limit))}`),
+    el("span", {}, `Page ${number(page)}${pages ? ` of ${number(pages)}` : ""}`),
     page > 1 && link("Previous", page - 1),
-    result.has_more && link("Next", page + 1),
+    hasMore && link("Next", page + 1),
   );
 }
 
@@ -60,5 +59,5 @@ export function notify(text) {
   const notice = document.querySelector("#notice");
   notice.textContent = text;
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => notice.replaceChildren(), 5000);
+  noticeTimer = setTimeout(() => notice.replaceChildren(), 6000);
 }

@@ -13,7 +13,7 @@ export function href(view, params = {}) {
 export const refresh = () => dispatchEvent(new Event("hashchange"));
 
 export function go(address, { replace = false } = {}) {
-  history[replace || address === location.hash ? "replaceState" : "pushState"](null, "", address);
+  if (address !== location.hash) history[replace ? "replaceState" : "pushState"](null, "", address);
   refresh();
 }
 

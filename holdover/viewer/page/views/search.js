@@ -3,12 +3,14 @@
 import { ask } from "../api.js";
 import { el } from "../dom.js";
 import { isFiltered, selectionOf } from "../filters.js";
-import { about, empty, highlighted, matcherFor, pager } from "../parts.js";
+import { excerpt, highlighted, matcherFor } from "../matches.js";
+import { about, empty, pagerFor } from "../parts.js";
 import { href, pageOf } from "../route.js";
-import { number } from "../words.js";
+import { number, plain } from "../words.js";
 
 const PER_PAGE = 20;
 const EXCERPT = 300;
+const VERBATIM = ["command", "error", "read", "edit"];
 
 export async function search(params) {
   const query = params.q?.trim();
@@ -20,27 +22,28 @@ export async function search(params) {
       ? empty("Nothing matches", "Try other words, or fewer filters.")
       : empty("Nothing is stored yet", "Run holdover install, and your agents' sessions will appear here.");
   }
+  const isByMeaningAlone = query && items.every((item) => item.has_words === false);
+  if (isByMeaningAlone && !params.nearest && !params.page) {
+    const anyway = el("a", { href: href("search", { ...params, nearest: 1 }) }, "see what is nearest in meaning");
+    return empty("Nothing has these words", "Try other words, or ", anyway, ".");
+  }
+  const order = isByMeaningAlone ? "These have none of the words, and are only the nearest in meaning" : "Best matches first";
   return [
-    el("p", { class: "count" }, query ? "Best matches first" : `${number(result.total_count)} stored, newest first`),
+    el("p", { class: "count" }, query ? (result.notice ?? order) : `${number(result.total_count)} stored, newest first`),
     el("div", { class: "card" }, items.map((item) => row(item, query))),
-    pager(result, PER_PAGE),
+    pagerFor(result, PER_PAGE),
   ];
 }
 
 function row(item, query) {
-  const link = href(item.kind === "message" ? "session" : "memory", { id: item.id, q: query });
+  const matcher = matcherFor(query);
+  const link = href(item.kind === "message" ? "session" : "memory", { id: item.id, q: query, at: item.match_start });
+  const [text, isVerbatim] = [item.match || item.text || item.summary, VERBATIM.includes(item.role)];
   return el(
     "a",
     { class: "row", href: link, "data-status": item.status },
-    item.title && el("h2", {}, highlighted(item.title, query)),
-    el("p", {}, highlighted(excerpt(item.match ?? item.text, query), query)),
-    about(item),
+    item.title && el("h2", {}, highlighted(item.title, matcher)),
+    el("p", { class: isVerbatim && "verbatim" }, highlighted(excerpt(isVerbatim ? text : plain(text), matcher, EXCERPT), matcher)),
+    about(item, item.has_words === false && el("span", {}, "near in meaning")),
   );
-}
-
-function excerpt(text, query) {
-  const matcher = matcherFor(query);
-  const firstMatch = matcher ? text.search(matcher) : 0;
-  const start = Math.max(Math.min(firstMatch - EXCERPT / 4, text.length - EXCERPT), 0);
-  return `${start ? "…" : ""}${text.slice(start, start + EXCERPT)}${start + EXCERPT < text.length ? "…" : ""}`;
 }

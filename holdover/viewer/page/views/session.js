@@ -1,47 +1,40 @@
 // One session, opened at the message that the link names.
 
-import { actionButton, forget } from "../actions.js";
+import { forgetButton, leaveFor } from "../actions.js";
 import { ask } from "../api.js";
 import { el } from "../dom.js";
-import { chip, highlighted, hostBadge, meta, pager, projectName, speakerOf } from "../parts.js";
+import { exchangeOf } from "../exchange.js";
+import { matcherFor } from "../matches.js";
+import { branchName, hostBadge, meta, mutedChip, pager, projectName } from "../parts.js";
 import { href, pageNumber } from "../route.js";
-import { capitalised, clock, counted, day } from "../words.js";
-
-const PER_PAGE = 50;
+import { counted, period, plain } from "../words.js";
 
 export async function session(params) {
-  const read = (page) => ask("read", { id: params.id ?? "", span: "session", limit: PER_PAGE, offset: (page - 1) * PER_PAGE });
-  let page = pageNumber(params);
-  let result = await read(page);
-  if (!params.page && result.position >= PER_PAGE) {
-    page = Math.floor(result.position / PER_PAGE) + 1;
-    result = await read(page);
-  }
-  const facts = [day(result.time), counted(result.total_count, "message")].map((text) => el("span", {}, text));
-  const targetId = result.position || params.q ? result.id : null;
+  const result = await ask("conversation", { id: params.id ?? "", page: params.page && pageNumber(params) });
+  const opensAtTheTop = result.page === 1 && result.id === result.exchanges[0]?.messages[0].id && !params.q;
+  const reading = { matcher: matcherFor(params.q), targetId: opensAtTheTop ? null : result.id };
+  const pages = () => pager(result.page, result.page < result.pages, result.pages);
   return [
     el(
-      "div",
+      "header",
       { class: "bar" },
-      meta(hostBadge(result.host), projectName(result.project), facts),
-      result.kind === "message" && actionButton("Forget session", () => forget(result.id, true), "danger"),
+      sessionHeading(result),
+      forgetButton("Forget session", { ids: [result.id], whole_session: true }, { afterwards: leaveFor("timeline") }),
     ),
-    el("div", { class: "card" }, result.messages.map((message) => turn(message, message.id === targetId, params.q))),
-    pager(result, PER_PAGE, page),
+    result.page > 1 && pages(),
+    el("div", { class: "card conversation" }, result.exchanges.map((exchange) => section(exchange, reading))),
+    pages(),
   ];
 }
 
-function turn(message, isTarget, query) {
-  const link = { href: href("memory", { id: message.id }), title: "Open, to supersede or forget" };
-  return el(
-    "article",
-    { class: isTarget ? "turn target" : "turn", tabindex: -1, "data-role": message.role, "data-status": message.status },
-    el("strong", {}, speakerOf(message)),
-    el("p", { class: "text" }, highlighted(message.text, query)),
-    meta(
-      message.status !== "current" && chip(capitalised(message.status), "outline"),
-      message.exit_code !== null && chip(`exit ${message.exit_code}`, message.exit_code ? "warm" : ""),
-      el("a", link, clock(message.time)),
-    ),
-  );
+export function sessionHeading({ title, host, project, branches, started, ended, message_count: count }) {
+  const facts = [period(started, ended), counted(count, "message")].map((text) => el("span", {}, text));
+  return el("div", {}, el("h2", {}, plain(title)), meta(hostBadge(host), projectName(project), branches.map(branchName), facts));
+}
+
+function section(exchange, reading) {
+  const first = exchange.messages.find((message) => message.role === "user") ?? exchange.messages[0];
+  const link = { class: "correct", href: href("memory", { id: first.id }) };
+  const beside = (message) => message === first && [exchange.muted.length > 0 && mutedChip(), el("a", link, "Correct or forget")];
+  return el("section", {}, exchangeOf(exchange, Object.assign(reading, { beside })));
 }

@@ -1,33 +1,48 @@
-// Sessions from every host, by day.
+// Sessions from every host, by day. One that ran over several days has a card under each.
 
 import { ask } from "../api.js";
 import { el } from "../dom.js";
 import { isFiltered, selectionOf } from "../filters.js";
-import { empty, hostBadge, meta, pager, projectName } from "../parts.js";
+import { branchName, chip, empty, hostBadge, meta, pagerFor, projectName } from "../parts.js";
 import { href, pageOf } from "../route.js";
-import { clock, counted, day } from "../words.js";
+import { clock, counted, day, plain } from "../words.js";
 
 const PER_PAGE = 30;
 
 export async function timeline(params) {
-  const result = await ask("sessions", { ...selectionOf(params), ...pageOf(params, PER_PAGE) });
-  if (!result.sessions.length) {
+  const zone = { time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone, minutes_east: -new Date().getTimezoneOffset() };
+  const result = await ask("timeline", { ...zone, ...selectionOf(params), ...pageOf(params, PER_PAGE) });
+  if (!result.cards.length) {
     return empty("No sessions", isFiltered(params) ? "Try fewer filters." : "Run holdover sweep to read past ones.");
   }
-  const days = Map.groupBy(result.sessions, (session) => day(session.time));
+  const days = Map.groupBy(result.cards, (card) => day(card.ended));
   return [
-    el("p", { class: "count" }, `${counted(result.total_count, "session")}, latest first`),
-    [...days].map(([name, sessions]) => [el("h2", { class: "label" }, name), el("div", { class: "card" }, sessions.map(row))]),
-    pager(result, PER_PAGE),
+    [...days].map(([name, cards]) => [el("h2", { class: "label" }, name), el("div", { class: "card" }, cards.map(row))]),
+    pagerFor(result, PER_PAGE),
   ];
 }
 
-function row(session) {
-  const size = el("span", {}, counted(session.messages, "message"));
+function row(card) {
+  const line = (name, text) => text && el("p", { class: "told" }, el("span", {}, name), plain(text));
+  const [from, to] = [clock(card.started), clock(card.ended)];
   return el(
     "a",
-    { class: "row stop", href: href("session", { id: session.id }), "data-host": session.host },
-    el("time", { datetime: session.time }, clock(session.time)),
-    el("div", {}, el("p", {}, session.summary), meta(hostBadge(session.host), projectName(session.project), size)),
+    { class: "row stop", href: href("session", { id: card.id }), "data-host": card.host },
+    el("time", { datetime: card.started }, el("span", {}, from), from !== to && el("span", {}, `– ${to}`)),
+    el(
+      "div",
+      {},
+      el("h3", {}, plain(card.title) || "All of this session was undone"),
+      meta(
+        card.days > 1 && chip(`Day ${card.day} of ${card.days}`, "accent"),
+        hostBadge(card.host),
+        projectName(card.project),
+        branchName(card.branch),
+        card.prompts > 0 && el("span", {}, counted(card.prompts, "prompt")),
+      ),
+      line("This day", card.subject),
+      line("Outcome", card.outcome),
+      line("Still open", card.open_steps.join("; ")),
+    ),
   );
 }
