@@ -1,6 +1,6 @@
 """Fill a throwaway home with a made-up store, and photograph each of the viewer's views in light and dark.
 
-.venv/bin/python scripts/screenshots.py FOLDER      docs/viewer.png is graph-light.png
+.venv/bin/python scripts/screenshots.py FOLDER      docs/viewer.png is overview.png
 """
 
 import itertools
@@ -15,10 +15,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from holdover.viewer.server import Viewer
 from holdover.worker import client
+from plugin_core.extract.rules import draft_rule, save_rule
 from plugin_core.home import Home
 from plugin_core.records import Message, Note, derived_id
 from plugin_core.settings import Settings
@@ -28,6 +30,7 @@ MADE_UP = json.loads(Path(__file__).with_name("made_up_store.json").read_text())
 MODELS = Path(__file__).resolve().parents[1] / ".cache" / "models"
 HOSTS = ("codex", "claude-code", "opencode", "claude-code", "cursor", "codex", "hermes")
 HOUR = 3600
+WIDTH, HEIGHT, GAP = 1180, 800, 8
 
 
 def add_sessions(store: Store) -> None:
@@ -41,14 +44,42 @@ def add_sessions(store: Store) -> None:
         said = [("user", prompt, None), ("command", command, 0), ("assistant", reply, None)]
         if number % 3 == 0:
             said += [("user", "Good. Commit that.", None), ("assistant", "Committed, with a test.", None)]
+        if number == 0:
+            said = [(role, text, 0 if role == "command" else None) for role, text in MADE_UP["conversation"]]
+        branch = f"mira/{command.replace('/', ' ').split()[-1].strip('-')}"
         store.add_messages(
             [
                 Message(
-                    derived_id("m", session, at), project, host, session, role, text, started + at * 70, exit_code=code
+                    derived_id("m", session, at),
+                    project,
+                    host,
+                    session,
+                    role,
+                    text,
+                    started + at * 70,
+                    exit_code=code,
+                    branch=branch,
                 )
                 for at, (role, text, code) in enumerate(said)
             ]
         )
+
+
+def add_rules(store: Store) -> None:
+    for number, (project, rule, is_proposal, typed) in enumerate(MADE_UP["rules"]):
+        said = [
+            Message(
+                derived_id("m", text),
+                project,
+                HOSTS[at],
+                f"rule-{number}-{at}",
+                "user",
+                text,
+                time.time() - (200 + 30 * at) * HOUR,
+            )
+            for at, text in enumerate(typed)
+        ]
+        save_rule(store, draft_rule(rule, said[0]), store.add_messages(said), proposed=is_proposal)
 
 
 def add_notes(store: Store) -> None:
@@ -80,15 +111,16 @@ def photograph(viewer: Viewer, folder: Path) -> None:
         "search": "search?q=webhook+retries",
         "nothing": "search?q=webhook&host=nobody",
         "timeline": "timeline",
-        "session": f"session?id={derived_id('m', 'session-0', 2)}&q=webhook",
+        "session": "session?id=session-0",
+        "rules": "rules",
         "graph": "graph",
-        "log": "log",
+        "log": "log?show=injected",
         "stats": "stats",
         "memory": f"memory?id={derived_id('n', 'Queue in Postgres')}",
     }
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 880})
+        page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
         page.goto(viewer.link)
         for scheme, (name, address) in itertools.product(("light", "dark"), views.items()):
             page.emulate_media(color_scheme="dark" if scheme == "dark" else "light")
@@ -104,6 +136,14 @@ def photograph(viewer: Viewer, folder: Path) -> None:
                 page.screenshot(path=folder / f"edit-{scheme}.png")
 
 
+def combine(folder: Path) -> None:
+    overview = Image.new("RGB", (2 * WIDTH + GAP, 2 * HEIGHT + GAP), "#c9c6bd")
+    for number, name in enumerate(("timeline", "session", "log", "graph")):
+        corner = (number % 2 * (WIDTH + GAP), number // 2 * (HEIGHT + GAP))
+        overview.paste(Image.open(folder / f"{name}-light.png"), corner)
+    overview.save(folder / "overview.png", optimize=True)
+
+
 def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as throwaway:
         path = os.environ["PATH"]
@@ -117,12 +157,14 @@ def main(folder: Path) -> None:
             home.config.write_text('model = "none"\n')
         add_sessions(store)
         add_notes(store)
+        add_rules(store)
         try:
             client.ask(home, "settle", seconds=120)
             send_prompts()
             viewer = Viewer(home, throwaway)
             threading.Thread(target=viewer.run, args=([viewer.listener],), daemon=True).start()
             photograph(viewer, folder)
+            combine(folder)
         finally:
             client.stop(home)
 
