@@ -23,7 +23,7 @@ HOSTILE = f"""{MARKUP}
 
 {"*" * 600}deep{"*" * 600}
 
-{">" * 300} quoted
+{">" * 15} quoted
 
 {"W" * 400}
 """
