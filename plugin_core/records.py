@@ -1,6 +1,5 @@
 """The two kinds of thing that holdover stores: messages, which are captured, and notes, which are curated."""
 
-import base64
 import hashlib
 import json
 import re
@@ -15,6 +14,9 @@ GLOBAL = ""
 """The project of a note that holds everywhere."""
 SHARED = "@shared"
 """A server files a project as `@person/NAME` or `@shared/NAME`, and a person's global notes as `@person`."""
+
+_BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
+_LETTER_PAIRS = [first + second for first in _BASE_32 for second in _BASE_32]
 
 Status = Literal["current", "superseded", "expired", "not yet valid", "undone"]
 
@@ -136,5 +138,6 @@ def owner_of(project: str) -> str:
 
 def derived_id(prefix: str, *parts: object) -> str:
     """One letter and 60 bits of hash: short enough to read out, and the same on every machine."""
-    digest = hashlib.sha256(json.dumps(parts).encode()).digest()
-    return prefix + base64.b32encode(digest)[:12].decode().lower()
+    bits = int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest()[:8])
+    # Base 32, ten bits at a time. An import makes a dozen ids for each message, and `base64` takes four times as long.
+    return prefix + "".join([_LETTER_PAIRS[bits >> shift & 1023] for shift in (54, 44, 34, 24, 14, 4)])

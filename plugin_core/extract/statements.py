@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from plugin_core.extract.rules import accept_rule, draft_rule, is_spoken_by, own_project, save_rule
 from plugin_core.extract.support import supports
@@ -98,9 +99,13 @@ def _save_practice(store: Store, practice: Practice, prompt: Message) -> Note | 
 
 
 def _practices_in(prompt: Message) -> set[Practice]:
-    if len(prompt.text) > _LONGEST_PROMPT:
-        return set()
-    return {practice for sentence in own_sentences(prompt.text) for practice in practices_asked_for(sentence)}
+    return set() if len(prompt.text) > _LONGEST_PROMPT else _practices_asked_in(prompt.text)
+
+
+@lru_cache(maxsize=1_000)
+def _practices_asked_in(text: str) -> set[Practice]:
+    """An import looks through the same recent prompts after each session."""
+    return {practice for sentence in own_sentences(text) for practice in practices_asked_for(sentence)}
 
 
 def _id_of(practice: Practice, project: str) -> str:

@@ -19,13 +19,13 @@ class Places:
         self._start = session_folder
         self._is_windows = bool(ntpath.splitdrive(session_folder)[0])
         self._top_of = cache(self._find_top)
+        self._folder_at = cache(self._find_folder)
 
     def located(self, message: Message, cwd: str) -> Message:
         """With its folder, and with its path relative if it names a file in the repository."""
         if not (cwd := cwd or self._start):
             return message
-        here = self._path(cwd)
-        message = replace(message, folder=redact(self._relative(here, self._top(cwd), here) or ""))
+        message = replace(message, folder=self._folder_at(cwd))
         if message.role in ("read", "edit"):
             return replace(message, text=self.file(message.text, cwd))
         return message
@@ -51,6 +51,10 @@ class Places:
 
     def _path(self, text: str) -> PurePath:
         return PureWindowsPath(ntpath.normpath(text)) if self._is_windows else PurePosixPath(posixpath.normpath(text))
+
+    def _find_folder(self, cwd: str) -> str:
+        here = self._path(cwd)
+        return redact(self._relative(here, self._top(cwd), here) or "")
 
     def _find_top(self, folder: PurePath) -> PurePath | None:
         top = top_of(Path(folder)) if os.path.isabs(folder) else None

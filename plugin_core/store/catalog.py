@@ -72,6 +72,15 @@ CREATE TABLE mentions (name, project, time, item INTEGER, PRIMARY KEY (name, pro
 CREATE INDEX mentions_by_item ON mentions (item);
 UPDATE files SET stamp = 'unread', position = ''
 """
+# `needless` lists the chunks that had their vectors before they proved to be commentary.
+_VERSION_6 = """
+CREATE TABLE needless (key INTEGER PRIMARY KEY);
+INSERT INTO needless SELECT chunks.key FROM chunks JOIN items ON items.key = item
+    WHERE is_commentary AND chunks.key NOT IN (SELECT key FROM unembedded);
+DELETE FROM unembedded WHERE (SELECT is_commentary FROM chunks JOIN items ON items.key = item
+    WHERE chunks.key = unembedded.key)
+"""
+_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6)
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
 
 PLACES_PER_SESSION = 2**24
@@ -92,7 +101,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 class Catalog:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5), _PRAGMAS)
+        self.db = Database(path, _MIGRATIONS, _PRAGMAS)
 
     def items(self, condition: str, *values: Any) -> list[Item]:
         """This and the next two take SQL, so only this package calls them with a condition."""
@@ -247,8 +256,22 @@ class Catalog:
             )
             after = self.messages(f"{telling} AND {IN_ORDER} > ?2 ORDER BY {IN_ORDER} LIMIT 1", session_key, last)
             commentary = commentary_in(before + within + after)
-            marks = [(message.id in commentary, message.id) for message in before + within]
-            self.db.run_many("UPDATE items SET is_commentary = ?1 WHERE id = ?2 AND is_commentary != ?1", marks)
+            self._set_commentary(commentary & {message.id for message in before + within}, True)
+            self._set_commentary({message.id for message in before + within} - commentary, False)
+
+    def _set_commentary(self, ids: set[str], is_commentary: bool) -> None:
+        """Commentary is half of what agents say, and is never recalled. So it gets no vector, or loses its own."""
+        sql = f"SELECT key FROM items WHERE id {IN_LIST} AND is_commentary != ?"
+        if not (changed := self.db.column(sql, json.dumps(list(ids)), is_commentary)):
+            return
+        keys, its_chunks = json.dumps(changed), f"FROM chunks JOIN items ON items.key = item WHERE item {IN_LIST}"
+        self.db.run(f"UPDATE items SET is_commentary = ? WHERE key {IN_LIST}", is_commentary, keys)
+        if is_commentary:
+            has_vector = "NOT EXISTS (SELECT 1 FROM unembedded WHERE key = chunks.key)"
+            self.db.run(f"INSERT OR IGNORE INTO needless SELECT chunks.key {its_chunks} AND {has_vector}", keys)
+            self.db.run(f"DELETE FROM unembedded WHERE key IN (SELECT chunks.key {its_chunks})", keys)
+        else:
+            self.db.run(f"INSERT OR IGNORE INTO unembedded SELECT chunks.key, time {its_chunks}", keys)
 
     def _insert(self, item: Item, file: str, record: str, counts: Counter[str], position: float | None) -> None:
         spans = list(chunk_spans(item.text))

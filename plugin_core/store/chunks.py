@@ -117,8 +117,8 @@ def unembedded_count(catalog: Catalog) -> int:
 
 
 def queue_all_for_embedding(catalog: Catalog) -> None:
-    sql = f"SELECT chunks.key, iif(place, time, ?) FROM {_CHUNKS} WHERE place OR kind != 'message'"
-    catalog.db.run(f"INSERT OR IGNORE INTO unembedded {sql}", EMBEDDED_FIRST)
+    sql = f"SELECT chunks.key, iif(place, time, ?) FROM {_CHUNKS} WHERE (place OR kind != 'message')"
+    catalog.db.run(f"INSERT OR IGNORE INTO unembedded {sql} AND NOT is_commentary", EMBEDDED_FIRST)
 
 
 def removed(catalog: Catalog, limit: int) -> list[int]:
@@ -126,5 +126,9 @@ def removed(catalog: Catalog, limit: int) -> list[int]:
     return catalog.db.column("SELECT key FROM dead LIMIT ?", limit)
 
 
-def take_off_queue(catalog: Catalog, queue: Literal["unembedded", "dead"], keys: Iterable[int]) -> None:
+def with_needless_vectors(catalog: Catalog, limit: int) -> list[int]:
+    return catalog.db.column("SELECT key FROM needless LIMIT ?", limit)
+
+
+def take_off_queue(catalog: Catalog, queue: Literal["unembedded", "dead", "needless"], keys: Iterable[int]) -> None:
     catalog.db.run(f"DELETE FROM {queue} WHERE key {IN_LIST}", json.dumps(list(keys)))

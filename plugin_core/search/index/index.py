@@ -104,6 +104,10 @@ class Index:
 
     def add_vectors(self, embedder: Embedder, interrupted: Callable[[], bool]) -> bool:
         """Embed the next batch, if there is one. `interrupted` may block, to let a prompt have the processor."""
+        if self.vectors is not None and (needless := chunks.with_needless_vectors(self.catalog, 5_000)):
+            self.vectors.delete(needless)
+            chunks.take_off_queue(self.catalog, "needless", needless)
+            return True
         texts = passages(self.catalog, keys := self._next_to_embed())
         if not keys or self.vectors is None:
             if self.catalog.mark("vault") and self.catalog.mark("notes"):  # It has read the whole vault.
