@@ -84,6 +84,18 @@ class Bench:
         self.run("sweep")
 
 
+@dataclass(frozen=True)
+class Installed(Bench):
+    """With whichever release that interpreter has."""
+
+    interpreter: str
+
+    def python(self, *arguments: str, stdin: str = "") -> tuple[str, float]:
+        started = time.perf_counter()
+        output = subprocess.check_output([self.interpreter, "-I", *arguments], input=stdin.encode(), cwd=self.project)
+        return output.decode(), time.perf_counter() - started
+
+
 @contextmanager
 def fresh_bench(kept: Path | None = None, /, **settings: str) -> Iterator[Bench]:
     """Default settings unless others are named, and nothing of this machine's own setup."""

@@ -4,34 +4,38 @@ import json
 import statistics
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import cycle
 
 from benchmarks.harness import Bench
 
-HEADER = ("Hook", "Median ms", "Bare Python ms", "Median, times bare", "p95, times bare")
+HEADER = ("Hook", "Calls", "Median ms", "Bare Python ms", "Median, times bare", "p95, times bare")
 _WARM_UP = 5
 
 
 @dataclass(frozen=True)
 class Timing:
-    seconds: list[float]
-    bare: float
+    seconds: list[float] = field(default_factory=list)
+    bare: list[float] = field(default_factory=list)
+
+    def add(self, bench: Bench, seconds: float) -> None:
+        self.seconds.append(seconds)
+        self.bare.append(bench.python("-c", "pass")[1])
 
     def row(self, name: str) -> tuple[str, ...]:
-        median, p95 = statistics.median(self.seconds), statistics.quantiles(self.seconds, n=20)[-1]
-        return (
-            name,
-            f"{median * 1e3:.1f}",
-            f"{self.bare * 1e3:.1f}",
-            f"{median / self.bare:.1f}",
-            f"{p95 / self.bare:.1f}",
-        )
+        median, bare = statistics.median(self.seconds), statistics.median(self.bare)
+        p95 = statistics.quantiles(self.seconds, n=20, method="inclusive")[-1]
+        figures = (median * 1e3, bare * 1e3, median / bare, p95 / bare)
+        return name, str(len(self.seconds)), *(f"{figure:.1f}" for figure in figures)
 
 
-def timed(bench: Bench, run: Callable[[], float], rounds: int) -> Timing:
-    pairs = [(run(), bench.python("-c", "pass")[1]) for _ in range(_WARM_UP + rounds)][_WARM_UP:]
-    return Timing([ours for ours, _ in pairs], statistics.median(bare for _, bare in pairs))
+def timed(bench: Bench, run: Callable[[], float], rounds: int, warm_up: int = _WARM_UP) -> Timing:
+    timing = Timing()
+    for _ in range(warm_up):
+        run()
+    for _ in range(rounds):
+        timing.add(bench, run())
+    return timing
 
 
 def prompt_timing(bench: Bench, prompts: Sequence[str]) -> Timing:

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.harness import Bench, Row
-from benchmarks.histories import read_histories, session_id
+from benchmarks.histories import prompt_in, read_histories, session_id
 from benchmarks.trials import CachingEmbedder
 from holdover.sweep import sweep
 from plugin_core.search.index.index import Index
@@ -42,6 +42,16 @@ def repeated(session: Row, round: int, salt: str = "") -> Row:
 
 def endless(sessions: list[Row]) -> Iterator[Row]:
     return (repeated(session, round) for round in count(0, -1) for session in sessions)
+
+
+def joined(sessions: list[Row], turns: int) -> Row:
+    """One session of that many prompts."""
+    rows: list[Row] = []
+    for session in (repeated(session, round) for round in count(-turns // 800) for session in sessions):
+        rows += [row | {"cwd": sessions[0]["rows"][0]["cwd"]} for row in session["rows"]]
+        if (turns := turns - sum(bool(prompt_in(row)) for row in session["rows"])) <= 0:
+            break
+    return {"session": "joined", "rows": rows}
 
 
 def write_transcript(bench: Bench, session: Row) -> Path:

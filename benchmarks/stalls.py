@@ -10,19 +10,15 @@ import random
 import shutil
 import socketserver
 import statistics
-import subprocess
 import sys
 import threading
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Bench, fresh_bench, print_table
+from benchmarks.harness import Installed, fresh_bench, print_table
 
 HEADER = (
     "Case",
@@ -36,7 +32,6 @@ HEADER = (
 PINNED = "Release branches are named after rivers."
 FACT = "The nightly warehouse export times out unless it streams rows in batches of 750."
 PROMPT = "why does the nightly warehouse export keep timing out?"
-_FEW_ROUNDS = 3
 _THINGS = ("cache", "queue", "parser", "router", "ledger", "mailer", "gateway", "scheduler", "uploader", "console")
 _DEEDS = ("retries", "rejects", "logs", "merges", "signs", "delays", "splits", "counts")
 
@@ -44,15 +39,7 @@ Cells = tuple[str, ...]
 Call = Callable[[], tuple[str, float]]
 
 
-@dataclass(frozen=True)
-class Installed(Bench):
-    interpreter: str
-
-    def python(self, *arguments: str, stdin: str = "") -> tuple[str, float]:
-        started = time.perf_counter()
-        output = subprocess.check_output([self.interpreter, "-I", *arguments], input=stdin.encode(), cwd=self.project)
-        return output.decode(), time.perf_counter() - started
-
+class Stalled(Installed):
     def worker_pid(self) -> int | None:
         pid: int | None = json.loads(self.run("worker", "status", "--json"))["pid"]
         return pid
@@ -80,16 +67,16 @@ class Options:
         return max(round(full * self.scale), 1)
 
     @contextmanager
-    def bench(self, **settings: str) -> Iterator[Installed]:
+    def bench(self, **settings: str) -> Iterator[Stalled]:
         with fresh_bench(None, **settings) as fresh:
-            bench = Installed(fresh.folder, self.interpreter)
+            bench = Stalled(fresh.folder, self.interpreter)
             try:
                 yield bench
             finally:
                 bench.run("worker", "stop")
 
 
-def measure(bench: Installed, case: str, calls: dict[str, Call], rounds: int, bare: float) -> Iterator[Cells]:
+def measure(bench: Stalled, case: str, calls: dict[str, Call], rounds: int, bare: float) -> Iterator[Cells]:
     """The calls in turns. `bare` is timed beforehand, since a busy worker would slow it and flatter the ratios."""
     pid = bench.worker_pid()
     results: dict[str, list[tuple[str, float]]] = {name: [] for name in calls}
@@ -127,7 +114,7 @@ def write_notes(folder: Path, project: Path, count: int) -> None:
         path.write_text(f"---\nproject: {json.dumps(str(project))}\n---\n{text}\n")
 
 
-def warm_up(bench: Installed) -> None:
+def warm_up(bench: Stalled) -> None:
     """Gives both hooks something to say, so that an empty answer shows."""
     bench.run("remember", PINNED, "--pin")
     bench.run("remember", FACT)
@@ -191,67 +178,8 @@ def dripping(options: Options) -> Iterator[Cells]:
         server.shutdown()
 
 
-def write_transcript(path: Path, project: Path, turns: int) -> None:
-    """Claude Code's format. Each turn is a prompt, a command and a reply."""
-    chance, start = random.Random(0), datetime.now(UTC) - timedelta(seconds=turns)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w") as file:
-        for turn in range(turns):
-            call = {"type": "tool_use", "id": f"t{turn}", "name": "Bash", "input": {"command": f"make job{turn}"}}
-            result = {"type": "tool_result", "tool_use_id": f"t{turn}", "content": "done"}
-            when = (start + timedelta(seconds=turn)).isoformat()
-            for role, content in (
-                ("user", sentence(chance)),
-                ("assistant", [call]),
-                ("user", [result]),
-                ("assistant", sentence(chance)),
-            ):
-                row = {"type": role, "uuid": str(uuid.uuid4()), "sessionId": path.stem, "cwd": str(project)}
-                file.write(json.dumps(row | {"timestamp": when, "message": {"content": content}}) + "\n")
-
-
-def checkpoint(options: Options) -> Iterator[Cells]:
-    """Both hooks of a compaction, added up. Search is by keyword, so nothing waits for embeddings."""
-    for turns in (options.size(2_000), options.size(20_000)):
-        with options.bench(model="none") as bench:
-            transcript = bench.folder / ".claude" / "projects" / "project" / "long.jsonl"
-            write_transcript(transcript, bench.project, turns)
-            bench.settle()
-            calls: dict[str, Call] = {"Checkpoint": partial(_compact, bench, transcript)}
-            yield from measure(bench, f"A session of {turns:,} turns", calls, _FEW_ROUNDS, bench.bare_seconds())
-
-
-def _compact(bench: Installed, transcript: Path) -> tuple[str, float]:
-    _, before = bench.hook("PreCompact", transcript.stem, transcript_path=str(transcript), trigger="auto")
-    with transcript.open("a") as file:
-        file.write(json.dumps({"type": "system", "subtype": "compact_boundary", "uuid": str(uuid.uuid4())}) + "\n")
-    text, after = bench.hook("SessionStart", transcript.stem, transcript_path=str(transcript), source="compact")
-    return text, before + after
-
-
-def forget(options: Options) -> Iterator[Cells]:
-    """The whole command, whose own start is the same at each size. Search is by keyword here too."""
-    for messages, notes in ((options.size(14_000), options.size(500)), (options.size(140_000), options.size(5_000))):
-        with options.bench(model="none") as bench:
-            chance, roles = random.Random(0), ("user", "assistant")
-            bench.load(
-                {"session": f"s{number // 20}", "role": roles[number % 2], "text": sentence(chance)}
-                for number in range(messages)
-            )
-            write_notes(bench.home.root / "vault", bench.project, notes)
-            ids = [json.loads(bench.run("remember", sentence(chance), "--json"))["id"] for _ in range(_FEW_ROUNDS)]
-            bench.settle()
-            calls: dict[str, Call] = {"`forget` one note": partial(_forget_one, bench, ids)}
-            case = f"{messages:,} messages, {notes:,} notes"
-            yield from measure(bench, case, calls, _FEW_ROUNDS, bench.bare_seconds())
-
-
-def _forget_one(bench: Installed, ids: list[str]) -> tuple[str, float]:
-    return bench.python("-m", "holdover", "forget", ids.pop(), "--yes")
-
-
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (installed, copied, touched, dripping, checkpoint, forget)}
+    cases = {case.__name__: case for case in (installed, copied, touched, dripping)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"Any of {', '.join(cases)}. All, if none is named.")
     parser.add_argument("--python", default=sys.executable, help="The interpreter that has holdover installed.")

@@ -1,5 +1,7 @@
 """How much a shared term means. A small store cannot learn from its own counts that "fix" means little."""
 
+from functools import lru_cache
+
 from plugin_core.language.terms import terms_of
 from plugin_core.language.wording import Wording, phrase
 
@@ -48,6 +50,7 @@ _EVERYDAY_WEIGHT = 0.25
 _LONGEST_FOLLOW_UP = 500
 
 
+@lru_cache(maxsize=20_000)
 def weight_of(term: str) -> float:
     if FOREIGN_FILLER.matches(term) or (len(term) == 1 and term.isascii()):
         return 0.1

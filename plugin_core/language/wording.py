@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Generic, TypeVar
 
 Found = TypeVar("Found")
@@ -17,4 +18,5 @@ class Wording(Generic[Found]):
 
 def phrase(pattern: str, examples: list[str], near_misses: list[str]) -> Wording[re.Match[str] | None]:
     """Found anywhere in a text, in either case. It is compiled on first use, so that importing it costs nothing."""
-    return Wording(lambda text: re.search(pattern, text, re.IGNORECASE), examples, near_misses)
+    compiled = cache(partial(re.compile, pattern, re.IGNORECASE))
+    return Wording(lambda text: compiled().search(text), examples, near_misses)

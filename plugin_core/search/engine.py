@@ -1,7 +1,7 @@
 """Search: ask the text and vector indexes, bring in neighbours, and rank."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
@@ -31,12 +31,12 @@ T = TypeVar("T")
 _FEW_ENOUGH_TO_ADD_NOW = 1_000
 _PATIENCE_SECONDS = 0.25
 _NOTES_WEIGHED = 20
-_WORDS_FOLLOWED = 64
+_WORDS_FOLLOWED, _CHUNKS_FOLLOWED = 32, 20
 _NOTES_EMBEDDED_ON_THE_SPOT = 8
 _BEST_EMBEDDED_ON_THE_SPOT = 2
 _NOTES_IN_BULK = 100
 _MOST_LISTED = 1_000
-_WIDENINGS = (5, 25)
+_WIDENINGS = (3, 25)
 
 
 class Engine:
@@ -84,7 +84,7 @@ class Engine:
         query = replace(query, filter=queries.for_indexes(catalog, query.filter))
         best = self.search(query)
         with self.store.right_of_way.taken():
-            keys = set(self._with_words(list(best.terms.rarity), query.filter, _MOST_LISTED))
+            keys = set(self._with_words(best.terms.rarity, query.filter, _MOST_LISTED))
             rest = candidates.load(
                 catalog, sorted(keys - {each.key for each in best.candidates}), best.terms, query.filter
             )
@@ -95,7 +95,7 @@ class Engine:
     def holding(self, weights: dict[str, float], filter: Filter) -> list[Candidate]:
         """The chunks with most of these terms, best first. Much cheaper than a search."""
         words = sorted(weights, key=weights.__getitem__, reverse=True)[:_WORDS_FOLLOWED]
-        keys = self._with_words(words, filter, Query.breadth)
+        keys = self._with_words(candidates.terms_among(self.store.catalog, words).rarity, filter, _CHUNKS_FOLLOWED)
         found = candidates.load(self.store.catalog, keys, Terms({}, set(), [], 1.0), filter)
         return sorted(found, key=lambda each: keys.index(each.key))
 
@@ -138,44 +138,33 @@ class Engine:
             return None
 
     def _by_keyword(self, terms: Terms, filters: list[Filter], breadth: int) -> list[int]:
-        wanted = [(filter, breadth) for filter in filters]
-        if not filters[0].kinds and queries.has_notes(self.store.catalog):
-            wanted.append((replace(filters[0], kinds=KINDS), _NOTES_WEIGHED))
-        return [key for each in wanted for key in self._with_words(list(terms.rarity), *each)]
+        keys = [key for filter in filters for key in self._with_words(terms.rarity, filter, breadth)]
+        if filters[0].kinds:
+            return keys
+        asked = terms.rarity, replace(filters[0], kinds=KINDS), _NOTES_WEIGHED
+        notes = self.index.notes_with_words(*asked)
+        return keys + (self._with_words(*asked) if notes is None else notes)
 
-    def _with_words(self, words: list[str], filter: Filter, breadth: int) -> list[int]:
-        texts = self.index.texts
-        return self._past_commentary(
-            lambda limit: self._guarded(texts, lambda: texts.search(words, filter, limit), []), breadth
-        )
+    def _with_words(self, rarity: dict[str, float], filter: Filter, breadth: int) -> list[int]:
+        """The best keys, and as many more as commentary has taken the place of.
 
-    def _by_meaning(self, vector: Vectors, filters: list[Filter], breadth: int) -> dict[int, float]:
-        if (vectors := self.index.vectors) is None:
-            return {}
-        cosines: dict[int, float] = {}
-
-        def nearest(filter: Filter, limit: int) -> Collection[int]:
-            found: dict[int, float] = self._guarded(
-                vectors, lambda: self.index.nearest_history(vector, filter, limit), {}
-            )
-            cosines.update(found)
-            return found
-
-        keys = [key for filter in filters for key in self._past_commentary(partial(nearest, filter), breadth)]
-        return {key: cosines[key] for key in keys}
-
-    def _past_commentary(self, best: Callable[[int], Collection[int]], breadth: int) -> list[int]:
-        """An index's best keys, and as many more as commentary has taken the place of.
-
-        The indexes cannot leave it out themselves, since a reply may become commentary after it has been indexed.
+        The index cannot leave it out, since a reply may become commentary after it has been indexed.
         """
+        texts = self.index.texts
         for times in _WIDENINGS:
-            keys = best(breadth * times)
+            keys: list[int] = self._guarded(texts, partial(texts.search, rarity, filter, breadth * times), [])
             commentary = chunks.commentary_among(self.store.catalog, keys)
             if len(keys) - len(commentary) >= breadth or len(keys) < breadth * times:
                 break
         others = [key for key in keys if key not in commentary]
-        return list(dict.fromkeys([*islice(keys, breadth), *others[:breadth]]))
+        return list(dict.fromkeys([*keys[:breadth], *others[:breadth]]))
+
+    def _by_meaning(self, vector: Vectors, filters: list[Filter], breadth: int) -> dict[int, float]:
+        cosines: dict[int, float] = {}
+        if (vectors := self.index.vectors) is not None:
+            for filter in filters:
+                cosines |= self._guarded(vectors, partial(vectors.search, vector, filter, breadth), {})
+        return cosines
 
     def _notes_to_weigh(self, cosines: dict[int, float], filter: Filter) -> list[int]:
         """The nearest notes that the filter admits, and those too new to have a vector."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from operator import attrgetter, itemgetter, mul
 from typing import TYPE_CHECKING
 
 from plugin_core.language.periods import Period
@@ -19,21 +20,12 @@ if TYPE_CHECKING:
 # An answer seldom repeats the words of its question, so earlier chunks lend more of their terms than later ones.
 NEIGHBOURS = {-2: 0.6, -1: 0.9, 1: 0.5, 2: 0.3}
 REACH = 2
+_FAINTEST_FIRST = sorted(NEIGHBOURS.items(), key=itemgetter(1))
 
-WEIGHTS = {
-    "words": 0.25,
-    "all_words": 0.7,
-    "context": 1.2,
-    "session": 0.5,
-    "meaning": 0.25,
-    "nearby_meaning": 0.65,
-    "length": 0.3,
-    "speaker": 0.9,
-    "period": 1.2,
-    "note": 1.0,
-    "linked": 1.0,
-    "action": -0.8,
-}
+# The weights of the signals in `rank`.
+_WORDS, _ALL_WORDS, _CONTEXT, _SESSION = 0.25, 0.7, 1.2, 0.5
+_MEANING, _NEARBY_MEANING = 0.25, 0.65
+_LENGTH, _SPEAKER, _PERIOD, _NOTE, _LINKED, _ACTION = 0.3, 0.9, 1.2, 1.0, 1.0, -0.8
 _FOREIGN_SHARE = 0.7
 _SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 1.2, 0.4, 25
 _MEANING_RANGE = 0.25
@@ -44,71 +36,55 @@ WEIGHT = 0.08
 
 
 def rank(candidates: list[Candidate], query: Query, terms: Terms, period: Period | None) -> list[Candidate]:
-    for candidate, signals in zip(candidates, signals_of(candidates, query, terms, period), strict=True):
-        candidate.score = sum(WEIGHTS[name] * value for name, value in signals.items())
-        if query.is_foreign(candidate.project):
-            candidate.score -= abs(candidate.score) * (1 - _FOREIGN_SHARE)
-    return sorted(candidates, key=lambda each: (each.score, each.time, each.key), reverse=True)
-
-
-def signals_of(
-    candidates: list[Candidate], query: Query, terms: Terms, period: Period | None
-) -> list[dict[str, float]]:
     """Each signal runs from 0 to about 1, relative to the best candidate."""
-    by_place = {candidate.place: candidate for candidate in candidates if candidate.place}
+    rarity = terms.rarity.__getitem__
+    matches_at = {each.place: each.matches for each in candidates if each.place and each.matches}
     session_terms: dict[int | None, set[str]] = defaultdict(set)
-    for candidate in candidates:
-        candidate.context_matches = _context_matches(candidate, by_place)
-        candidate.in_period = bool(period and period.holds(candidate.time))
-        session_terms[candidate.session].update(candidate.matches)
+    for each in candidates:
+        each.context_matches = _context_matches(each, matches_at)
+        each.in_period = bool(period and period.holds(each.time))
+        session_terms[each.session].update(each.matches)
 
-    def rarity_of(found: set[str]) -> float:
-        return sum(terms.rarity[term] for term in found)
-
-    asked = rarity_of(set(terms.rarity)) + len(terms.unknown) * terms.rarest or 1.0
-    session_rarity = {session: rarity_of(found) for session, found in session_terms.items()}
-    words = _scaled([_bm25(candidate, terms) for candidate in candidates])
-    context = _scaled(
-        [sum(terms.rarity[t] * share for t, share in candidate.context_matches.items()) for candidate in candidates]
-    )
-    session = _scaled(
-        [session_rarity[each.session] if each.place else rarity_of(set(each.matches)) for each in candidates]
-    )
-    meaning = dict(zip(candidates, _meanings(candidates), strict=True))
+    asked = sum(terms.rarity.values()) + len(terms.unknown) * terms.rarest or 1.0
+    held = [sum(map(rarity, each.matches)) for each in candidates]
+    in_session = {session: math.fsum(map(rarity, found)) for session, found in session_terms.items()}
+    meanings = _meanings(candidates)
+    meaning_at = {each.place: meaning for each, meaning in zip(candidates, meanings, strict=True) if each.place}.get
     named = {speaker for speaker in {each.speaker for each in candidates} if terms.rarity.keys() & terms_of(speaker)}
 
-    return [
-        {
-            "words": words[number],
-            "all_words": (rarity_of(set(each.matches)) / asked) ** 4,
-            "context": context[number],
-            "session": session[number],
-            "meaning": meaning[each],
-            "nearby_meaning": max([meaning[other] for other in _beside(each, by_place)], default=meaning[each]),
-            "length": math.log1p(min(len(each.terms), 40)) if each.place else math.log1p(_USUAL_LENGTH),
-            "speaker": each.speaker in named,
-            "period": each.in_period,
-            "linked": each.linked,
-            "note": (each.is_note and each.kind != "document") * max(words[number], meaning[each]),
-            "action": not each.is_note and each.role not in SPOKEN_ROLES,
-        }
-        for number, each in enumerate(candidates)
-    ]
+    for each, own, meaning, words, context, session in zip(
+        *(candidates, held, meanings),
+        _scaled([_bm25(each, terms) if each.matches else 0.0 for each in candidates]),
+        _scaled(
+            [sum(map(mul, map(rarity, each.context_matches), each.context_matches.values())) for each in candidates]
+        ),
+        _scaled([in_session[each.session] if each.place else own for each, own in zip(candidates, held, strict=True)]),
+        strict=True,
+    ):
+        score = _WORDS * words + _ALL_WORDS * (own / asked) ** 4 + _CONTEXT * context + _SESSION * session
+        score += _MEANING * meaning + _SPEAKER * (each.speaker in named) + _PERIOD * each.in_period
+        if place := each.place:
+            score += _NEARBY_MEANING * max(meaning_at(place - 1, 0.0), meaning, meaning_at(place + 1, 0.0))
+            score += _LENGTH * math.log1p(min(len(each.terms), 40))
+        else:
+            score += _NEARBY_MEANING * meaning + _LENGTH * math.log1p(_USUAL_LENGTH)
+        if each.is_note:
+            score += _LINKED * each.linked + _NOTE * (each.kind != "document") * max(words, meaning)
+        elif each.role not in SPOKEN_ROLES:
+            score += _ACTION
+        each.score = score - abs(score) * (1 - _FOREIGN_SHARE) if query.is_foreign(each.project) else score
+    return sorted(candidates, key=attrgetter("score", "time", "key"), reverse=True)
 
 
-def _context_matches(candidate: Candidate, by_place: dict[int, Candidate]) -> dict[str, float]:
-    shares = dict.fromkeys(candidate.matches, 1.0)
-    for step, share in NEIGHBOURS.items():
-        if candidate.place and (neighbour := by_place.get(candidate.place + step)):
-            for term in neighbour.matches:
-                if shares.get(term, 0.0) < share:
-                    shares[term] = share
+def _context_matches(candidate: Candidate, matches_at: dict[int, dict[str, int]]) -> dict[str, float]:
+    shares: dict[str, float] = {}
+    if place := candidate.place:
+        for step, share in _FAINTEST_FIRST:
+            for term in matches_at.get(place + step, ()):
+                shares[term] = share
+    for term in candidate.matches:
+        shares[term] = 1.0
     return shares
-
-
-def _beside(candidate: Candidate, by_place: dict[int, Candidate]) -> list[Candidate]:
-    place = candidate.place
-    return [by_place[each] for each in (place - 1, place, place + 1) if each in by_place] if place else []
 
 
 def _bm25(candidate: Candidate, terms: Terms) -> float:

@@ -179,6 +179,11 @@ class Catalog:
     def set_mark(self, name: str, value: Any) -> None:
         self.db.run("REPLACE INTO marks VALUES (?, ?)", name, value)
 
+    def revision(self) -> tuple[int, int]:
+        """How many chunks have ever been added, and how many removed. Any change to what is indexed moves one."""
+        added = self.db.value("SELECT seq FROM sqlite_sequence WHERE name = 'chunks'") or 0
+        return added, added - (self.db.value("SELECT chunks FROM terms WHERE term = ?", ALL_CHUNKS) or 0)
+
     def all_sessions(self) -> Iterator[list[Message]]:
         for key in self.db.column("SELECT key FROM sessions ORDER BY key"):
             yield self.messages(f"session_key = ? ORDER BY {IN_ORDER}", key)
@@ -349,7 +354,9 @@ def _links_of(note: Note) -> list[tuple[str, str]]:
 def _revived(kind: str, record: str) -> Item:
     fields = json.loads(record)
     if kind == Message.kind:
-        return Message(**fields)
+        message = object.__new__(Message)  # A frozen dataclass takes longer to make than its JSON does to parse.
+        vars(message).update(fields)
+        return message
     fields.update({name: tuple(value) for name, value in fields.items() if isinstance(value, list)})
     return Note(**fields | {name: tuple(map(tuple, fields.get(name, ()))) for name in ("links", "properties")})
 

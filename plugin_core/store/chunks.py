@@ -49,6 +49,13 @@ def commentary_among(catalog: Catalog, keys: Iterable[int]) -> set[int]:
     return set(catalog.db.column(sql, json.dumps(list(keys))))
 
 
+def of_notes(catalog: Catalog, limit: int) -> list[int]:
+    notes = "SELECT key FROM items INDEXED BY notes_by_project WHERE kind != 'message'"
+    return catalog.db.column(
+        f"SELECT chunks.key FROM ({notes}) notes CROSS JOIN chunks ON item = notes.key LIMIT ?", limit
+    )
+
+
 def index_rows(catalog: Catalog, keys: Iterable[int]) -> list[Any]:
     """Key, project, host, kind, time and terms."""
     return catalog.db.rows(f"{_INDEX_ROW} WHERE chunks.key {IN_LIST}", json.dumps(list(keys)))

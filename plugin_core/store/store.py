@@ -28,7 +28,9 @@ from plugin_core.vault.layout import FORMAT_FILE, TooManyFiles, Vault, is_histor
 from plugin_core.vault.tombstones import Tombstones, ids_for_sync
 
 # What a hook may spend on following changes from outside. The rest is left to the background.
-_GLANCE_ENTRIES, _GLANCE_FILES, _GLANCE_BYTES, _GLANCE_ERASURES = 500, 20, 100_000, 500
+_GLANCE_FILES, _GLANCE_BYTES, _GLANCE_ERASURES = 20, 100_000, 500
+_GLANCE_ENTRIES = {NOTES: 500, HISTORY: 50}
+"""People edit a note and expect the next prompt to know. History is seldom changed from outside."""
 _GLANCE_LOCK_SECONDS = 0.05
 
 
@@ -219,7 +221,7 @@ class Store:
         if part is NOTES and self.mirror.have_template_settings_changed():
             with self.locked(_GLANCE_LOCK_SECONDS):
                 self.mirror.follow_template_settings()
-        changes = self.mirror.changes(part, _GLANCE_ENTRIES)
+        changes = self.mirror.changes(part, _GLANCE_ENTRIES[part])
         if len(changes) > _GLANCE_FILES or sum(changes.values()) > _GLANCE_BYTES:
             return False
         if changes:

@@ -41,20 +41,20 @@ def latest_sessions(catalog: Catalog, projects: Sequence[str], limit: int) -> li
     return [Stamp(*row) for row in rows]
 
 
-def ends_of(catalog: Catalog, session: Stamp) -> Stretch:
-    """All of a session, unless it is very long."""
-    return _read(catalog, catalog.end_keys(session.key, None, _FIRST, _LAST))
+def ends_of(catalog: Catalog, session: Stamp) -> list[int]:
+    """The keys of all of a session, unless it is very long."""
+    return catalog.end_keys(session.key, None, _FIRST, _LAST)
 
 
-def around(catalog: Catalog, id: str) -> Stretch:
+def around(catalog: Catalog, id: str) -> list[int]:
     keys = f"SELECT key FROM items WHERE session_key = (SELECT session_key FROM items WHERE id = ?1) AND {IN_ORDER}"
     here = f"(SELECT {IN_ORDER} FROM items WHERE id = ?1)"
     before = f"{keys} <= {here} ORDER BY {IN_ORDER} DESC LIMIT {_BEFORE}"
     after = f"{keys} > {here} ORDER BY {IN_ORDER} LIMIT {_AFTER}"
-    return _read(catalog, catalog.db.column(f"SELECT * FROM ({before}) UNION SELECT * FROM ({after})", id))
+    return catalog.db.column(f"SELECT * FROM ({before}) UNION SELECT * FROM ({after})", id)
 
 
-def _read(catalog: Catalog, keys: list[int]) -> Stretch:
+def read(catalog: Catalog, keys: Sequence[int]) -> Stretch:
     sql = f"""SELECT id, terms FROM items CROSS JOIN chunks ON item = items.key
               WHERE items.key {IN_LIST} AND place AND start < {_CHARACTERS_WITH_TERMS} AND NOT is_commentary"""
     terms: dict[str, list[str]] = defaultdict(list)

@@ -22,6 +22,7 @@ from plugin_core.operations.call import Data
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
 from plugin_core.operations.registry import OPERATIONS, SERVED
 from plugin_core.operations.selection import Filters
+from plugin_core.recall.outlines import SHELVES
 from plugin_core.recall.pipeline import searchable
 from plugin_core.records import KINDS, Message, Note, derived_id
 from plugin_core.redaction import redact
@@ -39,11 +40,13 @@ _ABOUT_THE_SERVER: dict[str, Data] = {
     "stats": {"bytes": {"vault": 0, "index": 0, "models": 0}, "llm": None},
 }
 _LONGEST_WAIT_SECONDS = 10.0
+_MESSAGES_IN_MEMORY = 500_000
 
 
 class Served:
     def __init__(self, home: Home) -> None:
         self._home = home
+        SHELVES.most_messages = _MESSAGES_IN_MEMORY
         settings = self.settings()
         self.runtime = Runtime(Store(ServedHome.within(home), settings), settings)
         self.store = self.runtime.store

@@ -7,13 +7,14 @@ its chunks differently and gets new tables, which take over the old ones' vector
 import secrets
 import shutil
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 
 import numpy as np
 
 from plugin_core.records import Message, derived_id
-from plugin_core.search.index.tables import Row, Storage, Table, TextTable, VectorTable
+from plugin_core.search.index.newest import Batch, best_of
+from plugin_core.search.index.tables import Row, Storage, Table, TextTable, VectorTable, texts_in_memory
 from plugin_core.search.models.embedder import Embedder, Vectors
 from plugin_core.store import chunks
 from plugin_core.store.catalog import Catalog
@@ -21,6 +22,7 @@ from plugin_core.store.chunks import passages
 from plugin_core.store.queries import Filter
 
 _TEXTS_AT_ONCE = 20_000
+_NOTES_IN_MEMORY = 1_000
 _VECTORS_AT_ONCE = 128
 _FEWEST_VECTORS = 16
 """Or a stream of captures would cut every batch short, and the time would go on committing single rows."""
@@ -43,6 +45,7 @@ class Index:
         self._adding_texts = threading.Lock()
         self._note_vectors: dict[int, Vectors] = {}
         self._note_matrix: tuple[list[int], Vectors] | None = None
+        self._note_texts: tuple[list[int], list[Batch]] = [], []
         if not len(self.texts):
             self.refill(self.texts)
 
@@ -168,6 +171,16 @@ class Index:
         keys, cosines = matrix[0], matrix[1] @ vector
         order = np.argsort(-cosines)
         return {keys[row]: cosine for row, cosine in zip(order.tolist(), cosines[order].tolist(), strict=True)}
+
+    def notes_with_words(self, rarity: Mapping[str, float], filter: Filter, limit: int) -> list[int] | None:
+        """From memory, which saves every prompt a second query. None if there are too many notes for that."""
+        if len(keys := chunks.of_notes(self.catalog, _NOTES_IN_MEMORY + 1)) > _NOTES_IN_MEMORY:
+            return None
+        if (known := self._note_texts)[0] != keys:
+            rows = chunks.index_rows(self.catalog, keys)
+            batch = texts_in_memory([Row(*row[:-1]) for row in rows], [row[-1] for row in rows])
+            known = self._note_texts = keys, [batch]
+        return list(best_of({}, known[1], rarity, filter, limit))
 
     def note_vectors(self) -> dict[int, Vectors]:
         return self._note_vectors

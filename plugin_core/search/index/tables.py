@@ -1,10 +1,9 @@
 """The LanceDB tables. A row is a chunk's key in the catalog, the columns to filter by, and its terms or its vector."""
 
-import hashlib
 import os
 import shutil
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -19,6 +18,7 @@ import pyarrow as pa
 from lancedb.index import FTS, Bitmap, IvfSq
 
 from plugin_core.records import Message
+from plugin_core.search.index.newest import Batch, Meanings, Texts, best_of, code_of, codes_of
 from plugin_core.search.models.embedder import Vectors
 from plugin_core.store.queries import Filter
 
@@ -37,6 +37,8 @@ _CACHE_BYTES = 128 * 2**20
 _SPARE_CACHE_BYTES, _CACHE_BYTES_PER_ROW = 4 * 2**20, 600
 _APPENDS_BEFORE_UPKEEP = 16
 _ROWS_BEFORE_UPKEEP = 2_000
+_MOST_IN_MEMORY = 2 * _ROWS_BEFORE_UPKEEP
+"""The rest of a bulk load is found once it has been indexed, which follows at once."""
 _ROWS_PER_FRAGMENT = 16_384
 _ROWS_PER_PARTITION = 2_000
 _PARTITIONS_PROBED = 12
@@ -66,11 +68,14 @@ class Table:
 
     column: str
     _table: Any
+    _batch_of: Callable[[Any], Batch]
 
     def __init__(self, folder: Path, storage: Storage | None = None) -> None:
         self.folder = folder
         self._storage = storage or Storage()
         self._appending = threading.Lock()
+        self._newest: list[Batch] = []
+        self._has_index = False
         self.open()
 
     def __len__(self) -> int:
@@ -96,7 +101,7 @@ class Table:
         if not len(self):
             self.reset()
             return
-        appends, unindexed = self._appends, self._unindexed
+        appends = self._appends
         options: dict[str, Any] = {"target_rows_per_fragment": _ROWS_PER_FRAGMENT, "num_threads": 1, "batch_size": 2048}
         if purge:
             options["materialize_deletions_threshold"] = 0.0
@@ -104,7 +109,8 @@ class Table:
             self._build_indexes(self._table)
         self._table.optimize(cleanup_older_than=timedelta(seconds=grace), compaction_options=options)
         self._appends -= appends
-        self._unindexed -= unindexed
+        with self._appending:
+            self._read_unindexed(self._table)
         self._shed_cache()
 
     def reset(self) -> None:
@@ -112,7 +118,7 @@ class Table:
         self.open()
 
     def drop(self) -> None:
-        self._table = None
+        self._table, self._newest = None, []
         if self._storage.writes:
             shutil.rmtree(self.folder, ignore_errors=True)
             if self._storage.url:
@@ -124,16 +130,22 @@ class Table:
         self._appends = self._unindexed = 0
         try:
             table = self._db.open_table("chunks")
-            stats = table.index_stats(f"{self.column}_idx")
-            self._unindexed = stats.num_unindexed_rows if stats else table.count_rows()
+            self._read_unindexed(table)
             self._appends = len(table.list_versions()) - 1 if self._storage.writes else 0
             self._table = table
         except Exception as error:  # Missing or damaged, in any of the ways that LanceDB reports. It is filled again.
             if is_outage(error):
                 raise
-            self._table = None
+            self._table, self._newest = None, []
             if self._storage.writes:
                 shutil.rmtree(self.folder / "chunks.lance", ignore_errors=True)
+
+    def _read_unindexed(self, table: Any) -> None:
+        """They are the table's last rows."""
+        stats, rows = table.index_stats(f"{self.column}_idx"), table.count_rows()
+        self._has_index, self._unindexed = bool(stats), stats.num_unindexed_rows if stats else rows
+        kept = min(self._unindexed, rows, _MOST_IN_MEMORY)
+        self._newest = [self._batch_of(table.search().offset(rows - kept).limit(kept).to_arrow())] if kept else []
 
     def _connect(self) -> None:
         self._cache = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES // 16)
@@ -153,38 +165,34 @@ class Table:
                 self._table = self._db.open_table("chunks")
 
     def _add(self, rows: Sequence[Row], **columns: Any) -> None:
-        data = pa.table(
-            {
-                "key": pa.array([row.key for row in rows], pa.int64()),
-                **{name: pa.array([_code(getattr(row, name)) for row in rows]) for name in ("project", "host", "kind")},
-                "time": pa.array([row.time for row in rows], pa.float64()),
-                **columns,
-            }
-        )
+        data = _arrow(rows, **columns)
         if self._table is None:
             table = self._db.create_table("chunks", data, mode="overwrite")
             self._build_indexes(table)
+            self._read_unindexed(table)
             self._table = table
         else:
             with self._appending:
                 self._table.add(data)
+                self._unindexed += len(rows)
+                if self._unindexed <= _MOST_IN_MEMORY:
+                    self._newest = [*self._newest, self._batch_of(data)]
             self._appends += 1
-            self._unindexed += len(rows)
 
-    def _found(self, search: Any, measure: str, filter: Filter, limit: int) -> dict[int, float]:
-        if filter.chunk_keys == frozenset():
+    def _best(self, query: Any, filter: Filter, limit: int) -> dict[int, float]:
+        if self._table is None or filter.chunk_keys == frozenset():
             return {}
-        if where := _where(filter):
-            search = search.where(where)
-        if self._unindexed > 2 * _ROWS_BEFORE_UPKEEP:
-            search = search.fast_search()  # In the midst of a bulk load, scanning all that is new would stall a prompt.
+        newest = self._newest  # Before the index is asked, or an upkeep in between could hide these rows from both.
         try:
-            found = search.select(["key", measure]).limit(limit).to_arrow()
+            indexed = self._ask_index(query, _where(filter), limit) if self._has_index else {}
         except Exception:
             if not self._storage.writes:  # The writer may have dropped our version, and the caller tries once more.
                 self.open()
             raise
-        return dict(zip(found["key"].to_pylist(), found[measure].to_pylist(), strict=True))
+        return best_of(indexed, newest, query, filter, limit)
+
+    def _ask_index(self, query: Any, where: str, limit: int) -> dict[int, float]:
+        raise NotImplementedError
 
     def _build_indexes(self, table: Any) -> None:
         for name in ("project", "kind"):
@@ -196,15 +204,17 @@ class Table:
 
 class TextTable(Table):
     column = "terms"
+    _batch_of = Texts
 
     def add(self, rows: Sequence[Row], terms: Sequence[str]) -> None:
         self._add(rows, terms=pa.array(terms, pa.string()))
 
-    def search(self, terms: Sequence[str], filter: Filter, limit: int) -> list[int]:
-        if self._table is None or not terms:
-            return []
-        scores = self._found(self._table.search(" ".join(terms), query_type="fts"), "_score", filter, limit)
-        return sorted(scores, key=lambda key: (scores[key], key), reverse=True)
+    def search(self, rarity: Mapping[str, float], filter: Filter, limit: int) -> list[int]:
+        """`rarity` has each term's inverse document frequency."""
+        return list(self._best(rarity, filter, limit)) if rarity else []
+
+    def _ask_index(self, query: Mapping[str, float], where: str, limit: int) -> dict[int, float]:
+        return _measures(self._table.search(" ".join(query), query_type="fts"), "_score", where, limit)
 
     def _build_indexes(self, table: Any) -> None:
         table.create_index(self.column, config=_TEXT_INDEX)
@@ -213,29 +223,32 @@ class TextTable(Table):
 
 class VectorTable(Table):
     column = "vector"
+    _batch_of = Meanings
 
     def add(self, rows: Sequence[Row], vectors: Vectors, passages: Sequence[str]) -> None:
         column = pa.FixedSizeListArray.from_arrays(vectors.astype(np.float16).ravel(), vectors.shape[1])
-        self._add(rows, vector=column, passage=pa.array(map(_code, passages), pa.int64()))
+        self._add(rows, vector=column, passage=pa.array(map(code_of, passages), pa.int64()))
 
     def vectors_of(self, passages: Mapping[int, str]) -> dict[int, Vectors]:
         """Those that this table has, by the caller's keys. One of release 0.1 has no hashes, but the same keys."""
         with suppress(Exception):  # It is damaged, so they are embedded again.
             column = "passage" if "passage" in self._table.schema.names else "key"
-            names = {key: _code(text) if column == "passage" else key for key, text in passages.items()}
+            names = {key: code_of(text) if column == "passage" else key for key, text in passages.items()}
             found = self._vectors_where(f"{column} IN ({_numbers(list(names.values()))})", column)
             return {key: found[name] for key, name in names.items() if name in found}
         return {}
 
     def search(self, vector: Vectors, filter: Filter, limit: int) -> dict[int, float]:
-        """Cosines by key. Between unit vectors, the squared distance is 2 - 2 cos."""
-        if self._table is None:
-            return {}
-        search = self._table.search(vector).minimum_nprobes(_PARTITIONS_PROBED).maximum_nprobes(0)
-        return {key: 1 - distance / 2 for key, distance in self._found(search, "_distance", filter, limit).items()}
+        """Cosines by key."""
+        return self._best(vector, filter, limit)
 
     def of_notes(self) -> dict[int, Vectors]:
-        return {} if self._table is None else self._vectors_where(f"kind != {_code(Message.kind)}", "key")
+        return {} if self._table is None else self._vectors_where(f"kind != {code_of(Message.kind)}", "key")
+
+    def _ask_index(self, query: Vectors, where: str, limit: int) -> dict[int, float]:
+        """Between unit vectors, the squared distance is 2 - 2 cos."""
+        search = self._table.search(query).minimum_nprobes(_PARTITIONS_PROBED).maximum_nprobes(0)
+        return {key: 1 - distance / 2 for key, distance in _measures(search, "_distance", where, limit).items()}
 
     def _vectors_where(self, condition: str, by: str) -> dict[int, Vectors]:
         found = self._table.search().where(condition).select([by, self.column]).limit(None).to_arrow()
@@ -260,9 +273,25 @@ def is_outage(error: BaseException) -> bool:
     return "Generic S3 error" in str(error)
 
 
-def _code(name: str) -> int:
-    """Names are stored and filtered as numbers, so no quote in one can reach a query."""
-    return int.from_bytes(hashlib.blake2b(name.encode(errors="replace"), digest_size=7).digest())
+def texts_in_memory(rows: Sequence[Row], terms: Sequence[str]) -> Batch:
+    return Texts(_arrow(rows, terms=pa.array(terms, pa.string())))
+
+
+def _arrow(rows: Sequence[Row], **columns: Any) -> Any:
+    return pa.table(
+        {
+            "key": pa.array([row.key for row in rows], pa.int64()),
+            **{name: pa.array([code_of(getattr(row, name)) for row in rows]) for name in ("project", "host", "kind")},
+            "time": pa.array([row.time for row in rows], pa.float64()),
+            **columns,
+        }
+    )
+
+
+def _measures(search: Any, measure: str, where: str, limit: int) -> dict[int, float]:
+    """Of the indexed rows alone."""
+    found = (search.where(where) if where else search).fast_search().select(["key", measure]).limit(limit).to_arrow()
+    return dict(zip(found["key"].to_pylist(), found[measure].to_pylist(), strict=True))
 
 
 def _numbers(values: Sequence[int]) -> str:
@@ -271,7 +300,7 @@ def _numbers(values: Sequence[int]) -> str:
 
 def _where(filter: Filter) -> str:
     named = {"project": filter.projects, "host": filter.hosts, "kind": filter.kinds}
-    parts = [f"{column} IN ({_numbers([_code(name) for name in names])})" for column, names in named.items() if names]
+    parts = [f"{column} IN ({_numbers(codes_of(names))})" for column, names in named.items() if names]
     if filter.chunk_keys:
         parts.append(f"key IN ({_numbers(sorted(filter.chunk_keys))})")
     bounds = {">=": filter.since, "<": filter.until}
