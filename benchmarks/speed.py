@@ -29,7 +29,7 @@ from holdover.worker import client
 _EVERY_NTH_SESSION = 7
 _FEW = 9
 _ROWS = {"UserPromptSubmit": "Prompt", "SessionStart": "Start", "Stop": "Idle, storing a turn"}
-_FOLLOWED = (("PostToolUse", "Read"), ("PostToolUse", "Bash"), ("PostToolUseFailure", "Bash"))
+_FOLLOWED = (("PostToolUse", "Read"), ("PostToolUseFailure", "Bash"))
 _TYPING_SECONDS = 0.2
 
 

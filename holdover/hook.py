@@ -51,7 +51,9 @@ def _answer(home: str, host: str, payload: bytes, deadline: float) -> bytes:
         stuck = error.args[0]
         log_fault(home, host, "The worker was stuck: it did not answer in time.")
     except wire.Absent:
-        pass
+        from holdover.worker.client import start_early
+
+        start_early(home)
     from holdover.fallback import answer_without_worker
 
     return answer_without_worker(home, host, payload, deadline, stuck)

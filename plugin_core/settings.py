@@ -67,7 +67,7 @@ class Settings:
     llm_daily_tokens: float = _setting(200_000.0, "The most tokens that it may use in a day.")
     distil_after_seconds: float = _setting(900.0, "A session counts as finished after this long without a message.")
     fetch_private: bool = _setting(False, "Let agents ingest documents from private and loopback addresses.")
-    idle_seconds: float = _setting(1800.0, "The worker exits after this long without work.")
+    idle_seconds: float = _setting(1800.0, "The worker exits after this long without work, once no session is open.")
     compact_at: float = _setting(0.0, "Compact at this share of the context window, where a host allows it. 0 is off.")
     gateway_users: tuple[str, ...] = _setting((), "Users of a chat gateway who get recall and capture.")
     server: str = _setting("", "The address of a `holdover serve` to use instead of this machine's own memory.")

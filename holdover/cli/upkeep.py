@@ -3,7 +3,7 @@
 import os
 import shutil
 import sqlite3
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +14,8 @@ from holdover import __version__
 from holdover.cli.access import await_index
 from holdover.cli.output import Json, ago, print_json, say
 from holdover.worker import client
+from holdover.worker.open_sessions import session_open
+from hosts.registry import HOSTS
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.settings import load_settings
@@ -118,7 +120,9 @@ def mcp(
         where = Path(os.path.realpath(ask("where")["folder"] or os.getcwd()))
         return Reach(where, confined=True, private=load_settings(Home.locate(home), os.environ).fetch_private)
 
-    build_server(ask, __version__, reach).run()
+    # An app that has only the tools stays open for days, and has no prompts to keep a worker warm for.
+    with session_open(Home.locate(home)) if host in HOSTS else nullcontext():
+        build_server(ask, __version__, reach).run()
 
 
 @worker.command()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from holdover.worker import lean
 from holdover.worker.ownership import LONGEST_PROBE_SECONDS, drop_foreign_files
 from plugin_core.home import Home
 from plugin_core.util.files import make_private_folder, replace_file
@@ -14,11 +15,7 @@ from plugin_core.util.files import make_private_folder, replace_file
 
 def main(home: Home) -> None:
     os.umask(0o077)
-    # The libraries would each start a thread per core, and would keep them spinning between requests.
-    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "LANCE_CPU_THREADS"):
-        os.environ[name] = "1" if name != "LANCE_CPU_THREADS" else "2"
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    sys.setswitchinterval(0.001)  # A prompt takes the interpreter's lock many times, and should not queue long for it.
+    lean.tune_libraries()
 
     make_private_folder(home.run)
     drop_foreign_files(home)

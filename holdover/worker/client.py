@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
@@ -65,7 +66,7 @@ def request(home: Home, verb: str, subject: str, body: bytes, seconds: float, fo
             started.append(process)
         if seconds - left > 30:
             break
-        time.sleep(0.02)
+        time.sleep(0.01)
     raise wire.Stuck(0)
 
 
@@ -88,6 +89,13 @@ def start(home: Home, for_hook: bool = False) -> "subprocess.Popen[bytes] | None
         with open(home.run / "starts", "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as record:
             record.write(b".")
         return start_detached([sys.executable, "-I", "-m", "holdover.worker", str(home.root)], home.root.anchor)
+
+
+def start_early(folder: str) -> None:
+    """For a hook, before its own imports. It calls `start` again later, and reports then whatever stands in the way."""
+    with suppress(HoldoverError, OSError):
+        load_settings(home := Home(Path(folder)), os.environ)
+        start(home, for_hook=True)
 
 
 def start_detached(command: list[str], folder: str, platform: str = sys.platform) -> "subprocess.Popen[bytes]":

@@ -1,4 +1,4 @@
-"""The worker's life: take requests, make way for a successor when outdated, and exit when idle."""
+"""The worker's life: take requests, make way for a successor when outdated, and exit when idle with no session open."""
 
 import hmac
 import json
@@ -12,7 +12,9 @@ from contextlib import suppress
 from typing import NoReturn
 
 from holdover import __version__, wire
+from holdover.worker import lean
 from holdover.worker.listener import Request, listen, read_request, remove_temporary_socket, withdraw
+from holdover.worker.open_sessions import any_session_open
 from holdover.worker.service import Service
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -31,6 +33,7 @@ class Server:
         self._listener, self._token = listen(home)
         self._started = time.time()
         self._last_work = time.monotonic()
+        self._trimmed_at = self._last_work
         self._requests: set[socket.socket] = set()
         self._lock_file = (home.run / "worker.lock").stat()
         self._socket_file = _file_id(self._listener)
@@ -77,10 +80,14 @@ class Server:
             self._last_work = time.monotonic()
         with suppress(HoldoverError):  # While config.toml is broken, the last good value holds.
             self._idle_seconds = self._service.current_settings(self._overrides).idle_seconds
-        left = self._last_work + max(self._idle_seconds, 0.5) - time.monotonic()
-        if left <= 0 or self._is_displaced():
+        rested = time.monotonic() - self._last_work
+        left = max(self._idle_seconds, 0.5) - rested
+        if self._is_displaced() or (left <= 0 and not any_session_open(self._home)):
             self.close()
-        return min(left, _LOOK_AROUND_SECONDS)
+        if rested > _LOOK_AROUND_SECONDS / 2 and self._trimmed_at < self._last_work:
+            self._trimmed_at = time.monotonic()
+            lean.give_back_memory()
+        return min(left, _LOOK_AROUND_SECONDS) if left > 0 else _LOOK_AROUND_SECONDS
 
     def _serve(self, connection: socket.socket) -> None:
         try:

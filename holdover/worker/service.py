@@ -1,6 +1,5 @@
 """What the worker does with a request: a hook's event, one of the core's operations, or a sweep in the background."""
 
-import gc
 import json
 import os
 import threading
@@ -9,30 +8,29 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from holdover.backend import open_backend, open_capture
 from holdover.dispatch import answer_hook
 from holdover.fixed_context import estimated_fixed_tokens
 from holdover.sweep import sweep
+from holdover.worker import lean
 from holdover.worker.listener import Request
 from hosts.headless import agents
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event, Transcript
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up
-from plugin_core.lifecycle.handle import observe
+from plugin_core.lifecycle.handle import Hook, is_before_a_prompt, observe
 from plugin_core.operations.ask import distil
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
+from plugin_core.recall.outlines import shelf_of
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store.faults import describe
 from plugin_core.store.store import Store
 from plugin_core.util.times import clock_from
-
-if TYPE_CHECKING:
-    pass
 
 _CAPTURE_SECONDS = 1.0
 """How long a hook waits for its capture. A longer one goes on after the hook has returned."""
@@ -56,9 +54,12 @@ class Service:
         store = self.runtime.store
         self._in_background("capture", lambda: catch_up(open_capture(store, self.current_settings({}))))
         self._in_background("state", store.state.prune)
+        if not self.runtime.settings.server:
+            lean.import_lancedb()
+        lean.settle_in()
         self._backend.start(survived)
         self._distil_later(self.runtime.settings, seconds=0)
-        gc.freeze()  # Or each full collection would walk the libraries' objects, in the middle of some prompt.
+        lean.settle_in()
 
     def settings_for(self, request: Request) -> Settings:
         return self.current_settings(request.overrides)
@@ -87,7 +88,15 @@ class Service:
 
         with self.runtime.store.right_of_way.taken():
             hook = observe(events, open_capture(self.runtime.store, settings), run_write)
-            return self._backend.answer(hook, settings, run_write, search_by)
+            answer = self._backend.answer(hook, settings, run_write, search_by)
+        if not settings.server and is_before_a_prompt(hook):
+            self._in_background("recall", partial(self._get_ready_for, hook))
+        return answer
+
+    def _get_ready_for(self, hook: Hook) -> None:
+        """While the person types."""
+        self.runtime.store.right_of_way.give()
+        shelf_of(self.runtime.store.catalog, hook.project.names)
 
     def _call(self, request: Request) -> dict[str, Any]:
         try:

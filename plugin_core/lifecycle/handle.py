@@ -77,6 +77,11 @@ def is_mid_turn(events: Sequence[Event]) -> bool:
     return any(isinstance(event, _MID_TURN) for event in events)
 
 
+def is_before_a_prompt(hook: Hook) -> bool:
+    """Whether the next thing to come from its session is likely to be a prompt that gets a search."""
+    return hook.recalls and not first(Prompt, hook.events) and any(isinstance(each, Start | Idle) for each in hook.events)
+
+
 def only_asks(events: Sequence[Event]) -> bool:
     """Events in the middle of a turn come often, and from subagents too. Nothing is read, stored or moved for them."""
     return all(isinstance(event, _MID_TURN) for event in events)

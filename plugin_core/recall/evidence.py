@@ -105,7 +105,7 @@ def ties_of(cue: Cue, outlines: list[Outline]) -> dict[Outline, Evidence]:
             "recent": (not cue.own) * freshness[outline] / all_freshness,
             "size": math.log(len(outline.parts)),
             "named_time": (outline in dated) / math.sqrt(len(dated) or 1),
-            "reference": bool(cue.references) and any(cue.references & part.references for part in outline.parts),
+            "reference": bool(cue.references) and any(part.names_any(cue.references) for part in outline.parts),
         }
 
     return {outline: ties(outline) for outline in outlines}

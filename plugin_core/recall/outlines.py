@@ -118,10 +118,9 @@ class Part:
     def ids(self) -> frozenset[str]:
         return frozenset(message.id for message in (*self.exchange.prompts, *self.exchange.replies))
 
-    @cached_property
-    def references(self) -> set[str]:
-        said = (*self.exchange.prompts, *self.exchange.replies)
-        return set().union(*(REFERENCES.matches(each.text[:_CHARACTERS_WITH_REFERENCES]) for each in said))
+    def names_any(self, references: set[str]) -> bool:
+        said = (each.text[:_CHARACTERS_WITH_REFERENCES] for each in (*self.exchange.prompts, *self.exchange.replies))
+        return any(each in text and each in REFERENCES.matches(text) for text in said for each in references)
 
 
 @dataclass(frozen=True, eq=False)

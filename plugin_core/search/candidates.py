@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from plugin_core.language.specificity import is_character_pair
 from plugin_core.language.terms import terms_of
@@ -122,12 +122,26 @@ def load(catalog: Catalog, keys: Iterable[int], terms: Terms, filter: Filter) ->
     return _admitted(chunks.candidates(catalog, "chunks.key", keys), terms, filter)
 
 
-def load_neighbours(
-    catalog: Catalog, found: list[Candidate], reach: int, terms: Terms, filter: Filter
-) -> list[Candidate]:
-    places = {each.place for each in found if each.place}
-    wanted = {place + step for place in places for step in range(-reach, reach + 1)} - places
-    return _admitted(chunks.candidates(catalog, "place", wanted), terms, filter)
+class Pool:
+    """Hits and their neighbours, each read once."""
+
+    def __init__(self, catalog: Catalog, terms: Terms, filter: Filter, reach: int) -> None:
+        self._catalog, self._terms, self._filter, self._steps = catalog, terms, filter, range(-reach, reach + 1)
+        self._by_key: dict[int, Candidate] = {}
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list(self._by_key.values())
+
+    def add(self, keys: list[int]) -> None:
+        self._read("chunks.key", set(keys) - self._by_key.keys())
+        places = {hit.place for key in keys if (hit := self._by_key.get(key)) and hit.place}
+        beside = {place + step for place in places for step in self._steps}
+        self._read("place", beside - {each.place for each in self._by_key.values()})
+
+    def _read(self, by: Literal["chunks.key", "place"], values: Iterable[object]) -> None:
+        for each in _admitted(chunks.candidates(self._catalog, by, values), self._terms, self._filter):
+            self._by_key[each.key] = each
 
 
 def follow_links(catalog: Catalog, ranked: list[Candidate], terms: Terms, filter: Filter) -> bool:

@@ -31,12 +31,13 @@ T = TypeVar("T")
 _FEW_ENOUGH_TO_ADD_NOW = 1_000
 _PATIENCE_SECONDS = 0.25
 _NOTES_WEIGHED = 20
-_WORDS_FOLLOWED, _CHUNKS_FOLLOWED = 32, 20
+_WORDS_FOLLOWED, _CHUNKS_FOLLOWED = 20, 60
 _NOTES_EMBEDDED_ON_THE_SPOT = 8
 _BEST_EMBEDDED_ON_THE_SPOT = 2
 _NOTES_IN_BULK = 100
 _MOST_LISTED = 1_000
 _WIDENINGS = (3, 25)
+_SEARCHES_AT_ONCE = 32
 
 
 class Engine:
@@ -46,7 +47,7 @@ class Engine:
         self.upkeep = Upkeep(self.index, store.right_of_way, report)
         self._report = report
         self.scale = Scale()
-        self._helper = ThreadPoolExecutor(2, "keywords")
+        self._helper = ThreadPoolExecutor(_SEARCHES_AT_ONCE, "meaning")
 
     def use(self, embedder: Embedder) -> None:
         self.scale = scale_of(embedder, self.store.catalog)
@@ -61,14 +62,15 @@ class Engine:
             period = period_in(query.text[:2_000], now())
             terms = candidates.query_terms(catalog, query.text)
             filters = _filters(query, period)
-            by_keyword = self._helper.submit(self._by_keyword, terms, filters, query.breadth)
-            vector = self._embed(gist(query.text, terms))
-            cosines = {} if vector is None else self._by_meaning(vector, filters, query.breadth)
+            # The model and LanceDB let go of the interpreter's lock, so the keywords' chunks are read meanwhile.
+            meaning = self._helper.submit(self._by_meaning, gist(query.text, terms), filters, query.breadth)
+            pool = candidates.Pool(catalog, terms, query.filter, ranking.REACH)
+            pool.add(self._by_keyword(terms, filters, query.breadth))
+            vector, cosines = meaning.result()
             notes = {} if vector is None else self.index.nearest_notes(vector)
+            pool.add([*cosines, *self._notes_to_weigh(notes, query.filter)])
 
-            keys = {*by_keyword.result(), *cosines, *self._notes_to_weigh(notes, query.filter)}
-            found = candidates.load(catalog, keys, terms, query.filter)
-            found += candidates.load_neighbours(catalog, found, ranking.REACH, terms, query.filter)
+            found = pool.candidates
             for each in found:
                 if (cosine := notes.get(each.key, cosines.get(each.key))) is not None:
                     each.similarity = self.scale(cosine)
@@ -93,11 +95,15 @@ class Engine:
         return replace(best, candidates=sorted([*best.candidates, *rest], key=lambda each: -each.score))
 
     def holding(self, weights: dict[str, float], filter: Filter) -> list[Candidate]:
-        """The chunks with most of these terms, best first. Much cheaper than a search."""
-        words = sorted(weights, key=weights.__getitem__, reverse=True)[:_WORDS_FOLLOWED]
-        keys = self._with_words(candidates.terms_among(self.store.catalog, words).rarity, filter, _CHUNKS_FOLLOWED)
-        found = candidates.load(self.store.catalog, keys, Terms({}, set(), [], 1.0), filter)
-        return sorted(found, key=lambda each: keys.index(each.key))
+        """The chunks with most of these terms, best first. Much cheaper than a search.
+
+        The index takes long over dates, so the filter's are applied afterwards, and weak matches may be missed.
+        """
+        catalog, texts = self.store.catalog, self.index.texts
+        words = candidates.terms_among(catalog, sorted(weights, key=weights.__getitem__)[-_WORDS_FOLLOWED:])
+        search = partial(texts.search, words.rarity, replace(filter, since=None, until=None), _CHUNKS_FOLLOWED)
+        rank = {key: number for number, key in enumerate(self._guarded(texts, search, []))}
+        return sorted(candidates.load(catalog, rank, Terms({}, set(), [], 1.0), filter), key=lambda hit: rank[hit.key])
 
     def similar_notes(self, text: str, scope: tuple[str, ...]) -> list[Candidate]:
         """One chunk for each note, closest in meaning first."""
@@ -159,12 +165,13 @@ class Engine:
         others = [key for key in keys if key not in commentary]
         return list(dict.fromkeys([*keys[:breadth], *others[:breadth]]))
 
-    def _by_meaning(self, vector: Vectors, filters: list[Filter], breadth: int) -> dict[int, float]:
+    def _by_meaning(self, text: str, filters: list[Filter], breadth: int) -> tuple[Vectors | None, dict[int, float]]:
+        """Its vector, and the cosines of the nearest chunks."""
         cosines: dict[int, float] = {}
-        if (vectors := self.index.vectors) is not None:
+        if (vector := self._embed(text)) is not None and (vectors := self.index.vectors) is not None:
             for filter in filters:
                 cosines |= self._guarded(vectors, partial(vectors.search, vector, filter, breadth), {})
-        return cosines
+        return vector, cosines
 
     def _notes_to_weigh(self, cosines: dict[int, float], filter: Filter) -> list[int]:
         """The nearest notes that the filter admits, and those too new to have a vector."""

@@ -47,6 +47,7 @@ def rank(candidates: list[Candidate], query: Query, terms: Terms, period: Period
 
     asked = sum(terms.rarity.values()) + len(terms.unknown) * terms.rarest or 1.0
     held = [sum(map(rarity, each.matches)) for each in candidates]
+    in_context = [each.context_matches for each in candidates]
     in_session = {session: math.fsum(map(rarity, found)) for session, found in session_terms.items()}
     meanings = _meanings(candidates)
     meaning_at = {each.place: meaning for each, meaning in zip(candidates, meanings, strict=True) if each.place}.get
@@ -56,7 +57,7 @@ def rank(candidates: list[Candidate], query: Query, terms: Terms, period: Period
         *(candidates, held, meanings),
         _scaled([_bm25(each, terms) if each.matches else 0.0 for each in candidates]),
         _scaled(
-            [sum(map(mul, map(rarity, each.context_matches), each.context_matches.values())) for each in candidates]
+            [sum(map(mul, map(rarity, shares), shares.values())) for shares in in_context]
         ),
         _scaled([in_session[each.session] if each.place else own for each, own in zip(candidates, held, strict=True)]),
         strict=True,

@@ -4,10 +4,12 @@ Each vector is stored with a hash of its passage, in a table named after its mod
 its chunks differently and gets new tables, which take over the old ones' vectors by those hashes.
 """
 
+import os
 import secrets
 import shutil
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import zip_longest
 
 import numpy as np
@@ -20,12 +22,14 @@ from plugin_core.store import chunks
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.chunks import passages
 from plugin_core.store.queries import Filter
+from plugin_core.util.right_of_way import lower_thread_priority
 
 _TEXTS_AT_ONCE = 20_000
 _NOTES_IN_MEMORY = 1_000
 _VECTORS_AT_ONCE = 128
 _FEWEST_VECTORS = 16
 """Or a stream of captures would cut every batch short, and the time would go on committing single rows."""
+_BACKLOG_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Index:
@@ -119,11 +123,15 @@ class Index:
         made = {key: vector for table in self._earlier_vectors for key, vector in table.vectors_of(texts).items()}
         keys = [key for key in keys if key in texts and key not in made]
         step = 1 if embedder.is_local else _VECTORS_AT_ONCE
-        for start in range(0, len(keys), step):
-            some = keys[start : start + step]
-            made.update(zip(some, embedder.documents([texts[key] for key in some]), strict=True))
-            if interrupted() and len(made) >= _FEWEST_VECTORS:
-                break
+
+        def embed(start: int) -> None:
+            if not (interrupted() and len(made) >= _FEWEST_VECTORS):
+                some = keys[start : start + step]
+                made.update(dict(zip(some, embedder.documents([texts[key] for key in some]), strict=True)))
+
+        is_backlog = embedder.is_local and len(keys) > _VECTORS_AT_ONCE / 2
+        with ThreadPoolExecutor(_BACKLOG_THREADS if is_backlog else 1, "embed", lower_thread_priority) as threads:
+            list(threads.map(embed, range(0, len(keys), step)))
         self.store_vectors(made)
         return True
 

@@ -1,4 +1,4 @@
-"""The models that run on this machine, through fastembed, which is imported only when one is loaded."""
+"""The models that run on this machine. Their libraries are imported only when one is loaded."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,7 +9,7 @@ import numpy as np
 
 from plugin_core.errors import HoldoverError
 from plugin_core.search.models.downloads import Repository
-from plugin_core.search.models.embedder import Vectors, unit
+from plugin_core.search.models.embedder import Embedder, Vectors, unit
 from plugin_core.search.models.prefixes import Prefixes, prefixes_of
 from plugin_core.settings import Settings
 
@@ -17,23 +17,49 @@ T = TypeVar("T")
 
 NO_MODEL = "none"
 _DEFAULT = Repository(Settings.model, ("onnx/model_quantized.onnx",))
-_DEFAULT_DIMENSIONS = 384
 _MAX_TOKENS = 256
 _RERANKER_ARCHITECTURE = "Xenova/ms-marco-MiniLM-L-6-v2"
 # One thread leaves the machine to the user, and ONNX Runtime's arena would keep its largest batch for good.
 _FRUGAL: dict[str, Any] = {"threads": 1, "enable_cpu_mem_arena": False, "cuda": False}
 
 
+class DefaultEmbedder:
+    """fastembed would give the same vectors, but a prompt that finds no worker would wait a fifth longer for it."""
+
+    is_local = True
+    name = _DEFAULT.name
+
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = _FRUGAL["threads"]
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        self._model = onnxruntime.InferenceSession(folder / _DEFAULT.files[0], options, ["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._tokenizer.no_padding()
+
+    def documents(self, texts: Sequence[str]) -> Vectors:
+        return np.array([self.query(text) for text in texts])
+
+    queries = documents
+
+    def query(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return unit(self._model.run(None, inputs)[0][0].mean(axis=0))
+
+
 class LocalEmbedder:
+    """Any of fastembed's models."""
+
     is_local = True
 
     def __init__(self, name: str, folder: Path, prefixes: Prefixes) -> None:
         from fastembed import TextEmbedding
-        from fastembed.common.model_description import ModelSource, PoolingType
 
-        if name == _DEFAULT.name and not _description(TextEmbedding, name):
-            source = ModelSource(hf=name)
-            TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, source, _DEFAULT_DIMENSIONS, _DEFAULT.files[0])
         self.name = prefixes.added_to_name(name)
         self._prefixes = prefixes
         self._model = TextEmbedding(name, cache_dir=str(folder), specific_model_path=str(folder), **_FRUGAL)
@@ -77,8 +103,10 @@ def embedder_repository(name: str) -> Repository:
     return _repository(TextEmbedding, name, "model")
 
 
-def load_embedder(name: str, models: Path, before_download: Callable[[], None]) -> LocalEmbedder:
-    build = partial(LocalEmbedder, name, prefixes=prefixes_of(name))
+def load_embedder(name: str, models: Path, before_download: Callable[[], None]) -> Embedder:
+    build: Callable[[Path], Embedder] = partial(LocalEmbedder, name, prefixes=prefixes_of(name))
+    if name == _DEFAULT.name:
+        build = DefaultEmbedder
     return _load(embedder_repository(name), models, build, before_download)
 
 
