@@ -79,7 +79,9 @@ def is_mid_turn(events: Sequence[Event]) -> bool:
 
 def is_before_a_prompt(hook: Hook) -> bool:
     """Whether the next thing to come from its session is likely to be a prompt that gets a search."""
-    return hook.recalls and not first(Prompt, hook.events) and any(isinstance(each, Start | Idle) for each in hook.events)
+    return (
+        hook.recalls and not first(Prompt, hook.events) and any(isinstance(each, Start | Idle) for each in hook.events)
+    )
 
 
 def only_asks(events: Sequence[Event]) -> bool:

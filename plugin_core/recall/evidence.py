@@ -17,7 +17,8 @@ from plugin_core.store.chunks import LONGEST_WITH_LEAD_IN
 
 Evidence = dict[str, float]
 
-_HITS_WEIGHED, _OLDER_SESSIONS_WEIGHED = 40, 4
+_HITS_WEIGHED = 40
+_OLDER_HITS, _OLDER_SESSIONS = 40, 4
 _LEADERS = 5
 _RUNNERS_UP = slice(3, 10)
 _HOURS_TO_FADE = 12
@@ -67,7 +68,7 @@ def options_for(catalog: Catalog, cue: Cue, ranked: Ranked, note_count: int) -> 
     if cue.is_chore and cue.own:
         return options
 
-    outlines = with_older_sessions(catalog, cue.shelf.outlines, spoken[:_HITS_WEIGHED], _OLDER_SESSIONS_WEIGHED)
+    outlines = with_older_sessions(catalog, cue.shelf.outlines, spoken[:_OLDER_HITS], _OLDER_SESSIONS)
     exchanges = _exchanges(cue, against_talk, outlines, spoken)
     typed = {prompt.id: (prompt, each) for each in exchanges if each.part for prompt in each.part.exchange.prompts}
     for hit in (hit for hit in spoken[:_HITS_WEIGHED] if hit.id in typed and not cue.is_chore):

@@ -102,7 +102,7 @@ class Engine:
         catalog, texts = self.store.catalog, self.index.texts
         words = candidates.terms_among(catalog, sorted(weights, key=weights.__getitem__)[-_WORDS_FOLLOWED:])
         search = partial(texts.search, words.rarity, replace(filter, since=None, until=None), _CHUNKS_FOLLOWED)
-        rank = {key: number for number, key in enumerate(self._guarded(texts, search, []))}
+        rank = {key: number for number, key in enumerate(self._guarded(texts, search, list[int]()))}
         return sorted(candidates.load(catalog, rank, Terms({}, set(), [], 1.0), filter), key=lambda hit: rank[hit.key])
 
     def similar_notes(self, text: str, scope: tuple[str, ...]) -> list[Candidate]:
@@ -170,7 +170,7 @@ class Engine:
         cosines: dict[int, float] = {}
         if (vector := self._embed(text)) is not None and (vectors := self.index.vectors) is not None:
             for filter in filters:
-                cosines |= self._guarded(vectors, partial(vectors.search, vector, filter, breadth), {})
+                cosines |= self._guarded(vectors, partial(vectors.search, vector, filter, breadth), cosines)
         return vector, cosines
 
     def _notes_to_weigh(self, cosines: dict[int, float], filter: Filter) -> list[int]:

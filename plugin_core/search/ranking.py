@@ -56,9 +56,7 @@ def rank(candidates: list[Candidate], query: Query, terms: Terms, period: Period
     for each, own, meaning, words, context, session in zip(
         *(candidates, held, meanings),
         _scaled([_bm25(each, terms) if each.matches else 0.0 for each in candidates]),
-        _scaled(
-            [sum(map(mul, map(rarity, shares), shares.values())) for shares in in_context]
-        ),
+        _scaled([sum(map(mul, map(rarity, shares), shares.values())) for shares in in_context]),
         _scaled([in_session[each.session] if each.place else own for each, own in zip(candidates, held, strict=True)]),
         strict=True,
     ):
