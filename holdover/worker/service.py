@@ -21,11 +21,11 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event, Transcript
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up
-from plugin_core.lifecycle.handle import Hook, is_before_a_prompt, observe
+from plugin_core.lifecycle.handle import is_before_a_prompt, observe
 from plugin_core.operations.ask import distil
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
-from plugin_core.recall.outlines import shelf_of
+from plugin_core.recall.outlines import get_ready
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store.faults import describe
@@ -86,17 +86,14 @@ class Service:
             wait([self._in_background(f"{events[0].session.host} capture", write)], _CAPTURE_SECONDS)
             self._distil_later(settings, settings.distil_after_seconds)
 
-        with self.runtime.store.right_of_way.taken():
-            hook = observe(events, open_capture(self.runtime.store, settings), run_write)
+        with (store := self.runtime.store).right_of_way.taken():
+            hook = observe(events, open_capture(store, settings), run_write)
             answer = self._backend.answer(hook, settings, run_write, search_by)
         if not settings.server and is_before_a_prompt(hook):
-            self._in_background("recall", partial(self._get_ready_for, hook))
+            self._in_background(
+                "recall", partial(get_ready, store.catalog, hook.project.names, store.right_of_way.give)
+            )
         return answer
-
-    def _get_ready_for(self, hook: Hook) -> None:
-        """While the person types."""
-        self.runtime.store.right_of_way.give()
-        shelf_of(self.runtime.store.catalog, hook.project.names)
 
     def _call(self, request: Request) -> dict[str, Any]:
         try:

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import pairwise
 from statistics import fmean
 
@@ -18,7 +19,8 @@ from plugin_core.store.chunks import LONGEST_WITH_LEAD_IN
 Evidence = dict[str, float]
 
 _HITS_WEIGHED = 40
-_OLDER_HITS, _OLDER_SESSIONS = 40, 4
+_OLDER_HITS, _OLDER_SESSIONS = 5, 2
+"""Only its words speak for an old session. Going further down the hits brought more noise, and met no more needs."""
 _LEADERS = 5
 _RUNNERS_UP = slice(3, 10)
 _HOURS_TO_FADE = 12
@@ -171,10 +173,11 @@ class _Comparison:
 def _exchanges(cue: Cue, comparison: _Comparison, outlines: list[Outline], hits: list[Candidate]) -> list[Option]:
     """Those of the sessions that lead in any one respect."""
     rarity, ties = cue.shelf.words, ties_of(cue, outlines)
+    worded = cache(lambda part: rarity.cosine(cue.words, part.words))
     by_words = _leaders({outline: rarity.cosine(cue.words, outline.words) for outline in outlines}, _RUNNERS_UP.stop)
-    usual_words = _usual((max(rarity.cosine(cue.words, part.words) for part in each.parts) for each in by_words), 0.0)
+    usual_words = _usual((max(map(worded, each.parts)) for each in by_words), 0.0)
     found = {hit.id for hit in hits[:_HITS_WEIGHED]}
-    weighed = {*by_words[:_LEADERS], *(outline for outline in outlines if outline.part_of.keys() & found)}
+    weighed = {*by_words[:_LEADERS], *(outline for outline in outlines if not outline.part_of.keys().isdisjoint(found))}
     for name in ("same_branch", "subject", "files", "recent", "reference", "named_time"):
         weighed.update(_leaders({outline: tie.get(name, 0) for outline, tie in ties.items()}, _LEADERS))
     hits_of = defaultdict(list)
@@ -189,7 +192,7 @@ def _exchanges(cue: Cue, comparison: _Comparison, outlines: list[Outline], hits:
             meanings = (comparison.own_meaning(hit) if hit.id == opening else comparison.meaning(hit) for hit in own)
             evidence |= {
                 "meaning": max(meanings, default=comparison.least_meaning),
-                "words": max(rarity.cosine(cue.words, part.words) - usual_words, 0),
+                "words": max(worded(part) - usual_words, 0),
                 "phrase": any(map(comparison.has_phrase, own)),
                 "looks_back": cue.looks_back,
             }

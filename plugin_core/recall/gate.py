@@ -8,6 +8,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
+from operator import mul
 from pathlib import Path
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -51,7 +53,7 @@ class Gate:
         return {name: part for name, value in evidence.items() if (part := self.weights.get(name, 0.0) * value)}
 
     def confidence(self, evidence: Mapping[str, float]) -> float:
-        return 1 / (1 + math.exp(-sum(self.parts(evidence).values())))
+        return 1 / (1 + math.exp(-sum(map(mul, evidence.values(), map(self.weights.get, evidence, repeat(0.0))))))
 
     def bar_beside(self, best: float) -> float:
         """Beside a clear winner, something that only just passes is a distraction."""

@@ -81,11 +81,13 @@ class Rarity:
         return {term: weight * self.of(term) / length for term, weight in kept}
 
     def cosine(self, probe: Weights, bag: Bag) -> float:
-        if not (shared := sum(map(mul, probe.values(), map(_damped, map(bag.counts.get, probe, repeat(0)))))):
-            return 0.0
+        shared = sum(map(mul, probe.values(), map(_damped, map(bag.counts.get, probe, repeat(0)))))
+        return shared / self.length_of(bag) if shared else 0.0
+
+    def length_of(self, bag: Bag) -> float:
         if bag.length[0] != self.scale:
             bag.length = self.scale, math.hypot(*self.weighed(bag.counts).values()) or 1.0
-        return float(shared) / bag.length[1]
+        return bag.length[1]
 
     def exchange(self, gone: list[Bag], new: list[Bag]) -> None:
         """Count some sessions in place of others."""
@@ -153,6 +155,16 @@ class Shelf:
 
 def shelf_of(catalog: Catalog, projects: tuple[str, ...]) -> Shelf:
     return SHELVES.keeper(catalog, projects).up_to_date()
+
+
+def get_ready(catalog: Catalog, projects: tuple[str, ...], give_way: Callable[[], None]) -> None:
+    """Work out ahead of a prompt what it would otherwise wait for."""
+    give_way()
+    for outline in (shelf := shelf_of(catalog, projects)).outlines:
+        give_way()
+        shelf.files.length_of(outline.files)
+        for bag in (outline.words, *(part.words for part in outline.parts)):
+            shelf.words.length_of(bag)
 
 
 def with_older_sessions(catalog: Catalog, known: list[Outline], hits: list[Candidate], most: int) -> list[Outline]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from plugin_core.store.catalog import IN_LIST
@@ -56,7 +56,7 @@ def record(
     cue: str = "prompt",
 ) -> None:
     """`prompt` is redacted already. For the cues "file" and "failure" it is the path or the error."""
-    verdicts = json.dumps([asdict(candidate) for candidate in weighed])
+    verdicts = json.dumps(list(map(vars, weighed)))
     row = (
         now(),
         context.host,
