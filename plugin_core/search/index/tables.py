@@ -75,7 +75,7 @@ class Table:
         self._storage = storage or Storage()
         self._appending = threading.Lock()
         self._newest: list[Batch] = []
-        self._has_index = False
+        self._has_index = self._is_warm = False
         self.open()
 
     def __len__(self) -> int:
@@ -144,6 +144,7 @@ class Table:
         """They are the table's last rows."""
         stats, rows = table.index_stats(f"{self.column}_idx"), table.count_rows()
         self._has_index, self._unindexed = bool(stats), stats.num_unindexed_rows if stats else rows
+        self._is_warm = False
         kept = min(self._unindexed, rows, _MOST_IN_MEMORY)
         self._newest = [self._batch_of(table.search().offset(rows - kept).limit(kept).to_arrow())] if kept else []
 
@@ -212,6 +213,12 @@ class TextTable(Table):
     def search(self, rarity: Mapping[str, float], filter: Filter, limit: int) -> list[int]:
         """`rarity` has each term's inverse document frequency."""
         return list(self._best(rarity, filter, limit)) if rarity else []
+
+    def warm(self) -> None:
+        """A term's first search would otherwise read its list from disk, which doubles the time."""
+        if self._table is not None and not self._is_warm:
+            self._is_warm = True
+            self._table.prewarm_index(f"{self.column}_idx")
 
     def _ask_index(self, query: Mapping[str, float], where: str, limit: int) -> dict[int, float]:
         return _measures(self._table.search(" ".join(query), query_type="fts"), "_score", where, limit)

@@ -60,6 +60,7 @@ class Upkeep:
             try:
                 while self._step():
                     pass
+                self._index.texts.warm()
                 failures, self.failure = 0, ""
                 if not self._rest(_GRACE_SECONDS + 0.1 if self._untidy else None):
                     self._tidy()
