@@ -30,7 +30,7 @@ _EVERY_NTH_SESSION = 7
 _FEW = 9
 _ROWS = {"UserPromptSubmit": "Prompt", "SessionStart": "Start", "Stop": "Idle, storing a turn"}
 _FOLLOWED = (("PostToolUse", "Read"), ("PostToolUseFailure", "Bash"))
-_TYPING_SECONDS = 0.2
+_TYPING_SECONDS, _SECONDS_TO_COME_TO_REST = 0.2, 8
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,6 @@ def first_import(trial: Trial) -> None:
             bench = Installed(fresh.folder, interpreter)
             repeats.write_transcripts(bench, trial.sessions, trial.messages)
             seconds = bench.python("-m", "holdover", "sweep")[1]
-            time.sleep(5)
             memory = _memory(bench)
             bench.hook("UserPromptSubmit", prompt=next(trial.prompts))
             row = name, f"{seconds:.0f}", memory, _memory(bench), _size(bench)
@@ -185,6 +184,7 @@ def forget(trial: Trial) -> None:
 
 
 def _memory(bench: Bench) -> str:
+    time.sleep(_SECONDS_TO_COME_TO_REST)
     status = Path(f"/proc/{json.loads(bench.run('worker', 'status', '--json'))['pid']}/status").read_text()
     now, peak = (int(status.partition(f"{name}:")[2].split()[0]) // 1024 for name in ("VmRSS", "VmHWM"))
     return f"The worker holds {now} MB ({peak} at its peak)."

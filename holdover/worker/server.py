@@ -8,7 +8,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import NoReturn
 
 from holdover import __version__, wire
@@ -109,9 +109,12 @@ class Server:
             with suppress(OSError):
                 connection.sendall(wire.DONE if request.verb == "stop" else wire.RESTARTING)
             self.close()
-        reply = self._service.answer(request)
-        self._last_work = time.monotonic()
-        connection.sendall(wire.DONE + reply)
+        right_of_way = self._service.runtime.store.right_of_way
+        with right_of_way.taken() if request.verb == "hook" else nullcontext():
+            reply = self._service.answer(request)
+            self._last_work = time.monotonic()
+            connection.sendall(wire.DONE + reply)
+            connection.close()
         (self._home.run / "stuck").unlink(missing_ok=True)
 
     def _is_outdated(self, request: Request) -> bool:

@@ -86,9 +86,9 @@ class Service:
             wait([self._in_background(f"{events[0].session.host} capture", write)], _CAPTURE_SECONDS)
             self._distil_later(settings, settings.distil_after_seconds)
 
-        with (store := self.runtime.store).right_of_way.taken():
-            hook = observe(events, open_capture(store, settings), run_write)
-            answer = self._backend.answer(hook, settings, run_write, search_by)
+        store = self.runtime.store
+        hook = observe(events, open_capture(store, settings), run_write)
+        answer = self._backend.answer(hook, settings, run_write, search_by)
         if not settings.server and is_before_a_prompt(hook):
             self._in_background(
                 "recall", partial(get_ready, store.catalog, hook.project.names, store.right_of_way.give)

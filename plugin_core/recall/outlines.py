@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, chain
 from operator import mul
 from posixpath import basename
 from typing import Any
@@ -26,7 +26,7 @@ _MOST_SESSIONS, _MOST_MESSAGES = 100, 10_000
 _IMAGINED_SESSIONS = 10
 """Added to every project, or in one of three sessions a word that two of them share would count as common."""
 _CHARACTERS_WITH_REFERENCES = 2_000
-_OLDER_KEPT = 100
+_OLDER_KEPT = 32
 _MOST_REMEMBERED = 50_000
 
 Weights = dict[str, float]
@@ -43,7 +43,7 @@ class _Memo(dict[Any, float]):
         return value
 
 
-_damped = _Memo(lambda count: 1 + math.log(count) if count else 0.0).__getitem__
+_damped = _Memo(lambda count: 1 + math.log(count)).__getitem__
 """A term's second occurrence says less than its first."""
 
 
@@ -81,8 +81,10 @@ class Rarity:
         return {term: weight * self.of(term) / length for term, weight in kept}
 
     def cosine(self, probe: Weights, bag: Bag) -> float:
-        shared = sum(map(mul, probe.values(), map(_damped, map(bag.counts.get, probe, repeat(0)))))
-        return shared / self.length_of(bag) if shared else 0.0
+        if not (shared := probe.keys() & bag.counts.keys()):
+            return 0.0
+        counts = map(bag.counts.__getitem__, shared)
+        return math.fsum(map(mul, map(probe.__getitem__, shared), map(_damped, counts))) / self.length_of(bag)
 
     def length_of(self, bag: Bag) -> float:
         if bag.length[0] != self.scale:

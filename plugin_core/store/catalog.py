@@ -5,6 +5,7 @@ It needs neither LanceDB nor a model, so a hook can use it when there is no work
 
 import json
 import secrets
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
@@ -96,6 +97,7 @@ EMBEDDED_FIRST = 1e12
 """The time under which notes wait for their vectors: ahead of all history."""
 
 CHUNK_CHARACTERS = 800
+_ALIKE_IN_A_SESSION = ("project", "host", "session", "role", "branch", "cwd", "folder")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
@@ -106,7 +108,8 @@ class Catalog:
     def items(self, condition: str, *values: Any) -> list[Item]:
         """This and the next two take SQL, so only this package calls them with a condition."""
         rows = self.db.rows(f"SELECT kind, record FROM items WHERE {condition}", *values)
-        return [_revived(kind, record) for kind, record in rows]
+        records = json.loads(f"[{','.join([record for _, record in rows])}]")  # At once, so that they share their keys.
+        return [_revived(kind, fields) for (kind, _), fields in zip(rows, records, strict=True)]
 
     def notes(self, condition: str = "true", *values: Any) -> list[Note]:
         return [item for item in self.items(f"kind != 'message' AND {condition}", *values) if isinstance(item, Note)]
@@ -351,11 +354,12 @@ def _links_of(note: Note) -> list[tuple[str, str]]:
     return [(relation, link_name(target)) for relation, target in links]
 
 
-def _revived(kind: str, record: str) -> Item:
-    fields = json.loads(record)
+def _revived(kind: str, fields: dict[str, Any]) -> Item:
     if kind == Message.kind:
+        for name in _ALIKE_IN_A_SESSION:
+            fields[name] = sys.intern(fields.get(name, ""))
         message = object.__new__(Message)  # A frozen dataclass takes longer to make than its JSON does to parse.
-        vars(message).update(fields)
+        object.__setattr__(message, "__dict__", fields)
         return message
     fields.update({name: tuple(value) for name, value in fields.items() if isinstance(value, list)})
     return Note(**fields | {name: tuple(map(tuple, fields.get(name, ()))) for name in ("links", "properties")})
