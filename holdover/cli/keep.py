@@ -154,7 +154,13 @@ def forget(
             raise HoldoverError(f"This would delete {count} for good. Add --yes to confirm.")
         show_summaries(doomed["forgotten"])
         typer.confirm(f"Delete {count} for good?", abort=True)
-    emit(ask("forget", **chosen), as_json, lambda result: say(f"Forgot {counted(result['total_count'], 'item')}."))
+    emit(ask("forget", **chosen), as_json, _show_forgotten)
+
+
+def _show_forgotten(result: dict[str, Any]) -> None:
+    say(f"Forgot {counted(result['total_count'], 'item')}.")
+    if result.get("still_clearing"):
+        say("The last traces are being cleared from the index's files in the background.")
 
 
 def _forget_attachments(names: list[str], yes: bool, as_json: bool) -> None:

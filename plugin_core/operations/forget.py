@@ -27,6 +27,8 @@ class Forgotten(Page):
     forgotten: list[Described]
     bans: list[str]
     """What a client of a server needs to keep the items out of its own vault and queue."""
+    still_clearing: bool
+    """The items are out of the vault and of every answer, but the index's files are still being rewritten."""
 
 
 def forget(
@@ -56,10 +58,11 @@ def forget(
             [] if dry_run else [*host_memories, *(item for item in items if isinstance(item, Message))]
         ),
     )
+    is_clearing = False
     if items and not dry_run:
         erase(call.store, items, [ban for note in host_memories for ban in line_bans(note)])
-        call.runtime.engine().await_purge(_PURGE_SECONDS)
-    return {"forgotten": shown, "bans": bans, **paging(len(items), DEFAULT_LIMIT, 0)}
+        is_clearing = not call.runtime.engine().await_purge(_PURGE_SECONDS)
+    return {"forgotten": shown, "bans": bans, "still_clearing": is_clearing, **paging(len(items), DEFAULT_LIMIT, 0)}
 
 
 def _named(call: Call, id: str, whole_session: bool) -> list[Item]:

@@ -38,6 +38,7 @@ _NOTES_IN_BULK = 100
 _MOST_LISTED = 1_000
 _WIDENINGS = (3, 25)
 _SEARCHES_AT_ONCE = 32
+_SOON_PURGED = 50_000
 
 
 class Engine:
@@ -119,8 +120,11 @@ class Engine:
     def await_note_vectors(self, seconds: float) -> None:
         self._await(lambda: not chunks.unembedded_notes(self.store.catalog, 1), seconds)
 
-    def await_purge(self, seconds: float) -> None:
-        self._await(lambda: not self.store.catalog.mark("purge"), seconds)
+    def await_purge(self, seconds: float) -> bool:
+        """Whether the index's files have been rewritten. On a large store that takes long, and goes on unwatched."""
+        catalog = self.store.catalog
+        self._await(lambda: not catalog.mark("purge"), seconds if chunks.count(catalog) <= _SOON_PURGED else 0)
+        return not catalog.mark("purge")
 
     def _await(self, done: Callable[[], bool], seconds: float) -> None:
         if not done():

@@ -1,9 +1,14 @@
 """The catalog knows which messages are the agent's running commentary."""
 
 from plugin_core.language.commentary import commentary_in
+from plugin_core.search.index.index import Index
+from plugin_core.search.models.local import load_embedder
+from plugin_core.settings import Settings
 from plugin_core.store import chunks
 from plugin_core.store.catalog import _VERSION_3
 from plugin_core.store.erase import erase
+from plugin_core.store.queries import Filter
+from tests.support.models import ensure_model
 
 INTERIM, ANSWER = "The pool looks too small.", "The pool held 5 connections. It now holds 20."
 
@@ -42,3 +47,25 @@ def test_an_older_catalog_gains_the_marks_and_keeps_its_chunks(core, chat):
     (store := core.store).refresh()
     assert marked(store) == [INTERIM]
     assert store.catalog.db.column("SELECT key FROM chunks") == keys
+
+
+def test_commentary_gets_no_vector_and_loses_the_one_that_it_had(core, chat):
+    def embedded():
+        index = Index(core.store.catalog)
+        index.use_model(embedder.name)
+        while index.add_vectors(embedder, lambda: False):
+            pass
+        keys = index.nearest_history(embedder.query("pool"), Filter(), 10)
+        ids = [id for _, id, *_ in chunks.candidates(index.catalog, "chunks.key", keys)]
+        return {message.text for message in index.catalog.with_ids(ids) if message.role == "assistant"}
+
+    embedder = load_embedder(Settings.model, ensure_model(), lambda: None)
+    chat.user("Why does the export time out?").assistant(INTERIM).stop()
+    assert embedded() == {INTERIM}
+    chat.shell("grep pool config.toml").assistant("Let me look.").shell("make").assistant(ANSWER).stop()
+    embedded()
+    assert embedded() == {ANSWER}
+
+    [session] = core.store.catalog.all_sessions()
+    erase(core.store, session[2:])
+    assert embedded() == {INTERIM}

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from plugin_core.home import Home
+from plugin_core.store.catalog import ALL_CHUNKS, Catalog
 from plugin_core.store.erase import erase
 from tests.support.conversation import Conversation
 from tests.support.processes import eventually
@@ -158,3 +160,14 @@ def test_sessions_of_one_name_in_two_projects_are_forgotten_apart(holdover, home
     holdover.ask("forget", ids=[blog["id"]], whole_session=True)
     holdover.ask("forget", session="chat1", project="wiki")
     assert [each["text"] for each in holdover.messages()] == ["About the shop."]
+
+
+def test_a_large_index_is_cleared_after_the_command_has_returned_and_said_so(holdover):
+    note = holdover.ask("remember", text="The merger is codenamed zanzibar.")
+    holdover.settle()
+    Catalog(Home(holdover.root).catalog).db.run("UPDATE terms SET chunks = 1000000 WHERE term = ?", ALL_CHUNKS)
+
+    assert "in the background" in holdover.run("forget", note["id"], "--yes").stdout
+    assert holdover.found("zanzibar") == []
+    holdover.run("sweep")
+    assert holdover.files_holding("zanzibar") == []

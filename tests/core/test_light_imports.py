@@ -4,6 +4,7 @@ import json
 import subprocess
 
 from tests.support.conversation import Conversation
+from tests.support.processes import eventually
 
 HEAVY = {"lancedb", "fastembed", "onnxruntime", "pyarrow"}
 
@@ -50,3 +51,16 @@ def test_the_mcp_handshake(holdover):
         send(id=2, method="tools/list")
         assert "recall" in [tool["name"] for tool in json.loads(server.stdout.readline())["result"]["tools"]]
     assert "mcp" in imported(holdover) and not imported(holdover) & HEAVY
+
+
+def test_the_worker_searches_without_what_it_never_uses(holdover):
+    with start(holdover, "holdover.worker", holdover.root):
+        try:
+            eventually((holdover.root / "run" / "address").exists)
+            holdover.ask("remember", text="Staging runs on walrus.")
+            holdover.settle()
+            assert holdover.found("which sea mammal hosts staging?") == ["Staging runs on walrus."]
+        finally:
+            holdover.stop()
+    assert {"lancedb", "onnxruntime"} <= imported(holdover)
+    assert not imported(holdover) & {"fastembed", "huggingface_hub", "urllib3"}, "see lean.py if LanceDB was upgraded"

@@ -66,6 +66,23 @@ def test_it_works_under_a_long_home_path_and_leaves_nothing_behind_when_idle(hom
         holdover.stop()
 
 
+@pytest.mark.parametrize(("host", "keeps_it"), [("claude-code", True), ("claude-desktop", False)])
+def test_an_open_session_keeps_an_idle_worker_until_it_ends_in_whatever_way(holdover, host, keeps_it):
+    home, command = Home(holdover.root), [sys.executable, "-I", "-m", "holdover", "mcp", "--host", host]
+    with subprocess.Popen(command, env=holdover.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tools:
+        tools.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        tools.stdin.flush()
+        assert tools.stdout.readline()
+        holdover.configure("idle_seconds = 0")
+        holdover.settle()
+        if keeps_it:
+            time.sleep(5)
+            assert client.is_running(home)
+            tools.kill()
+        wait_until(lambda: not client.is_running(home))
+    assert list(home.run.glob("session-*")) == []
+
+
 def test_the_loopback_transport_serves_hooks_and_needs_the_token(holdover, monkeypatch):
     root = str(holdover.root)
     with subprocess.Popen([sys.executable, "-I", "-c", WORKER_ON_TCP, root], env=holdover.env) as worker:

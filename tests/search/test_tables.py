@@ -1,7 +1,11 @@
 """The LanceDB tables over a long life."""
 
+import numpy as np
+import pytest
+
 from plugin_core.search.index import tables
-from plugin_core.search.index.tables import Row, TextTable
+from plugin_core.search.index.tables import Row, TextTable, VectorTable
+from plugin_core.search.models.embedder import unit
 from plugin_core.store.queries import Filter
 
 
@@ -15,3 +19,34 @@ def test_replaced_indexes_do_not_pile_up_in_memory_and_no_row_is_lost(tmp_path, 
         assert table.search({f"n{key}": 3, "heron": 1}, Filter(projects=("shop",)), 1) == [key]
         sizes.append(table._cache.size_bytes)
     assert max(sizes) < 4 * spare
+
+
+@pytest.mark.parametrize("indexed", [1, 300])
+def test_rows_that_no_index_covers_are_found_and_filtered_also_after_a_restart(tmp_path, indexed):
+    rows = [Row(key, "shop", "codex", "message", 1.0) for key in range(1, indexed + 1)]
+    newest = [Row(1001, "shop", "codex", "message", 5.0), Row(1002, "blog", "hermes", "fact", 9.0)]
+    vectors = unit(np.random.default_rng(0).standard_normal((indexed + 1, 32)))
+    texts, meanings = TextTable(tmp_path / "texts"), VectorTable(tmp_path / "vectors")
+    texts.add(rows, ["heron"] * indexed)
+    meanings.add(rows, vectors[1:], ["heron"] * indexed)
+    for row in newest:
+        texts.add([row], ["heron egret"])
+        meanings.add([row], vectors[:1], ["heron egret"])
+
+    def check(texts, meanings):
+        for filter, expected in (
+            (Filter(), {1001, 1002}),
+            (Filter(projects=("blog",)), {1002}),
+            (Filter(hosts=("codex",), since=2), {1001}),
+            (Filter(kinds=("fact",), until=9), set()),
+            (Filter(chunk_keys=frozenset([1001])), {1001}),
+        ):
+            assert set(texts.search({"egret": 5, "heron": 0.01}, filter, 2)) == expected
+            assert set(meanings.search(vectors[0], filter, 2)) == expected
+        assert len(texts.search({"heron": 1}, Filter(), 999)) == indexed + 2
+
+    check(texts, meanings)
+    check(TextTable(texts.folder), VectorTable(meanings.folder))
+    texts.upkeep(grace=60)
+    meanings.upkeep(grace=60)
+    check(texts, meanings)

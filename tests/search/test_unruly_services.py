@@ -15,7 +15,7 @@ from plugin_core.home import Home
 from plugin_core.network import http, llm
 from plugin_core.network.fetch import fetch
 from plugin_core.search.models import downloads, services
-from plugin_core.search.models.local import LocalEmbedder, embedder_repository
+from plugin_core.search.models.local import DefaultEmbedder, LocalEmbedder, embedder_repository
 from plugin_core.search.models.prefixes import Prefixes, prefixes_of
 from plugin_core.search.models.scale import scale_of
 from plugin_core.search.models.services import EndpointEmbedder
@@ -193,8 +193,24 @@ def test_a_service_is_sent_the_prefixes_and_its_old_vectors_are_not_used(name, q
     assert (embedder.name == name_without_prefixes) == (not query)
 
 
-def test_a_local_model_reads_the_prefixes():
-    folder = embedder_repository(Settings.model).downloaded(ensure_model())
+@pytest.fixture(scope="module")
+def folder():
+    """The default model's files, made known to fastembed as if it were one of its own."""
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    repository = embedder_repository(name := Settings.model)
+    TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 384, repository.files[0])
+    return repository.downloaded(ensure_model())
+
+
+def test_the_default_model_gives_the_vectors_that_release_0_1_stored_with_fastembed(folder):
+    texts = ["Why?", "", "[SEP] Größe 画面", "The export streams its rows. " * 200]
+    ours, theirs = DefaultEmbedder(folder), LocalEmbedder(Settings.model, folder, Prefixes())
+    assert abs(ours.documents(texts) - theirs.documents(texts)).max() < 1e-5
+
+
+def test_a_local_model_reads_the_prefixes(folder):
     plain, prefixed = (LocalEmbedder(Settings.model, folder, each) for each in (Prefixes(), Prefixes("ask: ", "say: ")))
     assert (prefixed.query("Why?") == plain.query("ask: Why?")).all()
     assert (prefixed.documents(["So."]) == plain.documents(["say: So."])).all()
