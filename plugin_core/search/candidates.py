@@ -38,6 +38,8 @@ class Terms:
     """All of its terms, in order."""
     rarest: float
     """The rarity of a term that occurs once."""
+    frequencies: dict[str, int] = field(default_factory=dict)
+    """How many chunks hold each of those in `rarity`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -103,18 +105,14 @@ def query_terms(catalog: Catalog, text: str) -> Terms:
         wanted += chunks.pairs_holding(catalog, wanted[0], _MOST_TERMS - 1)
     if len(wanted) > _TERMS_LOOKED_UP:
         wanted = wanted[: _TERMS_LOOKED_UP // 2] + wanted[-_TERMS_LOOKED_UP // 2 :]
-    return replace(terms_among(catalog, wanted), sequence=sequence)
-
-
-def terms_among(catalog: Catalog, wanted: list[str]) -> Terms:
     counts = chunks.frequencies(catalog, [ALL_CHUNKS, *wanted])
     total = counts.pop(ALL_CHUNKS, 0) + _IMAGINED_CHUNKS
 
     def rarity(count: int) -> float:
         return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
 
-    kept = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
-    return Terms({term: rarity(counts[term]) for term in kept}, set(wanted) - set(counts), wanted, rarity(1))
+    kept = {term: counts[term] for term in sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]}
+    return Terms({term: rarity(kept[term]) for term in kept}, set(wanted) - set(counts), sequence, rarity(1), kept)
 
 
 def load(catalog: Catalog, keys: Iterable[int], terms: Terms, filter: Filter) -> list[Candidate]:

@@ -87,7 +87,7 @@ class Engine:
         query = replace(query, filter=queries.for_indexes(catalog, query.filter))
         best = self.search(query)
         with self.store.right_of_way.taken():
-            keys = set(self._with_words(best.terms.rarity, query.filter, _MOST_LISTED))
+            keys = set(self._with_words(best.terms.frequencies, query.filter, _MOST_LISTED))
             rest = candidates.load(
                 catalog, sorted(keys - {each.key for each in best.candidates}), best.terms, query.filter
             )
@@ -101,8 +101,8 @@ class Engine:
         The index takes long over dates, so the filter's are applied afterwards, and weak matches may be missed.
         """
         catalog, texts = self.store.catalog, self.index.texts
-        words = candidates.terms_among(catalog, sorted(weights, key=weights.__getitem__)[-_WORDS_FOLLOWED:])
-        search = partial(texts.search, words.rarity, replace(filter, since=None, until=None), _CHUNKS_FOLLOWED)
+        words = chunks.frequencies(catalog, sorted(weights, key=weights.__getitem__)[-_WORDS_FOLLOWED:])
+        search = partial(texts.search, words, replace(filter, since=None, until=None), _CHUNKS_FOLLOWED)
         rank = {key: number for number, key in enumerate(self._guarded(texts, search, list[int]()))}
         return sorted(candidates.load(catalog, rank, Terms({}, set(), [], 1.0), filter), key=lambda hit: rank[hit.key])
 
@@ -148,21 +148,21 @@ class Engine:
             return None
 
     def _by_keyword(self, terms: Terms, filters: list[Filter], breadth: int) -> list[int]:
-        keys = [key for filter in filters for key in self._with_words(terms.rarity, filter, breadth)]
+        keys = [key for filter in filters for key in self._with_words(terms.frequencies, filter, breadth)]
         if filters[0].kinds:
             return keys
-        asked = terms.rarity, replace(filters[0], kinds=KINDS), _NOTES_WEIGHED
+        asked = terms.frequencies, replace(filters[0], kinds=KINDS), _NOTES_WEIGHED
         notes = self.index.notes_with_words(*asked)
         return keys + (self._with_words(*asked) if notes is None else notes)
 
-    def _with_words(self, rarity: dict[str, float], filter: Filter, breadth: int) -> list[int]:
+    def _with_words(self, frequencies: dict[str, int], filter: Filter, breadth: int) -> list[int]:
         """The best keys, and as many more as commentary has taken the place of.
 
         The index cannot leave it out, since a reply may become commentary after it has been indexed.
         """
         texts = self.index.texts
         for times in _WIDENINGS:
-            keys: list[int] = self._guarded(texts, partial(texts.search, rarity, filter, breadth * times), [])
+            keys: list[int] = self._guarded(texts, partial(texts.search, frequencies, filter, breadth * times), [])
             commentary = chunks.commentary_among(self.store.catalog, keys)
             if len(keys) - len(commentary) >= breadth or len(keys) < breadth * times:
                 break

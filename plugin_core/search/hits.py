@@ -17,7 +17,8 @@ from plugin_core.store.standing import corrections_of, standings
 _FAINTEST_SIMILARITY = 0.2
 _OUTDATED_SHARE = _REPEAT_SHARE = 0.6
 _COMMANDS_RAISED = 3
-_UNASKED_COMMAND_SHARE = 0.85
+_ASKED_COMMAND_SHARE, _UNASKED_COMMAND_SHARE = 1.1, 0.85
+"""Of the best score. When a command is asked for, a usual one that has all the words comes first."""
 _JUST_BELOW = 0.99
 
 
@@ -75,7 +76,7 @@ def _raise_commands(matches: list[Match], query: Query, terms: Terms) -> None:
         habit = math.log1p(len(same)) / math.log1p(most_runs)
         return coverage * (0.7 + 0.3 * brevity + 0.15 * habit)
 
-    top = max(match.score for match in matches) * (1 if is_asked_for else _UNASKED_COMMAND_SHARE)
+    top = max(match.score for match in matches) * (_ASKED_COMMAND_SHARE if is_asked_for else _UNASKED_COMMAND_SHARE)
     own = [same for same in runs if not query.is_foreign(same[0].item.project)]
     for same in sorted(own, key=fit, reverse=True)[:_COMMANDS_RAISED]:
         same[0].score = max(same[0].score, top * fit(same))

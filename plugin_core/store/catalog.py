@@ -362,7 +362,8 @@ def _revived(kind: str, fields: dict[str, Any]) -> Item:
         object.__setattr__(message, "__dict__", fields)
         return message
     fields.update({name: tuple(value) for name, value in fields.items() if isinstance(value, list)})
-    return Note(**fields | {name: tuple(map(tuple, fields.get(name, ()))) for name in ("links", "properties")})
+    fields.update({name: tuple(map(tuple, fields.get(name, ()))) for name in ("links", "properties")})
+    return Note(**fields)
 
 
 def chunk_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -63,7 +63,6 @@ def test_commentary_gets_no_vector_and_loses_the_one_that_it_had(core, chat):
     chat.user("Why does the export time out?").assistant(INTERIM).stop()
     assert embedded() == {INTERIM}
     chat.shell("grep pool config.toml").assistant("Let me look.").shell("make").assistant(ANSWER).stop()
-    embedded()
     assert embedded() == {ANSWER}
 
     [session] = core.store.catalog.all_sessions()

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -79,7 +80,7 @@ def test_an_open_session_keeps_an_idle_worker_until_it_ends_in_whatever_way(hold
             time.sleep(5)
             assert client.is_running(home)
             tools.kill()
-        wait_until(lambda: not client.is_running(home))
+        eventually(lambda: not client.is_running(home))
     assert list(home.run.glob("session-*")) == []
 
 

@@ -122,7 +122,7 @@ def test_after_a_change_of_model_search_goes_on_and_the_gate_stays_sane(holdover
 
 
 def test_the_model_has_one_thread_and_reads_a_bounded_stretch(model):
-    session = model._model.model.model.get_session_options()
+    session = model._model.get_session_options()
     assert (session.intra_op_num_threads, session.enable_cpu_mem_arena) == (1, False)
     start = "alpha beta " * 200
     assert np.array_equal(*model.documents([start + "gamma " * 50, start + "delta " * 5_000]))

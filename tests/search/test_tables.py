@@ -14,9 +14,9 @@ def test_replaced_indexes_do_not_pile_up_in_memory_and_no_row_is_lost(tmp_path, 
     table, sizes = TextTable(tmp_path / "texts"), []
     for key in range(1, 41):
         table.add([Row(key, "shop", "codex", "message", 0.0)], [f"heron egret n{key}"])
-        assert len(table.search({"heron": 1, "egret": 1}, Filter(), 100)) == key
+        assert len(table.search({"heron": key, "egret": key}, Filter(), 100)) == key
         table.upkeep(grace=60)
-        assert table.search({f"n{key}": 3, "heron": 1}, Filter(projects=("shop",)), 1) == [key]
+        assert table.search({f"n{key}": 1, "heron": key}, Filter(projects=("shop",)), 1) == [key]
         sizes.append(table._cache.size_bytes)
     assert max(sizes) < 4 * spare
 
@@ -41,9 +41,9 @@ def test_rows_that_no_index_covers_are_found_and_filtered_also_after_a_restart(t
             (Filter(kinds=("fact",), until=9), set()),
             (Filter(chunk_keys=frozenset([1001])), {1001}),
         ):
-            assert set(texts.search({"egret": 5, "heron": 0.01}, filter, 2)) == expected
-            assert set(meanings.search(vectors[0], filter, 2)) == expected
-        assert len(texts.search({"heron": 1}, Filter(), 999)) == indexed + 2
+            assert set(texts.search({"egret": 2}, filter, 2)) == expected
+            assert {key for key, cosine in meanings.search(vectors[0], filter, 2).items() if cosine > 0.99} == expected
+        assert len(texts.search({"heron": indexed + 2}, Filter(), 999)) == indexed + 2
 
     check(texts, meanings)
     check(TextTable(texts.folder), VectorTable(meanings.folder))

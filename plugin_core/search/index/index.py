@@ -180,7 +180,7 @@ class Index:
         order = np.argsort(-cosines)
         return {keys[row]: cosine for row, cosine in zip(order.tolist(), cosines[order].tolist(), strict=True)}
 
-    def notes_with_words(self, rarity: Mapping[str, float], filter: Filter, limit: int) -> list[int] | None:
+    def notes_with_words(self, frequencies: Mapping[str, int], filter: Filter, limit: int) -> list[int] | None:
         """From memory, which saves every prompt a second query. None if there are too many notes for that."""
         if len(keys := chunks.of_notes(self.catalog, _NOTES_IN_MEMORY + 1)) > _NOTES_IN_MEMORY:
             return None
@@ -188,7 +188,7 @@ class Index:
             rows = chunks.index_rows(self.catalog, keys)
             batch = texts_in_memory([Row(*row[:-1]) for row in rows], [row[-1] for row in rows])
             known = self._note_texts = keys, [batch]
-        return list(best_of({}, known[1], rarity, filter, limit))
+        return list(best_of({}, known[1], self.texts.words(frequencies), filter, limit))
 
     def note_vectors(self) -> dict[int, Vectors]:
         return self._note_vectors

@@ -5,6 +5,7 @@ They are searched in memory, because LanceDB takes longer over a few small files
 
 import hashlib
 import heapq
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -15,8 +16,8 @@ import numpy as np
 from plugin_core.search.models.embedder import Vectors
 from plugin_core.store.queries import Filter
 
-# LanceDB's BM25, so that these rows can be ranked among its own. It does not tell the mean length of its texts.
-_SATURATION, _LENGTH_EFFECT, _MEAN_TERMS = 1.2, 0.75, 25
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.75
+"""Those of LanceDB's BM25, so that these rows can be ranked among its own."""
 
 
 class CodedRow(NamedTuple):
@@ -25,6 +26,15 @@ class CodedRow(NamedTuple):
     host: int
     kind: int
     time: float
+
+
+class Words(NamedTuple):
+    """A query, with what BM25 needs to know of all the other texts."""
+
+    frequencies: Mapping[str, int]
+    """How many texts hold each term."""
+    texts: int
+    mean_length: float
 
 
 class Batch(Protocol):
@@ -37,17 +47,21 @@ class Batch(Protocol):
 class Texts:
     def __init__(self, data: Any) -> None:
         self.rows = _rows_of(data)
-        self._weights: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        self._counts: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
         for number, terms in enumerate(map(str.split, data["terms"].to_pylist())):
-            damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(terms) / _MEAN_TERMS)
             for term, count in Counter(terms).items():
-                self._weights[term].append((number, count * (_SATURATION + 1) / (count + damping)))
+                self._counts[term].append((number, count, len(terms)))
 
-    def scores(self, query: Mapping[str, float]) -> Iterable[tuple[int, float]]:
+    def holding(self, term: str) -> int:
+        return len(self._counts.get(term, ()))
+
+    def scores(self, query: Words) -> Iterable[tuple[int, float]]:
         scores: dict[int, float] = defaultdict(float)
-        for term, rarity in query.items():
-            for number, weight in self._weights.get(term, ()):
-                scores[number] += rarity * weight
+        least, per_term = _SATURATION * (1 - _LENGTH_EFFECT), _SATURATION * _LENGTH_EFFECT / query.mean_length
+        for term, holding in query.frequencies.items():
+            weight = (_SATURATION + 1) * math.log(1 + (max(query.texts - holding, 0) + 0.5) / (holding + 0.5))
+            for number, count, length in self._counts.get(term, ()):
+                scores[number] += weight * count / (count + least + per_term * length)
         return scores.items()
 
 

@@ -18,7 +18,7 @@ import pyarrow as pa
 from lancedb.index import FTS, Bitmap, IvfSq
 
 from plugin_core.records import Message
-from plugin_core.search.index.newest import Batch, Meanings, Texts, best_of, code_of, codes_of
+from plugin_core.search.index.newest import Batch, Meanings, Texts, Words, best_of, code_of, codes_of
 from plugin_core.search.models.embedder import Vectors
 from plugin_core.store.queries import Filter
 
@@ -39,6 +39,7 @@ _APPENDS_BEFORE_UPKEEP = 16
 _ROWS_BEFORE_UPKEEP = 2_000
 _MOST_IN_MEMORY = 2 * _ROWS_BEFORE_UPKEEP
 """The rest of a bulk load is found once it has been indexed, which follows at once."""
+_SAMPLE = 1_000
 _ROWS_PER_FRAGMENT = 16_384
 _ROWS_PER_PARTITION = 2_000
 _PARTITIONS_PROBED = 12
@@ -75,7 +76,8 @@ class Table:
         self._storage = storage or Storage()
         self._appending = threading.Lock()
         self._newest: list[Batch] = []
-        self._has_index = self._is_warm = False
+        self._indexed = 0
+        self._is_warm = False
         self.open()
 
     def __len__(self) -> int:
@@ -87,12 +89,16 @@ class Table:
 
     @property
     def needs_upkeep(self) -> bool:
-        return self._appends >= _APPENDS_BEFORE_UPKEEP or self._unindexed >= _ROWS_BEFORE_UPKEEP
+        """An index that has seen too few of the rows weighs terms wrongly."""
+        most_unindexed = min(max(self._indexed // 4, _FEWEST_TO_TRAIN), _ROWS_BEFORE_UPKEEP)
+        return self._appends >= _APPENDS_BEFORE_UPKEEP or self._unindexed >= most_unindexed
 
     def delete(self, keys: Sequence[int]) -> None:
         if self._table is not None:
             self._table.delete(f"key IN ({_numbers(keys)})")
             self._appends += 1
+            with self._appending:
+                self._read_unindexed(self._table)
 
     def upkeep(self, grace: float, purge: bool = False) -> None:
         """Merge small files, index new rows, and drop old versions. `purge` also clears all traces of deleted rows."""
@@ -143,7 +149,8 @@ class Table:
     def _read_unindexed(self, table: Any) -> None:
         """They are the table's last rows."""
         stats, rows = table.index_stats(f"{self.column}_idx"), table.count_rows()
-        self._has_index, self._unindexed = bool(stats), stats.num_unindexed_rows if stats else rows
+        self._unindexed = stats.num_unindexed_rows if stats else rows
+        self._indexed = max(rows - self._unindexed, 0)
         self._is_warm = False
         kept = min(self._unindexed, rows, _MOST_IN_MEMORY)
         self._newest = [self._batch_of(table.search().offset(rows - kept).limit(kept).to_arrow())] if kept else []
@@ -185,7 +192,7 @@ class Table:
             return {}
         newest = self._newest  # Before the index is asked, or an upkeep in between could hide these rows from both.
         try:
-            indexed = self._ask_index(query, _where(filter), limit) if self._has_index else {}
+            indexed = self._ask_index(query, _where(filter), limit) if self._indexed else {}
         except Exception:
             if not self._storage.writes:  # The writer may have dropped our version, and the caller tries once more.
                 self.open()
@@ -206,13 +213,30 @@ class Table:
 class TextTable(Table):
     column = "terms"
     _batch_of = Texts
+    _mean_length = 1.0
 
     def add(self, rows: Sequence[Row], terms: Sequence[str]) -> None:
         self._add(rows, terms=pa.array(terms, pa.string()))
 
-    def search(self, rarity: Mapping[str, float], filter: Filter, limit: int) -> list[int]:
-        """`rarity` has each term's inverse document frequency."""
-        return list(self._best(rarity, filter, limit)) if rarity else []
+    def search(self, frequencies: Mapping[str, int], filter: Filter, limit: int) -> list[int]:
+        """`frequencies` says how many chunks hold each of the query's terms."""
+        return list(self._best(self.words(frequencies), filter, limit)) if frequencies else []
+
+    def words(self, frequencies: Mapping[str, int]) -> Words:
+        """With the index's own counts, so that its scores compare with ours, unless it has too few rows to go by."""
+        if self._indexed < _FEWEST_TO_TRAIN:
+            return Words(frequencies, self._indexed + self._unindexed, self._mean_length)
+        newest = [batch for batch in self._newest if isinstance(batch, Texts)]
+        counts = {
+            term: max(count - sum(each.holding(term) for each in newest), 0) for term, count in frequencies.items()
+        }
+        return Words(counts, self._indexed, self._mean_length)
+
+    def _read_unindexed(self, table: Any) -> None:
+        """LanceDB does not tell the mean length of its texts, so the latest that it has indexed stand for all."""
+        super()._read_unindexed(table)
+        sample = table.search().select([self.column]).offset(max(self._indexed - _SAMPLE, 0)).limit(_SAMPLE).to_arrow()
+        self._mean_length = 1 + sum(terms.count(" ") for terms in sample[self.column].to_pylist()) / (len(sample) or 1)
 
     def warm(self) -> None:
         """A term's first search would otherwise read its list from disk, which doubles the time."""
@@ -220,8 +244,8 @@ class TextTable(Table):
             self._is_warm = True
             self._table.prewarm_index(f"{self.column}_idx")
 
-    def _ask_index(self, query: Mapping[str, float], where: str, limit: int) -> dict[int, float]:
-        return _measures(self._table.search(" ".join(query), query_type="fts"), "_score", where, limit)
+    def _ask_index(self, query: Words, where: str, limit: int) -> dict[int, float]:
+        return _measures(self._table.search(" ".join(query.frequencies), query_type="fts"), "_score", where, limit)
 
     def _build_indexes(self, table: Any) -> None:
         table.create_index(self.column, config=_TEXT_INDEX)
