@@ -90,6 +90,7 @@ Delete what the request names from holdover's memory.
 1. Unless it gives ids, find them with `recall(query)`. The same fact may be in a note and in several messages.
 2. List what you would delete, and wait for the user's word: it cannot be undone.
 3. Call `forget(ids)`, and say how many items went. Do not repeat their content.
+   For a recalled conversation add `whole_exchange=true`, or only its request goes.
 
 If the memory is only out of date, offer `remember(text, supersedes=id)` instead, which keeps the history.
 """,

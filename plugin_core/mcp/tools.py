@@ -161,11 +161,13 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         return f"Revised {replies.label(revised)}"
 
     @tool("forget detach")
-    def forget(ids: list[str]) -> str:
+    def forget(ids: list[str], whole_exchange: bool = False) -> str:
         """Delete notes, attachments, messages or whole sessions for good, when the user asks."""
         files, items = list(filter(attachments.is_name, ids)), [id for id in ids if not attachments.is_name(id)]
         lines = [f"Deleted {ask('detach', id=name)['id']}." for name in files]
-        return "\n".join([*lines, replies.forgotten(ask("forget", ids=items))] if items or not files else lines)
+        if items or not files:
+            lines.append(replies.forgotten(ask("forget", ids=items, whole_exchange=whole_exchange)))
+        return "\n".join(lines)
 
     @tool("browse sessions stats tend learn")
     def browse(
