@@ -378,3 +378,15 @@ def test_no_page_is_wider_than_a_phone(page, shared):
     press(page, "Edit")
     expect(page.locator("dialog")).to_be_in_viewport(ratio=0.99)
     assert page.locator("dialog").evaluate("dialog => dialog.scrollWidth <= dialog.clientWidth")
+
+
+def test_on_a_touch_screen_the_first_tap_names_a_note_and_the_second_opens_it(browser, shared):
+    with browser.new_page(has_touch=True, is_mobile=True, viewport={"width": 375, "height": 700}) as phone:
+        phone.goto(shared.viewer.link)
+        phone.wait_for_selector("#content[aria-busy=false]")
+        visit(phone, f"graph?project={GARDEN}&q=bed+377")
+        expect(note := phone.get_by_role("link", name="Bed 377")).to_be_in_viewport()
+        note.tap()
+        expect(phone.locator(".inspector strong")).to_have_text("Bed 377: ")
+        note.tap()
+        expect(phone.locator(".sheet > h2")).to_have_text("Bed 377")

@@ -6,6 +6,7 @@ import { nameOf, number } from "../words.js";
 import { planFor, pointOf } from "./graph-layout.js";
 
 const MOST_ZOOM = 10;
+const TWO_LINES = 56;
 const MANY_NOTES = 120;
 const NAME = { narrowest: 96, usual: 150, widest: 240, height: 16 };
 const ruler = document.createElement("canvas").getContext("2d");
@@ -50,6 +51,7 @@ export function boardFor({ groups, edges, neighbours, found }, view) {
       node.classList.toggle("named", isNamed);
       if (!isNamed) continue;
       taken.push(box);
+      node.classList.toggle("roomy", !box.overhangs && plan.seats.get(id).height * view.zoom > TWO_LINES);
       setBox(node.lastChild, { x: box.shift, width: box.width }, 1);
     }
   }
@@ -84,7 +86,8 @@ export function boardFor({ groups, edges, neighbours, found }, view) {
     const { left = 0, top = 0 } = view;
     plan = planFor(groups, neighbours, element.clientWidth, element.clientHeight);
     draw();
-    element.scrollTo(left, top);
+    const [first] = view.top === undefined && found ? found : [];
+    element.scrollTo(left, first ? plan.seats.get(first).y - element.clientHeight / 2 : top);
   }
 
   view.zoom ??= 1;

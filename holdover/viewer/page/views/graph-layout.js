@@ -69,7 +69,8 @@ function seatsIn(tile, count) {
   return Array.from({ length: rows * columns }, (_, index) => {
     const [row, step] = [Math.floor(index / columns), index % columns];
     const column = row % 2 ? columns - 1 - step + stagger : step;
-    const seat = { tile, across: (column + 0.5) / (columns + stagger), down: (row + 0.5) / rows, width: width / (columns + stagger) };
+    const size = { width: width / (columns + stagger), height: height / rows };
+    const seat = { tile, across: (column + 0.5) / (columns + stagger), down: (row + 0.5) / rows, ...size };
     return Object.assign(seat, pointOf(seat, 1));
   });
 }
