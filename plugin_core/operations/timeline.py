@@ -1,5 +1,6 @@
 """Work by day: a card for each session on each day that it was active, in the reader's own time zone."""
 
+from bisect import insort
 from collections import defaultdict
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple, TypedDict, Unpack
@@ -36,10 +37,7 @@ class _Day(NamedTuple):
     moments: list[Moment]
     number: int
     days_in_session: int
-
-    @property
-    def ended(self) -> float:
-        return max(moment.time for moment in self.moments)
+    ended: float
 
 
 def timeline(
@@ -58,8 +56,8 @@ def timeline(
     for session in queries.sessions(call.catalog, filter):
         if len(days) > wanted and session.time < days[wanted].ended:
             break
-        days += _days_of(call.catalog, session, zone, filter)
-        days.sort(key=lambda day: day.ended, reverse=True)
+        for day in _days_of(call.catalog, session, zone, filter):
+            insort(days, day, key=lambda each: -each.ended)
     return {"cards": [_card(call.catalog, day) for day in days[offset:wanted]], "has_more": len(days) > wanted}
 
 
@@ -76,7 +74,10 @@ def _days_of(catalog: Catalog, session: StoredSession, zone: tzinfo, filter: Fil
     by_date: dict[date, list[Moment]] = defaultdict(list)
     for moment in sessions.moments(catalog, session):
         by_date[datetime.fromtimestamp(moment.time, zone).date()].append(moment)
-    days = (_Day(session, by_date[each], number, len(by_date)) for number, each in enumerate(sorted(by_date), 1))
+    days = (
+        _Day(session, moments, number, len(by_date), max(moment.time for moment in moments))
+        for number, (_, moments) in enumerate(sorted(by_date.items()), 1)
+    )
     when = Filter(since=filter.since, until=filter.until)
     return [day for day in days if any(when.admits("", "", "", moment.time) for moment in day.moments)]
 
