@@ -1,7 +1,11 @@
 """Questions that ask what the work was and name no subject, so that no search could answer them."""
 
+from plugin_core.language.periods import period_in
 from plugin_core.language.wording import phrase
+from plugin_core.util.text import one_line
+from plugin_core.util.times import now
 
+_LONGEST_QUESTION = 150
 _WE = r"(?:i|we|you)"
 ASKS_FOR_A_RECAP = phrase(
     r"\A\W*(?:(?:hi|hey|hello|there|good morning|morning|ok|okay|so|and|please|(?:can|could) you"
@@ -21,3 +25,12 @@ ABOUT_THE_PAST = phrase(
     examples=["What were we doing?"],
     near_misses=["What are you doing?"],
 )
+
+
+def asks_for_a_recap(question: str) -> bool:
+    """With or without a time, such as "yesterday"."""
+    if len(question) > _LONGEST_QUESTION:
+        return False
+    period = period_in(question, now())
+    rest = one_line(question.replace(period.words, " ") if period else question)
+    return bool(ASKS_FOR_A_RECAP.matches(rest) and ABOUT_THE_PAST.matches(rest))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from plugin_core.language.commentary import says_nothing
+from plugin_core.language.recap import asks_for_a_recap
 from plugin_core.language.specificity import is_chore
 from plugin_core.language.subjects import (
     heading_of,
@@ -121,7 +122,7 @@ def without_muted(exchanges: list[Exchange], muted: Set[str]) -> list[Exchange]:
 
 def is_work(exchange: Exchange) -> bool:
     asked = [prompt.text for prompt in exchange.prompts if not says_nothing(prompt.text)]
-    if asked and all(map(wraps_up, asked)):
+    if asked and all(wraps_up(text) or asks_for_a_recap(text) for text in asked):
         return False
     if exchange.edited or any(len(reply.text) > _LONG_REPLY for reply in exchange.replies):
         return True

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from plugin_core.language.commentary import commentary_in, says_nothing
+from plugin_core.language.commentary import commentary_in, is_pleasantry, says_nothing
 from plugin_core.language.phrases import OBJECTION
 from plugin_core.language.specificity import is_chore
 from plugin_core.records import Message
@@ -89,4 +89,6 @@ def _carries_on(prompt: Message, exchange: list[Message], commentary: set[str]) 
     last = next(message for message in reversed(exchange) if message.role != "plan" or message is exchange[0])
     if last.role == "assistant" and last.id not in commentary:
         return "?" in last.text[-200:] and "?" not in prompt.text and len(prompt.text) <= _LONGEST_REPLY_TO_A_QUESTION
+    if last.role == "assistant" and is_pleasantry(last.text):  # "Noted." ends a turn, though it is no answer.
+        return False
     return not any(message.role == "assistant" and message.id not in commentary for message in exchange)

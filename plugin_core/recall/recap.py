@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit
 from plugin_core.language.periods import Period, period_in
-from plugin_core.language.recap import ABOUT_THE_PAST, ASKS_FOR_A_RECAP
+from plugin_core.language.recap import asks_for_a_recap
 from plugin_core.projects import Project, is_default_branch
 from plugin_core.recall.card_text import detailed, in_a_line
 from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
@@ -18,7 +18,6 @@ from plugin_core.store.state import Context
 from plugin_core.util.text import counted, one_line
 from plugin_core.util.times import now
 
-_LONGEST_QUESTION = 150
 _SESSIONS_LOOKED_AT, _MOST_READ, _MOST_WITHOUT_A_PERIOD = 200, 14, 4
 _LONGEST_SESSION_SECONDS = 14 * 86_400
 _SMALLEST_CARD, _LINE, _HEADING = 450, 150, 170
@@ -41,12 +40,9 @@ def recap_for(
     muted: Set[str] = frozenset(),
 ) -> Recap | None:
     """None if it is no such question, or there was no work. `asker` is the session that asks, which knows its own."""
-    if len(question) > _LONGEST_QUESTION:
+    if not asks_for_a_recap(question):
         return None
     period = period_in(question, now())
-    rest = one_line(question.replace(period.words, " ") if period else question)
-    if not (ASKS_FOR_A_RECAP.matches(rest) and ABOUT_THE_PAST.matches(rest)):
-        return None
 
     def latest(since: float, until: float) -> list[Whereabouts]:
         found = sessions.latest(catalog, projects, _SESSIONS_LOOKED_AT, since, until)

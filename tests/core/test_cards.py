@@ -31,6 +31,7 @@ def session(*said):
         ([f"{LOG}\nwhy is the cart total short?", ROUNDING], "Why is the cart total short?"),
         ([("assistant", "# Plan: Coupons at checkout\n\n" + "A step. " * 90), "commit this"], "Coupons at checkout"),
         (["把购物车的总价改成以分为单位", "好的。"], "把购物车的总价改成以分为单位"),
+        (["What did I do today?", ROUNDING, "add coupons to the cart", "Done."], "Add coupons to the cart"),
         (["hi"], "hi"),
         ([], ""),
     ],
@@ -66,3 +67,8 @@ def test_sessions_are_listed_by_their_cards_and_a_question_about_them_is_answere
     assert "logo" not in cart.ask("where were we?")
     hits = holdover.json("recall", "what did I do in the past 6 days?")["hits"]
     assert [hit["session"] for hit in hits] == ["cart", "logo"] and "40 pixels" in hits[1]["match"]
+
+
+def test_a_bare_acknowledgement_ends_an_exchange():
+    said = session("Prices are kept in cents.", "Noted.", "Rename the logo file.", "It is brand.svg now.")
+    assert [len(exchange.prompts) for exchange in exchanges_of(said)] == [1, 1]
