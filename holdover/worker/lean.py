@@ -14,6 +14,8 @@ _UNUSED = ("lance_namespace_urllib3_client", "lancedb.namespace", "lancedb.remot
 """LanceDB's clients for remote catalogues, and a check of its own classes. They take three quarters of its import."""
 _LANCEDB_TRIED = "0.42."
 _GLIBC_ARENA_MAX = -8
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""More than a prompt holds at once."""
 
 
 def tune_libraries() -> None:
@@ -28,6 +30,7 @@ def tune_libraries() -> None:
 
 def settle_in() -> None:
     gc.freeze()  # Or each full collection would walk the libraries' objects, in the middle of some prompt.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
 
 

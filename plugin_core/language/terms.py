@@ -42,7 +42,7 @@ def terms_of(text: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
 def _terms_of_word(word: str) -> tuple[str, ...]:
     word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word))).strip("_")
     parts = [part.lower() for part in _PART.findall(word)] if word.isascii() else word.casefold().split("_")

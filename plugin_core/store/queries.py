@@ -55,9 +55,6 @@ class Filter:
     def admits_project(self, project: str) -> bool:
         return not self.projects or project in self.projects
 
-    def admits_time(self, time: float) -> bool:
-        return (self.since is None or self.since <= time) and (self.until is None or time < self.until)
-
     def admits_chunk(self, key: int) -> bool:
         return self.chunk_keys is None or key in self.chunk_keys
 
@@ -67,7 +64,8 @@ class Filter:
             self.admits_project(project)
             and (not self.hosts or host in self.hosts)
             and (not self.kinds or kind in self.kinds)
-            and self.admits_time(time)
+            and (self.since is None or self.since <= time)
+            and (self.until is None or time < self.until)
         )
 
 

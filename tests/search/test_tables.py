@@ -22,7 +22,8 @@ def test_replaced_indexes_do_not_pile_up_in_memory_and_no_row_is_lost(tmp_path, 
 
 
 @pytest.mark.parametrize("indexed", [1, 300])
-def test_rows_that_no_index_covers_are_found_and_filtered_also_after_a_restart(tmp_path, indexed):
+def test_rows_that_no_index_covers_are_found_and_filtered_also_after_a_restart(tmp_path, indexed, monkeypatch):
+    monkeypatch.setattr(tables, "_FEWEST_VECTORS", 256)
     rows = [Row(key, "shop", "codex", "message", 1.0) for key in range(1, indexed + 1)]
     newest = [Row(1001, "shop", "codex", "message", 5.0), Row(1002, "blog", "hermes", "fact", 9.0)]
     vectors = unit(np.random.default_rng(0).standard_normal((indexed + 1, 32)))

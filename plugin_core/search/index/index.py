@@ -15,8 +15,8 @@ from itertools import zip_longest
 import numpy as np
 
 from plugin_core.records import Message, derived_id
-from plugin_core.search.index.newest import Batch, best_of
 from plugin_core.search.index.tables import Row, Storage, Table, TextTable, VectorTable, texts_in_memory
+from plugin_core.search.index.unindexed import Batch, best_of
 from plugin_core.search.models.embedder import Embedder, Vectors
 from plugin_core.store import chunks
 from plugin_core.store.catalog import Catalog

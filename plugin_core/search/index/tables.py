@@ -18,7 +18,7 @@ import pyarrow as pa
 from lancedb.index import FTS, Bitmap, IvfSq
 
 from plugin_core.records import Message
-from plugin_core.search.index.newest import Batch, Meanings, Texts, Words, best_of, code_of, codes_of
+from plugin_core.search.index.unindexed import Batch, Meanings, Texts, Words, best_of, code_of
 from plugin_core.search.models.embedder import Vectors
 from plugin_core.store.queries import Filter
 
@@ -37,13 +37,12 @@ _CACHE_BYTES = 128 * 2**20
 _SPARE_CACHE_BYTES, _CACHE_BYTES_PER_ROW = 4 * 2**20, 600
 _APPENDS_BEFORE_UPKEEP = 16
 _ROWS_BEFORE_UPKEEP = 2_000
-_MOST_IN_MEMORY = 2 * _ROWS_BEFORE_UPKEEP
-"""The rest of a bulk load is found once it has been indexed, which follows at once."""
 _SAMPLE = 1_000
 _ROWS_PER_FRAGMENT = 16_384
 _ROWS_PER_PARTITION = 2_000
 _PARTITIONS_PROBED = 12
-_FEWEST_TO_TRAIN = 256
+_FEWEST_TEXTS, _FEWEST_VECTORS = 256, 16_000
+"""For an index. Fewer texts weigh terms wrongly, and fewer vectors are quicker to compare one by one."""
 _OBJECT_STORE_OPTIONS = {"connect_timeout": "2s", "client_max_retries": "2", "client_retry_timeout": "10"}
 
 
@@ -89,9 +88,16 @@ class Table:
 
     @property
     def needs_upkeep(self) -> bool:
-        """An index that has seen too few of the rows weighs terms wrongly."""
-        most_unindexed = min(max(self._indexed // 4, _FEWEST_TO_TRAIN), _ROWS_BEFORE_UPKEEP)
-        return self._appends >= _APPENDS_BEFORE_UPKEEP or self._unindexed >= most_unindexed
+        return self._appends >= _APPENDS_BEFORE_UPKEEP or self._unindexed >= self._most_unindexed
+
+    @property
+    def _most_unindexed(self) -> int:
+        return min(max(self._indexed // 4, _FEWEST_TEXTS), _ROWS_BEFORE_UPKEEP)
+
+    @property
+    def _most_in_memory(self) -> int:
+        """The rest of a bulk load is found once it has been indexed, which follows at once."""
+        return self._most_unindexed + _ROWS_BEFORE_UPKEEP
 
     def delete(self, keys: Sequence[int]) -> None:
         if self._table is not None:
@@ -152,7 +158,7 @@ class Table:
         self._unindexed = stats.num_unindexed_rows if stats else rows
         self._indexed = max(rows - self._unindexed, 0)
         self._is_warm = False
-        kept = min(self._unindexed, rows, _MOST_IN_MEMORY)
+        kept = min(self._unindexed, rows, self._most_in_memory)
         self._newest = [self._batch_of(table.search().offset(rows - kept).limit(kept).to_arrow())] if kept else []
 
     def _connect(self) -> None:
@@ -183,7 +189,7 @@ class Table:
             with self._appending:
                 self._table.add(data)
                 self._unindexed += len(rows)
-                if self._unindexed <= _MOST_IN_MEMORY:
+                if self._unindexed <= self._most_in_memory:
                     self._newest = [*self._newest, self._batch_of(data)]
             self._appends += 1
 
@@ -224,7 +230,7 @@ class TextTable(Table):
 
     def words(self, frequencies: Mapping[str, int]) -> Words:
         """With the index's own counts, so that its scores compare with ours, unless it has too few rows to go by."""
-        if self._indexed < _FEWEST_TO_TRAIN:
+        if self._indexed < _FEWEST_TEXTS:
             return Words(frequencies, self._indexed + self._unindexed, self._mean_length)
         newest = [batch for batch in self._newest if isinstance(batch, Texts)]
         counts = {
@@ -256,6 +262,10 @@ class VectorTable(Table):
     column = "vector"
     _batch_of = Meanings
 
+    @property
+    def _most_unindexed(self) -> int:
+        return _ROWS_BEFORE_UPKEEP if self._indexed else _FEWEST_VECTORS
+
     def add(self, rows: Sequence[Row], vectors: Vectors, passages: Sequence[str]) -> None:
         column = pa.FixedSizeListArray.from_arrays(vectors.astype(np.float16).ravel(), vectors.shape[1])
         self._add(rows, vector=column, passage=pa.array(map(code_of, passages), pa.int64()))
@@ -286,7 +296,7 @@ class VectorTable(Table):
         return dict(zip(found[by].to_pylist(), found[self.column].to_numpy(), strict=True))
 
     def _build_indexes(self, table: Any) -> None:
-        if (rows := table.count_rows()) >= _FEWEST_TO_TRAIN:
+        if (rows := table.count_rows()) >= _FEWEST_VECTORS:
             config = IvfSq(num_partitions=max(rows // _ROWS_PER_PARTITION, 1), sample_rate=128, max_iterations=20)
             table.create_index(self.column, config=config)
             super()._build_indexes(table)
@@ -331,7 +341,7 @@ def _numbers(values: Sequence[int]) -> str:
 
 def _where(filter: Filter) -> str:
     named = {"project": filter.projects, "host": filter.hosts, "kind": filter.kinds}
-    parts = [f"{column} IN ({_numbers(codes_of(names))})" for column, names in named.items() if names]
+    parts = [f"{column} IN ({_numbers([code_of(name) for name in names])})" for column, names in named.items() if names]
     if filter.chunk_keys:
         parts.append(f"key IN ({_numbers(sorted(filter.chunk_keys))})")
     bounds = {">=": filter.since, "<": filter.until}
