@@ -37,6 +37,7 @@ _CACHE_BYTES = 128 * 2**20
 _SPARE_CACHE_BYTES, _CACHE_BYTES_PER_ROW = 4 * 2**20, 600
 _APPENDS_BEFORE_UPKEEP = 16
 _ROWS_BEFORE_UPKEEP = 2_000
+_FEWEST_TO_TRAIN = 256
 _SAMPLE = 1_000
 _ROWS_PER_FRAGMENT = 16_384
 _ROWS_PER_PARTITION = 2_000
@@ -130,7 +131,7 @@ class Table:
         self.open()
 
     def drop(self) -> None:
-        self._table, self._newest = None, []
+        self._table, self._newest, self._indexed = None, [], 0
         if self._storage.writes:
             shutil.rmtree(self.folder, ignore_errors=True)
             if self._storage.url:
@@ -148,7 +149,7 @@ class Table:
         except Exception as error:  # Missing or damaged, in any of the ways that LanceDB reports. It is filled again.
             if is_outage(error):
                 raise
-            self._table, self._newest = None, []
+            self._table, self._newest, self._indexed = None, [], 0
             if self._storage.writes:
                 shutil.rmtree(self.folder / "chunks.lance", ignore_errors=True)
 
@@ -296,7 +297,8 @@ class VectorTable(Table):
         return dict(zip(found[by].to_pylist(), found[self.column].to_numpy(), strict=True))
 
     def _build_indexes(self, table: Any) -> None:
-        if (rows := table.count_rows()) >= _FEWEST_VECTORS:
+        """An index that is there already is built again even for few rows, or it would keep what was forgotten."""
+        if (rows := table.count_rows()) >= (_FEWEST_TO_TRAIN if self._indexed else _FEWEST_VECTORS):
             config = IvfSq(num_partitions=max(rows // _ROWS_PER_PARTITION, 1), sample_rate=128, max_iterations=20)
             table.create_index(self.column, config=config)
             super()._build_indexes(table)
