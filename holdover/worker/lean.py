@@ -13,7 +13,7 @@ from types import ModuleType
 _UNUSED = ("lance_namespace_urllib3_client", "lancedb.namespace", "lancedb.remote.db", "overrides")
 """LanceDB's clients for remote catalogues, and a check of its own classes. They take three quarters of its import."""
 _LANCEDB_TRIED = "0.42."
-_GLIBC_ARENA_MAX = -8
+_GLIBC_ARENA_MAX, _GLIBC_MMAP_THRESHOLD = -8, -3
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 """More than a prompt holds at once."""
 
@@ -22,9 +22,10 @@ def tune_libraries() -> None:
     """Before any of them is imported."""
     # They would each start a thread per core, and would keep them spinning between requests.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", LANCE_CPU_THREADS="2")
-    os.environ.update(TOKENIZERS_PARALLELISM="false", ARROW_DEFAULT_MEMORY_POOL="system")
+    os.environ.update(TOKENIZERS_PARALLELISM="false", ARROW_DEFAULT_MEMORY_POOL="system", NUMPY_MADVISE_HUGEPAGE="0")
     sys.setswitchinterval(0.001)  # A prompt takes the interpreter's lock many times, and should not queue long for it.
     _call_glibc("mallopt", _GLIBC_ARENA_MAX, 2)  # Or each of many threads keeps all that it has ever needed at once.
+    _call_glibc("mallopt", _GLIBC_MMAP_THRESHOLD, 4 * 2**20)  # Larger blocks go back to the system when freed.
     gc.disable()  # Until `settle_in`. Imports make many objects and no garbage.
 
 

@@ -34,7 +34,7 @@ _TEXT_INDEX = FTS(
     num_workers=1,
 )
 _CACHE_BYTES = 128 * 2**20
-_SPARE_CACHE_BYTES, _CACHE_BYTES_PER_ROW = 4 * 2**20, 600
+_SPARE_CACHE_BYTES = 2 * 2**20
 _APPENDS_BEFORE_UPKEEP = 16
 _ROWS_BEFORE_UPKEEP = 2_000
 _FEWEST_TO_TRAIN = 256
@@ -68,6 +68,7 @@ class Table:
     """Made by its first rows, because a text index that was built on an empty table ranks wrongly."""
 
     column: str
+    _cache_bytes_per_row: int
     _table: Any
     _batch_of: Callable[[Any], Batch]
 
@@ -174,7 +175,7 @@ class Table:
 
     def _shed_cache(self) -> None:
         """LanceDB keeps each replaced index cached until its cache is full, so the worker would grow all day."""
-        if self._cache.size_bytes > _SPARE_CACHE_BYTES + len(self) * _CACHE_BYTES_PER_ROW:
+        if self._cache.size_bytes > _SPARE_CACHE_BYTES + self._indexed * self._cache_bytes_per_row:
             with self._appending:  # Or the new handle could miss rows that the old one is adding.
                 self._connect()
                 self._table = self._db.open_table("chunks")
@@ -219,6 +220,7 @@ class Table:
 
 class TextTable(Table):
     column = "terms"
+    _cache_bytes_per_row = 200
     _batch_of = Texts
     _mean_length = 1.0
 
@@ -261,6 +263,7 @@ class TextTable(Table):
 
 class VectorTable(Table):
     column = "vector"
+    _cache_bytes_per_row = 600
     _batch_of = Meanings
 
     @property
