@@ -27,6 +27,8 @@ _TIME_TO_TAKE_LOCK = 2.0
 _OLD_WORKER_SECONDS = 0.5
 _FREE_STARTS = 3
 _LONGEST_BACK_OFF = 900.0
+_started_early: "list[subprocess.Popen[bytes]]" = []
+"""A request watches this worker too, and so gives up at once if it dies."""
 
 
 def ask(
@@ -53,7 +55,7 @@ def ask(
 def request(home: Home, verb: str, subject: str, body: bytes, seconds: float, for_hook: bool = False) -> bytes:
     """Send one request, starting a worker if there is none."""
     deadline = time.monotonic() + seconds
-    started: list[subprocess.Popen[bytes]] = []
+    started = list(_started_early)
     while (left := deadline - time.monotonic()) > 0:
         with suppress(wire.Absent):
             return wire.exchange(
@@ -95,7 +97,7 @@ def start_early(folder: str) -> None:
     """For a hook, before its own imports. It calls `start` again later, and reports then whatever stands in the way."""
     with suppress(HoldoverError, OSError):
         load_settings(home := Home(Path(folder)), os.environ)
-        start(home, for_hook=True)
+        _started_early.extend(filter(None, [start(home, for_hook=True)]))
 
 
 def start_detached(command: list[str], folder: str, platform: str = sys.platform) -> "subprocess.Popen[bytes]":

@@ -42,13 +42,14 @@ class Service:
         self.runtime = Runtime(Store(home, settings), settings, agents(home))
         self._backend = open_backend(self.runtime)
         self._home = home
+        self._is_importing = True
         self._background = ThreadPoolExecutor(8, "background")
         self._jobs: set[Future[None]] = set()
         self._distil_timer: threading.Timer | None = None
 
     @property
     def busy(self) -> bool:
-        return bool(self._jobs) or self.runtime.busy
+        return self._is_importing or bool(self._jobs) or self.runtime.busy
 
     def load(self, survived: Callable[[], None]) -> None:
         store = self.runtime.store
@@ -58,6 +59,7 @@ class Service:
             lean.import_lancedb()
         lean.settle_in()
         self._backend.start(survived)
+        self._is_importing = False
         self._distil_later(self.runtime.settings, seconds=0)
         lean.settle_in()
 
