@@ -127,7 +127,7 @@ def _show_stats(result: dict[str, Any]) -> None:
     if recall["prompts"]:
         say(f"\nRecall spoke on {recall['spoke']:,} of the last {counted(recall['prompts'], 'prompt')}.")
         given, stored = recall["estimated_tokens_injected"], recall["estimated_tokens_searched"]
-        say(f"It gave them about {given:,} tokens in all. About {stored:,} are stored (at 4 characters a token).")
+        say(f"It gave them {given:,} tokens in all, and {stored:,} are stored (estimates: 4 characters a token).")
         say(f"Time in the worker: median {recall['median_milliseconds']} ms, p95 {recall['p95_milliseconds']} ms.")
     fixed = result["estimated_fixed_tokens"]
     parts = ", ".join(f"{name} {count:,}" for name, count in fixed.items())

@@ -53,7 +53,7 @@ def test_the_mcp_handshake(holdover):
     assert "mcp" in imported(holdover) and not imported(holdover) & HEAVY
 
 
-def test_the_worker_searches_without_what_it_never_uses(holdover):
+def test_the_worker_searches_without_what_it_never_uses_and_without_telemetry(holdover):
     with start(holdover, "holdover.worker", holdover.root):
         try:
             eventually((holdover.root / "run" / "address").exists)
@@ -64,3 +64,4 @@ def test_the_worker_searches_without_what_it_never_uses(holdover):
             holdover.stop()
     assert {"lancedb", "onnxruntime"} <= imported(holdover)
     assert not imported(holdover) & {"fastembed", "huggingface_hub", "urllib3"}, "see lean.py if LanceDB was upgraded"
+    assert not list(holdover.root.parent.rglob(".onnxruntime")), "its telemetry keeps a device id and a queue there"

@@ -1,5 +1,6 @@
 """The models that run on this machine. Their libraries are imported only when one is loaded."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -30,9 +31,12 @@ class DefaultEmbedder:
     name = _DEFAULT.name
 
     def __init__(self, folder: Path) -> None:
+        # ONNX Runtime reports to Microsoft from its import on, unless it is told not to.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer
 
+        onnxruntime.disable_telemetry_events()  # For Windows, where the variable is not enough.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = _FRUGAL["threads"]
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
