@@ -13,16 +13,28 @@ from tests.support.in_process import InProcess
 from tests.support.product import Holdover
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    """The user's home folder. Its name has a space in it, as many real ones do."""
-    folder = tmp_path / "home dir"
-    folder.mkdir()
+def move_into(folder, monkeypatch):
     wanted = clean_environment(folder)
     for name in set(os.environ) - set(wanted) - {"PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
     for name, value in wanted.items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def home_between_tests(tmp_path_factory):
+    """For the fixtures that several tests share, which are made before any test has a home."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        move_into(tmp_path_factory.mktemp("shared home"), monkeypatch)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The user's home folder. Its name has a space in it, as many real ones do."""
+    folder = tmp_path / "home dir"
+    folder.mkdir()
+    move_into(folder, monkeypatch)
     monkeypatch.chdir(folder)
     return folder
 
