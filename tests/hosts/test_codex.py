@@ -139,6 +139,7 @@ def test_a_checkpoint_in_japanese_arrives_uncut_by_codex(codex, holdover):
     for number in range(3):
         holdover.ask("remember", text=f"規則{number}は" + "請求書を必ず確認する。" * 70, pin=True)
     for number in range(8):
+        codex.model.reply("Let me look.")  # It is no answer, so all eight are part of the current task.
         codex.ask(f"手順{number}は" + "倉庫への書き出しを分割する。" * 25)
     codex.compact()
     [checkpoint] = re.findall(r"<holdover-memory>.*</holdover-memory>", codex.ask("Go on.").text, re.DOTALL)
