@@ -13,7 +13,7 @@ from types import ModuleType
 _UNUSED = ("lance_namespace_urllib3_client", "lancedb.namespace", "lancedb.remote.db", "overrides")
 """LanceDB's clients for remote catalogues, and a check of its own classes. They take three quarters of its import."""
 _LANCEDB_TRIED = "0.42."
-_GLIBC_ARENA_MAX, _GLIBC_MMAP_THRESHOLD = -8, -3
+_GLIBC_ARENA_MAX, _GLIBC_MMAP_THRESHOLD, _GLIBC_TRIM_THRESHOLD = -8, -3, -1
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 """More than a prompt holds at once."""
 
@@ -26,6 +26,7 @@ def tune_libraries() -> None:
     sys.setswitchinterval(0.001)  # A prompt takes the interpreter's lock many times, and should not queue long for it.
     _call_glibc("mallopt", _GLIBC_ARENA_MAX, 2)  # Or each of many threads keeps all that it has ever needed at once.
     _call_glibc("mallopt", _GLIBC_MMAP_THRESHOLD, 4 * 2**20)  # Larger blocks go back to the system when freed.
+    _call_glibc("mallopt", _GLIBC_TRIM_THRESHOLD, 32 * 2**20)  # The model would ask for its pages anew for each text.
     gc.disable()  # Until `settle_in`. Imports make many objects and no garbage.
 
 
