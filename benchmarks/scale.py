@@ -1,4 +1,4 @@
-"""The viewer on a large store, and an index after long use: `python -m benchmarks.scale coding-dev.json TABLE`.
+"""The viewer on a large store: `python -m benchmarks.scale coding-dev.json TABLE`.
 
 The history is the coding set's own conversations, and then its sentences remixed with made-up identifiers.
 """
@@ -7,14 +7,13 @@ import argparse
 import random
 import re
 import statistics
-import time
 import timeit
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
-from benchmarks import datasets, latency
+from benchmarks import datasets
 from benchmarks.harness import Bench, Row, fresh_bench, print_table
 from plugin_core.lifecycle.capture import Capture
 from plugin_core.settings import Settings
@@ -83,27 +82,8 @@ def viewer(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
         print_table(("Page", "Median ms"), ((name, milliseconds(*call)) for name, call in pages.items()))
 
 
-def upkeep(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
-    """5,000 captures of one turn each through the idle hook, against the same vault indexed afresh."""
-
-    def row(bench: Bench, name: str) -> tuple[str, ...]:
-        bench.settle()
-        time.sleep(5)
-        size = sum(path.stat().st_size for path in bench.home.index.rglob("*") if path.is_file())
-        return *latency.prompt_timing(bench, prompts).row(name), f"{size / 2**20:.1f}"
-
-    with fresh_bench(folder) as bench:
-        bench.settle()
-        texts = (each["text"] for each in remixed(data))
-        for number in range(5_000):
-            latency.idle_hook(bench, f"live-{number // 25}", next(texts), next(texts))
-        worn = row(bench, "Prompt, after 5,000 captures")
-        bench.run("reindex")
-        print_table((*latency.HEADER, "Index MB"), [worn, row(bench, "Prompt, after a rebuild")])
-
-
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (viewer, upkeep)}
+    tables = {table.__name__: table for table in (viewer,)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coding", type=Path)
     parser.add_argument("table", choices=tables)

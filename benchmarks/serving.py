@@ -114,8 +114,10 @@ def rows(histories: Path, crowds: list[int]) -> Iterator[tuple[object, ...]]:
                     send(http, token, session[0].session, {"messages": [asdict(each) for each in session]})
                 send(http, token, "first", {"moment": "PROMPT", "prompt": "What does the checkpoint hook write?"})
             for people in crowds:
-                while not ask(http, "settle", seconds=10)["settled"]:
-                    pass
+                for token in tokens:  # Each waits only for their own messages to be embedded.
+                    http.headers["Authorization"] = f"Bearer {token}"
+                    while not ask(http, "settle", seconds=10)["settled"]:
+                        pass
                 found = waits(http, tokens, timeline, people)
                 samples = [[wait for kind, wait in found if wanted in (kind, "")] for wanted in (*_KINDS, "")]
                 p95s = [statistics.quantiles(each, n=20, method="inclusive")[-1] for each in samples]
