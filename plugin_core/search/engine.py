@@ -174,7 +174,8 @@ class Engine:
         cosines: dict[int, float] = {}
         if (vector := self._embed(text)) is not None and (vectors := self.index.vectors) is not None:
             for filter in filters:
-                cosines |= self._guarded(vectors, partial(vectors.search, vector, filter, breadth), cosines)
+                nearest = partial(self.index.nearest_history, vector, filter, breadth)
+                cosines |= self._guarded(vectors, nearest, dict[int, float]())
         return vector, cosines
 
     def _notes_to_weigh(self, cosines: dict[int, float], filter: Filter) -> list[int]:
