@@ -44,12 +44,12 @@ def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> 
     linked = {frozenset((edge.source, edge.target)) for edge in corrected_edges(call.catalog, holding, call.sees)}
 
     found: dict[str, list[Data]] = {"duplicates": [], "contradictions": [], "unlinked": []}
-    for closeness, one, other in sorted(_close_pairs(call, notes), key=lambda pair: -pair[0]):
-        if frozenset((one.id, other.id)) not in linked:
-            pair = {"notes": [_brief(one), _brief(other)], "similarity": round(closeness, 2)}
-            same_subject = "contradictions" if _may_disagree(one, other) else "duplicates"
+    for closeness, newer, older in sorted(_close_pairs(call, notes), key=lambda pair: -pair[0]):
+        if frozenset((newer.id, older.id)) not in linked:
+            pair = {"notes": [_brief(newer), _brief(older)], "similarity": round(closeness, 2)}
+            same_subject = "contradictions" if _may_disagree(newer, older) else "duplicates"
             group = same_subject if closeness >= _SAME_SUBJECT else "unlinked"
-            found["contradictions" if _amends(one, other) else group].append(pair)
+            found["contradictions" if _amends(newer, older) else group].append(pair)
     stale = now() - _STALE_DAYS * 86_400
     found["stale_tasks"] = [_brief(note) for note in notes if note.kind == "task" and note.time < stale]
     found["without_summary"] = [_brief(note) for note in notes if not note.summary and len(note.text) > _NEEDS_SUMMARY]
@@ -77,6 +77,7 @@ def _missing_fields(call: Call, notes: list[Note]) -> Iterator[Data]:
 
 
 def _close_pairs(call: Call, notes: list[Note]) -> Iterator[tuple[float, Note, Note]]:
+    """Each pair keeps the order of `notes`, newest first. Their times cannot tell it within one second."""
     import numpy as np  # Here, since the command line and the MCP server import every operation.
 
     engine = call.runtime.engine()
@@ -103,9 +104,8 @@ def _may_disagree(one: Note, other: Note) -> bool:
     return numbers or swapped or bool(NEGATION.matches(one.text)) != bool(NEGATION.matches(other.text))
 
 
-def _amends(one: Note, other: Note) -> bool:
+def _amends(newer: Note, older: Note) -> bool:
     """The newer alone tells of a change, and names something that the older does."""
-    older, newer = sorted((one, other), key=lambda note: note.time)
     shared = set(terms_of(older.text)).intersection(terms_of(newer.text))
     is_change = AMENDMENT.matches(newer.text) and not AMENDMENT.matches(older.text)
     return bool(is_change) and any(weight_of(term) == 1 for term in shared)

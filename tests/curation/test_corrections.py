@@ -99,8 +99,12 @@ def test_a_title_that_is_handed_on_is_not_caught_by_an_earlier_link(holdover):
     assert (last["title"], holding(holdover)) == ("Owner", [last["id"]])
 
 
-def test_tend_takes_a_switch_for_a_possible_contradiction(holdover):
+@pytest.mark.parametrize("seconds", [(1, 2, 3), (1, 1, 1)], ids=["one after another", "in one second"])
+def test_tend_takes_a_switch_for_a_possible_contradiction(holdover, seconds):
     texts = ("we use Jest for unit tests", "Jest runs the unit tests in band", "we switched to Vitest, Jest is gone")
-    jest, in_band, vitest = (holdover.ask("remember", text=text)["id"] for text in texts)
+    jest, in_band, vitest = (
+        holdover.json("remember", text, env={"HOLDOVER_NOW": f"2026-03-04T05:06:0{second}Z"})["id"]
+        for text, second in zip(texts, seconds, strict=True)
+    )
     pairs = [{note["id"] for note in each["notes"]} for each in holdover.ask("tend")["contradictions"]["items"]]
     assert {jest, vitest} in pairs and {jest, in_band} not in pairs
