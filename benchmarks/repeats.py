@@ -81,7 +81,7 @@ def fill(bench: Bench, sessions: list[Row], messages: int) -> None:
     store = Store(bench.home, Settings())
     if not stored_messages(bench):
         write_transcripts(bench, sessions, messages)
-        sweep(store, Settings(), {"HOME": str(bench.folder)}, ["claude-code"], iter)
+        sweep(store, Settings(), {"HOME": str(bench.folder)}, ["claude-code"])
     if chunks.unembedded(store.catalog, 1):
         index, embedder = Index(store.catalog), CachingEmbedder()
         index.use_model(embedder.name)

@@ -1,4 +1,4 @@
-"""The viewer on a large store: `python -m benchmarks.scale coding-dev.json TABLE`.
+"""The viewer on a large store: `python -m benchmarks.scale coding-dev.json`.
 
 The history is the coding set's own conversations, and then its sentences remixed with made-up identifiers.
 """
@@ -8,7 +8,7 @@ import random
 import re
 import statistics
 import timeit
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -60,13 +60,13 @@ def write_notes(store: Store, data: Row, project: Path, count: int) -> None:
         replace_file(store.vault.root / f"folder {number // 100}" / f"note {number}.md", document.encode())
 
 
-def viewer(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
+def viewer(data: Row, folder: Path | None) -> None:
     """The operations behind the viewer's pages, on 100,000 messages and 500 notes, by keyword."""
     pages: dict[str, tuple[str, Row]] = {
         "Timeline": ("timeline", {"limit": 30}),
         "Session": ("conversation", {"id": "remix-7"}),
         "Graph": ("graph", {}),
-        "Search": ("recall", {"query": prompts[0]}),
+        "Search": ("recall", {"query": data["prompts"][0]["text"]}),
         "Stats": ("stats", {}),
         "The newest memories": ("browse", {}),
         "The same, 50,000 in": ("browse", {"offset": 50_000}),
@@ -83,11 +83,8 @@ def viewer(data: Row, prompts: Sequence[str], folder: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (viewer,)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("coding", type=Path)
-    parser.add_argument("table", choices=tables)
     parser.add_argument("--keep", type=Path, help="Build the store in this folder, and use it again next time.")
     arguments = parser.parse_args()
-    coding = datasets.read_json(arguments.coding)
-    tables[arguments.table](coding, [each["text"] for each in coding["prompts"]], arguments.keep)
+    viewer(datasets.read_json(arguments.coding), arguments.keep)

@@ -23,7 +23,9 @@ from plugin_core.util.text import one_line
 from plugin_core.util.times import clock_from
 
 
-def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, stuck: int | None) -> bytes:
+def answer_without_worker(
+    folder: str, host: str, raw: bytes, deadline: float, stuck: int | None, starting: client.Process | None
+) -> bytes:
     home = Home(Path(folder))
     from_new_worker: list[bytes] = []
 
@@ -36,9 +38,8 @@ def answer_without_worker(folder: str, host: str, raw: bytes, deadline: float, s
                 waited = time.monotonic() - (deadline - ANSWER_SECONDS)
                 client.replace_if_stuck_again(home, stuck, asked_at=time.time() - waited)
             elif first(Prompt, events):
-                from_new_worker.append(
-                    client.request(home, "hook", host, raw, deadline - time.monotonic(), for_hook=True)
-                )
+                left = deadline - time.monotonic()
+                from_new_worker.append(client.request(home, "hook", host, raw, left, for_hook=True, starting=starting))
                 return Answer()
             else:
                 client.start(home, for_hook=True)

@@ -44,7 +44,7 @@ def main(arguments: list[str]) -> None:
 
 
 def _answer(home: str, host: str, payload: bytes, deadline: float) -> bytes:
-    stuck = None
+    stuck = starting = None
     try:
         return wire.exchange(home, "hook", host, payload, deadline - time.monotonic())
     except wire.Stuck as error:
@@ -53,10 +53,10 @@ def _answer(home: str, host: str, payload: bytes, deadline: float) -> bytes:
     except wire.Absent:
         from holdover.worker.client import start_early
 
-        start_early(home)
+        starting = start_early(home)
     from holdover.fallback import answer_without_worker
 
-    return answer_without_worker(home, host, payload, deadline, stuck)
+    return answer_without_worker(home, host, payload, deadline, stuck, starting)
 
 
 def _without_bulk(payload: bytes) -> bytes:

@@ -18,6 +18,8 @@ from plugin_core.store.faults import describe, report_fault
 from plugin_core.store.store import Store
 from plugin_core.transfer.host_memories import copy_builtin_memories
 
+_WORTH_INDEXING = 500
+
 
 @dataclass
 class Swept:
@@ -32,9 +34,13 @@ def sweep(
     settings: Settings,
     environment: Mapping[str, str],
     hosts: Sequence[str],
-    track: Callable[[list[Transcript]], Iterable[Transcript]],
+    track: Callable[[list[Transcript]], Iterable[Transcript]] = iter,
+    wake_index: Callable[[], None] = lambda: None,
 ) -> Swept:
-    """`track` hands the transcripts back one by one, and so sees the progress. One bad one never hides the others."""
+    """One bad transcript never hides the others.
+
+    `track` hands them back one by one, and so sees the progress. `wake_index` is called now and then in a long import.
+    """
     record_pauses(store.home, store.state)
     if not settings.capture:
         raise HoldoverError("Capture is paused, so nothing was read. Run `holdover unpause` first.")
@@ -54,6 +60,7 @@ def sweep(
             failed(f"{name} sweep", error)
         if notice := unread_notice(name, environment):
             swept.problems.append(f"{name}: {notice}")
+    announced = 0
     # Oldest first, so that a message which a fork copied is filed under the session where it was said.
     for transcript in track(sorted(transcripts, key=lambda each: _last_change(each.path))):
         try:
@@ -61,6 +68,9 @@ def sweep(
             swept.sessions[transcript.host] += 1
         except Exception as error:
             failed(str(transcript.path), error)
+        if swept.messages.total() - announced >= _WORTH_INDEXING:
+            announced = swept.messages.total()
+            wake_index()
     return swept
 
 

@@ -154,7 +154,7 @@ class Runtime:
             self.store.wants_refresh.clear()
             started = time.monotonic()
             try:
-                self.store.refresh()
+                self.store.refresh(pace=lambda _: self.store.right_of_way.give())
             except Exception as error:
                 self.report("vault", error)
             self.changed()

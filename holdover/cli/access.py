@@ -1,6 +1,7 @@
 """How commands reach the memory, and the options that several of them share."""
 
 import os
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -10,7 +11,7 @@ from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.network.keys import missing_keys
-from plugin_core.settings import load_settings
+from plugin_core.settings import Settings, load_settings
 
 Id = Annotated[str, typer.Argument(help="An id that holdover showed, its start, or a note's title.")]
 Limit = Annotated[int, typer.Option(metavar="N", help="The most to show, up to 100.")]
@@ -35,6 +36,14 @@ def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
     return client.ask(
         Home.locate(), operation, **{name: value for name, value in arguments.items() if value is not None}
     )
+
+
+def wake_index(home: Home, settings: Settings) -> None:
+    """Have the worker index while we still write. What stands in the way, `await_index` reports."""
+    if not (settings.server or missing_keys(settings, os.environ)):
+        with suppress(HoldoverError):
+            if not client.start(home):  # A new one looks for work by itself.
+                client.ask(home, "settle", refresh=True)
 
 
 def await_index(home: Home) -> dict[str, Any]:

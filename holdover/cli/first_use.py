@@ -5,7 +5,7 @@ It does what `install` does after wiring a host, and prints only what the person
 
 import sys
 
-from holdover.cli.install import WITHOUT_MODEL, prepare_memory
+from holdover.cli.preparation import WITHOUT_MODEL, prepare_memory
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 

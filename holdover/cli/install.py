@@ -6,21 +6,21 @@ The installers bring in TOML and YAML libraries, so each function imports what i
 import json
 import os
 import sys
-from collections import defaultdict
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from holdover.cli.access import ask
-from holdover.cli.output import Json, print_json, say
+from holdover.cli.outcomes import Outcome, finish, show
+from holdover.cli.output import Json, print_json
+from holdover.cli.preparation import prepare_memory
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.lifecycle.pauses import record_pauses
-from plugin_core.settings import Settings, load_settings, save_setting
+from plugin_core.settings import load_settings, save_setting
 from plugin_core.store.state import State
 
 if TYPE_CHECKING:
@@ -29,24 +29,10 @@ if TYPE_CHECKING:
 Hosts = Annotated[list[str] | None, typer.Argument(metavar="HOST", help="Such as claude-code.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and write nothing.")]
 
-WITHOUT_MODEL = "Search works by keyword until the model is here. `holdover sweep` tries again."
 AFTER_RELEASE_0_1 = (
     "Run `holdover sweep` once, to add what the earlier release did not capture from your past sessions.\n"
     "To get the rules that you stated in them, run holdover's learn command in your agent, such as /holdover:learn."
 )
-
-
-@dataclass
-class Outcome:
-    """What happened to one host, or would in a dry run."""
-
-    host: str
-    title: str
-    changes: list[dict[str, str]] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    backups: list[str] = field(default_factory=list)
-    next_steps: list[str] = field(default_factory=list)
-    error: str | None = None
 
 
 def install(
@@ -94,7 +80,7 @@ def install(
     outcomes = [_run(installer, context, installing=True, writing=writing) for installer in chosen]
     wired = [outcome.host for outcome in outcomes if writing and not outcome.error]
     if not as_json:
-        _show(outcomes, "installed" if writing else "would change", "already up to date", diffs=dry_run)
+        show(outcomes, "installed" if writing else "would change", "already up to date", diffs=dry_run)
     if wired:
         notes += prepare_memory(home, wired, import_past=not no_import)
     if vault and writing:
@@ -103,7 +89,7 @@ def install(
             ask("settle")
     if previewing:
         notes.append(f"Nothing was changed. Run `holdover install --all`, or name a host: {', '.join(INSTALLERS)}.")
-    return _finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)
+    return finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)
 
 
 def _refresh(installers: "list[Installer]", context: "Context", dry_run: bool, as_json: bool) -> None:
@@ -112,7 +98,7 @@ def _refresh(installers: "list[Installer]", context: "Context", dry_run: bool, a
     installs = [(installer, each) for installer in installers for each in wired_contexts(installer, context)]
     outcomes = [_run(*each, installing=True, writing=not dry_run, first_time=False) for each in installs]
     if not as_json:
-        _show(outcomes, "would change" if dry_run else "updated", "already up to date", diffs=dry_run)
+        show(outcomes, "would change" if dry_run else "updated", "already up to date", diffs=dry_run)
     notes = [] if installs else ["There is no wiring to refresh. `holdover install` shows what can be wired."]
     if not dry_run:
         for root in dict.fromkeys(each.holdover_home for _, each in installs):
@@ -121,7 +107,7 @@ def _refresh(installers: "list[Installer]", context: "Context", dry_run: bool, a
             notes.append("Restart any host that is open, so that it loads the changes.")
         if any(_adds_learn(change) for outcome in outcomes for change in outcome.changes):
             notes.append(AFTER_RELEASE_0_1)
-    _finish(outcomes, notes, not dry_run, as_json)
+    finish(outcomes, notes, not dry_run, as_json)
 
 
 def _adds_learn(change: dict[str, str]) -> bool:
@@ -160,7 +146,7 @@ def uninstall(
     outcomes = [_run(*each, installing=False, writing=not dry_run) for each in installs]
     if not as_json:
         worth_a_line = [each for each in outcomes if each.changes or each.skipped or each.host in (hosts or ())]
-        _show(worth_a_line, "would change" if dry_run else "uninstalled", "not installed", diffs=dry_run)
+        show(worth_a_line, "would change" if dry_run else "uninstalled", "not installed", diffs=dry_run)
     notes, failures = [], []
     try:
         notes += _unschedule(context, writing=not dry_run) if everywhere else []
@@ -174,7 +160,7 @@ def uninstall(
         failures.append("holdover itself was kept, since something may still call it.")
     elif program:
         notes.append(f"{'Would delete' if dry_run else 'Deleting'} holdover itself, in {environment_of(context)}.")
-    _finish(outcomes, notes, not dry_run, as_json, *failures)
+    finish(outcomes, notes, not dry_run, as_json, *failures)
     if program and not dry_run:
         remove_program(context)  # Last, since nothing can be imported afterwards.
 
@@ -250,42 +236,6 @@ def _unschedule(context: "Context", *, writing: bool) -> list[str]:
     return [f"The scheduled job {'was' if writing else 'would be'} removed from {scheduler.name}."] if job else []
 
 
-def _show(outcomes: list[Outcome], changed: str, unchanged: str, *, diffs: bool) -> None:
-    for outcome in outcomes:
-        if outcome.error:
-            continue
-        say(f"{outcome.title}: {changed if outcome.changes else unchanged}", "bold")
-        if diffs:
-            typer.echo("".join(change["diff"] for change in outcome.changes), nl=False)
-        else:
-            _list_changes(outcome.changes)
-        for backup in outcome.backups:
-            say(f"  backup {backup}", "dim")
-        for reason in outcome.skipped:
-            say(f"  {reason}", "yellow")
-
-
-def _list_changes(changes: list[dict[str, str]]) -> None:
-    """Skills share a line, so that they do not hide the edits to the person's own files."""
-    paths = defaultdict(list)
-    for change in changes:
-        path = Path(change["path"])
-        paths[change["action"], path.parents[1] if path.name == "SKILL.md" else path].append(change["path"])
-    for (action, folder), alike in paths.items():
-        say(f"  {action:6} {f'{len(alike)} skills in {folder}' if alike[1:] else alike[0]}")
-
-
-def _finish(outcomes: list[Outcome], notes: list[str], writing: bool, as_json: bool, *failures: str) -> None:
-    if as_json:
-        print_json({"dry_run": not writing, "hosts": [asdict(outcome) for outcome in outcomes], "notes": notes})
-    else:
-        for line in notes + [step for outcome in outcomes for step in outcome.next_steps]:
-            say(line)
-    refused = [f"{outcome.title} was left as it was. {outcome.error}" for outcome in outcomes if outcome.error]
-    if refused or failures:
-        raise HoldoverError("\n".join([*refused, *failures]))
-
-
 def _print_snippets(chosen: "list[Installer]", context: "Context", as_json: bool) -> None:
     from installers.common import server_entry
     from installers.writer.preview import snippets
@@ -318,39 +268,3 @@ def _vault(home: Home) -> Path:
         return load_settings(home, os.environ).vault_path(home)
     except HoldoverError:  # Broken settings are no reason to fail an uninstall.
         return home.root
-
-
-def prepare_memory(home: Home, hosts: list[str], *, import_past: bool) -> list[str]:
-    """Nothing here can fail the install, since the hooks already work. The lines say how each step went."""
-    settings = load_settings(home, os.environ)
-    if settings.server:
-        lines = [f"Your memory is kept at {settings.server}."]
-    else:
-        lines = [f"Your memory is kept in {settings.vault_path(home)}.", *_download_model(home, settings)]
-    try:
-        client.stop(home)  # It may be an older release's, or have started without the model.
-        if import_past and settings.capture:
-            client.ask(home, "sweep", environment=dict(os.environ), hosts=hosts)
-            lines.append("Past sessions are being imported in the background. `holdover sweep` waits for that.")
-    except HoldoverError as error:
-        lines.append(str(error))
-    return lines
-
-
-def _download_model(home: Home, settings: Settings) -> list[str]:
-    from plugin_core.search.models import local
-
-    if not local.runs_here(settings.model):
-        return []
-    previous_umask = os.umask(0o077)
-    try:
-        repository = local.embedder_repository(settings.model)
-        if repository.downloaded(home.models):
-            return []
-        print(f"Downloading {settings.model}", file=sys.stderr)
-        repository.download(home.models, show_progress=sys.stderr.isatty())
-        return [f"Downloaded the embedding model, {settings.model}."]
-    except HoldoverError as error:
-        return [str(error), WITHOUT_MODEL]
-    finally:
-        os.umask(previous_umask)

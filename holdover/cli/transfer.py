@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ import typer
 
 from holdover import sweep as sweeping
 from holdover.backend import open_capture
-from holdover.cli.access import Id, ProjectName, ask, await_index
+from holdover.cli.access import Id, ProjectName, ask, await_index, wake_index
 from holdover.cli.output import Json, emit, print_json, progress_bars, say, warn
 from holdover.worker import client
 from hosts.registry import HOSTS
@@ -36,9 +37,8 @@ def sweep(as_json: Json = False) -> None:
     settings = load_settings(home, os.environ)
     store = Store(home, settings)
     with progress_bars() as bars:
-        swept = sweeping.sweep(
-            store, settings, os.environ, list(HOSTS), lambda all: bars.track(all, description="Reading")
-        )
+        track = partial(bars.track, description="Reading")
+        swept = sweeping.sweep(store, settings, os.environ, list(HOSTS), track, partial(wake_index, home, settings))
     await_index(home)
     for problem in swept.problems:
         warn(problem)

@@ -27,8 +27,8 @@ _TIME_TO_TAKE_LOCK = 2.0
 _OLD_WORKER_SECONDS = 0.5
 _FREE_STARTS = 3
 _LONGEST_BACK_OFF = 900.0
-_started_early: "list[subprocess.Popen[bytes]]" = []
-"""A request watches this worker too, and so gives up at once if it dies."""
+
+Process = subprocess.Popen[bytes]
 
 
 def ask(
@@ -52,10 +52,18 @@ def ask(
     return dict(reply["result"])
 
 
-def request(home: Home, verb: str, subject: str, body: bytes, seconds: float, for_hook: bool = False) -> bytes:
-    """Send one request, starting a worker if there is none."""
+def request(
+    home: Home,
+    verb: str,
+    subject: str,
+    body: bytes,
+    seconds: float,
+    for_hook: bool = False,
+    starting: Process | None = None,
+) -> bytes:
+    """Send one request, starting a worker if there is none. One that is `starting` already is watched for its death."""
     deadline = time.monotonic() + seconds
-    started = list(_started_early)
+    started = [starting] if starting else []
     while (left := deadline - time.monotonic()) > 0:
         with suppress(wire.Absent):
             return wire.exchange(
@@ -72,7 +80,7 @@ def request(home: Home, verb: str, subject: str, body: bytes, seconds: float, fo
     raise wire.Stuck(0)
 
 
-def start(home: Home, for_hook: bool = False) -> "subprocess.Popen[bytes] | None":
+def start(home: Home, for_hook: bool = False) -> Process | None:
     """Start a worker unless one is running or on its way. Hooks back off from one that keeps dying at start."""
     make_private_folder(home.run)
     drop_foreign_files(home)
@@ -93,18 +101,19 @@ def start(home: Home, for_hook: bool = False) -> "subprocess.Popen[bytes] | None
         return start_detached([sys.executable, "-I", "-m", "holdover.worker", str(home.root)], home.root.anchor)
 
 
-def start_early(folder: str) -> None:
+def start_early(folder: str) -> Process | None:
     """For a hook, before its own imports. It calls `start` again later, and reports then whatever stands in the way."""
     with suppress(HoldoverError, OSError):
         load_settings(home := Home(Path(folder)), os.environ)
-        _started_early.extend(filter(None, [start(home, for_hook=True)]))
+        return start(home, for_hook=True)
+    return None
 
 
-def start_detached(command: list[str], folder: str, platform: str = sys.platform) -> "subprocess.Popen[bytes]":
+def start_detached(command: list[str], folder: str, platform: str = sys.platform) -> Process:
     """With no window, out of reach of signals meant for the host, and able to outlive it."""
     null = subprocess.DEVNULL  # Some hosts wait for as long as any child holds the hook's pipes.
 
-    def launch(**options: Any) -> "subprocess.Popen[bytes]":
+    def launch(**options: Any) -> Process:
         return subprocess.Popen(command, stdin=null, stdout=null, stderr=null, cwd=folder, **options)
 
     if platform != "win32":

@@ -10,8 +10,12 @@ from importlib import abc, import_module, metadata
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-_UNUSED = ("lance_namespace_urllib3_client", "lancedb.namespace", "lancedb.remote.db", "overrides")
-"""LanceDB's clients for remote catalogues, and a check of its own classes. They take three quarters of its import."""
+_UNUSED = (
+    *("lance_namespace_urllib3_client", "lancedb.namespace", "lancedb.remote.db"),  # Clients for remote catalogues.
+    *("lancedb.functions", "pyarrow.dataset"),  # Computed columns, and folders of files as input.
+    "overrides",  # A check of its own classes.
+)
+"""They take four fifths of LanceDB's import."""
 _LANCEDB_TRIED = "0.42."
 _GLIBC_ARENA_MAX, _GLIBC_MMAP_THRESHOLD, _GLIBC_TRIM_THRESHOLD = -8, -3, -1
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000

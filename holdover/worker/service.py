@@ -4,7 +4,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import lru_cache, partial
@@ -18,7 +18,7 @@ from holdover.worker import lean
 from holdover.worker.listener import Request
 from hosts.headless import agents
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Event, Transcript
+from plugin_core.events import Answer, Event
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up
 from plugin_core.lifecycle.handle import is_before_a_prompt, observe
@@ -116,13 +116,7 @@ class Service:
             return {"error": f"{describe(error)}. Run `holdover doctor`."}
 
     def _sweep(self, settings: Settings, environment: dict[str, str], hosts: list[str]) -> None:
-        def indexing_as_it_goes(transcripts: list[Transcript]) -> Iterator[Transcript]:
-            for number, transcript in enumerate(transcripts):
-                yield transcript
-                if number % 20 == 0:
-                    self.runtime.changed()
-
-        sweep(self.runtime.store, settings, environment, hosts, indexing_as_it_goes)
+        sweep(self.runtime.store, settings, environment, hosts, wake_index=self.runtime.changed)
 
     def _distil_later(self, settings: Settings, seconds: float) -> None:
         """One timer at a time. It sets itself again for as long as some session has not gone quiet."""

@@ -61,11 +61,14 @@ class Rarity:
 
     def __init__(self, sessions: int = 0, holding: Counter[str] | None = None) -> None:
         self.sessions, self.holding = sessions, holding or Counter()
-        self.scale = round(10 * math.log1p(sessions))
-        """Changes when the number of sessions has, by a tenth."""
         self._known = _Memo(self._work_out)
         self.of: Callable[[str], float] = self._known.__getitem__
         """1 for what is specific and occurs nowhere else, and near 0 for what is everywhere."""
+
+    @property
+    def scale(self) -> int:
+        """Changes when the number of sessions has, by a tenth."""
+        return round(10 * math.log1p(self.sessions))
 
     def _work_out(self, term: str) -> float:
         total = self.sessions + _IMAGINED_SESSIONS
@@ -87,8 +90,8 @@ class Rarity:
         return math.fsum(map(mul, map(probe.__getitem__, shared), map(_damped, counts))) / self.length_of(bag)
 
     def length_of(self, bag: Bag) -> float:
-        if bag.length[0] != self.scale:
-            bag.length = self.scale, math.hypot(*self.weighed(bag.counts).values()) or 1.0
+        if bag.length[0] != (scale := self.scale):
+            bag.length = scale, math.hypot(*self.weighed(bag.counts).values()) or 1.0
         return bag.length[1]
 
     def exchange(self, gone: list[Bag], new: list[Bag]) -> None:
@@ -102,7 +105,6 @@ class Rarity:
             self._known.clear()
         for term in chain.from_iterable(bag.counts for bag in gone + new) if self._known else ():
             self._known.pop(term, None)
-        self.scale = round(10 * math.log1p(self.sessions))
 
 
 @dataclass(frozen=True, eq=False)

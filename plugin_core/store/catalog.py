@@ -16,72 +16,10 @@ from plugin_core.language.commentary import TELLING_ROLES, commentary_in
 from plugin_core.language.mentions import keys_of
 from plugin_core.language.terms import terms_of
 from plugin_core.records import SPOKEN_ROLES, Item, Message, Note, properties_line
+from plugin_core.store.catalog_schema import MIGRATIONS
 from plugin_core.store.database import Database
 from plugin_core.vault.links import link_name
 
-# Never edit a version that was released. Add another.
-_VERSION_1 = """
--- 1
-CREATE TABLE files (name PRIMARY KEY, stamp, position, problem) WITHOUT ROWID;
-CREATE TABLE sessions (key INTEGER PRIMARY KEY, host, session, project, places, time, UNIQUE (host, session, project));
-CREATE INDEX sessions_by_project ON sessions (project, time);
-CREATE TABLE items (key INTEGER PRIMARY KEY, id UNIQUE, origin, file, kind, role, speaker, project, host,
-                    session_key INTEGER, time, record);
-CREATE INDEX items_by_origin ON items (origin);
-CREATE INDEX items_by_file ON items (file);
-CREATE INDEX items_by_session ON items (session_key);
-CREATE INDEX notes_by_project ON items (project) WHERE kind != 'message';
-CREATE TABLE chunks (key INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER, place INTEGER, start, stop, terms);
-CREATE INDEX chunks_by_item ON chunks (item);
-CREATE INDEX chunks_by_place ON chunks (place);
-CREATE TABLE terms (term PRIMARY KEY, chunks) WITHOUT ROWID;
-CREATE TABLE links (item INTEGER, relation, target, PRIMARY KEY (item, relation, target)) WITHOUT ROWID;
-CREATE INDEX links_by_target ON links (target);
-CREATE TABLE names (name, item INTEGER, PRIMARY KEY (name, item)) WITHOUT ROWID;
-CREATE INDEX names_by_item ON names (item);
-CREATE TABLE unembedded (key INTEGER PRIMARY KEY, time);
-CREATE INDEX unembedded_by_time ON unembedded (time);
-CREATE TABLE dead (key INTEGER PRIMARY KEY);
-CREATE TABLE marks (name PRIMARY KEY, value) WITHOUT ROWID
-"""
-# `copies` lists the files of each id that more than one file holds. Every file is read again to fill it.
-# `position` is set only for a message whose key does not give its place in its session.
-_VERSION_2 = """
-CREATE TABLE copies (id, file, PRIMARY KEY (id, file)) WITHOUT ROWID;
-CREATE INDEX copies_by_file ON copies (file);
-ALTER TABLE items ADD COLUMN position;
-DROP INDEX items_by_session;
-CREATE INDEX items_by_session ON items (session_key, coalesce(position, key));
-CREATE INDEX items_by_role ON items (session_key, role, coalesce(position, key));
-CREATE INDEX notes_by_kind ON items (kind, project) WHERE kind != 'message';
-CREATE INDEX pinned_notes ON items (project) WHERE kind != 'message' AND json_extract(record, '$.pinned');
-UPDATE files SET stamp = 'unread', position = ''
-"""
-# History is read again to tell which messages are commentary. Their chunks and vectors stay as they are.
-_VERSION_3 = """
-ALTER TABLE items ADD COLUMN is_commentary INTEGER NOT NULL DEFAULT 0;
-UPDATE files SET stamp = 'unread', position = '' WHERE name GLOB 'history/*'
-"""
-# Notes may be in `history/` too, and are read again for their properties.
-_VERSION_4 = """
-CREATE INDEX note_files ON files (name, stamp) WHERE name NOT LIKE '%.jsonl';
-UPDATE files SET stamp = 'unread' WHERE name NOT LIKE '%.jsonl'
-"""
-# `mentions` lists the items that speak of a file or an error. Every file is read again to fill it.
-_VERSION_5 = """
-CREATE TABLE mentions (name, project, time, item INTEGER, PRIMARY KEY (name, project, time, item)) WITHOUT ROWID;
-CREATE INDEX mentions_by_item ON mentions (item);
-UPDATE files SET stamp = 'unread', position = ''
-"""
-# `needless` lists the chunks that had their vectors before they proved to be commentary.
-_VERSION_6 = """
-CREATE TABLE needless (key INTEGER PRIMARY KEY);
-INSERT INTO needless SELECT chunks.key FROM chunks JOIN items ON items.key = item
-    WHERE is_commentary AND chunks.key NOT IN (SELECT key FROM unembedded);
-DELETE FROM unembedded WHERE (SELECT is_commentary FROM chunks JOIN items ON items.key = item
-    WHERE chunks.key = unembedded.key)
-"""
-_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6)
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
 
 PLACES_PER_SESSION = 2**24
@@ -103,7 +41,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 class Catalog:
     def __init__(self, path: Path) -> None:
-        self.db = Database(path, _MIGRATIONS, _PRAGMAS)
+        self.db = Database(path, MIGRATIONS, _PRAGMAS)
 
     def items(self, condition: str, *values: Any) -> list[Item]:
         """This and the next two take SQL, so only this package calls them with a condition."""

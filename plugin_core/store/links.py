@@ -16,12 +16,12 @@ _IN_REACH = f"""(here.project NOT GLOB '@*' OR there.project NOT GLOB '@*'
 _RESOLVED = """
 SELECT here.id, relation, there.id FROM links JOIN items here ON here.key = links.item
 JOIN names ON names.name = target JOIN items there ON there.key = names.item
-WHERE {side}.id {in_list} AND here.key != there.key AND {in_reach}
+WHERE {wanted} AND here.key != there.key AND {in_reach}
   AND (there.project IN (here.project, '') OR here.project = '' OR there.id = target
        OR there.project = substr(here.project, 1, instr(here.project, '/') - 1))
 UNION
 SELECT here.id, relation, there.id FROM links JOIN items here ON here.key = links.item
-JOIN items there ON there.id = target WHERE {side}.id {in_list} AND there.kind = 'message' AND {in_reach}
+JOIN items there ON there.id = target WHERE {wanted} AND there.kind = 'message' AND {in_reach}
 """
 
 
@@ -37,9 +37,22 @@ class Edge:
 
 def edges_of(catalog: Catalog, ids: Iterable[str]) -> list[Edge]:
     """Every link from or to these memories."""
-    listed = json.dumps(list(ids))
-    queries = (_RESOLVED.format(side=side, in_list=IN_LIST, in_reach=_IN_REACH) for side in ("here", "there"))
-    return list(dict.fromkeys(Edge(*row) for sql in queries for row in catalog.db.rows(sql, listed, listed)))
+    ids = list(ids)
+    return list(dict.fromkeys([*edges_from(catalog, ids), *edges_to(catalog, ids)]))
+
+
+def edges_from(catalog: Catalog, ids: Iterable[str], relation: str = "") -> list[Edge]:
+    return _edges(catalog, "here", ids, relation)
+
+
+def edges_to(catalog: Catalog, ids: Iterable[str], relation: str = "") -> list[Edge]:
+    return _edges(catalog, "there", ids, relation)
+
+
+def _edges(catalog: Catalog, side: str, ids: Iterable[str], relation: str) -> list[Edge]:
+    wanted = f"{side}.id IN (SELECT value FROM json_each(?1)) AND ?2 IN ('', relation)"
+    sql = _RESOLVED.format(wanted=wanted, in_reach=_IN_REACH)
+    return [Edge(*row) for row in catalog.db.rows(sql, json.dumps(list(ids)), relation)]
 
 
 def named(catalog: Catalog, name: str) -> list[str]:

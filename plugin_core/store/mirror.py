@@ -4,7 +4,6 @@ A note follows its file, deletion included. A message that leaves its file with 
 """
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +15,7 @@ from plugin_core.store.catalog import IN_LIST, Catalog
 from plugin_core.util.jsonl import read_segments
 from plugin_core.util.text import counted
 from plugin_core.vault import conflicts, history, notes, templates
-from plugin_core.vault.layout import Vault, is_history_path, is_in_project_history
+from plugin_core.vault.layout import Pace, Vault, is_history_path, is_in_project_history
 from plugin_core.vault.tombstones import Tombstones
 
 
@@ -63,9 +62,9 @@ class Mirror:
     def _template_places(self) -> list[str]:
         return list(json.loads(self._catalog.mark("templates") or "[]"))
 
-    def changes(self, part: Part, most_entries: float = math.inf) -> dict[str, int]:
+    def changes(self, part: Part, pace: Pace) -> dict[str, int]:
         """The files that differ from the catalog's copy, in the order to read them, with about how many bytes each."""
-        stamps = self._vault.stamps(part.folder, part.suffixes, most_entries)
+        stamps = self._vault.stamps(part.folder, part.suffixes, pace)
         known = dict(self._catalog.db.rows(f"SELECT name, stamp FROM files WHERE {part.condition}"))
         changed = [name for name, stamp in stamps.items() if stamp != known.get(name)]
         # Our own names come first, so that after a rebuild the id is still the original's and not its copy's.

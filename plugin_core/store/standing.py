@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from plugin_core.records import Item, Message, Note, Status, is_note_id, undone_mark
 from plugin_core.store import rules
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
-from plugin_core.store.links import Edge, edges_of
+from plugin_core.store.links import Edge, edges_from, edges_of, edges_to
 from plugin_core.util.times import now
 
 PROVENANCE = ("source", "supersedes", "superseded_by")
@@ -31,16 +31,16 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
     """How each item stands now, or stood then. A message shares the fate of the note that was made from it."""
     # So does the "Noted: …" that answered that message.
     prompts = prompts_answered(catalog, [item.id for item in items])
-    edges = edges_of(catalog, [*(item.id for item in items), *prompts.values()])
-    made_from = {edge.target: edge.source for edge in edges if edge.relation == "source"}
+    said = [*(item.id for item in items if isinstance(item, Message)), *prompts.values()]
+    made_from = {edge.target: edge.source for edge in edges_to(catalog, said, "source")}
     notes = {note.id: note for note in catalog.with_ids(made_from.values()) if isinstance(note, Note)}
     ruling = [source for source, id in made_from.items() if id in notes and notes[id].kind == rules.KIND]
     for source in catalog.with_ids(ruling) if ruling else ():
         if not rules.stands_for(notes[made_from[source.id]], source):
             del made_from[source.id]
-    edges += edges_of(catalog, notes)
-    successors = {edge.target: edge.source for edge in edges if edge.relation == "supersedes"}
-    successors |= {edge.source: edge.target for edge in edges if edge.relation == "superseded_by"}
+    ids = [*(item.id for item in items), *notes]
+    successors = {edge.target: edge.source for edge in edges_to(catalog, ids, "supersedes")}
+    successors |= {edge.source: edge.target for edge in edges_from(catalog, ids, "superseded_by")}
 
     undone = _undone(catalog, [*items, *notes.values()])
 

@@ -24,7 +24,7 @@ from plugin_core.util.right_of_way import RightOfWay
 from plugin_core.util.text import counted
 from plugin_core.util.times import now
 from plugin_core.vault import attachments, history, notes
-from plugin_core.vault.layout import FORMAT_FILE, TooManyFiles, Vault, is_history_path
+from plugin_core.vault.layout import FORMAT_FILE, Pace, Vault, is_history_path
 from plugin_core.vault.tombstones import Tombstones, ids_for_sync
 
 # What a hook may spend on following changes from outside. The rest is left to the background.
@@ -32,6 +32,10 @@ _GLANCE_FILES, _GLANCE_BYTES, _GLANCE_ERASURES = 20, 100_000, 500
 _GLANCE_ENTRIES = {NOTES: 500, HISTORY: 50}
 """People edit a note and expect the next prompt to know. History is seldom changed from outside."""
 _GLANCE_LOCK_SECONDS = 0.05
+
+
+class _TooManyFiles(Exception):
+    """For a hook to look through."""
 
 
 class Destination(Protocol):
@@ -158,10 +162,10 @@ class Store:
         if not self.mirror.is_complete:
             self._follow(HISTORY)
 
-    def refresh(self) -> None:
+    def refresh(self, pace: Pace = lambda _: None) -> None:
         """Follow every change to the vault that came from outside: an editor, git, a restored backup."""
-        self._follow(HISTORY)
-        self._follow(NOTES)
+        self._follow(HISTORY, pace)
+        self._follow(NOTES, pace)
 
     def refresh_notes(self) -> None:
         self._follow(NOTES)
@@ -179,7 +183,7 @@ class Store:
             try:
                 if part in self._too_large_to_glance_at or not self._follow_if_little(part):
                     self.wants_refresh.set()
-            except TooManyFiles:
+            except _TooManyFiles:
                 self._too_large_to_glance_at.add(part)
                 self.wants_refresh.set()
             except TimeoutError:
@@ -196,14 +200,14 @@ class Store:
                     self.add_note(note)
             self.refresh()
 
-    def _follow(self, part: Part) -> None:
+    def _follow(self, part: Part, pace: Pace = lambda _: None) -> None:
         if self.vault.is_absent:
             return
         self._erase_if_needed()  # While the catalog still has the items, so that the index's copies are erased too.
         if part is NOTES and self.mirror.have_template_settings_changed():
             with self.locked():
                 self.mirror.follow_template_settings()
-        changes = list(self.mirror.changes(part))
+        changes = list(self.mirror.changes(part, pace))
         try:
             for number, name in enumerate(changes):
                 self.is_reading_many = len(changes) - number > _GLANCE_FILES
@@ -218,10 +222,14 @@ class Store:
         self._erase_if_needed()
 
     def _follow_if_little(self, part: Part) -> bool:
+        def give_up_if_many(entries: int) -> None:
+            if entries >= _GLANCE_ENTRIES[part]:
+                raise _TooManyFiles
+
         if part is NOTES and self.mirror.have_template_settings_changed():
             with self.locked(_GLANCE_LOCK_SECONDS):
                 self.mirror.follow_template_settings()
-        changes = self.mirror.changes(part, _GLANCE_ENTRIES[part])
+        changes = self.mirror.changes(part, give_up_if_many)
         if len(changes) > _GLANCE_FILES or sum(changes.values()) > _GLANCE_BYTES:
             return False
         if changes:

@@ -1,10 +1,9 @@
 """A vault's folders, and its format version."""
 
-import math
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -22,13 +21,12 @@ _WITHOUT_NOTES = ("tombstones", "attachments")
 _SIGNS_OF_A_VAULT = (FORMAT_FILE, "notes", "history", *_WITHOUT_NOTES)
 _PROJECT_HISTORY = re.compile(r"history/[^/]*-[a-z2-7]{6}")
 
+Pace = Callable[[int], object]
+"""Is told how many entries a walk has looked at. It may wait, or raise an error to end the walk."""
+
 
 class AbsentVault(HoldoverError):
     """The vault was there before, and is not now. Its drive may not be connected."""
-
-
-class TooManyFiles(Exception):
-    """A walk was cut short at the limit that its caller set."""
 
 
 @dataclass(frozen=True)
@@ -101,12 +99,11 @@ class Vault:
             hidden = (Path(folder, name) for name in names if name.startswith("."))
             yield from (path.relative_to(self.root).as_posix() for path in hidden)
 
-    def stamps(self, folder: str, suffixes: tuple[str, ...], most_entries: float = math.inf) -> dict[str, str]:
+    def stamps(self, folder: str, suffixes: tuple[str, ...], pace: Pace = lambda _: None) -> dict[str, str]:
         """Each file below `folder` by its path in the vault, with a stamp that changes whenever the file does."""
         stamps = {}
         for number, (name, entry) in enumerate(self._walk(folder, for_notes=not folder)):
-            if number >= most_entries:
-                raise TooManyFiles
+            pace(number)
             with suppress(OSError):  # Gone since the listing, or not ours to read. It must not hide the others.
                 if name.lower().endswith(suffixes) and entry.is_file():
                     stamps[name] = _stamp(entry.stat())

@@ -176,7 +176,7 @@ def test_a_holdover_that_is_gone_stuck_or_broken_never_reaches_hermes(plugin, mo
     assert "holdover doctor" in caplog.text and "private" not in caplog.text
 
 
-def test_a_stuck_tool_is_given_up_on(plugin, monkeypatch):
+def test_a_stuck_tool_is_given_up_on(plugin, events, monkeypatch):
     monkeypatch.setattr(plugin.client, "TOOL_SECONDS", 0.2)
     rewire(plugin, mcp=[sys.executable, "-c", "import time; time.sleep(600)"])
     assert "did not answer" in provider_of(plugin).handle_tool_call("holdover_recall", {"query": "x"})

@@ -21,6 +21,42 @@ def test_replaced_indexes_do_not_pile_up_in_memory_and_no_row_is_lost(tmp_path, 
     assert max(sizes) < 4 * spare
 
 
+def test_hits_keep_their_keys_while_rows_are_added_moved_and_made_anew(tmp_path):
+    table = TextTable(tmp_path / "texts")
+
+    def add(keys):
+        table.add([Row(key, "shop", "codex", "message", 0.0) for key in keys], [f"heron n{key}" for key in keys])
+
+    def check(keys):
+        for _ in ("before warming", "after"):
+            assert [table.search({f"n{key}": 1}, Filter(), 9) for key in keys] == [[key] for key in keys]
+            assert sorted(table.search({"heron": len(keys)}, Filter(), 9)) == keys
+            table.warm()
+
+    add([1, 2, 3])
+    check([1, 2, 3])
+    add([4])
+    table.upkeep(grace=60)
+    check([1, 2, 3, 4])
+    table.delete([1, 3])
+    table.upkeep(grace=60, purge=True)
+    check([2, 4])
+    table.reset()
+    add([5, 6])
+    check([5, 6])
+    table.reset()
+    add([7, 8])
+    check([7, 8])
+
+
+def test_an_index_that_outgrows_the_cache_is_no_fault(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_CACHE_BYTES", 20_000)
+    table, keys = TextTable(tmp_path / "texts"), range(1, 3_000)
+    table.add([Row(key, "shop", "codex", "message", 0.0) for key in keys], [f"heron n{key}" for key in keys])
+    table.warm()
+    assert table.search({"n7": 1}, Filter(), 9) == [7]
+
+
 @pytest.mark.parametrize("indexed", [1, 300])
 def test_rows_that_no_index_covers_are_found_and_filtered_also_after_a_restart(tmp_path, indexed, monkeypatch):
     monkeypatch.setattr(tables, "_FEWEST_VECTORS", 256)

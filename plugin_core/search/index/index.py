@@ -83,6 +83,11 @@ class Index:
             table.reset()
             self._set_note_vectors({})
 
+    def warm(self) -> None:
+        self.texts.warm()
+        if self.vectors is not None:
+            self.vectors.warm()
+
     def newest_chunk(self) -> int:
         return chunks.newest_key(self.catalog)
 

@@ -18,6 +18,7 @@ import pyarrow as pa
 from lancedb.index import FTS, Bitmap, IvfSq
 
 from plugin_core.records import Message
+from plugin_core.search.index.row_keys import RowKeys
 from plugin_core.search.index.unindexed import Batch, Meanings, Texts, Words, best_of, code_of
 from plugin_core.search.models.embedder import Vectors
 from plugin_core.store.queries import Filter
@@ -79,6 +80,7 @@ class Table:
         self._newest: list[Batch] = []
         self._indexed = 0
         self._is_warm = False
+        self._keys: RowKeys | None = None
         self.open()
 
     def __len__(self) -> int:
@@ -126,6 +128,12 @@ class Table:
         with self._appending:
             self._read_unindexed(self._table)
         self._shed_cache()
+
+    def warm(self) -> None:
+        """Read ahead what searches would otherwise read from disk, which takes as long as all their other work."""
+        if (table := self._table) is not None and self._indexed and not self._is_warm:
+            self._is_warm = True
+            self._read_ahead(table)
 
     def reset(self) -> None:
         self.drop()
@@ -175,7 +183,8 @@ class Table:
 
     def _shed_cache(self) -> None:
         """LanceDB keeps each replaced index cached until its cache is full, so the worker would grow all day."""
-        if self._cache.size_bytes > _SPARE_CACHE_BYTES + self._indexed * self._cache_bytes_per_row:
+        in_use = _SPARE_CACHE_BYTES + self._indexed * self._cache_bytes_per_row
+        if self._cache.size_bytes > min(in_use, _CACHE_BYTES // 3):
             with self._appending:  # Or the new handle could miss rows that the old one is adding.
                 self._connect()
                 self._table = self._db.open_table("chunks")
@@ -209,6 +218,24 @@ class Table:
 
     def _ask_index(self, query: Any, where: str, limit: int) -> dict[int, float]:
         raise NotImplementedError
+
+    def _measures(self, search_in: Callable[[Any], Any], measure: str, where: str, limit: int) -> dict[int, float]:
+        """By key, of the indexed rows alone."""
+        table, known = self._table, self._keys
+
+        def asked() -> Any:
+            search = search_in(table).fast_search().limit(limit)
+            return search.where(where) if where else search
+
+        if known and known.table is table:
+            found = asked().with_row_id(True).select([measure]).to_arrow()
+            if (keys := known.of(found["_rowid"].to_numpy())) is not None:
+                return dict(zip(keys, found[measure].to_pylist(), strict=True))
+        found = asked().select(["key", measure]).to_arrow()
+        return dict(zip(found["key"].to_pylist(), found[measure].to_pylist(), strict=True))
+
+    def _read_ahead(self, table: Any) -> None:
+        self._keys = RowKeys(table)
 
     def _build_indexes(self, table: Any) -> None:
         for name in ("project", "kind"):
@@ -247,14 +274,14 @@ class TextTable(Table):
         sample = table.search().select([self.column]).offset(max(self._indexed - _SAMPLE, 0)).limit(_SAMPLE).to_arrow()
         self._mean_length = 1 + sum(terms.count(" ") for terms in sample[self.column].to_pylist()) / (len(sample) or 1)
 
-    def warm(self) -> None:
-        """A term's first search would otherwise read its list from disk, which doubles the time."""
-        if self._table is not None and not self._is_warm:
-            self._is_warm = True
-            self._table.prewarm_index(f"{self.column}_idx")
+    def _read_ahead(self, table: Any) -> None:
+        super()._read_ahead(table)
+        with suppress(RuntimeError):  # The terms' lists do not all fit in the cache. The rest are read when asked for.
+            table.prewarm_index(f"{self.column}_idx")
 
     def _ask_index(self, query: Words, where: str, limit: int) -> dict[int, float]:
-        return _measures(self._table.search(" ".join(query.frequencies), query_type="fts"), "_score", where, limit)
+        terms = " ".join(query.frequencies)
+        return self._measures(lambda table: table.search(terms, query_type="fts"), "_score", where, limit)
 
     def _build_indexes(self, table: Any) -> None:
         table.create_index(self.column, config=_TEXT_INDEX)
@@ -292,8 +319,12 @@ class VectorTable(Table):
 
     def _ask_index(self, query: Vectors, where: str, limit: int) -> dict[int, float]:
         """Between unit vectors, the squared distance is 2 - 2 cos."""
-        search = self._table.search(query).minimum_nprobes(_PARTITIONS_PROBED).maximum_nprobes(0)
-        return {key: 1 - distance / 2 for key, distance in _measures(search, "_distance", where, limit).items()}
+
+        def search_in(table: Any) -> Any:
+            return table.search(query).minimum_nprobes(_PARTITIONS_PROBED).maximum_nprobes(0)
+
+        distances = self._measures(search_in, "_distance", where, limit)
+        return {key: 1 - distance / 2 for key, distance in distances.items()}
 
     def _vectors_where(self, condition: str, by: str) -> dict[int, Vectors]:
         found = self._table.search().where(condition).select([by, self.column]).limit(None).to_arrow()
@@ -332,12 +363,6 @@ def _arrow(rows: Sequence[Row], **columns: Any) -> Any:
             **columns,
         }
     )
-
-
-def _measures(search: Any, measure: str, where: str, limit: int) -> dict[int, float]:
-    """Of the indexed rows alone."""
-    found = (search.where(where) if where else search).fast_search().select(["key", measure]).limit(limit).to_arrow()
-    return dict(zip(found["key"].to_pylist(), found[measure].to_pylist(), strict=True))
 
 
 def _numbers(values: Sequence[int]) -> str:

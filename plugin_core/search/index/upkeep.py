@@ -13,6 +13,7 @@ from plugin_core.util.right_of_way import RightOfWay, lower_thread_priority
 
 _GRACE_SECONDS = 3.0
 """How long a replaced version of a table is kept for the searches that are still reading it."""
+_TRICKLE = 1_000
 _FIRST_RETRY_SECONDS = 2.0
 _LONGEST_RETRY_SECONDS = 600.0
 # LanceDB passes the system's error on as text, in which paths stand too. The codes mean a full disk or quota.
@@ -60,7 +61,7 @@ class Upkeep:
             try:
                 while self._step():
                     pass
-                self._index.texts.warm()
+                self._index.warm()
                 failures, self.failure = 0, ""
                 if not self._rest(_GRACE_SECONDS + 0.1 if self._untidy else None):
                     self._tidy()
@@ -84,10 +85,12 @@ class Upkeep:
             if table.needs_upkeep:
                 table.upkeep(_GRACE_SECONDS)
                 self._untidy.add(table)
-        if index.add_texts() or index.remove_dead() or index.purge():
+        # Only a backlog of texts goes first. The trickle of an import that is still reading would starve the vectors.
+        added = index.add_texts()
+        if (added and index.texts_waiting() > _TRICKLE) or index.remove_dead() or index.purge():
             return True
         self._woken.clear()
-        return self.embedder is not None and index.add_vectors(self.embedder, self._interrupted)
+        return (self.embedder is not None and index.add_vectors(self.embedder, self._interrupted)) or added
 
     def _interrupted(self) -> bool:
         self._right_of_way.give()
