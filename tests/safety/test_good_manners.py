@@ -1,5 +1,6 @@
 """A memory in the background must not keep prompts waiting, burn the processor, fill the disk, or outstay its use."""
 
+import json
 import os
 import signal
 import sqlite3
@@ -11,6 +12,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from holdover.sweep import sweep
 from holdover.worker import client
 from plugin_core.home import Home
 from plugin_core.operations.call import Call
@@ -116,3 +118,18 @@ def test_a_stream_of_newer_messages_does_not_starve_what_a_command_waits_for(cor
     index.add_vectors(load_embedder(Settings.model, core.root / "models", lambda: None), interrupted=lambda: True)
     assert index.has_reached(index.awaited, by_meaning=True)
     assert core.store.catalog.db.value("SELECT max(key) FROM unembedded") < index.newest_chunk()
+
+
+def test_a_long_import_wakes_the_index_while_it_still_reads(core):
+    folder = Path(core.env["HOME"]) / ".claude/projects/shop"
+    folder.mkdir(parents=True)
+    for session in range(5):
+        rows = ({"type": "user", "uuid": f"{session}-{n}", "message": {"content": f"Heron {n}."}} for n in range(300))
+        (folder / f"{session}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    stored = []
+
+    def wake_index():
+        stored.append(core.store.catalog.db.value("SELECT count(*) FROM items"))
+
+    sweep(core.store, core.settings, core.env, ["claude-code"], wake_index=wake_index)
+    assert stored == [600, 1200]
