@@ -69,7 +69,7 @@ class Capture:
 def capture_transcript(capture: Capture, transcript: Transcript, live: Context | None = None) -> int:
     """Store what a transcript has gained, and say how many messages that was. `live` is the session of a hook."""
     state, settings = capture.store.state, capture.settings
-    reading, added, gained = capture.reading(transcript), 0, False
+    reading, added, gained, is_put_off = capture.reading(transcript), 0, False, False
     order = None if reading.cursor else Order()
     known = live or state.context(transcript.host, transcript.session)
     for batch in capture.readers[transcript.host].read(transcript, reading.cursor):
@@ -77,7 +77,9 @@ def capture_transcript(capture: Capture, transcript: Transcript, live: Context |
         if not (live or settings.captures(source.config_tables)):
             return added
         pairs = to_messages(batch.entries, source, is_live=bool(live))
-        added += capture_messages(capture, source, pairs, live, order)
+        put_off = _said_before_the_pause(capture, source, pairs)
+        is_put_off |= put_off > 0
+        added += capture_messages(capture, source, pairs[put_off:], live, order)
         if live:
             state.mark_shown(live, [id for text in batch.injected for id in envelope.ids_in(text)])
         if batch.damaged:
@@ -87,7 +89,8 @@ def capture_transcript(capture: Capture, transcript: Transcript, live: Context |
             state.clear_faults(str(transcript.path))
         cursor = _fit_to_keep(capture.store, settings, source, batch.cursor, reading.cursor)
         reading = Reading(cursor, reading.understood or understood)
-        state.save_reading(transcript, capture.destination.name, reading)
+        if not is_put_off:
+            state.save_reading(transcript, capture.destination.name, reading)
     if gained and not reading.understood:
         detail = f"This {transcript.host} transcript is not empty but gave no messages. Its format may have changed."
         state.record_fault(str(transcript.path), detail)
@@ -178,6 +181,29 @@ def _source_of(capture: Capture, transcript: Transcript, batch: Batch, known: Co
     return Source(project.name, transcript.host, transcript.session, batch.cwd, batch.branch, tables, formerly=formerly)
 
 
+def _said_before_the_pause(capture: Capture, source: Source, pairs: Pairs) -> int:
+    """How many of the pairs belong to turns that were over when the present pause began, as a killed host leaves them.
+
+    Nothing is stored in a pause, so they are read again after it.
+    """
+    if capture.settings.captures(source.config_tables):
+        return 0
+    was_off = pause_finder(capture.store.home, capture.store.state, capture.settings, source.config_tables)
+    if not was_off(now()):  # A pause by the environment has no known beginning.
+        return 0
+    turn = 0
+    for place, (entry, message) in enumerate(pairs):
+        turn = place if _begins_turn(entry) else turn
+        if was_off(message.time):
+            return turn
+    return len(pairs)
+
+
+def _begins_turn(entry: Entry) -> bool:
+    is_handed_plan = entry.role == "assistant" and entry.formerly is not None and entry.formerly.role == "user"
+    return is_handed_plan or (entry.role == "user" and not entry.within_turn)
+
+
 def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs) -> list[Message]:
     """The messages less what was paused, forgotten or private, and less what repeats any of that."""
     withholding = Withholding(store.state, source.host, source.session)
@@ -195,9 +221,7 @@ def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs) ->
         # What is new in the turn of a forgotten prompt goes with it, and so does the error of a forgotten command.
         is_unwanted = is_forgotten or (is_new and (is_off or was_off(message.time)))
         is_unwanted |= message.role == "error" and not is_last_kept
-        is_handed_plan = message.role == "assistant" and entry.formerly is not None and entry.formerly.role == "user"
-        begins_turn = is_handed_plan or (message.role == "user" and not entry.within_turn)
-        is_paused = withholding.is_paused(message, begins_turn, is_unwanted, is_new)
+        is_paused = withholding.is_paused(message, _begins_turn(entry), is_unwanted, is_new)
         is_last_kept = not (is_forgotten or (is_paused and is_new))
         if is_paused and is_new and entry.time is None and message.role != "user" and not is_off:
             continue  # It may be the next turn's, whose prompt is not on disk yet. The transcript will tell.

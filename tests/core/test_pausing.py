@@ -37,6 +37,31 @@ def test_nor_is_what_no_hook_saw(scope, core, chat):
     assert core.files_holding("merger") == []
 
 
+@pytest.mark.parametrize("scope", [[], ["--here"]])
+def test_a_turn_that_a_killed_host_left_is_stored_after_the_pause(scope, core, chat):
+    chat.user("Before.").assistant("One.")
+    core.run("pause", *scope)
+    chat.exchange("The merger is on Friday.", "The merger, yes.")
+    chat.exchange("The merger is off.", "No merger, then.")
+    assert core.texts() == []
+    core.run("unpause", *scope)
+    chat.exchange("After.", "Two.")
+
+    assert core.texts() == ["Before.", "One.", "After.", "Two."]
+    assert core.files_holding("merger") == []
+
+
+def test_a_turn_that_ends_in_a_pause_stays_out_whole(core, chat):
+    chat.user("Before.").assistant("One.").user("Pause your memory. The merger is on Friday.")
+    core.run("pause")
+    chat.assistant("Paused for the merger.").stop("Paused for the merger.")
+    core.run("unpause")
+    core.sweep()
+
+    assert core.texts() == ["Before.", "One."]
+    assert core.files_holding("merger") == []
+
+
 def test_unpausing_what_was_not_paused_loses_nothing(core, chat):
     core.configure("capture = true")
     chat.user("Hello.")
