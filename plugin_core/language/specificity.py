@@ -71,13 +71,22 @@ def looks_english(terms: list[str]) -> bool:
 
 def is_follow_up(prompt: str) -> bool:
     """Such as "yes", "go on" or "hi, try again": it says nothing by itself."""
-    return len(prompt) < _LONGEST_FOLLOW_UP and sum(map(weight_of, set(terms_of(prompt)))) <= 0.5
+    return len(prompt) < _LONGEST_FOLLOW_UP and _weight_of_short(prompt) <= 0.5
 
 
 def is_chore(prompt: str) -> bool:
     """Such as "run the tests and push", or a bare slash command. None of its many earlier copies helps."""
-    if len(prompt) >= _LONGEST_FOLLOW_UP:
-        return False
+    return len(prompt) < _LONGEST_FOLLOW_UP and _is_short_chore(prompt)
+
+
+# Both are kept, because each new turn has all of its session's prompts judged again.
+@lru_cache(maxsize=10_000)
+def _weight_of_short(prompt: str) -> float:
+    return sum(map(weight_of, set(terms_of(prompt))))
+
+
+@lru_cache(maxsize=10_000)
+def _is_short_chore(prompt: str) -> bool:
     terms = terms_of(prompt)
     is_routine = all(EVERYDAY_WORD.matches(term) or CHORE.matches(term) for term in terms)
     return bool(BARE_COMMAND.matches(prompt)) or (is_routine and any(map(CHORE.matches, terms)))

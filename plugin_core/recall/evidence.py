@@ -22,6 +22,7 @@ _HITS_WEIGHED = 40
 _OLDER_HITS, _OLDER_SESSIONS = 5, 2
 """Only its words speak for an old session. Going further down the hits brought more noise, and met no more needs."""
 _LEADERS = 5
+_FIRST_EXCHANGES, _LAST_EXCHANGES = 10, 40
 _RUNNERS_UP = slice(3, 10)
 _HOURS_TO_FADE = 12
 _UNRELATED_MEANING = 0.1
@@ -175,8 +176,8 @@ def _exchanges(cue: Cue, comparison: _Comparison, outlines: list[Outline], hits:
     rarity, ties = cue.shelf.words, ties_of(cue, outlines)
     worded = cache(lambda part: rarity.cosine(cue.words, part.words))
     by_words = _leaders({outline: rarity.cosine(cue.words, outline.words) for outline in outlines}, _RUNNERS_UP.stop)
-    usual_words = _usual((max(map(worded, each.parts)) for each in by_words), 0.0)
     found = {hit.id for hit in hits[:_HITS_WEIGHED]}
+    usual_words = _usual((max(map(worded, _parts_to_weigh(each, found))) for each in by_words), 0.0)
     weighed = {*by_words[:_LEADERS], *(outline for outline in outlines if not outline.part_of.keys().isdisjoint(found))}
     for name in ("same_branch", "subject", "files", "recent", "reference", "named_time"):
         weighed.update(_leaders({outline: tie.get(name, 0) for outline, tie in ties.items()}, _LEADERS))
@@ -198,10 +199,17 @@ def _exchanges(cue: Cue, comparison: _Comparison, outlines: list[Outline], hits:
             }
         return option_of(outline, part, evidence, max(own, key=lambda hit: hit.score, default=None))
 
-    parts = ((outline, part) for outline in outlines if outline in weighed for part in outline.parts if part.ids)
-    options = ((option(outline, part), part) for outline, part in parts if not cue.holds(outline, part))
+    parts = ((outline, part) for outline in outlines if outline in weighed for part in _parts_to_weigh(outline, found))
+    options = ((option(outline, part), part) for outline, part in parts if part.ids and not cue.holds(outline, part))
     # What came of "fix the tests" may be worth knowing, but only to a prompt about that very failure.
     return [each for each, part in options if not part.exchange.is_chore or each.is_singled_out]
+
+
+def _parts_to_weigh(outline: Outline, found: set[str]) -> list[Part]:
+    """Both ends, and of the middle what the search found, so that very long sessions do not slow every prompt."""
+    first, rest = outline.parts[:_FIRST_EXCHANGES], outline.parts[_FIRST_EXCHANGES:]
+    hit = {outline.part_of[id] for id in found & outline.part_of.keys()}
+    return [*first, *filter(hit.__contains__, rest[:-_LAST_EXCHANGES]), *rest[-_LAST_EXCHANGES:]]
 
 
 def _leaders(values: dict[Outline, float], most: int) -> list[Outline]:

@@ -94,6 +94,16 @@ def test_a_long_paste_still_finds_the_earlier_fix(holdover):
     assert injected(holdover, "\n".join(["what now?", *chatter, *frames])) == ""
 
 
+def test_an_exchange_in_the_middle_of_a_very_long_session_is_found(holdover):
+    turns = [
+        text for n in range(45) for text in (f"Translate chapter {n} into Dutch.", f"Chapter {n} is in Dutch now.")
+    ]
+    load(holdover, BACKGROUND | {"long": [*turns, *CRASH, *turns]})
+    assert "never closed its session" in injected(
+        holdover, "PoolTimeoutError: QueuePool limit of size 5 overflow 10 reached"
+    )
+
+
 def test_a_reworded_prompt_finds_a_fact_in_a_new_users_store(holdover):
     converse(holdover, "one", "We use PostgreSQL 16 as the database in this project.", "Understood.")
     converse(holdover, "two", "Our staging server is called bluefin and is only reachable over the VPN.", "Got it.")
