@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import defaultdict
 
 import pytest
 
@@ -81,8 +82,10 @@ def test_resume_branch_and_new(start, holdover, slot):
     host.close()
     wait_for_capture(holdover, "A fresh start.")
 
-    assert said(holdover, "user") == ["Again, please."] * 2 + ["Sort the palette's colours.", "Begin anew."]
-    assert len({message["session"] for message in holdover.messages()}) == 3
+    typed = defaultdict(list)
+    for message in holdover.messages():
+        typed[message["session"]] += [message["text"]] if message["role"] == "user" else []
+    assert sorted(typed.values()) == [["Again, please."] * 2, ["Begin anew."], ["Sort the palette's colours."]]
     swept_live = [(each["project"], each["id"]) for each in holdover.messages()]
     holdover.stop()
     shutil.rmtree(holdover.vault)

@@ -80,7 +80,7 @@ class Holdover:
         (self.root / "config.toml").write_text(text)
 
     def messages(self):
-        """Every line of history, read from the vault's own files."""
+        """Every line of history, from the vault's own files. Sessions come in the order of their ids, not of time."""
         paths = sorted(self.vault.glob("history/**/*.jsonl"))
         return [row for path in paths for segment in read_segments(path) for row in segment.rows]
 
