@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from plugin_core.language.typed import sentences_of
 from plugin_core.language.wording import Wording, phrase
 from plugin_core.records import Item, Message, Note
 
@@ -149,11 +150,6 @@ def statements_in(item: Item, file_before: Callable[[Message], str] = lambda _: 
             if lays_down(sentence) or (goes_on and lays_down(following)):
                 found.append(Statement(f"{sentence} {following}" if goes_on else sentence, tuple(names)))
     return found
-
-
-def sentences_of(text: str) -> list[str]:
-    pieces = re.split(r"(?<=[.!?。])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|\n", text)
-    return [piece.strip() for piece in pieces if piece.strip()]
 
 
 def last_part(name: str) -> str:

@@ -6,7 +6,8 @@ What they are made from is stored, so a change to it reaches old items only with
 from collections.abc import Callable
 
 from plugin_core.language.error_words import TELLS_OF_TROUBLE, ErrorLine, quotable, specific_lines
-from plugin_core.language.file_statements import NOTE_KINDS, last_part, last_parts_for, sentences_of, statements_in
+from plugin_core.language.file_statements import NOTE_KINDS, last_part, last_parts_for, statements_in
+from plugin_core.language.typed import sentences_of
 from plugin_core.records import Item, Message, Note, derived_id
 
 _NOTE_CHARACTERS = 4_000

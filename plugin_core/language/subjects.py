@@ -93,8 +93,8 @@ def typed_part(prompt: str) -> str:
     return "\n".join(line for line in lines if line.strip() and not PASTED_LINE.matches(line))
 
 
-def sentences_of(text: str) -> list[str]:
-    """Without code blocks."""
+def prose_sentences(text: str) -> list[str]:
+    """Without code blocks, and with a list item's number kept at its start."""
     lines = CODE_BLOCK.sub("\n", text).splitlines()
     return [one_line(sentence) for line in lines for sentence in _SENTENCE_END.split(line) if sentence.strip()]
 
@@ -152,7 +152,7 @@ def opening_of(text: str, size: int, is_typed: bool) -> str:
 
 def headlines(text: str, is_typed: bool) -> list[str]:
     """Its sentences in order, each as short as a title would have it."""
-    sentences = sentences_of("\n".join(_MARKUP.sub("", line) for line in typed_part(text).splitlines()))
+    sentences = prose_sentences("\n".join(_MARKUP.sub("", line) for line in typed_part(text).splitlines()))
     kept = (each for each in sentences if is_typed or not _is_padding(each))
     return list(filter(None, map(_shortened, kept)))
 

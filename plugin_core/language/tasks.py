@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from plugin_core.language.sentences import CODE_BLOCK
-from plugin_core.language.subjects import sentences_of, typed_part
+from plugin_core.language.subjects import prose_sentences, typed_part
 from plugin_core.language.wording import phrase
 from plugin_core.util.text import clip, one_line
 
@@ -90,7 +90,7 @@ def options_chosen(prompt: str, offer: str) -> list[str] | None:
 
 def instructions_in(prompt: str) -> list[str]:
     """Its sentences that say how to work, which go on holding after the request is done."""
-    sentences = sentences_of(typed_part(prompt))
+    sentences = prose_sentences(typed_part(prompt))
     if len(prompt) > _LONGEST_TYPED:  # In the middle there may be somebody else's review, or a program's output.
         sentences = [each for each in (*sentences[:2], *sentences[2:][-2:]) if each[-1] in ".!"]
     return [

@@ -8,7 +8,7 @@ from plugin_core.language.checks import HOUSEKEEPING, checks_in, without_filters
 from plugin_core.language.commands import work_of, writes_a_file
 from plugin_core.language.commentary import says_nothing
 from plugin_core.language.sentences import essence
-from plugin_core.language.subjects import next_steps_in, sentences_of, subject_terms, typed_part, wraps_up
+from plugin_core.language.subjects import next_steps_in, prose_sentences, subject_terms, typed_part, wraps_up
 from plugin_core.language.tasks import (
     CHANGES_SUBJECT,
     FINDING,
@@ -88,7 +88,7 @@ def _follows_on(exchange: Exchange, before: Exchange) -> bool:
     request = typed_part(exchange.messages[0].text)
     if CHANGES_SUBJECT.matches(request):
         return False
-    only_says_how = instructions_in(request) == sentences_of(request)
+    only_says_how = instructions_in(request) == prose_sentences(request)
     is_bare = only_says_how or not subject_terms(request) or options_chosen(request, "") is not None
     return is_bare or bool(REFERS_BACK.matches(request)) or (not before.edited and _takes_up(request, before))
 
@@ -155,7 +155,7 @@ def _findings(task: Sequence[Exchange], plan: Message | None) -> list[Line]:
 
 def _finding(message: Message, limit: int, about: str) -> Line:
     """Wherever in a long answer the cause is named, it comes first."""
-    sentences = sentences_of(message.text[:6_000])
+    sentences = prose_sentences(message.text[:6_000])
     start = next((number for number, each in enumerate(sentences) if FINDING.matches(each)), None)
     if start is None or len(message.text) <= limit:
         return quotation("agent", message, limit, about)

@@ -18,10 +18,10 @@ from plugin_core.language.commands import (
 )
 from plugin_core.language.commentary import says_nothing
 from plugin_core.language.error_words import ABOUT_THE_CODE, TELLS_OF_TROUBLE, ErrorLine, names_error, specific_lines
-from plugin_core.language.file_statements import sentences_of
 from plugin_core.language.mentions import key_of_error, keys_of_quotes, troubles_in
 from plugin_core.language.phrases import CAUSE
 from plugin_core.language.terms import terms_of
+from plugin_core.language.typed import sentences_of
 from plugin_core.records import Item, Message, Note
 from plugin_core.store import mentions
 from plugin_core.store.catalog import Catalog

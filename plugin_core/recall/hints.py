@@ -4,10 +4,10 @@ from plugin_core.envelope import Line, label
 from plugin_core.language.commands import DID_SOMETHING
 from plugin_core.language.commentary import ANNOUNCEMENT
 from plugin_core.language.error_words import ErrorLine
-from plugin_core.language.file_statements import sentences_of
 from plugin_core.language.phrases import EXPLANATION
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
+from plugin_core.language.typed import sentences_of
 from plugin_core.recall.cures import Cure
 from plugin_core.recall.files import Ruling
 from plugin_core.records import Message, Note, derived_id
