@@ -16,7 +16,7 @@ from benchmarks.scoring import Given, Stored
 from holdover.backend import open_capture
 from hosts import claude_code
 from plugin_core.language.commentary import says_nothing
-from plugin_core.lifecycle.handle import answer, context_of, observe
+from plugin_core.lifecycle.handle import answer, context_of, observed
 from plugin_core.projects import project_at
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.evidence import Option
@@ -107,8 +107,8 @@ def replay(core: Core, sessions: list[Row], listener: Listener, one_branch: bool
     for call in (call for call in calls_in(sessions, bench.folder, bench.project, one_branch) if call.moment != "tool"):
         with clock_from({"HOLDOVER_NOW": call.time}):
             if call.event != SETTLE and (events := claude_code.parse(call.payload, core.settings)):
-                hook = observe(events, core.capture, operator.call)
-                text, asked = answer(hook, store, operator.call).text, None
+                with observed(events, core.capture, operator.call) as hook:
+                    text, asked = answer(hook, store, operator.call).text, None
                 if call.moment == "prompt":
                     core.settle()
                     context = context_of(events[0].session, store.state, hook.branch)

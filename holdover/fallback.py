@@ -13,7 +13,7 @@ from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event, Prompt
 from plugin_core.home import Home
-from plugin_core.lifecycle.handle import first, observe
+from plugin_core.lifecycle.handle import first, observed
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
@@ -61,5 +61,5 @@ def _handle_without_search(events: list[Event], store: Store, settings: Settings
         except Exception as error:
             report_fault(store, f"{events[0].session.host} capture", error)
 
-    hook = observe(events, open_capture(store, settings), run_write)
-    return open_backend(Runtime(store, settings)).answer(hook, settings, run_write, search_by=None)
+    with observed(events, open_capture(store, settings), run_write) as hook:
+        return open_backend(Runtime(store, settings)).answer(hook, settings, run_write, search_by=None)

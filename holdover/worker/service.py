@@ -21,7 +21,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up
-from plugin_core.lifecycle.handle import is_before_a_prompt, observe
+from plugin_core.lifecycle.handle import is_before_a_prompt, observed
 from plugin_core.operations.ask import distil
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
@@ -33,7 +33,7 @@ from plugin_core.store.store import Store
 from plugin_core.util.times import clock_from
 
 _CAPTURE_SECONDS = 1.0
-"""How long a hook waits for its capture. A longer one goes on after the hook has returned."""
+"""How long a hook waits for its capture, if its deadline allows. A longer one goes on after the hook has returned."""
 _TIME_TO_SEARCH = 0.4
 
 
@@ -85,12 +85,13 @@ class Service:
 
     def _handle(self, events: list[Event], settings: Settings, search_by: float) -> Answer:
         def run_write(write: Callable[[], object]) -> None:
-            wait([self._in_background(f"{events[0].session.host} capture", write)], _CAPTURE_SECONDS)
+            job = self._in_background(f"{events[0].session.host} capture", write)
+            wait([job], min(_CAPTURE_SECONDS, search_by - time.monotonic()))
             self._distil_later(settings, settings.distil_after_seconds)
 
         store = self.runtime.store
-        hook = observe(events, open_capture(store, settings), run_write)
-        answer = self._backend.answer(hook, settings, run_write, search_by)
+        with observed(events, open_capture(store, settings), run_write) as hook:
+            answer = self._backend.answer(hook, settings, run_write, search_by)
         if not settings.server and is_before_a_prompt(hook):
             self._in_background(
                 "recall", partial(get_ready, store.catalog, hook.project.names, store.right_of_way.give)

@@ -1,7 +1,8 @@
-"""What a hook sets off: `observe` records what happened, and `answer` gives the text for the model."""
+"""What a hook sets off: `observed` records what happened, and `answer` gives the text for the model."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -89,8 +90,9 @@ def only_asks(events: Sequence[Event]) -> bool:
     return all(isinstance(event, _MID_TURN) for event in events)
 
 
-def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> Hook:
-    """The part that needs this machine's files, and is the same with a server."""
+@contextmanager
+def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> Iterator[Hook]:
+    """The part that needs this machine's files, and is the same with a server. Answer the hook within the block."""
     store, settings = capture.store, capture.settings
     cwd, prompt = events[0].session.cwd, first(Prompt, events)
     branch = redact(branch_at(Path(cwd))) if os.path.isabs(cwd) else ""
@@ -104,7 +106,8 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
         recorded = [as_recorded(event, context.folder, hide) for event in events]
         hook = replace(hook, events=recorded, recalls=hook.recalls and settings.tool_recall)
     if only_asks(events):
-        return hook
+        yield hook
+        return
     record_pauses(store.home, store.state)
     if prompt and prompt.text:
         # The turn is captured only when it ends, but the agent may save a note before that, or be killed.
@@ -112,9 +115,13 @@ def observe(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> H
         withholding.learn_private(prompt.text, store.catalog)
         withholding.see_prompt(prompt.text, is_paused=not hook.captures)
         hook = replace(hook, query=withholding.hide_private(searchable(prompt.text)))
-    if not prompt or first(Said, events):
+    if not prompt:
         run_write(lambda: _capture(hook, context, capture))
-    return hook
+    try:
+        yield hook
+    finally:
+        if prompt and first(Said, events):  # Only now, or recall would take the prompt for the session's past.
+            run_write(lambda: _capture(hook, context, capture))
 
 
 def _launched_for(events: Sequence[Event], store: Store) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from hosts.shared.skills import SKILLS
-from tests.support.talk import wait_for_capture
+from tests.support.talk import wait_for_capture, was_weighed_as_a_first_prompt
 
 RENAMED = {("opencode", "init"): "holdover-init", ("hermes", "memory"): "holdover-memory"}
 RENAMED |= {("hermes", "learn"): "holdover-learn"}
@@ -50,6 +50,7 @@ def test_brief_recall_silence_and_no_repeat(wired, holdover, project):
     assert "brand.svg" in opening.text, "the brief says where the last session stopped"
     assert opening.count(ENVELOPE) == 1, "an unrelated prompt gets the brief and nothing more"
     assert "750 rows" not in opening.text
+    assert was_weighed_as_a_first_prompt(holdover)
 
     recalled = wired.ask(REWORDED)
     assert recalled.count("batches of 750 rows") == 1

@@ -5,7 +5,7 @@ import json
 from holdover.backend import open_capture
 from holdover.remote.protocol import encoded, to_wire
 from hosts import claude_code
-from plugin_core.lifecycle.handle import observe
+from plugin_core.lifecycle.handle import observed
 from tests.core.test_mid_turn import DECISION, answer, read
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess
@@ -40,7 +40,8 @@ def test_only_the_errors_lines_are_sent_without_secrets_or_private_words_and_onl
         error = f"Exit code 1\nCompiling shop\nLinking shop\nfatal: {TOKEN} is not valid for quixotry77"
         given = {"tool_name": "Bash", "tool_input": {"command": f"login quixotry77 {TOKEN}"}, "error": error}
         events = claude_code.parse(chat.payload("PostToolUseFailure", **given), core.settings)
-        return encoded(to_wire(observe(events, open_capture(core.store, core.settings), lambda write: None))).decode()
+        with observed(events, open_capture(core.store, core.settings), lambda write: None) as hook:
+            return encoded(to_wire(hook)).decode()
 
     assert json.loads(body := sent())["output"].startswith("fatal: ") and "login" in body
     assert not any(word in body for word in (TOKEN, "quixotry77", "Compiling"))

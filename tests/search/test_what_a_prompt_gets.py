@@ -7,7 +7,8 @@ import pytest
 
 from plugin_core.recall.gate import MEANINGS, fitted_gate
 from tests.support.conversation import Conversation
-from tests.support.talk import converse, ids_in, injected, load
+from tests.support.made_up_hosts import AGENTS
+from tests.support.talk import converse, ids_in, injected, load, was_weighed_as_a_first_prompt
 
 EXPORT = [
     "The nightly export to the warehouse keeps timing out after ten minutes. What should we do about it?",
@@ -33,6 +34,17 @@ def test_a_newer_statement_travels_with_the_older_and_comes_first(holdover, as_n
     for older, newer, prompt in CHANGES:
         given = injected(holdover, prompt)
         assert newer in given and given.index(newer) < given.find(older) % (len(given) + 1), (prompt, given)
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_a_sessions_first_prompt_counts_as_that_in_every_host(kind, holdover):
+    Conversation(holdover).user(EXPORT[0]).assistant(EXPORT[1]).stop()
+    holdover.settle()
+    agent = kind(holdover)
+    agent.turn(ABOUT_THE_EXPORT, "The batches had grown.")
+    assert was_weighed_as_a_first_prompt(holdover)
+    agent.turn("Why were the rows of the nightly export streamed in batches?", "To save memory.")
+    assert not was_weighed_as_a_first_prompt(holdover)
 
 
 def test_a_closing_pleasantry_does_not_take_the_answers_place(holdover, home):

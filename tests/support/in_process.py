@@ -10,7 +10,7 @@ from holdover.backend import open_capture
 from holdover.dispatch import answer_hook
 from holdover.sweep import sweep
 from plugin_core.home import Home
-from plugin_core.lifecycle.handle import answer, observe
+from plugin_core.lifecycle.handle import answer, observed
 from plugin_core.projects import project_at
 from plugin_core.records import Note, derived_id
 from plugin_core.settings import load_settings
@@ -33,7 +33,8 @@ class InProcess(Holdover):
     def hook(self, host, payload):
         def handle_here(events, settings):
             store = self.store
-            return answer(observe(events, open_capture(store, settings), operator.call), store, operator.call)
+            with observed(events, open_capture(store, settings), operator.call) as hook:
+                return answer(hook, store, operator.call)
 
         def report(place, error):
             raise error

@@ -51,6 +51,12 @@ def converse(holdover, session, *texts):
     holdover.settle()
 
 
+def was_weighed_as_a_first_prompt(holdover):
+    [latest] = holdover.ask("why")["prompts"]
+    assert latest["candidates"]
+    return any(part["name"] == "recent" for candidate in latest["candidates"] for part in candidate["parts"])
+
+
 def wait_for_capture(holdover, text):
     """Some hosts capture on a thread of their own, after the turn has ended."""
     deadline = time.monotonic() + 20
