@@ -11,6 +11,7 @@ from tests.hosts.rig.copilot import Copilot
 from tests.hosts.rig.copilot_server import copilot_server
 from tests.hosts.rig.isolation import end_processes_of
 from tests.hosts.test_moments import REWORDED, settle_the_export, wait_for_capture
+from tests.support.talk import was_weighed_as_a_first_prompt
 
 
 @pytest.fixture
@@ -40,6 +41,7 @@ def test_brief_recall_and_the_brief_again_on_a_resume(wired, holdover, project):
 
     opening = wired.ask("Write a haiku about autumn.")
     assert (opening.count("named after rivers"), opening.count("750 rows")) == (1, 0)
+    assert was_weighed_as_a_first_prompt(holdover)
     for request in (wired.ask(REWORDED), wired.ask("Explain what a mutex is.")):
         assert request.count("batches of 750 rows") == request.count("named after rivers") == 1
     assert holdover.faults() == []

@@ -5,6 +5,7 @@ import pytest
 from tests.hosts.rig.gemini import Gemini
 from tests.hosts.rig.isolation import end_processes_of
 from tests.hosts.test_moments import REWORDED, settle_the_export, wait_for_capture
+from tests.support.talk import was_weighed_as_a_first_prompt
 
 ENVELOPE = "&lt;holdover-memory&gt;"
 
@@ -25,6 +26,7 @@ def test_brief_recall_and_silence(gemini, holdover, project):
 
     opening = gemini.ask("Write a haiku about autumn.")
     assert (opening.count("named after rivers"), opening.count(ENVELOPE), opening.count("750 rows")) == (1, 1, 0)
+    assert was_weighed_as_a_first_prompt(holdover)
     recalled = gemini.ask(REWORDED)
     assert recalled.count("batches of 750 rows") == recalled.count("named after rivers") == 1
     assert "haiku" in recalled.text, "a resume keeps the message that carried the brief"
