@@ -72,16 +72,14 @@ def write_transcripts(bench: Bench, sessions: list[Row], messages: int) -> None:
         rows += len(session["rows"])
 
 
-def stored_messages(bench: Bench) -> int:
-    return int(Store(bench.home, Settings()).catalog.db.value("SELECT count(*) FROM items WHERE kind = 'message'"))
-
-
 def fill(bench: Bench, sessions: list[Row], messages: int) -> None:
     """The store that `holdover sweep` would make, sooner: a repeated passage gets the vector of its first copy."""
     store = Store(bench.home, Settings())
-    if not stored_messages(bench):
+    swept = bench.folder / "swept"  # A kept store whose build was cut off has messages too, but not all.
+    if not swept.exists():
         write_transcripts(bench, sessions, messages)
         sweep(store, Settings(), {"HOME": str(bench.folder)}, ["claude-code"])
+        swept.touch()
     if chunks.unembedded(store.catalog, 1):
         index, embedder = Index(store.catalog), CachingEmbedder()
         index.use_model(embedder.name)
