@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import TypeVar
@@ -35,10 +35,23 @@ _WORDS_FOLLOWED, _CHUNKS_FOLLOWED = 20, 60
 _NOTES_EMBEDDED_ON_THE_SPOT = 8
 _BEST_EMBEDDED_ON_THE_SPOT = 2
 _NOTES_IN_BULK = 100
+_NEXT_TO_BE_EMBEDDED = 128
 _MOST_LISTED = 1_000
 _WIDENINGS = (3, 25)
 _SEARCHES_AT_ONCE = 32
 _SOON_PURGED = 50_000
+
+
+@dataclass(frozen=True)
+class _Unembedded:
+    """The chunks that waited for a vector when a search began.
+
+    They are listed before the vectors are searched, or one that got its vector in between would be missed by both.
+    """
+
+    notes: list[int] | None
+    """None if there are many. Those came in bulk, so the newest of them are no likelier to matter than the rest."""
+    next_in_line: list[int]
 
 
 class Engine:
@@ -63,20 +76,21 @@ class Engine:
             period = period_in(query.text[:2_000], now())
             terms = candidates.query_terms(catalog, query.text)
             filters = _filters(query, period)
+            unembedded = self._unembedded()
             # The model and LanceDB let go of the interpreter's lock, so the keywords' chunks are read meanwhile.
             meaning = self._helper.submit(self._by_meaning, gist(query.text, terms), filters, query.breadth)
             pool = candidates.Pool(catalog, terms, query.filter, ranking.REACH)
             pool.add(self._by_keyword(terms, filters, query.breadth))
             vector, cosines = meaning.result()
             notes = {} if vector is None else self.index.nearest_notes(vector)
-            pool.add([*cosines, *self._notes_to_weigh(notes, query.filter)])
+            pool.add([*cosines, *self._notes_to_weigh(notes, query.filter, unembedded)])
 
             found = pool.candidates
             for each in found:
                 if (cosine := notes.get(each.key, cosines.get(each.key))) is not None:
                     each.similarity = self.scale(cosine)
             ranked = ranking.rank(found, query, terms, period)
-            embedded = vector is not None and self._embed_stragglers(ranked, vector)
+            embedded = vector is not None and self._embed_stragglers(ranked, vector, unembedded)
             if candidates.follow_links(catalog, ranked, terms, query.filter) or embedded:
                 ranked = ranking.rank(ranked, query, terms, period)
         return Ranked(ranked, terms, vector is not None, self.scale.foreign_bias)
@@ -178,30 +192,31 @@ class Engine:
                 cosines |= self._guarded(vectors, nearest, dict[int, float]())
         return vector, cosines
 
-    def _notes_to_weigh(self, cosines: dict[int, float], filter: Filter) -> list[int]:
+    def _notes_to_weigh(self, cosines: dict[int, float], filter: Filter, unembedded: _Unembedded) -> list[int]:
         """The nearest notes that the filter admits, and those too new to have a vector."""
         if filter.kinds == (Message.kind,) or not self.upkeep.embedder:
             return []
         rows = chunks.index_rows(self.store.catalog, islice((key for key in cosines if filter.admits_chunk(key)), 300))
         admitted = {key for key, *row, _ in rows if filter.admits(*row)}
         nearest = list(islice((key for key in cosines if key in admitted), _NOTES_WEIGHED))
-        return nearest + (self._few_notes_without_vectors() or [])
+        return nearest + (unembedded.notes or [])
 
-    def _few_notes_without_vectors(self) -> list[int] | None:
-        """None if there are many. Those came in bulk, so the newest of them are no likelier to matter than the rest."""
-        keys = chunks.unembedded_notes(self.store.catalog, _NOTES_IN_BULK)
-        return keys[:_NOTES_EMBEDDED_ON_THE_SPOT] if len(keys) < _NOTES_IN_BULK else None
+    def _unembedded(self) -> _Unembedded:
+        notes = chunks.unembedded_notes(self.store.catalog, _NOTES_IN_BULK)
+        few = notes[:_NOTES_EMBEDDED_ON_THE_SPOT] if len(notes) < _NOTES_IN_BULK else None
+        return _Unembedded(few, chunks.unembedded(self.store.catalog, _NEXT_TO_BE_EMBEDDED))
 
-    def _embed_stragglers(self, ranked: list[Candidate], vector: Vectors) -> bool:
+    def _embed_stragglers(self, ranked: list[Candidate], vector: Vectors, unembedded: _Unembedded) -> bool:
         """Give the best keyword matches their cosine now, if the background has not reached them yet."""
         embedder = self.upkeep.embedder
         if not embedder or not embedder.is_local:
             return False
         notes = [each for each in ranked if each.is_note and each.similarity is None][:_NOTES_EMBEDDED_ON_THE_SPOT]
-        if notes and self._few_notes_without_vectors() is None:
+        if notes and unembedded.notes is None:
             notes = [note for note in notes[:_BEST_EMBEDDED_ON_THE_SPOT] if note in ranked[:3]]
         messages = [each for each in ranked[:10] if each.place and each.similarity is None and each.matches]
         waiting = chunks.unembedded_among(self.store.catalog, [message.key for message in messages])
+        waiting += unembedded.next_in_line
         stragglers = notes + [message for message in messages if message.key in waiting][:_BEST_EMBEDDED_ON_THE_SPOT]
         texts = passages(self.store.catalog, [candidate.key for candidate in stragglers]) if stragglers else {}
         for candidate in stragglers:
