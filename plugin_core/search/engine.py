@@ -14,7 +14,7 @@ from plugin_core.language.periods import Period, period_in
 from plugin_core.records import KINDS, Message
 from plugin_core.search import candidates, ranking
 from plugin_core.search.candidates import Candidate, Ranked, Terms, gist
-from plugin_core.search.index.index import Index
+from plugin_core.search.index.index import VECTORS_AT_ONCE, Index
 from plugin_core.search.index.tables import Table
 from plugin_core.search.index.upkeep import Upkeep
 from plugin_core.search.models.embedder import Embedder, Vectors
@@ -35,7 +35,6 @@ _WORDS_FOLLOWED, _CHUNKS_FOLLOWED = 20, 60
 _NOTES_EMBEDDED_ON_THE_SPOT = 8
 _BEST_EMBEDDED_ON_THE_SPOT = 2
 _NOTES_IN_BULK = 100
-_NEXT_TO_BE_EMBEDDED = 128
 _MOST_LISTED = 1_000
 _WIDENINGS = (3, 25)
 _SEARCHES_AT_ONCE = 32
@@ -204,7 +203,7 @@ class Engine:
     def _unembedded(self) -> _Unembedded:
         notes = chunks.unembedded_notes(self.store.catalog, _NOTES_IN_BULK)
         few = notes[:_NOTES_EMBEDDED_ON_THE_SPOT] if len(notes) < _NOTES_IN_BULK else None
-        return _Unembedded(few, chunks.unembedded(self.store.catalog, _NEXT_TO_BE_EMBEDDED))
+        return _Unembedded(few, chunks.unembedded(self.store.catalog, VECTORS_AT_ONCE))
 
     def _embed_stragglers(self, ranked: list[Candidate], vector: Vectors, unembedded: _Unembedded) -> bool:
         """Give the best keyword matches their cosine now, if the background has not reached them yet."""

@@ -26,7 +26,7 @@ from plugin_core.util.right_of_way import lower_thread_priority
 
 _TEXTS_AT_ONCE = 20_000
 _NOTES_IN_MEMORY = 1_000
-_VECTORS_AT_ONCE = 128
+VECTORS_AT_ONCE = 128
 _FEWEST_VECTORS = 16
 """Or a stream of captures would cut every batch short, and the time would go on committing single rows."""
 _BACKLOG_THREADS = min(os.cpu_count() or 1, 4)
@@ -127,14 +127,14 @@ class Index:
             return False
         made = {key: vector for table in self._earlier_vectors for key, vector in table.vectors_of(texts).items()}
         keys = [key for key in keys if key in texts and key not in made]
-        step = 1 if embedder.is_local else _VECTORS_AT_ONCE
+        step = 1 if embedder.is_local else VECTORS_AT_ONCE
 
         def embed(start: int) -> None:
             if not (interrupted() and len(made) >= _FEWEST_VECTORS):
                 some = keys[start : start + step]
                 made.update(dict(zip(some, embedder.documents([texts[key] for key in some]), strict=True)))
 
-        is_backlog = embedder.is_local and len(keys) > _VECTORS_AT_ONCE / 2
+        is_backlog = embedder.is_local and len(keys) > VECTORS_AT_ONCE / 2
         with ThreadPoolExecutor(_BACKLOG_THREADS if is_backlog else 1, "embed", lower_thread_priority) as threads:
             list(threads.map(embed, range(0, len(keys), step)))
         self.store_vectors(made)
@@ -200,11 +200,11 @@ class Index:
 
     def _next_to_embed(self) -> list[int]:
         """Newest first, in turns with those that a command waits for, which a stream of new ones would starve."""
-        keys = chunks.unembedded(self.catalog, _VECTORS_AT_ONCE)
+        keys = chunks.unembedded(self.catalog, VECTORS_AT_ONCE)
         if self.awaited and any(key > self.awaited for key in keys):
-            awaited = chunks.unembedded(self.catalog, _VECTORS_AT_ONCE, up_to=self.awaited)
+            awaited = chunks.unembedded(self.catalog, VECTORS_AT_ONCE, up_to=self.awaited)
             keys = [key for pair in zip_longest(awaited, keys) for key in pair if key]
-        return list(dict.fromkeys(keys))[:_VECTORS_AT_ONCE]
+        return list(dict.fromkeys(keys))[:VECTORS_AT_ONCE]
 
     def _set_note_vectors(self, vectors: dict[int, Vectors]) -> None:
         self._note_vectors = vectors
