@@ -43,6 +43,8 @@ class Entry:
     """Both are those of its own turn, where the transcript tells. Otherwise the batch's are taken."""
     within_turn: bool = False
     """The person gave these words while the agent worked, so they do not begin a turn."""
+    is_scripted: bool = False
+    """A script, a scheduler or another tool's hook sent this prompt. It is not the person's words."""
     formerly: "Entry | None" = None
     """The same thing as release 0.1 misread it. The message keeps that id, and a stored one is corrected."""
 
@@ -136,6 +138,10 @@ class Prompt(Event):
     """A person sent a prompt. It gets recall, and the checkpoint if `Compacting` was not followed by `Compacted`."""
 
     text: str = ""
+    is_scripted: bool = False
+    """The payload shows that no person typed it. Some hosts tell that only in the transcript."""
+    command: str = ""
+    """The name of our own command that it calls, such as "remember"."""
 
 
 class OwnCommand(Prompt):

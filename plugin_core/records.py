@@ -10,6 +10,7 @@ from typing import ClassVar, Literal
 KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snippet", "document", "summary", "thread")
 MAX_MESSAGE_CHARACTERS, MAX_COMMAND_CHARACTERS = 200_000, 2_000
 SPOKEN_ROLES = ("user", "assistant")
+SCRIPT = "script"
 GLOBAL = ""
 """The project of a note that holds everywhere."""
 SHARED = "@shared"
@@ -42,6 +43,13 @@ class Message:
     """Where its turn took place, from the top of the repository, which is a dot."""
     after: str = ""
     """The id of the message before it, if it was captured later than some that follow it."""
+    sender: str = ""
+    """`SCRIPT` on a prompt that a script, a scheduler or another tool's hook sent in the person's name."""
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether these are the person's own words."""
+        return self.role == "user" and not self.sender
 
     @property
     def origin(self) -> str:

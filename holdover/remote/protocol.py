@@ -101,6 +101,7 @@ class SentMessage:
     cwd: str = ""
     folder: str = ""
     after: str = ""
+    sender: str = ""
 
 
 @dataclass(frozen=True)
