@@ -1,6 +1,6 @@
 """Real sessions through the hooks that `install claude-code` registers, in time order, from an empty home.
 
-python -m benchmarks.replay PATH/real-dev.jsonl.xz PATH/real-dev-labels.json [--log FILE]
+python -m benchmarks.replay PATH/real-dev.jsonl.xz PATH/real-dev-labels.json [--log FILE] [--reviews FOLDER]
 """
 
 import argparse
@@ -16,10 +16,14 @@ from pathlib import Path
 from benchmarks import datasets
 from benchmarks.harness import Bench, Row, fresh_bench, print_table
 from benchmarks.histories import SETTLE, Call, calls_in, read_histories
+from benchmarks.reviews import Reviews
 from benchmarks.scoring import Given, Scorer, Stored, figures
+from plugin_core.util.times import iso, parse_time
 
 
-def replay(bench: Bench, sessions: list[Row], one_branch: bool = False) -> tuple[list[Given], Stored]:
+def replay(
+    bench: Bench, sessions: list[Row], one_branch: bool = False, reviews: Reviews | None = None
+) -> tuple[list[Given], Stored]:
     subprocess.run(["git", "init", "-q", bench.project], check=True)
     bench.run("install", "claude-code", "--no-import")
     hooks = datasets.read_json(next((bench.folder / ".claude").rglob("hooks.json")))["hooks"]
@@ -28,11 +32,16 @@ def replay(bench: Bench, sessions: list[Row], one_branch: bool = False) -> tuple
         os.environ["HOLDOVER_NOW"] = call.time
         if call.event == SETTLE:
             bench.settle()
+        if reviews and call.moment in ("start", "prompt"):
+            reviews.catch_up(call.time)
         text = "\n".join(filter(None, _fire(bench, hooks.get(call.event, []), call)))
         if call.moment == "prompt" or (call.moment and text):
             asked = call.payload.get("prompt") or json.dumps(call.payload.get("tool_input", ""))
             given.append(Given(call.moment, call.session, call.exchange, text, asked))
     bench.settle()
+    if reviews:
+        os.environ["HOLDOVER_NOW"] = next_day = iso(parse_time(os.environ["HOLDOVER_NOW"]) + 86_400)
+        reviews.catch_up(next_day)
     return given, _stored(bench)
 
 
@@ -54,7 +63,8 @@ def _stored(bench: Bench) -> Stored:
     while page := json.loads(bench.run(*listing, str(len(notes))))["items"]:
         notes += page
     behind |= {note["id"]: [each for id in note["sources"] for each in behind.get(id, [])] for note in notes}
-    return Stored(behind, [note["id"] for note in notes if note["kind"] == "preference"])
+    in_force = [rule["id"] for rule in bench.ask("rules")["rules"]]
+    return Stored(behind, {note["id"]: note for note in notes}, in_force)
 
 
 def _readable(given: list[Given]) -> str:
@@ -64,12 +74,20 @@ def _readable(given: list[Given]) -> str:
     )
 
 
+def _notes(stored: Stored) -> str:
+    return "".join(
+        f"=== {'rule' if id in stored.in_force else note['kind']} {id} ({note['status']}): {note['text']}\n"
+        for id, note in stored.notes.items()
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("histories", type=Path)
     parser.add_argument("labels", type=Path)
     parser.add_argument("--person", help="Replay this person alone.")
     parser.add_argument("--log", type=Path, help="Write every injection here, to be read.")
+    parser.add_argument("--reviews", type=Path, help="Have sessions reviewed through this folder. See reviews.py.")
     parser.add_argument("--one-branch", action="store_true", help="As if all work had been on the default branch.")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="Change a setting.")
     arguments = parser.parse_args()
@@ -77,12 +95,15 @@ def main() -> None:
     for person, sessions in read_histories(arguments.histories).items():
         if arguments.person in (None, person):
             with fresh_bench(None, **dict(each.split("=", 1) for each in arguments.set)) as bench:
-                given, stored = replay(bench, sessions, arguments.one_branch)
+                reviews = Reviews(bench, arguments.reviews / person) if arguments.reviews else None
+                given, stored = replay(bench, sessions, arguments.one_branch, reviews)
+            tally += reviews.finish() if reviews else Counter()
             tally += Scorer(sessions, labels[person]).tally(given, stored)
-            log += _readable(given)
+            log += _readable(given) + _notes(stored)
     if arguments.log:
         arguments.log.write_text(log, "utf-8")
-    counted = [(name.capitalize(), tally[name]) for name in ("sessions", "prompt", "needs", "rules", "preferences")]
+    names = ("sessions", "prompt", "needs", "rules", "repeats", "rules in force", "reviews", "bad answers")
+    counted = [(name.capitalize(), tally[name]) for name in names]
     print_table(("Figure", "Value"), [*counted, *figures(tally).items()])
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from benchmarks.harness import Row
 from benchmarks.histories import prompt_in, session_id, text_of
+from plugin_core.envelope import ASK_TO_SAVE
 
 _ID = re.compile(r"\b[mn][a-z2-7]{12}\b")
 _COMMENTARY = re.compile(
@@ -26,7 +27,10 @@ _SHARES = {
     "Characters a brief": ("start characters", "sessions"),
     "Tool-time injections a session": ("tool", "sessions"),
     "Rules learned": ("learned", "rules"),
-    "Preferences true": ("true", "preferences"),
+    "Rules in force that are true": ("true", "rules in force"),
+    "Known": ("known", "repeats"),
+    "Agent asked to save a rule": ("asked to save", "prompt"),
+    "Review's tokens a prompt": ("tokens", "prompt"),
 }
 
 Shingle = tuple[str, ...]
@@ -46,7 +50,14 @@ class Stored:
 
     behind: dict[str, list[tuple[str, str]]]
     """For each id, the session's id and the time of every message that it is or was made from."""
-    preferences: list[str]
+    notes: dict[str, Row]
+    in_force: list[str]
+    """The ids of the rules."""
+
+    @property
+    def preferences(self) -> list[str]:
+        """With candidates, and rules that were replaced."""
+        return [id for id, note in self.notes.items() if note["kind"] == "preference"]
 
 
 class Scorer:
@@ -68,7 +79,7 @@ class Scorer:
         for need in labels["needs"]:  # Words that an unrelated session also has would prove nothing.
             fitting = {session_of(need["at"]), *labels["related"][session_of(need["at"])]}
             words = set().union(*(shingles[exchange] for exchange in need["from"]))
-            self._wanted.append((need["at"], {shingle for shingle in words if holders[shingle] <= fitting}))
+            self._wanted.append((need, {shingle for shingle in words if holders[shingle] <= fitting}))
 
     def exchange_at(self, session: str, time: str) -> str:
         """`session` is the id that holdover knows."""
@@ -80,8 +91,10 @@ class Scorer:
             return {self.exchange_at(*message) for message in stored.behind.get(id, [])}
 
         tally = Counter(sessions=len(self._names), needs=len(self._wanted), rules=len(self.labels["rules"]))
+        preferences = stored.preferences
         for each in given:
-            ids = set(_ID.findall(each.text)).difference(stored.preferences)
+            ids = set(_ID.findall(each.text)).difference(preferences)
+            tally["asked to save"] += ASK_TO_SAVE in each.text
             sources = [set(map(session_of, exchanges(id))) for id in ids]
             others = [sessions for sessions in sources if sessions and each.session not in sessions]
             related = sum(not sessions.isdisjoint(self.labels["related"][each.session]) for sessions in others)
@@ -91,14 +104,21 @@ class Scorer:
             if each.moment == "prompt" and others:
                 tally.update(spoke=1, items=len(others), related=related, wrong=int(related < len(others)))
                 tally["commentary"] += bool(_COMMENTARY.search(each.text))
-        for at, wanted in self._wanted:
-            tally["met"] += len(wanted & _shingles("\n".join(_context_at(at, given)))) >= _SHINGLES_IN_A_QUOTE
+        for need, wanted in self._wanted:
+            context = "\n".join(_context_at(need["at"], given))
+            notes = (id for id in set(_ID.findall(context)) & stored.notes.keys() if id not in preferences)
+            is_cited = any(not exchanges(id).isdisjoint(need["from"]) for id in notes)
+            tally["met"] += is_cited or len(wanted & _shingles(context)) >= _SHINGLES_IN_A_QUOTE
 
         stated = {exchange for rule in self.labels["rules"] for exchange in rule["said_at"]}
-        learned = set().union(*map(exchanges, stored.preferences))
-        tally["preferences"] = len(stored.preferences)
-        tally["true"] = sum(bool(exchanges(id) & stated) for id in stored.preferences)
-        tally["learned"] = sum(not learned.isdisjoint(rule["said_at"]) for rule in self.labels["rules"])
+        tally["rules in force"] = len(stored.in_force)
+        tally["true"] = sum(bool(exchanges(id) & stated) for id in stored.in_force)
+        for rule in self.labels["rules"]:
+            its_notes = {id for id in preferences if not exchanges(id).isdisjoint(rule["said_at"])}
+            tally["learned"] += not its_notes.isdisjoint(stored.in_force)
+            for repeat in (at for at in rule["said_at"] if session_of(at) != session_of(rule["said_at"][0])):
+                context = "\n".join(_context_at(repeat, given))
+                tally.update(repeats=1, known=int(not its_notes.isdisjoint(_ID.findall(context))))
         return tally
 
 
@@ -117,5 +137,7 @@ def _context_at(exchange: str, given: list[Given]) -> Iterable[str]:
 
 
 def _shingles(text: str) -> set[Shingle]:
-    words = re.findall(r"\w+", text.lower())
+    words = re.findall(
+        r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text.lower()
+    )  # Chinese and Japanese count by the character.
     return set(zip(*(words[start:] for start in range(_SHINGLE_WORDS)), strict=False))

@@ -118,7 +118,7 @@ def replay(core: Core, sessions: list[Row], listener: Listener, one_branch: bool
     behind = {each.id: [(each.session, iso(each.time))] for said in store.catalog.all_sessions() for each in said}
     notes = store.catalog.notes()
     behind |= {note.id: [each for id in note.sources for each in behind.get(id, [])] for note in notes}
-    return Stored(behind, [note.id for note in notes if note.kind == "preference"])
+    return Stored(behind, {note.id: {"kind": note.kind} for note in notes}, [])
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from typing import Literal
 
 from holdover.remote.client.connection import send
 from holdover.remote.client.outbox import Outbox
+from holdover.review_status import status_lines
 from holdover.wire import FAULT_LOG
 from holdover.worker import client
 from hosts.registry import HOSTS
@@ -53,9 +54,10 @@ def examine(home: Home) -> list[Finding]:
         return [
             *_settings(home, settings),
             *server_findings(outbox, settings),
+            *_review(home),
             *_hosts(outbox.store, captures_here=False),
         ]
-    findings = [*_settings(home, settings), *_search(home, settings)]
+    findings = [*_settings(home, settings), *_search(home, settings), *_review(home)]
     try:
         store = Store(home, settings)
         return [*findings, *_vault(store), *_hosts(store)]
@@ -122,6 +124,13 @@ def _search(home: Home, settings: Settings) -> Iterator[Finding]:
     else:
         waiting = f", of which {status['waiting']:,} are still being worked through" if status["waiting"] else ""
         yield Finding("ok", "index", f"{counted(status['chunks'], 'chunk')}{waiting}.")
+
+
+def _review(home: Home) -> Iterator[Finding]:
+    with suppress(HoldoverError, OSError):  # Whatever keeps the worker or the server from answering has its own line.
+        first, *waiting = status_lines(client.ask(home, "review_status"))
+        yield Finding("ok", "review", first)
+        yield from (Finding("note", "review", line) for line in waiting)
 
 
 def _vault(store: Store) -> Iterator[Finding]:

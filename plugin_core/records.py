@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snippet", "document", "summary", "thread")
+CARD = "card"
+"""The kind of a note in which a review sums up a session. Nothing else saves one."""
 MAX_MESSAGE_CHARACTERS, MAX_COMMAND_CHARACTERS = 200_000, 2_000
 SPOKEN_ROLES = ("user", "assistant")
 SCRIPT = "script"
@@ -84,6 +86,12 @@ class Note:
     session: str = ""
     sources: tuple[str, ...] = ()
     """The messages that it came from."""
+    files: tuple[str, ...] = ()
+    """Those that it is about, from the top of the repository."""
+    quote: str = ""
+    """For a rule, the sentence in which the person said it."""
+    confirmed_by: str = ""
+    """For a rule that they did not write: "review" or "person", once one of those has vouched for it."""
     imported_from: str = ""
     """Where its host keeps the same memory by itself."""
     supersedes: tuple[str, ...] = ()

@@ -57,10 +57,13 @@ class Settings:
     model_url: str = _setting("", "The address of the model's service, where it is not the provider's usual one.")
     model_key_variable: str = _setting("", "The environment variable that holds that service's API key.")
     reranker: str = _setting("Xenova/ms-marco-MiniLM-L-6-v2", "For deep search: a fastembed cross-encoder or a folder.")
+    learn: bool = _setting(
+        False, "Have your own agent review finished sessions for rules, lessons and cards. It spends your plan or key."
+    )
     llm: str = _setting(
         "",
-        'A language model for distil, find and ask: "openai:NAME", "anthropic:NAME", or "host:claude-code" or '
-        '"host:codex", which spend your own plan. Empty is off.',
+        'One model that reviews all sessions, and serves find and ask: "openai:NAME", "anthropic:NAME", or '
+        '"host:claude-code" or "host:codex", which spend your own plan. Empty is off.',
     )
     llm_url: str = _setting("", "The address of its service, where it is not the provider's usual one.")
     llm_key_variable: str = _setting("", "The environment variable that holds that service's API key.")
@@ -84,6 +87,15 @@ class Settings:
     def project_override(self) -> str:
         """The project, where it is this process's environment that sets it."""
         return self.project if self.origins.get("project") == "HOLDOVER_PROJECT" else ""
+
+    @property
+    def reviews(self) -> bool:
+        """Naming a model switches the review on too, unless `learn` says otherwise."""
+        return self.learn or (bool(self.llm) and not self.has_decided_on_learning)
+
+    @property
+    def has_decided_on_learning(self) -> bool:
+        return self.origins.get("learn", "default") != "default"
 
     def vault_path(self, home: Home) -> Path:
         return home.root / os.path.expanduser(self.vault or "vault")

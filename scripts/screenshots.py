@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from playwright.sync_api import sync_playwright
 
 from holdover.viewer.server import Viewer
 from holdover.worker import client
-from plugin_core.extract.rules import draft_rule, save_rule
+from plugin_core.extract.rules import as_candidate, draft_rule, save_rule
 from plugin_core.home import Home
 from plugin_core.records import Message, Note, derived_id
 from plugin_core.settings import Settings
@@ -79,7 +80,9 @@ def add_rules(store: Store) -> None:
             )
             for at, text in enumerate(typed)
         ]
-        save_rule(store, draft_rule(rule, said[0]), store.add_messages(said), proposed=is_proposal)
+        sources = tuple(message.id for message in store.add_messages(said))
+        draft = replace(draft_rule(rule, said[0], said[0].text), sources=sources, confirmed_by="review")
+        save_rule(store, as_candidate(replace(draft, confirmed_by="")) if is_proposal else draft)
 
 
 def add_notes(store: Store) -> None:

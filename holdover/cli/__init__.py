@@ -20,6 +20,7 @@ from holdover.cli import (
     install,
     keep,
     machines,
+    review,
     rules,
     schedule,
     set_up,
@@ -39,13 +40,13 @@ _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Find": [find.recall, find.show, find.list_, find.sessions, find.explore, blame.blame],
     "See what agents are told": [explain.why, explain.mute, explain.stats, explain.view],
     "Keep and correct": [keep.remember, keep.revise, keep.attach, keep.forget, keep.tend],
-    "Rules": [rules.rules, rules.learn],
+    "Rules and lessons": [rules.rules, review.distil, review.learn],
     "Carry on in another agent": [carry_on.resume, carry_on.thread],
     "Bring in and take out": [
         *(transfer.sweep, transfer.import_, transfer.export),
         *(transfer.ingest, transfer.refresh, transfer.skill),
     ],
-    "With a language model": [find.find, find.ask, keep.distil],
+    "With a language model": [find.find, find.ask],
     "Several machines": [machines.sync, schedule.schedule, machines.serve, machines.token],
     "Upkeep": [reindex, rescan, upkeep.mcp, upkeep.worker],
 }

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from holdover.cli.access import ask
 from holdover.cli.output import Json, print_json, say, warn
 from hosts.headless import note_location
 from plugin_core.errors import HoldoverError
@@ -91,6 +92,9 @@ def set_(
         save_setting(home, name, parsed, table)
     if name == "llm":
         note_location(home, load_settings(home, os.environ))
+    if name in ("learn", "llm") and load_settings(home, os.environ).reviews:
+        with suppress(HoldoverError):  # Asking has the worker begin.
+            ask("review_status")
     say(f"Set {name}{f' for {table}' if table else ''} in {home.config}.")
 
 

@@ -9,6 +9,7 @@ import typer
 
 from holdover.cli.access import AllProjects, Limit, Offset, ask
 from holdover.cli.output import Json, ago, emit, say, show_rest, show_summaries
+from holdover.review_status import status_lines
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.util.text import clip, counted, one_line
@@ -135,7 +136,8 @@ def _show_stats(result: dict[str, Any]) -> None:
     if after_tools := recall.get("spoke_after_tools"):
         say(f"It spoke {counted(after_tools, 'time')} after a file was read or a command failed.")
     say("\nOn disk: " + ", ".join(f"{name} {_size(size)}" for name, size in result["bytes"].items()))
-    if llm := result["llm"]:
+    say("\n".join(status_lines(result["review"])))
+    if (llm := result["llm"]) and not result["review"]["is_on"]:
         used = f"{llm['tokens_today']:,} of {llm['cap']:,} tokens"
         say(f"Language model today: {used}, {counted(llm['calls_today'], 'call')}.")
 

@@ -3,11 +3,15 @@
 It does what `install` does after wiring a host, and prints only what the person must be told.
 """
 
+import os
 import sys
 
 from holdover.cli.preparation import WITHOUT_MODEL, prepare_memory
+from holdover.review_status import what_the_review_does
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.settings import load_settings
+from plugin_core.util.text import one_line
 
 if __name__ == "__main__":
     try:
@@ -15,5 +19,7 @@ if __name__ == "__main__":
         print(*lines, sep="\n", file=sys.stderr)
         if WITHOUT_MODEL in lines:
             print(f"Its search model could not be downloaded. {WITHOUT_MODEL}")
+        if not ((settings := load_settings(Home.locate(), os.environ)).has_decided_on_learning or settings.llm):
+            print(one_line(what_the_review_does(settings)), "To try it or switch it on, run holdover's learn command.")
     except HoldoverError as error:
         print(error)

@@ -16,6 +16,7 @@ from holdover.cli.access import ask
 from holdover.cli.outcomes import Outcome, finish, show
 from holdover.cli.output import Json, print_json
 from holdover.cli.preparation import prepare_memory
+from holdover.cli.review import decide_on_learning
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -29,11 +30,6 @@ if TYPE_CHECKING:
 Hosts = Annotated[list[str] | None, typer.Argument(metavar="HOST", help="Such as claude-code.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff and write nothing.")]
 
-AFTER_RELEASE_0_1 = (
-    "Run `holdover sweep` once, to add what the earlier release did not capture from your past sessions.\n"
-    "To get the rules that you stated in them, run holdover's learn command in your agent, such as /holdover:learn."
-)
-
 
 def install(
     hosts: Hosts = None,
@@ -43,6 +39,9 @@ def install(
     print_only: Annotated[bool, typer.Option("--print", help="Print snippets to paste, and write nothing.")] = False,
     vault: Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help="Keep the memory here.")] = None,
     no_import: Annotated[bool, typer.Option("--no-import", help="Do not import past sessions.")] = False,
+    learn: Annotated[
+        bool | None, typer.Option("--learn/--no-learn", help="Switch the review of sessions on or off, and do not ask.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Connect holdover to your coding agents. With no host, show which were found and what would change.
@@ -63,7 +62,7 @@ def install(
         if print_only or vault:
             raise typer.BadParameter("--refresh keeps each install as it was made, so it takes no --print or --vault.")
         check_interpreter(context.python)
-        return _refresh(chosen or list(INSTALLERS.values()), context, dry_run, as_json)
+        return _refresh(chosen or list(INSTALLERS.values()), context, dry_run, as_json, learn)
     if everywhere or not (hosts or print_only):
         chosen += [
             installer for installer in INSTALLERS.values() if installer not in chosen and installer.detect(context)
@@ -82,6 +81,7 @@ def install(
     if not as_json:
         show(outcomes, "installed" if writing else "would change", "already up to date", diffs=dry_run)
     if wired:
+        notes += decide_on_learning(home, learn, may_ask=not as_json)
         notes += prepare_memory(home, wired, import_past=not no_import)
     if vault and writing:
         # A worker serves one vault, so the old one is replaced. Waiting here spares an open session's next prompt.
@@ -92,7 +92,9 @@ def install(
     return finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)
 
 
-def _refresh(installers: "list[Installer]", context: "Context", dry_run: bool, as_json: bool) -> None:
+def _refresh(
+    installers: "list[Installer]", context: "Context", dry_run: bool, as_json: bool, learn: bool | None
+) -> None:
     from installers.wired import wired_contexts
 
     installs = [(installer, each) for installer in installers for each in wired_contexts(installer, context)]
@@ -102,18 +104,11 @@ def _refresh(installers: "list[Installer]", context: "Context", dry_run: bool, a
     notes = [] if installs else ["There is no wiring to refresh. `holdover install` shows what can be wired."]
     if not dry_run:
         for root in dict.fromkeys(each.holdover_home for _, each in installs):
+            notes += decide_on_learning(Home(root), learn, may_ask=not as_json)
             notes += prepare_memory(Home(root), [], import_past=False)
         if any(outcome.changes for outcome in outcomes):
             notes.append("Restart any host that is open, so that it loads the changes.")
-        if any(_adds_learn(change) for outcome in outcomes for change in outcome.changes):
-            notes.append(AFTER_RELEASE_0_1)
     finish(outcomes, notes, not dry_run, as_json)
-
-
-def _adds_learn(change: dict[str, str]) -> bool:
-    """Release 0.1 had no such command, and learned no rules."""
-    path = Path(change["path"])
-    return change["action"] == "create" and (path.parent.name if path.stem == "SKILL" else path.stem).endswith("learn")
 
 
 def uninstall(

@@ -1,4 +1,4 @@
-"""remember, revise, attach, forget, tend and distil."""
+"""remember, revise, attach, forget and tend."""
 
 import sys
 from pathlib import Path
@@ -47,7 +47,10 @@ def remember(
     valid_until: ValidUntil = None,
     folder: Folder = None,
     sources: Annotated[
-        list[str] | None, typer.Option("--source", metavar="ID", help="For a preference, a message that says it.")
+        list[str] | None, typer.Option("--source", metavar="ID", help="A message that it rests on. May be repeated.")
+    ] = None,
+    files: Annotated[
+        list[str] | None, typer.Option("--file", metavar="PATH", help="A file that it is about. May be repeated.")
     ] = None,
     project: ProjectName = None,
     as_json: Json = False,
@@ -68,9 +71,7 @@ def remember(
 
     fields: dict[str, Any] = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
     fields |= {"valid_from": valid_from, "valid_until": valid_until, "project": project, "everywhere": everywhere}
-    if sources and kind != "preference":
-        raise HoldoverError("Only a rule takes --source. Add --kind preference.")
-    fields |= {"in_folder": folder, "sources": sources}
+    fields |= {"in_folder": folder, "sources": sources, "files": files}
     emit(ask("remember", text=_or_stdin(text), supersedes=supersedes, **fields), as_json, report)
 
 
@@ -190,20 +191,6 @@ def tend(project: ProjectName = None, limit: Limit = 20, as_json: Json = False) 
         say("An agent can work through these with its tend command." if groups else "Nothing needs tending.")
 
     emit(ask("tend", project=project, limit=limit), as_json, report)
-
-
-def distil(as_json: Json = False) -> None:
-    """Have the language model make notes from the last week's sessions now. Needs the `llm` setting.
-
-    \b
-    holdover distil
-    """
-
-    def report(result: dict[str, Any]) -> None:
-        made = f"{counted(len(result['notes']), 'note')} from {counted(result['sessions'], 'session')}"
-        say(f"Made {made}. Tokens used today: {result['tokens_today']:,}.")
-
-    emit(ask("distil"), as_json, report)
 
 
 def _or_stdin(text: str) -> str:

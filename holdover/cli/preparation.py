@@ -23,6 +23,8 @@ def prepare_memory(home: Home, hosts: list[str], *, import_past: bool) -> list[s
         if import_past and settings.capture:
             client.ask(home, "sweep", environment=dict(os.environ), hosts=hosts)
             lines.append("Past sessions are being imported in the background. `holdover sweep` waits for that.")
+        elif settings.reviews:
+            client.start(home)  # It reviews what is stored already.
     except HoldoverError as error:
         lines.append(str(error))
     return lines

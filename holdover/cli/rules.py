@@ -1,4 +1,4 @@
-"""rules and learn."""
+"""rules."""
 
 import re
 from typing import Annotated, Any
@@ -11,18 +11,21 @@ from plugin_core.errors import HoldoverError
 from plugin_core.util.text import counted, one_line
 from plugin_core.util.times import parse_time
 
+_LISTS = {"rules": "Rules", "proposals": "Candidates, which no agent is given", "muted": "Muted, and given to no agent"}
+_VERDICTS = {"accepted": "Accepted", "rejected": "Rejected", "retired": "That retires", "restored": "In force again:"}
+
 
 def rules(
-    accept: Annotated[list[str] | None, typer.Option(metavar="ID", help="Make a rule of this proposal.")] = None,
+    accept: Annotated[list[str] | None, typer.Option(metavar="ID", help="Put it in force.")] = None,
     reject: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Delete it, never to be proposed again.")
+        list[str] | None, typer.Option(metavar="ID", help="Keep it from agents and from later reviews.")
     ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the rules for an AGENTS.md.")] = False,
     project: ProjectName = None,
     all_projects: AllProjects = False,
     as_json: Json = False,
 ) -> None:
-    """List the rules that every session is given, and proposals, with what you said.
+    """List the rules that every session is given, and candidates, with what you said.
 
     \b
     holdover rules --accept n4x7c2wq5abde
@@ -31,45 +34,23 @@ def rules(
     if both := set(accept or ()) & set(reject or ()):
         raise HoldoverError(f"{min(both)} is to be both accepted and rejected. Choose one.")
     if accept or reject:
-        accepted = ask("accept_rules", ids=accept)["accepted"] if accept else []
-        rejected = ask("reject_rules", ids=reject)["forgotten"] if reject else []
-        emit({"accepted": accepted, "rejected": rejected}, as_json, _show_verdicts)
+        verdicts: dict[str, Any] = {name: [] for name in _VERDICTS}
+        for verdict, operation, ids in (("accepted", "accept_rules", accept), ("rejected", "reject_rules", reject)):
+            for name, notes in (ask(operation, ids=ids) if ids else {}).items():
+                verdicts[verdict if name == "decided" else name] += notes
+        emit(verdicts, as_json, _show_verdicts)
     else:
         emit(ask("rules", project=project, all_projects=all_projects), as_json, _as_markdown if markdown else _show)
-
-
-def learn(
-    page: Annotated[int, typer.Option(metavar="N", help="Which page to print.")] = 1,
-    done: Annotated[bool, typer.Option("--done", help="Count the pages printed so far as read.")] = False,
-    again: Annotated[bool, typer.Option("--again", help="Start over, with what was read before too.")] = False,
-    project: ProjectName = None,
-    as_json: Json = False,
-) -> None:
-    """Print what you have typed in this project, for an agent to find your rules in. Its learn command does all that.
-
-    \b
-    holdover learn --page 2
-    """
-    from plugin_core.mcp.replies import material
-
-    if done:
-        result = ask("finish_learning", project=project)
-        emit(result, as_json, lambda _: say(f"Marked {counted(result['read'], 'prompt')} as read."))
-        return
-    for_more = f"holdover learn --page {page + 1}"
-    to_end = "save each with `holdover remember RULE --kind preference --source ID`, then run `holdover learn --done`"
-    result = ask("learn", page=page, again=again, project=project)
-    emit(result, as_json, lambda _: say(material(result, for_more, to_end)))
 
 
 def _show_verdicts(result: dict[str, Any]) -> None:
     for verdict, notes in result.items():
         for note in notes:
-            say(f"{verdict.capitalize()} {note['id']}: {note['summary']}")
+            say(f"{_VERDICTS[verdict]} {note['id']}: {note['summary']}")
 
 
 def _show(result: dict[str, Any]) -> None:
-    for name, heading in (("rules", "Rules"), ("proposals", "Proposals, which are not given to agents as rules")):
+    for name, heading in _LISTS.items():
         if result[name]:
             say(f"{heading}\n", "bold")
         for rule in result[name]:
@@ -78,7 +59,9 @@ def _show(result: dict[str, Any]) -> None:
             )
             where = (rule["project"] or "global", rule["folder"] and f"only in {rule['folder']}")
             say(f"{rule['id']}  {one_line(rule['text'])}")
-            say(f"  {' · '.join(filter(None, (said, *where, rule.get('is_muted') and 'muted')))}", "dim")
+            say(f"  {' · '.join(filter(None, (said, *where, rule['is_unconfirmed'] and 'not reviewed yet')))}", "dim")
+            for old in rule["replaces"]:
+                say(f"  {'would replace' if rule['is_candidate'] else 'replaces'} {old['id']}: {old['summary']}", "dim")
             for message in rule["evidence"]:
                 say(f"  {message['id']}  {ago(parse_time(message['time']))}: {message['summary']}", "dim")
             say()

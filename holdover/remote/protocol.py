@@ -82,6 +82,11 @@ class Happened:
     """The lines of the failed command's output that name the error."""
     thread: str = ""
     """The id of the thread that `holdover resume` opened the session for."""
+    own_command: str = ""
+    """The name of ours that the prompt calls."""
+    is_scripted: bool = False
+    reviews: bool = True
+    """Whether the person's machine has the review on."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +135,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
     moment = next(name for name, kind in MOMENTS.items() if first(kind, events))
     is_prompt, is_lost, compacted = moment == "PROMPT", bool(first(ContextLost, events)), first(Compacted, events)
     told = events if hook.recalls else ()
-    failed = first(CommandFailed, told)
+    failed, prompt = first(CommandFailed, told), first(Prompt, events)
     return Happened(
         *(moment, hook.project.names, session.host, session.id, hook.query if hook.recalls else ""),
         replay=bool(first(Resend, events)),
@@ -148,6 +153,9 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         command=failed.command if failed else "",
         output=failed.output if failed else "",
         thread=hook.thread,
+        own_command=prompt.command if prompt else "",
+        is_scripted=bool(prompt and prompt.is_scripted),
+        reviews=hook.reviews,
     )
 
 
@@ -165,6 +173,8 @@ def from_wire(happened: Happened, session: Session) -> list[Event]:
     events: list[Event] = [ContextLost(session)] if happened.fleeting or happened.closes else []
     events += [Start(session)] if happened.opens or happened.fleeting else []
     events += [Compacted(session, after=happened.compacted_at)] if happened.compacted_at else []
+    if kind is Prompt:
+        return [*events, Prompt(session, is_scripted=happened.is_scripted, command=happened.own_command[:30])]
     return [*events, kind(session)]
 
 

@@ -82,7 +82,8 @@ class Server:
             self._idle_seconds = self._service.current_settings(self._overrides).idle_seconds
         rested = time.monotonic() - self._last_work
         left = max(self._idle_seconds, 0.5) - rested
-        if self._is_displaced() or (left <= 0 and not any_session_open(self._home)):
+        is_needed = left > 0 or any_session_open(self._home) or self._service.reviewer.has_work_ahead()
+        if self._is_displaced() or not is_needed:
             self.close()
         if rested > _LOOK_AROUND_SECONDS / 2 and self._trimmed_at < self._last_work:
             self._trimmed_at = time.monotonic()

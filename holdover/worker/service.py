@@ -1,8 +1,6 @@
 """What the worker does with a request: a hook's event, one of the core's operations, or a sweep in the background."""
 
 import json
-import os
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -16,13 +14,13 @@ from holdover.fixed_context import estimated_fixed_tokens
 from holdover.sweep import sweep
 from holdover.worker import lean
 from holdover.worker.listener import Request
+from holdover.worker.reviewer import Reviewer
 from hosts.headless import agents
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up
 from plugin_core.lifecycle.handle import is_before_a_prompt, observed
-from plugin_core.operations.ask import distil
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
 from plugin_core.recall.outlines import get_ready
@@ -35,6 +33,7 @@ from plugin_core.util.times import clock_from
 _CAPTURE_SECONDS = 1.0
 """How long a hook waits for its capture, if its deadline allows. A longer one goes on after the hook has returned."""
 _TIME_TO_SEARCH = 0.4
+_SECONDS_FOR_A_SWEEP_TO_BEGIN = 2.0
 
 
 class Service:
@@ -45,7 +44,7 @@ class Service:
         self._is_importing = True
         self._background = ThreadPoolExecutor(8, "background")
         self._jobs: set[Future[None]] = set()
-        self._distil_timer: threading.Timer | None = None
+        self.reviewer = Reviewer(self._operate_unattended, partial(self.current_settings, {}), self.runtime.report)
 
     @property
     def busy(self) -> bool:
@@ -60,7 +59,7 @@ class Service:
         lean.settle_in()
         self._backend.start(survived)
         self._is_importing = False
-        self._distil_later(self.runtime.settings, seconds=0)
+        self.reviewer.wake(_SECONDS_FOR_A_SWEEP_TO_BEGIN)
         lean.settle_in()
 
     def settings_for(self, request: Request) -> Settings:
@@ -87,7 +86,7 @@ class Service:
         def run_write(write: Callable[[], object]) -> None:
             job = self._in_background(f"{events[0].session.host} capture", write)
             wait([job], min(_CAPTURE_SECONDS, search_by - time.monotonic()))
-            self._distil_later(settings, settings.distil_after_seconds)
+            self.reviewer.wake(settings.distil_after_seconds + _CAPTURE_SECONDS)
 
         store = self.runtime.store
         with observed(events, open_capture(store, settings), run_write) as hook:
@@ -109,6 +108,9 @@ class Service:
             result = self._backend.operate(call, request.subject, arguments)
             if request.subject == "stats":  # It is this machine's tools and skills that count, even with a server.
                 result["estimated_fixed_tokens"] = estimated_fixed_tokens()
+                result["review"] = self._backend.operate(call, "review_status", {})
+            elif request.subject == "review_status":  # As when the review has just been switched on.
+                self.reviewer.wake(0)
             return {"result": result}
         except HoldoverError as error:
             return {"error": str(error)}
@@ -117,21 +119,11 @@ class Service:
             return {"error": f"{describe(error)}. Run `holdover doctor`."}
 
     def _sweep(self, settings: Settings, environment: dict[str, str], hosts: list[str]) -> None:
-        sweep(self.runtime.store, settings, environment, hosts, wake_index=self.runtime.changed)
+        with self.reviewer.held():  # It begins with the latest sessions, which a sweep reads last.
+            sweep(self.runtime.store, settings, environment, hosts, wake_index=self.runtime.changed)
 
-    def _distil_later(self, settings: Settings, seconds: float) -> None:
-        """One timer at a time. It sets itself again for as long as some session has not gone quiet."""
-
-        def distil_now() -> None:
-            self._distil_timer = None
-            latest = load_settings(self._home, os.environ)
-            if latest.llm and distil(Call(self.runtime, latest, ""), latest.distil_after_seconds)["waiting"]:
-                self._distil_later(latest, latest.distil_after_seconds / 2 + 0.5)
-
-        if settings.llm and not settings.server and not self._distil_timer:
-            self._distil_timer = threading.Timer(seconds, self._in_background, ("distilling", distil_now))
-            self._distil_timer.daemon = True
-            self._distil_timer.start()
+    def _operate_unattended(self, settings: Settings, operation: str) -> dict[str, Any]:
+        return self._backend.operate(Call(self.runtime, settings, ""), operation, {})
 
     def _in_background(self, place: str, work: Callable[[], object]) -> Future[None]:
         def run() -> None:

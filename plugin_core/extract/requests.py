@@ -1,31 +1,30 @@
-"""Notes from new prompts: requests to remember ("remember that…", "save this"), and statements of a rule."""
+"""Notes from new prompts that ask for one outright: "remember that…", "save this", "from now on…"."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugin_core.extract.statements import changes_of_mind_in, confirm_noted, save_statement, statements_in
-from plugin_core.extract.support import supports
+from plugin_core.extract.rules import confirm_quoted, draft_rule, own_project, save_rule
 from plugin_core.language import requests as wording
 from plugin_core.language.rules import (
-    EACH_TIME,
-    FOREIGN_RULE,
+    EVERY_PROJECT_NAMED,
+    MAY_BE_A_RULE,
     NEEDS_ITS_CONTEXT,
     THIS_TASK_ONLY,
-    WHOLE_REPOSITORY,
-    stated_rule,
+    WISH,
+    after_from_now_on,
 )
-from plugin_core.language.stance import corrects
-from plugin_core.language.typed import masked, sentences_of, without_blocks
+from plugin_core.language.typed import masked, own_words, sentences_of, without_blocks
 from plugin_core.records import GLOBAL, Message, Note, derived_id
 from plugin_core.store import queries, rules
-from plugin_core.store.standing import current
+from plugin_core.store.standing import current, in_force
 from plugin_core.store.store import Store
-from plugin_core.util.text import clip
+from plugin_core.util.text import clip, one_line
+from plugin_core.util.times import now
 
 _MAX_CHARACTERS = 2_000
-_NOTES_COMPARED = 500
-_LONGEST_CORRECTED = 200
+_LONGEST_RULE = 300
+_CLOCK_SLACK_SECONDS = 60
 
 
 def save_requested_notes(store: Store, patterns: Sequence[str], messages: list[Message], everywhere: str) -> list[Note]:
@@ -40,33 +39,57 @@ def save_requested_notes(store: Store, patterns: Sequence[str], messages: list[M
         if message.role == "assistant":
             reply = message
         elif message.id in prompts:
-            learned += _save_from(store, message, requested_note(message, patterns, reply), everywhere)
+            if note := requested_note(message, patterns, reply):
+                _save_note(store, replace(note, project=note.project or everywhere))
+            learned += _save_rules(store, message, patterns, everywhere) if message.is_typed else []
     return learned
 
 
+def requested_rule(prompt: str, patterns: Sequence[str]) -> str:
+    """The rule that a prompt asks for, if that request is its whole first paragraph and leaves no doubt."""
+    request = prompt.strip().partition("\n\n")[0].strip()
+    if len(request) > _LONGEST_RULE or sentences_of(request) != [request] or re.search("[?？]", request):
+        return ""
+    rule = after_from_now_on(request)
+    if (match := wording.first_request(request, patterns)) and not match.start():
+        content = _content(request[match.end() :])
+        rule = content if _says_how_to_work(request, content) else ""
+    is_doubtful = THIS_TASK_ONLY.matches(rule) or NEEDS_ITS_CONTEXT.matches(rule)
+    return "" if is_doubtful or (rule.isascii() and len(rule.split()) < 2) else rule
+
+
+def is_for_the_agent_to_judge(prompt: str, patterns: Sequence[str]) -> bool:
+    """Whether it may state a rule that no pattern should save, or one that may hold beyond this project."""
+    if rule := requested_rule(prompt, patterns):
+        return bool(EVERY_PROJECT_NAMED.matches(rule))
+    typed = own_words(prompt)
+    if match := wording.first_request(typed, patterns):
+        return _says_how_to_work(typed[match.start() :], _content(typed[match.end() :]))
+    return bool(MAY_BE_A_RULE.matches(typed))
+
+
 def requested_note(message: Message, patterns: Sequence[str], previous_reply: Message | None) -> Note | None:
+    """A fact or a decision. What says how to work is a rule, or nothing."""
     typed = without_blocks(message.text)
     match = wording.first_request(masked(typed), patterns)
     if not match:
         return None
-    text, sources = _content(typed[match.end() :]), [message.id]
-    is_reminder = bool(wording.REMINDER.matches(typed[match.start() :]))
+    text, sources, request = _content(typed[match.end() :]), [message.id], sentences_of(typed[match.start() :])[0]
     if not text:  # "Save this" points back: at the sentences before it, or else at the agent's last answer.
         text = typed[: match.start()].strip()
         if len(text.split()) < 4 and (text.isascii() or len(text) < 6):
             if not previous_reply:
                 return None
             text, sources = previous_reply.text, [message.id, previous_reply.id]
-    elif _is_for_this_task(typed, match, is_reminder):
+    elif _says_how_to_work(request, text) or wording.FOR_THIS_TASK.matches(request):
         return None
     is_global = bool(wording.EVERY_PROJECT.matches(_paragraph_of(match)))
-    is_rule = len(sources) == 1 and _is_rule(text, is_reminder, is_global)
-    is_local = not (is_global or message.folder == "." or WHOLE_REPOSITORY.matches(text))
+    is_local = not (is_global or message.folder == "." or wording.WHOLE_REPOSITORY.matches(text))
     return Note(
         id=derived_id("n", message.id),
-        text=clip(wording.without_next_task(text) if is_rule else text, _MAX_CHARACTERS),
+        text=clip(text, _MAX_CHARACTERS),
         time=message.time,
-        kind=rules.KIND if is_rule else "decision" if wording.DECISION.matches(text) else "fact",
+        kind="decision" if wording.DECISION.matches(text) else "fact",
         project=GLOBAL if is_global else message.project,
         host=message.host,
         session=message.session,
@@ -75,58 +98,31 @@ def requested_note(message: Message, patterns: Sequence[str], previous_reply: Me
     )
 
 
-def _save_from(store: Store, prompt: Message, requested: Note | None, everywhere: str) -> list[Note]:
-    stated = [text for text in statements_in(prompt) if not (requested and text in requested.text)]
-    stated += changes_of_mind_in(store, prompt, everywhere)
-    if requested or stated:
+def _save_rules(store: Store, prompt: Message, patterns: Sequence[str], everywhere: str) -> list[Note]:
+    """Where the agent has saved the rule already, its wording stands, with the person's beside it."""
+    if text := requested_rule(prompt.text, patterns):
         store.glance()
-    confirmed = confirm_noted(store, prompt, everywhere)
-    is_global = bool(requested and requested.project == GLOBAL)
-    if requested and requested.kind == rules.KIND:
-        stated.insert(0, requested.text)
-    elif requested:
-        _save_note(store, replace(requested, project=requested.project or everywhere))
-    # Where the agent has saved the rule already, its wording stands.
-    new = (text for text in stated if not any(supports(rule.text, text, least_share=0.6) for rule in confirmed))
-    return [*confirmed, *filter(None, (save_statement(store, text, prompt, everywhere, is_global) for text in new))]
+    if (quoted := confirm_quoted(store, prompt, everywhere)) or not text:
+        return quoted
+    draft = draft_rule(text, prompt, one_line(prompt.text.strip().partition("\n\n")[0]))
+    if draft.id in store.tombstones.ids():
+        return []
+    # A rule that is dated in the future was said before this one all the same: the clock has been set back since.
+    said = (rules.last_said(store.catalog, rule) for rule in in_force(store.catalog, [own_project(prompt), everywhere]))
+    ahead = [time + 1 for time in said if time > now() + _CLOCK_SLACK_SECONDS]
+    return [save_rule(store, replace(draft, time=max([draft.time, *ahead])))]
 
 
 def _save_note(store: Store, note: Note) -> None:
+    store.glance()
     alike = queries.notes_where(store.catalog, "text", note.text)
     same = [old for old in alike if old.project == note.project and old.folder in ("", note.folder)]
-    if note.id in store.tombstones.ids() or current(store.catalog, same):
-        return
-    outdated = _corrected_by(store, note)
-    store.add_note(replace(note, supersedes=outdated))
-    for id in outdated:
-        store.edit_note(id, {"superseded_by": note.id})
+    if note.id not in store.tombstones.ids() and not current(store.catalog, same):
+        store.add_note(note)
 
 
-def _corrected_by(store: Store, note: Note) -> tuple[str, ...]:
-    """The earlier notes whose very words it takes back, as "on Thursdays, not Tuesdays" does."""
-    if len(note.text) > _LONGEST_CORRECTED:
-        return ()
-    others = queries.newest_notes(store.catalog, [note.project], ["fact", "decision"], _NOTES_COMPARED)
-    earlier = (old for old in others if old.time <= note.time and old.folder == note.folder and not old.imported_from)
-    outdated = [old for old in earlier if len(old.text) <= _LONGEST_CORRECTED and corrects(note.text, old.text)]
-    return tuple(sorted(current(store.catalog, outdated)))
-
-
-def _is_for_this_task(typed: str, match: re.Match[str], is_reminder: bool) -> bool:
-    """A fact that holds "for now" is still worth keeping. An instruction is not."""
-    [sentence, *_] = sentences_of(typed[match.start() :])
-    content = _content(sentence[len(match[0].lstrip()) :])
-    if not (is_reminder or wording.COMMAND.matches(content)):
-        return bool(wording.FOR_THIS_TASK.matches(sentence))
-    is_one_off = wording.ONE_OFF.matches(content) and not EACH_TIME.matches(content)
-    return bool(THIS_TASK_ONLY.matches(sentence) or NEEDS_ITS_CONTEXT.matches(content) or is_one_off)
-
-
-def _is_rule(text: str, is_reminder: bool, is_global: bool) -> bool:
-    first = "".join(sentences_of(text)[:1])
-    is_habit = is_reminder and (is_global or EACH_TIME.matches(first))
-    is_wish = wording.PREFERENCE.matches(text) or wording.COMMAND.matches(first) or FOREIGN_RULE.matches(first)
-    return bool(is_habit or is_wish or stated_rule(first))
+def _says_how_to_work(request: str, content: str) -> bool:
+    return bool(wording.REMINDER.matches(request) or WISH.matches("".join(sentences_of(content)[:1])))
 
 
 def _paragraph_of(match: re.Match[str]) -> str:

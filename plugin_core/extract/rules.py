@@ -1,13 +1,22 @@
-"""Saving a rule, whichever way it came in: a typed statement, the agent, `learn`, or the distiller."""
+"""Saving a rule and changing its standing, whoever brings it: the person, their agent, or a review.
+
+Nothing here judges meaning. Two rules are the same only if their words are, and one replaces another only by naming it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugin_core.language.stance import contradicts, repeats
+from plugin_core.extract.evidence import adds_an_address, sentence_holding, shared_subject
+from plugin_core.language.typed import own_sentences, own_words
 from plugin_core.records import GLOBAL, SHARED, Message, Note, derived_id, is_global, is_within, owner_of
 from plugin_core.store import rules
-from plugin_core.store.standing import current
+from plugin_core.store.standing import candidates, current, in_force
 from plugin_core.store.store import Store
+
+LEAST_SHARE = 1 / 3
+"""How much of a rule that an agent saves must be in the person's own words."""
+_LONGEST_TURN_SECONDS = 6 * 3600
+_CLOCK_SLACK_SECONDS = 5
 
 
 def own_project(said: Message) -> str:
@@ -18,111 +27,129 @@ def own_project(said: Message) -> str:
 
 def is_spoken_by(message: Message, everywhere: str) -> bool:
     """`everywhere` is where a person's global notes are filed, which on a server names them."""
-    return message.role == "user" and everywhere in (GLOBAL, owner_of(message.session))
+    return message.is_typed and everywhere in (GLOBAL, owner_of(message.session))
 
 
-def draft_rule(text: str, said: Message) -> Note:
+def draft_rule(text: str, said: Message, quote: str) -> Note:
     """A rule for the project in which it was said."""
-    id = derived_id("n", "rule", said.id, text)
-    return Note(id, text, said.time, rules.KIND, own_project(said), host=said.host, session=said.session)
+    id, where = derived_id("n", "rule", said.id, text), own_project(said)
+    return Note(
+        id, text, said.time, rules.KIND, where, host=said.host, session=said.session, sources=(said.id,), quote=quote
+    )
 
 
-def save_rule(
-    store: Store, draft: Note, said: Sequence[Message], *, proposed: bool = False, aliases: Sequence[str] = ()
-) -> Note | None:
-    """The note that now holds the rule: the draft, or an older one that it repeats. None if it may not be saved.
+def as_candidate(draft: Note) -> Note:
+    return replace(draft, valid_from=rules.UNTIL_ACCEPTED)
 
-    Only what the person typed among `said` counts as evidence. A proposal needs some, and waits for `accept_rule`.
+
+def was_turned_down(store: Store, draft: Note, aliases: Sequence[str] = ()) -> bool:
+    """The person has forgotten or rejected a rule in these words, or one from these very messages."""
+    forgotten, scope = store.tombstones.ids(), _scope(draft, aliases)
+    rejected = list(filter(rules.is_rejected, rules.preferences(store.catalog, scope)))
+    spent = {source for note in rejected for source in note.sources}
+    return (
+        draft.id in forgotten
+        or any(rules.wording_ban(replace(draft, project=project)) in forgotten for project in scope)
+        or any(rules.wording(note.text) == rules.wording(draft.text) for note in rejected)
+        or (bool(draft.sources) and all(id in spent or rules.evidence_ban(id) in forgotten for id in draft.sources))
+    )
+
+
+def save_rule(store: Store, draft: Note, aliases: Sequence[str] = ()) -> Note:
+    """The note that now holds the rule: the draft, or an older one in the same words, which gains its evidence.
+
     `aliases` are other names of the draft's project.
     """
+    catalog, scope = store.catalog, _scope(draft, aliases)
     with store.locked():
-        forgotten = store.tombstones.ids()
-        typed = [message.id for message in said if message.role == "user"]
-        is_spent = bool(typed) and all(rules.evidence_ban(id) in forgotten for id in typed)
-        is_rejected = proposed and (not typed or rules.wording_ban(draft) in forgotten)
-        if is_spent or is_rejected or draft.id in forgotten:
-            return None
-        draft = replace(draft, kind=rules.KIND, sources=tuple(dict.fromkeys(typed)))
-        if proposed:
-            draft = replace(draft, valid_from=rules.UNTIL_ACCEPTED)
-        known = _known(store, draft, aliases)
-        if same := next((old for old in known if _covers(old, draft) and repeats(draft.text, old.text)), None):
-            return _strengthen(store, same, draft)
-        if proposed and _was_withdrawn(store, draft, known):
-            return None
-        store.add_note(draft)
-        return _settle(store, draft.id, aliases)
+        binding = in_force(catalog, scope)
+        alike = (old for old in (*binding, *candidates(catalog, scope)) if old.id not in draft.supersedes)
+        same = next((old for old in alike if _is_same(old, draft)), None)
+        if not same:
+            store.add_note(draft)
+            return draft if rules.is_candidate(draft) else _retire_named(store, draft)
+        changes = {"sources": joined(same.sources, draft.sources) or None}
+        if same not in binding or not rules.is_candidate(draft):  # Mere candidates must not retire through a rule.
+            changes["supersedes"] = joined(same.supersedes, draft.supersedes) or None
+        store.edit_note(same.id, changes | ({"quote": draft.quote} if draft.quote and not same.sources else {}))
+        if rules.is_candidate(draft):
+            return stored(store, same.id)
+        return put_in_force(store, same.id, draft.confirmed_by or ("" if draft.host else rules.BY_PERSON))
 
 
-def accept_rule(store: Store, note: Note, sources: Sequence[str] | None = None) -> Note:
-    """Make a rule of a proposal, or of a preference that an agent noted. `sources` is evidence that came later."""
+def put_in_force(store: Store, id: str, confirmed_by: str) -> Note:
+    """With no `confirmed_by`, it holds until a review has looked at it."""
     with store.locked():
-        named = note.sources if sources is None else sources
-        typed = {item.id for item in store.catalog.with_ids(named) if isinstance(item, Message) and item.role == "user"}
-        evidence = [id for id in named if id in typed or sources is not None]
-        changes = {"sources": evidence or None, "tags": [tag for tag in note.tags if tag != rules.DISTILLED] or None}
-        if rules.is_proposal(note):
-            changes["valid_from"] = None
-        if not evidence:  # With neither sources nor a host, a note is the person's own.
-            changes["host"] = None
-        store.edit_note(note.id, changes)
-        return _settle(store, note.id)
+        note = stored(store, id)
+        changes: dict[str, object] = {"valid_from": None} if rules.is_candidate(note) else {}
+        if confirmed_by and note.host and note.confirmed_by != rules.BY_PERSON:
+            changes["confirmed_by"] = confirmed_by
+        if rules.is_rejected(note):
+            changes["status"] = None
+        if rules.DISTILLED in note.tags:
+            changes["tags"] = [tag for tag in note.tags if tag != rules.DISTILLED] or None
+        if changes:
+            store.edit_note(id, changes)
+        return _retire_named(store, stored(store, id))
 
 
-def _known(store: Store, note: Note, aliases: Sequence[str] = ()) -> list[Note]:
-    """The other preferences that hold or wait in its project, or for its owner everywhere."""
-    notes = rules.preferences(store.catalog, [note.project, *aliases, owner_of(note.project) or GLOBAL])
-    holding = current(store.catalog, notes)
-    others = (old for old in notes if old.id != note.id and old.id not in note.supersedes)
-    return [old for old in others if old.id in holding or rules.is_proposal(old)]
+def set_aside(store: Store, note: Note, is_rejected: bool = False) -> None:
+    """Make it a candidate. What it had replaced holds again."""
+    with store.locked():
+        changes = {"valid_from": rules.UNTIL_ACCEPTED, "confirmed_by": None}
+        store.edit_note(note.id, changes | ({"status": rules.REJECTED, "supersedes": None} if is_rejected else {}))
+        for old in store.catalog.with_ids(note.supersedes):
+            if isinstance(old, Note) and old.superseded_by == note.id:
+                store.edit_note(old.id, {"superseded_by": None})
 
 
-def _covers(wide: Note, narrow: Note) -> bool:
-    """Whether the first holds wherever and whenever the second does."""
-    is_as_wide = is_global(wide.project) or not is_global(narrow.project)
-    starts = {wide.valid_from, narrow.valid_from} - {rules.UNTIL_ACCEPTED}
-    is_as_long = wide.valid_until == narrow.valid_until and len(starts) < 2
-    return is_as_wide and is_as_long and is_within(narrow.folder, wide.folder) and narrow.title in ("", wide.title)
+def bearing_out(prompt: Message, draft: Note) -> str:
+    """The sentence of this prompt that an agent quoted for a rule, if the rule keeps to it. Otherwise nothing."""
+    sentence = sentence_holding(draft.quote, own_sentences(prompt.text)) if prompt.is_typed else ""
+    words = f"{draft.title} {draft.text}"
+    is_close = shared_subject(words, [sentence]) >= LEAST_SHARE and not adds_an_address(words, [own_words(prompt.text)])
+    return sentence if is_close else ""
 
 
-def _strengthen(store: Store, old: Note, again: Note) -> Note:
-    sources = tuple(dict.fromkeys(old.sources + again.sources))
-    if rules.rules_among(store.catalog, [again]) and not rules.rules_among(store.catalog, [old]):
-        kept = accept_rule(store, old)
-        sources = tuple(dict.fromkeys(kept.sources + again.sources))
-    elif rules.is_proposal(again) and not old.sources:
-        return old  # Evidence that a model chose must not make a rule of what an agent noted.
-    if sources != _stored(store, old.id).sources:
-        store.edit_note(old.id, {"sources": sources})
-    return _stored(store, old.id)
+def confirm_quoted(store: Store, prompt: Message, everywhere: str) -> list[Note]:
+    """An agent saves a rule in the middle of the turn, before the prompt that it quotes has been captured."""
+    confirmed = []
+    for note in rules.awaiting_their_prompt(store.catalog, [own_project(prompt), everywhere], prompt.host):
+        is_timely = prompt.time - _CLOCK_SLACK_SECONDS <= note.time <= prompt.time + _LONGEST_TURN_SECONDS
+        if is_timely and (sentence := bearing_out(prompt, note)):
+            store.edit_note(note.id, {"sources": [prompt.id], "quote": sentence})
+            confirmed.append(put_in_force(store, note.id, ""))
+    return confirmed
 
 
-def _was_withdrawn(store: Store, proposal: Note, known: list[Note]) -> bool:
-    """The person has said the opposite since."""
-    opposed = [old for old in rules.rules_among(store.catalog, known) if contradicts(old.text, proposal.text)]
-    return any(rules.last_said(store.catalog, old) > rules.last_said(store.catalog, proposal) for old in opposed)
+def covers(wide: Note, narrow: Note) -> bool:
+    """Whether the first holds wherever the second does."""
+    return (is_global(wide.project) or not is_global(narrow.project)) and is_within(narrow.folder, wide.folder)
 
 
-def _settle(store: Store, id: str, aliases: Sequence[str] = ()) -> Note:
-    """Of a rule and its opposite, the one said last holds. A sweep may read them in either order.
-
-    An exception for one project or folder leaves the wider rule in force elsewhere.
-    """
-    catalog, rule = store.catalog, _stored(store, id)
-    if not rules.rules_among(catalog, [rule]):
-        return rule
-    for other in _known(store, rule, aliases):
-        if rules.is_proposal(other) or not contradicts(rule.text, other.text):
-            continue
-        is_outdated = rules.rules_among(catalog, [other]) and rules.last_said(catalog, other) > rules.last_said(
-            catalog, rule
-        )
-        old, new = (rule, other) if is_outdated else (other, _stored(store, id))
-        if _covers(new, replace(old, title="")):
-            store.edit_note(new.id, {"supersedes": (*new.supersedes, old.id)})
-            store.edit_note(old.id, {"superseded_by": new.id})
-    return _stored(store, id)
+def joined(*lists: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(id for ids in lists for id in ids))
 
 
-def _stored(store: Store, id: str) -> Note:
+def stored(store: Store, id: str) -> Note:
     return next(item for item in store.catalog.with_ids([id]) if isinstance(item, Note))
+
+
+def _scope(draft: Note, aliases: Sequence[str]) -> list[str]:
+    return [draft.project, *aliases, owner_of(draft.project) or GLOBAL]
+
+
+def _is_same(old: Note, draft: Note) -> bool:
+    starts = {old.valid_from, draft.valid_from} - {rules.UNTIL_ACCEPTED}
+    is_as_long = old.valid_until == draft.valid_until and len(starts) < 2
+    is_alike = rules.wording(old.text) == rules.wording(draft.text) and draft.title in ("", old.title)
+    return is_alike and is_as_long and covers(old, draft)
+
+
+def _retire_named(store: Store, rule: Note) -> Note:
+    """A candidate only names what it would replace. Those are marked once it is in force."""
+    named = [old for old in store.catalog.with_ids(rule.supersedes) if isinstance(old, Note)]
+    holding = current(store.catalog, [rule])
+    for old in (old for old in named if holding and not old.superseded_by):
+        store.edit_note(old.id, {"superseded_by": rule.id})
+    return rule

@@ -44,21 +44,15 @@ REMINDER = phrase(
     examples=["Don't forget to tag it.", "N'oublie pas de taguer."],
     near_misses=["Remember that we go to Oslo.", "Vergiss nicht, dass es UTC ist."],
 )
-ONE_OFF = phrase(
-    r"\b(?:when you(?:['’]re| are) (?:done|finished)|afterwards|at the end|first|too|as well|also)\b",
-    examples=["push when you're done", "update the lock file too"],
-    near_misses=["sign commits"],
-)
 FOR_THIS_TASK = phrase(
     r"\b(?:for|in|during) this (?:pr|pull request|commit|task|session|chat|conversation)\b|\bjust this (?:once|time)\b",
     examples=["Keep in mind that for this task the schema is frozen."],
     near_misses=["Remember that we are on Postgres for now."],
 )
-COMMAND = phrase(
-    r"\A(?:always|never|don['’]?t|do not) ", ["never retry a 400", "do not squash"], ["the job never retries"]
-)
-PREFERENCE = phrase(
-    r"\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b", ["I prefer tabs."], ["I liked it."]
+WHOLE_REPOSITORY = phrase(
+    r"\b(?:this|the|our|whole|entire) (?:mono)?(?:repo(?:sitory)?|project|code ?base)\b",
+    examples=["The whole repo is on Node 22."],
+    near_misses=["Port 3000."],
 )
 DECISION = phrase(r"\bwe(?:'ve| have)? (?:decided|chose|agreed|settled|rejected)\b", ["We chose Go."], ["We choose."])
 
@@ -67,16 +61,14 @@ _UNQUALIFIED = r"\b(?!['’]| (?:of|in|under|for|on|which|with|owned|that(?! I))
 _ANY_PROJECT = rf"(?:all|every|any|each)(?: (?:one )?of)?(?: my| our)?(?: other| future)? {_PROJECTS}{_UNQUALIFIED}"
 _MY_PROJECTS = rf"(?:all|every|any|each)(?: (?:one )?of)? my(?: other| future)? {_PROJECTS}\b(?!['’])"
 _CLAUSE_START = r"(?:^|[.!?;:]\s+|\n|\b(?:remember|mind|forget|note|save)(?: that| this| it)?,? )"
-_WISH = r"(?:\bI (?:\w+ ){0,2}(?:prefer|like|want|hate|use)\b|\b(?:remember|forget) (?:to|never|always)\b|\bplease\b)"
 # "Every project" alone says nothing: a job that bills every project is a fact about one of them.
 EVERY_PROJECT = phrase(
     rf"{_CLAUSE_START}(?:(?:in|across) {_ANY_PROJECT}|(?:for )?{_MY_PROJECTS}|for {_ANY_PROJECT}[:,]"
     rf"|(?:globally|everywhere)[:,.])"
     rf"|\b(?:this|that|it) (?:also )?(?:goes|holds|applies|is true|is) "
     rf"(?:(?:for|in|to|across) {_ANY_PROJECT}|(?:everywhere|globally)(?! \w))"
-    rf"|(?<!not )\b(?:in|across) (?:{_MY_PROJECTS}|{_ANY_PROJECT} (?:that )?I )"
-    rf"|{_WISH}[^.!?\n]{{0,200}}(?<!not) (?:(?:in|across) {_ANY_PROJECT}|for {_MY_PROJECTS})\s*(?:[.!,;]|$)",
-    examples=["In all my projects, squash.", "This applies everywhere.", "I prefer tabs in every repo."],
+    rf"|(?<!not )\b(?:in|across) (?:{_MY_PROJECTS}|{_ANY_PROJECT} (?:that )?I )",
+    examples=["In all my projects, squash.", "This applies everywhere.", "CI is slow in all my repos."],
     near_misses=[
         "The job bills every project.",
         "In every project's folder is a log.",
@@ -88,7 +80,7 @@ EVERY_PROJECT = phrase(
 
 
 def as_instruction(text: str) -> str:
-    """What follows "remember" or "I told you", made to stand alone: "not to squash" becomes "do not squash"."""
+    """What follows "remember", made to stand alone: "not to squash" becomes "do not squash"."""
     text = re.sub(r"(?i)^(?:not to|to not) ", "do not ", text)
     return re.sub(r"(?i)^(?:to |(never |always )to )", r"\1", text)
 
@@ -96,11 +88,6 @@ def as_instruction(text: str) -> str:
 def without_closing_request(text: str) -> str:
     """Japanese puts the request after what is to be remembered."""
     return re.sub(rf"(?:ということ|こと)?(?:を|と|って|は)?、?(?:{_JAPANESE})(?:ください|ね)*[。！!.]?", "", text)
-
-
-def without_next_task(paragraph: str) -> str:
-    """A rule is often followed by what to do now."""
-    return re.split(r"(?i)(?<=[.!])\s+(?:now|then|next|anyway|(?:can|could) you|let['’]s)\b", paragraph)[0]
 
 
 def first_request(typed: str, patterns: Sequence[str]) -> re.Match[str] | None:

@@ -47,6 +47,11 @@ def without_blocks(prompt: str) -> str:
     return text if len(text) <= _TYPED_CHARACTERS else text[:_TYPED_CHARACTERS].partition("\n\n")[0]
 
 
+def outside_blocks(prompt: str) -> str:
+    """All of it but code blocks, block quotes and what a host has tagged as pasted."""
+    return _TAGGED.sub("\n", _FENCED_OR_QUOTED.sub("\n", prompt))
+
+
 def masked(text: str) -> str:
     """With other people's words blanked out. It has the same length, so a match in it is a match in the text."""
 

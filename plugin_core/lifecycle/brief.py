@@ -2,9 +2,10 @@
 
 from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit, note_line
 from plugin_core.lifecycle.last_sessions import work_sections
+from plugin_core.lifecycle.rules import extra_room
 from plugin_core.projects import Project
 from plugin_core.records import Note
-from plugin_core.store import queries
+from plugin_core.store import queries, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import current
@@ -18,8 +19,11 @@ _NOTES_SHARE = 2_000
 
 
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
-    notes = queries.notes_for_brief(catalog, project.scope, ("preference", "decision", "task"), _MOST_NOTES)
-    holding = current(catalog, notes) - muted_ids(catalog, project.everywhere)
+    """A review's lessons are too many for the brief. Each waits for a prompt that calls for it."""
+    notes = queries.notes_for_brief(
+        catalog, project.scope, ("preference", "decision", "task"), _MOST_NOTES, apart_from_tag=rules.LESSON
+    )
+    holding = current(catalog, notes) - muted_ids(catalog, project.everywhere) - rules.from_scripts(catalog, notes)
     notes = [note for note in notes if note.id in holding and note.is_injectable and not note.is_built_into(host)]
 
     def of_kind(kind: str) -> list[Line]:
@@ -35,8 +39,8 @@ def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section
 
 def with_recent_work(notes: list[Section], catalog: Catalog, project: Project, context: Context) -> Injection:
     """The notes have the room that they need, up to their share. Recent work has the rest."""
-    taken = len(fit(notes, _NOTES_SHARE).text) or OVERHEAD
-    return fit([*notes, *work_sections(catalog, project, context, MAX_CHARACTERS - taken)], MAX_CHARACTERS)
+    taken, room = len(fit(notes, _NOTES_SHARE + extra_room(notes)).text) or OVERHEAD, MAX_CHARACTERS + extra_room(notes)
+    return fit([*notes, *work_sections(catalog, project, context, room - taken)], room)
 
 
 def _line(note: Note, limit: int) -> Line:

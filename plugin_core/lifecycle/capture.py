@@ -9,7 +9,6 @@ from plugin_core import envelope
 from plugin_core.envelope import as_stored
 from plugin_core.events import Batch, Cursor, Entry, Reader, Transcript
 from plugin_core.extract.requests import save_requested_notes
-from plugin_core.extract.statements import save_practices
 from plugin_core.lifecycle.late_readings import Order, correct_misreadings
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.lifecycle.places import Places
@@ -124,7 +123,6 @@ def capture_messages(
             learned = save_requested_notes(store, settings.remember_patterns, wanted, source.everywhere)
         added = capture.destination.add_messages(wanted)
         if not capture.outbox:
-            learned += save_practices(store, [message for message in added if message.role == "user"])
             store.state.announce(source.host, source.session, [rule.id for rule in learned if live])
     if live and not live.since:
         # A fork's copied messages are stored under its parent, yet they are in this context already.

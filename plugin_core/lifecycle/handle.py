@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from plugin_core.envelope import Injection, as_stored, fit
+from plugin_core.envelope import ASK_TO_SAVE, Injection, Section, as_stored, fit
 from plugin_core.events import (
     Answer,
     CommandFailed,
@@ -27,11 +27,12 @@ from plugin_core.events import (
     SubagentStart,
     ToolUse,
 )
+from plugin_core.extract.requests import is_for_the_agent_to_judge
 from plugin_core.lifecycle import brief, checkpoint, launches, notices, threads
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.lifecycle.places import Places
-from plugin_core.lifecycle.rules import subagent_context, with_rules
+from plugin_core.lifecycle.rules import extra_room, subagent_context, with_rules
 from plugin_core.lifecycle.tool_use import after_tool
 from plugin_core.projects import Project, branch_at, is_in_repository, project_at
 from plugin_core.recall.gate import fitted_gate
@@ -39,6 +40,7 @@ from plugin_core.recall.pipeline import recall, searchable
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
+from plugin_core.store.muted import as_given, muted_ids
 from plugin_core.store.state import Context, State
 from plugin_core.store.store import Store
 from plugin_core.store.withholding import Withholding
@@ -68,6 +70,8 @@ class Hook:
     threshold: float = Settings.recall_threshold
     thread: str = ""
     """The id of the thread that `holdover resume` opened this session for."""
+    reviews: bool = True
+    remember_patterns: tuple[str, ...] = Settings.remember_patterns
 
 
 def first(kind: type[E], events: Sequence[Event]) -> E | None:
@@ -101,6 +105,7 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
     project = project_at(context.folder, settings)
     hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
     hook = replace(hook, branch=branch, threshold=settings.recall_threshold, thread=thread)
+    hook = replace(hook, reviews=settings.reviews, remember_patterns=settings.remember_patterns)
     if first(ToolUse, events):
         hide = Withholding(store.state, context.host, context.session).hide_private
         recorded = [as_recorded(event, context.folder, hide) for event in events]
@@ -152,9 +157,18 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
     is_repeat = (first(Resend, events) and context.opening is not None) or first(SubagentStart, events)
     lines = [
         notices.learned(store, context) if first(Prompt, events) or first(Idle, events) else "",
+        notices.reviewed(store, hook.project) if first(Prompt, events) or first(Start, events) else "",
         "" if is_repeat else notices.given(store.catalog, hook.project, context, text),
+        notices.unread(store, hook.project) if first(Start, events) and hook.captures and not hook.reviews else "",
     ]
-    return Answer(text, "; ".join(filter(None, lines)))
+    return Answer("\n".join(filter(None, (text, _request_to_save(hook)))), "; ".join(filter(None, lines)))
+
+
+def _request_to_save(hook: Hook) -> str:
+    """A pattern cannot tell a rule from a remark. The agent, which has the whole conversation, can."""
+    prompt = first(Prompt, hook.events)
+    is_typed = prompt and not (prompt.is_scripted or prompt.command) and hook.captures and hook.recalls
+    return ASK_TO_SAVE if is_typed and is_for_the_agent_to_judge(hook.query, hook.remember_patterns) else ""
 
 
 def _mid_turn_text(hook: Hook, store: Store, context: Context) -> str:
@@ -216,7 +230,7 @@ def context_after(events: Sequence[Event], state: State, project_override: str =
     for event in events:
         match event:
             case Prompt():
-                context = replace(context, in_own_command=isinstance(event, OwnCommand))
+                context = replace(context, in_own_command=isinstance(event, OwnCommand), command=event.command)
             case Compacting():
                 context = replace(context, owes_checkpoint=True)
             case Fork():
@@ -261,7 +275,7 @@ def _brief(store: Store, context: Context, project: Project, launched_for: str, 
     if thread := threads.thread_to_open_with(store, context, project, launched_for):
         run_write(lambda: threads.join(store, thread, context))
         sections = threads.thread_sections(store.catalog, thread, project) + notes
-        return fit(with_rules(sections, store.catalog, project, context), checkpoint.MAX_CHARACTERS)
+        return _with_rules_beside(sections, store, project, context)
     return brief.with_recent_work(with_rules(notes, store.catalog, project, context), store.catalog, project, context)
 
 
@@ -270,10 +284,18 @@ def _checkpoint(store: Store, context: Context, project: Project) -> Injection:
     if thread := threads.thread_of(catalog, context, project):
         sections = threads.thread_sections(catalog, thread, project)
     else:
-        messages = checkpoint.working_messages(catalog, context.host, context.session)
-        sections = checkpoint.checkpoint_sections(catalog, messages)
+        muted = muted_ids(catalog, project.everywhere)
+        messages = (
+            as_given(each, muted) for each in checkpoint.working_messages(catalog, context.host, context.session)
+        )
+        sections = checkpoint.checkpoint_sections(catalog, list(filter(None, messages)))
     sections += brief.note_sections(catalog, project, context.host)
-    return fit(with_rules(sections, catalog, project, context), checkpoint.MAX_CHARACTERS)
+    return _with_rules_beside(sections, store, project, context)
+
+
+def _with_rules_beside(sections: list[Section], store: Store, project: Project, context: Context) -> Injection:
+    sections = with_rules(sections, store.catalog, project, context)
+    return fit(sections, checkpoint.MAX_CHARACTERS + extra_room(sections))
 
 
 def _save_opening(opening: Injection, context: Context, state: State) -> Injection:

@@ -7,6 +7,7 @@ from plugin_core.lifecycle.checks import usual_checks
 from plugin_core.projects import Project, is_default_branch
 from plugin_core.recall.card_text import detailed, in_a_line
 from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
+from plugin_core.recall.written_cards import written_card
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import muted_ids
@@ -102,8 +103,10 @@ def _cards(catalog: Catalog, recent: Sequence[Whereabouts], muted: Set[str], bra
     cards = []
     for where in recent[:_MOST_READ]:
         exchanges = without_muted(stored_exchanges(catalog, where.session), muted)
+        count = len(exchanges)
         while branch and exchanges and all(message.branch != branch for message in exchanges[-1].messages):
             exchanges.pop()
-        if (card := card_of(exchanges)) and card.work:
+        written = written_card(catalog, where.session, muted) if len(exchanges) == count else None
+        if (card := card_of(exchanges, written)) and card.work:
             cards.append(card)
     return cards

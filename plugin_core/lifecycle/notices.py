@@ -5,16 +5,21 @@ from collections.abc import Sequence
 
 from plugin_core.envelope import ids_in
 from plugin_core.projects import Project
-from plugin_core.records import Item, Message, Note
+from plugin_core.records import CARD, Item, Message, Note
+from plugin_core.review import TO_SWITCH_ON
+from plugin_core.review.queue import queue_of
 from plugin_core.store import rules
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.standing import in_force
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.text import clip, counted, one_line, printable
+from plugin_core.util.times import now
 
 _QUOTE_CHARACTERS = 60
 _MOST_IDS = 3
-_QUOTED_IN_PART = re.compile(r"\((m[a-z2-7]{12})\)")
+_WEEK_SECONDS = 7 * 86_400
+_QUOTED_IN_PART = re.compile(r"\(([mn][a-z2-7]{12})\)")
 
 
 def given(catalog: Catalog, project: Project, context: Context, text: str) -> str:
@@ -35,11 +40,33 @@ def learned(store: Store, context: Context) -> str:
     return _line("learned", notes) + (f', in place of "{_quote(replaced[-1])}"' if replaced else "")
 
 
+def reviewed(store: Store, project: Project) -> str:
+    """What reviews have done to the project's rules since the person was last told."""
+    if not (ids := store.state.mark("news", project.personal_name)):
+        return ""
+    store.state.set_mark(None, "news", project.personal_name)
+    binding, notes = {rule.id for rule in in_force(store.catalog, project.scope)}, _items(store.catalog, ids)
+    new, retired = ([note for note in notes if (note.id in binding) == holds] for holds in (True, False))
+    return "; ".join(filter(None, (_line("learned", new), _line("retired", retired))))
+
+
+def unread(store: Store, project: Project) -> str:
+    """Once a week, while the review is off. The first week begins when it is first found to be off."""
+    told = store.state.mark("told of unread", project.everywhere)
+    if told and now() - told < _WEEK_SECONDS:
+        return ""
+    count = sum(each["prompts"] > 0 for each in queue_of(store, project.names, project.everywhere)) if told else 0
+    if count or not told:
+        store.state.set_mark(now(), "told of unread", project.everywhere)
+    unread = f"holdover has not read {counted(count, 'session')} here for rules and lessons"
+    return f"{unread}, since its review is off. {TO_SWITCH_ON}" if count else ""
+
+
 def _overview(catalog: Catalog, context: Context, items: list[Item]) -> str:
     """A brief holds too much to quote, and the first of its lines says nothing about the rest."""
-    notes = [item for item in items if isinstance(item, Note)]
+    notes = [item for item in items if isinstance(item, Note) and item.kind != CARD]
     rule_count = len(rules.rules_among(catalog, notes))
-    sessions = {(item.host, item.session) for item in items if isinstance(item, Message)}
+    sessions = {(item.host, item.session) for item in items if item.kind in (Message.kind, CARD)}
     earlier = sessions - {(context.host, context.session)}
     counts = {"rule": rule_count, "note": len(notes) - rule_count, "earlier session": len(earlier)}
     parts = [counted(number, noun) for noun, number in counts.items() if number]

@@ -10,7 +10,7 @@ from plugin_core.recall.card_text import when_and_where
 from plugin_core.records import Message, Note
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import muted_ids
+from plugin_core.store.muted import as_given, muted_ids
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.times import now
@@ -78,7 +78,8 @@ def messages_of(
 
 def thread_sections(catalog: Catalog, thread: Note, project: Project) -> list[Section]:
     muted = muted_ids(catalog, project.everywhere)
-    messages = [each for each in messages_of(catalog, thread, project.names, working_messages) if each.id not in muted]
+    said = messages_of(catalog, thread, project.names, working_messages)
+    messages = [given for each in said if each.id not in muted and (given := as_given(each, muted))]
     return [
         Section("This session continues a thread", [Line(note_line(thread, 900), (thread.id,))], weight=5),
         Section("Where it stopped", [Line(when_and_where(last)) for last in messages[-1:]], weight=3),

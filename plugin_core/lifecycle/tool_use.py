@@ -15,7 +15,7 @@ from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Note
 from plugin_core.store import recall_log
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import muted_ids
+from plugin_core.store.muted import is_whole, muted_ids
 from plugin_core.store.recall_log import Weighed
 from plugin_core.store.rules import evidence_ban
 from plugin_core.store.standing import current
@@ -77,7 +77,7 @@ def _about_file(store: Store, event: FileRead, project: Project, context: Contex
         if not _is_known(context, ruling.item) and evidence_ban(ruling.item.id) not in store.tombstones.ids()
     ]
     if rulings and (muted := muted_ids(store.catalog, project.everywhere)):
-        rulings = [ruling for ruling in rulings if ruling.item.id not in muted]
+        rulings = [each for each in rulings if each.item.id not in muted and is_whole(each.item, muted)]
     lines: list[Line] = []
     for ruling in sorted(rulings, key=lambda each: not each.names_the_file)[:_MOST_RULINGS]:
         line = hints.ruling_line(ruling, MAX_CHARACTERS - envelope.OVERHEAD)

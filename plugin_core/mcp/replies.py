@@ -20,7 +20,8 @@ def label(item: Data) -> str:
         what += f", exit {item['exit_code']}"
     is_placed = item.get("folder") and item["kind"] != "message"
     where = is_placed and f"{'only in' if item['kind'] == 'preference' else 'said in'} {item['folder']}"
-    marks = (where, item.get("pinned") and "pinned", status != "current" and status)
+    state = "not in force" if item.get("is_candidate") else "" if status == "current" else status
+    marks = (where, item.get("pinned") and "pinned", state)
     parts = (item["id"], item["time"][:10], what, item["host"], item["project"] or "global", *marks)
     title = f" {item['title']}:" if item.get("title") else ""
     return one_line(f"[{' · '.join(filter(None, parts))}]{title}")
@@ -54,7 +55,7 @@ def item(result: Data, offset: int | None) -> str:
     start, text = (offset or 0) * _READ_CHARACTERS, result["text"]
     details = {
         name: result[name]
-        for name in ("properties", "tags", "valid_from", "valid_until", "location", "attachments")
+        for name in ("properties", "tags", "files", "quote", "valid_from", "valid_until", "location", "attachments")
         if result.get(name)
     }
     lines = [
@@ -90,6 +91,13 @@ def answer(result: Data) -> str:
 
 
 def saved(note: Data) -> str:
+    if note["is_candidate"]:
+        if note["quote"] and not note["sources"]:
+            return f"Saved as {note['id']}. It becomes a rule when this turn ends, if the user's words bear it out."
+        return (
+            f"Saved as {note['id']}, a candidate that no agent is given. If the user said it, save it again with "
+            f"quote. Or they can run: holdover rules --accept {note['id']}"
+        )
     if not note["saved"]:
         return f"Already saved as {note['id']}."
     similar = note["duplicate_of"]
@@ -99,16 +107,36 @@ def saved(note: Data) -> str:
     return f"Saved as {note['id']}.{advice}"
 
 
-def material(result: Data, for_more: str, to_end: str) -> str:
-    """A page of `learn`. The other two arguments say how the reader asks for the next page, and how it ends the run."""
-    if not result["lines"]:
-        return "The user has typed nothing new in this project. `holdover sweep` brings in past sessions."
-    known = ["## Rules that are known already", *result["known"], ""] if result["known"] else []
-    body = wrap("\n".join([*known, "## What the user typed, repeats first and then newest first", *result["lines"]]))
-    left = f" {counted(result['left'], 'older prompt')} wait for another run." if result["left"] else ""
-    ending = f"That was the last page.{left} Once the user has chosen among your proposals, {to_end}."
-    is_last = result["page"] == result["pages"]
-    return f"Page {result['page']} of {result['pages']}.\n{body}\n{ending if is_last else f'Next: {for_more}'}"
+def material(result: Data) -> str:
+    """A review's request, for the agent in a session."""
+    lines = ["Nothing here is unread."]
+    if result["id"]:
+        left = (
+            f" After it, {counted(result['sessions_left'], 'more session')} can be read."
+            if result["sessions_left"]
+            else ""
+        )
+        how = f'Answer as the learn command says, with remember(review={{"id":"{result["id"]}","sessions":…}}).{left}'
+        lines = [how, wrap(result["text"])]
+    if withheld := result["sessions_withheld"]:
+        lines.append(
+            f"{counted(withheld, 'unread session')} ran in another agent or under another or an unknown account. "
+            'Only if the user agrees to your reading those, add host="*".'
+        )
+    return "\n".join([*lines, f"The automatic review is {'on' if result['is_on'] else 'off'}."])
+
+
+def reviewed(result: Data) -> str:
+    headings = {
+        "rules": "Now in force",
+        "retired": "No longer in force",
+        "candidates": "Candidates",
+        "lessons": "Lessons",
+    }
+    lines = [
+        f"{heading}: [{note['id']}] {note['summary']}" for key, heading in headings.items() for note in result[key]
+    ]
+    return f"Read {counted(result['sessions'], 'session')}.\n{_wrapped(lines)}".strip()
 
 
 def forgotten(result: Data) -> str:

@@ -1,5 +1,6 @@
 """The MCP server: the operations as nine tools. What it says of them never varies, so prompt caches hold."""
 
+import json
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -13,14 +14,14 @@ from plugin_core.operations.registry import OPERATIONS
 from plugin_core.records import KINDS
 from plugin_core.transfer import documents
 from plugin_core.transfer.documents import Ask, Reach
-from plugin_core.util.text import counted, one_line
+from plugin_core.util.text import one_line
 from plugin_core.vault import attachments
 
 # Some hosts show only this until a tool is used, and some never show it, so `remember` repeats when to call it.
 INSTRUCTIONS = (
     "holdover is the user's memory across sessions and coding agents. Search it with recall before asking about "
-    "earlier work. When the user corrects you or says how they want things done beyond this task, save it in their "
-    "words with remember(kind=preference). When a note proves outdated, remember the truth with supersedes. "
+    "earlier work. When the user corrects you or says how they want things done beyond this task, save it "
+    "with remember(kind=preference, quote). When a note proves outdated, remember the truth with supersedes. "
     "Other tools: read, revise, forget, browse, explore, thread, document."
 )
 _MOST_AT_ONCE = 100
@@ -100,7 +101,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
             return [about, ImageContent(data=image, mime_type=found["media_type"])] if image else about
         return replies.item(ask("read", id=id, span=span, limit=limit, offset=offset), offset)
 
-    @tool("remember finish_learning")
+    @tool("remember save_review")
     def remember(
         text: str | None = None,
         kind: Literal[KINDS] | str = "fact",  # type: ignore[valid-type]
@@ -115,29 +116,29 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         valid_until: str | None = None,
         folder: str | None = None,
         notes: list[dict[str, Any]] | None = None,
-        learned: bool = False,
+        quote: str | None = None,
+        sources: list[str] | None = None,
+        files: list[str] | None = None,
+        review: dict[str, Any] | None = None,
     ) -> str:
-        """Save a note. Unasked, save the user's lasting corrections as kind preference. supersedes: id of an outdated
-        note. pin: show at every start. notes: a batch."""
+        """Save a note. Unasked, save the user's lasting corrections as kind preference; quote: their exact sentence.
+        supersedes: id of an outdated note or rule. sources: message ids. pin: show at every start. notes: a batch."""
+        if review:
+            return replies.reviewed(ask("save_review", answer=json.dumps(review, ensure_ascii=False)))
         shared = {"text": text, "kind": kind, "summary": summary, "title": title, "tags": tags, "scope": scope}
         shared |= {"project": project, "supersedes": supersedes, "valid_from": valid_from, "valid_until": valid_until}
-        shared |= {"folder": folder}
+        shared |= {"folder": folder, "quote": quote, "sources": sources, "files": files}
         if len(notes or ()) > _MOST_AT_ONCE:
             raise ToolError(f"A batch holds at most {_MOST_AT_ONCE} notes. Send several.")
 
         def save(own: dict[str, Any]) -> str:
-            if unknown := own.keys() - {*shared, "pin", "sources"}:
+            if unknown := own.keys() - {*shared, "pin"}:
                 raise ToolError(f"A note has no field {min(unknown)}. Use the fields of this tool.")
             note: dict[str, Any] = shared | {"pin": pin} | own
             where = {"everywhere": note.pop("scope") == "global", "in_folder": note.pop("folder")}
             return replies.saved(ask("remember", **where, **note | {"text": note["text"] or ""}))
 
-        lines = [_attempt(number, save, own) for number, own in enumerate(notes or (), 1)]
-        if not notes and (text or not learned):
-            lines.append(save({}))
-        if learned:
-            lines.append(f"Marked {counted(ask('finish_learning', project=project)['read'], 'prompt')} as read.")
-        return "\n".join(lines)
+        return "\n".join(_attempt(number, save, own) for number, own in enumerate(notes, 1)) if notes else save({})
 
     @tool("revise")
     def revise(
@@ -182,9 +183,8 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         offset: int | None = None,
     ) -> str:
         """List memories with counts, sessions, status, or notes that need tending."""
-        if view == "learn":  # Here `offset` counts pages.
-            page = ask("learn", page=(offset or 0) + 1, project=project)
-            return replies.material(page, f"offset={page['page']}", "call remember(notes, learned=true)")
+        if view == "learn":
+            return replies.material(ask("learn", project=project, any_account=host == "*"))
         if view in ("stats", "tend"):
             return replies.data(ask("stats") if view == "stats" else ask("tend", project=project, limit=limit))
         chosen = filters(project, host, kind, tag) | {"since": since, "until": until, "limit": limit, "offset": offset}

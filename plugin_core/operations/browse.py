@@ -7,6 +7,7 @@ from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.recall.card_text import goal_text, outcome_text
 from plugin_core.recall.cards import Card, card_of, stored_exchanges
+from plugin_core.recall.written_cards import written_card
 from plugin_core.store import queries
 from plugin_core.util.text import clip
 from plugin_core.util.times import iso
@@ -47,7 +48,7 @@ def sessions(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters:
         if first := queries.first_prompt(call.catalog, session):
             about = {"id": first.id, "host": first.host, "session": first.session, "project": first.project}
             times = {"summary": summary_of(first), "started": iso(first.time), "time": iso(session.time)}
-            card = _card_fields(card_of(stored_exchanges(call.catalog, session)))
+            card = _card_fields(card_of(stored_exchanges(call.catalog, session), written_card(call.catalog, session)))
             listed.append(about | times | card | {"messages": queries.message_count(call.catalog, session)})
     return {"sessions": listed, **paging(len(found), limit, offset)}
 

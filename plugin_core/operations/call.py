@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,8 @@ class Call:
     folder: str
     host: str = ""
     """Empty when a person asks."""
+    server: Callable[[str, Data], Data] | None = None
+    """For an operation that runs on the person's machine though their memory is not there: carries out another."""
 
     @property
     def store(self) -> Store:

@@ -9,6 +9,7 @@ from plugin_core.operations.exchanges import in_exchanges
 from plugin_core.operations.mute import muted_for
 from plugin_core.operations.results import described
 from plugin_core.recall.cards import Card, card_of, current_exchanges
+from plugin_core.recall.written_cards import written_card
 from plugin_core.records import Message
 from plugin_core.store import queries
 from plugin_core.util.text import clip
@@ -52,9 +53,10 @@ def conversation(call: Call, id: str, page: int | None = None, one_exchange: boo
         ]
         return {"messages": messages, "muted": [message.id for message in exchange if message.id in muted]}
 
+    card = card_of(current_exchanges(call.catalog, session[:_MESSAGES_FOR_A_TITLE]), written_card(call.catalog, item))
     return {
         "id": item.id,
-        "title": long_title(card_of(current_exchanges(call.catalog, session[:_MESSAGES_FOR_A_TITLE]))),
+        "title": long_title(card),
         "host": item.host,
         "project": item.project,
         "branches": list(dict.fromkeys(message.branch for message in session if message.branch)),

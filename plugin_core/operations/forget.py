@@ -9,10 +9,11 @@ from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.operations.call import Call
 from plugin_core.operations.exchanges import exchange_around
+from plugin_core.operations.mute import mute_statements_of
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, described, paging
 from plugin_core.operations.selection import Filters, filter_for
-from plugin_core.records import Item, Message, Note
-from plugin_core.store import queries, rules
+from plugin_core.records import CARD, Item, Message, Note
+from plugin_core.store import queries, reviews, rules
 from plugin_core.store.erase import erase, second_versions
 from plugin_core.store.links import edges_of
 from plugin_core.store.standing import prompts_answered
@@ -60,9 +61,20 @@ def forget(
     )
     is_clearing = False
     if items and not dry_run:
+        mute_statements_of(call, _rules_with_what_stays(items))
         erase(call.store, items, [ban for note in host_memories for ban in line_bans(note)])
         is_clearing = not call.runtime.engine().await_purge(_PURGE_SECONDS)
     return {"forgotten": shown, "bans": bans, "still_clearing": is_clearing, **paging(len(items), DEFAULT_LIMIT, 0)}
+
+
+def _rules_with_what_stays(items: list[Item]) -> list[Note]:
+    """The rules among them, each with the sources that stay."""
+    ids, notes = {item.id for item in items}, (item for item in items if isinstance(item, Note))
+    return [
+        replace(note, sources=tuple(id for id in note.sources if id not in ids))
+        for note in notes
+        if note.kind == rules.KIND
+    ]
 
 
 def _named(call: Call, id: str, whole_session: bool) -> list[Item]:
@@ -115,8 +127,10 @@ def _with_copies(call: Call, items: list[Item]) -> list[Item]:
     related = set()
     for note, source in ((ends[edge.source], ends[edge.target]) for edge in sourcing):
         is_evidence = isinstance(note, Note) and not rules.is_copy_of(note, source)
-        if not is_evidence or (source.id in found and _falls_with(call, note, found)):
+        if not is_evidence:
             related |= {note.id, source.id}
+        elif source.id in found and (note.kind != rules.KIND or _falls_with(call, note, found)):
+            related.add(note.id)
     sessions = {(item.host, item.session) for item in call.catalog.with_ids(related) if item.session}
     said = [message.id for session in sessions for message in call.catalog.session(*session)]
     related |= {reply for reply, prompt in prompts_answered(call.catalog, said).items() if prompt in related}
@@ -125,6 +139,7 @@ def _with_copies(call: Call, items: list[Item]) -> list[Item]:
     repeats: list[Item] = [
         *call.catalog.with_ids(seconds),
         *_retellings(call, list(found.values())),
+        *_from_reviews_of(call, list(found.values())),
         *_other_versions(call, list(found.values())),
     ]
     return list((found | {item.id: item for item in repeats if call.sees(item.project)}).values())
@@ -136,6 +151,22 @@ def _falls_with(call: Call, rule: Item, forgotten: Container[str]) -> bool:
     kept = {term for source in sources if source.id not in forgotten for term in terms_of(source.text)}
     lost = {term for source in sources if source.id in forgotten for term in terms_of(source.text)} - kept
     return not kept or any(weight_of(term) > 0.25 for term in lost.intersection(terms_of(rule.text)))
+
+
+def _from_reviews_of(call: Call, items: list[Item]) -> list[Note]:
+    """A review read the whole session. So its card goes, and each lesson with a word that only these messages had."""
+    gone = [item for item in items if isinstance(item, Message)]
+    ids, found = {message.id for message in gone}, []
+    for host, session in {(message.host, message.session) for message in gone}:
+        if made := reviews.made_from(call.catalog, host, session):
+            said = call.catalog.session(host, session)
+            lost = {term for message in said if message.id in ids for term in terms_of(message.text)}
+            lost -= {term for message in said if message.id not in ids for term in terms_of(message.text)}
+            telling = {term for term in lost if weight_of(term) > 0.25}
+            lessons = (note for note in made if rules.LESSON in note.tags)
+            found += [note for note in lessons if not telling.isdisjoint(terms_of(note.text))]
+            found += [note for note in made if note.kind == CARD]
+    return found
 
 
 def _retellings(call: Call, items: list[Item]) -> list[Message]:

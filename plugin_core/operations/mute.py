@@ -1,16 +1,23 @@
 """Marking memories as not useful, so that they are no longer injected, and taking that back."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Sequence, Set
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
+from plugin_core.extract.evidence import shared_subject
+from plugin_core.language.typed import sentences_of
 from plugin_core.operations.call import Call
 from plugin_core.operations.exchanges import spoken_around
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
-from plugin_core.records import Item, Message
+from plugin_core.records import Item, Message, Note
 from plugin_core.store import rules
-from plugin_core.store.muted import muted_ids
+from plugin_core.store.links import edges_to
+from plugin_core.store.muted import ids_for_sentences, muted_ids
+from plugin_core.util.text import one_line
 from plugin_core.vault.mutes import lines_to_add
+
+_QUOTED_START = 200
 
 
 class Muted(TypedDict):
@@ -26,14 +33,16 @@ def mute(call: Call, ids: Sequence[str], undo: bool = False) -> Muted:
     if not ids:
         raise HoldoverError("Give the id of a memory. `holdover why` shows those that a prompt was given.")
     call.catch_up()
-    items, store = [call.item(id) for id in ids], call.store
-    covered = {id for item in items for id in _covered_by(call, item)}
-    with store.locked():
-        store.tombstones.add(lines_to_add(store.tombstones.ids(), call.project().everywhere, covered, not undo))
-        store.purge_forgotten()  # Which is how the catalog learns of new lines among the tombstones.
-    if not undo:  # Some hosts are sent their saved brief again with every prompt.
-        store.state.drop_openings(lambda _, quoted: not covered.isdisjoint((quoted or "").split()))
+    items = [call.item(id) for id in ids]
+    sentences = [id for item in items if isinstance(item, Note) for id in _statements_of(call, item)]
+    _set_muted(call, {*(id for item in items for id in _covered_by(call, item)), *sentences}, not undo)
     return {"items": described(call.catalog, items)}
+
+
+def mute_statements_of(call: Call, taken_back: Sequence[Note], undo: bool = False) -> None:
+    """The prompts that stated these rules stay, and an agent could take those for wishes too."""
+    if sentences := {id for rule in taken_back for id in _statements_of(call, rule)}:
+        _set_muted(call, sentences, not undo, {id for rule in taken_back for id in (rule.id, *rule.sources)})
 
 
 def list_muted(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0) -> MutedPage:
@@ -55,14 +64,45 @@ def muted_for(call: Call) -> frozenset[str]:
     return muted_ids(call.catalog, call.project().everywhere)
 
 
+def _set_muted(call: Call, ids: set[str], is_muted: bool, quoting: Set[str] = frozenset()) -> None:
+    store = call.store
+    with store.locked():
+        store.tombstones.add(lines_to_add(store.tombstones.ids(), call.project().everywhere, ids, is_muted))
+        store.purge_forgotten()  # Which is how the catalog learns of new lines among the tombstones.
+    if is_muted:  # Some hosts are sent their saved brief again with every prompt.
+        store.state.drop_openings(lambda _, quoted: not (ids | quoting).isdisjoint((quoted or "").split()))
+
+
+def _statements_of(call: Call, rule: Note) -> list[str]:
+    """Ids for the sentences of its sources that say it: the one that it quotes, or else the nearest in wording."""
+    ids = []
+    for prompt in call.catalog.with_ids(rule.sources) if rule.kind == rules.KIND else ():
+        if isinstance(prompt, Message) and prompt.role == "user" and call.sees(prompt.project):
+            sentences = sentences_of(prompt.text)
+            quoted = [each for each in sentences if rule.quote and one_line(each)[:_QUOTED_START] in rule.quote]
+            nearest = sorted(sentences, key=lambda each: -shared_subject(rule.text, [each]))[:1]
+            ids += ids_for_sentences(prompt, quoted or nearest)
+    return ids
+
+
 def _precedence(item: Item) -> tuple[bool, bool, float]:
-    """A note stands for its sources, and a request for its answer."""
+    """A note stands for its sources, and a request for its answer and its lessons."""
+    if isinstance(item, Note) and rules.LESSON in item.tags:
+        return True, True, math.inf
     return isinstance(item, Message), isinstance(item, Message) and item.role != "user", item.time
 
 
 def _covered_by(call: Call, item: Item) -> list[str]:
-    """A note takes along the messages that say no more than it does, or they would be injected in its place."""
+    """A note takes along the messages that say no more than it does, and an exchange what a review made of it."""
     if isinstance(item, Message):
-        return [message.id for message in spoken_around(call.catalog, item)]
+        said = [message.id for message in spoken_around(call.catalog, item)]
+        citing = call.catalog.with_ids(edge.source for edge in edges_to(call.catalog, said, "source"))
+        made = (note for note in citing if isinstance(note, Note) and call.sees(note.project))
+        return [*said, *(note.id for note in made if _rests_on(note, said))]
     sources = (source for source in call.catalog.with_ids(item.sources) if call.sees(source.project))
     return [item.id, *(source.id for source in sources if rules.stands_for(item, source))]
+
+
+def _rests_on(note: Note, said: list[str]) -> bool:
+    is_a_reviews_rule = note.confirmed_by == rules.BY_REVIEW or rules.is_candidate(note)
+    return rules.LESSON in note.tags or (is_a_reviews_rule and set(said).issuperset(note.sources))

@@ -1,13 +1,13 @@
 """Checking and redacting what a caller wants written into a note."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Call, Data
-from plugin_core.operations.selection import moment
+from plugin_core.operations.selection import as_stored, moment
 from plugin_core.records import KINDS
 from plugin_core.redaction import redact
 from plugin_core.store.withholding import Withholding
@@ -15,18 +15,19 @@ from plugin_core.util.text import clip, one_line, printable
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_LINE_CHARACTERS = 300
-MAX_TAGS = 50
+MAX_TAGS = MAX_FILES = 50
+_WORDED = {"text", "append", "title", "summary", "tags", "name", "state", "in_folder", "files", "quote", "answer"}
 _ENTITIES = ("person", "organisation", "organization", "team", "device")
 
 
 def without_private_words(call: Call, operation: str, arguments: Data) -> Data:
     """An agent may repeat in a note what it was told in private. We cannot be sure which of its sessions is asking."""
-    if not call.host or operation not in ("remember", "revise", "name_thread"):
+    if not call.host or operation not in ("remember", "revise", "name_thread", "save_review"):
         return arguments
     state, clean = call.store.state, dict(arguments)
     for context in call.live_sessions():
         hide = Withholding(state, context.host, context.session).hide_private
-        for name in clean.keys() & {"text", "append", "title", "summary", "tags", "name", "state", "in_folder"}:
+        for name in clean.keys() & _WORDED:
             value = clean[name]
             clean[name] = hide(value) if isinstance(value, str) else value and [hide(element) for element in value]
     return clean
@@ -44,6 +45,14 @@ def checked_text(text: str) -> str:
 
 def checked_line(text: str) -> str:
     return clip(one_line(printable(redact(text[: MAX_LINE_CHARACTERS * 50]))), MAX_LINE_CHARACTERS)
+
+
+def checked_files(call: Call, paths: Sequence[str]) -> tuple[str, ...]:
+    """From the top of the repository, where they lie in it."""
+    if len(paths) > MAX_FILES:
+        raise HoldoverError(f"A note names at most {MAX_FILES} files. Name their folder instead.")
+    stored = (checked_line(as_stored(path, call.working_folder())).removeprefix("./") for path in paths if path.strip())
+    return tuple(dict.fromkeys(stored))
 
 
 def checked_fields(given: Mapping[str, Any]) -> dict[str, Any]:

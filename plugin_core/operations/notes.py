@@ -6,13 +6,15 @@ from base64 import b64decode
 from collections.abc import Sequence
 
 from plugin_core.errors import HoldoverError
-from plugin_core.language.rules import WHOLE_REPOSITORY
+from plugin_core.extract.rules import joined
+from plugin_core.language.requests import WHOLE_REPOSITORY
 from plugin_core.operations.call import Call
 from plugin_core.operations.corrections import supersede, undo_superseding
 from plugin_core.operations.links import fields_to_keep_links, link_fields, neighbours
-from plugin_core.operations.note_fields import checked_fields, checked_line, checked_text
+from plugin_core.operations.note_fields import checked_fields, checked_files, checked_line, checked_text
 from plugin_core.operations.preferences import changes_of_standing, save_preference
 from plugin_core.operations.results import Described, described, version_of
+from plugin_core.operations.rules import keep_as_shown
 from plugin_core.records import Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.store import queries, rules
@@ -49,6 +51,8 @@ def remember(
     sources: Sequence[str] = (),
     in_folder: str | None = None,
     whole_exchange: bool = False,
+    files: Sequence[str] = (),
+    quote: str = "",
 ) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
     given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
@@ -60,11 +64,11 @@ def remember(
     if isinstance(old, Note):  # A correction takes the place of what it corrects.
         inherited = {"kind": old.kind, "pinned": old.pinned, "tags": old.tags, "folder": old.folder}
         fields |= {name: value for name, value in inherited.items() if fields.get(name) in (None, False, "fact")}
+        if call.host and old.kind == rules.KIND:  # Or a note of another kind could retire a rule with no evidence.
+            fields["kind"] = rules.KIND
     is_preference = fields["kind"] == rules.KIND
     if everywhere and in_folder:
         raise HoldoverError("A global note has no folder. Leave out one of the two.")
-    if sources and call.host and not is_preference:
-        raise HoldoverError('Only a rule takes sources. Give kind="preference", or leave them out.')
     if everywhere or not (is_preference or project or old or "folder" in fields):
         fields["folder"] = "" if everywhere or WHOLE_REPOSITORY.matches(text) else call.folder_in_repository()
     note = Note(
@@ -74,14 +78,16 @@ def remember(
         project=here.everywhere if everywhere else old.project if old and not project else here.name,
         host=call.host,
         session=session.session if session else "",
-        sources=tuple(call.item(source).id for source in sources),
+        sources=tuple(dict.fromkeys(call.item(source).id for source in sources)),
+        files=checked_files(call, files),
+        quote=checked_line(quote) if is_preference and call.host else "",
         **fields,
     )
     scope = (here.everywhere,) if everywhere else (note.project, *here.scope)
     similar = None if old else _most_similar(call, note, scope)
     with call.store.locked():
-        same = None if old else _same_words(call, note, scope)
-        if is_preference and (not same or (same.kind == rules.KIND and not same.imported_from)):
+        same = None if old or is_preference else _same_words(call, note, scope)
+        if is_preference:
             kept = save_preference(call, note, old)
             note, same = (kept, None) if old or kept.id == note.id else (note, kept)
         elif not same:
@@ -89,10 +95,13 @@ def remember(
         if same:
             additions = {"pinned": note.pinned or same.pinned, "tags": tuple(dict.fromkeys(same.tags + note.tags))}
             additions |= {"kind": note.kind} if same.kind == "fact" else {}
+            additions |= {"files": joined(same.files, note.files)}
+            if not (is_preference or same.kind == rules.KIND):
+                additions |= {"sources": joined(same.sources, note.sources)}
             if changes := {name: value for name, value in additions.items() if value != getattr(same, name)}:
                 call.store.edit_note(same.id, changes)
             return {**_result(call, same.id), "saved": False, "duplicate_of": same.id}
-    if old:
+    if old and not rules.is_candidate(note):
         supersede(call, old, note, whole_exchange)
     return {**_result(call, note.id), "saved": True, "duplicate_of": similar}
 
@@ -141,7 +150,8 @@ def revise(
                 raise HoldoverError(f"{note.id} was changed by someone else meanwhile. Read it again, then save.")
             changes |= fields_to_keep_links(call, note, changes["title"]) if "title" in changes else {}
             changes = {name: value or None for name, value in changes.items()} | link_fields(call, note, link, unlink)
-            changes |= changes_of_standing(call, note, changes.get("kind"), " ".join(filter(None, (text, append))))
+            changes |= changes_of_standing(call, note, changes, bool(text or append))
+            keep_as_shown(call, note)
             added = f"\n\n{checked_text(append)}" if append else ""
             call.store.edit_note(note.id, changes, None if text is None else checked_text(text), added)
     elif superseded_by is None and not link_similar:

@@ -11,11 +11,12 @@ from plugin_core.operations import (
     browse,
     conversation,
     forget,
-    learn,
     links,
     mute,
     notes,
     read,
+    review,
+    reviewing,
     rules,
     search,
     status,
@@ -32,6 +33,8 @@ class Operation:
     """Hosts are told to let an agent call a tool without asking, unless one of its operations destroys."""
     is_served: bool = True
     """A server offers it. So it shows nothing that `Call.sees` rules out, and does not spend the owner's API key."""
+    runs_here: bool = False
+    """With a server set, it still runs on the person's machine."""
     viewer_arguments: str | None = None
     """Those that the viewer's page may send, with spaces between them. None if the page may not call it."""
 
@@ -59,10 +62,12 @@ _ALL = (
     Operation(mute.mute, "writes", viewer_arguments="ids undo"),
     Operation(mute.list_muted, viewer_arguments=_PAGE),
     Operation(rules.rules, viewer_arguments="project all_projects"),
-    Operation(rules.accept_rules, "writes", viewer_arguments="ids"),
-    Operation(rules.reject_rules, "destroys", viewer_arguments="ids"),
-    Operation(learn.learn),
-    Operation(learn.finish_learning, "writes"),
+    Operation(rules.accept_rules, "writes", viewer_arguments="ids versions"),
+    Operation(rules.reject_rules, "destroys", viewer_arguments="ids versions"),
+    Operation(review.review_queue, "writes"),
+    Operation(review.review_request),
+    Operation(review.save_review, "writes"),
+    Operation(reviewing.learn, runs_here=True),
     Operation(threads.name_thread, "writes"),
     Operation(threads.list_threads),
     Operation(threads.continue_thread, "writes"),
@@ -70,10 +75,11 @@ _ALL = (
     Operation(tend.tend),
     Operation(ask.find, is_served=False),
     Operation(ask.ask, is_served=False),
-    Operation(ask.distil, "writes", is_served=False),
+    Operation(reviewing.distil, "writes", is_served=False, runs_here=True),
+    Operation(reviewing.review_status, is_served=False, runs_here=True),
     Operation(status.why, viewer_arguments=f"number project all_projects only_injected {_PAGE}"),
     Operation(status.stats, viewer_arguments=""),
-    Operation(status.where, is_served=False),
+    Operation(status.where, is_served=False, runs_here=True),
     Operation(status.settle, is_served=False),
     Operation(status.probe, "writes", is_served=False),
 )

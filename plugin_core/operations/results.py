@@ -6,6 +6,7 @@ from typing import TypedDict, cast
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Data
 from plugin_core.records import Item, Message, Note, Status, derived_id, properties_line
+from plugin_core.store import rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import Standing, standings
 from plugin_core.util.text import clip, clip_middle, one_line
@@ -87,6 +88,9 @@ def _describe(item: Item, standing: Standing) -> Data:
         "pinned": item.pinned,
         "folder": item.folder or None,
         "sources": list(item.sources),
+        "files": list(item.files),
+        "quote": item.quote or None,
+        "is_candidate": rules.is_candidate(item),
         "valid_from": None if item.valid_from is None else iso(item.valid_from),
         "valid_until": None if item.valid_until is None else iso(item.valid_until),
         "location": item.location or None,

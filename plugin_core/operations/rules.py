@@ -1,18 +1,18 @@
-"""Listing rules and proposals with their evidence, and accepting or rejecting them."""
+"""Listing rules and candidates with their evidence, and accepting or rejecting them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.rules import accept_rule
+from plugin_core.extract.rules import put_in_force, set_aside
 from plugin_core.lifecycle.rules import strongest_first
 from plugin_core.operations.call import Call
-from plugin_core.operations.forget import Forgotten, forget
-from plugin_core.operations.mute import muted_for
+from plugin_core.operations.mute import mute_statements_of, muted_for
 from plugin_core.operations.results import Described, described
-from plugin_core.records import Note
+from plugin_core.records import Note, derived_id
 from plugin_core.store import rules as stored
-from plugin_core.store.standing import current
+from plugin_core.store.standing import candidates, in_force
+from plugin_core.util.text import clip, one_line
 
 _MOST_EVIDENCE = 3
 
@@ -22,56 +22,125 @@ class Rule(Described):
     evidence: list[Described]
     """The latest of the messages that say it."""
     is_muted: bool
+    is_unconfirmed: bool
+    replaces: list[Described]
+    """The rules that accepting a candidate retires, or that rejecting a rule brings back."""
+    version: str
 
 
 class Rules(TypedDict):
     rules: list[Rule]
     proposals: list[Rule]
-    """What the distiller proposed, and what an agent noted that nothing typed bears out."""
+    """The candidates."""
+    muted: list[Rule]
+
+
+class Decided(TypedDict):
+    decided: list[Rule]
+    retired: list[Described]
+    restored: list[Described]
+    """With `retired`, every other rule that has changed."""
 
 
 def rules(call: Call, project: str | None = None, all_projects: bool = False) -> Rules:
     """Each list has the strongest first."""
     call.catch_up()
-    notes = stored.preferences(call.catalog, call.scope(project, all_projects))
-    holding = current(call.catalog, notes)
-    notes = strongest_first([note for note in notes if note.id in holding or stored.is_proposal(note)])
-    binding = stored.rules_among(call.catalog, notes)
+    scope, muted = call.scope(project, all_projects), muted_for(call)
+    binding, waiting = strongest_first(in_force(call.catalog, scope)), strongest_first(candidates(call.catalog, scope))
+    with call.store.state.db.transaction():
+        for note in (*binding, *waiting):
+            call.store.state.set_mark(_version_of(note), "shown", call.project().everywhere, note.id)
     return {
-        "rules": [_with_evidence(call, note) for note in binding],
-        "proposals": [_with_evidence(call, note) for note in notes if note not in binding],
+        "rules": [_with_evidence(call, note) for note in binding if note.id not in muted],
+        "proposals": [_with_evidence(call, note) for note in waiting if note.id not in muted],
+        "muted": [_with_evidence(call, note) for note in (*binding, *waiting) if note.id in muted],
     }
 
 
-def accept_rules(call: Call, ids: Sequence[str]) -> dict[str, list[Rule]]:
-    accepted = [accept_rule(call.store, note) for note in _preferences(call, ids)]
-    call.runtime.changed()
-    return {"accepted": [_with_evidence(call, note) for note in accepted]}
+def accept_rules(call: Call, ids: Sequence[str], versions: Sequence[str] = ()) -> Decided:
+    """`versions` are those that `rules` gave. By default, those that it gave last."""
+
+    def accept(note: Note) -> None:
+        if stored.is_rejected(note):
+            mute_statements_of(call, [note], undo=True)
+        put_in_force(call.store, note.id, stored.BY_PERSON)
+
+    return _decide(call, ids, versions, accept)
 
 
-def reject_rules(call: Call, ids: Sequence[str]) -> Forgotten:
-    """The messages stay, and the same is never proposed again."""
-    notes = _preferences(call, ids)
-    for note in notes:
-        if any(stored.is_copy_of(note, source) for source in call.catalog.with_ids(note.sources)):
-            raise HoldoverError(
-                f"{note.id} goes with the request that made it. To delete both: holdover forget {note.id}"
-            )
-    return forget(call, [note.id for note in notes])
+def reject_rules(call: Call, ids: Sequence[str], versions: Sequence[str] = ()) -> Decided:
+    """No agent is told it again, nor the sentences behind it. Accepting it takes that back."""
+
+    def reject(note: Note) -> None:
+        set_aside(call.store, note, is_rejected=True)
+        mute_statements_of(call, [note])
+
+    return _decide(call, ids, versions, reject)
 
 
-def _preferences(call: Call, ids: Sequence[str]) -> list[Note]:
+def keep_as_shown(call: Call, note: Note) -> None:
+    """Call this before changing a note. The person may know it from a notice, and knows what they change themselves."""
+    state, name = call.store.state, ("shown", call.project().everywhere, note.id)
+    if note.kind == stored.KIND:
+        state.set_mark((state.mark(*name) or _version_of(note)) if call.host else None, *name)
+
+
+def _decide(call: Call, ids: Sequence[str], versions: Sequence[str], decide: Callable[[Note], None]) -> Decided:
     call.catch_up()
+    with call.store.locked():
+        notes = _as_shown(call, ids, versions)
+        before = {rule.id: rule for rule in in_force(call.catalog, call.projects())}
+        for note in notes:
+            decide(note)
+        after = {rule.id: rule for rule in in_force(call.catalog, call.projects())}
+    call.runtime.changed()
+    named = {note.id for note in notes}
+    for note in notes:
+        call.store.state.set_mark(None, "shown", call.project().everywhere, note.id)
+    return {
+        "decided": [_with_evidence(call, call.note(note.id)) for note in notes],
+        "retired": described(call.catalog, [before[id] for id in sorted(before.keys() - after.keys() - named)]),
+        "restored": described(call.catalog, [after[id] for id in sorted(after.keys() - before.keys() - named)]),
+    }
+
+
+def _as_shown(call: Call, ids: Sequence[str], versions: Sequence[str]) -> list[Note]:
     if not (notes := [call.note(id) for id in ids]):
-        raise HoldoverError("Give the id of a rule or a proposal. `holdover rules` lists them.")
-    if other := next((note for note in notes if note.kind != stored.KIND or note.imported_from), None):
-        raise HoldoverError(f"{other.id} is neither a rule nor a proposal. `holdover rules` lists those.")
+        raise HoldoverError("Give the id of a rule or a candidate. `holdover rules` lists them.")
+    for number, note in enumerate(notes):
+        if note.kind != stored.KIND or note.imported_from:
+            raise HoldoverError(f"{note.id} is neither a rule nor a candidate. `holdover rules` lists those.")
+        shown = "".join(versions[number : number + 1]) or call.store.state.mark(
+            "shown", call.project().everywhere, note.id
+        )
+        if shown and shown != _version_of(note):
+            raise HoldoverError(
+                f'{note.id} has changed since you saw it, and now says "{clip(one_line(note.text), 200)}". '
+                "List the rules again, then decide."
+            )
     return notes
+
+
+def _version_of(note: Note) -> str:
+    """Of all that a decision on it would bring about."""
+    return derived_id("v", note.title, note.text, note.project, note.folder, note.supersedes)
 
 
 def _with_evidence(call: Call, note: Note) -> Rule:
     said = [source for source in call.catalog.with_ids(note.sources) if call.sees(source.project)]
     latest = sorted(said, key=lambda source: -source.time)[:_MOST_EVIDENCE]
+    replaced = [
+        old for old in call.catalog.with_ids(note.supersedes) if old.kind == stored.KIND and call.sees(old.project)
+    ]
     [rule] = described(call.catalog, [note])
-    evidence = described(call.catalog, latest)
-    return {**rule, "times_said": len(said), "evidence": evidence, "is_muted": note.id in muted_for(call)}
+    return {
+        **rule,
+        "times_said": len(said),
+        "evidence": described(call.catalog, latest),
+        "is_muted": note.id in muted_for(call),
+        "is_unconfirmed": stored.is_unconfirmed(call.catalog, note),
+        "replaces": described(
+            call.catalog, [old for old in replaced if isinstance(old, Note) and not stored.is_candidate(old)]
+        ),
+        "version": _version_of(note),
+    }

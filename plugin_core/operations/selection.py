@@ -12,7 +12,7 @@ from plugin_core.language.periods import period_in
 from plugin_core.operations.call import Call
 from plugin_core.projects import top_of
 from plugin_core.recall.exchanges import exchanges_of
-from plugin_core.records import KINDS, Message
+from plugin_core.records import CARD, KINDS, Message
 from plugin_core.redaction import redact
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
@@ -41,7 +41,7 @@ def filter_for(call: Call, given: Filters) -> Filter:
     project, session, since, until = given.get("project"), given.get("session"), given.get("since"), given.get("until")
     tags = tuple(tag.strip().lstrip("#").lower() for tag in given.get("tags") or ())
     kinds = [kind.strip().lower() for kind in given.get("kinds") or ()] or (["note"] if tags else [])
-    if unknown := {*kinds} - {*(known := (Message.kind, *_ROLES_AS_KINDS, "note", *KINDS))}:
+    if unknown := {*kinds} - {*(known := (Message.kind, *_ROLES_AS_KINDS, "note", *KINDS, CARD))}:
         raise HoldoverError(f"There is no kind named {min(unknown)}. Use one of: {', '.join(known)}.")
     roles = () if Message.kind in kinds else tuple(kind for kind in kinds if kind in _ROLES_AS_KINDS)
     kinds = list(dict.fromkeys(Message.kind if kind in _ROLES_AS_KINDS else kind for kind in kinds))

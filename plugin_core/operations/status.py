@@ -103,7 +103,7 @@ def stats(call: Call) -> Stats:
             "p95_milliseconds": round(times[int(len(times) * 0.95)], 1) if times else None,
         },
         "bytes": {"vault": _size(call.store.vault.root), "index": _size(home.index), "models": _size(home.models)},
-        "llm": {**spent_today(call.store.state), "cap": cap} if call.settings.llm else None,
+        "llm": {**spent_today(call.store.state), "cap": cap} if call.settings.llm or call.settings.learn else None,
     }
 
 

@@ -13,6 +13,7 @@ from plugin_core.operations.results import DEFAULT_LIMIT, check_page
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.recall.card_text import outcome_text
 from plugin_core.recall.cards import card_of, current_exchanges, stored_exchanges
+from plugin_core.recall.written_cards import written_card
 from plugin_core.store import queries, sessions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import Filter, StoredSession
@@ -86,7 +87,7 @@ def _card(catalog: Catalog, day: _Day) -> Data:
     """The title is the whole session's, so that it is known again on each of its days. The rest is the day's."""
     keys = [moment.key for moment in day.moments]
     messages = catalog.with_keys({*keys[:_FIRST_READ], *keys[-_LAST_READ:]})
-    whole = card_of(stored_exchanges(catalog, day.session))
+    whole = card_of(stored_exchanges(catalog, day.session), written_card(catalog, day.session))
     today = whole if day.days_in_session == 1 else card_of(current_exchanges(catalog, messages))
     title = long_title(whole)
     return {

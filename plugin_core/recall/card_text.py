@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from plugin_core.envelope import Line
 from plugin_core.language.commentary import is_pleasantry, says_nothing
-from plugin_core.language.rules import stated_rule
+from plugin_core.language.rules import MAY_BE_A_RULE
 from plugin_core.language.sentences import essence
 from plugin_core.language.subjects import (
     heading_of,
@@ -23,6 +23,7 @@ from plugin_core.language.subjects import (
 from plugin_core.language.typed import own_sentences
 from plugin_core.recall.cards import TITLE_CHARACTERS, Card, request_of, result_of
 from plugin_core.recall.exchanges import Exchange
+from plugin_core.recall.written_cards import Written
 from plugin_core.records import Message
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import day
@@ -39,6 +40,8 @@ _ID_AND_NAME = 27
 
 def detailed(card: Card, room: int, with_branch: bool, with_open_steps: bool = True) -> Line:
     """Goal, outcome and open steps, then as many of its other main requests as fit, each with its answer."""
+    if card.written:
+        return _as_written(card, card.written, room, with_branch, with_open_steps)
     goal, outcome = card.goal, card.outcome
     heading = Line(f"### {when_and_where(card.last, with_branch)}")
     asked = max(min(room // 6, 240), _SHORTEST_QUOTE)
@@ -64,22 +67,45 @@ def detailed(card: Card, room: int, with_branch: bool, with_open_steps: bool = T
     return joined(lines())
 
 
+def _as_written(card: Card, written: Written, room: int, with_branch: bool, with_open_steps: bool) -> Line:
+    """A review's lines, then the main requests themselves, which hold the details."""
+    parts = {"goal": written.goal, "outcome": written.outcome, "open steps": written.open if with_open_steps else ""}
+    text = "\n".join(f"{name}: {clip(part, max(room // 3, _SHORTEST_QUOTE))}" for name, part in parts.items() if part)
+    lines = [
+        Line(f"### {when_and_where(card.last, with_branch)}"),
+        Line(f"{text} ({written.note.id})", quoted=(written.note.id,)),
+        *_files(card, max(room // 10, 70)),
+    ]
+    for exchange in (card.outcome, *_main_requests(card)):
+        left = room - sum(len(line.text) + 1 for line in lines) - 2 * _ID_AND_NAME - _SHORTEST_QUOTE
+        if left >= _SHORTEST_QUOTE and result_of(exchange):
+            lines += [*_request(exchange, "asked", _SHORTEST_QUOTE), *_result(exchange, "answer", min(left, 300))]
+    return joined(lines)
+
+
 def in_a_line(card: Card, with_branch: bool = True, is_roomy: bool = False) -> Line:
     """Its date, branch and title. With room, also how a short session ended."""
     sources, text = card.title.sources, clip(card.title.sentence, TITLE_CHARACTERS * (2 if is_roomy else 1))
     about = when_and_where(card.last, with_branch, with_host=False)
     title = Line(f"- {about}: {text} ({sources[-1].id})", quoted=tuple(s.id for s in sources))
+    if card.written:
+        outcome = f" outcome: {clip(card.written.outcome, 140)}" if is_roomy and card.written.outcome else ""
+        return Line(title.text + outcome, quoted=title.quoted)
     is_told = is_roomy and len(card.work) <= _SHORT_SESSION and result_of(card.outcome) not in sources
     name = "outcome" if card.outcome is card.goal else "later"  # It may answer another request than the title's.
     return joined([title, *(_result(card.outcome, name, 140) if is_told else [])], " ")
 
 
 def goal_text(card: Card, limit: int) -> str:
+    if card.written:
+        return clip(card.written.goal, limit)
     request = request_of(card.goal)
     return (clip(heading_of(request.text), limit) or quoted(request, limit)) if request else ""
 
 
 def outcome_text(card: Card, limit: int) -> str:
+    if card.written:
+        return clip(card.written.outcome, limit)
     return quoted(result, limit, card.title.sentence) if (result := result_of(card.outcome)) else ""
 
 
@@ -145,7 +171,7 @@ def _result(exchange: Exchange, name: str, limit: int) -> list[Line]:
 def _answer_before_a_rule(exchange: Exchange, prompt: Message) -> Message | None:
     """If the prompt only lays down a rule and no file changes after it, the answer before it still tells the work."""
     position = exchange.messages.index(prompt)
-    is_only_a_rule = all(map(stated_rule, own_sentences(prompt.text) or [""]))
+    is_only_a_rule = all(map(MAY_BE_A_RULE.matches, own_sentences(prompt.text) or [""]))
     if not is_only_a_rule or any(message.role == "edit" for message in exchange.messages[position:]):
         return None
     return earlier if (earlier := exchange.messages[position - 1]) in exchange.replies else None

@@ -1,4 +1,4 @@
-"""Session cards: what a session was for and how it ended, derived from its exchanges."""
+"""Session cards: what a session was for and how it ended, as a review wrote it or else from its exchanges."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
@@ -19,9 +19,11 @@ from plugin_core.language.subjects import (
 )
 from plugin_core.language.tasks import INSTRUCTION
 from plugin_core.recall.exchanges import Exchange, exchanges_of
-from plugin_core.records import Message
+from plugin_core.recall.written_cards import Written
+from plugin_core.records import Item, Message
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import as_given
 from plugin_core.store.queries import StoredSession
 from plugin_core.store.standing import current
 from plugin_core.util.text import clip, one_line
@@ -35,7 +37,7 @@ _SHORT_REPLY, _LONG_REPLY = 200, 600
 
 class Title(NamedTuple):
     sentence: str
-    sources: tuple[Message, ...]
+    sources: tuple[Item, ...]
     """Whoever saves the title lists these as quoted, so that forgetting one clears the copy."""
 
     @property
@@ -45,7 +47,7 @@ class Title(NamedTuple):
 
 class Step(NamedTuple):
     text: str
-    source: Message
+    source: Item
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ class Card:
     """At least one."""
     work: tuple[Exchange, ...]
     """The exchanges that were neither a greeting nor a chore such as "commit this"."""
+    written: Written | None = None
+    """What a review wrote, unless there has been work since. Then that gives only the title."""
 
     @property
     def last(self) -> Message:
@@ -77,6 +81,8 @@ class Card:
     @property
     def open_steps(self) -> list[Step]:
         """The agent's own list if it kept one, or else what its last answer left to do."""
+        if self.written:
+            return [Step(self.written.open, self.written.note)] if self.written.open else []
         plans = [message for exchange in self.exchanges for message in exchange.messages if message.role == "plan"]
         if plans and plans[-1].text != Message.NO_OPEN_STEPS:
             return [Step(text, plans[-1]) for text in plans[-1].text.splitlines()]
@@ -85,8 +91,14 @@ class Card:
         return [Step(text, answer) for text in listed_steps_in(answer.text) or next_steps_in(answer.text)]
 
 
-def card_of(exchanges: Sequence[Exchange]) -> Card | None:
-    return Card(sourced_title_of(exchanges), (*exchanges,), (*filter(is_work, exchanges),)) if exchanges else None
+def card_of(exchanges: Sequence[Exchange], written: Written | None = None) -> Card | None:
+    if not exchanges:
+        return None
+    work = (*filter(is_work, exchanges),)
+    if not written:
+        return Card(sourced_title_of(exchanges), (*exchanges,), work)
+    is_behind = any(each.time > written.note.time for each in work)
+    return Card(Title(written.goal, (written.note,)), (*exchanges,), work, None if is_behind else written)
 
 
 def stored_exchanges(catalog: Catalog, session: StoredSession) -> list[Exchange]:
@@ -117,7 +129,18 @@ def without_muted(exchanges: list[Exchange], muted: Set[str]) -> list[Exchange]:
         return exchanges
     kept = (each for each in exchanges if muted.isdisjoint(said.id for said in (*each.prompts, *each.replies)))
     left = (replace(each, messages=tuple(one for one in each.messages if one.id not in muted)) for each in kept)
-    return [exchange for exchange in left if exchange.messages]
+    return [rest for exchange in left if exchange.messages and (rest := _without_muted_sentences(exchange, muted))]
+
+
+def _without_muted_sentences(exchange: Exchange, muted: Set[str]) -> Exchange | None:
+    """If a request only stated a rule and no file changed, the answer only repeats it."""
+    given = {prompt.id: as_given(prompt, muted) for prompt in exchange.prompts}
+    if all(given[prompt.id] is prompt for prompt in exchange.prompts):
+        return exchange
+    if not (any(given.values()) or exchange.edited):
+        return None
+    messages = tuple(filter(None, (given.get(message.id, message) for message in exchange.messages)))
+    return Exchange(messages, tuple(filter(None, given.values())), exchange.replies)
 
 
 def is_work(exchange: Exchange) -> bool:

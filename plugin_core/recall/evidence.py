@@ -12,6 +12,7 @@ from plugin_core.language.specificity import looks_english, weight_of
 from plugin_core.language.statements import is_statement
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.outlines import Outline, Part, Rarity, with_older_sessions
+from plugin_core.records import CARD
 from plugin_core.search.candidates import Candidate, Ranked
 from plugin_core.store.catalog import PLACES_PER_SESSION, Catalog
 from plugin_core.store.chunks import LONGEST_WITH_LEAD_IN
@@ -59,7 +60,7 @@ def option_of(outline: Outline, part: Part, evidence: Evidence, match: Candidate
 
 def options_for(catalog: Catalog, cue: Cue, ranked: Ranked, note_count: int) -> list[Option]:
     """What a person stated in passing is there twice: as an exchange, and weighed as a note is."""
-    notes = [hit for hit in ranked.candidates if hit.is_note and hit.kind != "thread"]
+    notes = [hit for hit in ranked.candidates if hit.is_note and hit.kind not in ("thread", CARD)]
     in_notes = Counter(term for note in notes for term in set(note.terms))
     holding = Counter({term: cue.shelf.words.holding[term] + in_notes[term] for term in cue.terms})
     rarity = Rarity(cue.shelf.words.sessions + note_count, holding)

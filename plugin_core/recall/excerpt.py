@@ -8,10 +8,11 @@ from plugin_core import envelope
 from plugin_core.envelope import Line, label
 from plugin_core.language.sentences import essence
 from plugin_core.projects import top_of
-from plugin_core.recall.cards import TITLE_CHARACTERS, sourced_title_of
+from plugin_core.recall.cards import TITLE_CHARACTERS, Title, sourced_title_of
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.exchanges import Exchange
 from plugin_core.recall.outlines import Outline, Part
+from plugin_core.recall.written_cards import Written
 from plugin_core.records import Message, Note
 from plugin_core.search.candidates import Candidate
 from plugin_core.util.text import clip, one_line
@@ -29,10 +30,13 @@ def note_excerpt(note: Note, match: Candidate | None, topic: Mapping[str, float]
     return Line(envelope.note_line(note, limit, text), (note.id, *note.sources))
 
 
-def exchange_excerpt(cue: Cue, outline: Outline, part: Part, topic: Mapping[str, float], limit: int) -> Line:
-    exchange = part.exchange
-    title = sourced_title_of([each.exchange for each in outline.parts])
-    opens = exchange.opens_at
+def exchange_excerpt(
+    cue: Cue, outline: Outline, part: Part, topic: Mapping[str, float], limit: int, written: Written | None
+) -> Line:
+    exchange, opens = part.exchange, part.exchange.opens_at
+    title = (
+        Title(written.goal, (written.note,)) if written else sourced_title_of([each.exchange for each in outline.parts])
+    )
     branch = f" on branch {clip(one_line(opens.branch), 60)}" if opens.branch else ""
     heading, files = f'{label(opens)} "{clip(title.text, TITLE_CHARACTERS)}"{branch}', _files_line(cue, exchange)
 

@@ -9,7 +9,7 @@ from plugin_core.language.phrases import AMENDMENT
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.evidence import Option, option_of
 from plugin_core.recall.outlines import Rarity, Weights, with_older_sessions
-from plugin_core.records import Note
+from plugin_core.records import CARD, Note
 from plugin_core.search.candidates import Candidate
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import Filter
@@ -73,7 +73,7 @@ def _options_at(catalog: Catalog, cue: Cue, earlier: Option, hits: list[Candidat
     spoken = [hit for hit in hits if hit.place and not hit.is_commentary]
     known = [*filter(None, [earlier.outline]), *cue.shelf.outlines]
     outlines = with_older_sessions(catalog, known, spoken, _OLDER_SESSIONS_TRIED)
-    notes = [hit for hit in hits if hit.is_note and hit.kind not in ("thread", "document")]
+    notes = [hit for hit in hits if hit.is_note and hit.kind not in ("thread", "document", CARD)]
     options = [Option(note.id, note.time, match=note) for note in notes]
     for hit in spoken:
         outline = next((outline for outline in outlines if hit.id in outline.part_of), None)

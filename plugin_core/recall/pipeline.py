@@ -14,9 +14,12 @@ from plugin_core.recall.gate import Gate
 from plugin_core.recall.later_words import goes_on_from
 from plugin_core.recall.recap import recap
 from plugin_core.recall.select import COVERED, NO_ROOM, Choice, Pick, choose
+from plugin_core.recall.written_cards import written_card
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.search.query import Query
 from plugin_core.store import queries, recall_log
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.queries import Filter
 from plugin_core.store.recall_log import Weighed
 from plugin_core.store.state import Context
@@ -71,11 +74,11 @@ def decide(
     choice = choose(engine, cue, passed, notes, shown) if passed else Choice()
     behind = (option for option in enough if option not in passed)
     choice.withheld = {option.id: "far behind the best" for option in behind} | choice.withheld
-    injection = _render(cue, choice.picks)
+    injection = _render(engine.store.catalog, cue, choice.picks)
     return injection, _account(options, gate, choice, injection)
 
 
-def _render(cue: Cue, picks: list[Pick]) -> Injection:
+def _render(catalog: Catalog, cue: Cue, picks: list[Pick]) -> Injection:
     topic = {term: cue.shelf.words.of(term) for term in cue.words}
     lines = [Line("Newest first:")] if picks[1:] else []
     room = MAX_CHARACTERS - envelope.OVERHEAD - sum(len(line.text) + 2 for line in lines)
@@ -84,7 +87,10 @@ def _render(cue: Cue, picks: list[Pick]) -> Injection:
         if note:
             lines.append(note_excerpt(note, option.match, topic, min(share, _NOTE_CHARACTERS)))
         elif option.outline and option.part:
-            lines.append(exchange_excerpt(cue, option.outline, option.part, topic, min(share, _EXCHANGE_CHARACTERS)))
+            written = written_card(catalog, option.part.exchange.opens_at, muted_ids(catalog, cue.project.everywhere))
+            lines.append(
+                exchange_excerpt(cue, option.outline, option.part, topic, min(share, _EXCHANGE_CHARACTERS), written)
+            )
         room -= len(lines[-1].text) + 2
     return injection_of("\n\n".join(line.text for line in lines), lines)
 

@@ -10,6 +10,7 @@ from plugin_core.language.recap import asks_for_a_recap
 from plugin_core.projects import Project, is_default_branch
 from plugin_core.recall.card_text import detailed, in_a_line
 from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
+from plugin_core.recall.written_cards import written_card
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import muted_ids
@@ -84,9 +85,10 @@ def _cards(catalog: Catalog, recent: Sequence[Whereabouts], period: Period | Non
     """A session of several days is told by what it did in the period."""
     cards = []
     for where in recent:
-        exchanges = without_muted(stored_exchanges(catalog, where.session), muted)
+        exchanges = whole = without_muted(stored_exchanges(catalog, where.session), muted)
         if period:
             exchanges = [each for each in exchanges if period.holds(each.messages[0].time) or period.holds(each.time)]
-        if (card := card_of(exchanges)) and card.work:
+        written = written_card(catalog, where.session, muted) if len(exchanges) == len(whole) else None
+        if (card := card_of(exchanges, written)) and card.work:
             cards.append(card)
     return cards

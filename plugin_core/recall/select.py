@@ -8,8 +8,9 @@ from plugin_core.recall.evidence import Option
 from plugin_core.recall.later_words import age_of, later_word
 from plugin_core.records import Note
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import MUTED, muted_ids
-from plugin_core.store.standing import current, prompts_answered, standings, successors_of
+from plugin_core.store.muted import MUTED, is_whole, muted_ids
+from plugin_core.store.rules import is_candidate
+from plugin_core.store.standing import current, notes_standing_for, prompts_answered, standings, successors_of
 from plugin_core.store.state import Context
 
 if TYPE_CHECKING:
@@ -75,12 +76,16 @@ def _eligible(
     """What still holds and is news to the agent. What was superseded gives way to its correction."""
     stored = {item.id: item for item in catalog.with_ids(id for option in passed for id in _ids_of(option))}
     standing = standings(catalog, list(stored.values()))
-    notes = (item for item in catalog.with_ids(weighed_notes) if isinstance(item, Note))
-    noted = {source for note in notes for source in note.sources}
+    made_from = notes_standing_for(catalog, stored)
+    noted = {
+        id
+        for id, notes in made_from.items()
+        if any(note.id in weighed_notes and not is_candidate(note) for note in notes)
+    }
     picks, muted = [], muted_ids(catalog, cue.project.everywhere)
     for option in (option for option in passed if stored.keys() >= _ids_of(option)):
         note = item if isinstance(item := stored[option.id], Note) else None
-        if not muted.isdisjoint(_ids_of(option)):
+        if _is_muted(option, muted):
             withheld[option.id] = MUTED
         elif ended := sorted(id for id in _ids_of(option) if standing[id].status != "current"):
             withheld[option.id] = standing[ended[0]].status
@@ -107,12 +112,17 @@ def _with_later_words(engine: "Engine", cue: Cue, pick: Pick, shown: set[str]) -
         newer = Pick(later.option, notes[0] if notes else None)
         if _is_copy(newer, chain[0]) or _is_copy(chain[0], newer) or (newer.note and not newer.note.is_injectable):
             break
-        if not muted_ids(catalog, cue.project.everywhere).isdisjoint(_ids_of(newer.option)):
+        if _is_muted(newer.option, muted_ids(catalog, cue.project.everywhere)):
             return None if later.says_so else chain
         if _was_shown(newer, shown) or (newer.note and _host_has(newer.note, cue.context)):
             return None if later.says_so else chain
         chain.insert(0, newer)
     return chain
+
+
+def _is_muted(option: Option, muted: frozenset[str]) -> bool:
+    prompts = option.part.exchange.prompts if option.part else ()
+    return not muted.isdisjoint(_ids_of(option)) or not all(is_whole(prompt, muted) for prompt in prompts)
 
 
 def _is_copy(pick: Pick, of: Pick) -> bool:

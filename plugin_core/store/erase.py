@@ -9,6 +9,7 @@ from plugin_core.store import rules
 from plugin_core.store.links import edges_of
 from plugin_core.store.standing import successors_of
 from plugin_core.store.store import Store
+from plugin_core.util.text import one_line
 from plugin_core.vault import conflicts, notes
 
 
@@ -66,7 +67,8 @@ def _drop_evidence(store: Store, ids: set[str]) -> None:
             and note.kind == rules.KIND
             and (left := [id for id in note.sources if id not in ids])
         ):
-            store.edit_note(note.id, {"sources": left})
+            still_said = any(note.quote[:-1] in one_line(source.text) for source in store.catalog.with_ids(left))
+            store.edit_note(note.id, {"sources": left} | ({} if still_said else {"quote": None}))
 
 
 def _close_gaps_in_corrections(store: Store, doomed: list[Note], ids: set[str]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from plugin_core.records import Item, Message, Note
+from plugin_core.records import CARD, Item, Message, Note
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 
 _NEWEST_FIRST = "ORDER BY time DESC, key DESC"
@@ -135,19 +135,28 @@ def has_notes(catalog: Catalog) -> bool:
 
 
 def note_count(catalog: Catalog, projects: Sequence[str]) -> int:
-    """Without documents. Every prompt asks, so the count stops where more would make little difference."""
-    notes = f"SELECT 1 FROM items WHERE kind != 'message' AND project {IN_LIST} AND +kind != 'document' LIMIT 2000"
+    """Without documents or cards. Every prompt asks, so the count stops where more would make little difference."""
+    notes = f"""SELECT 1 FROM items WHERE kind != 'message' AND project {IN_LIST}
+                AND +kind NOT IN ('document', '{CARD}') LIMIT 2000"""
     return int(catalog.db.value(f"SELECT count(*) FROM ({notes})", json.dumps(projects)))
 
 
-def notes_for_brief(catalog: Catalog, projects: Sequence[str], kinds: Sequence[str], limit: int) -> list[Note]:
+def notes_for_brief(
+    catalog: Catalog, projects: Sequence[str], kinds: Sequence[str], limit: int, apart_from_tag: str = ""
+) -> list[Note]:
     """The pinned ones, then those of these kinds. Each half of the union has an index, so no other note is read."""
     in_scope = f"SELECT key FROM items WHERE kind != 'message' AND project {IN_LIST}"
-    wanted = f"{in_scope} AND kind {IN_LIST} UNION {in_scope} AND json_extract(record, '$.pinned')"
+    untagged = "NOT EXISTS (SELECT 1 FROM json_each(record, '$.tags') WHERE value = ?)"
+    wanted = f"{in_scope} AND kind {IN_LIST} AND {untagged} UNION {in_scope} AND json_extract(record, '$.pinned')"
     order = "ORDER BY json_extract(record, '$.pinned') DESC, time DESC, key DESC LIMIT ?"
     is_awake = "coalesce(json_extract(record, '$.dormancy'), '') = ''"  # Or finished tasks would use up the limit.
     return catalog.notes(
-        f"key IN ({wanted}) AND {is_awake} {order}", *map(json.dumps, (projects, kinds, projects)), limit
+        f"key IN ({wanted}) AND {is_awake} {order}",
+        json.dumps(projects),
+        json.dumps(kinds),
+        apart_from_tag,
+        json.dumps(projects),
+        limit,
     )
 
 
@@ -189,12 +198,6 @@ def sessions(catalog: Catalog, filter: Filter | None = None, limit: int = -1, of
         values += [-math.inf if filter.since is None else filter.since, filter.until]
     sql = f"SELECT key, host, session, project, time FROM sessions WHERE {condition} {_NEWEST_FIRST} LIMIT ? OFFSET ?"
     return [StoredSession(*row) for row in catalog.db.rows(sql, *values, limit, offset)]
-
-
-def conversations_since(catalog: Catalog, since: float) -> list[StoredSession]:
-    """The sessions with more than one spoken chunk, oldest first."""
-    sql = "SELECT key, host, session, project, time FROM sessions WHERE time > ? AND places > 1 ORDER BY time"
-    return [StoredSession(*row) for row in catalog.db.rows(sql, since)]
 
 
 def message_count(catalog: Catalog, session: StoredSession) -> int:

@@ -1,44 +1,81 @@
-"""Which `preference` notes are rules, which only wait to become one, and what their sources mean."""
+"""Which `preference` notes are rules, which are only candidates, and what a note's sources mean."""
 
 import json
 from collections.abc import Sequence
 
-from plugin_core.language.stance import stance_of
 from plugin_core.records import Item, Message, Note, derived_id
 from plugin_core.store import queries
 from plugin_core.store.catalog import IN_LIST, Catalog
+from plugin_core.util.text import one_line
 
 KIND = "preference"
 UNTIL_ACCEPTED = 32_472_144_000.0
-"""A proposal's `valid_from`, the year 2999. So no release that reads the vault gives it to an agent."""
+"""A candidate's `valid_from`, the year 2999. So no release that reads the vault gives it to an agent."""
+REJECTED = "rejected"
+"""The `status` of a rule that the person turned down. Its words are kept, so that a review knows not to repeat it."""
+BY_REVIEW, BY_PERSON = "review", "person"
+LESSON = "lesson"
+"""The tag of a note that a review drew from a session."""
 DISTILLED = "distilled"
-"""The tag of a note that a language model wrote and the person has not accepted."""
+"""The tag that earlier releases gave a model's notes. A preference that has it is a candidate."""
 
-_MOST_PREFERENCES = 500
 _FRAMING_CHARACTERS = 60  # Such as "ok, and from now on please".
 
 
 def preferences(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
     """Newest first, whether or not they still hold. Copies of a host's own memory are that host's to change."""
-    notes = queries.newest_notes(catalog, projects, [KIND], _MOST_PREFERENCES)
-    return [note for note in notes if not note.imported_from]
+    return [note for note in queries.newest_notes(catalog, projects, [KIND]) if not note.imported_from]
 
 
-def is_proposal(note: Note) -> bool:
+def is_candidate(note: Note) -> bool:
     return note.kind == KIND and note.valid_from == UNTIL_ACCEPTED
 
 
+def is_rejected(note: Note) -> bool:
+    return note.kind == KIND and ("status", REJECTED) in note.properties
+
+
 def rules_among(catalog: Catalog, notes: Sequence[Note]) -> list[Note]:
-    """Those that the person typed, wrote or accepted. What an agent saved by itself is only evidence."""
+    """Those that the person typed, wrote or accepted."""
     sources = json.dumps([source for note in notes for source in note.sources])
-    not_typed = set(catalog.db.column(f"SELECT id FROM items WHERE id {IN_LIST} AND role != 'user'", sources))
+    not_theirs = set(catalog.db.column(f"SELECT id FROM items WHERE id {IN_LIST} AND role != 'user'", sources))
+    scripted = from_scripts(catalog, notes)
+
+    def is_theirs(note: Note) -> bool:
+        return not_theirs.isdisjoint(note.sources) and note.id not in scripted if note.sources else not note.host
+
     return [
         note
         for note in notes
         if note.kind == KIND
-        and not (note.imported_from or is_proposal(note) or DISTILLED in note.tags)
-        and (not_typed.isdisjoint(note.sources) if note.sources else not note.host)
+        and not (note.imported_from or is_candidate(note) or is_rejected(note) or DISTILLED in note.tags)
+        and (note.confirmed_by == BY_PERSON or is_theirs(note))
     ]
+
+
+def from_scripts(catalog: Catalog, notes: Sequence[Note]) -> set[str]:
+    """The ids of the preferences that were taken from scripts' prompts before those were known as such."""
+    doubtful = [note for note in notes if note.kind == KIND and note.sources and note.confirmed_by != BY_PERSON]
+    sql = f"SELECT id FROM items WHERE id {IN_LIST} AND json_extract(record, '$.sender') != ''"
+    sent = set(catalog.db.column(sql, json.dumps([source for note in doubtful for source in note.sources])))
+    return {note.id for note in doubtful if sent.issuperset(note.sources)}
+
+
+def is_unconfirmed(catalog: Catalog, rule: Note) -> bool:
+    """A pattern or an agent made it, and neither a review nor the person has looked at it.
+
+    Release 0.2's patterns kept no quote. They dated a rule by its prompt, which nothing else did.
+    """
+    if rule.confirmed_by or not (rule.host and rule.sources):
+        return False
+    return bool(rule.quote) or (not rule.pinned and rule.time in (each.time for each in catalog.with_ids(rule.sources)))
+
+
+def awaiting_their_prompt(catalog: Catalog, projects: Sequence[str], host: str) -> list[Note]:
+    """The candidates that this host's agent saved with a quote which no stored prompt held yet."""
+    condition = f"kind = '{KIND}' AND project {IN_LIST} AND host = ? AND json_extract(record, '$.sources') = '[]'"
+    notes = catalog.notes(condition, json.dumps(projects), host)
+    return [note for note in notes if note.quote and is_candidate(note) and not is_rejected(note)]
 
 
 def last_said(catalog: Catalog, note: Note) -> float:
@@ -46,57 +83,42 @@ def last_said(catalog: Catalog, note: Note) -> float:
     return max(note.time, float(latest or 0))
 
 
-def is_copy_of(note: Note, source: Item) -> bool:
-    """A rule's sources are only its evidence. Any other note says what they do, and they are forgotten together.
+def wording(text: str) -> str:
+    """Equal for texts that differ only as two typings of one sentence do. `-f` and `-F` stay apart."""
+    plain = one_line(text).rstrip(".!。！")
+    return plain[:1].lower() + plain[1:]
 
-    So does a preference that release 0.1 made on request, which it gave an id derived from that request's.
+
+def is_copy_of(note: Note, source: Item) -> bool:
+    """A note that was made on request says what its sources do, and they are forgotten together.
+
+    Its id is derived from the request's. Any other note's sources are only its evidence.
     """
-    if note.kind != KIND:
-        return True
     was_requested = any(note.id == derived_id("n", first) for first in note.sources[:1])
-    is_typed = isinstance(source, Message) and source.role == "user"
-    return was_requested and (source.id == note.sources[0] or not is_typed)
+    is_prompt = isinstance(source, Message) and source.role == "user"
+    return was_requested and (source.id == note.sources[0] or not is_prompt)
 
 
 def stands_for(note: Note, source: Item) -> bool:
     """Whether the source has nothing else to say. A rule may have been one sentence of a long request."""
-    return is_copy_of(note, source) or len(source.text) <= len(note.text) + _FRAMING_CHARACTERS
+    if note.kind != KIND or is_copy_of(note, source):
+        return is_copy_of(note, source)
+    is_short = len(source.text) <= len(note.quote or note.text) + _FRAMING_CHARACTERS
+    return is_short and note.quote in one_line(source.text)
 
 
-def evidence_ban(message_id: str) -> str:
-    """A tombstone that keeps the message, and stops it from giving a rule again."""
-    return derived_id("s", "rule from", message_id)
+def evidence_ban(message_id: str, giving: str = "rule") -> str:
+    """A tombstone that keeps the message, and stops it from giving a rule, or a lesson, again."""
+    return derived_id("s", f"{giving} from", message_id)
 
 
 def wording_ban(note: Note) -> str:
-    """A tombstone that stops the same from being proposed again. The person may still say it."""
-    stance = stance_of(note.text)
-    words = [sorted(stance.wanted), sorted(stance.unwanted)] if stance.wanted | stance.unwanted else note.text
-    return derived_id("s", "rule", note.project, words)
+    """A tombstone that stops an agent or a review from saving the same again. The person still may."""
+    return derived_id("s", "rule", note.project, wording(note.text))
 
 
 def bans_for(note: Note) -> list[str]:
     """What forgetting this note must leave behind, if its sources stay."""
-    return [wording_ban(note), *map(evidence_ban, note.sources)] if note.kind == KIND and not note.imported_from else []
-
-
-def noted_by_agent(catalog: Catalog, projects: Sequence[str], host: str) -> list[Note]:
-    """The preferences that this host's agent saved with no evidence."""
-    condition = f"kind = '{KIND}' AND project {IN_LIST} AND host = ? AND json_extract(record, '$.sources') = '[]'"
-    return [note for note in catalog.notes(condition, json.dumps(projects), host) if not note.imported_from]
-
-
-def prompts_after_edits(catalog: Catalog, project: str, sessions: int) -> list[Message]:
-    """In a project's latest sessions, what the person said once the agent had changed a file. Oldest first."""
-    latest = "SELECT key FROM sessions WHERE project = ? ORDER BY time DESC LIMIT ?"
-    first_edits = f"""SELECT session_key AS session, min(time) AS edited FROM items
-                      WHERE session_key IN ({latest}) AND role = 'edit' GROUP BY session_key"""
-    keys = f"SELECT key FROM ({first_edits}) JOIN items ON session_key = session AND role = 'user' AND time >= edited"
-    return catalog.messages(f"key IN ({keys}) ORDER BY time", project, sessions)
-
-
-def prompt_ids(catalog: Catalog, projects: Sequence[str]) -> list[str]:
-    """Newest first."""
-    sessions = f"SELECT key FROM sessions WHERE project {IN_LIST}"
-    sql = f"SELECT id FROM items WHERE session_key IN ({sessions}) AND role = 'user' ORDER BY time DESC, key DESC"
-    return catalog.db.column(sql, json.dumps(projects))
+    if note.kind == KIND and not note.imported_from:
+        return [wording_ban(note), *map(evidence_ban, note.sources)]
+    return [evidence_ban(id, LESSON) for id in note.sources] if LESSON in note.tags else []

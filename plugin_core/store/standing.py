@@ -32,12 +32,8 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
     # So does the "Noted: …" that answered that message.
     prompts = prompts_answered(catalog, [item.id for item in items])
     said = [*(item.id for item in items if isinstance(item, Message)), *prompts.values()]
-    made_from = {edge.target: edge.source for edge in edges_to(catalog, said, "source")}
-    notes = {note.id: note for note in catalog.with_ids(made_from.values()) if isinstance(note, Note)}
-    ruling = [source for source, id in made_from.items() if id in notes and notes[id].kind == rules.KIND]
-    for source in catalog.with_ids(ruling) if ruling else ():
-        if not rules.stands_for(notes[made_from[source.id]], source):
-            del made_from[source.id]
+    made_from = notes_standing_for(catalog, said)
+    notes = {note.id: note for made in made_from.values() for note in made}
     ids = [*(item.id for item in items), *notes]
     successors = {edge.target: edge.source for edge in edges_to(catalog, ids, "supersedes")}
     successors |= {edge.source: edge.target for edge in edges_from(catalog, ids, "superseded_by")}
@@ -58,12 +54,24 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
         return Standing("expired") if ended else Standing()
 
     def standing(item: Item) -> Standing:
-        note = notes.get(made_from.get(item.id) or made_from.get(prompts.get(item.id, ""), ""))
-        if isinstance(item, Message) and note and (shared := own(note)).status in ("superseded", "expired"):
-            return shared
+        shared = [own(note) for note in made_from.get(item.id) or made_from.get(prompts.get(item.id, ""), [])]
+        if shared and all(each.status in ("superseded", "expired") for each in shared):
+            return shared[-1]
         return own(item)
 
     return {item.id: standing(item) for item in items}
+
+
+def notes_standing_for(catalog: Catalog, message_ids: Iterable[str]) -> dict[str, list[Note]]:
+    """For each of these messages that says no more than some notes which were made from it, those notes."""
+    found: dict[str, list[Note]] = {}
+    if edges := edges_to(catalog, message_ids, "source"):
+        ends = {item.id: item for item in catalog.with_ids(id for edge in edges for id in (edge.source, edge.target))}
+        for edge in edges:
+            note, source = ends.get(edge.source), ends.get(edge.target)
+            if isinstance(note, Note) and source and rules.stands_for(note, source):
+                found.setdefault(source.id, []).append(note)
+    return found
 
 
 def successors_of(catalog: Catalog, id: str) -> list[Note]:
@@ -122,11 +130,32 @@ def corrected_edges(catalog: Catalog, ids: Iterable[str], sees: Callable[[str], 
 
 def prompts_answered(catalog: Catalog, ids: Sequence[str]) -> dict[str, str]:
     """For each of these that answers a request to remember something, that request."""
-    return dict(catalog.db.rows(_PROMPTS_ANSWERED, json.dumps(ids)))
+    cited = dict(catalog.db.rows(_PROMPTS_ANSWERED, json.dumps(ids)))
+    requests = notes_standing_for(catalog, cited.values()) if cited else {}
+    return {reply: prompt for reply, prompt in cited.items() if prompt in requests}
 
 
 def current(catalog: Catalog, items: Sequence[Item]) -> set[str]:
     return {id for id, standing in standings(catalog, items).items() if standing.status == "current"}
+
+
+def in_force(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
+    """The rules of these projects that hold now, muted ones included."""
+    binding = [rule for rule in rules.rules_among(catalog, rules.preferences(catalog, projects)) if rule.is_injectable]
+    holding = current(catalog, binding)
+    return [rule for rule in binding if rule.id in holding]
+
+
+def candidates(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
+    """The preferences that wait for more evidence or for the person's word."""
+    notes = [note for note in rules.preferences(catalog, projects) if note.is_injectable and not note.superseded_by]
+    standing, binding = standings(catalog, notes), {rule.id for rule in rules.rules_among(catalog, notes)}
+    waiting = (note for note in notes if note.id not in binding)
+    return [
+        note
+        for note in waiting
+        if standing[note.id].status == ("not yet valid" if rules.is_candidate(note) else "current")
+    ]
 
 
 def _undone(catalog: Catalog, items: Sequence[Item]) -> set[str]:

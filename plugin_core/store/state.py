@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 from plugin_core.events import HELD_TEXT, Cursor, Transcript
+from plugin_core.records import derived_id
 from plugin_core.redaction import redact
 from plugin_core.store.database import Database
 from plugin_core.util.text import clip
@@ -42,9 +44,17 @@ _VERSION_4 = "CREATE TABLE announcements (host, session, id, PRIMARY KEY (host, 
 _VERSION_5 = "ALTER TABLE distilled ADD COLUMN cut"
 _VERSION_6 = "CREATE TABLE learning (project, id, is_read, PRIMARY KEY (project, id)) WITHOUT ROWID"
 _VERSION_7 = "ALTER TABLE recalls ADD COLUMN cue DEFAULT 'prompt'"
-_CONTEXT = (
-    "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted, branch"
-)
+# What the distiller or `learn` had read gave no card, so the review reads it again.
+_REVIEWS = """
+DROP TABLE distilled;
+DROP TABLE learning;
+CREATE TABLE reviews (session PRIMARY KEY, through, until, is_whole, failures, tried) WITHOUT ROWID;
+CREATE TABLE marks (name PRIMARY KEY, value, time) WITHOUT ROWID;
+ALTER TABLE contexts ADD COLUMN command DEFAULT ''
+"""
+_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _VERSION_7, _REVIEWS)
+_CONTEXT = """host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted,
+              branch, command"""
 # No write-ahead log: people delete state.db alone, and a log left beside it could damage the next one.
 _PRAGMAS = "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF"
 _COPIES = (("contexts", "opening", None), ("readings", "cursor", "{}"), ("faults", "detail", "[redacted:text]"))
@@ -74,6 +84,8 @@ class Context:
     """The ids of the memories that `opening` quotes, with spaces between them."""
     branch: str = ""
     """What was checked out at its latest hook."""
+    command: str = ""
+    """The name of our own command that the person began the current turn with."""
     subagent: str = ""
     """A subagent's context is its parent's but for what it has been shown, and is never saved."""
 
@@ -98,9 +110,7 @@ class Fault:
 
 class State:
     def __init__(self, path: Path) -> None:
-        self.db = Database(
-            path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _VERSION_7), _PRAGMAS
-        )
+        self.db = Database(path, _MIGRATIONS, _PRAGMAS)
 
     def reading(self, transcript: Transcript, destination: str = "") -> Reading:
         sql = "SELECT cursor, understood FROM readings WHERE host = ? AND session = ? AND path = ?"
@@ -242,22 +252,16 @@ class State:
                  ON CONFLICT (day) DO UPDATE SET tokens = max(tokens + ?2, 0), calls = calls + ?3"""
         self.db.run(sql, day, tokens, calls)
 
-    def distilled_until(self, host: str, session: str) -> float:
-        return float(self.db.value("SELECT until FROM distilled WHERE host = ? AND session = ?", host, session) or 0)
+    def mark(self, *name: str) -> Any:
+        """A small value that is kept for some months. It holds no text, and its name is stored as a hash."""
+        return json.loads(self.db.value("SELECT value FROM marks WHERE name = ?", derived_id("", *name)) or "null")
 
-    def set_distilled_until(self, host: str, session: str, until: float) -> None:
-        self.db.run("REPLACE INTO distilled VALUES (?, ?, ?, NULL)", host, session, until)
-
-    def distilling_was_cut(self, host: str, session: str) -> float:
-        """When the model's reply about it last ended at the limit on output, or 0."""
-        return float(self.db.value("SELECT cut FROM distilled WHERE host = ? AND session = ?", host, session) or 0)
-
-    def mark_distilling_cut(self, host: str, session: str) -> None:
-        sql = "INSERT INTO distilled VALUES (?, ?, 0, ?) ON CONFLICT (host, session) DO UPDATE SET cut = excluded.cut"
-        self.db.run(sql, host, session, now())
+    def set_mark(self, value: Any, *name: str) -> None:
+        self.db.run("REPLACE INTO marks VALUES (?, ?, ?)", derived_id("", *name), json.dumps(value), now())
 
     def prune(self) -> None:
         self.db.run("DELETE FROM contexts WHERE seen < ?", now() - _CONTEXT_DAYS * 86_400)
+        self.db.run("DELETE FROM marks WHERE time < ?", now() - _CONTEXT_DAYS * 86_400)
         self.db.run("DELETE FROM shown WHERE (host, session) NOT IN (SELECT host, session FROM contexts)")
         self.db.run("DELETE FROM announcements WHERE (host, session) NOT IN (SELECT host, session FROM contexts)")
 

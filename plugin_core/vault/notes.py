@@ -8,7 +8,7 @@ from typing import Any
 
 from plugin_core.errors import HoldoverError
 from plugin_core.language.properties import YES
-from plugin_core.records import GLOBAL, KINDS, Note, derived_id
+from plugin_core.records import CARD, GLOBAL, KINDS, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.saved_text import decode
@@ -29,14 +29,14 @@ RESERVED = frozenset({*Note.__dataclass_fields__, "created", "type", "pin", "des
     *_NOT_FIELDS
 }
 """Front matter fields with a meaning of their own. Any other is a property, and may name a relation."""
-_PROVENANCE = ("host", "session", "sessions", "sources", "location", "folder")
+_PROVENANCE = ("host", "session", "sessions", "sources", "location", "folder", "files", "quote", "confirmed_by")
 """In a note that we did not write, these are more likely a server's name, a reading list or a town."""
 
 _TIMES = ("created", "valid_from", "valid_until")
 
 
 def file_for(note: Note) -> str:
-    folder = f"{FOLDER}/documents" if note.location else FOLDER
+    folder = f"{FOLDER}/documents" if note.location else f"{FOLDER}/cards" if note.kind == CARD else FOLDER
     return f"{folder}/{slug(note.title or note.summary or note.text)}-{note.id[-6:]}.md"
 
 
@@ -96,14 +96,15 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
     has_own_project = _is_own_project(fields.get("project"))
     # A task of somebody's own project is not one for every session's brief, and only we make threads.
     kind = text("kind").lower() or ("" if has_own_project else text("type").lower().replace("thread", ""))
-    if text("kind") and kind not in KINDS:
+    is_known = kind in KINDS or bool(ours and kind == CARD)
+    if text("kind") and not is_known:
         problems.append(f"its kind is read as fact, since {kind[:30]!r} is none of {', '.join(KINDS)}")
     # A project is compared with a folder's name, so it is never tidied or redacted. Only lone surrogates must go.
     project = value.encode(errors="replace").decode() if isinstance(value := fields.get("project"), str) else ""
     location = exact("location") if ours or text("kind") == "document" else ""
     is_own = dict.fromkeys(_PROVENANCE, not ours) | {
         "id": not ours,
-        "kind": kind not in KINDS,
+        "kind": not is_known,
         "type": text("type").lower() != kind or kind not in KINDS,
         "project": has_own_project or (not ours and project != name and _reads_as_title(project)),
     }
@@ -112,7 +113,7 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
         id=ours[0] if ours else id_from_name(name),
         text=clip_middle(redact(body), MAX_CHARACTERS).strip("\n").rstrip(),
         time=time("created") or path.stat().st_mtime,
-        kind=kind if kind in KINDS else "fact",
+        kind=kind if is_known else "fact",
         project=GLOBAL if has_own_project or project.lower() == "global" else project,
         title=text("title") or ("" if ours else redact(path.stem)),
         summary=text("summary") or text("description"),
@@ -121,6 +122,9 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
         host=exact("host"),
         session=exact("session"),
         sources=tuple(each for each in _listed(fields.get("sources"), _identifier) if ours or _is_message_id(each)),
+        files=_listed(fields.get("files"), _identifier) if ours else (),
+        quote=text("quote") if ours else "",
+        confirmed_by=text("confirmed_by") if ours else "",
         imported_from=exact("imported_from"),
         supersedes=tuple(targets_in(fields.get("supersedes"))) or _listed(fields.get("supersedes")),
         superseded_by=next(iter(targets_in(fields.get("superseded_by"))), text("superseded_by")),

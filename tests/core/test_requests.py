@@ -40,7 +40,7 @@ def test_a_question_or_a_quotation_does_not(prompt, core, chat):
 @pytest.mark.parametrize(
     ("prompt", "kind", "is_global"),
     [
-        ("Remember that I prefer tabs in all my projects.", "preference", True),
+        ("Remember that I prefer tabs in all my projects.", "preference", False),
         ("This goes for every repo. Remember that commits are signed.", "fact", True),
         ("Remember this globally: commits are signed.", "fact", True),
         ("Remember that we decided on Postgres.", "decision", False),
@@ -50,9 +50,7 @@ def test_a_question_or_a_quotation_does_not(prompt, core, chat):
         ("Remember that the reset script deletes all my projects.", "fact", False),
         ("Remember that Acme keeps a CODEOWNERS file in every repo.", "fact", False),
         ("Remember that I want tabs here, but not in all my projects.", "preference", False),
-        ("Remember to sign commits in every repo.", "preference", True),
         ("Remember that in all projects the changelog comes first.", "fact", True),
-        ("Remember that I prefer small commits across all projects.", "preference", True),
         ("Remember that commits are signed. This applies everywhere.", "fact", True),
         ("Remember that the client's CLI is installed globally.", "fact", False),
         ("Remember that the client pays late.\n\nNow list all projects in the solution.", "fact", False),

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugin_core.extract.rules import draft_rule, save_rule
+from plugin_core.extract.rules import as_candidate, draft_rule, save_rule
 from plugin_core.language.error_words import specific_lines
 from plugin_core.language.failures import error_lines
 from plugin_core.store.erase import erase
@@ -332,7 +332,7 @@ def test_only_the_word_on_a_file_that_still_holds_is_given(core, chat):
 def test_a_rule_that_was_forgotten_and_a_note_that_is_finished_with_say_nothing(core, chat):
     own = earlier(core, prompt="Do not refactor parser.py, it mirrors upstream.")
     said, store = core.store.catalog.session("claude-code", own.id)[0], core.store
-    rule = save_rule(store, draft_rule("Do not refactor parser.py.", said), [said], proposed=True)
+    rule = save_rule(store, as_candidate(draft_rule("Do not refactor parser.py.", said, said.text)))
     assert said.id in read(Conversation(core), "parser.py")
     erase(store, [rule], [evidence_ban(said.id)])
     (core.vault / "old.md").write_text("---\nkind: decision\nstatus: rejected\n---\nNever edit parser.py.\n")

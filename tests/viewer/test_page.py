@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from plugin_core.extract.rules import draft_rule, save_rule
+from plugin_core.extract.rules import as_candidate, draft_rule, save_rule
 from plugin_core.projects import project_at
 from plugin_core.settings import Settings
 from tests.support.conversation import Conversation
@@ -280,7 +280,7 @@ def test_rules_show_their_words_and_are_accepted_edited_and_rejected(page, share
     messages = shared.store.catalog.with_ids(add_session(shared.store, "habits", said, project="habits"))
     for message in messages:
         text = "Squash commits before merging." if "squash" in message.text else "Add a changelog entry."
-        save_rule(shared.store, draft_rule(text, message), [message], proposed=True)
+        save_rule(shared.store, as_candidate(draft_rule(text, message, message.text)))
     visit(page, "rules?project=habits")
     squash, changelog = (page.locator(".rule", has_text=words) for words in ("squash these", "no changelog entry"))
     press(squash, "Accept")

@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from holdover.remote.client.back_off import FIRST_SECONDS, BackOff
@@ -15,8 +17,8 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Prompt
 from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
+from plugin_core.operations.registry import OPERATIONS
 from plugin_core.operations.selection import as_stored
-from plugin_core.operations.status import where
 from plugin_core.projects import names_a_folder, normalise_remote
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
@@ -29,7 +31,7 @@ _RETRY_SECONDS = 5.0
 _QUICK_REFUSAL_SECONDS = 0.5
 """A refusal that comes this soon keeps nobody waiting, so hooks go on asking and notice at once when it ends."""
 _OPERATION_SECONDS = 180.0
-_NOT_PROSE = ("id", "ids", "session", "project", "base64")
+_NOT_PROSE = ("id", "ids", "session", "project", "base64", "readable", "versions")
 
 
 class Relay:
@@ -94,8 +96,8 @@ class Relay:
             report_fault(self.outbox.store, "server", error)
 
     def operate(self, call: Call, operation: str, arguments: Data) -> Data:
-        if operation == "where":
-            return dict(where(call))
+        if OPERATIONS[operation].runs_here:
+            return dict(OPERATIONS[operation].run(replace(call, server=partial(self.operate, call)), **arguments))
         self._latest_settings = call.settings if call.settings.token else self._latest_settings
         project, given = call.project(), arguments.get("project") or ""
         if names_a_folder(given):
@@ -105,7 +107,9 @@ class Relay:
             arguments = arguments | {"project": normalise_remote(given) or redact(given)}
         if operation in ("recall", "blame") and arguments.get("file"):
             arguments = arguments | {"file": as_stored(arguments["file"], call.working_folder())}
-        if operation == "settle":
+        if operation == "remember" and arguments.get("files"):
+            arguments = arguments | {"files": [as_stored(path, call.working_folder()) for path in arguments["files"]]}
+        if operation in ("settle", "review_queue"):
             self.outbox.drain(call.settings)
         elif operation == "forget":  # Or what still waits here would arrive after its session was forgotten.
             with suppress(HoldoverError):

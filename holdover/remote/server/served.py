@@ -103,7 +103,8 @@ class Served:
         self.store.state.mark_shown(context, () if happened.fleeting or happened.closes else happened.shown)
         query = searchable(happened.prompt)
         hook = Hook(events, project, happened.recalls, happened.captures, query, context.branch, happened.threshold)
-        said = answer(replace(hook, thread=happened.thread), self.store, lambda write: write(), self.runtime.engine)
+        hook = replace(hook, thread=happened.thread, reviews=happened.reviews)
+        said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
         return {"text": said.text} | ({"notice": said.notice} if said.notice else {})
 
     def take_in(self, name: str, captured: Captured) -> Data:

@@ -1,4 +1,4 @@
-// The rules that every session is given and the proposals that wait, each with the words that it came from.
+// The rules that every session is given and the candidates that wait, each with the words that it came from.
 
 import { listed, muteButton } from "../actions.js";
 import { ask } from "../api.js";
@@ -13,28 +13,29 @@ import { counted, plain } from "../words.js";
 const QUOTED = 280;
 
 export async function rules({ project }) {
-  const { rules: binding, proposals } = await ask("rules", { project, all_projects: !project });
-  if (!binding.length && !proposals.length) {
+  const { rules: binding, proposals, muted } = await ask("rules", { project, all_projects: !project });
+  if (!binding.length && !proposals.length && !muted.length) {
     return empty("No rules yet", "Tell an agent “from now on…”, or run its learn command.");
   }
   return [
-    group("Proposals", "These are not given to agents as rules until you accept them.", proposals, true),
+    group("Candidates", "No agent is given these until you accept them, or ask for them again.", proposals, true),
     group("In force", "Sessions start with these, as many as fit, from the top.", binding, false),
+    group("Muted", "No agent is given these.", muted, false),
   ];
 }
 
-function group(name, meaning, members, isProposal) {
+function group(name, meaning, members, isCandidate) {
   if (!members.length) return null;
   return el(
     "section",
     { "aria-label": name },
     el("h2", { class: "label" }, `${name} (${members.length})`),
     el("p", { class: "count" }, meaning),
-    el("div", { class: "card" }, members.map((rule) => entry(rule, isProposal))),
+    el("div", { class: "card" }, members.map((rule) => entry(rule, isCandidate))),
   );
 }
 
-function entry(rule, isProposal) {
+function entry(rule, isCandidate) {
   const earlier = rule.times_said - rule.evidence.length;
   return el(
     "article",
@@ -46,14 +47,16 @@ function entry(rule, isProposal) {
       rule.project ? projectName(rule.project) : el("span", {}, "every project"),
       rule.folder && el("span", {}, `only in ${rule.folder}`),
       el("span", {}, origin(rule)),
+      rule.is_unconfirmed && el("span", {}, "not reviewed yet"),
     ),
+    rule.replaces.map((old) => el("p", { class: "count" }, `${rule.is_candidate ? "Would replace" : "Replaces"}: ${old.summary}`)),
     rule.evidence.map((message) => quotation(message, rule)),
     earlier > 0 && el("a", { class: "count", href: href("memory", { id: rule.id }) }, `And ${counted(earlier, "earlier time")}`),
     el(
       "div",
       { class: "actions" },
-      isProposal && actionButton("Accept", () => accept(rule), "primary"),
-      actionButton("Edit", () => edit(rule.id, isProposal ? "Edit proposal" : "Edit rule")),
+      isCandidate && actionButton("Accept", () => accept(rule), "primary"),
+      actionButton("Edit", () => edit(rule.id, isCandidate ? "Edit candidate" : "Edit rule")),
       rule.is_muted && muteButton([rule.id], true),
       actionButton("Reject", async () => confirmRejection(rule), "danger"),
     ),
@@ -62,7 +65,7 @@ function entry(rule, isProposal) {
 
 function origin(rule) {
   if (rule.times_said) return `said ${rule.times_said === 1 ? "once" : `${rule.times_said} times`}`;
-  return rule.host ? `saved by ${rule.host}, with no words of yours behind it` : "written or accepted by you";
+  return rule.host && rule.is_candidate ? `saved by ${rule.host}, with no words of yours behind it` : "written or accepted by you";
 }
 
 function quotation(message, rule) {
@@ -75,23 +78,26 @@ function quotation(message, rule) {
 }
 
 async function accept(rule) {
-  await ask("accept_rules", { ids: [rule.id] });
-  notify("Accepted. It is now a rule.");
+  const { retired } = await ask("accept_rules", { ids: [rule.id], versions: [rule.version] });
+  notify(`Accepted. It is now a rule.${named("That retires", retired)}`);
   refresh();
 }
+
+const named = (lead, others) => others.map((other) => ` ${lead} “${other.summary}”`).join("");
 
 function confirmRejection(rule) {
   openDialog({
     title: "Reject this rule?",
     body: [
-      el("p", {}, "It is deleted, and will not be proposed again. Your messages stay, and saying it anew makes it a rule."),
+      el("p", {}, "No agent is given it, and no review brings it back. Your messages stay."),
       listed({ forgotten: [rule], total_count: 1 }),
+      !rule.is_candidate && rule.replaces.length > 0 && el("p", {}, named("This brings back", rule.replaces)),
     ],
     verb: "Reject",
     isFinal: true,
     async submit() {
-      await ask("reject_rules", { ids: [rule.id] });
-      notify("Rejected.");
+      const { restored } = await ask("reject_rules", { ids: [rule.id], versions: [rule.version] });
+      notify(`Rejected.${named("In force again:", restored)}`);
       refresh();
     },
   });

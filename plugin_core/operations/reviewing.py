@@ -1,0 +1,201 @@
+"""Getting sessions reviewed: by the reader that each may go to, or by the agent in a session.
+
+This runs on the person's own machine, even if their memory is on a server.
+"""
+
+import threading
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, TypedDict
+
+from plugin_core.errors import HoldoverError
+from plugin_core.network import llm
+from plugin_core.operations import review
+from plugin_core.operations.call import Call, Data
+from plugin_core.projects import project_given
+from plugin_core.review import TO_SWITCH_ON, instructions
+from plugin_core.review.queue import Queued
+from plugin_core.review.request import MOST_TOKENS
+from plugin_core.review.schedule import MOST_TRIES, Batch, Plan, plan_for
+from plugin_core.store.faults import describe
+from plugin_core.util.times import now
+
+_PAUSED = "Capture is paused there."
+_FIRST_BACK_OFF_SECONDS, _LONGEST_BACK_OFF_SECONDS = 1_800, 8 * 3_600
+_ROOM_IN_CODEX = 3_000
+"""Codex cuts the middle out of a tool's result beyond 10,000 bytes."""
+_OF_THE_MEMORY: dict[str, Callable[..., Mapping[str, Any]]] = {
+    each.__name__: each for each in (review.review_queue, review.review_request, review.save_review)
+}
+_one_at_a_time = threading.Lock()
+
+
+class Step(TypedDict):
+    is_taken: bool
+    reviewed: Data | None
+    """What `save_review` gave."""
+    problem: str | None
+    next_at: float | None
+    """When to take the next step. None if that will have nothing to do."""
+    is_held_back: bool
+    """The next step waits for a reader's limit or the daily cap, and not for its sessions."""
+
+
+class Status(llm.Spending):
+    is_on: bool
+    readers: list[str]
+    unread: int
+    waiting: dict[str, int]
+    """How many of those cannot be read now, by the reason."""
+    cap: int
+
+
+class Material(TypedDict):
+    id: str
+    text: str
+    prompts: int
+    sessions_left: int
+    sessions_withheld: int
+    """Unread ones that ran under another host or account, or an unknown one."""
+    is_on: bool
+
+
+def distil(call: Call, asked_at: float | None = None) -> Step:
+    """Review one batch, if any is due. Since `asked_at`, a person waits for all sessions to be tried once."""
+    if not call.settings.reviews:
+        raise HoldoverError(f"The review is off. Run the learn command in your agent instead. {TO_SWITCH_ON}")
+    state = call.store.state
+    with _one_at_a_time:
+        batches = _plan(call, _queue(call), asked_at).batches
+        starts = [(max(batch.due, _rest_of(call, batch.model, asked_at)), batch) for batch in batches]
+        if not (batch := next((batch for start, batch in starts if start <= now()), None)):
+            next_at = min((start for start, _ in starts), default=None)
+            is_held_back = all(start > batch.due for start, batch in starts)
+            return {
+                "is_taken": False,
+                "reviewed": None,
+                "problem": None,
+                "next_at": next_at,
+                "is_held_back": is_held_back,
+            }
+        try:
+            reviewed, problem = _read(call, batch), None
+            state.clear_faults("review")
+        except HoldoverError as error:
+            reviewed, problem = None, describe(error)
+            if not isinstance(error, llm.OverCap):
+                call.runtime.report("review", error)
+    return {"is_taken": True, "reviewed": reviewed, "problem": problem, "next_at": now(), "is_held_back": False}
+
+
+def review_status(call: Call) -> Status:
+    queue = _queue(call)
+    plan = _plan(call, queue, None) if call.settings.reviews else Plan()
+    for batch in plan.batches:
+        if (rest := call.store.state.mark("rest", batch.model.key)) and rest["until"] > now():
+            plan.waiting[f"{batch.model.name} {rest['why']}, and is asked again later."] += len(batch.ids)
+    return {
+        "is_on": call.settings.reviews,
+        "readers": sorted({batch.model.name for batch in plan.batches}),
+        "unread": sum(each["prompts"] > 0 for each in queue),
+        "waiting": dict(plan.waiting),
+        "cap": int(call.settings.llm_daily_tokens),
+        **llm.spent_today(call.store.state),
+    }
+
+
+def learn(call: Call, project: str | None = None, again: bool = False, any_account: bool = False) -> Material:
+    """The next request, for the agent in a session to answer. It gets others' sessions only with `any_account`."""
+    if not call.settings.captures(call.project(project).config_tables):
+        raise HoldoverError("Capture is paused, so nothing is read. Run `holdover unpause` first.")
+    queue: list[Queued] = _ask(call, "review_queue", project=project, again=again)["sessions"]
+    readable = queue
+    if call.host and not any_account:
+        asker, readers = call.session(), call.runtime.readers
+        own = readers.account_of(asker.host, asker.session) if readers and asker else ""
+        readable = [
+            each for each in queue if readers and own and readers.account_of(each["host"], each["session"]) == own
+        ]
+    unread = [each["id"] for each in sorted(readable, key=lambda each: each["failures"]) if each["prompts"]]
+    room = llm.estimated_tokens(instructions()) + _ROOM_IN_CODEX if call.host == "codex" else MOST_TOKENS
+    request = _ask(call, "review_request", ids=unread, readable=[each["id"] for each in readable], room=room)
+    return {
+        "id": request["id"],
+        "text": request["text"],
+        "prompts": request["prompts"],
+        "sessions_left": len(unread) - request["sessions"] if request["id"] else 0,
+        "sessions_withheld": sum(each["prompts"] > 0 for each in queue) - len(unread),
+        "is_on": call.settings.reviews,
+    }
+
+
+def _ask(call: Call, operation: str, **arguments: Any) -> Data:
+    return call.server(operation, arguments) if call.server else dict(_OF_THE_MEMORY[operation](call, **arguments))
+
+
+def _queue(call: Call) -> list[Queued]:
+    return list(_ask(call, "review_queue", all_projects=True)["sessions"])
+
+
+def _plan(call: Call, queue: list[Queued], asked_at: float | None) -> Plan:
+    settings, readers = call.settings, call.runtime.readers
+
+    @cache
+    def is_paused(project: str) -> bool:
+        name = project.partition("/")[2] if project.startswith("@") else project
+        return not settings.captures(project_given(name, "", [name], settings).config_tables)
+
+    def reader_of(each: Queued) -> llm.Model | str:
+        if is_paused(each["project"]) or not readers:
+            return _PAUSED
+        return readers.for_session(settings, each["host"], each["session"])
+
+    if asked_at is None:
+        return plan_for(queue, reader_of, settings.distil_after_seconds, now())
+    untried = [each for each in queue if not each["failures"] or each["tried"] < asked_at]
+    pardoned: list[Queued] = [
+        {**each, "failures": min(each["failures"], MOST_TRIES - 1), "tried": 0, "time": 0} for each in untried
+    ]
+    return plan_for(pardoned, reader_of, 0, now())
+
+
+def _read(call: Call, batch: Batch) -> Data | None:
+    call.store.right_of_way.give()
+    sizes = {"room": batch.model.room, "most_prompts": batch.most_prompts}
+    if not (request := _ask(call, "review_request", ids=batch.ids, readable=batch.readable, **sizes))["id"]:
+        return None
+    call.store.right_of_way.give()
+    try:
+        reply = llm.complete(batch.model, call.settings, call.store.state, instructions(), request["text"])
+    except llm.CutShort:
+        reply = ""  # Saving it counts the failure, and the next request is smaller.
+    except HoldoverError as error:
+        _give_a_rest(call, batch.model, error)
+        raise
+    call.store.right_of_way.give()
+    try:
+        reviewed = _ask(call, "save_review", id=request["id"], answer=reply)
+    except HoldoverError as error:
+        if not any(each["failures"] for each in _queue(call) if each["id"] in batch.ids):
+            _give_a_rest(call, batch.model, error)  # As with a full disk. Asking again at once would only spend.
+        raise
+    call.store.state.set_mark(None, "rest", batch.model.key)
+    return reviewed
+
+
+def _give_a_rest(call: Call, model: llm.Model, error: HoldoverError) -> None:
+    """Each rest in a row is twice as long. The cap lasts until midnight UTC."""
+    before = call.store.state.mark("rest", model.key)
+    seconds = min(before["seconds"] * 2, _LONGEST_BACK_OFF_SECONDS) if before else _FIRST_BACK_OFF_SECONDS
+    until, why = now() + seconds, "failed"
+    if isinstance(error, llm.OverCap):
+        until, why = (now() // 86_400 + 1) * 86_400, "has reached the daily cap"
+    elif isinstance(error, llm.RateLimited):
+        until, why = max(until, now() + (error.seconds or 0)), "is at its usage limit"
+    call.store.state.set_mark({"since": now(), "until": until, "seconds": seconds, "why": why}, "rest", model.key)
+
+
+def _rest_of(call: Call, model: llm.Model, asked_at: float | None) -> float:
+    """When it ends. For a person who asks, only one that began since then counts."""
+    rest = call.store.state.mark("rest", model.key)
+    return float(rest["until"]) if rest and rest["since"] >= (asked_at or 0) else 0.0
