@@ -11,13 +11,14 @@ from holdover.dispatch import answer_hook
 from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Event, Prompt
+from plugin_core.events import Answer, Event, Prompt, Session
 from plugin_core.home import Home
 from plugin_core.lifecycle.handle import first, observed
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store.faults import describe, report_fault
+from plugin_core.store.state import State
 from plugin_core.store.store import Store
 from plugin_core.util.text import one_line
 from plugin_core.util.times import clock_from
@@ -47,8 +48,14 @@ def answer_without_worker(
             log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
         return _handle_without_search(events, Store(home, settings), settings)
 
+    def witness(session: Session) -> None:
+        if not from_new_worker:
+            from hosts.readers import HostReaders
+
+            HostReaders(State(home.state)).witness(os.environ, os.getppid(), session)
+
     with clock_from(os.environ):
-        output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle_here, log)
+        output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle_here, log, witness)
     return from_new_worker[0] if from_new_worker else output
 
 

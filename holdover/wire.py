@@ -17,8 +17,8 @@ from holdover import __version__
 ALIVE, DONE, RESTARTING = b".", b"+", b"-"
 MAX_REQUEST_BYTES = 32 * 2**20
 _ALIVE_SECONDS = 2.0
-NAMES = "names"
-"""The field of the header that lists the client's variables, by which a worker knows who has a key that it lacks."""
+PARENT = "parent pid"
+"""It follows the client's variables in the header. Together they tell which account a host's session runs under."""
 
 Address = tuple[int, str, str]
 """A worker's pid, its token, and its socket's path or its port."""
@@ -46,9 +46,8 @@ def exchange_at(address: Address, verb: str, subject: str, body: bytes, seconds:
     """`seconds` covers all of it, and `alive_seconds` all up to the worker's first byte."""
     deadline, alive_by = time.monotonic() + seconds, time.monotonic() + min(seconds, alive_seconds)
     pid, token, socket = address
-    overrides = [f"{name}={value}" for name, value in os.environ.items() if name.startswith("HOLDOVER_")]
-    names = " ".join(name for name, value in os.environ.items() if value)
-    header = "\0".join([token, __version__, verb, subject or "-", f"{seconds:.2f}", *overrides, f"{NAMES}={names}"])
+    variables = [f"{name}={value}" for name, value in (*os.environ.items(), (PARENT, os.getppid()))]
+    header = "\0".join([token, __version__, verb, subject or "-", f"{seconds:.2f}", *variables])
     reply = b""
     connection = _socket.socket(_socket.AF_INET if socket.isdecimal() else _socket.AF_UNIX)
     try:

@@ -3,11 +3,11 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from plugin_core.errors import HoldoverError
-from plugin_core.network.llm import Agent
+from plugin_core.network.llm import Readers
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.store import Store
@@ -26,10 +26,10 @@ _LONGEST_REST_SECONDS = 5.0
 
 
 class Runtime:
-    def __init__(self, store: Store, settings: Settings, agents: Mapping[str, Agent] | None = None) -> None:
+    def __init__(self, store: Store, settings: Settings, readers: Readers | None = None) -> None:
         self.store = store
-        self.agents = agents or {}
-        """The hosts that can stand in for a language model, by name."""
+        self.readers = readers
+        """Who may read which session. A server has none."""
         self.settings = settings
         self.model_problem = "The model is still loading."
         self.reranker: Reranker | None = None

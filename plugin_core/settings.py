@@ -64,6 +64,7 @@ class Settings:
     )
     llm_url: str = _setting("", "The address of its service, where it is not the provider's usual one.")
     llm_key_variable: str = _setting("", "The environment variable that holds that service's API key.")
+    llm_window: float = _setting(0.0, "How many tokens it can read and write at once. With 0, holdover finds out.")
     llm_daily_tokens: float = _setting(200_000.0, "The most tokens that it may use in a day.")
     distil_after_seconds: float = _setting(900.0, "A session counts as finished after this long without a message.")
     fetch_private: bool = _setting(False, "Let agents ingest documents from private and loopback addresses.")

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from holdover.cli.output import Json, print_json, say, warn
-from hosts.headless import note_location
+from hosts.readers import name_reader
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.lifecycle.pauses import record_pauses
@@ -87,11 +87,12 @@ def set_(
     home = Home.locate()
     parsed = parse_setting(name, value, for_project=project is not None)
     table = _table_for(project, home)
+    reader = name_reader(State(home.state), parsed, os.environ) if name == "llm" else ""
     with _changing(home):
         save_setting(home, name, parsed, table)
-    if name == "llm":
-        note_location(home, load_settings(home, os.environ))
     say(f"Set {name}{f' for {table}' if table else ''} in {home.config}.")
+    if reader:
+        say(reader)
 
 
 @config.command()

@@ -35,11 +35,7 @@ def ask(
     home: Home, operation: str, /, *, folder: str | None = None, host: str = "", **arguments: Any
 ) -> dict[str, Any]:
     """Carry out one of the core's operations."""
-    # Or a broken config.toml would show only as a worker that will not start.
-    if (settings := load_settings(home, os.environ)).llm:
-        from hosts.headless import note_location
-
-        note_location(home, settings)
+    load_settings(home, os.environ)  # Or a broken config.toml would show only as a worker that will not start.
     body = json.dumps({"folder": folder or os.getcwd(), "host": host, "arguments": arguments}).encode()
     if len(body) > wire.MAX_REQUEST_BYTES:
         raise HoldoverError(f"The request is over {wire.MAX_REQUEST_BYTES // 2**20} MB. Send less at once.")

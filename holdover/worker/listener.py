@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from holdover import wire
@@ -24,11 +24,15 @@ class Request:
     verb: str
     subject: str
     seconds: float
-    overrides: dict[str, str]
-    """The client's HOLDOVER_ variables."""
+    environment: dict[str, str] = field(repr=False)
+    """The client's variables. They hold its keys, so they are never logged or stored as they are."""
+    parent: int
+    """The process that started the client."""
     body: bytes
-    variables: tuple[str, ...] = ()
-    """The names of all its variables."""
+
+    @property
+    def overrides(self) -> dict[str, str]:
+        return {name: value for name, value in self.environment.items() if name.startswith("HOLDOVER_")}
 
 
 def listen(home: Home, use_tcp: bool = sys.platform == "win32") -> tuple[socket.socket, str]:
@@ -76,7 +80,7 @@ def read_request(connection: socket.socket, seconds: float) -> Request:
             raise ValueError("the request is too large")
         wire.wait_until(deadline, connection)
     header, _, body = bytes(data).partition(b"\0\0")
-    token, version, verb, subject, limit, *overrides = header.decode(errors="replace").split("\0")
-    fields = dict(each.split("=", 1) for each in overrides)
-    variables = tuple(fields.pop(wire.NAMES, "").split())
-    return Request(token, version, verb, subject, float(limit), fields, body, variables)
+    token, version, verb, subject, limit, *variables = header.decode(errors="replace").split("\0")
+    environment = dict(each.split("=", 1) for each in variables)
+    parent = int(environment.pop(wire.PARENT, 0))
+    return Request(token, version, verb, subject, float(limit), environment, parent, body)

@@ -129,7 +129,7 @@ class Server:
         except HoldoverError:
             return False
         # A worker that cron started has no API keys. It makes way for a client that has all of its own and more.
-        if missing_keys(wanted, dict.fromkeys(request.variables, True)) < missing_keys(wanted, os.environ):
+        if missing_keys(wanted, request.environment) < missing_keys(wanted, os.environ):
             return True
         return _fixed_at_start(wanted) != _fixed_at_start(self._service.runtime.settings)
 

@@ -16,7 +16,7 @@ from holdover.fixed_context import estimated_fixed_tokens
 from holdover.sweep import sweep
 from holdover.worker import lean
 from holdover.worker.listener import Request
-from hosts.headless import agents
+from hosts.readers import HostReaders
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event
 from plugin_core.home import Home
@@ -39,7 +39,9 @@ _TIME_TO_SEARCH = 0.4
 
 class Service:
     def __init__(self, home: Home, settings: Settings) -> None:
-        self.runtime = Runtime(Store(home, settings), settings, agents(home))
+        store = Store(home, settings)
+        self._readers = HostReaders(store.state)
+        self.runtime = Runtime(store, settings, self._readers)
         self._backend = open_backend(self.runtime)
         self._home = home
         self._is_importing = True
@@ -79,9 +81,9 @@ class Service:
             if request.verb != "hook":
                 return json.dumps(self._call(request)).encode()
             handle = partial(self._handle, search_by=time.monotonic() + request.seconds - _TIME_TO_SEARCH)
-            return answer_hook(
-                request.subject, request.body, partial(self.settings_for, request), handle, self.runtime.report
-            )
+            witness = partial(self._readers.witness, request.environment, request.parent)
+            load = partial(self.settings_for, request)
+            return answer_hook(request.subject, request.body, load, handle, self.runtime.report, witness)
 
     def _handle(self, events: list[Event], settings: Settings, search_by: float) -> Answer:
         def run_write(write: Callable[[], object]) -> None:
@@ -101,6 +103,7 @@ class Service:
     def _call(self, request: Request) -> dict[str, Any]:
         try:
             body, settings = json.loads(request.body), self.settings_for(request)
+            self._readers.pick_up_keys(request.environment)
             if request.subject == "sweep":
                 self._in_background("sweep", lambda: self._sweep(settings, **body["arguments"]))
                 return {"result": {}}

@@ -9,11 +9,11 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
-from plugin_core.errors import HoldoverError
+from plugin_core.errors import HoldoverError, RateLimited
 from plugin_core.redaction import redact
-from plugin_core.util.files import replace_file
 from plugin_core.util.text import clip, one_line
 
 _FOLDERS_IN_HOME = (
@@ -32,18 +32,11 @@ _FOLDERS_IN_HOME = (
     "AppData/Roaming/npm",
 )
 _SYSTEM_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin", "/bin")
-# The worker inherits the variables of the session whose hook started it, which are not the new agent's own.
-_OF_ANOTHER_SESSION = (
-    "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SESSION",
-    "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_ENV_FILE",
-    "CLAUDE_PLUGIN_",
-    "CLAUDE_PROJECT_DIR",
-    "CODEX_SANDBOX",
-    "CODEX_THREAD_ID",
-)
+# Whoever started the worker gave it a project's variables too. These alone are the same in every project.
+_OF_THE_MACHINE = """
+HOME USER LOGNAME LANG LC_ALL TZ TMPDIR TEMP TMP USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA
+PROGRAMDATA PROGRAMFILES SYSTEMDRIVE SYSTEMROOT WINDIR COMSPEC PATHEXT
+"""
 _NO_WINDOW = 0x08000000
 
 
@@ -83,41 +76,39 @@ class Program:
         return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
 
     def failure(self, said: str) -> HoldoverError:
-        name, reason = Path(self.path).stem, clip(one_line(redact(said[-2_000:])), 300) or "it gave no reason"
-        return HoldoverError(f"`{name}` failed: {reason.rstrip('.')}. Check that it is signed in and up to date.")
+        return HoldoverError(f"{self._failed(said)} Check that it is signed in and up to date.")
+
+    def limited(self, said: str, seconds: float | None) -> RateLimited:
+        return RateLimited(self._failed(said), seconds)
+
+    def _failed(self, said: str) -> str:
+        reason = clip(one_line(redact(said[-2_000:])), 300) or "it gave no reason"
+        return f"`{Path(self.path).stem}` failed: {reason.rstrip('.')}."
 
 
-def locate(name: str, environment: Mapping[str, str], record: Path, folder: Path, seconds: float) -> Program:
-    """On the PATH, or where `note_location` last saw it, or where installers usually put it."""
-    noted = record.read_text("utf-8", "surrogateescape").splitlines() if record.exists() else []
+@lru_cache(maxsize=32)
+def find(name: str, path: str, period: float) -> str:
+    """On that PATH, or where installers usually put it. The worker's own PATH may be a project's, so it comes late.
+
+    The answer is kept until `period` changes. It is empty if there is no such program.
+    """
     usual = [str(found) for pattern in _FOLDERS_IN_HOME for found in sorted(Path.home().glob(pattern), reverse=True)]
-    folders = [*_path_of(environment), *noted, *usual, *_SYSTEM_FOLDERS]
-    if not (path := shutil.which(name, path=os.pathsep.join(folders))):
-        raise HoldoverError(f"`{name}` was not found. Install it, then run `holdover distil` in a shell that has it.")
+    folders = [*_folders_in(path), *usual, *_folders_in(os.environ.get("PATH", "")), *_SYSTEM_FOLDERS]
+    return shutil.which(name, path=os.pathsep.join(folders)) or ""
+
+
+def prepare(path: str, variables: Mapping[str, str], folder: Path, seconds: float) -> Program:
+    """It gets these variables and the machine's own, and no others."""
+    inherited = {name: os.environ[name] for name in _OF_THE_MACHINE.split() if name in os.environ}
     # What npm installs is a script, which needs the `node` that is beside it.
-    search = os.pathsep.join(dict.fromkeys([os.path.dirname(path), *folders]))
-    kept = {name: value for name, value in environment.items() if not name.startswith(_OF_ANOTHER_SESSION)}
+    folders = [os.path.dirname(path), *_folders_in(variables.get("PATH", "")), *_SYSTEM_FOLDERS]
     # An organisation can force hooks on. Ours then still do nothing.
-    silenced = {"HOLDOVER_CAPTURE": "false", "HOLDOVER_RECALL": "false"}
-    return Program(path, kept | silenced | {"PATH": search}, folder, time.monotonic() + seconds)
+    own = {"HOLDOVER_CAPTURE": "false", "HOLDOVER_RECALL": "false", "PATH": os.pathsep.join(dict.fromkeys(folders))}
+    return Program(path, {**inherited, **variables, **own}, folder, time.monotonic() + seconds)
 
 
-def note_location(name: str, environment: Mapping[str, str], record: Path) -> None:
-    """For a later process that lacks this one's PATH."""
-    search = os.pathsep.join(_path_of(environment))
-    if path := shutil.which(name, path=search):
-        # Some version managers give each shell a link of its own to the folder.
-        folders = [
-            os.path.realpath(os.path.dirname(each)) for each in (path, shutil.which("node", path=search)) if each
-        ]
-        content = "\n".join(folders).encode("utf-8", "surrogateescape")
-        with suppress(OSError):
-            if not record.exists() or record.read_bytes() != content:
-                replace_file(record, content)
-
-
-def _path_of(environment: Mapping[str, str]) -> list[str]:
-    return list(filter(os.path.isabs, environment.get("PATH", "").split(os.pathsep)))
+def _folders_in(path: str) -> list[str]:
+    return list(filter(os.path.isabs, path.split(os.pathsep)))
 
 
 def _end(process: "subprocess.Popen[str]") -> None:

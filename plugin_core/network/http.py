@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import threading
 from collections.abc import Awaitable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -11,7 +12,7 @@ from urllib.parse import urlsplit
 import anyio
 import httpx
 
-from plugin_core.errors import HoldoverError
+from plugin_core.errors import HoldoverError, RateLimited
 from plugin_core.network.keys import key_variable
 from plugin_core.redaction import redact
 from plugin_core.util.text import clip, one_line
@@ -27,10 +28,6 @@ _starting = threading.Lock()
 
 class TooSlow(HoldoverError):
     """The service did not answer in time, and we hung up."""
-
-
-class RateLimited(HoldoverError):
-    """The service's last answer was 429."""
 
 
 def api_key(environment: Mapping[str, str], chosen_variable: str, usual_variable: str, chosen_url: str) -> str:
@@ -82,7 +79,7 @@ async def _post_with_retries(
     """Lost connections, rate limits and server errors are tried again. Any other refusal would only be repeated."""
     backoff = _FIRST_PAUSE_SECONDS
     while True:
-        pause, is_limited = backoff, False
+        pause, is_limited, wait = backoff, False, None
         try:
             response = await client.post(url, json=request)
             if response.is_success:
@@ -98,13 +95,25 @@ async def _post_with_retries(
                 break
             is_limited = response.status_code == 429
             if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                pause = min(max(float(asked), pause), _LONGEST_PAUSE_SECONDS)
+                wait = float(asked)
+                pause = min(max(wait, pause), _LONGEST_PAUSE_SECONDS)
         attempts -= not (is_limited and outwaits_limits)
+        if wait and wait > _LONGEST_PAUSE_SECONDS and not outwaits_limits:
+            break
         if not attempts or anyio.current_time() + pause >= anyio.current_effective_deadline():
             break
         await anyio.sleep(pause)
         backoff = min(backoff * 2, _LONGEST_OWN_PAUSE_SECONDS)
-    raise (RateLimited if is_limited else HoldoverError)(redact(f"{url} {problem}"))
+    message = redact(f"{url} {problem}")
+    raise RateLimited(message, wait) if is_limited else HoldoverError(message)
+
+
+def json_if_any(client: httpx.AsyncClient, url: str, request: Any, seconds: float) -> Any:
+    """One try at what a server may not offer: a POST of `request`, or a GET without one. None if it fails."""
+    with suppress(httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError):
+        response = within(seconds, client.request("POST" if request else "GET", url, json=request))
+        return response.json() if response.is_success else None
+    return None
 
 
 def within(seconds: float, exchange: Awaitable[Result]) -> Result:

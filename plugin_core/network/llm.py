@@ -1,30 +1,29 @@
-"""The optional language model. It is off by default, capped by the day, and never on the path of a hook."""
+"""Asking a language model, within a daily cap and never on the path of a hook."""
 
 import json
-import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict
 
 from plugin_core.errors import HoldoverError
+from plugin_core.errors import RateLimited as RateLimited
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.state import State
 from plugin_core.util.times import day, now
 
 NOT_SET = (
-    'This needs a language model. Set `llm` to "host:claude-code", "host:codex", "openai:NAME" or "anthropic:NAME".'
+    'This needs a language model. Set `llm` to "host:claude-code", "host:codex", "ollama:NAME", "openai:NAME" '
+    'or "anthropic:NAME".'
 )
-_PROVIDERS = {
-    "openai": ("https://api.openai.com/v1", "/chat/completions", "OPENAI_API_KEY"),
-    "anthropic": ("https://api.anthropic.com/v1", "/messages", "ANTHROPIC_API_KEY"),
-}
-_SECONDS, _ATTEMPTS = 120.0, 3
-_BYTES_PER_TOKEN = 3
-_OUTPUT_LIMITS = (4_096, 16_384)
-"""Reasoning counts against the limit, so even a short answer needs room. Older models refuse more than the first."""
+USUAL_WINDOW = 32_768
+"""No hosted model has less."""
+USUAL_OUTPUT = 4_096
+_CHAT_TEMPLATE_TOKENS = 128
+_SHORTEST_ANSWER = 256
+_WIDE = re.compile("[\u2e80-\U0010ffff]")
 _USAGE = (
     "prompt_tokens completion_tokens input_tokens output_tokens cache_creation_input_tokens cache_read_input_tokens"
 )
@@ -36,35 +35,70 @@ class Reply:
     tokens: int = 0
     """All that was read and written, or 0 if the model did not say."""
     is_cut: bool = False
+    is_input_cut: bool = False
 
 
-Agent = Callable[[str, str, str], Reply]
-"""A coding agent run without a person. It takes instructions, a text, and a model's name or none."""
+@dataclass(frozen=True)
+class Model:
+    name: str
+    """For people. It holds no secret."""
+    key: str
+    """Equal for the same host, provider and account, whose sessions may share a call."""
+    room: int
+    """The most tokens, by `estimated_tokens`, that instructions and text may take. A third as much is left over."""
+    ask: Callable[[str, str, int], Reply] = field(compare=False, repr=False)
+    """Takes instructions, a text, and the most tokens to write. Call `complete`, which redacts and keeps the cap."""
+    output_limits: tuple[int, ...] = (USUAL_OUTPUT,)
+    """An answer that is cut off at one is asked for again with the next."""
+
+
+class Readers(Protocol):
+    """Who may read which session. Both questions are cheap enough to ask of every session."""
+
+    def for_session(self, settings: Settings, host: str, session: str) -> Model | str:
+        """A text says why the session waits. With `llm` set, every session gets the same answer."""
+
+    def account_of(self, host: str, session: str) -> str:
+        """An opaque key for the host, provider and account that it ran under. Empty if that is unknown."""
 
 
 class CutShort(HoldoverError):
-    """The reply ended at the limit on output, so it cannot be relied on."""
+    """The model did not read all of the text, or could not finish its answer."""
 
 
-def complete(settings: Settings, state: State, agents: Mapping[str, Agent], instructions: str, text: str) -> str:
-    provider, _, model = settings.llm.partition(":")
-    host, _, hosts_model = model.partition(":")
+class OverCap(HoldoverError):
+    """The call could pass the daily cap, so it was not made."""
+
+
+def estimated_tokens(text: str) -> int:
+    """On the high side: three bytes to a token, and one and a half tokens to a Chinese or Japanese character."""
+    wide = 0 if text.isascii() else len(_WIDE.findall(text))
+    return -(-len(text.encode(errors="replace")) // 3) + wide // 2
+
+
+def room_in(window: float) -> int:
+    return max(int(window) - _CHAT_TEMPLATE_TOKENS, 0) * 3 // 4
+
+
+def complete(model: Model, settings: Settings, state: State, instructions: str, text: str) -> str:
     text = redact(text)
-    if provider == "host" and host in agents:
-        attempts = {_OUTPUT_LIMITS[0]: partial(agents[host], instructions, text, hosts_model)}
-    elif provider in _PROVIDERS and model:
-        attempts = {limit: partial(_ask_service, settings, instructions, text, limit) for limit in _OUTPUT_LIMITS}
-    else:
-        raise HoldoverError(NOT_SET)
-
-    sent = len((instructions + text).encode(errors="replace")) // _BYTES_PER_TOKEN
-    for limit, attempt in attempts.items():
-        if not (reply := _charged(state, sent + limit, settings.llm_daily_tokens, attempt)).is_cut:
+    sent = estimated_tokens(instructions + text)
+    too_long = CutShort(f"The text was too long for {model.name}. Set `llm_window` to the window that it really has.")
+    if (left := model.room * 4 // 3 - sent) < _SHORTEST_ANSWER:
+        raise too_long
+    for limit in sorted({min(each, left) for each in model.output_limits}):
+        reply = _charged(state, sent + limit, settings.llm_daily_tokens, partial(model.ask, instructions, text, limit))
+        if reply.is_input_cut:
+            raise too_long
+        if not reply.is_cut:
             # Some servers put a model's reasoning into its answer.
             if answer := re.sub(r"(?s)\A\s*<think>.*?</think>", "", reply.text).strip():
                 return answer
             raise HoldoverError("The language model's answer held no text.")
-    raise CutShort("The language model's answer was cut off at its limit on output. Choose a model that reasons less.")
+    raise CutShort(
+        "The language model's answer was cut off at its limit on output. Choose a model that reasons less, or set "
+        "`llm_window` if its window is larger than holdover knows."
+    )
 
 
 def json_list_in(reply: str) -> list[Any]:
@@ -98,45 +132,6 @@ def _charged(state: State, estimate: int, cap: float, attempt: Callable[[], Repl
     return reply
 
 
-def _ask_service(settings: Settings, instructions: str, text: str, most_tokens: int) -> Reply:
-    from plugin_core.network.http import (
-        api_key,  # Here, so that the worker starts without httpx.
-        json_client,
-        post_json,
-    )
-
-    provider, _, model = settings.llm.partition(":")
-    usual_url, path, usual_variable = _PROVIDERS[provider]
-    key = api_key(os.environ, settings.llm_key_variable, usual_variable, settings.llm_url)
-    question = {"role": "user", "content": text}
-    if provider == "anthropic":
-        headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
-        request = {"model": model, "system": instructions, "messages": [question], "max_tokens": most_tokens}
-    else:
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        # OpenAI's newer models refuse max_tokens, and many servers that copy its protocol know nothing else.
-        limit = {"max_tokens" if settings.llm_url else "max_completion_tokens": most_tokens}
-        request = {"model": model, "messages": [{"role": "system", "content": instructions}, question], **limit}
-
-    client = json_client(settings.llm_url or usual_url, headers, keep_connections=False)
-    body = post_json(client, (settings.llm_url or usual_url).rstrip("/") + path, request, _SECONDS, _ATTEMPTS)
-    return _reply_in(body, provider)
-
-
-def _reply_in(body: Any, provider: str) -> Reply:
-    tokens = tokens_in(body.get("usage")) if isinstance(body, dict) else 0
-    try:
-        if provider == "anthropic":
-            text = "".join(block["text"] for block in body["content"] if block["type"] == "text")
-            is_cut = body.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
-        else:
-            text = body["choices"][0]["message"].get("content")
-            is_cut = body["choices"][0].get("finish_reason") == "length"
-    except (AttributeError, LookupError, TypeError):
-        return Reply("", tokens)
-    return Reply(text if isinstance(text, str) else "", tokens, is_cut)
-
-
 class Spending(TypedDict):
     tokens_today: int
     calls_today: int
@@ -150,7 +145,7 @@ def spent_today(state: State) -> Spending:
 def reserve(state: State, tokens: int, cap: float) -> None:
     with state.db.transaction():
         if (spent := spent_today(state)["tokens_today"]) + tokens > cap:
-            raise HoldoverError(
+            raise OverCap(
                 f"The language model has used {spent:,} of today's {cap:,.0f} tokens, and this could take {tokens:,}. "
                 "Wait for midnight UTC, or raise `llm_daily_tokens`."
             )

@@ -64,7 +64,11 @@ class Call:
 
     def complete(self, instructions: str, text: str) -> str:
         """The optional language model's answer."""
-        return llm.complete(self.settings, self.store.state, self.runtime.agents, instructions, text)
+        readers = self.runtime.readers
+        model = readers.for_session(self.settings, "", "") if readers and self.settings.llm else llm.NOT_SET
+        if isinstance(model, str):
+            raise HoldoverError(model)
+        return llm.complete(model, self.settings, self.store.state, instructions, text)
 
     def project(self, given: str | None = None) -> Project:
         folder = self.working_folder()

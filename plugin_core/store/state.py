@@ -42,6 +42,11 @@ _VERSION_4 = "CREATE TABLE announcements (host, session, id, PRIMARY KEY (host, 
 _VERSION_5 = "ALTER TABLE distilled ADD COLUMN cut"
 _VERSION_6 = "CREATE TABLE learning (project, id, is_read, PRIMARY KEY (project, id)) WITHOUT ROWID"
 _VERSION_7 = "ALTER TABLE recalls ADD COLUMN cue DEFAULT 'prompt'"
+_ACCOUNTS = """
+CREATE TABLE accounts (key PRIMARY KEY, description);
+CREATE TABLE account_uses (host, session, key, doubt, PRIMARY KEY (host, session, key, doubt)) WITHOUT ROWID;
+CREATE INDEX readings_by_session ON readings (session)
+"""
 _CONTEXT = (
     "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted, branch"
 )
@@ -99,7 +104,9 @@ class Fault:
 class State:
     def __init__(self, path: Path) -> None:
         self.db = Database(
-            path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _VERSION_7), _PRAGMAS
+            path,
+            (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _VERSION_7, _ACCOUNTS),
+            _PRAGMAS,
         )
 
     def reading(self, transcript: Transcript, destination: str = "") -> Reading:

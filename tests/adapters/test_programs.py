@@ -5,7 +5,8 @@ import os
 import pytest
 
 from hosts.codex import headless
-from hosts.shared.programs import locate, note_location
+from hosts.shared.accounts import Account
+from hosts.shared.programs import find, prepare
 from plugin_core.errors import HoldoverError
 
 NAME = "made-up-agent"
@@ -18,22 +19,32 @@ def script(folder, body):
     return folder
 
 
-def test_it_is_found_with_no_path_where_it_was_seen_or_is_usual(home):
-    record = home / "record"
-    with pytest.raises(HoldoverError, match="was not found"):
-        locate(NAME, {}, record, home, 60)
-    script(home / ".nvm/versions/node/v22.1.0/bin", "echo usual")
-    assert locate(NAME, {}, record, home, 60).run([]).stdout == "usual\n"
-    note_location(NAME, {"PATH": str(script(home / "odd place", 'cat; echo "$CLAUDECODE$KEPT"'))}, record)
-    assert locate(NAME, {"CLAUDECODE": "1", "KEPT": "!"}, record, home, 60).run([], "naïve").stdout == "naïve!\n"
+def program_in(folder, seconds=60):
+    return prepare(str(folder / NAME), {}, folder, seconds)
+
+
+def test_it_is_found_on_a_sessions_path_then_where_it_is_usual_then_on_the_workers(home, monkeypatch):
+    assert find(NAME, "", period=0) == ""
+    monkeypatch.setenv("PATH", str(workers := script(home / "project" / "bin", "")))
+    assert find(NAME, "", period=1) == str(workers / NAME)
+    usual = script(home / ".nvm/versions/node/v22.1.0/bin", "")
+    assert find(NAME, "", period=2) == str(usual / NAME)
+    sessions = script(home / "odd place", "")
+    assert find(NAME, str(sessions), period=2) == str(sessions / NAME)
+
+
+def test_it_inherits_only_the_machines_variables(home, monkeypatch):
+    monkeypatch.setenv("OF_A_PROJECT", "1")
+    path = script(home / "bin", 'cat; echo "$OF_A_PROJECT$GIVEN $HOME"') / NAME
+    assert prepare(str(path), {"GIVEN": "!"}, home, 60).run([], "naïve").stdout == f"naïve! {home}\n"
 
 
 def test_one_that_hangs_is_ended_with_its_children(home):
     os.mkfifo(home / "held")
     reader = os.open(home / "held", os.O_RDONLY | os.O_NONBLOCK)
-    folder = script(home / "bin", "sleep 600 > held & wait")
+    folder = script(home / "bin", "sleep 600 > ../held & wait")
     with pytest.raises(HoldoverError, match="in time") as raised:
-        locate(NAME, {"PATH": str(folder)}, home / "record", home, 0.5).run([])
+        program_in(folder, 0.5).run([])
     assert isinstance(raised.value.__cause__, TimeoutError)
     assert os.read(reader, 1) == b""  # With a writer left, this would raise.
     os.close(reader)
@@ -45,6 +56,6 @@ def test_a_setting_that_codex_lacks_is_left_out_and_its_reason_for_failing_is_pa
     *features.hooks=false*mcp\\ list*) echo '[]';;
     *features.hooks=false*exec*) echo '{"type": "turn.failed", "error": {"message": "401 Unauthorized"}}'; exit 1;;
     esac"""
-    program = locate(NAME, {"PATH": str(script(home / "bin", body))}, home / "record", home, 60)
+    program = program_in(script(home / "bin", body))
     with pytest.raises(HoldoverError, match=r"401 Unauthorized\. Check that it is signed in"):
-        headless.ask(program, "Answer.", "Why?", "")
+        headless.ask(program, Account("codex", "", {}, {"provider": "openai"}), [""], "Answer.", "Why?")

@@ -28,7 +28,9 @@ def script(request, holdover, site, monkeypatch):
     site.routes = {"/chat/completions" if request.param == "openai" else "/messages": answer}
     holdover.env["MY_KEY"] = "dummy"
     monkeypatch.setenv("MY_KEY", "dummy")
-    holdover.configure(f'llm = "{request.param}:small"\nllm_url = "{site.url}"\nllm_key_variable = "MY_KEY"\n')
+    holdover.configure(
+        f'llm = "{request.param}:small"\nllm_url = "{site.url}"\nllm_key_variable = "MY_KEY"\nllm_window = 32000\n'
+    )
     return replies
 
 

@@ -6,12 +6,12 @@ import pytest
 
 from holdover.remote.client.connection import send
 from plugin_core.errors import HoldoverError
-from plugin_core.network import llm
+from plugin_core.network import llm_services
 from plugin_core.network.fetch import fetch
 from plugin_core.search.models.services import EndpointEmbedder
 from plugin_core.settings import Settings
-from plugin_core.store.state import State
 from tests.support.dripping import WAYS, dripping
+from tests.support.readers import ask_service
 from tests.support.web import Answer, serving
 
 
@@ -41,9 +41,9 @@ def test_an_embedding_service_which_is_then_left_alone(drip):
 
 
 def test_a_language_model_with_its_retries(drip, tmp_path, monkeypatch):
-    monkeypatch.setattr(llm, "_SECONDS", 0.5)
+    monkeypatch.setattr(llm_services, "_SECONDS", 0.1)
     with pytest.raises(HoldoverError, match="in time"):
-        llm.complete(Settings(llm="openai:tiny", llm_url=drip.url), State(tmp_path / "state.db"), {}, "Answer.", "Why?")
+        ask_service(tmp_path, llm="openai:tiny", llm_url=drip.url)
     assert len(drip.paths) <= 1
 
 
@@ -58,10 +58,10 @@ def test_redirects_share_one_limit():
 
 
 def test_a_pause_that_would_pass_the_limit_is_not_waited_for(tmp_path, monkeypatch):
-    monkeypatch.setattr(llm, "_SECONDS", 30)
+    monkeypatch.setattr(llm_services, "_SECONDS", 6)
     with serving() as site, pytest.raises(HoldoverError, match="429"):
         site.routes["/chat/completions"] = Answer(status=429, headers={"Retry-After": "40"})
-        llm.complete(Settings(llm="openai:tiny", llm_url=site.url), State(tmp_path / "state.db"), {}, "Answer.", "Why?")
+        ask_service(tmp_path, llm="openai:tiny", llm_url=site.url)
     assert len(site.requests) == 1
 
 

@@ -12,7 +12,7 @@ from installers.protocol import Context
 from installers.schedule import log_path, shell_command
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
-from plugin_core.network import http, llm
+from plugin_core.network import http
 from plugin_core.network.fetch import fetch
 from plugin_core.search.models import downloads, services
 from plugin_core.search.models.local import DefaultEmbedder, LocalEmbedder, embedder_repository
@@ -21,10 +21,10 @@ from plugin_core.search.models.scale import scale_of
 from plugin_core.search.models.services import EndpointEmbedder
 from plugin_core.settings import Settings
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.state import State
 from tests.support import stand_ins
 from tests.support.models import ensure_model
 from tests.support.processes import eventually
+from tests.support.readers import ask_service
 from tests.support.talk import injected
 from tests.support.web import Answer, serving
 
@@ -127,7 +127,7 @@ def test_what_is_meant_for_this_machine_goes_to_no_proxy(variable, site, tmp_pat
         monkeypatch.setenv(variable, proxy.url)
         for url in (site.url, site.url.replace("127.0.0.1", "localhost")):
             EndpointEmbedder(Settings(model="openai:tiny", model_url=url), {}).documents(["Private."])
-            llm.complete(Settings(llm="openai:tiny", llm_url=url), State(tmp_path / "state.db"), {}, "Say.", "Well?")
+            ask_service(tmp_path, llm="openai:tiny", llm_url=url)
             assert fetch(url, None).data == b"A page."
         assert proxy.requests == []
         proxy.routes["http://models.invalid/embeddings"] = embedded

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from plugin_core.errors import HoldoverError
-from plugin_core.network.http import RateLimited, TooSlow, api_key, json_client, post_json
+from plugin_core.errors import HoldoverError, RateLimited
+from plugin_core.network.http import TooSlow, api_key, json_client, post_json
 from plugin_core.network.keys import USUAL_VARIABLES
 from plugin_core.redaction import redact
 from plugin_core.search.models.embedder import Vectors, unit
