@@ -11,7 +11,7 @@ import typer
 
 from holdover.cli.access import ask
 from holdover.cli.output import Json, print_json, say, warn
-from hosts.headless import note_location
+from hosts.readers import name_reader
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.lifecycle.pauses import record_pauses
@@ -88,14 +88,15 @@ def set_(
     home = Home.locate()
     parsed = parse_setting(name, value, for_project=project is not None)
     table = _table_for(project, home)
+    reader = name_reader(State(home.state), parsed, os.environ) if name == "llm" else ""
     with _changing(home):
         save_setting(home, name, parsed, table)
-    if name == "llm":
-        note_location(home, load_settings(home, os.environ))
     if name in ("learn", "llm") and load_settings(home, os.environ).reviews:
         with suppress(HoldoverError):  # Asking has the worker begin.
             ask("review_status")
     say(f"Set {name}{f' for {table}' if table else ''} in {home.config}.")
+    if reader:
+        say(reader)
 
 
 @config.command()

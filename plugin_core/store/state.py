@@ -44,6 +44,11 @@ _VERSION_4 = "CREATE TABLE announcements (host, session, id, PRIMARY KEY (host, 
 _VERSION_5 = "ALTER TABLE distilled ADD COLUMN cut"
 _VERSION_6 = "CREATE TABLE learning (project, id, is_read, PRIMARY KEY (project, id)) WITHOUT ROWID"
 _VERSION_7 = "ALTER TABLE recalls ADD COLUMN cue DEFAULT 'prompt'"
+_ACCOUNTS = """
+CREATE TABLE accounts (key PRIMARY KEY, description);
+CREATE TABLE account_uses (host, session, key, doubt, PRIMARY KEY (host, session, key, doubt)) WITHOUT ROWID;
+CREATE INDEX readings_by_session ON readings (session)
+"""
 # What the distiller or `learn` had read gave no card, so the review reads it again.
 _REVIEWS = """
 DROP TABLE distilled;
@@ -52,7 +57,7 @@ CREATE TABLE reviews (session PRIMARY KEY, through, until, is_whole, failures, t
 CREATE TABLE marks (name PRIMARY KEY, value, time) WITHOUT ROWID;
 ALTER TABLE contexts ADD COLUMN command DEFAULT ''
 """
-_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _VERSION_7, _REVIEWS)
+_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _VERSION_7, _ACCOUNTS, _REVIEWS)
 _CONTEXT = """host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted,
               branch, command"""
 # No write-ahead log: people delete state.db alone, and a log left beside it could damage the next one.
