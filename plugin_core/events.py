@@ -1,7 +1,7 @@
 """What an adapter tells the core. No host's quirk gets past these records."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -45,14 +45,21 @@ class Entry:
     """The person gave these words while the agent worked, so they do not begin a turn."""
     is_scripted: bool = False
     """A script, a scheduler or another tool's hook sent this prompt. It is not the person's words."""
+    is_from_hook: bool = False
+    """`hook_entry` sets it."""
     formerly: "Entry | None" = None
-    """The same thing as release 0.1 misread it. The message keeps that id, and a stored one is corrected."""
+    """The same thing as an earlier release misread it. The message keeps that id, and a stored one is corrected."""
 
 
 def answer_entry(turn: str, question: str, answer: str, time: float | None, message_id: str) -> Entry:
     """The question is the agent's. As a quotation, it cannot be taken for the person's request to remember."""
     quoted = "".join(f"> {line}\n" for line in question.splitlines())
     return Entry(turn, "user", f"{quoted}\n{answer}", time, message_id, within_turn=True)
+
+
+def hook_entry(prompt: Entry) -> Entry:
+    """Another tool's hook or plugin said this. Unlike a script's prompt, it carries on the request before it."""
+    return replace(prompt, within_turn=True, is_scripted=True, is_from_hook=True)
 
 
 def undone_entry(turn: str, message_ids: Iterable[str], time: float | None) -> Entry:

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snippet", "document", "summary", "thread")
 MAX_MESSAGE_CHARACTERS, MAX_COMMAND_CHARACTERS = 200_000, 2_000
 SPOKEN_ROLES = ("user", "assistant")
-SCRIPT = "script"
+SCRIPT, HOOK = "script", "hook"
 GLOBAL = ""
 """The project of a note that holds everywhere."""
 SHARED = "@shared"
@@ -44,7 +44,7 @@ class Message:
     after: str = ""
     """The id of the message before it, if it was captured later than some that follow it."""
     sender: str = ""
-    """`SCRIPT` on a prompt that a script, a scheduler or another tool's hook sent in the person's name."""
+    """Who sent a prompt in the person's name: a `SCRIPT` or scheduler, or another tool's `HOOK` or plugin."""
 
     @property
     def is_typed(self) -> bool:

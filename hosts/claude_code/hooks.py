@@ -4,10 +4,12 @@ from pathlib import Path
 
 from hosts.claude_code.observers import is_observers_folder, is_observers_prompt
 from hosts.claude_code.rows import is_typed, without_additions
+from hosts.claude_code.senders import is_desktop_task
 from hosts.claude_code.tool_calls import FAILURE
 from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, summary_in, unflushed_reply
 from hosts.protocol import Payload
 from hosts.shared.reading import additional_context, required, text_at
+from hosts.shared.skills import skill_called
 from plugin_core.events import (
     Answer,
     CommandFailed,
@@ -45,8 +47,9 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             return [_STARTS.get(text_at(payload, "source"), Start)(session)]
         # A finished background task arrives as a prompt too, with no field to tell it by.
         case "UserPromptSubmit" if is_typed(prompt := text_at(payload, "prompt")):
-            # Our own commands search for themselves, but they still show which session the user is in.
-            return [Prompt(session, "" if is_our_command(prompt) else prompt)]
+            if is_our_command(prompt):  # They search for themselves, but still show which session the user is in.
+                return [Prompt(session, command=skill_called(prompt))]
+            return [Prompt(session, prompt, is_scripted=is_desktop_task(prompt))]
         case "PreCompact":
             return [Compacting(session)]
         case "PostCompact":

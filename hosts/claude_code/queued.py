@@ -10,8 +10,8 @@ The cursor keeps where each `enqueue` row is, and none of its text.
 from pathlib import Path
 from typing import TypedDict
 
-from hosts.claude_code.rows import content_text, fingerprint, is_typed
-from hosts.shared.reading import text_at
+from hosts.claude_code.rows import content_text, is_typed
+from hosts.shared.reading import fingerprint, text_at
 from plugin_core.events import Cursor
 from plugin_core.util.jsonl import Row, read_segments
 

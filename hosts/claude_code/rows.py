@@ -3,8 +3,6 @@
 import re
 
 from hosts.shared.reading import dict_at, dicts_at, text_at
-from plugin_core.records import MAX_MESSAGE_CHARACTERS, derived_id
-from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 
 _FROM_THE_HOST = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted")
@@ -53,8 +51,3 @@ def typed_in(row: Row, text: str) -> str:
     # /compact, /model and the like never reach the model, and their rows say nothing of who sent them.
     to_the_model = "origin" in row or "turnOrigin" in row or text.lstrip().startswith("<command-message>")
     return f"{between_tags(text, 'command-name')} {between_tags(text, 'command-args')}".strip() if to_the_model else ""
-
-
-def fingerprint(text: str) -> str:
-    """Lets a cursor recognise a text without holding it."""
-    return derived_id("", redact_and_clip(text.strip(), MAX_MESSAGE_CHARACTERS))

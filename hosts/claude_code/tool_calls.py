@@ -7,8 +7,8 @@ import re
 
 from hosts.claude_code.dialogs import answers
 from hosts.claude_code.reports import fetched_report, returned_report
-from hosts.claude_code.rows import content_text, fingerprint, without_additions
-from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
+from hosts.claude_code.rows import content_text, without_additions
+from hosts.shared.reading import dict_at, dicts_at, fingerprint, text_at, time_at
 from plugin_core.events import Cursor, Entry
 from plugin_core.records import MAX_COMMAND_CHARACTERS
 from plugin_core.redaction.clipping import redact_and_clip

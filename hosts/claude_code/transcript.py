@@ -13,10 +13,11 @@ from hosts.claude_code.folders import folder_and_remote, projects_folder
 from hosts.claude_code.observers import is_from_observer, is_observers_folder
 from hosts.claude_code.reports import notified_reports
 from hosts.claude_code.rewinds import undone_by
-from hosts.claude_code.rows import blocks_of, content_text, fingerprint, is_failure_notice, message_text, typed_in
+from hosts.claude_code.rows import blocks_of, content_text, is_failure_notice, message_text, typed_in
+from hosts.claude_code.senders import is_scheduled, is_scripted
 from hosts.claude_code.tool_calls import finish_call, start_call
 from hosts.protocol import Environment
-from hosts.shared.reading import dict_at, text_at, time_at
+from hosts.shared.reading import dict_at, fingerprint, text_at, time_at
 from hosts.shared.skills import is_bare_call, is_qualified_call
 from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, undone_entry
 from plugin_core.settings import Settings
@@ -115,6 +116,8 @@ def _entries(row: Row, cursor: Cursor, transcript: Transcript) -> list[Entry]:
         case "user" if results := blocks_of(row, "tool_result"):
             entries = [each for block in results for each in finish_call(block, row, cursor, turn)]
             entries = _unless_ours(entries, cursor) + feedback(row, turn)
+        case "user" if row.get("isMeta") and is_scheduled(row):
+            entries = _scheduled(row, cursor, turn)
         case "user" if row.get("isMeta"):
             entries = notified_reports(message_text(row), row, text_at(row, "uuid"))
         case "user":
@@ -150,7 +153,17 @@ def _begin_turn(row: Row, cursor: Cursor, session: str) -> list[Entry]:
         return [replace(written, formerly=prompt[0] if prompt else None), *(note if added else [])]
     if prompt and is_failure_notice(row, text):
         return [replace(prompt[0], role="error", text=text.partition("\n")[0], formerly=prompt[0])]
-    return prompt or notified_reports(text, row, id)
+    if not prompt:
+        return notified_reports(text, row, id)
+    is_first, cursor["prompted"] = not cursor.get("prompted"), True
+    return [replace(prompt[0], is_scripted=is_scripted(row, typed, is_first=is_first))]
+
+
+def _scheduled(row: Row, cursor: Cursor, turn: str) -> list[Entry]:
+    """It stays in the turn before, by which its replies are named, and is paused or forgotten with that."""
+    cursor["prompt_id"] = text_at(row, "promptId")
+    said = _entry(row, turn, "user", message_text(row))
+    return _unless_ours([replace(each, within_turn=True, is_scripted=True) for each in said], cursor)
 
 
 def _reply(row: Row, cursor: Cursor, turn: str) -> list[Entry]:
@@ -168,7 +181,8 @@ def _attached(row: Row, cursor: Cursor, turn: str) -> list[Entry]:
     text = content_text(attachment, "prompt")
     queued.see_attachment(text, cursor)
     typed = typed_in(attachment, text) if attachment.get("commandMode", "prompt") == "prompt" else ""
-    said = [replace(each, within_turn=True) for each in _entry(row, turn, "user", typed)]
+    scripted = is_scripted(row | attachment, typed, is_first=False)
+    said = [replace(each, within_turn=True, is_scripted=scripted) for each in _entry(row, turn, "user", typed)]
     return said or notified_reports(text, row, text_at(row, "uuid"))
 
 

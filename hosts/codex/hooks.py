@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 from hosts.codex.files import thread_of
-from hosts.codex.threads import is_memories_folder, is_our_command, typed_in
+from hosts.codex.senders import is_scheduled
+from hosts.codex.threads import is_memories_folder, our_command_in, typed_in
 from hosts.codex.tool_calls import files_printed
 from hosts.codex.transcript import NAME, inheritance
 from hosts.protocol import Payload
@@ -55,7 +56,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             return [_STARTS.get(text_at(payload, "source"), Start)(session)]
         case "UserPromptSubmit":
             typed = typed_in(text_at(payload, "prompt"))
-            return [Prompt(session, "" if is_our_command(typed) else typed)]
+            command = our_command_in(typed)
+            return [Prompt(session, "" if command else typed, is_scheduled(typed), command)]
         case "PreCompact":
             return [Compacting(session)]
     return [Idle(session)] if name in ("Stop", "PostCompact", "SessionEnd") else []

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from hosts.codex import dialogs, sent_messages
+from hosts.codex import dialogs, senders, sent_messages
 from hosts.codex.files import rows_in
-from hosts.codex.threads import is_our_command, typed_in
+from hosts.codex.threads import our_command_in, typed_in
 from hosts.codex.tool_calls import Run, changed_files, finish_command, open_steps, run_in, start_command
 from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
 from plugin_core.events import Cursor, Entry, Role, Transcript, answer_entry
@@ -94,6 +94,7 @@ def _follow_turn(row: Row, kind: str, cursor: Cursor, session: str) -> None:
         cursor["turn"] = f"{session} {time_at(row, 'timestamp')}"
     if kind == "task_started":
         cursor["task"] = "started"
+        senders.follow_trigger(row, cursor)
     elif kind in ("task_complete", "turn_aborted", "thread_rolled_back"):
         cursor["task"] = ""
     if kind in ("task_started", "turn_context"):  # A release that writes events may have resumed the thread.
@@ -146,14 +147,15 @@ def _said(kind: str, body: Row, origin: _Origin, cursor: Cursor) -> list[Entry]:
 
 def _prompt(typed: str, origin: _Origin, cursor: Cursor) -> list[Entry]:
     steers = cursor.get("task") == "prompted"
-    cursor.update(spoken=cursor.get("spoken") or bool(typed), ours=is_our_command(typed))
+    is_scripted = senders.is_scheduled(typed) if steers else senders.is_scripted(typed, cursor)
+    cursor.update(spoken=cursor.get("spoken") or bool(typed), ours=bool(our_command_in(typed)))
     cursor.update(task=cursor.get("task") and "prompted", turns=cursor.get("turns", 0) + (not steers))
     if cursor["ours"] or not (whole := origin.entry("user", typed)):
         return []
     plan = origin.part("assistant", dialogs.handed_over_plan(typed), "plan")
     if meant := plan or origin.answers(dialogs.late_answers(typed)):
         return [replace(meant[0], formerly=whole[0]), *meant[1:]]
-    return [replace(whole[0], within_turn=steers)]
+    return [replace(whole[0], within_turn=steers, is_scripted=is_scripted)]
 
 
 def _reply(text: str, origin: _Origin, cursor: Cursor) -> list[Entry]:

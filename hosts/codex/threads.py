@@ -10,7 +10,7 @@ from plugin_core.util.jsonl import Row
 _SKILL_NAMES = "|".join(skill.name for skill in SKILLS)
 # A skill that was picked from a menu arrives as a link: [$holdover-recall](path).
 # The plugin's are called $holdover:recall, and those that release 0.1 installed $recall.
-_OUR_SKILL = re.compile(rf"\s*\[?\$(?:holdover[-:])?(?:{_SKILL_NAMES})(?![\w-])")
+_OUR_SKILL = re.compile(rf"\s*\[?\$(?:holdover[-:])?({_SKILL_NAMES})(?![\w-])")
 _EDITOR_CONTEXT = re.compile(r"\A\s*# (?:Context from my IDE|Files mentioned).*?\n## My request[^\n]*:\s", re.DOTALL)
 
 
@@ -34,5 +34,5 @@ def typed_in(prompt: str) -> str:
     return _EDITOR_CONTEXT.sub("", prompt)
 
 
-def is_our_command(typed: str) -> bool:
-    return bool(_OUR_SKILL.match(typed))
+def our_command_in(typed: str) -> str:
+    return match[1] if (match := _OUR_SKILL.match(typed)) else ""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hosts.codex.files import codex_home, history_base, rollouts_in, segments, session_meta, thread_of
 from hosts.codex.rows import entries_in, kind_of, replay, text_of
+from hosts.codex.senders import opener_of
 from hosts.codex.threads import is_an_agents_own
 from hosts.codex.undoing import reverted, rolled_back
 from hosts.protocol import Environment
@@ -105,6 +106,7 @@ def _about(meta: Row) -> Cursor:
         "remote": redact(_SIGN_IN.sub("", text_at(meta, "git", "repository_url"))),
         "started": time_at(meta, "timestamp"),
         "paginated": meta.get("history_mode") == "paginated",
+        "opener": opener_of(meta),
         "skipped": is_an_agents_own(meta),
     }
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hosts.copilot.tool_calls import ToolCalls
 from hosts.protocol import Environment
-from hosts.shared.reading import dict_at, dicts_at, host_folder, text_at, time_at
-from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, undone_entry
+from hosts.shared.reading import dict_at, dicts_at, fingerprint, host_folder, text_at, time_at
+from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, hook_entry, undone_entry
 from plugin_core.settings import Settings
 from plugin_core.util.jsonl import Row, read_segments
 
@@ -16,7 +16,8 @@ NAME = "vscode"
 
 _LOG = "events.jsonl"
 _ROLES: dict[str, Role] = {"user.message": "user", "assistant.message": "assistant"}
-_SOURCES_OF_NOTICES = ("agent-", "autopilot", "hook", "instruction", "schedule", "skill", "system")
+_SOURCES_OF_NOTICES = ("agent-", "autopilot", "hook", "instruction", "skill", "system")
+_HEADLESS = "You are running in non-interactive mode"
 _IDS_TO_KEEP = 2000
 
 
@@ -41,7 +42,8 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
         assert segment is not None
         if segment.from_start:
             cursor = {"before_rewrite": cursor.get("before_rewrite") or cursor.get("given", [])}
-        log = _Log(transcript.session, {**cursor, "position": segment.position})
+        modes = _modes_in([*segment.rows, *(following.rows if following else ())])
+        log = _Log(transcript.session, {**cursor, "position": segment.position}, modes)
         entries = [entry for row in segment.rows for entry in log.entries_in(row)]
         if following is None:
             entries += log.rewound()
@@ -55,8 +57,8 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
 class _Log:
     """Turns rows, given in order, into entries. All that it must remember is in `cursor`."""
 
-    def __init__(self, session: str, cursor: Cursor) -> None:
-        self._session, self.cursor = session, cursor
+    def __init__(self, session: str, cursor: Cursor, modes: dict[str, bool]) -> None:
+        self._session, self.cursor, self._modes = session, cursor, modes
         cursor.update(given=list(cursor.get("given", [])), calls=dict(cursor.get("calls", {})))
         self._tools = ToolCalls(cursor)
 
@@ -65,6 +67,8 @@ class _Log:
         by_subagent = bool(text_at(row, "agentId") or text_at(row, "data", "parentToolCallId"))
         if kind.startswith("session.") and not by_subagent:
             self._move(dict_at(row, "data") if kind == "session.context_changed" else dict_at(row, "data", "context"))
+        if kind == "hook.end" and text_at(row, "data", "hookType") == "agentStop" and not by_subagent:
+            self.cursor["stop_reason"] = fingerprint(text_at(row, "data", "output", "reason"))
         if kind in _ROLES:
             entries = self._message(row, _ROLES[kind], by_subagent)
         else:
@@ -92,12 +96,21 @@ class _Log:
             return [] if dicts_at(data, "toolRequests") else [replace(entry, role="report", formerly=entry)]
         if role == "assistant":
             return [entry]
+        return self._prompt(entry, data)
+
+    def _prompt(self, entry: Entry, data: Row) -> list[Entry]:
+        self.cursor["headless"] = self._modes.get(text_at(data, "interactionId"), self.cursor.get("headless", False))
         if data.get("isAutopilotContinuation") or text_at(data, "source").startswith(_SOURCES_OF_NOTICES):
             return []
+        if text_at(data, "source").startswith("schedule"):  # It is paused or forgotten with the turn before.
+            return [replace(entry, within_turn=True, is_scripted=True)]
         if data.get("delivery") == "steering":
             return [replace(entry, within_turn=True)]
         self.cursor["turn"] = entry.turn
-        return [entry]
+        # A stop hook's reason is queued just as a person's prompt is, and names no source.
+        if fingerprint(entry.text) == self.cursor.get("stop_reason"):
+            return [hook_entry(entry)]
+        return [replace(entry, is_scripted=self.cursor["headless"])]
 
     def _move(self, context: Row) -> None:
         if not (folder := text_at(context, "cwd")):
@@ -105,6 +118,13 @@ class _Log:
         self.cursor.update(here=folder, branch=text_at(context, "branch"))
         if not self.cursor.get("cwd"):
             self.cursor.update(cwd=folder, remote=_remote(context))
+
+
+def _modes_in(rows: list[Row]) -> dict[str, bool]:
+    """Whether each interaction is headless. Only the system prompt tells, which follows the prompt if it changed."""
+    prompts = (dict_at(row, "data") for row in rows if row.get("type") == "system.message" and not row.get("agentId"))
+    opening = {text_at(each, "interactionId"): text_at(each, "content").partition("\n")[0] for each in prompts}
+    return {interaction: _HEADLESS in line for interaction, line in opening.items() if interaction}
 
 
 def _remote(context: Row) -> str:

@@ -17,6 +17,7 @@ from hosts.cursor.conversation import (
 from hosts.cursor.places import NAME, is_on_windows, native_path, repaired
 from hosts.protocol import Payload
 from hosts.shared.reading import dict_at, object_in, required, text_at
+from hosts.shared.skills import skill_called
 from plugin_core import envelope
 from plugin_core.events import (
     Answer,
@@ -69,7 +70,7 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             # Where the brief would be dropped, it is kept for the first prompt.
             return [Start(session) if _version(payload) >= _FIRST_TO_DELIVER_AT_START else Idle(session)]
         case "beforeSubmitPrompt" if is_our_command(prompt):
-            return [Start(session), OwnCommand(session)]
+            return [Start(session), OwnCommand(session, command=skill_called(prompt))]
         case "beforeSubmitPrompt":
             # sessionStart is not awaited, and does not fire when the CLI resumes a chat.
             return [Start(session), *([Said(session, "user", prompt)] if sound else []), Prompt(session, prompt)]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hosts.gemini.messages import typed_in
+from hosts.gemini.messages import our_command_in, typed_in
 from hosts.gemini.tool_calls import outcome_of_command
 from hosts.gemini.transcript import NAME, last_compaction
 from hosts.protocol import Payload
@@ -35,7 +35,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
         case "BeforeAgent":
             # PreCompress fires before every model call, compaction or not. Only the transcript tells.
             compacted = Compacted(session, after=last_compaction(Path(path)) if path else 0.0)
-            return [Start(session), compacted, Prompt(session, typed_in(text_at(payload, "prompt")))]
+            prompt = text_at(payload, "prompt")
+            return [Start(session), compacted, Prompt(session, typed_in(prompt), command=our_command_in(prompt))]
         case "AfterTool" if not dict_at(payload, "tool_response").get("error"):  # Then our text would be dropped.
             return _after_tool(payload, replace(session, transcript=None))
     return [Idle(session)] if name in ("AfterAgent", "SessionEnd") else []

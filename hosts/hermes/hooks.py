@@ -12,6 +12,7 @@ from hosts.hermes.wording import is_our_command, typed_in
 from hosts.protocol import Payload
 from hosts.shared.databases import open_read_only
 from hosts.shared.reading import required, text_at, tool_event
+from hosts.shared.skills import skill_called
 from plugin_core.errors import HoldoverError
 from plugin_core.events import (
     Answer,
@@ -65,7 +66,8 @@ def render(payload: Payload, answer: Answer, settings: Settings) -> str:
 
 def _prompted(session: Session, message: str, conversation: _Conversation) -> list[Event]:
     if is_our_command(message):
-        return [Prompt(session)]  # Nothing to search, but it shows which session the user is in.
+        # Nothing to search, but it shows which session the user is in.
+        return [Prompt(session, command=skill_called(message))]
     if not (prompt := typed_in(message)):
         return []
     # A resumed session keeps its stored system prompt, which may be from before holdover was installed.

@@ -44,7 +44,9 @@ class Turns:
         if self._is_ours or not row.text or row.role not in ("user", "assistant"):
             return []
         role: Role = "user" if row.role == "user" else "assistant"
-        return [Entry(turn, role, row.text, row.time, str(row.id))]
+        # Releases after 0.19 give a one-shot run a source of its own, which stays if a person resumes it.
+        is_scripted = role == "user" and row.session.caller.platform == "oneshot" and self._times_sent.total() == 1
+        return [Entry(turn, role, row.text, row.time, str(row.id), is_scripted=is_scripted)]
 
 
 def summary_in(row: Row) -> list[Entry]:

@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hosts.opencode.sessions import NAME, transcript_of
-from hosts.opencode.transcript import as_typed
+from hosts.opencode.transcript import as_typed, is_from_run
 from hosts.protocol import Payload
 from hosts.shared.reading import dict_at, required, text_at, tool_event
-from hosts.shared.skills import is_expansion
+from hosts.shared.skills import is_expansion, skill_called
 from plugin_core.errors import HoldoverError
 from plugin_core.events import (
     Answer,
@@ -41,7 +41,9 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     if name == "prompt":
         text = text_at(payload, "text")
         typed = as_typed(text_at(payload, "command") or text)
-        return [Prompt(session, "" if is_expansion(text) else typed)] if typed else []
+        if is_expansion(text):
+            return [Prompt(session, command=skill_called(text))]
+        return [Prompt(session, typed, is_scripted=is_from_run(text))] if typed else []
     if name in _OPENINGS:
         with suppress(HoldoverError):  # The brief does not need the database, and `idle` reports what is wrong with it.
             session = replace(session, transcript=transcript_of(id, environment))

@@ -9,7 +9,7 @@ from hosts.opencode.storage import session_files
 from hosts.opencode.tables import Data
 from hosts.protocol import Environment
 from hosts.shared.databases import open_read_only, table_names, transcripts_in_each
-from hosts.shared.reading import host_folder, text_at
+from hosts.shared.reading import dicts_at, host_folder, object_in, text_at
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Transcript
 from plugin_core.settings import Settings
@@ -77,6 +77,13 @@ def project_folder(database: Connection, session: Data, folder: str) -> str:
 def branch_of(database: Connection, session: Data) -> str:
     """Only a session in one of OpenCode's own workspaces has one."""
     return text_at(row_in(database, "workspace", text_at(session, "workspace_id")), "branch")
+
+
+def is_opened_by_run(session: Data) -> bool:
+    """In 1.x, `opencode run` forbids its new session all that would wait for a person."""
+    rules = dicts_at(object_in(f'{{"rules": {text_at(session, "permission")}}}'), "rules")
+    denied = {text_at(rule, "permission") for rule in rules if rule.get("action") == "deny"}
+    return denied >= {"question", "plan_enter", "plan_exit"}
 
 
 def _databases(environment: Environment) -> list[Path]:

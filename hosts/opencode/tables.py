@@ -20,6 +20,8 @@ _NOT_CONVERSATION = "('idle', 'system', 'agent-switched', 'model-switched', 'loc
 class Call:
     tool: str
     state: Data
+    time: Data = field(default_factory=dict)
+    """When it `ran` and `completed`. Only in 2.x."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,10 @@ def _text(parts: list[Data]) -> str:
 
 def _calls(parts: list[Data]) -> list[Call]:
     tools = (part for part in parts if part.get("type") == "tool")
-    return [Call(text_at(part, "tool") or text_at(part, "name"), dict_at(part, "state")) for part in tools]
+    return [
+        Call(text_at(part, "tool") or text_at(part, "name"), dict_at(part, "state"), dict_at(part, "time"))
+        for part in tools
+    ]
 
 
 def _data(row: Row) -> Data:

@@ -11,7 +11,7 @@ from itertools import count
 from hosts.opencode.tables import Call, Message
 from hosts.shared.reading import dict_at, dicts_at, text_at
 from plugin_core import envelope
-from plugin_core.events import Entry, Role, answer_entry
+from plugin_core.events import Entry, Role, answer_entry, hook_entry
 from plugin_core.util.text import one_line
 
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
@@ -19,6 +19,7 @@ _ADDED_FILE = re.compile(r"^\*\*\* Add File: (.+)\n((?:\+.*\n)*)", re.MULTILINE)
 _PLAN_FILE = re.compile(r"(?:\A|[\\/])\.?opencode[\\/]plans?[\\/][^\\/]+\.md\Z")
 _FEEDBACK_1X = re.compile(r"The user rejected permission [^\n:]* with the following feedback: (.*)", re.DOTALL)
 _REFUSED_BY_THE_HOST = ("Permission denied: ", "The user rejected permission", "This non-interactive run")
+_FASTEST_PERSON_MILLISECONDS = 1_000
 _REPORT = re.compile(
     r'<task_result>(.*)</task_result>|\A<subagent [^\n]*state="completed".*?>\n(.*)</subagent>', re.DOTALL
 )
@@ -37,7 +38,8 @@ def entries_of_calls(message: Message) -> Iterator[Entry]:
         id = f"{message.id}/call {position}"
         role, text = _words_or_path(call)
         if text.strip():
-            yield Entry(turn, role, text, time, id, within_turn=role == "user")
+            entry = Entry(turn, role, text, time, id, within_turn=role == "user")
+            yield hook_entry(entry) if role == "user" and _was_refused_at_once(call) else entry
         for number, (question, answer) in enumerate(_answers(call)):
             yield answer_entry(turn, question, answer, time, f"{id}/answer {number}")
 
@@ -91,6 +93,12 @@ def _words_on_refusing(call: Call) -> str:
         feedback = _FEEDBACK_1X.match(text_at(call.state, "error").removeprefix("Error: "))
         words = feedback[1] if feedback else ""
     return "" if words.startswith(_REFUSED_BY_THE_HOST) else words
+
+
+def _was_refused_at_once(call: Call) -> bool:
+    """2.x stores a plugin's reason just as a person's, but nobody reads a request and types one that fast."""
+    ran, completed = call.time.get("ran"), call.time.get("completed")
+    return isinstance(ran, int) and isinstance(completed, int) and completed - ran < _FASTEST_PERSON_MILLISECONDS
 
 
 def _answers(call: Call) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
-from hosts.opencode.sessions import branch_of, folder_of, project_folder, row_in
+from hosts.opencode.sessions import branch_of, folder_of, is_opened_by_run, project_folder, row_in
 from hosts.opencode.storage import StoredSession
 from hosts.opencode.tables import Data, Message, Position, ids_1x, ids_2x, messages_1x, messages_2x
 from hosts.opencode.tool_calls import entries_of_calls, report_in
@@ -38,6 +38,7 @@ class _Source:
     ids: Callable[[], list[str]]
     revert: Data
     folder: str
+    opened_by_run: bool = False
 
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
@@ -46,10 +47,13 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
 
 
 def as_typed(text: str) -> str:
-    """`opencode run` puts quotes around an argument that has a space. In 1.x, a skill can be sent as a command."""
-    if (quoted := _QUOTED_BY_RUN.fullmatch(text.strip())) and " " in quoted[1]:
-        return quoted[1].replace('\\"', '"')
-    return _SKILL_BODY.split(text)[-1].strip()
+    """In 1.x, a skill can be sent as a command."""
+    return text.strip()[1:-1].replace('\\"', '"') if is_from_run(text) else _SKILL_BODY.split(text)[-1].strip()
+
+
+def is_from_run(text: str) -> bool:
+    """`opencode run` puts quotes around an argument that has a space. In 2.x it leaves no other mark."""
+    return bool(_QUOTED_BY_RUN.fullmatch(text.strip())) and " " in text.strip()
 
 
 def _read_files(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
@@ -70,9 +74,8 @@ def _read_database(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
             if not (about or ids(database, session)):
                 continue  # Deleting a whole session takes nothing back.
             revert = object_in(text_at(about, "revert"))
-            source = _Source(
-                layout, partial(messages, database, session), partial(ids, database, session), revert, folder
-            )
+            readers = partial(messages, database, session), partial(ids, database, session)
+            source = _Source(layout, *readers, revert, folder, is_opened_by_run(about))
             cwd, branch = project_folder(database, about, folder), branch_of(database, about)
             for batch in _batches(source, cursor):
                 cursor = batch.cursor
@@ -82,7 +85,8 @@ def _read_database(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
 def _batches(source: _Source, cursor: Cursor) -> Iterator[Batch]:
     undoing = Undoing(source.layout, cursor)
     if redone := undoing.redone(source.ids(), source.revert):
-        again = _batch((message for message in _all(source) if message.id in redone), source, {}, undoing)
+        restored = (message for message in _all(source) if message.id in redone)
+        again = _batch(restored, source, {"prompted": True}, undoing)
         yield replace(again, cursor=(cursor := cursor | undoing.saved()))
     # Once before the new messages, which may be what was said instead, and once after, as they may be undone too.
     for _ in range(2):
@@ -116,7 +120,8 @@ def _batch(messages: Iterable[Message], source: _Source, cursor: Cursor, undoing
         if message.added:
             injected.append(message.added)
         if message.role == "user" and message.text:
-            cursor["ours"] = is_expansion(message.text)
+            is_scripted = is_from_run(message.text) or (source.opened_by_run and not cursor.get("prompted"))
+            cursor.update(ours=is_expansion(message.text), scripted=is_scripted, prompted=True)
         own = [replace(entry, cwd=message.cwd or source.folder) for entry in _entries(message, cursor)]
         entries += undoing.track(message.id, own)
         cursor["busy_until"] = message.completed or cursor.get("busy_until", 0)
@@ -130,9 +135,8 @@ def _entries(message: Message, cursor: Cursor) -> Iterator[Entry]:
     elif message.text and not cursor.get("ours"):  # That turn only repeats what is stored.
         if message.role == "user":
             is_queued = message.created < cursor.get("busy_until", 0)
-            yield Entry(
-                turn, "user", as_typed(message.command or message.text), time, message.id, within_turn=is_queued
-            )
+            typed = as_typed(message.command or message.text)
+            yield Entry(turn, "user", typed, time, message.id, within_turn=is_queued, is_scripted=cursor["scripted"])
         else:
             yield Entry(turn, "assistant", message.text, time, message.id)
     if message.notice.startswith(("<task ", "<subagent ")) and (report := report_in(message.notice)):

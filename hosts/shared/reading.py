@@ -10,6 +10,8 @@ from typing import Any
 from hosts.protocol import Environment, Payload
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, BuiltinMemory, CommandFailed, Cursor, Entry, Event, FileRead, Fork, Said, Session
+from plugin_core.records import MAX_MESSAGE_CHARACTERS, derived_id
+from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row, parse_row
 from plugin_core.util.times import parse_time
 
@@ -74,6 +76,11 @@ def tool_event(payload: Payload, session: Session) -> list[Event]:
 def object_in(text: str) -> dict[str, Any]:
     """A JSON object that a host keeps inside a string. Empty if it is anything else."""
     return parse_row(text.encode(errors="replace")) or {}
+
+
+def fingerprint(text: str) -> str:
+    """Lets a cursor recognise a text without holding it."""
+    return derived_id("", redact_and_clip(text.strip(), MAX_MESSAGE_CHARACTERS))
 
 
 def folder_spelled(slug: str, parent: Path) -> Path | None:

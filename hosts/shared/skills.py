@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-_MARKER = re.compile(r"^<!-- holdover:[\w-]+ -->", re.MULTILINE)
+_MARKER = re.compile(r"^<!-- holdover:([\w-]+) -->", re.MULTILINE)
 _SLASH_COMMAND = re.compile(r"\s*/(\S+)")
 
 
@@ -256,3 +256,10 @@ def is_qualified_call(typed: str) -> bool:
 def is_bare_call(typed: str, built_in: Collection[str] = ()) -> bool:
     """Such as `/recall`. A name in `built_in` calls the host's own command."""
     return slash_command_in(typed) in {skill.name for skill in SKILLS}.difference(built_in)
+
+
+def skill_called(ours: str) -> str:
+    """Which of `SKILLS` a call or an expansion stands for, whatever prefix its host needs. Empty if none."""
+    called = slash_command_in(ours) or (marker[1] if (marker := _MARKER.search(ours)) else "")
+    name = called.removeprefix("holdover:").removeprefix("holdover-")
+    return name if any(skill.name == name for skill in SKILLS) else ""

@@ -14,7 +14,7 @@ from plugin_core.lifecycle.late_readings import Order, correct_misreadings
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.lifecycle.places import Places
 from plugin_core.projects import branch_at, project_of_session
-from plugin_core.records import GLOBAL, SCRIPT, Message, derived_id
+from plugin_core.records import GLOBAL, HOOK, SCRIPT, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store import queries
@@ -165,7 +165,7 @@ def to_message(entry: Entry, source: Source) -> Message | None:
         exit_code=entry.exit_code,
         branch=redact(entry.branch or source.branch),
         cwd=source.cwd,
-        sender=SCRIPT if entry.is_scripted else "",
+        sender=HOOK if entry.is_from_hook else SCRIPT if entry.is_scripted else "",
     )
 
 

@@ -24,8 +24,21 @@ _HEADINGS = 170
 
 
 def work_sections(catalog: Catalog, project: Project, context: Context, room: int) -> list[Section]:
-    recent = sessions.latest(catalog, project.names, _SESSIONS_LOOKED_AT)
-    recent = [each for each in recent if (each.session.host, each.session.session) != (context.host, context.session)]
+    """The person's own work. People also work through scripts, whose runs are told where there is no other."""
+
+    def sections(*, scripted: bool) -> list[Section]:
+        found = sessions.latest(catalog, project.names, _SESSIONS_LOOKED_AT, scripted=scripted)
+        found = [each for each in found if (each.session.host, each.session.session) != (context.host, context.session)]
+        return _sections(catalog, project, context, room, found)
+
+    persons = sections(scripted=False)
+    return persons if any(section.lines for section in persons[:2]) else sections(scripted=True) or persons
+
+
+def _sections(
+    catalog: Catalog, project: Project, context: Context, room: int, recent: list[Whereabouts]
+) -> list[Section]:
+    """Two of work, then the commands."""
     if not recent:
         return []
     branch = "" if is_default_branch(context.branch) else context.branch

@@ -43,7 +43,7 @@ class Order:
 def correct_misreadings(
     store: Store, messages: list[Message], pairs: Sequence[tuple[Entry, Message]], wrong_project: str
 ) -> None:
-    """Mend what release 0.1 stored. It gave no message a folder, and that tells its messages from later ones."""
+    """Mend what earlier releases stored. 0.1 gave no message a folder, and 0.2 gave none a sender."""
     fresh, misread = (
         {message.id: message for message in reversed(messages)},
         {message.id for entry, message in pairs if entry.formerly},
@@ -58,6 +58,8 @@ def correct_misreadings(
             text = read.text if old.id in misread or old.role == "edit" else old.text
             new = replace(old, role=read.role, text=text, folder=read.folder, branch=read.branch or old.branch)
             new = replace(new, message_id=read.message_id or old.message_id)
+        if read.sender and not old.sender:
+            new = replace(new, sender=read.sender, text=read.text if old.id in misread else new.text)
         if wrong_project and old.project == wrong_project:
             new = replace(new, project=read.project)
         if new != old:

@@ -19,7 +19,7 @@ from plugin_core.language.subjects import (
 )
 from plugin_core.language.tasks import INSTRUCTION
 from plugin_core.recall.exchanges import Exchange, exchanges_of
-from plugin_core.records import Message
+from plugin_core.records import SCRIPT, Message
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import StoredSession
@@ -92,7 +92,14 @@ def card_of(exchanges: Sequence[Exchange]) -> Card | None:
 def stored_exchanges(catalog: Catalog, session: StoredSession) -> list[Exchange]:
     """Those that still hold. Of a long session only the beginning and the end are read."""
     stretches = sessions.ends(catalog, session, _FIRST_READ, _LAST_READ)
-    return [exchange for stretch in stretches for exchange in current_exchanges(catalog, stretch)]
+    return without_heartbeats([exchange for stretch in stretches for exchange in current_exchanges(catalog, stretch)])
+
+
+def without_heartbeats(exchanges: list[Exchange]) -> list[Exchange]:
+    """Less the turns that a script put into a person's session. One that opened the session says what it is about."""
+    if not any(message.is_typed for exchange in exchanges for message in exchange.messages):
+        return exchanges
+    return exchanges[:1] + [each for each in exchanges[1:] if each.messages[0].sender != SCRIPT]
 
 
 def current_exchanges(catalog: Catalog, messages: Sequence[Message]) -> list[Exchange]:

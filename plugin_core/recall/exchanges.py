@@ -10,7 +10,7 @@ from functools import cached_property
 from plugin_core.language.commentary import commentary_in, is_pleasantry, says_nothing
 from plugin_core.language.phrases import OBJECTION
 from plugin_core.language.specificity import is_chore
-from plugin_core.records import Message
+from plugin_core.records import HOOK, Message
 
 _LONGEST_REPLY_TO_A_QUESTION = 400
 
@@ -73,16 +73,24 @@ def exchanges_of(session: Sequence[Message]) -> list[Exchange]:
     return [
         Exchange(
             tuple(group),
-            tuple(each for each in group if each.role == "user" and (each is group[0] or not says_nothing(each.text))),
+            tuple(each for each in group if each.role == "user" and (each is group[0] or _adds_to_the_request(each))),
             tuple(each for each in group if each.role == "assistant" and each.id not in commentary),
         )
         for group in groups
     ]
 
 
+def _adds_to_the_request(prompt: Message) -> bool:
+    return prompt.sender != HOOK and not says_nothing(prompt.text)
+
+
 def _carries_on(prompt: Message, exchange: list[Message], commentary: set[str]) -> bool:
     """Whether it only makes sense with what came before, or was typed before that had an answer."""
-    if says_nothing(prompt.text) or OBJECTION.matches(prompt.text) or prompt.text.startswith("> "):
+    if prompt.sender == HOOK or prompt.text.startswith("> "):
+        return True
+    if prompt.sender != exchange[0].sender:
+        return False
+    if says_nothing(prompt.text) or OBJECTION.matches(prompt.text):
         return True
     if is_chore(prompt.text):
         return False

@@ -21,6 +21,8 @@ from plugin_core.util.times import now
 _SESSIONS_LOOKED_AT, _MOST_READ, _MOST_WITHOUT_A_PERIOD = 200, 14, 4
 _LONGEST_SESSION_SECONDS = 14 * 86_400
 _SMALLEST_CARD, _LINE, _HEADING = 450, 150, 170
+_THE_PERSONS_FIRST = (False, True)
+"""Scripted runs are told only where the person did no work."""
 
 
 class Recap(NamedTuple):
@@ -44,27 +46,31 @@ def recap_for(
         return None
     period = period_in(question, now())
 
-    def latest(since: float, until: float) -> list[Whereabouts]:
-        found = sessions.latest(catalog, projects, _SESSIONS_LOOKED_AT, since, until)
+    def latest(since: float, until: float, scripted: bool) -> list[Whereabouts]:
+        found = sessions.latest(catalog, projects, _SESSIONS_LOOKED_AT, since, until, scripted=scripted)
         own = (asker.host, asker.session) if asker else None
         found = [each for each in found if (each.session.host, each.session.session) != own]
         return [each for each in found if not hosts or each.session.host in hosts]
 
     if period:
-        running = latest(period.since, period.until + _LONGEST_SESSION_SECONDS)
-        within = [each for each in running if each.started < period.until]
-        if cards := _cards(catalog, within[:_MOST_READ], period, muted):
-            return Recap(f"Work in the time asked about ({one_line(period.words)})", cards, len(within[_MOST_READ:]))
+        for scripted in _THE_PERSONS_FIRST:
+            running = latest(period.since, period.until + _LONGEST_SESSION_SECONDS, scripted)
+            within = [each for each in running if each.started < period.until]
+            if cards := _cards(catalog, within[:_MOST_READ], period, muted):
+                heading = f"Work in the time asked about ({one_line(period.words)})"
+                return Recap(heading, cards, len(within[_MOST_READ:]))
         heading = f"No work is known in the time asked about ({one_line(period.words)}). The last before it"
-        recent = latest(-math.inf, period.since)
     elif asker and catalog.ends_of_session(asker.host, asker.session, "assistant", 3, 0)[2:]:
         return None  # Well into a session, "where were we?" is about that session.
     else:
-        heading, recent = "The latest work", latest(-math.inf, math.inf)
-        if asker and not is_default_branch(asker.branch):
+        heading = "The latest work"
+    for scripted in _THE_PERSONS_FIRST:
+        recent = latest(-math.inf, period.since if period else math.inf, scripted)
+        if asker and not period and not is_default_branch(asker.branch):
             recent.sort(key=lambda each: each.last_branch != asker.branch)
-    cards = _cards(catalog, recent[:_MOST_READ], None, muted)[:_MOST_WITHOUT_A_PERIOD]
-    return Recap(heading, cards) if cards else None
+        if cards := _cards(catalog, recent[:_MOST_READ], None, muted)[:_MOST_WITHOUT_A_PERIOD]:
+            return Recap(heading, cards)
+    return None
 
 
 def recap(catalog: Catalog, prompt: str, project: Project, context: Context, limit: int) -> Injection:

@@ -1,21 +1,29 @@
-"""The latest sessions and parts of each, read with an amount of work that does not grow with the store."""
+"""The latest sessions and parts of each, read with work that grows only with the scripted prompts passed over."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from plugin_core.records import Message
+from plugin_core.records import SCRIPT, Message
 from plugin_core.store.catalog import IN_ORDER, Catalog
 from plugin_core.store.queries import StoredSession
 
-_END = f"(SELECT record FROM items WHERE session_key = sessions.key ORDER BY {IN_ORDER} %s LIMIT 1)"
-# The OFFSET keeps SQLite from flattening the query, which would look each end up again for every field of it.
+_SAID = "FROM items WHERE session_key = sessions.key"
+_PROMPTS_BY = f"SELECT {IN_ORDER} {_SAID} AND role = 'user' AND coalesce(json_extract(record, '$.sender'), '') ="
+_LAST_TYPED = f"({_PROMPTS_BY} '' ORDER BY {IN_ORDER} DESC LIMIT 1)"
+_IS_SCRIPTED = f"({_LAST_TYPED} IS NULL AND EXISTS ({_PROMPTS_BY} '{SCRIPT}'))"
+# A scheduler may go on prompting in a person's session for weeks after they left it. Their part ends where that begins.
+_LEFT = f"coalesce(({_PROMPTS_BY} '{SCRIPT}' AND {IN_ORDER} > {_LAST_TYPED} ORDER BY {IN_ORDER} LIMIT 1), 9e999)"
+_END = f"(SELECT record {_SAID} AND {IN_ORDER} < left_at ORDER BY {IN_ORDER} %s LIMIT 1)"
+# Each OFFSET keeps SQLite from flattening its query, which would look a value up again for every use of it.
 _LATEST = f"""
-WITH latest AS (
-    SELECT key, host, session, project, time, {_END % "ASC"} AS first, {_END % "DESC"} AS last FROM sessions
-    WHERE project = ? AND time >= ? AND time < ? AND places AND host != 'import'
-    ORDER BY time DESC LIMIT ? OFFSET 0)
-SELECT key, host, session, project, time, json_extract(first, '$.time'), json_extract(first, '$.branch'),
+WITH chosen AS (
+    SELECT key, host, session, project, time, {_LEFT} AS left_at FROM sessions
+    WHERE project = ? AND time >= ? AND time < ? AND places AND host != 'import' AND {_IS_SCRIPTED} = ?
+    ORDER BY time DESC LIMIT ? OFFSET 0),
+latest AS (SELECT *, {_END % "ASC"} AS first, {_END % "DESC"} AS last FROM chosen AS sessions LIMIT -1 OFFSET 0)
+SELECT key, host, session, project, CASE left_at WHEN 9e999 THEN time ELSE json_extract(last, '$.time') END,
+       json_extract(first, '$.time'), json_extract(first, '$.branch'),
        json_extract(last, '$.branch'), json_extract(first, '$.cwd'), json_extract(first, '$.folder') FROM latest
 """
 
@@ -42,11 +50,21 @@ def moments(catalog: Catalog, session: StoredSession) -> list[Moment]:
 
 
 def latest(
-    catalog: Catalog, projects: Sequence[str], limit: int, since: float = -math.inf, until: float = math.inf
+    catalog: Catalog,
+    projects: Sequence[str],
+    limit: int,
+    since: float = -math.inf,
+    until: float = math.inf,
+    *,
+    scripted: bool = False,
 ) -> list[Whereabouts]:
-    """Latest first, by their last message. Imported conversations were no work in a checkout, and do not count."""
+    """The person's sessions, or else those that only scripts prompted. Latest first, by their last message.
+
+    Imported conversations were no work in a checkout, and do not count.
+    """
     found = []
-    for row in (row for project in projects for row in catalog.db.rows(_LATEST, project, since, until, limit)):
+    rows = (row for project in projects for row in catalog.db.rows(_LATEST, project, since, until, scripted, limit))
+    for row in (row for row in rows if row[4] >= since):
         first_branch, last_branch, cwd, folder = (value or "" for value in row[6:])
         checkout = cwd.replace("\\", "/").removesuffix(f"/{folder}")
         found.append(Whereabouts(StoredSession(*row[:5]), row[5], first_branch, last_branch, checkout))
@@ -55,7 +73,9 @@ def latest(
 
 def ends(catalog: Catalog, session: StoredSession, first: int, last: int) -> list[list[Message]]:
     """All its messages, or else its first ones and its last ones, which then begin with the prompt that led to them."""
-    newest_first = catalog.end_keys(session.key, None, 0, first + last + 1)
+    left_at = catalog.db.value(f"SELECT {_LEFT} FROM sessions WHERE key = ?", session.key)
+    sql = f"SELECT key FROM items WHERE session_key = ? AND {IN_ORDER} < ? ORDER BY {IN_ORDER} DESC LIMIT ?"
+    newest_first = catalog.db.column(sql, session.key, left_at, first + last + 1)
     if len(newest_first) <= first + last:
         return [catalog.with_keys(newest_first)]
     head = catalog.with_keys(catalog.end_keys(session.key, None, first, 0))

@@ -42,6 +42,8 @@ _VERSION_4 = "CREATE TABLE announcements (host, session, id, PRIMARY KEY (host, 
 _VERSION_5 = "ALTER TABLE distilled ADD COLUMN cut"
 _VERSION_6 = "CREATE TABLE learning (project, id, is_read, PRIMARY KEY (project, id)) WITHOUT ROWID"
 _VERSION_7 = "ALTER TABLE recalls ADD COLUMN cue DEFAULT 'prompt'"
+# Release 0.2 took every prompt for the person's. Only the transcripts tell which were not.
+_READ_AGAIN = "UPDATE readings SET cursor = '{}'"
 _CONTEXT = (
     "host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted, branch"
 )
@@ -98,9 +100,8 @@ class Fault:
 
 class State:
     def __init__(self, path: Path) -> None:
-        self.db = Database(
-            path, (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _VERSION_7), _PRAGMAS
-        )
+        migrations = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _VERSION_7, _READ_AGAIN)
+        self.db = Database(path, migrations, _PRAGMAS)
 
     def reading(self, transcript: Transcript, destination: str = "") -> Reading:
         sql = "SELECT cursor, understood FROM readings WHERE host = ? AND session = ? AND path = ?"

@@ -30,21 +30,23 @@ def shop(project):
 def tell_and_cure(host, holdover, shop):
     """On another branch, and before other work on this one, so that the brief gives away nothing but the rule."""
     check_out("export", shop)
-    host.start_session(shop)
+    host.start_typing(shop)
     for command in ("sh export.sh", CURE, "sh export.sh"):
         host.script_shell(command)
     host.model.reply("The export runs.")
     host.ask("Get the export going.")
-    host.model.reply("I have noted both of those points.")
-    host.ask(f"Good. {RULE} {DECISION}")
+    host.ask(RULE)
+    host.model.reply("I have noted that point.")
+    host.ask(f"Good. {DECISION}")
     host.model.reply("The changelog now has an entry.")
     host.ask(COMPLAINT)
     (shop / "ledgerlib.py").unlink()
     check_out("main", shop)
-    host.start_session(shop)
+    host.start_typing(shop)
     host.script_edit("brand.svg", "<svg/>\n")
     host.model.reply("The logo is now called brand.svg.")
     host.ask("Rename the logo file.")
+    host.close()
     wait_for_capture(holdover, "now called brand.svg")
 
 

@@ -37,7 +37,7 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
         label, fact = leg
         host = hosts[label]
         host.finish_install()
-        host.start_session(folder)
+        host.start_typing(folder)
         if previous:
             before, told = previous
             brief = host.ask("Hello.").text.partition("<holdover-memory>")[2].partition("</holdover-memory>")[0]

@@ -24,7 +24,7 @@ from plugin_core.operations.registry import OPERATIONS, SERVED
 from plugin_core.operations.selection import Filters
 from plugin_core.recall.outlines import SHELVES
 from plugin_core.recall.pipeline import searchable
-from plugin_core.records import KINDS, Message, Note, derived_id
+from plugin_core.records import HOOK, KINDS, Message, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.search.index.shared import SharedIndex
@@ -167,7 +167,7 @@ def _read(sent: SentMessage, source: Source, person: Person) -> tuple[Entry, Mes
     """The turn decides the id, so nobody can make another's message look stored or forgotten."""
     role = cast(Role, checked_line(sent.role))
     entry = Entry(person.own(sent.id), role, sent.text, sent.time, sent.message_id, sent.speaker, sent.exit_code)
-    message = to_message(replace(entry, is_scripted=bool(sent.sender)), source)
+    message = to_message(replace(entry, is_scripted=bool(sent.sender), is_from_hook=sent.sender == HOOK), source)
     return (entry, replace(message, folder=checked_line(sent.folder))) if message else None
 
 

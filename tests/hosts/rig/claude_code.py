@@ -3,12 +3,11 @@
 import json
 import time
 
-from tests.hosts.rig import programs
+from tests.hosts.rig import processes, programs
 from tests.hosts.rig.driver import Driver
-from tests.hosts.rig.terminal import terminal
+from tests.hosts.rig.terminal import SECONDS_BETWEEN_KEYS, terminal
 
 UP, DOWN, TAB, BACK_TAB, ENTER, CLEAR_LINE = "\x1b[A", "\x1b[B", "\t", "\x1b[Z", "\r", "\x15"
-_SECONDS_BETWEEN_KEYS = 0.7  # Keys that arrive together are taken for a paste, and a new dialog ignores them.
 
 
 class ClaudeCode(Driver):
@@ -43,14 +42,15 @@ class ClaudeCode(Driver):
             "customApiKeyResponses": {"approved": ["dummy"]},
             "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
         }
-        (self.home / ".claude.json").write_text(json.dumps(state))
+        path = self.home / ".claude.json"
+        path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | state))
         self._screen = self._open.enter_context(terminal([self.program.path(), *arguments], self.project, self.env))
         self._screen.wait_for("❯")
 
     def type(self, *keys, until):
         """Press each key, or type each text, and wait for one word: the screen draws spaces as cursor moves."""
         for key in keys:
-            time.sleep(_SECONDS_BETWEEN_KEYS)
+            time.sleep(SECONDS_BETWEEN_KEYS)
             self._screen.clear()
             self._screen.press(key)
         self._screen.wait_for(until)
@@ -78,6 +78,21 @@ class ClaudeCode(Driver):
         # Only the host's own tools are allowed here, so a test of ours proves the installer's allow rule.
         done = self.run("-p", prompt, "--output-format", "json", *resume, "--allowedTools", "Bash,Write,Edit")
         self.session_id = json.loads(done.stdout)["session_id"]
+
+    def _open_keyboard(self):
+        self.open_terminal("--permission-mode", "default", "--allowedTools", "Bash,Write,Edit")
+
+        def turns_ended():  # The row is written after the Stop hooks have run.
+            return sum(
+                path.read_text().count('"turn_duration"') for path in self.home.glob(".claude/projects/*/*.jsonl")
+            )
+
+        def take_turn(prompt):
+            before = turns_ended()
+            self._screen.submit(prompt)
+            processes.wait_until(lambda: turns_ended() > before, "the turn's end")
+
+        return take_turn
 
     def _send_command(self, name, arguments):
         self._send_prompt(f"/holdover:{name} {arguments}".strip())

@@ -1,10 +1,11 @@
-"""Codex, headless: one `codex exec` per turn."""
+"""Codex, headless with one `codex exec` per turn, or on a terminal for a person's prompts."""
 
 import json
 
-from tests.hosts.rig import programs
+from tests.hosts.rig import processes, programs
 from tests.hosts.rig.codex_server import app_server
 from tests.hosts.rig.driver import Driver
+from tests.hosts.rig.terminal import terminal
 from tests.hosts.rig.wire import MODEL_NAME
 
 # A model that Codex does not know gets plain function tools instead of code mode.
@@ -83,6 +84,25 @@ class Codex(Driver):
         waiting = ["--config", "mcp_servers.holdover.required=true"] if has_server and has_steps else []
         events = self.run(*waiting, "exec", "--json", *resume, prompt).stdout.splitlines()
         self.session_id = json.loads(events[0])["thread_id"]
+
+    def _open_keyboard(self):
+        config, table = self.home / ".codex/config.toml", f"[projects.{json.dumps(str(self.project))}]"
+        if table not in (text := config.read_text()):
+            config.write_text(f'{text}\n{table}\ntrust_level = "trusted"\n')
+        screen = self._open.enter_context(terminal([self.program.path()], self.project, self.env))
+        screen.wait_for(MODEL_NAME)
+
+        def turns_ended():  # The row is written after the Stop hooks have run.
+            return sum(
+                path.read_text().count('"task_complete"') for path in self.home.glob(".codex/sessions/**/*.jsonl")
+            )
+
+        def take_turn(prompt):
+            before = turns_ended()
+            screen.submit(prompt)
+            processes.wait_until(lambda: turns_ended() > before, "the turn's end")
+
+        return take_turn
 
     def _send_command(self, name, arguments):
         name = name.replace("holdover-", "holdover:") if self.has_plugin else name

@@ -1,8 +1,9 @@
-"""Copilot CLI, headless and offline: one process per turn."""
+"""Copilot CLI, offline: headless with one process per turn, or behind its server for a person's prompts."""
 
 import uuid
 
 from tests.hosts.rig import programs
+from tests.hosts.rig.copilot_server import copilot_server
 from tests.hosts.rig.driver import Driver
 from tests.hosts.rig.wire import MODEL_NAME
 
@@ -40,6 +41,11 @@ class Copilot(Driver):
         option = "--resume" if self.session_id else "--session-id"
         self.session_id = self.session_id or str(uuid.uuid4())
         self.run("--prompt", prompt, "--allow-all-tools", f"{option}={self.session_id}")
+
+    def _open_keyboard(self):
+        server = self._open.enter_context(copilot_server(self))
+        self.session_id = server.session_id
+        return server.ask
 
     def _send_command(self, name, arguments):
         raise NotImplementedError("holdover installs no commands in Copilot")

@@ -57,7 +57,8 @@ class CopilotServer:
         elif message["method"] == "session.event":
             self.events.append(event := message["params"]["event"])
             if event["type"] == "permission.requested":
-                decision = {"requestId": event["data"]["requestId"], "result": self.answers.popleft()}
+                result = self.answers.popleft() if self.answers else {"kind": "approve-once"}
+                decision = {"requestId": event["data"]["requestId"], "result": result}
                 self._request("session.permissions.handlePendingPermissionRequest", decision)
 
 

@@ -23,6 +23,7 @@ class Driver(ABC):
         self.last_turn = []  # The main conversation's requests in the last turn: one, plus one per tool call.
         self.has_plugin = False  # From the marketplace, instead of `holdover install`.
         self._open = ExitStack()
+        self._keyboard = None
         scratch = home.parent / "tmp"
         scratch.mkdir(mode=0o700, exist_ok=True)
         self.env = {
@@ -45,9 +46,14 @@ class Driver(ABC):
         self.project = project
         self.session_id = None
 
+    def start_typing(self, project):
+        """As `start_session`, but until `close`, what `ask` sends is a person's prompt and not a script's."""
+        self.start_session(project)
+        self._keyboard = self._open_keyboard()
+
     def ask(self, prompt):
         """Send a prompt in the current session, and return the last request of the turn."""
-        return self._turn(self._send_prompt, prompt)
+        return self._turn(self._keyboard or self._send_prompt, prompt)
 
     def command(self, name, arguments=""):
         """Invoke one of holdover's slash commands or skills, and return the last request of the turn."""
@@ -90,6 +96,7 @@ class Driver(ABC):
     def close(self):
         """Quit the host. A later prompt starts it again and resumes the session."""
         self._open.close()
+        self._keyboard = None
 
     @abstractmethod
     def _configure(self): ...
@@ -102,6 +109,10 @@ class Driver(ABC):
 
     @abstractmethod
     def _compact(self): ...
+
+    def _open_keyboard(self):
+        """A function that takes one turn. Only a host that tells its headless prompts apart needs a terminal."""
+        return self._send_prompt
 
     def _write_base_config(self, path, text):
         """An existing file may hold holdover's entries by now, so it is never replaced."""

@@ -1,11 +1,12 @@
-"""Gemini CLI, headless: one process per turn."""
+"""Gemini CLI, headless with one process per turn, or on a terminal."""
 
 import json
 import shutil
 from pathlib import Path
 
-from tests.hosts.rig import programs
+from tests.hosts.rig import processes, programs
 from tests.hosts.rig.driver import Driver
+from tests.hosts.rig.terminal import terminal
 from tests.hosts.rig.wire import MODEL_NAME
 
 
@@ -49,6 +50,19 @@ class Gemini(Driver):
         allowed = ["--allowed-tools", "run_shell_command,write_file"]
         done = self.run("--prompt", prompt, "--output-format", "json", *resume, *allowed)
         self.session_id = json.loads(done.stdout)["session_id"]
+
+    def _open_keyboard(self):
+        screen = self._open.enter_context(terminal([self.program.path()], self.project, self.env))
+        screen.wait_for("Type your message")
+
+        def take_turn(prompt):
+            before = len(self.model.requests)
+            screen.submit(prompt)
+            processes.wait_until(lambda: len(self.model.requests) > before and not self.model.script, "the answers")
+            screen.clear()
+            screen.wait_for("Ready")  # The window's title.
+
+        return take_turn
 
     def _send_command(self, name, arguments):
         self._send_prompt(f"/holdover:{name} {arguments}".strip())

@@ -5,10 +5,12 @@ import os
 import pty
 import termios
 import threading
+import time
 
 from tests.hosts.rig import processes
 
 ROWS_AND_COLUMNS = (50, 200)
+SECONDS_BETWEEN_KEYS = 0.7  # Keys that arrive together are taken for a paste, and a new dialog ignores them.
 PASTE = "\x1b[200~{}\x1b[201~"  # Pasted, a line break is text and not the Enter key.
 
 
@@ -21,6 +23,13 @@ class Terminal:
 
     def enter(self, text):
         os.write(self._descriptor, (PASTE.format(text) + "\r").encode())
+
+    def submit(self, text):
+        """For a program that takes an Enter key which arrives with a paste for part of it."""
+        self.press(PASTE.format(text))
+        time.sleep(SECONDS_BETWEEN_KEYS)
+        self.clear()
+        self.press("\r")
 
     def press(self, keys):
         os.write(self._descriptor, keys.encode())
