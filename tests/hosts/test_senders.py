@@ -8,6 +8,7 @@ import pytest
 
 from tests.hosts.rig.claude_code import ENTER
 from tests.hosts.rig.processes import PATIENCE_SECONDS, wait_until
+from tests.hosts.rig.terminal import terminal
 from tests.support.talk import briefed, plain, wait_for_capture
 
 REQUEST, REASON = "Fix the invoice export.", "Always run the linter before stopping."
@@ -81,6 +82,18 @@ def test_copilot_tells_each_turn_of_a_session_that_a_script_resumes(wire, holdov
     host.ask("And the unused ones.")
     wait_for_capture(holdover, "That is all.")
     assert senders(holdover) == [(REQUEST, ""), (SCRIPTED, "script"), ("And the unused ones.", "script")]
+
+
+def test_a_person_who_resumes_a_headless_session_of_copilot_is_a_person(wire, holdover, home, project):
+    host = wire("copilot")
+    host.ask(SCRIPTED)
+    (home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(project)]}))
+    host.model.reply("That is all.")
+    with terminal([host.program.path(), f"--resume={host.session_id}"], project, host.env) as screen:
+        screen.wait_for("Understood.")
+        screen.submit(REQUEST)
+        wait_for_capture(holdover, "That is all.")
+    assert senders(holdover) == [(SCRIPTED, "script"), (REQUEST, "")]
 
 
 def add_stop_hook(host):

@@ -82,3 +82,20 @@ def test_a_filter_that_the_server_does_not_know_forgets_nothing(alice):
     refusal = alice.attempt("forget", session="s1", speakers=["ann"])
     assert refusal.status_code == 422 and "has no `speakers`" in refusal.text
     assert alice.ask("browse", speakers=[])["total_count"] == 2
+
+
+def test_a_server_knows_who_sent_each_prompt(alice):
+    def said(number, session, role, text, sender=""):
+        place = {"id": str(number), "project": "shop", "host": "codex", "session": session, "time": number}
+        return place | {"role": role, "text": text, "sender": sender}
+
+    messages = [
+        said(1, "s1", "user", "Fix the invoice export."),
+        said(2, "s1", "user", "Never stop with failing tests.", "hook"),
+        said(3, "s1", "assistant", "The export now streams its rows."),
+        said(4, "s2", "user", "List the outdated packages.", "script"),
+        said(5, "s2", "assistant", "No package is outdated."),
+    ]
+    assert alice.http.post("/captures", json={"messages": messages}).json() == {"added": 5}
+    brief = alice.moment("START", "s3")
+    assert "outcome: The export now streams" in brief and "outdated" not in brief
