@@ -70,7 +70,9 @@ def test_the_notice_is_one_harmless_line_with_ids(core, chat):
 
 
 def test_the_notice_of_a_brief_or_a_checkpoint_says_what_it_holds(core, chat):
-    Conversation(core).exchange("Port the parser. Never push to main. Always sign your commits.", "It is ported.")
+    Conversation(core).exchange("Port the parser.", "It is ported.")
+    for rule in ("Never push to main.", "Always sign your commits."):
+        core.note(rule, kind="preference")
     core.note(DECISION, pinned=True)
     notice = answer(chat, "SessionStart", source="startup")[1]
     assert notice == "holdover recalled 2 rules, 1 note and 1 earlier session"
@@ -80,7 +82,8 @@ def test_the_notice_of_a_brief_or_a_checkpoint_says_what_it_holds(core, chat):
 
 
 def test_the_notice_of_a_rule_names_the_one_that_it_replaces(core, chat):
-    Conversation(core).exchange("Always use yarn.")
+    old = core.note("Always use yarn.", kind="preference")
+    core.ask("remember", host="claude-code", text="use pnpm.", quote="From now on use pnpm.", supersedes=old.id)
     notice = answer(chat.user("From now on use pnpm.").assistant("Fine."), "Stop")[1]
     assert notice.startswith('holdover learned "use pnpm." (n') and notice.endswith('in place of "Always use yarn."')
 

@@ -1,12 +1,9 @@
 """The optional language model, against a scripted server."""
 
-import json
-import time
-
 import pytest
 
 from plugin_core.errors import HoldoverError
-from tests.support.talk import converse, ids_in, injected
+from tests.support.talk import converse
 from tests.support.web import Answer
 
 
@@ -38,31 +35,6 @@ def also_configure(holdover, line):
     holdover.configure((holdover.root / "config.toml").read_text() + line)
 
 
-def test_a_finished_session_is_distilled_by_itself(holdover, script, site):
-    old = holdover.ask("remember", text="The queue runs on Redis.")["id"]
-
-    def proposals(question):
-        said = [id for id in ids_in(question) if id[0] == "m"]
-        good = {"text": "The queue runs on NATS.", "kind": "decision", "sources": said[:1], "supersedes": old}
-        unfounded = {"text": "Made up.", "sources": ["maaaaaaaaaaaa"]}
-        return f"Here you are:\n```json\n{json.dumps([good | {'pin': True, 'scope': 'global'}, unfounded, 7])}\n```"
-
-    script += [Answer(status=503), proposals]
-    also_configure(holdover, "distil_after_seconds = 1")
-    converse(holdover, "one", "Move the queue from Redis to NATS.", "The queue is on NATS now.")
-    deadline = time.monotonic() + 60
-    while holdover.ask("read", id=old)["status"] == "current":
-        assert time.monotonic() < deadline, holdover.faults()
-        time.sleep(0.2)
-
-    [note] = holdover.json("list", "--tag", "distilled")["items"]
-    assert (note["kind"], note["pinned"], note["project"]) == ("decision", False, str(holdover.project))
-    assert holdover.json("show", note["sources"][0])["text"] == "Move the queue from Redis to NATS."
-    assert "dummy" in str(site.requests[-1]["headers"])
-    assert holdover.json("distil") == {"notes": [], "sessions": 0, "waiting": 0, "tokens_today": 100, "calls_today": 1}
-    assert "NATS" in injected(holdover, "what does the queue run on?") and len(site.requests) == 2
-
-
 def test_find_and_ask_survive_bad_replies_and_keep_to_the_cap(holdover, script, site):
     id = holdover.ask("remember", text="ERR_KELP means that the tide table is stale.")["id"]
     script.append(lambda _: '["ERR_KELP", 3]')
@@ -77,10 +49,6 @@ def test_find_and_ask_survive_bad_replies_and_keep_to_the_cap(holdover, script, 
         script.append(reply)
         assert cause in holdover.run("find", "kelp", check=False).stderr
 
-    converse(holdover, "one", "Hello there.", "Hello.")
-    script.append(lambda _: "Nothing to note!")
-    assert holdover.json("distil")["notes"] == [] and "JSON list" in str(holdover.faults())
-
     also_configure(holdover, "llm_daily_tokens = 500")
     asked = len(site.requests)
     assert "llm_daily_tokens" in holdover.run("ask", "kelp", check=False).stderr and len(site.requests) == asked
@@ -89,7 +57,7 @@ def test_find_and_ask_survive_bad_replies_and_keep_to_the_cap(holdover, script, 
 
 def test_it_is_off_by_default(holdover):
     holdover.ask("remember", text="Something to find.")
-    for command in (["find", "something"], ["ask", "something"], ["distil"]):
+    for command in (["find", "something"], ["ask", "something"]):
         assert "Set `llm`" in holdover.run(*command, check=False).stderr
 
 
@@ -104,24 +72,14 @@ def test_reasoning_gets_room_and_neither_a_cut_reply_nor_a_refusal_counts(holdov
     def spent():
         return holdover.ask("stats")["llm"]["tokens_today"]
 
-    def proposal(question):
-        return f'<think>[1]</think>[{{"text": "The queue runs on NATS.", "sources": {json.dumps(ids_in(question))}}}]'
-
     holdover.run("stats")
     converse(holdover, "one", "Move the queue from Redis to NATS.", "The queue is on NATS now.")
     script.append(Answer(status=401))
     with pytest.raises(HoldoverError, match="401"):
-        holdover.ask("distil")
+        holdover.ask("find", query="zxqv")
     assert spent() == 0
 
-    script += [cut(None), lambda _: '["NATS"]']
+    script += [cut(None), lambda _: '<think>[1]</think>["NATS"]']
     assert holdover.ask("find", query="zxqv")["hits"] and spent() == 107
     first, second = (request["json"]["max_tokens"] for request in site.requests[-2:])
     assert 4_000 < first < second
-
-    script += [cut('[{"text": "The queue", "sources": [], "ki')] * 2
-    with pytest.raises(HoldoverError, match=r"1 session could not be distilled.*cut off"):
-        holdover.ask("distil")
-    assert holdover.ask("distil", quiet_seconds=0.001)["sessions"] == 0
-    script.append(proposal)
-    assert len(holdover.ask("distil")["notes"]) == 1 and not script

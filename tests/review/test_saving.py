@@ -193,9 +193,7 @@ def test_a_lesson_is_given_to_a_prompt_that_calls_for_it_and_a_later_one_replace
     assert export["lessons"][0]["id"] in Conversation(holdover).ask(
         "The export timed out again, does it load all rows?"
     )
-    chat = Conversation(core).write(
-        type="user", message={"content": "Page the export."}, timestamp=iso(now() + 60)
-    )
+    chat = Conversation(core).write(type="user", message={"content": "Page the export."}, timestamp=iso(now() + 60))
     chat.stop()
     newer = {"text": "The export is paged, not streamed.", "from": [1]}
     review(holdover.ask, lambda request: request.answer(lessons=[newer | {"replaces": request.label("timed out")}]))
