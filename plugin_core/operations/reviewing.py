@@ -198,4 +198,4 @@ def _give_a_rest(call: Call, model: llm.Model, error: HoldoverError) -> None:
 def _rest_of(call: Call, model: llm.Model, asked_at: float | None) -> float:
     """When it ends. For a person who asks, only one that began since then counts."""
     rest = call.store.state.mark("rest", model.key)
-    return float(rest["until"]) if rest and rest["since"] >= (asked_at or 0) else 0.0
+    return float(rest["until"]) if rest and (asked_at or 0) <= rest["since"] <= now() else 0.0
