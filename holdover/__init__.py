@@ -3,7 +3,7 @@
 import os
 import sys
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Our other packages are inside this one in a wheel, and beside it in a checkout. They go before a project's hosts.py.
 _bundled = os.path.join(__path__[0], "_packages")

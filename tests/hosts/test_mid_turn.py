@@ -9,6 +9,7 @@ import pytest
 from tests.hosts.conftest import DRIVERS, FEWER_MOMENTS
 from tests.hosts.rig.processes import wait_until
 from tests.hosts.test_moments import ENVELOPE, RENAMED
+from tests.support.reviewing import Request
 from tests.support.talk import wait_for_capture
 
 RULE, RULE_WORD = "From now on, write commit messages in Portuguese.", "Portuguese"
@@ -122,15 +123,15 @@ def subagents_requests(host):
 
 
 def assert_that_learn_makes_a_rule(host, holdover):
-    [said] = (message["id"] for message in holdover.messages() if message["text"] == COMPLAINT)
-    rule = {"text": "Add a changelog entry for every change.", "sources": [said]}
-    host.script_tool("browse", {"view": "learn"})
-    host.script_tool("remember", {"kind": "preference", "notes": [rule], "learned": True})
+    request = holdover.ask("learn", folder=host.project)
+    rule = {"text": "Add a changelog entry for every change.", "lasting": True}
+    answer = Request(request["text"]).answer(rule | {"said": Request(request["text"]).said("no changelog entry")})
+    host.script_tool("browse", {"view": "learn", "host": "*"})
+    host.script_tool("remember", {"review": json.loads(answer) | {"id": request["id"]}})
     host.command(RENAMED.get((host.name, "learn"), "learn"))
     instructions, material, _ = host.last_turn[-3:]
-    assert "Find the rules that the user wants followed" in instructions.text
-    assert said in material.new_text and "no changelog entry" in material.new_text
-    assert rule["text"] in holdover.run("rules").stdout
+    assert "You keep the long-term memory" in instructions.text and "no changelog entry" in material.new_text
+    assert rule["text"] in [each["text"] for each in holdover.ask("rules", folder=host.project)["rules"]]
 
 
 def assert_that_permissions_hold(host, shop):

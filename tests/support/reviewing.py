@@ -36,10 +36,11 @@ class Request:
         return re.search(rf"^([RL]\d+) .*{re.escape(words)}", self.text, re.MULTILINE)[1]
 
     def answer(self, *rules, card=None, lessons=(), **more):
-        """Each session gets `card`, and the last the lessons too."""
-        letters = re.findall(r"^# Session (\w+),", self.text, re.MULTILINE)
-        sessions = [{"session": letter, **(card or {})} for letter in letters]
-        sessions[-1]["lessons"] = list(lessons)
+        """Each session gets `card`, and the lessons that cite it first."""
+        sessions = []
+        for letter, told in re.findall(r"(?ms)^# Session (\w+),(.*?)(?=^# Session|\Z)", self.text):
+            own = [each for each in lessons if each.get("from", [1])[0] in Request(told).numbers("")]
+            sessions.append({"session": letter, **(card or {}), "lessons": own})
         return json.dumps({"sessions": sessions, "rules": list(rules), **more})
 
 
