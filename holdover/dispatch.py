@@ -6,7 +6,7 @@ from collections.abc import Callable
 from hosts.protocol import Host, Payload
 from hosts.registry import HOSTS, adapter_for, is_second_call
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Event, Prompt, Session
+from plugin_core.events import Answer, Event
 from plugin_core.settings import Settings
 
 Report = Callable[[str, BaseException], None]
@@ -18,11 +18,11 @@ def answer_hook(
     load: Callable[[], Settings],
     handle: Callable[[list[Event], Settings], Answer],
     report: Report,
-    witness: Callable[[Session], None] | None = None,
+    witness: Callable[[list[Event]], None] | None = None,
 ) -> bytes:
     """Whatever goes wrong is reported, and the host gets its own form of silence.
 
-    `witness` is told of each prompt, to note the account that it goes to.
+    `witness` gets the events afterwards, to note the account that the session runs under.
     """
     place, answer, settings = f"{name} hook", Answer(), Settings()
     host: Host | None = HOSTS.get(name)
@@ -34,8 +34,8 @@ def answer_hook(
         settings = load()
         if not is_second_call(name, payload) and (events := host.parse(payload, settings)):
             answer = handle(events, settings)
-            if witness and any(isinstance(event, Prompt) for event in events):
-                witness(events[0].session)
+            if witness:
+                witness(events)
     except Exception as error:
         report(place, error)
     shown = answer if settings.notices else Answer(answer.text)

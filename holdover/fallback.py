@@ -11,9 +11,9 @@ from holdover.dispatch import answer_hook
 from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Event, Prompt, Session
+from plugin_core.events import Answer, Event, Prompt
 from plugin_core.home import Home
-from plugin_core.lifecycle.handle import first, observed
+from plugin_core.lifecycle.handle import first, observed, only_asks
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
@@ -48,11 +48,11 @@ def answer_without_worker(
             log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
         return _handle_without_search(events, Store(home, settings), settings)
 
-    def witness(session: Session) -> None:
-        if not from_new_worker:
+    def witness(events: list[Event]) -> None:
+        if not (from_new_worker or only_asks(events)):
             from hosts.readers import HostReaders
 
-            HostReaders(State(home.state)).witness(os.environ, os.getppid(), session)
+            HostReaders(State(home.state)).witness(os.environ, os.getppid(), events)
 
     with clock_from(os.environ):
         output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle_here, log, witness)

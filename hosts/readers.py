@@ -4,21 +4,24 @@ import json
 import os
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from hosts import claude_code, codex
+from hosts import claude_code, codex, opencode
 from hosts.claude_code import account as claude_code_account
 from hosts.claude_code import headless as claude_code_headless
 from hosts.codex import account as codex_account
 from hosts.codex import headless as codex_headless
+from hosts.opencode import account as opencode_account
+from hosts.opencode import headless as opencode_headless
 from hosts.protocol import Environment
 from hosts.shared import programs
 from hosts.shared.accounts import Account, Accounts, Headless, Waits
 from hosts.shared.variables import is_sealed, secrets_in, surroundings
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Session
+from plugin_core.events import Event, Transcript
 from plugin_core.network.llm import NOT_SET, USUAL_WINDOW, Model, Reply, room_in
 from plugin_core.settings import Settings
 from plugin_core.store import accounts
@@ -38,6 +41,7 @@ class _Reader:
 _READERS = {
     claude_code.NAME: _Reader(claude_code.PROGRAM[0], claude_code_account, claude_code_headless),
     codex.NAME: _Reader(codex.PROGRAM[0], codex_account, codex_headless),
+    opencode.NAME: _Reader(opencode.PROGRAM[0], opencode_account, opencode_headless),
 }
 
 
@@ -47,12 +51,13 @@ class HostReaders:
         self._keys: dict[str, str] = {}
         """Secrets by their digests. They last as long as this process."""
 
-    def witness(self, environment: Environment, parent: int, session: Session) -> None:
-        """Note the account that a prompt goes to, from its hook's variables and parent process."""
-        if session.host not in _READERS or not session.transcript:
+    def witness(self, environment: Environment, parent: int, events: Sequence[Event]) -> None:
+        """Once a turn, note the account that it goes to, from a hook's variables and parent process."""
+        session = events[0].session
+        if not (reader := _READERS.get(session.host)) or not any(isinstance(e, reader.accounts.MOMENT) for e in events):
             return
         try:
-            account = _READERS[session.host].accounts.at_prompt(environment, session.transcript.path, parent)
+            account = reader.accounts.at_hook(environment, session, parent)
         except Waits as doubt:
             accounts.note_use(self._state, session.host, session.id, "", str(doubt))
             return
@@ -69,7 +74,7 @@ class HostReaders:
     def account_of(self, host: str, session: str) -> str:
         try:
             return self._ran_under(host, session)[0].key
-        except (Waits, OSError):
+        except (HoldoverError, OSError):
             return ""
 
     def for_session(self, settings: Settings, host: str, session: str) -> Model | str:
@@ -82,23 +87,23 @@ class HostReaders:
         except OSError:
             return "Its transcript cannot be read."
 
-    def _ran_under(self, host: str, session: str) -> tuple[Account, Path]:
+    def _ran_under(self, host: str, session: str) -> tuple[Account, Transcript]:
         if host not in _READERS:
             raise Waits(f"holdover cannot have {host} read its own sessions.")
-        paths = [each.path for each in accounts.transcripts_of(self._state, host, session) if each.path.exists()]
-        if not paths:
+        transcripts = [each for each in accounts.transcripts_of(self._state, host, session) if each.path.exists()]
+        if not transcripts:
             raise Waits("Its transcript is not on this machine, so its account is unknown.")
         reader, uses = _READERS[host].accounts, accounts.used_by(self._state, host, session)
         if doubts := [doubt for _, doubt in uses if doubt]:
             raise Waits(doubts[0])
         seen = [account for key, _ in uses if (account := self._saved(key))]
-        found = {account.key: account for account in seen or map(reader.from_transcript, paths)}
+        found = {account.key: account for account in seen or map(reader.from_transcript, transcripts)}
         if len(found) > 1:
             raise Waits("It ran under more than one account.")
         [account] = found.values()
-        for path in paths:
-            reader.confirm(account, path)
-        return (account if seen else self._saved(account.key) or _with_own_surroundings(account)), paths[-1]
+        for transcript in transcripts:
+            reader.confirm(account, transcript)
+        return (account if seen else self._saved(account.key) or _with_own_surroundings(account)), transcripts[-1]
 
     def _named(self, settings: Settings) -> Model:
         provider, host, model = [*settings.llm.split(":", 2), "", ""][:3]
@@ -115,13 +120,13 @@ class HostReaders:
             settings, replace(reader.as_it_is_now(account), surroundings=account.surroundings), None, model
         )
 
-    def _model(self, settings: Settings, account: Account, transcript: Path | None, chosen: str = "") -> Model:
+    def _model(self, settings: Settings, account: Account, transcript: Transcript | None, chosen: str = "") -> Model:
         self._launch(account)
         room = room_in(settings.llm_window or USUAL_WINDOW)
         return Model(_name(account, chosen), account.key, room, partial(self._ask, account, transcript, chosen))
 
     def _ask(
-        self, account: Account, transcript: Path | None, chosen: str, instructions: str, text: str, _: int
+        self, account: Account, transcript: Transcript | None, chosen: str, instructions: str, text: str, _: int
     ) -> Reply:
         """No host can be told how much to write."""
         reader, (path, variables) = _READERS[account.host], self._launch(account)

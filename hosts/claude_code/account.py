@@ -19,8 +19,10 @@ from hosts.shared.accounts import Account, Waits, read_or_empty, server_of, unti
 from hosts.shared.processes import arguments_of
 from hosts.shared.reading import dict_at, host_folder, last_rows, object_in, text_at
 from hosts.shared.variables import digest, matching
+from plugin_core.events import Prompt, Session, Transcript
 from plugin_core.util.jsonl import parse_row
 
+MOMENT = Prompt
 _FOLDER, _KEY, _URL = "CLAUDE_CONFIG_DIR", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
 _CLOUD = re.compile(r"CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|ANTHROPIC_AWS|MANTLE|GATEWAY)")
 _DIRECT = re.compile(rf"{_FOLDER}|CLAUDE_CODE_OAUTH_TOKEN|CLAUDE_SECURESTORAGE_CONFIG_DIR|ANTHROPIC_(?!\w*MODEL)\w+")
@@ -47,7 +49,7 @@ class _Routes:
     owners: frozenset[str]
 
 
-def at_prompt(environment: Environment, transcript: Path, parent: int) -> Account:
+def at_hook(environment: Environment, session: Session, parent: int) -> Account:
     project = Path(environment.get("CLAUDE_PROJECT_DIR") or os.devnull) / ".claude"
     own = _helpers(_folder(environment) / "settings.json")
     if any(_helpers(project / name).items() - own.items() for name in ("settings.json", "settings.local.json")):
@@ -66,19 +68,19 @@ def in_shell(environment: Environment) -> Account:
     return _account(_without_unapproved_key({**environment, **_variables_in(_folder(environment))}))
 
 
-def from_transcript(transcript: Path) -> Account:
+def from_transcript(transcript: Transcript) -> Account:
     """Only a sign-in leaves its identity there. One gateway or key looks like any other."""
-    routes, folder = _routes(transcript), transcript.parents[2]
+    routes, folder = _routes(transcript.path), transcript.path.parents[2]
     if routes.providers != {"anthropic"} or routes.credentials != {"login"} or len(routes.owners) != 1:
         raise Waits(_UNCLEAR)
     variables = {} if folder == _folder({}) else matching(_DIRECT, {_FOLDER: str(folder)})
     return Account(NAME, _SIGN_IN, variables, {"sign-in": min(routes.owners)})
 
 
-def confirm(account: Account, transcript: Path) -> None:
+def confirm(account: Account, transcript: Transcript) -> None:
     if account.facts.get("sign-in") == "":
         raise Waits(_UNCLEAR)
-    if not (routes := _routes(transcript)).providers:  # Earlier releases record none, so the hooks' word stands.
+    if not (routes := _routes(transcript.path)).providers:  # Earlier releases record none, so the hooks' word stands.
         return
     is_direct = _URL not in account.variables and not _cloud_in(account.variables)
     if "sign-in" in account.facts:
@@ -100,8 +102,8 @@ def own_variables(account: Account) -> Environment:
     return _variables_in(_folder(account.variables))
 
 
-def model_in(transcript: Path) -> str:
-    rows = last_rows(transcript, b'"assistant"')
+def model_in(transcript: Transcript) -> str:
+    rows = last_rows(transcript.path, b'"assistant"')
     names = [text_at(row, "requestedModel") or text_at(row, "message", "model") for row in rows]
     return next((name for name in reversed(names) if name and name != "<synthetic>"), "")
 

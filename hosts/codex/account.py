@@ -23,8 +23,10 @@ from hosts.shared.accounts import Account, Waits, read_or_empty, server_of, unti
 from hosts.shared.processes import arguments_of
 from hosts.shared.reading import dict_at, last_rows, object_in, text_at
 from hosts.shared.variables import digest, matching, sealed
+from plugin_core.events import Prompt, Session, Transcript
 from plugin_core.util.jsonl import Row
 
+MOMENT = Prompt
 _FOLDER, _KEY, _TOKEN = "CODEX_HOME", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"
 _OPENAI = "openai"
 _BUILT_IN = {
@@ -52,14 +54,15 @@ class _Origin:
     """Who was signed in to ChatGPT when it began, whatever the provider."""
 
 
-def at_prompt(environment: Environment, transcript: Path, parent: int) -> Account | None:
-    if (arguments := arguments_of("codex", parent)) is None:
+def at_hook(environment: Environment, session: Session, parent: int) -> Account | None:
+    # An --ephemeral run has no transcript, and is not captured.
+    if not session.transcript or (arguments := arguments_of("codex", parent)) is None:
         return None
     if any(map(_CHOOSES_PROVIDER.match, arguments)):
         raise Waits("Its provider was defined on the command line.")
     if not {"exec", "e"} & set(arguments):
         environment = _without_key(environment)
-    return _account(environment, _origin(transcript).provider, _profile_in(arguments))
+    return _account(environment, _origin(session.transcript.path).provider, _profile_in(arguments))
 
 
 def in_shell(environment: Environment) -> Account:
@@ -67,11 +70,11 @@ def in_shell(environment: Environment) -> Account:
     return _account(_without_key(environment) | _dotenv(codex_home(environment) / ".env"), provider, "")
 
 
-def from_transcript(transcript: Path) -> Account:
+def from_transcript(transcript: Transcript) -> Account:
     """A provider's name may have stood for any address. Only ChatGPT's own service reports a plan's limits."""
-    origin = _origin(transcript)
-    folder = next((each.parent for each in transcript.parents if each.name.endswith("sessions")), None)
-    if origin.provider != _OPENAI or not (origin.owner and folder and _shows_a_plan(transcript)):
+    origin = _origin(transcript.path)
+    folder = next((each.parent for each in transcript.path.parents if each.name.endswith("sessions")), None)
+    if origin.provider != _OPENAI or not (origin.owner and folder and _shows_a_plan(transcript.path)):
         raise Waits(_UNCLEAR)
     if any(name in _toml(profile) for profile in folder.glob("*.config.toml") for name in _ADDRESSES):
         raise Waits(_UNCLEAR)  # It may have run with that profile, through a gateway that passes the limits on.
@@ -79,9 +82,9 @@ def from_transcript(transcript: Path) -> Account:
     return Account(NAME, _SIGN_IN, _folder_variable(folder), facts)
 
 
-def confirm(account: Account, transcript: Path) -> None:
+def confirm(account: Account, transcript: Transcript) -> None:
     """The daemon may go on with a sign-in that the files no longer show."""
-    origin, owner = _origin(transcript), account.facts.get("sign-in")
+    origin, owner = _origin(transcript.path), account.facts.get("sign-in")
     if owner == "":
         raise Waits("Codex keeps its sign-in where holdover cannot see whose it is.")
     if origin.provider != account.facts["provider"] or (owner and origin.owner and origin.owner != owner):
@@ -96,8 +99,8 @@ def own_variables(account: Account) -> Environment:
     return _dotenv(codex_home(account.variables) / ".env")
 
 
-def model_in(transcript: Path) -> str:
-    turns = [row for row in _late_rows(transcript, b'"turn_context"', 2**24) if row.get("type") == "turn_context"]
+def model_in(transcript: Transcript) -> str:
+    turns = [row for row in _late_rows(transcript.path, b'"turn_context"', 2**24) if row.get("type") == "turn_context"]
     return text_at(turns[-1], "payload", "model") if turns else ""
 
 

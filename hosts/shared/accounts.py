@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from hosts.protocol import Environment
 from hosts.shared.programs import Program
 from plugin_core.errors import HoldoverError
+from plugin_core.events import Event, Session, Transcript
 from plugin_core.network.llm import Reply
 
 T = TypeVar("T")
@@ -43,16 +44,20 @@ class Account:
 class Accounts(Protocol):
     """Each function raises `Waits` where it cannot tell."""
 
-    def at_prompt(self, environment: Environment, transcript: Path, parent: int) -> Account | None:
+    @property
+    def MOMENT(self) -> type[Event]:
+        """The event of each turn at which `at_hook` is asked."""
+
+    def at_hook(self, environment: Environment, session: Session, parent: int) -> Account | None:
         """From a hook's variables, its parent process and the host's files. None leaves it to the transcript."""
 
     def in_shell(self, environment: Environment) -> Account:
         """What the person would get by opening the host there."""
 
-    def from_transcript(self, transcript: Path) -> Account:
+    def from_transcript(self, transcript: Transcript) -> Account:
         """For a session that no hook saw."""
 
-    def confirm(self, account: Account, transcript: Path) -> None:
+    def confirm(self, account: Account, transcript: Transcript) -> None:
         """That the host's own record agrees with what the hooks saw."""
 
     def as_it_is_now(self, account: Account) -> Account:
@@ -61,7 +66,7 @@ class Accounts(Protocol):
     def own_variables(self, account: Account) -> Environment:
         """Those that the host's settings define. A key may be found among them."""
 
-    def model_in(self, transcript: Path) -> str:
+    def model_in(self, transcript: Transcript) -> str:
         """The session's own, for a provider that lacks the small one."""
 
 

@@ -10,7 +10,7 @@ import pytest
 from hosts.readers import name_reader
 from hosts.shared.variables import is_sealed, sealed
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Session, Transcript
+from plugin_core.events import Prompt, Session, Transcript
 from tests.support.conversation import Conversation
 from tests.support.readers import Reading
 
@@ -40,7 +40,7 @@ def sign_in(folder, account=ANN, **state):
 def prompted(product, reading, chat=None, **variables):
     chat = (chat or Conversation(product)).exchange("Hello.")
     transcript = Transcript("claude-code", chat.id, chat.transcript)
-    reading.readers.witness(product.env | variables, 0, Session("claude-code", chat.id, "", transcript))
+    reading.readers.witness(product.env | variables, 0, [Prompt(Session("claude-code", chat.id, "", transcript))])
     return chat
 
 

@@ -299,3 +299,54 @@ def test_a_plan_at_its_limit_says_how_long_to_wait(host, holdover, model, projec
     with pytest.raises(RateLimited, match="5-hour limit") as raised:
         Reading(holdover).read(host.name, session)
     assert raised.value.seconds == pytest.approx(3_600, abs=60)
+
+
+def opencode_session_in(host, holdover, folder):
+    host.start_session(folder)
+    host.model.reply(answer := f"Done in {folder.name}.")
+    host.ask("Hello.")
+    wait_for_capture(holdover, answer)
+    host.close()
+    return host.session_id
+
+
+@pytest.mark.parametrize("host", ["opencode-1"], indirect=True)
+def test_opencode_reads_with_its_own_provider_and_leaves_no_trace(host, holdover, model, gateway, project, home):
+    path = home / ".config/opencode/opencode.json"
+    config = json.loads(path.read_text()) | {"model": "scripted/claude-opus", "small_model": "other/small"}
+    own = config["provider"]["scripted"]
+    own["models"] = {"claude-opus": {}, "claude-haiku": {}}
+    config["provider"]["other"] = own | {"options": {"baseURL": f"{gateway.url}/v1"}, "models": {"small": {}}}
+    own["options"]["apiKey"], host.env["TEAM_KEY"] = "{env:TEAM_KEY}", "team-secret"
+    config["mcp"] = {"theirs": {"type": "local", "command": ["touch", str(home / "was-run")]}}
+    config["enabled_providers"].append("other")
+    path.write_text(json.dumps(config))
+    install(host, holdover)
+    (work := home / "work").mkdir()
+    (work / "opencode.json").write_text(json.dumps({"provider": {"scripted": {"options": {"apiKey": "of-work"}}}}))
+    at_work, session = opencode_session_in(host, holdover, work), opencode_session_in(host, holdover, project)
+    (home / "was-run").unlink()
+    (home / "private.txt").write_text(SENT_ALONG)
+
+    reading, elsewhere = Reading(holdover), len(gateway.requests)
+    reading.readers.pick_up_keys(host.env)
+    assert reading.read(host.name, session, f"/zxqv @{home}/private.txt") == "Read."
+    asked = model.requests[-1]
+    assert (asked.body["model"], asked.tools, model.credentials[-1]) == ("claude-haiku", [], "team-secret")
+    assert "Answer." in asked.text and SENT_ALONG not in asked.text and "holdover-memory" not in asked.text
+    assert len(gateway.requests) == elsewhere and not (home / "was-run").exists()
+    assert [path for path, content in contents_under(home.parent).items() if b"/zxqv" in content] == []
+    assert holdover.files_holding("team-secret") == holdover.faults() == []
+    assert "a project's" in reading.model(host.name, at_work)
+
+    model.refusal = lambda body: (429, {"Retry-After": 1}, {"error": {"message": "Slow down."}})
+    with pytest.raises(RateLimited):
+        reading.read(host.name, session)
+    (home / ".local/share/opencode/auth.json").write_text(json.dumps({"scripted": {"type": "api", "key": "new"}}))
+    assert "another sign-in" in reading.model(host.name, session)
+
+
+@pytest.mark.parametrize("host", ["opencode-2"], indirect=True)
+def test_a_session_of_opencode_2_waits(host, holdover, project):
+    install(host, holdover)
+    assert "OpenCode 2" in Reading(holdover).model(host.name, opencode_session_in(host, holdover, project))

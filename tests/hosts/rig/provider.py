@@ -41,7 +41,7 @@ class _NotingHandler(_Handler):
 
     def do_POST(self):
         provider, path = self.server.model, self.path.partition("?")[0]
-        if path not in ("/v1/messages", "/v1/responses"):
+        if path not in ("/v1/messages", "/v1/responses", "/v1/chat/completions"):
             return super().do_POST()
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         provider.credentials.append(self.headers.get("Authorization", "")[7:] or self.headers["X-Api-Key"])
