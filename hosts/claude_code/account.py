@@ -56,6 +56,8 @@ def at_hook(environment: Environment, session: Session, parent: int) -> Account:
         raise Waits("Its key came from a project's own command, which holdover does not run.")
     if own and any(each.startswith("--setting") for each in arguments_of("claude", parent) or ()):
         raise Waits("Its provider may have been chosen on the command line.")
+    if _cloud_in(environment) and _is_on(environment.get("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB", "")):
+        raise Waits("Claude Code hid its cloud credentials from hooks, so its account is unknown.")
     if environment.get("CLAUDE_CODE_ENTRYPOINT", "cli") == "cli":
         return _account(_without_unapproved_key(environment))
     # With no terminal, Claude Code uses a key whatever the person has answered.
@@ -159,8 +161,12 @@ def _answers(environment: Environment, answer: str) -> list[str]:
 
 
 def _cloud_in(environment: Environment) -> str:
-    chosen = (_CLOUD.fullmatch(name) for name, value in environment.items() if value.lower() not in ("", "0", "false"))
+    chosen = (_CLOUD.fullmatch(name) for name, value in environment.items() if _is_on(value))
     return next((found[1].replace("_", " ").title() for found in chosen if found), "")
+
+
+def _is_on(value: str) -> bool:
+    return value.lower() in ("1", "true", "yes", "on")
 
 
 def _owner(record: Any) -> str:
@@ -208,8 +214,9 @@ def _routes(transcript: Path) -> _Routes:
         lines = {line for line in file if len(line) < 1_000 and (b"request-route" in line or b"session-owner" in line)}
     rows = [row for line in lines if (row := parse_row(line))]
     routes = [row for row in rows if row.get("type") == "api-request-route"]
-    return _Routes(
-        frozenset(text_at(row, "provider") for row in routes),
-        frozenset(text_at(row, "credential") for row in routes),
-        frozenset(_owner(row) for row in rows if row.get("type") == "session-owner"),
-    )
+    owners = [row for row in rows if row.get("type") == "session-owner"]
+    credentials = {text_at(row, "credential") for row in routes}
+    if credentials == {"key"} and any(row.get("via") == "console" for row in owners):  # That sign-in makes a key.
+        credentials = {"login"}
+    providers = frozenset(text_at(row, "provider") for row in routes)
+    return _Routes(providers, frozenset(credentials), frozenset(map(_owner, owners)))

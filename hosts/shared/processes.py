@@ -23,7 +23,7 @@ def _described(pid: int) -> tuple[int, str, list[str]]:
     if os.path.exists("/proc/self/stat"):
         name, _, rest = os.fsdecode(Path(f"/proc/{pid}/stat").read_bytes()).partition("(")[2].rpartition(")")
         _, parent, *_ = rest.split()
-        return int(parent), name, os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")[1:]
+        return int(parent), name, os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")[1:-1]
     command = ["/bin/ps", "-ww", "-o", "ppid=", "-o", "ucomm=", "-o", "args=", "-p", str(pid)]
     parent, name, _, *arguments = os.fsdecode(subprocess.run(command, capture_output=True, timeout=1).stdout).split()
     return int(parent), name, arguments

@@ -12,13 +12,13 @@ from plugin_core.redaction import redact
 _SEALED = "sealed:"
 _SURROUNDINGS = re.compile(
     r"(?i)(?:HTTPS?|ALL|NO)_PROXY|SSL_CERT_(?:FILE|DIR)|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA|CODEX_CA_CERTIFICATE"
-    r"|CLAUDE_CODE_(?:CLIENT_\w+|CERT_STORE|DISABLE_NONESSENTIAL_TRAFFIC)|DISABLE_(?:TELEMETRY|ERROR_REPORTING)"
-    r"|DO_NOT_TRACK|OPENCODE_DISABLE_\w+|ANTHROPIC_\w*MODEL|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR"
+    r"|CLAUDE_CODE_(?:CLIENT_\w+|CERT_STORE)|OPENCODE_DISABLE_\w+|ANTHROPIC_\w*MODEL"
+    r"|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR"
 )
-"""They say how to get to an account and what not to report, but not whose it is."""
+"""They say how to get to an account and its models, but not whose it is."""
 _HARMLESS_NAME = re.compile(
     r"(?i)\w*(?:PATH|HOME|_DIR|_FILE|_CERTS?|_CERTIFICATE|_STORE|_URL|_PORT|_PROXY|_MODEL|_REGION\w*|_PROFILE|_PROJECT"
-    r"|_PROJECT_ID|_RESOURCE|_ADDRESS|_USE_\w+|_SKIP_\w+|DISABLE_\w+|DO_NOT_TRACK|APPLICATION_CREDENTIALS)"
+    r"|_PROJECT_ID|_RESOURCE|_ADDRESS|_USE_\w+|_SKIP_\w+|DISABLE_\w+|APPLICATION_CREDENTIALS)"
 )
 _ADDRESS_WITH_SECRET = re.compile(r"://.*(?:[@?]|/[\w-]{24})")
 

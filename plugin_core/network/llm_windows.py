@@ -28,8 +28,9 @@ class Window:
 def ollama_window(root: str, model: str, headers: dict[str, str]) -> Window | None:
     """None if no Ollama with that model answers."""
     match _look_up(f"{root}/api/show", headers, {"model": model}):
-        case {"model_info": dict(facts)}:
-            trained = facts.get(f"{facts.get('general.architecture')}.context_length")
+        # Servers that only imitate this route name no architecture.
+        case {"model_info": {"general.architecture": str(architecture), **facts}}:
+            trained = facts.get(f"{architecture}.context_length")
             return Window(min(trained if isinstance(trained, int) else _SMALL_WINDOW, _OLLAMA_WINDOW), root)
     return None
 

@@ -128,7 +128,9 @@ def test_what_cannot_be_told_waits(core, home):
     contradicted = prompted(core, reading).write(**LOGIN | {"provider": "bedrock"}).write(type="session-owner", **ANN)
     unseen, gone = Conversation(core).exchange("Hello."), prompted(core, reading)
     gone.transcript.unlink()
+    scrubbed = prompted(core, reading, CLAUDE_CODE_USE_BEDROCK="1", CLAUDE_CODE_SUBPROCESS_ENV_SCRUB="1")
     causes = {
+        scrubbed: "hid its cloud credentials",
         signed_out: "does not show",
         mixed: "more than one",
         contradicted: "does not show",

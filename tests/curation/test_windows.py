@@ -45,6 +45,7 @@ def test_ollama_is_told_the_window_and_not_to_truncate(site, tmp_path, llm, path
         ("/api/v0/models", {"data": [{"id": "m", "loaded_context_length": 6_000}]}, 6_000),
         ("/v1/models", {"data": [{"id": "m"}, 7]}, 4_096),
         ("/props", "<html>", 4_096),
+        ("/api/show", {"model_info": {"llama.context_length": 8_192}}, 4_096),
     ],
 )
 def test_a_local_server_is_asked_for_its_window_and_else_has_a_small_one(site, tmp_path, path, answer, window):

@@ -1,14 +1,14 @@
-"""The real Claude Code and Codex read their own sessions, each on the account that it ran under."""
+"""The real hosts read their own sessions, each on the account that it ran under."""
 
 import json
 import time
 
 import pytest
 
+from hosts.codex.files import rollouts_in, thread_of
 from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import RateLimited
 from plugin_core.util.times import day
-from tests.hosts.rig.codex_server import app_server
 from tests.hosts.rig.isolation import require_only_loopback
 from tests.hosts.rig.provider import Provider, sign_in_to_claude, sign_in_to_codex
 from tests.hosts.rig.terminal import terminal
@@ -197,6 +197,21 @@ def test_a_key_that_was_declined_on_the_terminal_is_not_spent(host, holdover, mo
 
 
 @claude_code
+def test_vertex_and_a_console_sign_in_keep_their_own_sessions(host, holdover, model, gateway, project, home):
+    signed_in(host, model, "ann", primaryApiKey="console-key")
+    (home / ".claude" / ".credentials.json").unlink()
+    install(host, holdover)
+    vertex = {"CLAUDE_CODE_USE_VERTEX": "1", "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1", "CLOUD_ML_REGION": "global"}
+    vertex |= {"ANTHROPIC_VERTEX_BASE_URL": gateway.url, "ANTHROPIC_VERTEX_PROJECT_ID": "acme"}
+    on_vertex, on_console = session_in(host, project, **vertex), session_in(host, project)
+
+    reading = Reading(holdover)
+    assert reading.model(host.name, on_vertex).name.endswith("on your Vertex account")
+    assert [len(each) for each in reached(reading, host, on_vertex, model, gateway)] == [0, 1]
+    assert reached(reading, host, on_console, model, gateway) == [["console-key"], []]
+
+
+@claude_code
 def test_a_command_that_prints_the_key_is_used_if_it_is_the_persons_own(host, holdover, model, project, home):
     del host.env["ANTHROPIC_API_KEY"]
     (home / ".claude" / "settings.json").write_text(json.dumps({"apiKeyHelper": "echo helped"}))
@@ -217,11 +232,14 @@ def test_each_codex_session_returns_to_its_own_provider(host, holdover, model, g
     of_profile = session_in(host, project, "--profile", "work", WORK_KEY="work-secret")
     usual = session_in(host, project)
     of_flag = session_in(host, project, "-c", f'model_providers.scripted.base_url="{gateway.url}/v1"')
-    # As the shared daemon does, a server runs this one with its own variables.
-    with app_server(host.program.path(), home, host.env | {"SCRIPTED_API_KEY": "daemon-secret"}) as server:
-        served = server.call("thread/start", cwd=str(project))["thread"]["id"]
-        server.call("turn/start", threadId=served, input=[{"type": "text", "text": "Hello."}])
-        server.wait_for(method="turn/completed")
+    # The first terminal starts the shared daemon, whose key the second one's session then uses.
+    config = home / ".codex" / "config.toml"
+    if "trust_level" not in config.read_text():
+        config.write_text(f'{config.read_text()}\n[projects."{project}"]\ntrust_level = "trusted"\n')
+    for key in ("daemon-secret", "unused-secret"):
+        with terminal([host.program.path(), "Hello."], project, host.env | {"SCRIPTED_API_KEY": key}) as screen:
+            screen.wait_for("Understood")
+    served = thread_of(rollouts_in(home / ".codex")[-1])
     (home / "was-run").unlink()
 
     reading = Reading(holdover)
@@ -231,10 +249,10 @@ def test_each_codex_session_returns_to_its_own_provider(host, holdover, model, g
     assert model.requests[-1].body["model"] == "scripted-model"
     assert reached(reading, host, of_profile, model, gateway) == [[], ["work-secret"]]
     assert reached(reading, host, served, model, gateway) == [["daemon-secret"], []]
+    assert "unused-secret" not in model.credentials
     assert "command line" in reading.model(host.name, of_flag)
     assert holdover.files_holding("-secret") == holdover.faults() == [] and not (home / "was-run").exists()
 
-    config = home / ".codex" / "config.toml"
     config.write_text(config.read_text().replace(model.url, gateway.url))
     assert "another sign-in or provider" in reading.model(host.name, usual)
 

@@ -41,9 +41,10 @@ class _NotingHandler(_Handler):
 
     def do_POST(self):
         provider, path = self.server.model, self.path.partition("?")[0]
+        path = "/v1/messages" if path.endswith(":streamRawPredict") else path  # Vertex speaks Anthropic's format.
         if path not in ("/v1/messages", "/v1/responses", "/v1/chat/completions"):
             return super().do_POST()
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = {"model": "named-in-the-path"} | json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         provider.credentials.append(self.headers.get("Authorization", "")[7:] or self.headers["X-Api-Key"])
         if not (refusal := provider.refusal(body)):
             return self._send(provider.respond(path, body))
