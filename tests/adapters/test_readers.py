@@ -10,7 +10,7 @@ import pytest
 from hosts.readers import name_reader
 from hosts.shared.variables import is_sealed, sealed
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Session, Transcript
+from plugin_core.events import Prompt, Session, Transcript
 from tests.support.conversation import Conversation
 from tests.support.readers import Reading
 
@@ -40,7 +40,7 @@ def sign_in(folder, account=ANN, **state):
 def prompted(product, reading, chat=None, **variables):
     chat = (chat or Conversation(product)).exchange("Hello.")
     transcript = Transcript("claude-code", chat.id, chat.transcript)
-    reading.readers.witness(product.env | variables, 0, Session("claude-code", chat.id, "", transcript))
+    reading.readers.witness(product.env | variables, 0, [Prompt(Session("claude-code", chat.id, "", transcript))])
     return chat
 
 
@@ -128,7 +128,9 @@ def test_what_cannot_be_told_waits(core, home):
     contradicted = prompted(core, reading).write(**LOGIN | {"provider": "bedrock"}).write(type="session-owner", **ANN)
     unseen, gone = Conversation(core).exchange("Hello."), prompted(core, reading)
     gone.transcript.unlink()
+    scrubbed = prompted(core, reading, CLAUDE_CODE_USE_BEDROCK="1", CLAUDE_CODE_SUBPROCESS_ENV_SCRUB="1")
     causes = {
+        scrubbed: "hid its cloud credentials",
         signed_out: "does not show",
         mixed: "more than one",
         contradicted: "does not show",
