@@ -12,8 +12,8 @@ def what_the_review_does(settings: Settings) -> str:
         "holdover can learn your rules and your projects' lessons by having finished sessions reviewed.\n"
         "  Sent:  your prompts, the agent's final answers and the names of edited files, with secrets redacted.\n"
         "  To:    the agent, provider and account that each session ran under, with a small model and no tools.\n"
-        f"  Cost:  about 400 tokens for each prompt, and at most {settings.llm_daily_tokens:,.0f} a day. That counts\n"
-        "         against your plan's limits, or is billed to your API key."
+        f"  Cost:  about 400 tokens for each prompt, and at most {settings.llm_daily_tokens:,.0f} a day. On a plan,\n"
+        "         that counts against its limits and then any extra credits. With an API key, it is billed."
     )
 
 

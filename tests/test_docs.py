@@ -43,7 +43,8 @@ def test_the_readmes_brief_is_what_its_session_gives(core):
 
     readme = PAGES[0].read_text("utf-8")
     git(make_repository(core.project), "checkout", "-b", "export-fix")
-    chat = Conversation(core).user(re.search(r"You, in Codex:\*\* (.*)", readme)[1])
+    rule, task = re.search(r"You, in Codex:\*\* (.*)\n>\n> (.*)", readme).groups()
+    chat = Conversation(core).exchange(rule).user(task)
     chat.tool("Edit", {"file_path": str(core.project / "src" / "export.ts")}).shell("pnpm test")
     chat.assistant("It loaded every row at once, and now streams in batches of 750. Next: retry failed batches.").stop()
     shown = re.search(r"<holdover-memory>.*</holdover-memory>", readme, re.DOTALL)[0]
