@@ -131,7 +131,8 @@ def test_a_failed_download_two_sessions_and_the_tools_meanwhile(plugin, holdover
         (home / "slow").unlink()
         assert plugin.wait() == 2 and "Saved as n" in remember()
         assert ask("tools/list")["result"]["tools"] == tools, "the real server's are the same"
-    [brief] = plugin.fire("SessionStart", session_id="s2")
+    brief, offer = plugin.fire("SessionStart", session_id="s2")
+    assert "provider and account" in offer["systemMessage"] and "learn command" in offer["systemMessage"]
     assert PINNED in brief["hookSpecificOutput"]["additionalContext"]
     assert holdover.faults() == [] and snapshot(plugin.root) == before, "a change would cost Codex's trust"
 

@@ -11,7 +11,17 @@ from holdover.review_status import what_the_review_does
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.settings import load_settings
+from plugin_core.store.state import State
 from plugin_core.util.text import one_line
+
+
+def offer_the_review(home: Home) -> None:
+    """Once, and not at each update. A plugin has no terminal to ask in."""
+    settings, state = load_settings(home, os.environ), State(home.state)
+    if not (settings.has_decided_on_learning or settings.llm or state.mark("offered the review")):
+        state.set_mark(True, "offered the review")
+        print(one_line(what_the_review_does(settings)), "To try it or switch it on, run holdover's learn command.")
+
 
 if __name__ == "__main__":
     try:
@@ -19,7 +29,6 @@ if __name__ == "__main__":
         print(*lines, sep="\n", file=sys.stderr)
         if WITHOUT_MODEL in lines:
             print(f"Its search model could not be downloaded. {WITHOUT_MODEL}")
-        if not ((settings := load_settings(Home.locate(), os.environ)).has_decided_on_learning or settings.llm):
-            print(one_line(what_the_review_does(settings)), "To try it or switch it on, run holdover's learn command.")
+        offer_the_review(Home.locate())
     except HoldoverError as error:
         print(error)

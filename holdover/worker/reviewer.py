@@ -13,6 +13,8 @@ from plugin_core.settings import Settings
 _LONGEST_SLEEP_SECONDS = 60.0
 """A sleeping laptop's timers stand still, so the wall clock is looked at now and then."""
 _AFTER_A_FAULT_SECONDS = 1_800.0
+_AFTER_CAPTURE_SECONDS = 3.0
+"""`install` starts a worker, and then has it sweep."""
 
 
 class Reviewer:
@@ -49,7 +51,7 @@ class Reviewer:
         finally:
             with self._changed:
                 self._holds -= 1
-            self.wake(0)
+            self.wake(_AFTER_CAPTURE_SECONDS)
 
     def _plan(self, moment: float, is_owed: bool) -> None:
         with self._changed:

@@ -19,7 +19,7 @@ from hosts.readers import HostReaders
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event
 from plugin_core.home import Home
-from plugin_core.lifecycle.capture import catch_up
+from plugin_core.lifecycle.capture import catch_up, read_again
 from plugin_core.lifecycle.handle import is_before_a_prompt, observed
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
@@ -33,7 +33,6 @@ from plugin_core.util.times import clock_from
 _CAPTURE_SECONDS = 1.0
 """How long a hook waits for its capture, if its deadline allows. A longer one goes on after the hook has returned."""
 _TIME_TO_SEARCH = 0.4
-_SECONDS_FOR_A_SWEEP_TO_BEGIN = 2.0
 
 
 class Service:
@@ -54,14 +53,13 @@ class Service:
 
     def load(self, survived: Callable[[], None]) -> None:
         store = self.runtime.store
-        self._in_background("capture", lambda: catch_up(open_capture(store, self.current_settings({}))))
+        self._in_background("capture", self._catch_up)
         self._in_background("state", store.state.prune)
         if not self.runtime.settings.server:
             lean.import_lancedb()
         lean.settle_in()
         self._backend.start(survived)
         self._is_importing = False
-        self.reviewer.wake(_SECONDS_FOR_A_SWEEP_TO_BEGIN)
         lean.settle_in()
 
     def settings_for(self, request: Request) -> Settings:
@@ -120,6 +118,13 @@ class Service:
         except Exception as error:
             self.runtime.report(request.subject, error)
             return {"error": f"{describe(error)}. Run `holdover doctor`."}
+
+    def _catch_up(self) -> None:
+        capture = open_capture(self.runtime.store, self.current_settings({}))
+        with self.reviewer.held():  # Until then, a script's prompt could pass for the person's.
+            catch_up(capture)
+            if not capture.outbox:
+                read_again(capture)
 
     def _sweep(self, settings: Settings, environment: dict[str, str], hosts: list[str]) -> None:
         with self.reviewer.held():  # It begins with the latest sessions, which a sweep reads last.

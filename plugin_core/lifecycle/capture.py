@@ -7,6 +7,7 @@ from pathlib import Path
 
 from plugin_core import envelope
 from plugin_core.envelope import as_stored
+from plugin_core.errors import HoldoverError
 from plugin_core.events import Batch, Cursor, Entry, Reader, Transcript
 from plugin_core.extract.requests import save_requested_notes
 from plugin_core.lifecycle.late_readings import Order, correct_misreadings
@@ -17,6 +18,7 @@ from plugin_core.records import GLOBAL, HOOK, SCRIPT, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store import queries
+from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context, Reading
 from plugin_core.store.store import Destination, Store
 from plugin_core.store.withholding import Withholding, held_text, with_held_text
@@ -102,6 +104,17 @@ def catch_up(capture: Capture, apart_from: Transcript | None = None) -> None:
     for transcript in capture.store.state.watched(_SESSIONS_TO_CATCH_UP):
         if transcript != apart_from:
             capture_transcript(capture, transcript)
+
+
+def read_again(capture: Capture) -> None:
+    """After an upgrade, what was stored gains what the new readers know, such as which prompts a script sent."""
+    for transcript in capture.store.state.to_read_again():
+        if transcript.host in capture.readers and transcript.path.exists():
+            capture.store.right_of_way.give()
+            try:
+                capture_transcript(capture, transcript)
+            except (HoldoverError, OSError) as error:
+                report_fault(capture.store, str(transcript.path), error)
 
 
 def capture_messages(

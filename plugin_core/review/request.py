@@ -219,7 +219,7 @@ def _lesson_lines(
     yield from ["# Known lessons"] if lessons else []
     for number, note in enumerate(lessons[:_MOST_LESSONS], 1):
         ticket.notes[f"L{number}"] = note.id
-        yield f"L{number} {clip(one_line(note.text), _KNOWN_BYTES * 2 // 3)}"
+        yield f"L{number} {clip(one_line(note.text), _KNOWN_BYTES)}"
 
 
 def _fitting(lines: Iterator[str], room: int) -> list[str]:

@@ -151,6 +151,11 @@ class State:
         sql = "SELECT host, session, path FROM readings WHERE hooked ORDER BY hooked DESC LIMIT ?"
         return [Transcript(host, session, Path(path)) for host, session, path in self.db.rows(sql, limit)]
 
+    def to_read_again(self) -> list[Transcript]:
+        """Those that were captured once, and whose read position an upgrade has dropped."""
+        sql = "SELECT host, session, path FROM readings WHERE understood AND cursor = '{}' ORDER BY rowid"
+        return [Transcript(host, session, Path(path)) for host, session, path in self.db.rows(sql)]
+
     def context(self, host: str, session: str) -> Context | None:
         rows = self.db.rows(f"SELECT {_CONTEXT} FROM contexts WHERE host = ? AND session = ?", host, session)
         return Context(*rows[0]) if rows else None

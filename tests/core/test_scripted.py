@@ -16,6 +16,7 @@ from plugin_core.store import state
 from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT
 from tests.support.made_up_hosts import append_rows
+from tests.support.processes import eventually
 from tests.support.talk import briefed, plain
 
 FIXTURES = CHECKOUT / "tests/adapters/fixtures/codex/scheduled"
@@ -72,6 +73,9 @@ def test_scheduled_runs_leave_the_brief_and_recaps_as_they_were(runs, shop):
         assert recapped(shop, question) == ["Why does the cart lose its items after login?"]
     senders = [each.get("sender") for each in shop.messages() if each["role"] == "user"]
     assert (senders.count("script"), len(senders)) == (runs + 3, runs + 4)
+    assert shop.notes() == [] and [
+        each["prompts"] for each in shop.ask("review_queue")["sessions"] if each["prompts"]
+    ] == [1]
 
 
 def test_runs_are_told_where_the_person_did_no_work(core):
@@ -161,7 +165,8 @@ def test_what_release_0_2_stored_is_marked_and_nothing_returns(core, monkeypatch
     assert [each.text for each in stored if each.is_typed] == ["List the outdated packages."]
     as_release_0_2_left_it(core.root / "state.db")
 
-    core.sweep()
+    core.run("stats")  # A worker reads the transcripts again by itself.
+    eventually(lambda: not core.store.state.to_read_again())
     first, reply, tick, answer = core.store.catalog.session("claude-code", kept.id)
     assert [first, reply, answer] == [replace(stored[0], sender="script"), *stored[1:]]
     assert (tick.text, tick.sender) == ("Check the deploy.", "script")

@@ -53,13 +53,6 @@ def test_older_wiring_is_advice_until_it_is_refreshed(context, refresh, home):
     assert [host.NAME for host in hosts if to_install(host, context).changes or host_status(host, context).advice] == []
 
 
-def test_the_upgrade_that_brings_learn_says_to_run_it(context, refresh, home):
-    install(claude_code, context)
-    shutil.rmtree(home / ".claude/skills/holdover/skills/learn")
-    assert "/holdover:learn" in refresh()["notes"][-1]
-    assert "learn" not in " ".join(refresh()["notes"])
-
-
 def test_damage_to_older_wiring_is_still_a_problem(context, home):
     install(earlier(claude_code), context)
     (server := home / ".claude/skills/holdover/.mcp.json").unlink()

@@ -53,8 +53,9 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
     listings += [("blame", {"file": "export.py", "project": each}) for each in projects]
     listings += [("recall", {"query": "export.py", "all_projects": True})]
     listings += [("tend", {"project": each}) for each in projects]
-    listings += [(name, {"project": each}) for name in ("rules", "learn", "finish_learning") for each in projects]
-    listings += [("rules", {"all_projects": True})]
+    listings += [(name, {"project": each}) for name in ("rules", "learn", "review_queue") for each in projects]
+    listings += [(name, {"all_projects": True}) for name in ("rules", "review_queue")]
+    listings += [("review_request", {"ids": [message], "readable": [message]})]
     listings += [("why", {"all_projects": True}), ("list_threads", {"all_projects": True}), ("stats", {})]
     listings += [("list_muted", {}), ("origins", {})]
     listings += [("keep_document", {"location": "guide.md", "title": "Guide", "text": "Bob's."}), ("leave_thread", {})]
@@ -76,6 +77,7 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
             ("name_thread", {"name": "mine", "session": name}),
         ]
     refused += [(operation, {"id": f"attachments/{note}/key.txt"}) for operation in ("read_attachment", "detach")]
+    refused += [("save_review", {"id": alice.ask("learn")["id"], "answer": '{"sessions": [{"session": "A"}]}'})]
     assert {operation for operation, _ in listings + refused} == set(SERVED)
 
     for operation, arguments in refused:
@@ -107,7 +109,7 @@ def test_in_a_shared_project_ones_rules_bind_nobody_else(alice, bob, team):
     alice.say("From now on, name branches after quokkas.", "Noted.", here=team)
     assert "standing rules" in alice.moment("START", "next", team)
     assert "standing rules" not in bob.moment("START", "first", team)
-    assert bob.ask("learn", project=team)["lines"] == [] != alice.ask("learn", project=team)["lines"]
+    assert bob.ask("learn", project=team)["text"] == "" != alice.ask("learn", project=team)["text"]
 
 
 def test_links_in_text_neither_reach_nor_reveal_anothers_notes(alice, bob, team):
