@@ -29,9 +29,10 @@ class Progress(NamedTuple):
 
 
 def recent_sessions(catalog: Catalog, project: str, seconds: float) -> list[StoredSession]:
-    """Latest first. The time is counted back from the project's latest session."""
-    sql = f"""{_SESSIONS} WHERE project = ?1 AND time >= (SELECT max(time) FROM sessions WHERE project = ?1) - ?2
-              ORDER BY time DESC, key DESC"""
+    """Those that the person typed in, latest first. The time is counted back from the latest."""
+    typed_in = f"project = ?1 AND EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key AND {_TYPED})"
+    latest = f"SELECT time FROM sessions WHERE {typed_in} ORDER BY time DESC LIMIT 1"
+    sql = f"{_SESSIONS} WHERE time >= ({latest}) - ?2 AND {typed_in} ORDER BY time DESC, key DESC"
     return [StoredSession(*row) for row in catalog.db.rows(sql, project, seconds)]
 
 
