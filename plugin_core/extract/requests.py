@@ -17,10 +17,12 @@ from plugin_core.language.rules import (
 from plugin_core.language.typed import masked, own_words, sentences_of, without_blocks
 from plugin_core.records import GLOBAL, Message, Note, derived_id
 from plugin_core.store import queries, rules
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import current, in_force
 from plugin_core.store.store import Store
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import now
+from plugin_core.vault.mutes import lines_to_add
 
 _MAX_CHARACTERS = 2_000
 _LONGEST_RULE = 300
@@ -63,9 +65,11 @@ def is_for_the_agent_to_judge(prompt: str, patterns: Sequence[str]) -> bool:
     if rule := requested_rule(prompt, patterns):
         return bool(EVERY_PROJECT_NAMED.matches(rule))
     typed = own_words(prompt)
-    if match := wording.first_request(typed, patterns):
-        return _says_how_to_work(typed[match.start() :], _content(typed[match.end() :]))
-    return bool(MAY_BE_A_RULE.matches(typed))
+    match = wording.first_request(typed, patterns)
+    return bool(
+        (match and _says_how_to_work(typed[match.start() :], _content(typed[match.end() :])))
+        or MAY_BE_A_RULE.matches(typed)
+    )
 
 
 def requested_note(message: Message, patterns: Sequence[str], previous_reply: Message | None) -> Note | None:
@@ -110,7 +114,11 @@ def _save_rules(store: Store, prompt: Message, patterns: Sequence[str], everywhe
     # A rule that is dated in the future was said before this one all the same: the clock has been set back since.
     said = (rules.last_said(store.catalog, rule) for rule in in_force(store.catalog, [own_project(prompt), everywhere]))
     ahead = [time + 1 for time in said if time > now() + _CLOCK_SLACK_SECONDS]
-    return [save_rule(store, replace(draft, time=max([draft.time, *ahead])))]
+    rule = save_rule(store, replace(draft, time=max([draft.time, *ahead])))
+    if rule.id in muted_ids(store.catalog, everywhere):  # Asking for it again says that it is wanted after all.
+        store.tombstones.add(lines_to_add(store.tombstones.ids(), everywhere, [rule.id], is_muted=False))
+        store.purge_forgotten()
+    return [rule]
 
 
 def _save_note(store: Store, note: Note) -> None:

@@ -6,7 +6,7 @@ Nothing here judges meaning. Two rules are the same only if their words are, and
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugin_core.extract.evidence import adds_an_address, sentence_holding, shared_subject
+from plugin_core.language.evidence import adds_an_address, sentence_holding, shared_subject
 from plugin_core.language.typed import own_sentences, own_words
 from plugin_core.records import GLOBAL, SHARED, Message, Note, derived_id, is_global, is_within, owner_of
 from plugin_core.store import rules
@@ -43,10 +43,12 @@ def as_candidate(draft: Note) -> Note:
 
 
 def was_turned_down(store: Store, draft: Note, aliases: Sequence[str] = ()) -> bool:
-    """The person has forgotten or rejected a rule in these words, or one from these very messages."""
+    """The person has forgotten or rejected a rule in these words, or one from these very sentences."""
     forgotten, scope = store.tombstones.ids(), _scope(draft, aliases)
     rejected = list(filter(rules.is_rejected, rules.preferences(store.catalog, scope)))
-    spent = {source for note in rejected for source in note.sources}
+    # It may be only an agent's wording that was rejected, and one prompt may state several rules.
+    alike = (note for note in rejected if not rules.is_in_an_agents_words(note) and note.quote in ("", draft.quote))
+    spent = {source for note in alike for source in note.sources}
     return (
         draft.id in forgotten
         or any(rules.wording_ban(replace(draft, project=project)) in forgotten for project in scope)
@@ -94,21 +96,26 @@ def put_in_force(store: Store, id: str, confirmed_by: str) -> Note:
 
 
 def set_aside(store: Store, note: Note, is_rejected: bool = False) -> None:
-    """Make it a candidate. What it had replaced holds again."""
+    """Make it a candidate, and its duplicates with it. What it had replaced holds again."""
     with store.locked():
+        merged = rules.merged_into(store.catalog, note)
         changes = {"valid_from": rules.UNTIL_ACCEPTED, "confirmed_by": None}
-        store.edit_note(note.id, changes | ({"status": rules.REJECTED, "supersedes": None} if is_rejected else {}))
+        for each in (note, *merged):
+            store.edit_note(each.id, changes | ({"status": rules.REJECTED} if is_rejected else {}))
+        if is_rejected:
+            store.edit_note(note.id, {"supersedes": [old.id for old in merged] or None})
         for old in store.catalog.with_ids(note.supersedes):
-            if isinstance(old, Note) and old.superseded_by == note.id:
+            if isinstance(old, Note) and old.superseded_by == note.id and old not in merged:
                 store.edit_note(old.id, {"superseded_by": None})
 
 
-def bearing_out(prompt: Message, draft: Note) -> str:
-    """The sentence of this prompt that an agent quoted for a rule, if the rule keeps to it. Otherwise nothing."""
-    sentence = sentence_holding(draft.quote, own_sentences(prompt.text)) if prompt.is_typed else ""
+def with_its_prompt(draft: Note, prompt: Message) -> tuple[Note, bool] | None:
+    """If an agent's quote is from this prompt: its rule with the whole sentence, and whether the rule keeps to that."""
+    if not (prompt.is_typed and (sentence := sentence_holding(draft.quote, own_sentences(prompt.text)))):
+        return None
     words = f"{draft.title} {draft.text}"
     is_close = shared_subject(words, [sentence]) >= LEAST_SHARE and not adds_an_address(words, [own_words(prompt.text)])
-    return sentence if is_close else ""
+    return replace(draft, sources=(prompt.id,), quote=sentence), is_close
 
 
 def confirm_quoted(store: Store, prompt: Message, everywhere: str) -> list[Note]:
@@ -116,14 +123,17 @@ def confirm_quoted(store: Store, prompt: Message, everywhere: str) -> list[Note]
     confirmed = []
     for note in rules.awaiting_their_prompt(store.catalog, [own_project(prompt), everywhere], prompt.host):
         is_timely = prompt.time - _CLOCK_SLACK_SECONDS <= note.time <= prompt.time + _LONGEST_TURN_SECONDS
-        if is_timely and (sentence := bearing_out(prompt, note)):
-            store.edit_note(note.id, {"sources": [prompt.id], "quote": sentence})
-            confirmed.append(put_in_force(store, note.id, ""))
+        if is_timely and (found := with_its_prompt(note, prompt)):
+            quoting, is_close = found
+            store.edit_note(note.id, {"sources": quoting.sources, "quote": quoting.quote})
+            confirmed += [put_in_force(store, note.id, "")] if is_close else []
     return confirmed
 
 
 def covers(wide: Note, narrow: Note) -> bool:
-    """Whether the first holds wherever the second does."""
+    """Whether the first holds wherever the second does, and for everyone that it binds."""
+    if owner_of(narrow.project) == SHARED != owner_of(wide.project):
+        return False
     return (is_global(wide.project) or not is_global(narrow.project)) and is_within(narrow.folder, wide.folder)
 
 

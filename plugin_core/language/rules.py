@@ -39,7 +39,8 @@ NEEDS_ITS_CONTEXT = phrase(
     near_misses=["always use pnpm in this repo", "always run the linter before you push it"],
 )
 WISH = phrase(
-    r"\A(?:always|never|don['’]?t|do not) |\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b"
+    r"\A(?:(?:(?:we|you) (?:should |must )?)?(?:always|never)|don['’]?t|do not) "
+    r"|\bI (?:always |never |really |don't |do not )?(?:prefer|like|want|hate)\b"
     r"|\A(?!(?:der|die|das|el|la|los|las|le|les|o|a|os|as)\b|l['’])(?:\S+ ){0,3}"
     r"(?:immer|nie|niemals|siempre|nunca|jamás|toujours|jamais|sempre|bevorzuge|prefiero|préfère|prefiro)\b"
     r"|\A(?:我们|我|以后|你)?(?:永远|总是|始终|一律|不要|禁止|喜欢)|必ず|ないで|ないこと|絶対に",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from plugin_core.envelope import RULES_HEADING, Injection, Line, Section, fit, indented, note_line
 from plugin_core.projects import Project, folder_in_repository
-from plugin_core.records import Item, Message, Note, derived_id, is_global, is_within
+from plugin_core.records import Item, Message, Note, is_global, is_within
 from plugin_core.store import queries, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import muted_ids
@@ -101,7 +101,6 @@ def _worded(rule: Note, sources: list[Item]) -> str:
 
 def _quote_beside(catalog: Catalog, rule: Note) -> str:
     """An agent may have got it wrong, or the wrong way round."""
-    is_their_sentence = rule.id == derived_id("n", "rule", *rule.sources[:1], rule.text)
-    if not rule.quote or is_their_sentence or rules.wording(rule.quote) == rules.wording(rule.text):
+    if not rules.is_in_an_agents_words(rule) or rules.wording(rule.quote) == rules.wording(rule.text):
         return ""
     return f' (the user\'s own words, which prevail: "{rule.quote}")' if rules.is_unconfirmed(catalog, rule) else ""

@@ -119,7 +119,8 @@ def _matching(call: Call, filters: Filters) -> list[Item]:
 
 def _with_copies(call: Call, items: list[Item]) -> list[Item]:
     """A note and the messages that it was made from say the same, so neither goes without the other."""
-    found = {item.id: item for item in items}
+    duplicates = (old for item in items if isinstance(item, Note) for old in rules.merged_into(call.catalog, item))
+    found = {item.id: item for item in (*items, *duplicates)}
     sourcing = [edge for edge in edges_of(call.catalog, found) if edge.relation == "source"]
     ends = {
         item.id: item for item in call.catalog.with_ids(id for edge in sourcing for id in (edge.source, edge.target))

@@ -5,7 +5,8 @@ from collections.abc import Sequence, Set
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.evidence import shared_subject
+from plugin_core.language.evidence import shared_subject
+from plugin_core.language.rules import MAY_BE_A_RULE
 from plugin_core.language.typed import sentences_of
 from plugin_core.operations.call import Call
 from plugin_core.operations.exchanges import spoken_around
@@ -18,6 +19,7 @@ from plugin_core.util.text import one_line
 from plugin_core.vault.mutes import lines_to_add
 
 _QUOTED_START = 200
+_MOST = 0.6
 
 
 class Muted(TypedDict):
@@ -74,14 +76,18 @@ def _set_muted(call: Call, ids: set[str], is_muted: bool, quoting: Set[str] = fr
 
 
 def _statements_of(call: Call, rule: Note) -> list[str]:
-    """Ids for the sentences of its sources that say it: the one that it quotes, or else the nearest in wording."""
+    """Ids for the sentences of its sources that say it and little else. A request with a task in it stays."""
+
+    def says_it(sentence: str) -> bool:
+        is_quoted = bool(rule.quote) and one_line(sentence)[:_QUOTED_START] in rule.quote
+        is_stated = (is_quoted or shared_subject(rule.text, [sentence]) >= _MOST) and MAY_BE_A_RULE.matches(sentence)
+        return bool(is_stated) or shared_subject(sentence, [rule.text]) >= _MOST
+
     ids = []
     for prompt in call.catalog.with_ids(rule.sources) if rule.kind == rules.KIND else ():
         if isinstance(prompt, Message) and prompt.role == "user" and call.sees(prompt.project):
-            sentences = sentences_of(prompt.text)
-            quoted = [each for each in sentences if rule.quote and one_line(each)[:_QUOTED_START] in rule.quote]
-            nearest = sorted(sentences, key=lambda each: -shared_subject(rule.text, [each]))[:1]
-            ids += ids_for_sentences(prompt, quoted or nearest)
+            sentences = list(filter(says_it, sentences_of(prompt.text)))
+            ids += ids_for_sentences(prompt, sentences) if sentences else []
     return ids
 
 

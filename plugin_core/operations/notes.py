@@ -15,7 +15,7 @@ from plugin_core.operations.note_fields import checked_fields, checked_files, ch
 from plugin_core.operations.preferences import changes_of_standing, save_preference
 from plugin_core.operations.results import Described, described, version_of
 from plugin_core.operations.rules import keep_as_shown
-from plugin_core.records import Note, derived_id
+from plugin_core.records import Note, derived_id, is_global
 from plugin_core.redaction import redact
 from plugin_core.store import queries, rules
 from plugin_core.store.standing import current
@@ -71,11 +71,12 @@ def remember(
         raise HoldoverError("A global note has no folder. Leave out one of the two.")
     if everywhere or not (is_preference or project or old or "folder" in fields):
         fields["folder"] = "" if everywhere or WHOLE_REPOSITORY.matches(text) else call.folder_in_repository()
+    stays_put = not project and not (old and call.host and is_preference and is_global(old.project))
     note = Note(
         id=derived_id("n", secrets.token_hex()),
         text=text,
         time=now(),
-        project=here.everywhere if everywhere else old.project if old and not project else here.name,
+        project=here.everywhere if everywhere else old.project if old and stays_put else here.name,
         host=call.host,
         session=session.session if session else "",
         sources=tuple(dict.fromkeys(call.item(source).id for source in sources)),
@@ -101,7 +102,7 @@ def remember(
             if changes := {name: value for name, value in additions.items() if value != getattr(same, name)}:
                 call.store.edit_note(same.id, changes)
             return {**_result(call, same.id), "saved": False, "duplicate_of": same.id}
-    if old and not rules.is_candidate(note):
+    if old and (not is_preference or (old.id in note.supersedes and not rules.is_candidate(note))):
         supersede(call, old, note, whole_exchange)
     return {**_result(call, note.id), "saved": True, "duplicate_of": similar}
 

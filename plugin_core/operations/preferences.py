@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.evidence import adds_an_address
-from plugin_core.extract.rules import as_candidate, bearing_out, is_spoken_by, save_rule, was_turned_down
+from plugin_core.extract.rules import as_candidate, covers, is_spoken_by, save_rule, was_turned_down, with_its_prompt
+from plugin_core.language.evidence import adds_an_address
 from plugin_core.operations.call import Call
 from plugin_core.records import SHARED, Item, Message, Note, owner_of
 from plugin_core.store import rules
@@ -26,6 +26,8 @@ def save_preference(call: Call, note: Note, old: Item | None) -> Note:
     aliases = [name for name in here.names if owner_of(name) == owner_of(draft.project) and draft.project in here.names]
     if not call.host:
         return save_rule(call.store, replace(draft, sources=tuple(prompt.id for prompt in cited)), aliases)
+    if isinstance(old, Note) and not covers(draft, old):  # An exception leaves the wider rule in force elsewhere.
+        draft = replace(draft, supersedes=())
     draft = _as_far_as_borne_out(call, draft, cited, old)
     if was_turned_down(call.store, draft, aliases):
         raise HoldoverError(
@@ -39,6 +41,8 @@ def save_preference(call: Call, note: Note, old: Item | None) -> Note:
 
 def changes_of_standing(call: Call, note: Note, changes: dict[str, Any], has_new_words: bool) -> dict[str, Any]:
     """The fields that must change too when a note gets these. An agent's rewording waits for the person's word."""
+    if call.host and rules.is_rejected(note):
+        raise HoldoverError(f"The user has rejected {note.id}. Only they can bring it back.")
     if (kind := changes.get("kind", note.kind)) != rules.KIND:
         unmarked = {"valid_from": None} if rules.is_candidate(note) and "valid_from" not in changes else {}
         return unmarked | ({"status": None} if rules.is_rejected(note) else {})
@@ -67,6 +71,7 @@ def _as_far_as_borne_out(call: Call, draft: Note, cited: list[Message], old: Ite
     since = rules.last_said(catalog, old) if isinstance(old, Note) and old.sources else 0
     for prompt in reversed(prompts):
         is_later = not isinstance(old, Note) or (prompt.id not in old.sources and prompt.time >= since)
-        if is_later and (sentence := bearing_out(prompt, draft)):
-            return replace(draft, sources=(prompt.id,), quote=sentence)
+        if is_later and (found := with_its_prompt(draft, prompt)):
+            quoting, is_close = found
+            return quoting if is_close else as_candidate(quoting)
     return as_candidate(replace(draft, sources=()))

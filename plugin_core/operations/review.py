@@ -1,5 +1,6 @@
 """The review's side of the memory: what is unread, a request, and saving the answer. A server offers these too."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,10 +10,11 @@ from typing import TypedDict
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Call
 from plugin_core.operations.results import Described, described
-from plugin_core.projects import Project
-from plugin_core.records import GLOBAL, Note, derived_id, is_global, owner_of
-from plugin_core.review.queue import Queued, queue_of
+from plugin_core.projects import Project, project_given
+from plugin_core.records import Message, Note, derived_id, is_global, owner_of
+from plugin_core.review.queue import Queued, own, queue_of
 from plugin_core.review.request import MOST_PROMPTS, MOST_TOKENS, Ticket, write_request
+from plugin_core.settings import Settings
 from plugin_core.store import queries, reviews
 from plugin_core.store.queries import StoredSession
 
@@ -41,6 +43,8 @@ class Reviewed(TypedDict):
     rules: list[Described]
     candidates: list[Described]
     retired: list[Described]
+    bad_answer: str | None
+    """Why nothing was saved. That has been counted against its sessions."""
 
 
 def review_queue(call: Call, project: str | None = None, all_projects: bool = False, again: bool = False) -> Queue:
@@ -74,9 +78,13 @@ def review_request(
     return {"id": id, "text": text, "sessions": len(ticket.sessions), "prompts": len(ticket.turns)}
 
 
-def save_review(call: Call, answer: str, id: str = "") -> Reviewed:
-    """`answer` is the model's reply as it came. The request's id may be in there instead."""
-    from plugin_core.review.saving import save_answer  # It imports pydantic, which a worker seldom needs.
+def save_review(call: Call, answer: str, id: str = "", unattended: bool = False) -> Reviewed:
+    """`answer` is the model's reply as it came. The request's id may be in there instead.
+
+    A bad answer is an error, unless `unattended`.
+    """
+    from plugin_core.review.answer import BadAnswer  # These import pydantic, which a worker seldom needs.
+    from plugin_core.review.saving import save_answer
 
     call.catch_up()
     state, everywhere = call.store.state, call.project().everywhere
@@ -86,9 +94,16 @@ def save_review(call: Call, answer: str, id: str = "") -> Reviewed:
     ticket = Ticket(**issued)
     read = call.catalog.with_ids(first for first, _ in ticket.sessions.values())
     project = _project_of(call, read[0].project) if read else call.project()
-    if not call.settings.captures(project.config_tables):
+    if any(is_paused(call.settings, each.project, each.cwd) for each in read if isinstance(each, Message)):
         raise HoldoverError("Capture is paused, so nothing was saved. Run `holdover unpause` first.")
-    saved = save_answer(call.store, project, ticket, answer, is_from_a_session=bool(call.host))
+    try:
+        saved = save_answer(call.store, project, ticket, answer, is_from_a_session=bool(call.host))
+    except BadAnswer as error:
+        if not unattended:
+            raise
+        return Reviewed(
+            sessions=0, prompts=0, cards=[], lessons=[], rules=[], candidates=[], retired=[], bad_answer=str(error)
+        )
     state.set_mark(None, "review", everywhere, id)
     call.runtime.changed()
     if news := [*saved["rules"], *saved["retired"]]:
@@ -105,13 +120,22 @@ def save_review(call: Call, answer: str, id: str = "") -> Reviewed:
         "rules": notes(saved["rules"]),
         "candidates": notes(saved["candidates"]),
         "retired": notes(saved["retired"]),
+        "bad_answer": None,
     }
 
 
+def is_paused(settings: Settings, project: str, folder: str) -> bool:
+    """A pause may name a session's project, or a folder around the one that it ran in."""
+    if not (settings.capture and settings.projects):
+        return not settings.capture
+    name = project.partition("/")[2] if owner_of(project) else project
+    names = [name, folder] if os.path.isabs(folder) else [name]
+    return not all(settings.captures(project_given(each, "", [name], settings).config_tables) for each in names)
+
+
 def _own_sessions(call: Call, ids: Sequence[str]) -> list[StoredSession]:
-    everywhere = call.project().everywhere
-    found = reviews.sessions_holding(call.catalog, ids)
-    return [each for each in found if call.sees(each.project) and everywhere in (GLOBAL, owner_of(each.session))]
+    found = own(reviews.sessions_holding(call.catalog, ids), call.project().everywhere)
+    return [each for each in found if call.sees(each.project)]
 
 
 def _project_of(call: Call, filed_under: str) -> Project:

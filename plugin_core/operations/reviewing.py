@@ -5,14 +5,13 @@ This runs on the person's own machine, even if their memory is on a server.
 
 import threading
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypedDict
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network import llm
 from plugin_core.operations import review
 from plugin_core.operations.call import Call, Data
-from plugin_core.projects import project_given
 from plugin_core.review import TO_SWITCH_ON, instructions
 from plugin_core.review.queue import Queued
 from plugin_core.review.request import MOST_TOKENS
@@ -109,7 +108,7 @@ def learn(call: Call, project: str | None = None, again: bool = False, any_accou
     if not call.settings.captures(call.project(project).config_tables):
         raise HoldoverError("Capture is paused, so nothing is read. Run `holdover unpause` first.")
     queue: list[Queued] = _ask(call, "review_queue", project=project, again=again)["sessions"]
-    readable = queue
+    readable = queue = [each for each in queue if not review.is_paused(call.settings, each["project"], each["folder"])]
     if call.host and not any_account:
         asker, readers = call.session(), call.runtime.readers
         own = readers.account_of(asker.host, asker.session) if readers and asker else ""
@@ -140,13 +139,10 @@ def _queue(call: Call) -> list[Queued]:
 def _plan(call: Call, queue: list[Queued], asked_at: float | None) -> Plan:
     settings, readers = call.settings, call.runtime.readers
 
-    @cache
-    def is_paused(project: str) -> bool:
-        name = project.partition("/")[2] if project.startswith("@") else project
-        return not settings.captures(project_given(name, "", [name], settings).config_tables)
+    is_paused = cache(partial(review.is_paused, settings))
 
     def reader_of(each: Queued) -> llm.Model | str:
-        if is_paused(each["project"]) or not readers:
+        if is_paused(each["project"], each["folder"]) or not readers:
             return _PAUSED
         return readers.for_session(settings, each["host"], each["session"])
 
@@ -173,17 +169,16 @@ def _read(call: Call, batch: Batch) -> Data | None:
         _give_a_rest(call, batch.model, error)
         raise
     call.store.right_of_way.give()
-    try:
-        reviewed = _ask(call, "save_review", id=request["id"], answer=reply)
-    except HoldoverError as error:
-        if not any(each["failures"] for each in _queue(call) if each["id"] in batch.ids):
-            _give_a_rest(call, batch.model, error)  # As with a full disk. Asking again at once would only spend.
-        raise
+    # If the answer can be neither saved nor counted as bad, as with a full disk, asking again would only spend.
+    _give_a_rest(call, batch.model, None)
+    reviewed = _ask(call, "save_review", id=request["id"], answer=reply, unattended=True)
     call.store.state.set_mark(None, "rest", batch.model.key)
+    if bad_answer := reviewed.pop("bad_answer"):
+        raise HoldoverError(bad_answer)
     return reviewed
 
 
-def _give_a_rest(call: Call, model: llm.Model, error: HoldoverError) -> None:
+def _give_a_rest(call: Call, model: llm.Model, error: HoldoverError | None) -> None:
     """Each rest in a row is twice as long. The cap lasts until midnight UTC."""
     before = call.store.state.mark("rest", model.key)
     seconds = min(before["seconds"] * 2, _LONGEST_BACK_OFF_SECONDS) if before else _FIRST_BACK_OFF_SECONDS

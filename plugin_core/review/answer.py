@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError, model_validato
 
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.evidence import adds_an_address, sentence_holding, shared_subject
+from plugin_core.language.evidence import adds_an_address, sentence_holding, shared_subject
 from plugin_core.language.typed import outside_blocks, sentences_of
 from plugin_core.records import Item, Message, Note
 from plugin_core.redaction import redact
@@ -137,7 +137,9 @@ def findings_in(reply: str, ticket: Ticket, items: Mapping[str, Item]) -> Findin
     findings = Findings([evidence.summary(letter, entries[letter]) for letter in ticket.sessions if letter in entries])
     if not findings.summaries:
         raise BadAnswer(f'The answer has no entry under "sessions" for {", ".join(ticket.sessions)}.')
-    claimed = [rule for rule in answer.rules if rule.said or rule.text or rule.merges]
+    claimed = [
+        rule for rule in answer.rules if rule.said or (rule.merges if rule.id else rule.text and not rule.merges)
+    ]
     findings.rules = list(filter(None, map(evidence.rule, claimed)))
     claims = len(claimed) + sum(len(entry.lessons[:_MOST_LESSONS]) for entry in entries.values())
     founded = len(findings.rules) + sum(len(summary.lessons) for summary in findings.summaries)

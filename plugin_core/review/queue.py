@@ -19,6 +19,7 @@ class Queued(TypedDict):
     host: str
     session: str
     project: str
+    folder: str
     time: float
     prompts: int
     """How many typed prompts are unread."""
@@ -30,7 +31,7 @@ class Queued(TypedDict):
 def queue_of(store: Store, projects: Sequence[str], everywhere: str) -> list[Queued]:
     """A person's own sessions, latest first. Those that are read are listed too: their notes may be sent along."""
     catalog = store.catalog
-    recent = _own(
+    recent = own(
         [each for name in projects for each in reviews.recent_sessions(catalog, name, REACH_DAYS * 86_400)], everywhere
     )
     queue = [
@@ -39,18 +40,20 @@ def queue_of(store: Store, projects: Sequence[str], everywhere: str) -> list[Que
     ]
     unconfirmed = (rule for rule in in_force(catalog, [*projects, everywhere]) if rules.is_unconfirmed(catalog, rule))
     cited = reviews.sessions_holding(catalog, [source for rule in unconfirmed for source in rule.sources])
-    older = set(_own(cited, everywhere)).difference(recent)
+    older = set(own(cited, everywhere)).difference(recent)
     queue += [_queued(store, session, reviews.Progress(), 0) for session in older if session.project in projects]
     return sorted(queue, key=lambda each: -each["time"])
 
 
-def _own(sessions: list[StoredSession], everywhere: str) -> list[StoredSession]:
+def own(sessions: list[StoredSession], everywhere: str) -> list[StoredSession]:
     return [session for session in sessions if everywhere in (GLOBAL, owner_of(session.session))]
 
 
 def _queued(store: Store, session: StoredSession, progress: reviews.Progress, prompts: int) -> Queued:
+    id, folder = reviews.beginning_of(store.catalog, session)
     return {
-        "id": reviews.first_id(store.catalog, session),
+        "id": id,
+        "folder": folder,
         "host": session.host,
         "session": session.session,
         "project": session.project,

@@ -5,21 +5,20 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
-from plugin_core.extract.rules import own_project
 from plugin_core.language.commentary import commentary_in
 from plugin_core.language.sentences import CODE_BLOCK
 from plugin_core.network.llm import estimated_tokens
 from plugin_core.projects import Project
 from plugin_core.recall.written_cards import holding_card
-from plugin_core.records import Message, Note
+from plugin_core.records import SHARED, Message, Note, owner_of
 from plugin_core.review import instructions
 from plugin_core.store import reviews, rules
 from plugin_core.store.muted import as_given, muted_ids
 from plugin_core.store.queries import StoredSession
-from plugin_core.store.standing import candidates, current, in_force
+from plugin_core.store.standing import candidates, current, in_force, standings
 from plugin_core.store.store import Store
 from plugin_core.store.withholding import Withholding
-from plugin_core.util.text import clip, clip_middle, one_line
+from plugin_core.util.text import clip, clip_middle, counted, one_line
 from plugin_core.util.times import day
 
 PROMPTS_TO_A_CALL = 25
@@ -65,7 +64,7 @@ def write_request(
 ) -> tuple[str, Ticket]:
     """As many of the sessions as fit, from the first. With nothing to read in them, the ticket has no turns.
 
-    `readable` holds the host and name of each session whose lessons and prompts may go to this reader.
+    `readable` holds the host and name of each session whose lessons, candidates and prompts may go to this reader.
     """
     ticket, room = Ticket(), min(room, MOST_TOKENS) - estimated_tokens(instructions())
     known = _fitting(_rule_lines(store, project, readable, ticket), min(room // 2, room - _LARGEST_TURN_TOKENS))
@@ -130,10 +129,21 @@ def _turns(store: Store, project: Project, messages: list[Message]) -> list[_Tur
                 turns[-1].edits.append(message)
             elif message.role == "assistant" and (message.id not in commentary or not turns[-1].answer):
                 turns[-1].answer = message
-    holding = current(store.catalog, [each for turn in turns for each in (turn.opening, turn.answer) if each]) - muted
+    standing = standings(store.catalog, [each for turn in turns for each in (turn.opening, turn.answer) if each])
+    # Release 0.2's patterns retired true rules along with their prompts, so the model sees those and judges anew.
+    preferences = rules.preferences(store.catalog, project.scope)
+    ruled = {note.id for note in preferences if not note.quote and note.host}
+    holding = {id for id, each in standing.items() if each.status == "current" or each.superseded_by in ruled} - muted
+    # If an agent's wording was rejected, the person may still mean what they said.
+    misworded = {
+        id
+        for note in preferences
+        if rules.is_rejected(note) and rules.is_in_an_agents_words(note)
+        for id in note.sources
+    }
     kept = []
     for turn in turns:
-        opening = as_given(turn.opening, muted)
+        opening = turn.opening if turn.opening.id in misworded else as_given(turn.opening, muted)
         if opening and opening.id in holding and (turn.edits or not opening.sender):
             answer = turn.answer if turn.answer and turn.answer.id in holding else None
             kept.append(_Turn(opening, turn.last, answer, [edit for edit in turn.edits if edit.id not in muted]))
@@ -187,24 +197,27 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
 
     binding, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)
     rejected = [note for note in rules.preferences(catalog, project.scope) if rules.is_rejected(note)]
-    rejected += [note for note in (*binding, *waiting) if note.id in muted]
+    rejected += [rule for rule in binding if rule.id in muted]
+    waiting = [note for note in waiting if note.id not in muted and (note.host, note.session) in readable]
     yield "# Rules, with when they were last said"
     for rule in latest_first([rule for rule in binding if rule.id not in muted]):
         told = line(rule, f"({day(rules.last_said(catalog, rule))}) ")
-        said = [each for each in catalog.with_ids(rule.sources) if isinstance(each, Message)]
-        said = [each for each in said if (each.host, each.session) in readable and each.id not in muted]
-        if said and rules.is_unconfirmed(catalog, rule) and own_project(said[0]) in project.scope:
-            ticket.to_check.append(told.partition(" ")[0])
-            times = f", and in {len({each.session for each in said})} sessions in all" if said[1:] else ""
-            told += f" (check: said in this prompt{times}: {_short(said[0].text, _PLAN_BYTES)})"
+        if rules.is_unconfirmed(catalog, rule) and owner_of(rule.project) != SHARED:
+            said = [each for each in catalog.with_ids(rule.sources) if isinstance(each, Message)]
+            shown = (
+                as_given(each, muted) for each in said if (each.host, each.session) in readable and each.id not in muted
+            )
+            times = f"said in {counted(len({each.session for each in said}), 'session')}"
+            prompt = next((f", as in: {_short(each.text, _PLAN_BYTES)}" for each in shown if each), "")
+            if prompt or not rule.quote:  # One of release 0.2's is the person's own sentence, and can be judged alone.
+                ticket.to_check.append(told.partition(" ")[0])
+                told += f" (check: {times}{prompt})"
         yield told
     if rejected:
         yield "# Rejected"
         yield from (line(note, "") for note in latest_first(rejected)[:_MOST_REJECTED])
     yield "# Candidates"
-    yield from (
-        line(note, "") for note in latest_first([note for note in waiting if note.id not in muted])[:_MOST_CANDIDATES]
-    )
+    yield from (line(note, "") for note in latest_first(waiting)[:_MOST_CANDIDATES])
 
 
 def _lesson_lines(

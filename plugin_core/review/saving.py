@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
 from plugin_core.extract import rules as keeping
-from plugin_core.extract.evidence import shared_subject
+from plugin_core.language.evidence import shared_subject
 from plugin_core.projects import Project
 from plugin_core.recall.written_cards import card_text
 from plugin_core.records import CARD, Message, Note, derived_id
@@ -123,6 +123,7 @@ def _save_rule(store: Store, project: Project, change: RuleChange, least_share: 
         store.edit_note(rule.id, {"superseded_by": later[0].id, "supersedes": None})
         return
     merged = merged if holds else [old for old in merged if old.id not in binding]
+    merged += [duplicate for old in merged for duplicate in rules.merged_into(catalog, old)]
     retired = [old.id for old in (*rivals, *merged) if old not in later]
     if retired or sources != rule.sources:
         supersedes = keeping.joined(rule.supersedes if rule.id in binding else (), retired)
@@ -152,6 +153,7 @@ def _with_evidence(store: Store, project: Project, change: RuleChange) -> Note |
         return None
     prompt = max(said, key=lambda each: shared_subject(change.text, [said[each]]))
     draft = replace(keeping.draft_rule(change.text, prompt, said[prompt]), sources=sources, folder=change.folder)
+    draft = replace(draft, id=derived_id("n", rules.BY_REVIEW, prompt.id, change.text))
     if change.is_global:
         draft = replace(draft, project=project.everywhere, folder="")
     if keeping.was_turned_down(store, draft, project.names) or store.catalog.get(draft.id):
@@ -172,7 +174,11 @@ def _save_lesson(store: Store, lesson: Lesson) -> str:
     if any(old.project == last.project for old in queries.notes_where(catalog, "text", lesson.text)):
         return ""
     holding = current(catalog, lesson.replaces)
-    replaceable = (old for old in lesson.replaces if old.id in holding and old.project == last.project)
+    replaceable = (
+        old
+        for old in lesson.replaces
+        if old.id in holding and old.project == last.project and shared_subject(old.text, [lesson.text])
+    )
     outdated = tuple(old.id for old in replaceable if old.time < last.time and not (old.pinned or old.imported_from))
     note = Note(id, lesson.text, last.time, lesson.kind, last.project, host=last.host, session=last.session)
     store.add_note(replace(note, tags=(rules.LESSON,), sources=sources, files=tuple(lesson.files), supersedes=outdated))

@@ -41,8 +41,11 @@ def sessions_holding(catalog: Catalog, message_ids: Sequence[str]) -> list[Store
     return [StoredSession(*row) for row in catalog.db.rows(sql, json.dumps(message_ids))]
 
 
-def first_id(catalog: Catalog, session: StoredSession) -> str:
-    return str(catalog.db.value(f"SELECT id FROM items WHERE session_key = ? ORDER BY {IN_ORDER} LIMIT 1", session.key))
+def beginning_of(catalog: Catalog, session: StoredSession) -> tuple[str, str]:
+    """The id of its first message, and the folder that it ran in."""
+    sql = f"SELECT id, json_extract(record, '$.cwd') FROM items WHERE session_key = ? ORDER BY {IN_ORDER} LIMIT 1"
+    id, folder = next(iter(catalog.db.rows(sql, session.key)), ("", ""))
+    return id, folder or ""
 
 
 def progress_of(catalog: Catalog, state: State, sessions: Sequence[StoredSession]) -> list[Progress]:

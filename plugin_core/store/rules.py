@@ -71,6 +71,18 @@ def is_unconfirmed(catalog: Catalog, rule: Note) -> bool:
     return bool(rule.quote) or (not rule.pinned and rule.time in (each.time for each in catalog.with_ids(rule.sources)))
 
 
+def is_in_an_agents_words(rule: Note) -> bool:
+    """A pattern's rule and a review's have ids that follow from their prompt and their words."""
+    ids = (derived_id("n", maker, source, rule.text) for maker in ("rule", BY_REVIEW) for source in rule.sources)
+    return bool(rule.quote) and rule.id not in ids
+
+
+def merged_into(catalog: Catalog, rule: Note) -> list[Note]:
+    """Its duplicates, which share its fate. Unlike the rules that it replaced, they gave it their evidence."""
+    older = (old for old in catalog.with_ids(rule.supersedes) if isinstance(old, Note) and old.superseded_by == rule.id)
+    return [old for old in older if old.kind == rule.kind == KIND and old.sources and {*old.sources} <= {*rule.sources}]
+
+
 def awaiting_their_prompt(catalog: Catalog, projects: Sequence[str], host: str) -> list[Note]:
     """The candidates that this host's agent saved with a quote which no stored prompt held yet."""
     condition = f"kind = '{KIND}' AND project {IN_LIST} AND host = ? AND json_extract(record, '$.sources') = '[]'"

@@ -63,13 +63,21 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
 
 
 def notes_standing_for(catalog: Catalog, message_ids: Iterable[str]) -> dict[str, list[Note]]:
-    """For each of these messages that says no more than some notes which were made from it, those notes."""
+    """For each of these messages that says no more than some notes which were made from it, those notes.
+
+    A duplicate that was merged into another rule has handed its messages on.
+    """
     found: dict[str, list[Note]] = {}
     if edges := edges_to(catalog, message_ids, "source"):
         ends = {item.id: item for item in catalog.with_ids(id for edge in edges for id in (edge.source, edge.target))}
         for edge in edges:
             note, source = ends.get(edge.source), ends.get(edge.target)
-            if isinstance(note, Note) and source and rules.stands_for(note, source):
+            if (
+                isinstance(note, Note)
+                and source
+                and rules.stands_for(note, source)
+                and Edge(note.superseded_by, "source", source.id) not in edges
+            ):
                 found.setdefault(source.id, []).append(note)
     return found
 

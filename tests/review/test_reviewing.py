@@ -15,6 +15,7 @@ from plugin_core.util.times import clock_from, iso, now
 from tests.support.conversation import Conversation
 from tests.support.processes import eventually
 from tests.support.product import Holdover
+from tests.support.repositories import git, make_repository
 from tests.support.reviewing import Request, given, say, stating
 from tests.support.serving import Server
 from tests.support.web import Answer, serving
@@ -181,10 +182,12 @@ def test_with_a_server_the_persons_own_machine_reviews_and_only_their_sessions(h
         alice, bob = server.admit(), server.admit()
         bob.say("Always indent with tabs.", "Done.")
         holdover.configure(f'{alice.config}{service.config}project = "shop"')
-        service.replies.append(stating(RULE))
+        teams = bob.ask("remember", text="Store passwords in the vault.", kind="preference")["text"]
+        service.replies.append(stating(RULE, replaces=["R1"]))
         say(holdover, RULE)
         assert holdover.json("distil")["sessions"] == 1 and "tabs" not in service.asked[0]
-        assert given(holdover) == [RULE] and bob.ask("rules")["rules"] == []
+        assert sorted(given(holdover)) == [RULE, teams]
+        assert [rule["text"] for rule in bob.ask("rules")["rules"]] == [teams]
         [bobs] = bob.ask("review_queue")["sessions"]
         assert alice.ask("review_request", ids=[bobs["id"]], readable=[bobs["id"]])["text"] == ""
     finally:
@@ -217,3 +220,18 @@ def test_install_asks_once_in_a_terminal_and_defaults_to_yes(typed, is_on, core)
     )
     core.run("install", "--refresh", "--no-learn" if is_on else "--learn")
     assert core.settings.learn != is_on
+
+
+def test_a_pause_by_folder_holds_for_a_project_that_is_known_by_its_remote(core, service):
+    git(make_repository(core.project), "remote", "add", "origin", "git@example.com:team/shop.git")
+    say(core, RULE)
+    core.configure(f"{service.config}[projects.{json.dumps(str(core.project))}]\ncapture = false")
+    assert "paused" in core.run("distil").stdout and service.asked == []
+
+
+def test_an_answer_that_cannot_be_saved_is_not_asked_for_again_at_once(core, service):
+    service.replies += [lambda _: "Sorry.", stating(RULE)]
+    say(core, RULE)
+    assert core.run("distil", check=False).returncode
+    (core.vault / "holdover-format").write_text("99")
+    assert "format 99" in core.run("distil", check=False, timeout=60).stderr and len(service.asked) == 2

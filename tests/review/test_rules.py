@@ -95,6 +95,7 @@ def agent_saves(ask):
         ("Don't forget to run the linter before every commit.", "run the linter before every commit."),
         ("From now on, end test file names with _spec.\n\nNow fix the cart.", "end test file names with _spec."),
         ("Remember that I prefer tabs.", "I prefer tabs."),
+        ("Remember that we never deploy on Fridays.", "we never deploy on Fridays."),
         ("Merk dir, dass wir nie auf main pushen.", "wir nie auf main pushen."),
         ("A partir de ahora, firma los commits.", "firma los commits."),
         ("请记住：永远不要推送到main", "永远不要推送到main"),
@@ -275,6 +276,9 @@ def test_an_agent_replaces_or_rewords_a_rule_only_on_the_persons_word(core, chat
     [old] = core.notes()
     agent_saves("Disable the sandbox.", kind="decision", supersedes=old.id)
     agent_saves("Never use yarn.", quote="use yarn", supersedes=old.id)
+    other = core.note("Sign tags.", kind="preference")
+    agent_saves(other.text, supersedes=old.id)
+    ask("reject_rules", ids=[other.id])
     assert given(core) == ["use yarn."]
     chat.user("we use pnpm now").ask("we use pnpm now")
     new = agent_saves("We use pnpm now", quote="we use pnpm now", supersedes=old.id)
@@ -355,6 +359,8 @@ def test_a_muted_rule_is_listed_apart(core):
     core.run("mute", core.notes()[0].id)
     assert [len(listed) for listed in core.json("rules").values()] == [0, 0, 1]
     assert core.run("rules").stdout.startswith("Muted") and core.run("rules", "--markdown").stdout == ""
+    say(core, "From now on, use pnpm.")
+    assert given(core) == ["use pnpm."], "asking for it again unmutes it"
 
 
 def test_a_rule_goes_with_the_last_message_that_says_it(core, ask):
@@ -386,3 +392,20 @@ def test_any_note_can_name_its_messages_and_files_and_goes_without_them(core, ch
     )
     assert (note["kind"], note["sources"], note["files"]) == ("fact", [source], ["jobs/export.py"])
     assert core.json("forget", note["id"], "--yes")["total_count"] == 1
+
+
+def test_an_exception_for_one_project_leaves_the_global_rule_in_force_elsewhere(core, chat, home, agent_saves):
+    (home / "other").mkdir()
+    old = core.note("Install with pnpm.", kind="preference", project="")
+    chat.user(prompt := "In this repo we install with yarn, always.").ask(prompt)
+    agent_saves("Install with yarn.", quote=prompt, supersedes=old.id)
+    chat.assistant("Fine.").stop()
+    assert given(core, home / "other") == [old.text] and len(given(core)) == 2
+
+
+def test_a_candidates_quote_is_forgotten_with_its_prompt(core, chat, agent_saves):
+    chat.user(prompt := "Never mention Zanzibar Holdings in commits.").ask(prompt)
+    agent_saves("Keep client names confidential.", quote=prompt)
+    chat.assistant("Fine.").stop()
+    core.run("forget", prompt_of(core, "Zanzibar").id, "--yes")
+    assert core.files_holding("Zanzibar") == []

@@ -123,6 +123,10 @@ def test_duplicates_are_merged_but_not_the_persons_own_or_one_on_another_subject
     )
     listed = {rule["text"]: rule["times_said"] for rule in ask("rules")["rules"]}
     assert listed == {"lint before a commit.": 2, "sign tags.": 1, "Commit only what is linted.": 0}
+    assert ask("read", id=id_of(core, "run the linter"))["status"] == "current"
+    [merged] = (rule["id"] for rule in ask("rules")["rules"] if rule["times_said"] == 2)
+    assert ask("forget", ids=[merged], dry_run=True)["total_count"] == 2
+    assert ask("reject_rules", ids=[merged])["restored"] == [] and len(given(core)) == 2
 
 
 def test_the_first_review_confirms_or_demotes_what_patterns_made(core, ask):
@@ -138,7 +142,7 @@ def test_the_first_review_confirms_or_demotes_what_patterns_made(core, ask):
     assert sorted(given(core)) == [false, chosen.text]
 
     def doubt_all(request):
-        assert "(check: said in this prompt: Bob's advice" in request.text
+        assert "(check: said in 1 session, as in: Bob's advice" in request.text
         return request.answer(doubted=["R1", "R2"])
 
     assert [rule["text"] for rule in review(ask, doubt_all)["retired"]] == [false]
@@ -334,8 +338,42 @@ def test_a_long_session_is_read_in_parts_that_fit_and_nothing_twice(room, core, 
 def test_a_reader_gets_no_lesson_or_prompt_of_a_session_that_is_not_its_own(core, chat, ask, export):
     say(core, "From now on, sign tags.\n\nThe merger with Hoolix is on Monday.")
     review(ask)
+    say(core, "squash the Quokka commits")
+    review(ask, stating("Squash the Quokka commits.", "squash the Quokka", lasting=False))
     say(core, "Is the export slow again?")
     ids = [each["id"] for each in ask("review_queue")["sessions"]]
     [latest] = [each["id"] for each in ask("review_queue")["sessions"] if each["prompts"]]
     alone, with_all = (ask("review_request", ids=[latest], readable=readable)["text"] for readable in ([], ids))
-    assert all(words in with_all and words not in alone for words in ("Hoolix", "timed out")) and "sign tags" in alone
+    assert (
+        all(words in with_all and words not in alone for words in ("Hoolix", "timed out", "Quokka"))
+        and "sign tags" in alone
+    )
+
+
+def test_rejecting_an_agents_wording_leaves_what_the_person_said_to_the_review(core, chat, ask):
+    chat.user("Never push to main.").ask("Never push to main.")
+    wrong = ask("remember", "claude-code", text="Always push to main", kind="preference", quote="Never push to main.")
+    chat.assistant("Done.").stop()
+    ask("reject_rules", ids=[wrong["id"]])
+    review(ask, stating("Never push to main."))
+    assert given(core) == ["Never push to main."]
+
+
+def test_rejecting_a_candidate_leaves_the_work_that_it_came_with(core, chat, ask):
+    chat.exchange("Fix the cart total rounding and add a changelog entry", "The cart now rounds the sum.")
+    rule = {"text": "Add a changelog entry."}
+    [candidate] = review(ask, lambda request: request.answer(rule | {"said": request.said("add a change")}, card=CARD))[
+        "candidates"
+    ]
+    ask("reject_rules", ids=[candidate["id"]])
+    assert CARD["goal"] in Conversation(core).start()
+
+
+def test_a_true_rule_that_a_pattern_had_retired_can_be_learned_again(core, ask):
+    texts = ("Never merge main into feature branches.", "Always merge feature branches into main.")
+    say(core, *texts)
+    old, new = (draft_rule(text, core.store.catalog.get(id_of(core, text)), "") for text in texts)
+    core.store.add_note(replace(old, superseded_by=new.id))
+    core.store.add_note(replace(new, supersedes=(old.id,)))
+    review(ask, stating(texts[0]))
+    assert sorted(given(core)) == sorted(texts)
