@@ -19,7 +19,7 @@ from plugin_core.store.standing import candidates, current, in_force, standings
 from plugin_core.store.store import Store
 from plugin_core.store.withholding import Withholding
 from plugin_core.util.text import clip, clip_middle, counted, one_line
-from plugin_core.util.times import day
+from plugin_core.util.times import day, iso
 
 PROMPTS_TO_A_CALL = 25
 MOST_PROMPTS, MOST_TOKENS = 35, 12_000
@@ -156,7 +156,7 @@ def _heading(store: Store, project: Project, session: StoredSession, letter: str
     branch = f", on {clip(one_line(first.branch), 40)}" if first.branch else ""
     card = holding_card(store.catalog, session, muted_ids(store.catalog, project.everywhere))
     so_far = f"\nSo far, which your entry must cover too: {_short(card.text, _LAST_ANSWER_BYTES)}" if card else ""
-    return f"\n# Session {letter}, {day(first.time)}{branch}{so_far}"
+    return f"\n# Session {letter}, {iso(first.time)[:16]}{branch}{so_far}"
 
 
 def _told(turn: _Turn, is_last: bool) -> str:
