@@ -1,7 +1,14 @@
 """What is asked for twice in one real host is reviewed by that host, unattended, and reaches the other."""
 
-import pytest
+import subprocess
+import sys
+from pathlib import Path
 
+import pytest
+from uv import find_uv_bin
+
+from tests.hosts.rig import wheels
+from tests.support.environment import CHECKOUT
 from tests.support.processes import eventually
 from tests.support.reviewing import Request, rules_in
 from tests.support.talk import wait_for_capture
@@ -21,13 +28,32 @@ def as_a_model_would(sent):
     return request.answer(*rules, card=CARD, lessons=[{"text": LESSON, "from": asked}] if asked else [])
 
 
+def install_as_the_readme_says(home, *hosts):
+    """With uv, from a folder of wheels."""
+    for host in hosts:
+        host.env["PATH"] += f":{host.program.path().parent}"
+    env = {name: value for host in hosts for name, value in host.env.items()}
+    env |= {
+        "PATH": f"{Path(find_uv_bin()).parent}:{env['PATH']}",
+        "UV_OFFLINE": "1",
+        "UV_FIND_LINKS": wheels.folder().as_uri(),
+    }
+    command = [
+        Path(sys.executable).resolve(),
+        CHECKOUT / "scripts/install.py",
+        *(host.name for host in hosts),
+        "--learn",
+    ]
+    assert "The review is on" in subprocess.check_output(command, env=env, cwd=home, text=True)
+
+
 @pytest.mark.parametrize(("first", "second"), [("claude-code", "codex"), ("codex", "claude-code")])
-def test_a_request_made_in_two_sessions_reaches_the_other_host(first, second, open_host, holdover, model, project):
+def test_a_request_made_in_two_sessions_reaches_the_other_host(
+    first, second, open_host, holdover, model, project, home
+):
     reader, other = open_host(first), open_host(second)
     model.without_tools = as_a_model_would
-    for host in (reader, other):
-        host.env["PATH"] += f":{host.program.path().parent}"
-    holdover.run("install", first, second, "--learn", env=reader.env | other.env)
+    install_as_the_readme_says(home, reader, other)
     holdover.run("config", "set", "distil_after_seconds", "0.2")
     reader.finish_install()
     other.finish_install()
