@@ -18,6 +18,7 @@ _PARSER.disable(["lheading", "reference"])
 _LONGEST_PARSED = 200_000
 _DEEPEST = 40
 """Emphasis nests without limit, and a tree that deep could be neither sent nor built."""
+_OPERAND_END = re.compile(r"[\w)\]/]", re.ASCII)
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
 
@@ -31,6 +32,26 @@ def tree_of(text: str) -> list[Node]:
     return _nodes(tokens, line_starts)
 
 
+def tree_as_typed(text: str) -> list[Node]:
+    """For a prompt, in which any character may be meant as itself. The parts are there for a match to be found by."""
+    parts = re.finditer(r".+?(?:\n\n+|\Z)", text, re.DOTALL)
+    return [["typed", {"start": part.start()}, part[0]] for part in parts]
+
+
+def _with_literal_marks(tokens: Sequence[Token]) -> list[Token]:
+    """CommonMark finds emphasis in `a*b*c`, `2**8 + 2**4` and `__init__`. In talk about code there is none."""
+    result, opened = list(tokens), []
+    for place, token in enumerate(tokens):
+        if token.tag in ("em", "strong") and token.nesting == 1:
+            opened.append(place)
+        elif token.tag in ("em", "strong"):
+            start = opened.pop()
+            before = next((each.content for each in reversed(tokens[max(start - 2, 0) : start]) if each.content), "")
+            if token.markup == "__" or _OPERAND_END.match(before[-1:]):
+                result[start] = result[place] = Token("text", "", 0, content=token.markup)
+    return result
+
+
 def _nodes(tokens: Sequence[Token], line_starts: list[int]) -> list[Node]:
     top: list[Any] = []
     open_nodes = [top]
@@ -38,7 +59,7 @@ def _nodes(tokens: Sequence[Token], line_starts: list[int]) -> list[Node]:
         if token.nesting == -1:
             open_nodes.pop()
         elif token.type == "inline":
-            open_nodes[-1] += _nodes(token.children or (), line_starts)
+            open_nodes[-1] += _nodes(_with_literal_marks(token.children or ()), line_starts)
         elif token.nesting == 0:
             open_nodes[-1].append(_leaf(token, line_starts))
         elif token.hidden or len(open_nodes) > _DEEPEST:  # Its children go straight into its parent.

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import request_response
 
-from holdover.viewer.markdown import tree_of
+from holdover.viewer.markdown import tree_as_typed, tree_of
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -22,7 +22,7 @@ from plugin_core.operations.registry import VIEWER_ARGUMENTS
 
 MAX_REQUEST_BYTES = 2**20
 _BODY_SECONDS = 30
-_ROLES_IN_MARKDOWN = ("user", "assistant", "summary", "report")
+_ROLES_IN_MARKDOWN = ("assistant", "summary", "report")
 _PAGE = Path(__file__).parent / "page"
 _FILES = {f"/{file.relative_to(_PAGE).as_posix()}": file for file in _PAGE.rglob("*.*")} | {"/": _PAGE / "index.html"}
 # Not `mimetypes`: on Windows it asks the registry, which often calls a module plain text.
@@ -108,6 +108,8 @@ def _with_trees(operation: str, result: dict[str, Any]) -> dict[str, Any]:
         for message in (message for exchange in result["exchanges"] for message in exchange["messages"]):
             if message["role"] in _ROLES_IN_MARKDOWN:
                 message["tree"] = tree_of(message["text"])
+            elif message["role"] == "user":
+                message["tree"] = tree_as_typed(message["text"])
     return result
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import NamedTuple
 
+from plugin_core.language.markup import without_bold
 from plugin_core.language.commentary import ANNOUNCEMENT, is_pleasantry
 from plugin_core.language.phrases import CONCLUSION, CONSTRAINT
 from plugin_core.language.terms import terms_of
@@ -19,8 +20,8 @@ CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SHORT_CODE = re.compile(r"(?<=:)\s*```\w*\n((?:[^\n`]{0,100}\n){1,2})[ \t]*```")
 _TABLE_ROW_OR_RULE = re.compile(r"^[ \t]*(?:\|.*|[-=*_]{3,}[ \t]*)$", re.MULTILINE)
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|(?:\d+\. )?\*\*[^*]{1,60}\*\*:?\s*)")
-_BULLET = re.compile(r"^\s*(?:[-*•✅]|(?:\*\*)?\d{1,2}[.)])\s+(?:✅ *)?")
-_MARKUP = re.compile(r"^\s*#{1,6}\s+(?:\d+\. )?|\*\*(?=[^\s/*])|(?<=[^\s/*])\*\*")
+_BULLET = re.compile(r"^\s*(?:[-*•✅]|\d{1,2}[.)])\s+(?:✅ *)?")
+_HEADING_MARK = re.compile(r"^\s*#{1,6}\s+(?:\d+\. )?")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)(?<!\bvs\.)\s+(?![a-z])|(?<=[。！？])|(?<=[a-z]{3}[.!?])\s+"
 )
@@ -74,7 +75,7 @@ def essence(text: str, topic: Mapping[str, float], limit: int, is_typed: bool = 
             kept, room = kept | wanted, room - cost
     if not ranked or (ranked[0] not in kept and (is_typed or room > limit / 2)):
         # Most of what matters is better than all of what does not.
-        return clip(sentences[ranked[0]].text if ranked else one_line(_MARKUP.sub("", text)), limit)
+        return clip(sentences[ranked[0]].text if ranked else _as_quoted(clip_middle(text, _LONGEST_READ), is_typed), limit)
     lead_ins = {sentences[number].needs for number in kept}
 
     def closed(number: int) -> str:
@@ -91,8 +92,8 @@ def _sentences(text: str, is_typed: bool) -> list[_Sentence]:
     sentences: list[_Sentence] = []
     seen, lead_in = set(), None
     for line in filter(str.strip, lines):
-        is_heading, is_item = bool(_HEADING.fullmatch(line)), bool(_BULLET.match(line))
-        plain = one_line(_MARKUP.sub("", _BULLET.sub("", line)))
+        is_heading, is_item = bool(_HEADING.fullmatch(line)), bool(_BULLET.match(without_bold(line)))
+        plain = _as_quoted(line, is_typed)
         lead_in = lead_in if is_item and not is_heading else None
         for piece in [f"{plain.rstrip(':')}:"] if is_heading else filter(None, _SENTENCE_END.split(plain)):
             if piece not in seen and (terms := frozenset(terms_of(piece))) and (is_typed or not _says_nothing(piece)):
@@ -109,6 +110,11 @@ def _sentences(text: str, is_typed: bool) -> list[_Sentence]:
     # On one line, the items of a list would run into each other.
     ended = [each if each.text[-1] in _STOPS else each._replace(text=f"{each.text};") for each in sentences[:-1]]
     return ended + sentences[-1:]
+
+
+def _as_quoted(text: str, is_typed: bool) -> str:
+    """An agent writes Markdown. What a person types may be anything, such as a diff."""
+    return one_line(text if is_typed else _HEADING_MARK.sub("", _BULLET.sub("", without_bold(text))))
 
 
 def _worth_by_form(sentence: str) -> float:

@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from plugin_core.language.markup import without_bold
 from plugin_core.language import typed
 from plugin_core.language.commentary import ANNOUNCEMENT
 from plugin_core.language.sentences import CODE_BLOCK, FILLER
@@ -17,19 +18,20 @@ _INTRODUCED_BLOCK = re.compile(
     r"(?:^|(?<=[.!?] ))(?:(?![.!?] )[^\n]){0,90}:\**\s*(?:```.*?(?:```|\Z)|(?=\n\|))", re.MULTILINE | re.DOTALL
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)(?<!\d\.)\s+|(?<=[。！？])")
-_MARKUP = re.compile(r"^\W*?(?:#{1,6}|[-*•>]|\d{1,2}[.)])\s+|\*\*(?=[^\s/*])|(?<=[^\s/*])\*\*")
+_LINE_MARK = re.compile(r"^\s*(?:#{1,6}|[-*•>]|\d{1,2}[.)])\s+")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _HEADING = re.compile(r"\A\s*# +(?:(?:implementation )?plan\s*[:—–-]\s*)?(.+)", re.IGNORECASE)
 _LINK = re.compile(r"https?://\S+?/(?:pull|merge_requests|issues)/(\d+)\S*")
-_LONG_PATH = re.compile(r"(?<![\w:/.-])[@~]?/?(?:[\w.-]+/){2,}(?=[\w.-])")
+_LONG_PATH = re.compile(r"(?<![\w:/.-])[@~]?/?(?:[\w.-]+/){2,}(?=[\w.-]*\.[a-z]\w*\b(?!/))")
+_CLOSING_STOP = re.compile(r"(?<=[^\s./:,;!])[.:,;!]+\Z")
 
 COURTESY = phrase(
     r"\A(?:(?:hi|hey|hello|ok(?:ay)?|so|now|and|also|but|then|hmm+|ah|oh|yes|yeah|sorry|thanks|please|actually|maybe"
     r"|(?:quick |one |another )?question(?=:)|(?:can|could|would|will) (?:you|we)|let['’]?s|we should|i think|help me"
     r"|(?:i|we)(?: need| want|['’]d like| would like) (?:you |us )?to|(?:tell|show) me again|(?:take|have) a look at"
-    r"|right now|currently|(?:double )?check(?: again)?(?=[:,]))\b[\s,:!.-]*)+",
+    r"|right now|currently|(?:double )?check(?: again)?(?=[:,]))(?:\s*+[,:!.-]++(?!\S)|,|(?!\S))\s*+)+",
     examples=["Hi, can you please add a retry?", "ok, let's drop the cache", "I'd like to rename it"],
-    near_misses=["Nowhere is it set.", "Android builds fail.", "Check the lock."],
+    near_misses=["Nowhere is it set.", "Android builds fail.", "Check the lock.", "So-called orphans stay."],
 )
 AFTERTHOUGHT = phrase(
     r",? (?:please|for me|(?:can|could) you (?:check|take a look|have a look|help))\W*\Z",
@@ -125,7 +127,7 @@ def listed_steps_in(reply: str) -> list[str]:
     lines = [line for line in CODE_BLOCK.sub("\n", reply[-_LONGEST_READ:]).splitlines() if line.strip()]
     items = list(takewhile(_LIST_ITEM.match, reversed(lines)))[::-1]
     is_headed = len(lines) > len(items) and NEXT_STEPS_HEADING.matches(lines[-len(items) - 1])
-    return [_MARKUP.sub("", item).strip() for item in items] if is_headed else []
+    return [_LINE_MARK.sub("", without_bold(item)).strip() for item in items] if is_headed else []
 
 
 def opening_of(text: str, size: int, is_typed: bool) -> str:
@@ -152,7 +154,8 @@ def opening_of(text: str, size: int, is_typed: bool) -> str:
 
 def headlines(text: str, is_typed: bool) -> list[str]:
     """Its sentences in order, each as short as a title would have it."""
-    sentences = prose_sentences("\n".join(_MARKUP.sub("", line) for line in typed_part(text).splitlines()))
+    lines = (typed_part(text) if is_typed else without_bold(typed_part(text))).splitlines()
+    sentences = prose_sentences("\n".join(_LINE_MARK.sub("", line) for line in lines))
     kept = (each for each in sentences if is_typed or not _is_padding(each))
     return list(filter(None, map(_shortened, kept)))
 
@@ -166,7 +169,7 @@ def _shortened(sentence: str) -> str:
         sentence = sentence[courtesy.end() :].rstrip("?")
     if afterthought := AFTERTHOUGHT.matches(sentence):
         sentence = sentence[: afterthought.start()]
-    sentence = _LONG_PATH.sub("", _LINK.sub(r"#\1", sentence)).rstrip(" .:,;!")
+    sentence = _CLOSING_STOP.sub("", _LONG_PATH.sub("", _LINK.sub(r"#\1", sentence)).rstrip())
     first_word = sentence.partition(" ")[0]
     return (
         sentence[0].upper() + sentence[1:]

@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from plugin_core.language.markup import without_bold
 from plugin_core.language.sentences import CODE_BLOCK
 from plugin_core.language.subjects import prose_sentences, typed_part
 from plugin_core.language.wording import phrase
@@ -85,7 +86,7 @@ def options_chosen(prompt: str, offer: str) -> list[str] | None:
     # Of several lists the last is the one to choose from, and of a named option its first mention says most.
     items = [((s["name"] or s["number"]).lower(), offer[s.start() : end]) for s, end in zip(starts, ends, strict=False)]
     found = dict(reversed(items) if starts and starts[0]["named"] else items)
-    return [one_line(found[name].replace("**", "")).lstrip("# ") for name in sorted(names) if name in found]
+    return [one_line(without_bold(found[name])).lstrip("# ") for name in sorted(names) if name in found]
 
 
 def instructions_in(prompt: str) -> list[str]:
@@ -102,7 +103,7 @@ def instructions_in(prompt: str) -> list[str]:
 
 def whole_plan(plan: str, limit: int) -> str:
     """Every step of it, however long. Code goes first, then the prose between steps, then the ends of long lines."""
-    lines = [line.rstrip() for line in plan[:_LONGEST_READ].replace("**", "").splitlines() if line.strip("-| ")]
+    lines = [line.rstrip() for line in without_bold(plan[:_LONGEST_READ]).splitlines() if line.strip("-| ")]
 
     def size() -> int:
         return sum(len(line) + 3 for line in lines)

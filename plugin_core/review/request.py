@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
+from plugin_core.language.markup import without_bold
 from plugin_core.extract.rules import own_project
 from plugin_core.language.commentary import commentary_in
 from plugin_core.language.sentences import CODE_BLOCK
@@ -156,7 +157,7 @@ def _told(turn: _Turn, is_last: bool) -> str:
     else:
         lines = [f"{'A script' if turn.opening.sender else 'Agent'}: {_short(turn.opening.text, _PLAN_BYTES)}"]
     if turn.answer:
-        plain = re.sub(r"(?m)^#+ |\*\*(?=\S)(.{1,200}?)\*\*|-{4,}", r"\1", turn.answer.text)
+        plain = re.sub(r"(?m)^#+ |-{4,}", "", without_bold(turn.answer.text))
         lines.append(f"Agent: {_short(plain, _LAST_ANSWER_BYTES if is_last else _ANSWER_BYTES)}")
     if turn.edits:
         lines.append(

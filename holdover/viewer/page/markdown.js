@@ -18,6 +18,7 @@ export function markdown(tree, matcher, linked) {
       return el("pre", { ...block, "data-language": given.language }, el("code", {}, highlighted(children[0], matcher)));
     }
     const inside = children.map(build);
+    if (tag === "typed") return el("div", { ...block, class: "typed" }, inside);
     if (tag === "a") return link(given, inside);
     if (tag === "ol") return el("ol", { ...block, start: given.first }, inside);
     if (tag === "table") return el("div", { class: "scrolls" }, el("table", block, inside));

@@ -14,15 +14,21 @@ export const date = (time) => DATE.format(new Date(time));
 export const day = (time) => `${WEEKDAY.format(new Date(time))}, ${date(time)}`;
 export const moment = (time) => `${date(time)}, ${clock(time)}`;
 export const size = (bytes) => (bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`);
-export const nameOf = (item) => item.title ?? plain(item.summary);
+export const nameOf = (item) => item.title ?? plain(item.summary, item);
 
 export function period(start, end) {
   if (moment(start) === moment(end)) return moment(start);
   return `${moment(start)} – ${date(start) === date(end) ? clock(end) : moment(end)}`;
 }
 
-/** For a piece that was cut out of Markdown, and so can no longer be parsed as that. */
-export const plain = (text) =>
-  text
-    .replace(/```\w*|`|\*\*|(?<=^|\s)#{1,6}\s|\|?(?:\s*:?-{3,}:?\s*\|)+/g, "")
-    .replace(/\[\[([^\]]+)\]\]/g, "$1");
+// Code is kept whole. Bold opens before a word and closes after one, which a power or a glob does not.
+const CODE_OR_BOLD = /`([^`\n]{1,400})`|(?<![\w*/)\]}])(?<!\w[([{])\*\*(?![\s*/])((?:(?!\s\*\*\S).){1,400}?)(?<![\s/(])\*\*(?![\w*/])/g;
+const BLOCK_MARKS = /```\w*|^#\s|(?<=^|\s)#{2,6}\s|\|(?: ?:?-{3,}:? ?\|)+/gm;
+const withoutSpans = (text) => text.replace(CODE_OR_BOLD, (_, code, bold) => code ?? withoutSpans(bold));
+
+/** For a piece that was cut out of an item's Markdown, and so can no longer be parsed as that. A prompt is none. */
+export function plain(text, { role } = {}) {
+  if (role && !["assistant", "summary", "report"].includes(role)) return text;
+  const words = withoutSpans(text.replace(BLOCK_MARKS, ""));
+  return role ? words : words.replace(/(?<!\w)\[\[(\p{L}[^[\]]{0,200})\]\]/gu, "$1");
+}

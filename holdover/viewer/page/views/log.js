@@ -5,7 +5,7 @@ import { ask } from "../api.js";
 import { el } from "../dom.js";
 import { chip, empty, hostBadge, meta, mutedChip, pagerFor, projectName, when } from "../parts.js";
 import { href, pageOf } from "../route.js";
-import { capitalised, counted, plain } from "../words.js";
+import { capitalised, counted } from "../words.js";
 
 const PER_PAGE = 20;
 const CUES = { file: "File read", failure: "Failed command" };
@@ -64,7 +64,7 @@ function candidateRow({ id, kind, summary, host, time, outcome, reason, is_muted
     el(
       "div",
       {},
-      el("a", { href: href("memory", { id }) }, plain(summary)),
+      el("a", { href: href("memory", { id }) }, summary),
       meta(chip(kind === "message" ? "Conversation" : capitalised(kind)), isMuted && mutedChip(), hostBadge(host), when(time)),
       hasReason && el("p", { class: "reason" }, reason),
     ),

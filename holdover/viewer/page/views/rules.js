@@ -8,7 +8,7 @@ import { edit } from "../edit.js";
 import { excerpt, matcherFor } from "../matches.js";
 import { branchName, chip, empty, hostBadge, meta, mutedChip, notify, projectName, speakerOf, when } from "../parts.js";
 import { href, refresh } from "../route.js";
-import { counted, plain } from "../words.js";
+import { counted } from "../words.js";
 
 const QUOTED = 280;
 
@@ -72,7 +72,7 @@ function quotation(message, rule) {
   return el(
     "a",
     { class: "quotation", href: href("session", { id: message.id, q: rule.text.slice(0, QUOTED) }) },
-    el("p", {}, excerpt(plain(message.text), matcherFor(rule.text), QUOTED)),
+    el("p", {}, excerpt(message.text, matcherFor(rule.text), QUOTED)),
     meta(el("span", {}, message.role ? speakerOf(message) : "A note"), hostBadge(message.host), branchName(message.branch), when(message.time)),
   );
 }

@@ -43,7 +43,7 @@ function row(item, query) {
     "a",
     { class: "row", href: link, "data-status": item.status },
     item.title && el("h2", {}, highlighted(item.title, matcher)),
-    el("p", { class: isVerbatim && "verbatim" }, highlighted(excerpt(isVerbatim ? text : plain(text), matcher, EXCERPT), matcher)),
+    el("p", { class: isVerbatim && "verbatim" }, highlighted(excerpt(plain(text, item), matcher, EXCERPT), matcher)),
     about(item, item.has_words === false && el("span", {}, "near in meaning")),
   );
 }

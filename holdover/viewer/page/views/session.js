@@ -7,7 +7,7 @@ import { exchangeOf } from "../exchange.js";
 import { matcherFor } from "../matches.js";
 import { branchName, hostBadge, meta, mutedChip, pager, projectName } from "../parts.js";
 import { href, pageNumber } from "../route.js";
-import { counted, period, plain } from "../words.js";
+import { counted, period } from "../words.js";
 
 export async function session(params) {
   const result = await ask("conversation", { id: params.id ?? "", page: params.page && pageNumber(params) });
@@ -29,7 +29,7 @@ export async function session(params) {
 
 export function sessionHeading({ title, host, project, branches, started, ended, message_count: count }) {
   const facts = [period(started, ended), counted(count, "message")].map((text) => el("span", {}, text));
-  return el("div", {}, el("h2", {}, plain(title)), meta(hostBadge(host), projectName(project), branches.map(branchName), facts));
+  return el("div", {}, el("h2", {}, title), meta(hostBadge(host), projectName(project), branches.map(branchName), facts));
 }
 
 function section(exchange, reading) {

@@ -5,7 +5,7 @@ import { el } from "../dom.js";
 import { isFiltered, selectionOf } from "../filters.js";
 import { branchName, chip, empty, hostBadge, meta, pagerFor, projectName } from "../parts.js";
 import { href, pageOf } from "../route.js";
-import { clock, counted, day, plain } from "../words.js";
+import { clock, counted, day } from "../words.js";
 
 const PER_PAGE = 30;
 
@@ -23,7 +23,7 @@ export async function timeline(params) {
 }
 
 function row(card) {
-  const line = (name, text) => text && el("p", { class: "told" }, el("span", {}, name), plain(text));
+  const line = (name, text) => text && el("p", { class: "told" }, el("span", {}, name), text);
   const [from, to] = [clock(card.started), clock(card.ended)];
   return el(
     "a",
@@ -32,7 +32,7 @@ function row(card) {
     el(
       "div",
       {},
-      el("h3", {}, plain(card.title) || "All of this session was undone"),
+      el("h3", {}, card.title || "All of this session was undone"),
       meta(
         card.days > 1 && chip(`Day ${card.day} of ${card.days}`, "accent"),
         hostBadge(card.host),
