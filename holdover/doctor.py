@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from holdover.remote.client import local_notes
 from holdover.remote.client.connection import send
 from holdover.remote.client.outbox import Outbox
 from holdover.review_status import status_lines
@@ -29,7 +30,7 @@ from plugin_core.store.queries import Filter
 from plugin_core.store.state import Fault, State
 from plugin_core.store.store import Store
 from plugin_core.util.text import counted
-from plugin_core.util.times import iso
+from plugin_core.util.times import day_and_time
 from plugin_core.vault.conflicts import original_name
 
 _MOST_LISTED = 3
@@ -50,7 +51,7 @@ def examine(home: Home) -> list[Finding]:
     except HoldoverError as error:
         return [Finding("problem", "settings", f"{error} Until then the hooks do nothing.")]
     if settings.server:
-        outbox = Outbox(Store(home, settings), settings)
+        outbox = local_notes.open_outbox(home, settings)
         return [
             *_settings(home, settings),
             *server_findings(outbox, settings),
@@ -193,7 +194,8 @@ def _hosts(store: Store, captures_here: bool = True) -> Iterator[Finding]:
 
     captured = {session.host: session.time for session in reversed(queries.sessions(store.catalog))}
     for host in host_statuses(Context(os.environ, Path(sys.executable), store.home.root)):
-        last = f"Last capture: {iso(captured[host.name])}." if host.name in captured else "Nothing captured yet."
+        latest = captured.get(host.name)
+        last = "Nothing captured yet." if latest is None else f"Last capture: {day_and_time(latest)}."
         last = last if captures_here else "It captures to the server."
         last = last if host.name in HOSTS else "It gets the tools only, so nothing is captured."
         if host.installed:
@@ -223,6 +225,8 @@ def server_findings(outbox: Outbox, settings: Settings) -> Iterator[Finding]:
         outbox.drain(settings)
     except HoldoverError as error:
         yield Finding("problem", "server", f"{settings.server}: {error}")
+    if reminder := local_notes.reminder(outbox):
+        yield Finding("problem", "server", reminder)
     if waiting := outbox.waiting():
         yield Finding("note", "queue", f"{counted(len(waiting), 'capture')} in {outbox.folder} will be sent later.")
     else:

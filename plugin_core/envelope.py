@@ -10,6 +10,7 @@ from plugin_core.records import (
     Item,
     Message,
     Note,
+    author_of,
     is_global,
     properties_line,
 )
@@ -95,8 +96,13 @@ def ids_in(text: str) -> list[str]:
 def label(item: Item) -> str:
     what = "conversation" if isinstance(item, Message) else item.kind
     host = clip(one_line(item.host), 24)
-    parts = (item.id, day(item.time), f"global {what}" if is_global(item.project) else what, host, _where(item))
+    what = f"global {what}" if is_global(item.project) else what
+    parts = (item.id, day(item.time), what, by_line(item), host, _where(item))
     return f"[{' · '.join(filter(None, parts))}]"
+
+
+def by_line(item: Item) -> str:
+    return f"by {author}" if (author := clip(one_line(author_of(item)), 40)) else ""
 
 
 def _where(item: Item) -> str:
@@ -137,6 +143,8 @@ class Section:
     weight: float = 1.0
     reverse: bool = False
     """Show the lines that fit in the opposite order: chosen newest first, read oldest first."""
+    left_out: int = 0
+    """How many more belong in it, for which its maker had no room."""
 
 
 @dataclass(frozen=True)
@@ -148,9 +156,23 @@ class Injection:
 
 
 def fit(sections: list[Section], limit: int) -> Injection:
-    """The section that has had the least room for its weight always picks next."""
+    """A section that is cut says so, and takes the room for that from the lines."""
     has_rules = any(section.heading == RULES_HEADING and section.lines for section in sections)
     room = limit - (len(_OPEN_WITH_RULES + _CLOSE) if has_rules else OVERHEAD)
+    chosen, kept_back = _chosen(sections, room), 0
+    while (needed := sum(len(_omission(sections[n], lines)) for n, lines in chosen.items())) > kept_back:
+        chosen, kept_back = _chosen(sections, room - needed), needed
+    blocks = [_block(sections[n], lines) + _omission(sections[n], lines) for n, lines in chosen.items() if lines]
+    return injection_of("\n\n".join(blocks), [line for lines in chosen.values() for line in lines], has_rules)
+
+
+def _omission(section: Section, lines: list[Line]) -> str:
+    left_out = len(section.lines) - len(lines) + section.left_out
+    return f"\n({left_out} more not shown)" if lines and left_out else ""
+
+
+def _chosen(sections: list[Section], room: int) -> dict[int, list[Line]]:
+    """The section that has had the least room for its weight always picks next."""
     waiting = {number: list(section.lines) for number, section in enumerate(sections) if section.lines}
     chosen: dict[int, list[Line]] = {number: [] for number in waiting}
     used = dict.fromkeys(waiting, 0)
@@ -164,9 +186,7 @@ def fit(sections: list[Section], limit: int) -> Injection:
             room -= cost
         if not waiting[number]:
             del waiting[number]
-
-    blocks = [_block(sections[number], lines) for number, lines in chosen.items() if lines]
-    return injection_of("\n\n".join(blocks), [line for lines in chosen.values() for line in lines], has_rules)
+    return chosen
 
 
 def injection_of(body: str, lines: list[Line], has_rules: bool = False) -> Injection:

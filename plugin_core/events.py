@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from plugin_core.records import undone_mark
+from plugin_core.records import restored_mark, undone_mark
 
 Role = Literal["user", "assistant", "summary", "command", "error", "read", "edit", "plan", "report", "undone"]
 Cursor = dict[str, Any]
@@ -66,6 +66,12 @@ def undone_entry(turn: str, message_ids: Iterable[str], time: float | None) -> E
     """Says that the person took back the entries with these ids, as by a rewind. It may come before or after them."""
     marks = sorted({undone_mark(id) for id in message_ids})
     return Entry(turn, "undone", f"Earlier turns were undone: {' '.join(marks)}", time)
+
+
+def restored_entry(turn: str, message_ids: Iterable[str], time: float | None) -> Entry:
+    """Says that the entries with these ids only seemed to be undone. They then stand, whatever else is said of them."""
+    marks = sorted({restored_mark(id) for id in message_ids})
+    return Entry(turn, "undone", f"Earlier turns still stand: {' '.join(marks)}", time)
 
 
 @dataclass(frozen=True)

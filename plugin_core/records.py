@@ -92,6 +92,8 @@ class Note:
     """For a rule, the sentence in which the person said it."""
     confirmed_by: str = ""
     """For a rule that they did not write: "review" or "person", once one of those has vouched for it."""
+    saved_by: str = ""
+    """In a shared project, the person who saved it."""
     imported_from: str = ""
     """Where its host keeps the same memory by itself."""
     supersedes: tuple[str, ...] = ()
@@ -143,6 +145,10 @@ def undone_mark(message_id: str) -> str:
     return derived_id("u", message_id)
 
 
+def restored_mark(message_id: str) -> str:
+    return derived_id("r", message_id)
+
+
 def is_note_id(text: str) -> bool:
     return bool(re.fullmatch(r"n[a-z2-7]{12}", text))
 
@@ -150,6 +156,13 @@ def is_note_id(text: str) -> bool:
 def owner_of(project: str) -> str:
     """On a server, `@person` or `@shared`. Elsewhere there is one owner, who needs no name."""
     return project.partition("/")[0] if project.startswith("@") else ""
+
+
+def author_of(item: Item) -> str:
+    """Whose it is in a shared project. Empty elsewhere, and for a note that an earlier release saved by hand."""
+    if owner_of(item.project) != SHARED:
+        return ""
+    return (item.saved_by if isinstance(item, Note) else "") or owner_of(item.session).removeprefix("@")
 
 
 def derived_id(prefix: str, *parts: object) -> str:

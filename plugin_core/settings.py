@@ -77,6 +77,7 @@ class Settings:
     server: str = _setting("", "The address of a `holdover serve` to use instead of this machine's own memory.")
     token: str = _setting("", "Your token for that server.")
     shared_projects: tuple[str, ...] = _setting((), "For `serve`: projects that all who hold a token have in common.")
+    server_owners: tuple[str, ...] = _setting((), "For `serve`: who may change or forget others' shared conversations.")
     requests_per_minute: float = _setting(1200.0, "For `serve`: how many requests one person may make. 0 is any.")
     index_store: str = _setting("", 'For `serve`: keep the index at "s3://BUCKET/PREFIX" instead of on disk.')
 

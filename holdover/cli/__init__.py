@@ -13,6 +13,7 @@ from typer.core import TyperGroup
 from holdover import __version__
 from holdover.cli import (
     blame,
+    bring,
     carry_on,
     config,
     explain,
@@ -47,7 +48,7 @@ _TOPICS: dict[str, list[Callable[..., None] | typer.Typer]] = {
         *(transfer.ingest, transfer.refresh, transfer.skill),
     ],
     "With a language model": [find.find, find.ask],
-    "Several machines": [machines.sync, schedule.schedule, machines.serve, machines.token],
+    "Several machines": [machines.sync, schedule.schedule, machines.serve, machines.token, bring.bring],
     "Upkeep": [reindex, rescan, upkeep.mcp, upkeep.worker],
 }
 

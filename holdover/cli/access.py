@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from holdover.cli.bring import mention_local_notes
 from holdover.cli.output import progress_bars, warn
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
@@ -33,6 +34,8 @@ Until = Annotated[str | None, typer.Option(metavar="DATE", help="Up to the end o
 
 def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
     """Options that were not given are left to the operation's defaults."""
+    if operation in ("recall", "browse", "rules"):
+        mention_local_notes(Home.locate())
     return client.ask(
         Home.locate(), operation, **{name: value for name, value in arguments.items() if value is not None}
     )

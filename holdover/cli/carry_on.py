@@ -143,7 +143,7 @@ def _free_name(session: dict[str, Any], threads: Sequence[dict[str, Any]]) -> st
 
 
 def _session_line(session: dict[str, Any]) -> str:
-    about = (session.get("branch"), session["host"], ago(parse_time(session["time"])))
+    about = (session.get("author"), session.get("branch"), session["host"], ago(parse_time(session["time"])))
     return f"{_title(session)}  ({', '.join(filter(None, about))})"
 
 

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from holdover.cli.access import ask
+from holdover.cli.bring import mention_local_notes
 from holdover.cli.output import Json, print_json, say, warn
 from hosts.readers import name_reader
 from plugin_core.errors import HoldoverError
@@ -97,6 +98,8 @@ def set_(
     say(f"Set {name}{f' for {table}' if table else ''} in {home.config}.")
     if reader:
         say(reader)
+    if name in ("server", "token"):
+        mention_local_notes(home, may_ask=True)
 
 
 @config.command()

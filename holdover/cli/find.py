@@ -161,7 +161,8 @@ def sessions(
     def show_sessions(result: dict[str, Any]) -> None:
         for each in result["sessions"]:
             about = (ago(parse_time(each["time"])), each["host"], counted(each["messages"], "message"), each["project"])
-            say(f"{each['session']}  {' · '.join(filter(None, (*about, each.get('branch'))))}", "cyan")
+            author = each.get("author") and f"by {each['author']}"
+            say(f"{each['session']}  {' · '.join(filter(None, (*about, author, each.get('branch'))))}", "cyan")
             say(f"  {each.get('title') or each['summary']}")  # An older server gives no card.
             if each.get("outcome"):
                 say(f"  Outcome: {clip(each['outcome'], 200)}", "dim")

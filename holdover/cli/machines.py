@@ -22,7 +22,7 @@ from plugin_core.sync.accidents import SuspectLosses
 from plugin_core.sync.remotes import Remote, parse_remote
 from plugin_core.sync.repository import Repository
 from plugin_core.util.text import counted
-from plugin_core.util.times import iso
+from plugin_core.util.times import day, iso, parse_time
 
 
 def sync(
@@ -147,7 +147,8 @@ def list_(as_json: Json = False) -> None:
     if as_json:
         print_json({"tokens": rows})
     else:
-        say("\n".join(f"{row['id']}  {row['created'][:10]}  {row['person']}" for row in rows) or "There are no tokens.")
+        lines = (f"{row['id']}  {day(parse_time(row['created']))}  {row['person']}" for row in rows)
+        say("\n".join(lines) or "There are no tokens.")
 
 
 @token.command()

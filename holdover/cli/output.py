@@ -61,6 +61,7 @@ def show_item(item: dict[str, Any], text: str, query: str = "") -> None:
     from rich.text import Text
 
     who = item.get("speaker") or item.get("role") or item["kind"]
+    who += f" by {item['author']}" if item.get("author") else ""
     exit_code = None if item.get("exit_code") is None else f"exit {item['exit_code']}"
     details = (ago(parse_time(item["time"])), who, exit_code, item["host"], item["project"] or "global")
     heading = Text.assemble((item["id"], "bold cyan"), (printable(f"  {' · '.join(filter(None, details))}"), "dim"))

@@ -7,7 +7,7 @@ import typer
 from holdover.cli.install import install_context
 from holdover.cli.output import Json, print_json, say
 from plugin_core.home import Home
-from plugin_core.util.times import iso
+from plugin_core.util.times import day_and_time, iso
 
 schedule = typer.Typer(
     name="schedule", no_args_is_help=True, help="Sweep, and sync if that is set up, at regular times."
@@ -53,7 +53,7 @@ def status(as_json: Json = False) -> None:
         print_json(found | {"last_run": last_run, "output": output})
     elif job:
         say(f"Scheduled with {scheduler.name}: {job}")
-        say(f"Last run: {last_run}\n{output.strip()}" if last_run else "It has not run yet.")
+        say(f"Last run: {day_and_time(log.stat().st_mtime)}\n{output.strip()}" if last_run else "It has not run yet.")
     else:
         say("Nothing is scheduled. `holdover schedule install` adds the job.")
 

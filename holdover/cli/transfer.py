@@ -12,6 +12,7 @@ import typer
 from holdover import sweep as sweeping
 from holdover.backend import open_capture
 from holdover.cli.access import Id, ProjectName, ask, await_index, wake_index
+from holdover.cli.bring import mention_local_notes
 from holdover.cli.output import Json, emit, print_json, progress_bars, say, warn
 from holdover.worker import client
 from hosts.registry import HOSTS
@@ -40,6 +41,7 @@ def sweep(as_json: Json = False) -> None:
         track = partial(bars.track, description="Reading")
         swept = sweeping.sweep(store, settings, os.environ, list(HOSTS), track, partial(wake_index, home, settings))
     await_index(home)
+    mention_local_notes(home, may_ask=not as_json)
     for problem in swept.problems:
         warn(problem)
     if as_json:
@@ -75,6 +77,7 @@ def import_(
             bars.advance(task, read)
             added += new
     await_index(home)
+    mention_local_notes(home, may_ask=not as_json)
     if as_json:
         print_json({"project": name, "messages": total, "added": added})
     else:

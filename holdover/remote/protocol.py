@@ -27,6 +27,7 @@ from plugin_core.events import (
 )
 from plugin_core.lifecycle.handle import Hook, first
 from plugin_core.settings import Settings
+from plugin_core.util.times import zone_name
 
 MAX_BODY_BYTES = 16 * 2**20
 _MOST_PATHS = 20
@@ -51,6 +52,8 @@ class Asked:
     project: tuple[str, ...] = ()
     host: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
+    zone: str = ""
+    """The caller's time zone, by name or as an offset such as +0200."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,7 @@ class Happened:
     is_scripted: bool = False
     reviews: bool = True
     """Whether the person's machine has the review on."""
+    zone: str = ""
 
 
 @dataclass(frozen=True)
@@ -156,6 +160,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         own_command=prompt.command if prompt else "",
         is_scripted=bool(prompt and prompt.is_scripted),
         reviews=hook.reviews,
+        zone=zone_name(),
     )
 
 

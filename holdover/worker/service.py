@@ -74,7 +74,7 @@ class Service:
         return _cached_settings(self._home, stamp, tuple(overrides.items()))
 
     def answer(self, request: Request) -> bytes:
-        with clock_from(request.overrides):
+        with clock_from(request.environment):
             if request.verb != "hook":
                 return json.dumps(self._call(request)).encode()
             handle = partial(self._handle, search_by=time.monotonic() + request.seconds - _TIME_TO_SEARCH)

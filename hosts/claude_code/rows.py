@@ -6,6 +6,7 @@ from hosts.shared.reading import dict_at, dicts_at, text_at
 from plugin_core.util.jsonl import Row
 
 _FROM_THE_HOST = ("<local-command-", "<bash-", "<task-notification>", "<teammate-message", "[Request interrupted")
+_ENDS_A_GOAL = ("clear", "stop", "off", "reset", "none", "cancel")
 _ADDED_BY_THE_HOST = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _FAILURE_NOTICE = re.compile(
     r"Operation stopped by hook(?::|\Z)|Stop hook feedback:\n|Unknown (?:skill|slash command): \S+\Z"
@@ -48,6 +49,9 @@ def typed_in(row: Row, text: str) -> str:
         return ""
     if not text.lstrip().startswith(("<command-name>", "<command-message>")):
         return without_additions(text)
+    name, given = between_tags(text, "command-name"), between_tags(text, "command-args")
     # /compact, /model and the like never reach the model, and their rows say nothing of who sent them.
     to_the_model = "origin" in row or "turnOrigin" in row or text.lstrip().startswith("<command-message>")
-    return f"{between_tags(text, 'command-name')} {between_tags(text, 'command-args')}".strip() if to_the_model else ""
+    if name == "/goal" and not to_the_model:  # The host runs it, and then sets the model to work on it.
+        return "" if given.strip().lower() in _ENDS_A_GOAL else given
+    return f"{name} {given}".strip() if to_the_model else ""

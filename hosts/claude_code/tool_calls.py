@@ -8,6 +8,7 @@ import re
 from hosts.claude_code.dialogs import answers
 from hosts.claude_code.reports import fetched_report, returned_report
 from hosts.claude_code.rows import content_text, without_additions
+from hosts.shared.commands import with_hidden_failure
 from hosts.shared.reading import dict_at, dicts_at, fingerprint, text_at, time_at
 from plugin_core.events import Cursor, Entry
 from plugin_core.records import MAX_COMMAND_CHARACTERS
@@ -93,7 +94,8 @@ def _command(command: str, block: Row, row: Row, turn: str) -> list[Entry]:
     id, time, result = text_at(block, "tool_use_id"), time_at(row, "timestamp"), dict_at(row, "toolUseResult")
     if not block.get("is_error"):
         unfinished = result.get("backgroundTaskId") or result.get("interrupted")
-        return [Entry(turn, "command", command, time, id, exit_code=None if unfinished else 0)]
+        ran = Entry(turn, "command", command, time, id, exit_code=None if unfinished else 0)
+        return with_hidden_failure(ran, without_additions(content_text(block)))
     if not (failed := FAILURE.match(content_text(block))):
         return []
     ran, output = Entry(turn, "command", command, time, id, exit_code=int(failed[1])), without_additions(failed[2])

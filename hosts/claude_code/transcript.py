@@ -1,7 +1,7 @@
 """Claude Code's transcripts. Most of their rows are bookkeeping, and some of those repeat the conversation."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache, partial
@@ -12,14 +12,15 @@ from hosts.claude_code.dialogs import feedback, handed_plan
 from hosts.claude_code.folders import folder_and_remote, projects_folder
 from hosts.claude_code.observers import is_from_observer, is_observers_folder
 from hosts.claude_code.reports import notified_reports
-from hosts.claude_code.rewinds import undone_by
-from hosts.claude_code.rows import blocks_of, content_text, is_failure_notice, message_text, typed_in
+from hosts.claude_code.rewinds import follow_chain
+from hosts.claude_code.rows import between_tags, blocks_of, content_text, is_failure_notice, message_text, typed_in
 from hosts.claude_code.senders import is_scheduled, is_scripted
+from hosts.claude_code.terminals import is_open_twice
 from hosts.claude_code.tool_calls import finish_call, start_call
 from hosts.protocol import Environment
 from hosts.shared.reading import dict_at, fingerprint, text_at, time_at
 from hosts.shared.skills import is_bare_call, is_qualified_call
-from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, undone_entry
+from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, restored_entry, undone_entry
 from plugin_core.settings import Settings
 from plugin_core.util.jsonl import Row, read_segments
 
@@ -45,6 +46,7 @@ def transcripts(environment: Environment, settings: Settings) -> Iterator[Transc
 
 def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
     locate = cache(partial(folder_and_remote, transcript.path))
+    has_company = cache(partial(is_open_twice, transcript))
     for segment in read_segments(transcript.path, cursor.get("position", "")):
         cursor = {} if segment.from_start else deepcopy(cursor)
         entries: list[Entry] = []
@@ -60,7 +62,7 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
             elif text_at(row, "attachment", "type") == "hook_additional_context":
                 injected.append(str(row["attachment"].get("content")))
             if not row.get("isSidechain") and not cursor.get("observer"):
-                entries += _entries(row, cursor, transcript)
+                entries += _entries(row, cursor, transcript, has_company)
         cursor["position"] = segment.position
         folder, remote = locate(cursor.get("cwd", ""), cursor.get("before_worktree", ""))
         yield Batch(entries, cursor, folder, branch, understood, injected, segment.damaged, remote)
@@ -101,7 +103,7 @@ def _follow_session(row: Row, cursor: Cursor) -> None:
         cursor.pop("observer", None)
 
 
-def _entries(row: Row, cursor: Cursor, transcript: Transcript) -> list[Entry]:
+def _entries(row: Row, cursor: Cursor, transcript: Transcript, has_company: Callable[[], bool]) -> list[Entry]:
     turn, is_prompt = cursor.get("turn") or transcript.session, False
     entries: list[Entry] = []
     match row.get("type"):
@@ -128,7 +130,10 @@ def _entries(row: Row, cursor: Cursor, transcript: Transcript) -> list[Entry]:
             turn = cursor["turn"]
     # A summary retells earlier turns as well, and a message left over from the queue belongs to the turn before.
     ids = [each.message_id for each in entries if each.turn == turn or each.role in ("plan", "report")]
-    if undone := undone_by(row, is_prompt, ids, cursor):
+    undone, restored = follow_chain(row, is_prompt, ids, cursor, has_company)
+    if restored:
+        entries.append(restored_entry(turn, restored, time_at(row, "timestamp")))
+    if undone:
         entries.append(undone_entry(turn, undone, time_at(row, "timestamp")))
     return [replace(each, cwd=text_at(row, "cwd"), branch=text_at(row, "gitBranch")) for each in entries]
 
@@ -153,6 +158,8 @@ def _begin_turn(row: Row, cursor: Cursor, session: str) -> list[Entry]:
         return [replace(written, formerly=prompt[0] if prompt else None), *(note if added else [])]
     if prompt and is_failure_notice(row, text):
         return [replace(prompt[0], role="error", text=text.partition("\n")[0], formerly=prompt[0])]
+    if text.startswith("<bash-input>"):  # Typed after `!`. Its exit code is not recorded.
+        return _entry(row, turn, "command", between_tags(text, "bash-input"))
     if not prompt:
         return notified_reports(text, row, id)
     is_first, cursor["prompted"] = not cursor.get("prompted"), True

@@ -9,6 +9,7 @@ from hosts.codex.threads import is_memories_folder, our_command_in, typed_in
 from hosts.codex.tool_calls import files_printed
 from hosts.codex.transcript import NAME, inheritance
 from hosts.protocol import Payload
+from hosts.shared.commands import failed_unseen
 from hosts.shared.reading import additional_context, dict_at, last_rows, required, text_at
 from plugin_core import envelope
 from plugin_core.events import (
@@ -77,7 +78,8 @@ def _after_command(payload: Payload, session: Session) -> list[Event]:
     command, output = text_at(payload, "tool_input", "command"), text_at(payload, "tool_response")
     if payload.get("tool_name") != "Bash" or not output:
         return []
-    if _has_failed(Path(text_at(payload, "transcript_path")), text_at(payload, "tool_use_id")):
+    rollout, call = Path(text_at(payload, "transcript_path")), text_at(payload, "tool_use_id")
+    if failed_unseen(command, output) or _has_failed(rollout, call):
         return [CommandFailed(session, command, output)]
     return [FileRead(session, path) for path in files_printed(command)]
 

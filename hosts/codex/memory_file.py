@@ -1,10 +1,14 @@
-"""Codex's own memory: one MEMORY.md for all projects, in task groups that each name their folder."""
+"""Codex's own memory: one MEMORY.md for all projects, in task groups that each name their folder.
+
+Its second version has a folder of its own, and may keep only a summary there.
+"""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from hosts.codex.files import codex_home
+from hosts.codex.threads import MEMORIES_FOLDER
 from hosts.protocol import Environment
 from plugin_core.events import BuiltinMemory
 from plugin_core.util.files import decode_or_refuse
@@ -14,14 +18,17 @@ _SECTION = re.compile(r"^(?=#{1,2} )", re.MULTILINE)
 _POINT = re.compile(r"^[-*] +|\n\n(?=\S)(?![-*] )", re.MULTILINE)
 _FOLDER = re.compile(r"^applies_to:.*?cwd=`?((?:/|[A-Za-z]:\\).*?)(?:[;,`\n]| and |$)", re.MULTILINE)
 _NOT_KNOWLEDGE = re.compile(r"^(?:#+ |scope:|applies_to:).*| ?\[Task \d+\]", re.MULTILINE)
-_LISTS_SOURCES = re.compile(r"## Task \d")
+_LISTS_SOURCES = re.compile(r"## Task \d|## What's in Memory|v\d+\s*\Z")
 
 
 def memories(environment: Environment) -> Iterator[BuiltinMemory]:
-    path = codex_home(environment) / "memories" / "MEMORY.md"
-    if not path.is_file():
-        return
-    yield from list(_memories_in(path)) or [BuiltinMemory(str(path), "")]
+    seen: set[tuple[str, str]] = set()  # A later version begins with what the earlier one knew.
+    for folder in sorted(codex_home(environment).glob("memories*")):
+        paths = (folder / name for name in ("MEMORY.md", "memory_summary.md"))  # The second repeats the first.
+        if MEMORIES_FOLDER.fullmatch(folder.name) and (path := next(filter(Path.is_file, paths), None)):
+            found = [memory for memory in _memories_in(path) if (memory.text, memory.cwd) not in seen]
+            seen |= {(memory.text, memory.cwd) for memory in found}
+            yield from found or [BuiltinMemory(str(path), "")]
 
 
 def _memories_in(path: Path) -> Iterator[BuiltinMemory]:

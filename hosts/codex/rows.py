@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from hosts.codex import dialogs, senders, sent_messages
+from hosts.codex import dialogs, goals, senders, sent_messages
 from hosts.codex.files import rows_in
 from hosts.codex.threads import our_command_in, typed_in
 from hosts.codex.tool_calls import Run, changed_files, finish_command, open_steps, run_in, start_command
+from hosts.shared.commands import with_hidden_failure
 from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
 from plugin_core.events import Cursor, Entry, Role, Transcript, answer_entry
 from plugin_core.redaction import redact
@@ -125,6 +126,8 @@ def _is_imported(kind: str, body: Row, cursor: Cursor) -> bool:
 
 
 def _said(kind: str, body: Row, origin: _Origin, cursor: Cursor) -> list[Entry]:
+    if objective := goals.new_objective(kind, body, cursor):
+        return _goal(objective, origin, cursor)
     if kind in _PROMPTS:
         return _prompt(typed_in(text_of(body)), origin, cursor)
     if kind in _REPLIES:
@@ -156,6 +159,14 @@ def _prompt(typed: str, origin: _Origin, cursor: Cursor) -> list[Entry]:
     if meant := plan or origin.answers(dialogs.late_answers(typed)):
         return [replace(meant[0], formerly=whole[0]), *meant[1:]]
     return [replace(whole[0], within_turn=steers, is_scripted=is_scripted)]
+
+
+def _goal(objective: str, origin: _Origin, cursor: Cursor) -> list[Entry]:
+    """It comes before the turn that it sets off has a name. Codex does not count it as a turn when it rolls back."""
+    cursor.update(spoken=True, ours=False)
+    is_scripted = cursor.get("opener") in ("automation", "exec") and not cursor.get("turns")
+    entry = Entry(f"goal {origin.time}", "user", objective, origin.time, f"{origin.row_id}/goal")
+    return [replace(entry, within_turn=bool(cursor.get("task")), is_scripted=is_scripted)]
 
 
 def _reply(text: str, origin: _Origin, cursor: Cursor) -> list[Entry]:
@@ -202,6 +213,7 @@ def _ran(run: Run, origin: _Origin) -> list[Entry]:
         return []
     if run.exit_code:
         return entries + origin.part("error", run.output, "error")
+    entries = with_hidden_failure(entries[0], run.output) if origin.id else entries
     return entries + [entry for n, path in enumerate(run.read) for entry in origin.part("read", path, f"read {n}")]
 
 

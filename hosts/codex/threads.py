@@ -7,6 +7,7 @@ from hosts.shared.reading import dict_at, text_at
 from hosts.shared.skills import SKILLS
 from plugin_core.util.jsonl import Row
 
+MEMORIES_FOLDER = re.compile(r"memories(?:_v\d+)?")
 _SKILL_NAMES = "|".join(skill.name for skill in SKILLS)
 # A skill that was picked from a menu arrives as a link: [$holdover-recall](path).
 # The plugin's are called $holdover:recall, and those that release 0.1 installed $recall.
@@ -26,7 +27,8 @@ def is_an_agents_own(meta: Row) -> bool:
 def is_memories_folder(cwd: str) -> bool:
     """Where the agent that writes Codex's own memory works. CODEX_HOME is not passed on, but our hooks are in it."""
     folder = Path(cwd)
-    return folder.name == "memories" and (folder.parent.name == ".codex" or (folder.parent / "hooks.json").is_file())
+    is_named_so = bool(MEMORIES_FOLDER.fullmatch(folder.name))
+    return is_named_so and (folder.parent.name == ".codex" or (folder.parent / "hooks.json").is_file())
 
 
 def typed_in(prompt: str) -> str:

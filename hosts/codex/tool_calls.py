@@ -118,11 +118,17 @@ def release(key: str, cursor: Cursor) -> str:
 
 
 def files_printed(command: str) -> list[str]:
-    """For hooks and older rollouts, which do not say. Only plain forms are known, and none after a `cd`."""
+    """For hooks and older rollouts, which do not say. Only plain forms are known."""
     steps = [step.partition("|")[0].strip() for step in re.split("&&|;", command)]
-    if "\n" in command or any(step.startswith("cd ") for step in steps):
-        return []
-    return [path for step in steps if (match := _PRINTS_FILES.fullmatch(step)) for path in match[1].split()]
+    folder, paths = "", []
+    for step in () if "\n" in command else steps:
+        if step.partition(" ")[0] in ("cd", "pushd", "popd"):
+            if not (moved := re.fullmatch(r"""cd (["']?)([\w./][\w ./@+-]*)\1""", step)):
+                break  # Only the shell knows where that leads.
+            folder = os.path.normpath(os.path.join(folder, moved[2]))
+        elif match := _PRINTS_FILES.fullmatch(step):
+            paths += [os.path.join(folder, path) for path in match[1].split()]
+    return paths
 
 
 def _steps_in_script(script: str) -> list[Row]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from hosts.shared.commands import with_hidden_failure
 from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
 from plugin_core.events import Cursor, Entry, answer_entry
 from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS
@@ -88,7 +89,7 @@ def _command(command: str, output: str, data: Row, blank: Entry) -> list[Entry]:
     code = code if isinstance(code, int) else stated
     ran = replace(blank, role="command", text=command, exit_code=code)
     error = replace(blank, role="error", text=printed, message_id=f"{blank.message_id}/error")
-    return [ran, error] if code else [ran]
+    return [ran, error] if code else with_hidden_failure(ran, printed)
 
 
 def outcome_of_command(result: str) -> tuple[int | None, str]:

@@ -38,8 +38,11 @@ def segments(path: Path, position: str = "") -> Iterator[Segment]:
 
 
 def project_root(path: Path) -> str:
+    return root_of(path.parent.parent)
+
+
+def root_of(folder: Path) -> str:
     """A project's folder here is named by a slug, or in older releases by the hash of its path."""
-    folder = path.parent.parent
     with suppress(OSError):
         return (folder / ".project_root").read_text("utf-8", "replace").strip()
     with suppress(OSError):

@@ -2,6 +2,7 @@
 
 import re
 
+from hosts.shared.commands import with_hidden_failure
 from hosts.shared.reading import dict_at, dicts_at, object_in, text_at, time_at
 from plugin_core.events import Entry, Role, answer_entry
 from plugin_core.util.jsonl import Row
@@ -37,7 +38,7 @@ def entries_of_call(call: Row) -> list[Entry]:
             ran = Entry(
                 id, "command", text_at(call, "args", "command"), time, id, exit_code=None if unfinished else code
             )
-            return [ran, *part("error", printed if code else "")]
+            return [ran, *part("error", printed)] if code else with_hidden_failure(ran, printed)
         case "read_file":
             return part("read", path)
         case "write_file" | "replace":

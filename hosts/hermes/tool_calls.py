@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from hosts.hermes.rows import Row
+from hosts.shared.commands import with_hidden_failure
 from hosts.shared.reading import dicts_at, object_in, text_at
 from plugin_core.events import Entry, answer_entry
 from plugin_core.util.text import one_line
@@ -29,7 +30,10 @@ def outcome_of(call: dict[str, Any], answer: Row, turn: str) -> list[Entry]:
     # Stored messages are known by those numbers, so the details are counted apart.
     details = _details(tool, arguments, result, turn, answer)
     details = [replace(entry, message_id=f"{answer.id}/{at}") for at, entry in enumerate(details)]
-    entries = [*numbered[: len(effects)], *details, *numbered[len(effects) :]]
+    done = [
+        each for entry in numbered[: len(effects)] for each in with_hidden_failure(entry, text_at(result, "output"))
+    ]
+    entries = [*done, *details, *numbered[len(effects) :]]
     return [replace(entry, time=answer.time) for entry in entries]
 
 

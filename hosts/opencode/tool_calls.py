@@ -9,13 +9,14 @@ from dataclasses import replace
 from itertools import count
 
 from hosts.opencode.tables import Call, Message
+from hosts.shared.commands import with_hidden_failure
 from hosts.shared.reading import dict_at, dicts_at, text_at
 from plugin_core import envelope
 from plugin_core.events import Entry, Role, answer_entry, hook_entry
 from plugin_core.util.text import one_line
 
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-_ADDED_FILE = re.compile(r"^\*\*\* Add File: (.+)\n((?:\+.*\n)*)", re.MULTILINE)
+_CHANGED_FILE = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)\n((?:[-+@ ].*\n)*)", re.MULTILINE)
 _PLAN_FILE = re.compile(r"(?:\A|[\\/])\.?opencode[\\/]plans?[\\/][^\\/]+\.md\Z")
 _FEEDBACK_1X = re.compile(r"The user rejected permission [^\n:]* with the following feedback: (.*)", re.DOTALL)
 _REFUSED_BY_THE_HOST = ("Permission denied: ", "The user rejected permission", "This non-interactive run")
@@ -32,8 +33,10 @@ def entries_of_calls(message: Message) -> Iterator[Entry]:
     effects = count()  # These ids are in vaults, so commands, edits and steps are numbered apart from the rest.
     for position, call in enumerate(message.calls):
         for role, text, exit_code in _effects(call):
-            yield (done := Entry(turn, role, text, time, f"{message.id}/{next(effects)}", exit_code=exit_code))
-            if exit_code and (output := _SHELL_NOTICES.sub("", envelope.strip(_output(call)))).strip():
+            done = Entry(turn, role, text, time, f"{message.id}/{next(effects)}", exit_code=exit_code)
+            output = _SHELL_NOTICES.sub("", envelope.strip(_output(call))) if role == "command" else ""
+            yield from with_hidden_failure(done, output)
+            if exit_code and output.strip():
                 yield replace(done, role="error", text=output, message_id=f"{done.message_id}/error", exit_code=None)
         id = f"{message.id}/call {position}"
         role, text = _words_or_path(call)
@@ -75,10 +78,12 @@ def _words_or_path(call: Call) -> tuple[Role, str]:
             return "read", _path(call)
         case "write" if _PLAN_FILE.search(_path(call)):
             return "assistant", text_at(call.state, "input", "content")
+        case "edit" if _PLAN_FILE.search(_path(call)):
+            return "assistant", text_at(call.state, "input", "newString")
         case "apply_patch" | "patch":  # Some models get no other tool for writing.
-            added = _ADDED_FILE.findall(text_at(call.state, "input", "patchText"))
-            plans = "".join(lines for path, lines in added if _PLAN_FILE.search(path.strip()))
-            return "assistant", re.sub(r"(?m)^\+", "", plans)
+            changes = _CHANGED_FILE.findall(text_at(call.state, "input", "patchText"))
+            plans = "".join(lines for path, lines in changes if _PLAN_FILE.search(path.strip()))
+            return "assistant", "".join(line[1:] for line in plans.splitlines(True) if line.startswith("+"))
         case "task" | "subagent":
             output = _output(call)
             untagged, is_older, _ = output.partition("<task_metadata>")

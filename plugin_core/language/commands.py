@@ -7,6 +7,9 @@ from plugin_core.language.wording import phrase
 
 Step = tuple[str, ...]
 
+_SHOWS_LOGS = re.compile(r"\A(?:\S+ ){1,4}logs?(?: |\Z)|\A(?:sudo )?(?:journalctl|dmesg|zcat|zgrep)\b")
+_LONGEST_READ = 4_000
+
 ONLY_LOOKS = phrase(
     r"\A(?:sudo )?(?:/[\w/]*bin/)?(?:ls|cat|head|tail|less|grep|egrep|rg|find|fd|wc|echo|printf|pwd|which|whereis|type"
     r"|file|stat|tree|sort|uniq|cut|tr|awk|jq|diff|nl|tee|sleep|true|test|\[|ps|pgrep|lsof|ss|netstat|du|df|date|env\Z"
@@ -61,6 +64,11 @@ CONFIGURATION = phrase(
 
 def steps_of(command: str) -> list[Step]:
     """The simple commands in it, each as its words, without what only steers their output or runs them aside."""
+    return [step for _, step in _linked_steps(command)]
+
+
+def _linked_steps(command: str) -> list[tuple[str, Step]]:
+    """Each with the operator before it."""
     command = re.sub(r"(?<!\S)(?:\d|&)?>>?(?:&\d| ?[^\s;&|]+)", " ", command.replace("\\\n", " ").partition("<<")[0])
     lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=";&|")
     lexer.whitespace_split, lexer.commenters = True, ""
@@ -69,23 +77,38 @@ def steps_of(command: str) -> list[Step]:
     except ValueError:  # An open quote, as in a command that was stored cut short.
         words = command.split()
     steps: list[list[str]] = [[]]
+    links = [""]
     for word in words:
         if word and not word.strip(";&|"):
+            links.append(word if steps[-1] else links[-1])  # A line may break after an operator.
             steps.append([])
         elif steps[-1][:1] == ["timeout"]:
             steps[-1] = []
         elif steps[-1] or word not in ("nohup", "time"):
             steps[-1].append(word)
-    return [tuple(step) for step in steps if step]
+    return [(link, tuple(step)) for link, step in zip(links, steps, strict=True) if step]
 
 
 def work_of(command: str) -> list[Step]:
-    return [step for step in steps_of(command) if not ONLY_LOOKS.matches(" ".join(step))]
+    return list(filter(_is_work, steps_of(command)))
+
+
+def _is_work(step: Step) -> bool:
+    return not ONLY_LOOKS.matches(" ".join(step))
 
 
 def hides_failure(command: str) -> bool:
-    """Such as `make | tail`, whose exit code is that of `tail`."""
-    return bool(re.search(r"\|\s*(?:head|tail|grep|tee|cat|less|wc)\b|\|\|\s*(?:true|echo)\b|;\s*echo\b", command))
+    """Such as `make | tail`, `make || true` or `make; git status`, whose exit code is that of the last command."""
+    linked = _linked_steps(command[:_LONGEST_READ])
+    working = [
+        number for number, (_, step) in enumerate(linked) if _is_work(step) and not _SHOWS_LOGS.search(" ".join(step))
+    ]
+    if not working:
+        return False
+    is_piped = "pipefail" not in command and any(
+        link in ("|", "|&") for number in working for link, _ in linked[number + 1 : number + 2]
+    )
+    return is_piped or any(link in (";", "||") for link, _ in linked[working[-1] + 1 :])
 
 
 def writes_a_file(command: str) -> bool:

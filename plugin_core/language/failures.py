@@ -1,10 +1,13 @@
 """The few lines of a failed command's output that say what went wrong."""
 
+import re
+
 from plugin_core.language.wording import phrase
 from plugin_core.util.text import clip, one_line, printable
 
 _MOST_LINES = 4
 _LINE_CHARACTERS = 240
+_VERDICT = re.compile(r"\bFAIL|\b[1-9]\d* (?:fail|error)|\*\*\*")
 
 NAMES_AN_ERROR = phrase(
     r"\w*(?:error|exception)\w*(?:\[\w+\]| [A-Z]+\d+)?:|^\W*(?:error|fatal|panic|fail(?:ed|ure)?|err!|e  |usage)\b"
@@ -28,6 +31,37 @@ SAYS_NOTHING_OF_THE_CAUSE = phrase(
     examples=["Exit code 1", "FAIL", "--- PASS: TestInvalidCart", "raise ValueError('invalid')", "0 failed"],
     near_misses=["FAIL: test_total", "10 failed", "passwd: permission denied"],
 )
+REPORTS_FAILURE = phrase(
+    r"^(?:(?:[\w.]{1,80}(?:error|exception)|error|fatal(?: error)?|panic)(?:\[\w+\]| [A-Z]+\d+)?: \S"
+    r"|(?:--- )?(?-i:FAIL(?:ED|URE)?|ERROR)\b|npm (?:err!|error)|g?make(?:\[\d+\])?: \*\*\*|traceback \(most"
+    r"|\S{1,200}[:)]:? (?:- )?(?:fatal )?error(?: [A-Z]+\d+)?:|exit(?:[ _](?:code|status))?[:= ] ?[1-9]\d*$)"
+    r"|(?<![\w.])[1-9]\d* (?:failed|failing|failures?|errors?)(?=$|[,;.)]| in | \|| \()"
+    r"|(?-i:BUILD FAIL(?:ED|URE))|: (?:command )?not found$|: no such file or directory$|: permission denied$"
+    r"|\bcommand failed\b|\bcould not compile\b|\bno module named\b|^segmentation fault",
+    examples=[
+        "make: *** [Makefile:4: all] Error 2",
+        "2 failed, 10 passed in 0.31s",
+        "src/cart.ts(3,7): error TS2322: wrong type",
+        "ModuleNotFoundError: No module named 'yaml'",
+        "sh: 1: pnpm: not found",
+    ],
+    near_misses=["12 passed, 0 failed", "test_failed_login PASSED", "warning: cannot inline", "retries 3 failed jobs"],
+)
+REPORTS_SUCCESS = phrase(
+    r"\A\W*(?:tests?:? +)?[1-9]\d* pass(?:ed|ing)\b|\A(?:ok\b|pass\Z|test result: ok|build succe|successfully )",
+    examples=["==== 12 passed in 0.31s ====", "OK", "BUILD SUCCESSFUL in 3s"],
+    near_misses=["0 passed", "2 failed, 10 passed"],
+)
+_LAST_CHARACTERS, _LAST_LINES = 8_000, 40
+
+
+def shows_failure(output: str) -> bool:
+    """By its last lines alone. Tests that pass may log errors on their way, and then have the last word."""
+    tail = printable(output[-_LAST_CHARACTERS:]).splitlines()[-_LAST_LINES:]
+    lines = [one_line(line[:_LINE_CHARACTERS]) for line in tail if line.strip()]
+    failures = list(filter(REPORTS_FAILURE.matches, lines))
+    has_verdict = any(_VERDICT.search(line) for line in failures)
+    return has_verdict or bool(failures and not any(map(REPORTS_SUCCESS.matches, lines[-4:])))
 
 
 def error_lines(output: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from plugin_core.language.wording import phrase
+from plugin_core.util.times import zone
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -51,7 +52,7 @@ class Period:
 
 def period_in(text: str, now: float) -> Period | None:
     """Days begin at the user's own midnight."""
-    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = datetime.fromtimestamp(now, zone()).replace(hour=0, minute=0, second=0, microsecond=0)
     for wording in (*DATES, RELATIVE_TIME):
         if match := wording.matches(text):
             try:
@@ -65,9 +66,9 @@ def period_in(text: str, now: float) -> Period | None:
 def _dated(match: re.Match[str], today: datetime) -> tuple[datetime, datetime]:
     month, day, year = (match.groupdict().get(part) for part in ("month", "day", "year"))
     if not month:
-        return datetime(int(match["year"]), 1, 1), datetime(int(match["year"]) + 1, 1, 1)
+        return (start := today.replace(int(match["year"]), 1, 1)), start.replace(start.year + 1)
     number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
-    start = datetime(int(year or today.year), number, int(day or 1))
+    start = today.replace(int(year or today.year), number, int(day or 1))
     if not year and start > today:
         start = start.replace(year=start.year - 1)
     return start, start + timedelta(days=1 if day else calendar.monthrange(start.year, number)[1])

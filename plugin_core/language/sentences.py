@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from plugin_core.language.markup import without_bold
 from plugin_core.language.commentary import ANNOUNCEMENT, is_pleasantry
+from plugin_core.language.markup import without_bold
 from plugin_core.language.phrases import CONCLUSION, CONSTRAINT
 from plugin_core.language.terms import terms_of
 from plugin_core.language.wording import phrase
@@ -75,7 +75,9 @@ def essence(text: str, topic: Mapping[str, float], limit: int, is_typed: bool = 
             kept, room = kept | wanted, room - cost
     if not ranked or (ranked[0] not in kept and (is_typed or room > limit / 2)):
         # Most of what matters is better than all of what does not.
-        return clip(sentences[ranked[0]].text if ranked else _as_quoted(clip_middle(text, _LONGEST_READ), is_typed), limit)
+        return clip(
+            sentences[ranked[0]].text if ranked else _as_quoted(clip_middle(text, _LONGEST_READ), is_typed), limit
+        )
     lead_ins = {sentences[number].needs for number in kept}
 
     def closed(number: int) -> str:

@@ -3,9 +3,9 @@
 import re
 from itertools import takewhile
 
-from plugin_core.language.markup import without_bold
 from plugin_core.language import typed
 from plugin_core.language.commentary import ANNOUNCEMENT
+from plugin_core.language.markup import without_bold
 from plugin_core.language.sentences import CODE_BLOCK, FILLER
 from plugin_core.language.specificity import CHORE, weight_of
 from plugin_core.language.terms import terms_of

@@ -8,6 +8,7 @@ from plugin_core.projects import Project, is_default_branch
 from plugin_core.recall.card_text import detailed, in_a_line
 from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
 from plugin_core.recall.written_cards import written_card
+from plugin_core.records import SHARED, owner_of
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import muted_ids
@@ -26,14 +27,29 @@ _HEADINGS = 170
 
 def work_sections(catalog: Catalog, project: Project, context: Context, room: int) -> list[Section]:
     """The person's own work. People also work through scripts, whose runs are told where there is no other."""
+    teammates = _teammates(catalog, project, room // 4)
+    taken = _size(teammates.lines) + len(teammates.heading) if teammates.lines else 0
 
     def sections(*, scripted: bool) -> list[Section]:
-        found = sessions.latest(catalog, project.names, _SESSIONS_LOOKED_AT, scripted=scripted)
+        found = sessions.latest(catalog, project.names, _SESSIONS_LOOKED_AT, scripted=scripted, of=project.everywhere)
         found = [each for each in found if (each.session.host, each.session.session) != (context.host, context.session)]
-        return _sections(catalog, project, context, room, found)
+        return _sections(catalog, project, context, room - taken, found)
 
     persons = sections(scripted=False)
-    return persons if any(section.lines for section in persons[:2]) else sections(scripted=True) or persons
+    own = persons if any(section.lines for section in persons[:2]) else sections(scripted=True) or persons
+    return [*own, teammates] if teammates.lines else own
+
+
+def _teammates(catalog: Catalog, project: Project, room: int) -> Section:
+    """Only a shared project has any. A line each, since their open steps are not this person's to take up."""
+    is_shared = owner_of(project.name) == SHARED
+    found = (
+        sessions.latest(catalog, [project.name], _MOST_READ, of=project.everywhere, others=True) if is_shared else []
+    )
+    lines = [in_a_line(card, is_roomy=True) for card in _cards(catalog, found, muted_ids(catalog, project.everywhere))]
+    while lines and _size(lines) > room:
+        lines.pop()
+    return Section("Latest work of the user's teammates", lines, weight=0.5)
 
 
 def _sections(

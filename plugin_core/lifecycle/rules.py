@@ -86,7 +86,7 @@ def _section(catalog: Catalog, applying: list[Note], room: int) -> Section:
             line = Line(given, (rule.id, *told) if text == whole else (), (rule.id,))
             lines.append((rules.last_said(catalog, rule), line))
     newest_first = [line for _, line in sorted(lines, key=lambda each: -each[0])]
-    return Section(RULES_HEADING, newest_first, weight=_BEFORE_ALL_ELSE)
+    return Section(RULES_HEADING, newest_first, weight=_BEFORE_ALL_ELSE, left_out=len(applying) - len(lines))
 
 
 def _worded(rule: Note, sources: list[Item]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from plugin_core.envelope import indented, wrap
 from plugin_core.records import properties_line
 from plugin_core.util.text import clip, clip_middle, counted, one_line
+from plugin_core.util.times import day, parse_time
 
 Data = dict[str, Any]
 
@@ -22,9 +23,17 @@ def label(item: Data) -> str:
     where = is_placed and f"{'only in' if item['kind'] == 'preference' else 'said in'} {item['folder']}"
     state = "not in force" if item.get("is_candidate") else "" if status == "current" else status
     marks = (where, item.get("pinned") and "pinned", state)
-    parts = (item["id"], item["time"][:10], what, item["host"], item["project"] or "global", *marks)
+    parts = (item["id"], _day_of(item), what, _by_line(item), item["host"], item["project"] or "global", *marks)
     title = f" {item['title']}:" if item.get("title") else ""
     return one_line(f"[{' · '.join(filter(None, parts))}]{title}")
+
+
+def _day_of(result: Data) -> str:
+    return day(parse_time(result["time"]))
+
+
+def _by_line(result: Data) -> str:
+    return f"by {result['author']}" if result.get("author") else ""
 
 
 def listing(result: Data, key: str, offset: int | None) -> str:
@@ -39,9 +48,9 @@ def listing(result: Data, key: str, offset: int | None) -> str:
 def sessions(result: Data, offset: int | None) -> str:
     lines = []
     for session in result["sessions"]:
-        about = (session["session"], session["time"][:10], session["host"], counted(session["messages"], "message"))
+        about = (session["session"], _day_of(session), session["host"], counted(session["messages"], "message"))
         outcome = f" Outcome: {clip(session['outcome'], 160)}" if session.get("outcome") else ""
-        where = " · ".join(filter(None, (*about, session.get("branch"))))  # An older server gives no card.
+        where = " · ".join(filter(None, (*about, _by_line(session), session.get("branch"))))
         lines.append(one_line(f"[{where}] {session.get('title') or session['summary']}{outcome}"))
     return f"{_paging(result, len(lines), offset)}\n{_wrapped(lines)}".strip()
 

@@ -12,7 +12,7 @@ from plugin_core.errors import RateLimited as RateLimited
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.state import State
-from plugin_core.util.times import day, now
+from plugin_core.util.times import now, utc_day
 
 NOT_SET = (
     'This needs a language model. Set `llm` to "host:claude-code", "host:codex", "ollama:NAME", "openai:NAME" '
@@ -120,7 +120,7 @@ def tokens_in(usage: Any) -> int:
 
 def _charged(state: State, estimate: int, cap: float, attempt: Callable[[], Reply]) -> Reply:
     """A call that was refused cost nothing. One that ran out of time may have cost all of the estimate."""
-    today = day(now())
+    today = utc_day(now())
     reserve(state, estimate, cap)
     try:
         reply = attempt()
@@ -138,7 +138,7 @@ class Spending(TypedDict):
 
 
 def spent_today(state: State) -> Spending:
-    tokens, calls = state.spending(day(now()))
+    tokens, calls = state.spending(utc_day(now()))
     return {"tokens_today": tokens, "calls_today": calls}
 
 
@@ -149,4 +149,4 @@ def reserve(state: State, tokens: int, cap: float) -> None:
                 f"The language model has used {spent:,} of today's {cap:,.0f} tokens, and this could take {tokens:,}. "
                 "Wait for midnight UTC, or raise `llm_daily_tokens`."
             )
-        state.spend(day(now()), tokens, calls=1)
+        state.spend(utc_day(now()), tokens, calls=1)

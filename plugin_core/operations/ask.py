@@ -10,6 +10,7 @@ from plugin_core.operations.call import Call
 from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, paging
 from plugin_core.operations.search import Found, Hit, recall
 from plugin_core.util.text import clip, one_line
+from plugin_core.util.times import day, parse_time
 
 _REPHRASE = """\
 The user is searching the memory of their past programming work. Write up to four short searches that together would
@@ -67,7 +68,8 @@ def ask(call: Call, query: str, **filters: Any) -> Answer:
     hits = {hit["id"]: hit for hit in find(call, query, _MEMORIES_READ, **filters)["hits"]}
     if not hits:
         return {"query": query, "answer": "Memory has nothing on this.", "citations": []}
-    lines = [f"[{id}] {hit['time'][:10]}, {hit['status']}: {one_line(hit['match'])}" for id, hit in hits.items()]
+    days = {id: day(parse_time(hit["time"])) for id, hit in hits.items()}
+    lines = [f"[{id}] {days[id]}, {hit['status']}: {one_line(hit['match'])}" for id, hit in hits.items()]
     text = "\n".join(["Memories:", *lines, "", f"Question: {clip(query, 2_000)}"])
     reply = call.complete(_ANSWER, text)
     answer = _CITATION.sub(lambda id: id[0] if id[0] in hits else "no such memory", reply)

@@ -62,6 +62,8 @@ def detach(call: Call, id: str) -> dict[str, str]:
     store, name = call.store, id.strip()
     with store.locked():
         holders = _holders(call, name)
+        for note in holders:
+            call.check_may_change(note)
         store.vault.prepare_to_write()
         store.tombstones.add_for_sync([notes.id_from_name(name)])  # Or a sync would take it for an accident.
         if path := attachments.path_of(store.vault, name):

@@ -8,6 +8,7 @@ from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.recall.card_text import goal_text, outcome_text
 from plugin_core.recall.cards import Card, card_of, stored_exchanges
 from plugin_core.recall.written_cards import written_card
+from plugin_core.records import author_of
 from plugin_core.store import queries
 from plugin_core.util.text import clip
 from plugin_core.util.times import iso
@@ -47,6 +48,7 @@ def sessions(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters:
     for session in found[offset : offset + limit]:
         if first := queries.first_prompt(call.catalog, session):
             about = {"id": first.id, "host": first.host, "session": first.session, "project": first.project}
+            about |= {"author": author} if (author := author_of(first)) else {}
             times = {"summary": summary_of(first), "started": iso(first.time), "time": iso(session.time)}
             card = _card_fields(card_of(stored_exchanges(call.catalog, session), written_card(call.catalog, session)))
             listed.append(about | times | card | {"messages": queries.message_count(call.catalog, session)})

@@ -17,7 +17,7 @@ from plugin_core.projects import (
     project_of_session,
     top_of,
 )
-from plugin_core.records import GLOBAL, Item, Note
+from plugin_core.records import GLOBAL, SHARED, Item, Note, author_of, owner_of
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
@@ -84,6 +84,20 @@ class Call:
 
     def sees(self, project: str) -> bool:
         return True
+
+    def may_change(self, item: Item) -> bool:
+        return True
+
+    def check_may_change(self, item: Item) -> None:
+        if not self.may_change(item):
+            raise HoldoverError(
+                f"{item.id} is from a conversation of {author_of(item)}'s, which only they or the server's owner can "
+                "change or forget. To keep it from your own agents, mute it."
+            )
+
+    def signature(self, project: str) -> str:
+        """The `saved_by` of a note that the caller saves there."""
+        return self.project().everywhere.removeprefix("@") if owner_of(project) == SHARED else ""
 
     def bans_for_caller(self, forgotten: Sequence[Item]) -> list[str]:
         return []

@@ -95,7 +95,9 @@ def _restatements(call: Call, old: Item, new: Note) -> list[str]:
         return says_the_old and not _holds_most(held, introduced)
 
     found = (each.id for each in ranked.candidates if each.place and len(before) > 1 and restates(set(each.terms)))
-    return list(dict.fromkeys(found))[:_MOST_MESSAGES]
+    ids = list(dict.fromkeys(found))
+    barred = {message.id for message in call.catalog.with_ids(ids) if not call.may_change(message)}
+    return [id for id in ids if id not in barred][:_MOST_MESSAGES]
 
 
 def _holds_most(held: set[str], terms: set[str]) -> bool:

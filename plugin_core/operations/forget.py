@@ -50,9 +50,10 @@ def forget(
     items = _selected(call, filters) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
     if whole_exchange and not filtering:
         items = [each for item in items for each in _with_its_exchange(call, item)]
+    items = _callers_own(call, items, is_named=bool(ids or filters.get("session")))
     # Only these have their lines banned. What another version of a host's file adds is copied again by the next sweep.
     host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
-    items = _with_copies(call, items)
+    items = list(filter(call.may_change, _with_copies(call, items)))
     shown, bans = (
         described(call.catalog, items[:DEFAULT_LIMIT]),
         call.bans_for_caller(
@@ -65,6 +66,13 @@ def forget(
         erase(call.store, items, [ban for note in host_memories for ban in line_bans(note)])
         is_clearing = not call.runtime.engine().await_purge(_PURGE_SECONDS)
     return {"forgotten": shown, "bans": bans, "still_clearing": is_clearing, **paging(len(items), DEFAULT_LIMIT, 0)}
+
+
+def _callers_own(call: Call, items: list[Item], is_named: bool) -> list[Item]:
+    """In a shared project, another's conversation is refused by name and passed over by a filter."""
+    for item in items if is_named else ():
+        call.check_may_change(item)
+    return list(filter(call.may_change, items))
 
 
 def _rules_with_what_stays(items: list[Item]) -> list[Note]:

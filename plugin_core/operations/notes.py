@@ -4,6 +4,7 @@ import re
 import secrets
 from base64 import b64decode
 from collections.abc import Sequence
+from dataclasses import replace
 
 from plugin_core.errors import HoldoverError
 from plugin_core.extract.rules import joined
@@ -60,6 +61,8 @@ def remember(
     text = checked_text(text)
     call.catch_up()
     old = call.item(supersedes) if supersedes else None
+    if old:
+        call.check_may_change(old)
     here, session = call.project(project), call.session() if call.host else None
     if isinstance(old, Note):  # A correction takes the place of what it corrects.
         inherited = {"kind": old.kind, "pinned": old.pinned, "tags": old.tags, "folder": old.folder}
@@ -71,11 +74,13 @@ def remember(
         raise HoldoverError("A global note has no folder. Leave out one of the two.")
     if everywhere or not (is_preference or project or old or "folder" in fields):
         fields["folder"] = "" if everywhere or WHOLE_REPOSITORY.matches(text) else call.folder_in_repository()
+    filed = here.everywhere if everywhere else old.project if old and not project else here.name
     note = Note(
         id=derived_id("n", secrets.token_hex()),
         text=text,
         time=now(),
-        project=here.everywhere if everywhere else old.project if old and not project else here.name,
+        project=filed,
+        saved_by=call.signature(filed),
         host=call.host,
         session=session.session if session else "",
         sources=tuple(dict.fromkeys(call.item(source).id for source in sources)),
@@ -134,6 +139,7 @@ def revise(
     changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
     call.catch_up()
     item = call.item(id, to_destroy=True, as_named=superseded_by == "")
+    call.check_may_change(item)
     successor = call.note(superseded_by) if superseded_by else None
     if successor and successor.id == item.id:
         raise HoldoverError("A note cannot supersede itself. Give the id of the note that replaces it.")
@@ -167,7 +173,7 @@ def attach(call: Call, id: str, name: str, base64: str) -> Described:
     data = attachments.redacted(data)  # It can take a while, so not under the lock.
     call.catch_up()
     with call.store.locked():
-        note = call.note(id)
+        call.check_may_change(note := call.note(id))
         call.store.vault.prepare_to_write()
         stored = attachments.store(call.store.vault, note.id, name, data)
         call.store.edit_note(note.id, {"attachments": (*(each for each in note.attachments if each != stored), stored)})
@@ -189,7 +195,8 @@ def keep_document(call: Call, location: str, title: str, text: str, project: str
             call.store.edit_note(old.id, {"title": title}, text)
         if not old:
             id = derived_id("n", secrets.token_hex())
-            call.store.add_note(Note(id, text, now(), "document", here.name, title, host=call.host, location=location))
+            note = Note(id, text, now(), "document", here.name, title, host=call.host, location=location)
+            call.store.add_note(replace(note, saved_by=call.signature(here.name)))
     outcome = "added" if not old else "unchanged" if old.text == text else "updated"
     return {**_result(call, old.id if old else id), "outcome": outcome}
 

@@ -5,7 +5,7 @@ from typing import TypedDict, cast
 
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Data
-from plugin_core.records import Item, Message, Note, Status, derived_id, properties_line
+from plugin_core.records import Item, Message, Note, Status, author_of, derived_id, properties_line
 from plugin_core.store import rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import Standing, standings
@@ -71,6 +71,7 @@ def _describe(item: Item, standing: Standing) -> Data:
         "project": item.project or None,
         "host": item.host or None,
         "session": item.session or None,
+        "author": author_of(item) or None,
         "message_id": None,
         "time": iso(item.time),
         "status": standing.status,

@@ -79,8 +79,11 @@ def recall(
     matches = in_order(call.catalog, best, asked, ranked.terms, when)
     rows = _with_direct_answers(call, asked, matches, when)
     is_narrowed = filter != Filter(filter.projects, filter.hosts) or as_of
-    recap = None if is_narrowed else recap_for(call.catalog, text, filter.projects, hosts=filter.hosts)
-    if recap:
+    whose, unread = project.everywhere, 0
+    if not is_narrowed and (
+        recap := recap_for(call.catalog, text, filter.projects, whose, hosts=filter.hosts, most=offset + limit)
+    ):
+        matches, unread = [], recap.unread
         rows, notice = [_card_as_hit(card) for card in recap.cards], f"{recap.heading}: a hit for each session."
     page = rows[offset : offset + limit]
     abouts = described(call.catalog, [item for item, _, _ in page], when)
@@ -90,12 +93,12 @@ def recall(
             **about,
             "match": text,
             "match_start": max(item.text.find(text), 0),
-            "has_words": bool(recap) or item.id not in by_meaning,
+            "has_words": item.id not in by_meaning,
             "score": round(score, 4),
         }
         for (item, text, score), about in zip(page, abouts, strict=True)
     ]
-    found: Found = {"query": query, "hits": hits, **paging(len(rows), limit, offset)}
+    found: Found = {"query": query, "hits": hits, **paging(len(rows) + unread, limit, offset)}
     return FoundWithNotice(**found, notice=notice) if notice else found
 
 

@@ -18,7 +18,7 @@ from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import Filter
 from plugin_core.util.text import clip
-from plugin_core.util.times import now, parse_time
+from plugin_core.util.times import now, parse_local_time
 
 _FROM_THE_TOP = "./"
 _ROLES_AS_KINDS = ("command", "edit")
@@ -100,6 +100,6 @@ def moment(text: str, name: str, end: bool = False) -> float:
     if period and period.words.removeprefix("in ") == text.strip().removeprefix("in "):
         return period.until if end else period.since
     try:
-        return parse_time(text)
+        return parse_local_time(text)
     except ValueError as error:
         raise HoldoverError(f"{name}: {error}.") from error

@@ -42,7 +42,8 @@ def name_thread(call: Call, name: str, state: str = "", session: str = "") -> Th
         thread = _find(call, name)
         if not thread:
             text, id = checked_text(state or name), derived_id("n", secrets.token_hex())
-            thread = Note(id, text, now(), "thread", call.project().name, name, host=call.host)
+            here = call.project().name
+            thread = Note(id, text, now(), "thread", here, name, host=call.host, saved_by=call.signature(here))
             call.store.add_note(thread)
         elif state:
             call.store.edit_note(thread.id, {}, checked_text(state))

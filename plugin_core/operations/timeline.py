@@ -14,6 +14,7 @@ from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.recall.card_text import outcome_text
 from plugin_core.recall.cards import card_of, current_exchanges, stored_exchanges
 from plugin_core.recall.written_cards import written_card
+from plugin_core.records import author_of
 from plugin_core.store import queries, sessions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import Filter, StoredSession
@@ -94,6 +95,7 @@ def _card(catalog: Catalog, day: _Day) -> Data:
         "id": messages[0].id,
         "host": day.session.host,
         "project": day.session.project,
+        "author": author_of(messages[0]) or None,
         "title": title,
         "subject": subject if (subject := long_title(today)) != title else None,
         "branch": messages[-1].branch or None,

@@ -7,7 +7,7 @@ back, only the first kind is taken as shown.
 import re
 from collections.abc import Sequence
 
-from plugin_core.envelope import Line
+from plugin_core.envelope import Line, by_line
 from plugin_core.language.commentary import is_pleasantry, says_nothing
 from plugin_core.language.rules import MAY_BE_A_RULE
 from plugin_core.language.sentences import essence
@@ -143,7 +143,8 @@ def joined(lines: Sequence[Line], separator: str = "\n") -> Line:
 
 def when_and_where(message: Message, with_branch: bool = True, with_host: bool = True) -> str:
     branch, host = message.branch if with_branch else "", message.host if with_host else ""
-    return " · ".join(filter(None, (day(message.time), clip(one_line(branch), 40), clip(one_line(host), 24))))
+    parts = (day(message.time), by_line(message), clip(one_line(branch), 40), clip(one_line(host), 24))
+    return " · ".join(filter(None, parts))
 
 
 def _request(exchange: Exchange, name: str, limit: int) -> list[Line]:

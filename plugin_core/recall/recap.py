@@ -19,8 +19,8 @@ from plugin_core.store.state import Context
 from plugin_core.util.text import counted, one_line
 from plugin_core.util.times import now
 
-_SESSIONS_LOOKED_AT, _MOST_READ, _MOST_WITHOUT_A_PERIOD = 200, 14, 4
-_LONGEST_SESSION_SECONDS = 14 * 86_400
+_SESSIONS_LOOKED_AT, _SESSIONS_COUNTED = 200, 100_000
+_MOST_TOLD, _MOST_WITHOUT_A_PERIOD, _MOST_PASSED_OVER = 14, 4, 200
 _SMALLEST_CARD, _LINE, _HEADING = 450, 150, 170
 _THE_PERSONS_FIRST = (False, True)
 """Scripted runs are told only where the person did no work."""
@@ -31,35 +31,41 @@ class Recap(NamedTuple):
     cards: list[Card]
     """Latest first."""
     unread: int = 0
-    """How many more sessions there were in the period."""
+    """How many more sessions there were."""
 
 
 def recap_for(
     catalog: Catalog,
     question: str,
     projects: Sequence[str],
+    everywhere: str,
     asker: Context | None = None,
     hosts: Sequence[str] = (),
     muted: Set[str] = frozenset(),
+    most: int | None = None,
 ) -> Recap | None:
-    """None if it is no such question, or there was no work. `asker` is the session that asks, which knows its own."""
+    """None if it is no such question, or there was no work. `asker` is the session that asks, which knows its own.
+
+    `everywhere` names the person, whose own work it is. `most` is for a caller that pages through all of it.
+    """
     if not asks_for_a_recap(question):
         return None
     period = period_in(question, now())
 
     def latest(since: float, until: float, scripted: bool) -> list[Whereabouts]:
-        found = sessions.latest(catalog, projects, _SESSIONS_LOOKED_AT, since, until, scripted=scripted)
+        limit = _SESSIONS_COUNTED if most or since > -math.inf else _SESSIONS_LOOKED_AT
+        found = sessions.latest(catalog, projects, limit, since, until, scripted=scripted, of=everywhere)
         own = (asker.host, asker.session) if asker else None
         found = [each for each in found if (each.session.host, each.session.session) != own]
         return [each for each in found if not hosts or each.session.host in hosts]
 
     if period:
         for scripted in _THE_PERSONS_FIRST:
-            running = latest(period.since, period.until + _LONGEST_SESSION_SECONDS, scripted)
+            running = latest(period.since, math.inf, scripted)
             within = [each for each in running if each.started < period.until]
-            if cards := _cards(catalog, within[:_MOST_READ], period, muted):
-                heading = f"Work in the time asked about ({one_line(period.words)})"
-                return Recap(heading, cards, len(within[_MOST_READ:]))
+            cards, unread = _cards(catalog, within, period, muted, most or _MOST_TOLD)
+            if cards:
+                return Recap(f"Work in the time asked about ({one_line(period.words)})", cards, unread)
         heading = f"No work is known in the time asked about ({one_line(period.words)}). The last before it"
     elif asker and catalog.ends_of_session(asker.host, asker.session, "assistant", 3, 0)[2:]:
         return None  # Well into a session, "where were we?" is about that session.
@@ -69,32 +75,42 @@ def recap_for(
         recent = latest(-math.inf, period.since if period else math.inf, scripted)
         if asker and not period and not is_default_branch(asker.branch):
             recent.sort(key=lambda each: each.last_branch != asker.branch)
-        if cards := _cards(catalog, recent[:_MOST_READ], None, muted)[:_MOST_WITHOUT_A_PERIOD]:
-            return Recap(heading, cards)
+        cards, unread = _cards(catalog, recent, None, muted, most or _MOST_WITHOUT_A_PERIOD)
+        if cards:
+            return Recap(heading, cards, unread if most else 0)
     return None
 
 
 def recap(catalog: Catalog, prompt: str, project: Project, context: Context, limit: int) -> Injection:
     """What such a prompt is given. Any other gets nothing."""
-    if not (found := recap_for(catalog, prompt, project.names, context, muted=muted_ids(catalog, project.everywhere))):
+    muted = muted_ids(catalog, project.everywhere)
+    if not (found := recap_for(catalog, prompt, project.names, project.everywhere, context, muted=muted)):
         return Injection()
     cards, room = found.cards, limit - OVERHEAD - _HEADING
     in_detail = min(max((room - len(cards) * _LINE) // (_SMALLEST_CARD - _LINE), 0), len(cards))
     lines = [in_a_line(card) for card in cards[in_detail:]]
     room -= sum(len(line.text) + 1 for line in lines)
     lines[:0] = [detailed(card, room // in_detail, with_branch=True) for card in cards[:in_detail]]
-    more = [Line(f"And {counted(found.unread, 'earlier session')}.")] if found.unread else []
-    return fit([Section(found.heading, lines), Section("", more)], limit)
+    told = len(lines)
+    while told > 1 and sum(len(line.text) + 1 for line in lines[:told]) > limit - OVERHEAD - _HEADING:
+        told -= 1
+    untold = found.unread + len(lines) - told
+    more = [Line(f"And {counted(untold, 'earlier session')}.")] if untold else []
+    return fit([Section(found.heading, lines[:told]), Section("", more)], limit)
 
 
-def _cards(catalog: Catalog, recent: Sequence[Whereabouts], period: Period | None, muted: Set[str]) -> list[Card]:
-    """A session of several days is told by what it did in the period."""
-    cards = []
-    for where in recent:
+def _cards(
+    catalog: Catalog, recent: Sequence[Whereabouts], period: Period | None, muted: Set[str], most: int
+) -> tuple[list[Card], int]:
+    """With how many sessions were left unread. A session of several days is told by what it did in the period."""
+    cards: list[Card] = []
+    for number, where in enumerate(recent):
+        if len(cards) == most or number - len(cards) == _MOST_PASSED_OVER:
+            return cards, len(recent) - number
         exchanges = whole = without_muted(stored_exchanges(catalog, where.session), muted)
         if period:
             exchanges = [each for each in exchanges if period.holds(each.messages[0].time) or period.holds(each.time)]
         written = written_card(catalog, where.session, muted) if len(exchanges) == len(whole) else None
         if (card := card_of(exchanges, written)) and card.work:
             cards.append(card)
-    return cards
+    return cards, 0

@@ -5,9 +5,9 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
-from plugin_core.language.markup import without_bold
 from plugin_core.extract.rules import own_project
 from plugin_core.language.commentary import commentary_in
+from plugin_core.language.markup import without_bold
 from plugin_core.language.sentences import CODE_BLOCK
 from plugin_core.network.llm import estimated_tokens
 from plugin_core.projects import Project

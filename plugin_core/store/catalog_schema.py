@@ -62,4 +62,6 @@ INSERT INTO needless SELECT chunks.key FROM chunks JOIN items ON items.key = ite
 DELETE FROM unembedded WHERE (SELECT is_commentary FROM chunks JOIN items ON items.key = item
     WHERE chunks.key = unembedded.key)
 """
-MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6)
+# Notes are read again, since a date without an offset in their front matter is now local.
+_LOCAL_DATES = "UPDATE files SET stamp = 'unread' WHERE name NOT LIKE '%.jsonl'"
+MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _LOCAL_DATES)

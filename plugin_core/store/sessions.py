@@ -20,6 +20,7 @@ _LATEST = f"""
 WITH chosen AS (
     SELECT key, host, session, project, time, {_LEFT} AS left_at FROM sessions
     WHERE project = ? AND time >= ? AND time < ? AND places AND host != 'import' AND {_IS_SCRIPTED} = ?
+        AND (? = '' OR (instr(session, ?) = 1) != ?)
     ORDER BY time DESC LIMIT ? OFFSET 0),
 latest AS (SELECT *, {_END % "ASC"} AS first, {_END % "DESC"} AS last FROM chosen AS sessions LIMIT -1 OFFSET 0)
 SELECT key, host, session, project, CASE left_at WHEN 9e999 THEN time ELSE json_extract(last, '$.time') END,
@@ -57,13 +58,17 @@ def latest(
     until: float = math.inf,
     *,
     scripted: bool = False,
+    of: str = "",
+    others: bool = False,
 ) -> list[Whereabouts]:
     """The person's sessions, or else those that only scripts prompted. Latest first, by their last message.
 
-    Imported conversations were no work in a checkout, and do not count.
+    Imported conversations were no work in a checkout, and do not count. On a server, `of` is the `@person` whose
+    sessions are wanted, or with `others` the one whose sessions are not.
     """
     found = []
-    rows = (row for project in projects for row in catalog.db.rows(_LATEST, project, since, until, scripted, limit))
+    choice = (since, until, scripted, of, f"{of}/", others, limit)
+    rows = (row for project in projects for row in catalog.db.rows(_LATEST, project, *choice))
     for row in (row for row in rows if row[4] >= since):
         first_branch, last_branch, cwd, folder = (value or "" for value in row[6:])
         checkout = cwd.replace("\\", "/").removesuffix(f"/{folder}")

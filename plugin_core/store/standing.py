@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from plugin_core.records import Item, Message, Note, Status, is_note_id, undone_mark
+from plugin_core.records import Item, Message, Note, Status, is_note_id, restored_mark, undone_mark
 from plugin_core.store import rules
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 from plugin_core.store.links import Edge, edges_from, edges_of, edges_to
@@ -174,7 +174,11 @@ def _undone(catalog: Catalog, items: Sequence[Item]) -> set[str]:
         prompt = f"""session_key = (SELECT session_key FROM items WHERE id = ?1) AND role = 'user'
                      AND {IN_ORDER} <= (SELECT {IN_ORDER} FROM items WHERE id = ?1) ORDER BY {IN_ORDER} DESC LIMIT 1"""
         named = [item] if item.message_id or item.role == "undone" else catalog.messages(prompt, item.id)
-        return any((message.session, undone_mark(message.message_id)) in marks for message in named)
+        return any(
+            (each.session, undone_mark(each.message_id)) in marks
+            and (each.session, restored_mark(each.message_id)) not in marks
+            for each in named
+        )
 
     return {item.id for item in items if marks and is_undone(item)}
 

@@ -59,6 +59,8 @@ CREATE TABLE reviews (session PRIMARY KEY, through, until, is_whole, failures, t
 CREATE TABLE marks (name PRIMARY KEY, value, time) WITHOUT ROWID;
 ALTER TABLE contexts ADD COLUMN command DEFAULT ''
 """
+# Earlier releases passed over what was typed after `/goal`, and took a second terminal for a rewind.
+_GOALS_AND_TERMINALS = "UPDATE readings SET cursor = '{}' WHERE host IN ('claude-code', 'codex')"
 _MIGRATIONS = (
     _VERSION_1,
     _VERSION_2,
@@ -70,6 +72,7 @@ _MIGRATIONS = (
     _READ_AGAIN,
     _ACCOUNTS,
     _REVIEWS,
+    _GOALS_AND_TERMINALS,
 )
 _CONTEXT = """host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted,
               branch, command"""

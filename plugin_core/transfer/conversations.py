@@ -15,7 +15,7 @@ from plugin_core.redaction import redact
 from plugin_core.transfer import archive
 from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, parse_row
 from plugin_core.util.saved_text import decode_lines
-from plugin_core.util.times import parse_time
+from plugin_core.util.times import parse_local_time
 
 HOST = "import"
 _ROLES: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
@@ -90,7 +90,7 @@ def _parsed(line: str) -> tuple[str, Role, dict[str, Any]] | None:
         raise ValueError(f'its role is {role[:30]!r}; use "user" or "assistant", and put a name in "speaker"')
     if not isinstance(row.get("text"), str):
         raise ValueError('it needs "text", as a string')
-    time = parse_time(_text(row, "time")) if _text(row, "time") else None
+    time = parse_local_time(_text(row, "time")) if _text(row, "time") else None
     fields = {"text": row["text"], "time": time, "message_id": _name(row, "id"), "speaker": _text(row, "speaker")}
     return _name(row, "session", required=True), _ROLES[role], fields
 

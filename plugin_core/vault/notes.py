@@ -13,7 +13,7 @@ from plugin_core.redaction import redact
 from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.saved_text import decode
 from plugin_core.util.text import clip_middle, one_line, slug
-from plugin_core.util.times import iso, parse_time
+from plugin_core.util.times import iso, parse_local_time
 from plugin_core.vault import front_matter, templates
 from plugin_core.vault.dormancy import TEMPLATE, dormancy_of
 from plugin_core.vault.layout import Vault
@@ -87,7 +87,7 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
 
     def time(key: str) -> float | None:
         try:
-            return parse_time(text(key).strip("[]")) if text(key) else None
+            return parse_local_time(text(key).strip("[]")) if text(key) else None
         except ValueError as error:
             problems.append(f"{key} is ignored: {error}")
             return None
@@ -125,6 +125,7 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
         files=_listed(fields.get("files"), _identifier) if ours else (),
         quote=text("quote") if ours else "",
         confirmed_by=text("confirmed_by") if ours else "",
+        saved_by=exact("saved_by") if ours else "",
         imported_from=exact("imported_from"),
         supersedes=tuple(targets_in(fields.get("supersedes"))) or _listed(fields.get("supersedes")),
         superseded_by=next(iter(targets_in(fields.get("superseded_by"))), text("superseded_by")),

@@ -7,6 +7,7 @@ import pytest
 
 from tests.hosts.rig.claude_code import BACK_TAB, CLEAR_LINE, DOWN, ENTER, TAB, UP
 from tests.support.in_process import InProcess
+from tests.support.talk import wait_for_capture
 
 pytestmark = pytest.mark.parametrize("host", ["claude-code"], indirect=True)
 
@@ -107,6 +108,24 @@ def test_a_rewound_turn_and_its_note_stop_being_current(host, holdover, project,
     hits = holdover.ask("recall", query="where does the cart go")["hits"]
     current = " ".join(hit["text"] for hit in hits if hit["status"] == "current")
     assert "database" in current and "cookie" not in current
+
+
+def test_a_second_terminal_undoes_nothing_and_a_goal_is_the_persons(host, holdover, project, model):
+    open_terminal(host, holdover, project, "default")
+    for reply in ("Anywhere.", "Cookied.", "Tabled.", "Aiming."):
+        model.reply(reply)
+    host.type("Where can the cart go?", ENTER, until="Anywhere.")
+    wait_for_capture(holdover, "Anywhere.")
+    first = host._screen
+    host.open_terminal("--continue")
+    second, host._screen = host._screen, first
+    host.type("Try a cookie", ENTER, until="Cookied.")
+    wait_for_capture(holdover, "Cookied.")
+    host._screen = second
+    host.type("Try a table", ENTER, until="Tabled.")
+    host.type("/goal the cart survives a restart", ENTER, until="Aiming.")
+    wait_for_capture(holdover, "the cart survives a restart")
+    assert said(host, holdover, "undone") == []
 
 
 def test_a_read_an_error_and_a_subagents_report_are_stored_with_their_branch(host, holdover, project, model):

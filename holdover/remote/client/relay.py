@@ -11,10 +11,11 @@ from typing import Any
 from holdover.remote.client.back_off import FIRST_SECONDS, BackOff
 from holdover.remote.client.connection import ServerFailed, send
 from holdover.remote.client.forget import forget_here_too
+from holdover.remote.client.local_notes import reminder
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded, to_wire
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Prompt
+from plugin_core.events import Answer, Prompt, Resend, Start
 from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.registry import OPERATIONS
@@ -24,6 +25,7 @@ from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context
+from plugin_core.util.times import zone_name
 
 _MOMENT_SECONDS = 2.0
 _DRAIN_SECONDS = 1.0
@@ -76,7 +78,10 @@ class Relay:
             return Answer()
         self._back_off.end()
         state.clear_shown(context)  # From here on the server keeps track of these.
-        return Answer(str(answer["text"]), str(answer.get("notice", "")))
+        start = first(Start, hook.events)
+        is_due = start and not isinstance(start, Resend) and settings.notices
+        notices = (str(answer.get("notice", "")), reminder(self.outbox) if is_due else "")
+        return Answer(str(answer["text"]), " ".join(filter(None, notices)))
 
     def check_before_hooks_return(self, settings: Settings) -> None:
         """Near the end of a back-off, so that no prompt has to wait to learn that the server is still failing."""
@@ -115,7 +120,7 @@ class Relay:
             with suppress(HoldoverError):
                 self.outbox.drain(call.settings)
         clean = {name: value if name in _NOT_PROSE else _redacted(value) for name, value in arguments.items()}
-        asked = Asked(tuple(filter(None, project.names)), call.host, clean)
+        asked = Asked(tuple(filter(None, project.names)), call.host, clean, zone_name())
         asked_at = time.monotonic()
         answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
         if time.monotonic() - asked_at < _MOMENT_SECONDS:

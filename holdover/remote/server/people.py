@@ -10,7 +10,7 @@ from typing import Any
 
 from plugin_core.operations.call import LIVE_SECONDS, Call
 from plugin_core.projects import Project, normalise_remote, whole_name
-from plugin_core.records import GLOBAL, SHARED, Item, Message, Note
+from plugin_core.records import CARD, GLOBAL, SHARED, Item, Message, Note, author_of
 from plugin_core.store import queries
 from plugin_core.store.state import Context
 from plugin_core.util.text import one_line, printable
@@ -70,6 +70,12 @@ class PersonalCall(Call):
 
     def sees(self, project: str) -> bool:
         return self.person.sees(project)
+
+    def may_change(self, item: Item) -> bool:
+        """The team keeps its notes together. A conversation, with the card that sums it up, is its author's."""
+        is_conversation = isinstance(item, Message) or item.kind == CARD
+        is_theirs = author_of(item) in ("", self.person.name)
+        return is_theirs or not is_conversation or self.person.name in self.settings.server_owners
 
     def filed_session(self, session: str) -> str:
         return self.person.own(session)

@@ -2,8 +2,10 @@
 
 import inspect
 import os
+import re
 import threading
 import time
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import cast
 
 from holdover import __version__
 from holdover.remote.protocol import MOMENTS, Asked, Captured, Happened, SentMessage, SentNote, from_wire
+from holdover.remote.server.brought_notes import take_in_notes
 from holdover.remote.server.people import Person, PersonalCall
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Entry, Role, Session
@@ -32,6 +35,7 @@ from plugin_core.settings import Settings, load_settings
 from plugin_core.store import chunks
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
+from plugin_core.util.times import clock_from
 from plugin_core.vault.tombstones import without_banned_lines
 
 _ABOUT_THE_SERVER: dict[str, Data] = {
@@ -77,13 +81,16 @@ class Served:
     def operate(self, name: str, operation: str, asked: Asked) -> Data:
         settings = self.settings()
         person = Person(name, settings.shared_projects)
-        if operation not in (*SERVED, "settle"):
+        if operation not in (*SERVED, "settle", "bring"):
             raise HoldoverError(f"A server does not offer {checked_line(operation)}.")
         here = person.project(asked.project)
         call = PersonalCall(self.runtime, settings, "", checked_line(asked.host), person=person, here=here)
         if operation == "settle":
             return self._settle(call, float(asked.arguments.get("seconds", 0)), asked.arguments.get("through"))
-        result = OPERATIONS[operation].run(call, **call.as_filed(_understood(operation, asked.arguments)))
+        if operation == "bring":
+            return {"ids": take_in_notes(call, asked.arguments.get("notes"))}
+        with _in_zone(asked.zone):
+            result = OPERATIONS[operation].run(call, **call.as_filed(_understood(operation, asked.arguments)))
         return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
 
     def attachment(self, name: str, attachment: str) -> Path:
@@ -104,7 +111,8 @@ class Served:
         query = searchable(happened.prompt)
         hook = Hook(events, project, happened.recalls, happened.captures, query, context.branch, happened.threshold)
         hook = replace(hook, thread=happened.thread, reviews=happened.reviews)
-        said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
+        with _in_zone(happened.zone):
+            said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
         return {"text": said.text} | ({"notice": said.notice} if said.notice else {})
 
     def take_in(self, name: str, captured: Captured) -> Data:
@@ -143,6 +151,11 @@ class Served:
             "model_problem": "The server has no model." if self.runtime.model_problem else None,
             "index_problem": "the server's owner can see why with `holdover doctor`." if upkeep.failure else None,
         }
+
+
+def _in_zone(name: str) -> AbstractContextManager[None]:
+    """A client names a zone, and never a file on this machine."""
+    return clock_from({"TZ": name} if re.fullmatch(r"[\w+-][\w+/-]{0,60}", name) else {})
 
 
 def _understood(operation: str, arguments: Data) -> Data:

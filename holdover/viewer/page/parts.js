@@ -13,7 +13,8 @@ export const branchName = (branch) => branch && el("span", { class: "branch", ti
 export const when = (time) => el("time", { datetime: time }, moment(time));
 export const chip = (text, tone = "") => el("span", { class: `chip ${tone}` }, text);
 export const meta = (...parts) => el("div", { class: "meta" }, parts);
-export const speakerOf = (message) => message.speaker ?? ROLES[message.role] ?? capitalised(message.role);
+export const speakerOf = (message) =>
+  message.speaker ?? (message.role === "user" ? message.author : null) ?? ROLES[message.role] ?? capitalised(message.role);
 export const statusChip = ({ status }) => status !== "current" && chip(capitalised(status), "outline");
 export const mutedChip = () => chip("Not useful", "outline");
 export const banner = (...parts) => el("div", { class: "banner" }, parts);
@@ -22,6 +23,7 @@ export const empty = (title, ...advice) => el("div", { class: "empty" }, el("h2"
 export function about(item, ...more) {
   return meta(
     item.kind === "message" ? chip(speakerOf(item)) : chip(capitalised(item.kind), "accent"),
+    item.author && item.role !== "user" && chip(`By ${item.author}`),
     item.pinned && chip("Pinned", "warm"),
     statusChip(item),
     item.is_muted && mutedChip(),

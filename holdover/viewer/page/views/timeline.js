@@ -35,6 +35,7 @@ function row(card) {
       el("h3", {}, card.title || "All of this session was undone"),
       meta(
         card.days > 1 && chip(`Day ${card.day} of ${card.days}`, "accent"),
+        card.author && chip(`By ${card.author}`),
         hostBadge(card.host),
         projectName(card.project),
         branchName(card.branch),
