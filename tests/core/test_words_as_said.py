@@ -150,7 +150,7 @@ def test_the_hosts_memories_are_read_wherever_they_are(core, chat, home):
         "own/MEMORY.md": "Carts expire daily.",
         ".codex/memories_v2/MEMORY.md": "- Invoices are in euros.",
         ".codex/memories_v3/memory_summary.md": "v1\n## User preferences\n- Short answers.\n## What's in Memory\n- x",
-        ".gemini/GEMINI.md": "Be brief.\n\n## Gemini Added Memories\n- The cat is Tom.\n- I use fish.\n\n## More\n- No.",
+        ".gemini/GEMINI.md": "Be brief.\n## Gemini Added Memories\n- The cat is Tom.\n- I use fish.\n\n## More\n- No.",
         ".gemini/tmp/shop/memory/MEMORY.md": "Refunds take a week.",
     }
     for name, text in files.items():
