@@ -47,6 +47,8 @@ class Entry:
     """A script, a scheduler or another tool's hook sent this prompt. It is not the person's words."""
     is_from_hook: bool = False
     """`hook_entry` sets it."""
+    was_passed_over: bool = False
+    """Earlier releases did not read it, so they left no tombstone for it when its turn was forgotten or paused."""
     formerly: "Entry | None" = None
     """The same thing as an earlier release misread it. The message keeps that id, and a stored one is corrected."""
 

@@ -27,7 +27,6 @@ from plugin_core.events import (
 )
 from plugin_core.lifecycle.handle import Hook, first
 from plugin_core.settings import Settings
-from plugin_core.util.times import zone_name
 
 MAX_BODY_BYTES = 16 * 2**20
 _MOST_PATHS = 20
@@ -160,7 +159,6 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         own_command=prompt.command if prompt else "",
         is_scripted=bool(prompt and prompt.is_scripted),
         reviews=hook.reviews,
-        zone=zone_name(),
     )
 
 

@@ -159,11 +159,13 @@ def _begin_turn(row: Row, cursor: Cursor, session: str) -> list[Entry]:
     if prompt and is_failure_notice(row, text):
         return [replace(prompt[0], role="error", text=text.partition("\n")[0], formerly=prompt[0])]
     if text.startswith("<bash-input>"):  # Typed after `!`. Its exit code is not recorded.
-        return _entry(row, turn, "command", between_tags(text, "bash-input"))
+        ran = _entry(row, turn, "command", between_tags(text, "bash-input"))
+        return [replace(each, was_passed_over=True) for each in ran]
     if not prompt:
         return notified_reports(text, row, id)
     is_first, cursor["prompted"] = not cursor.get("prompted"), True
-    return [replace(prompt[0], is_scripted=is_scripted(row, typed, is_first=is_first))]
+    is_goal = between_tags(text, "command-name") == "/goal"
+    return [replace(prompt[0], is_scripted=is_scripted(row, typed, is_first=is_first), was_passed_over=is_goal)]
 
 
 def _scheduled(row: Row, cursor: Cursor, turn: str) -> list[Entry]:

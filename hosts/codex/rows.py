@@ -165,7 +165,7 @@ def _goal(objective: str, origin: _Origin, cursor: Cursor) -> list[Entry]:
     """It comes before the turn that it sets off has a name. Codex does not count it as a turn when it rolls back."""
     cursor.update(spoken=True, ours=False)
     is_scripted = cursor.get("opener") in ("automation", "exec") and not cursor.get("turns")
-    entry = Entry(f"goal {origin.time}", "user", objective, origin.time, f"{origin.row_id}/goal")
+    entry = Entry(f"goal {origin.time}", "user", objective, origin.time, f"{origin.row_id}/goal", was_passed_over=True)
     return [replace(entry, within_turn=bool(cursor.get("task")), is_scripted=is_scripted)]
 
 

@@ -10,7 +10,7 @@ from plugin_core.envelope import as_stored
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Batch, Cursor, Entry, Reader, Transcript
 from plugin_core.extract.requests import save_requested_notes
-from plugin_core.lifecycle.late_readings import Order, correct_misreadings
+from plugin_core.lifecycle.late_readings import Order, correct_misreadings, leading_to_the_forgotten
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.lifecycle.places import Places
 from plugin_core.projects import branch_at, project_of_session
@@ -127,6 +127,8 @@ def capture_messages(
         store.vault.check_present()
     store.complete_catalog()
     with store.locked():
+        if order:
+            store.tombstones.add(leading_to_the_forgotten(store, pairs))
         wanted = _admitted(store, settings, source, pairs)
         if not settings.captures(source.config_tables):
             return 0

@@ -40,6 +40,22 @@ class Order:
         return list(placed.values())
 
 
+def leading_to_the_forgotten(store: Store, pairs: Sequence[tuple[Entry, Message]]) -> list[str]:
+    """Tombstones for what an earlier reader passed over, such as a goal, if what followed it was forgotten or paused."""
+    messages, forgotten = [message for _, message in pairs], store.tombstones.ids()
+    if not forgotten or not any(entry.was_passed_over for entry, _ in pairs):
+        return []
+    new, bans, precedes_a_gap = {message.id for message in store.unknown(messages)}, [], False
+    for entry, message in reversed(pairs):
+        if message.id not in new:
+            precedes_a_gap = not forgotten.isdisjoint(message.identities)
+        elif precedes_a_gap and entry.was_passed_over:
+            bans += [message.id, message.origin]
+        elif message.role == "user":
+            precedes_a_gap = False
+    return bans
+
+
 def correct_misreadings(
     store: Store, messages: list[Message], pairs: Sequence[tuple[Entry, Message]], wrong_project: str
 ) -> None:

@@ -34,6 +34,7 @@ INTERACTIVE = [
     ("assistant", "REPLY-2"),
     ("user", 'Save that. @@CALL mcp__mem__save {"text": "db is postgres"}'),
     ("assistant", "REPLY-4"),
+    ("command", "echo hi"),
     ("assistant", "REPLY-6"),
     ("user", 'Check. @@CALL Bash {"command": "echo hi"}'),
     ("command", "echo hi"),

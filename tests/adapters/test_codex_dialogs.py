@@ -217,6 +217,7 @@ def test_paths_read_and_errors_in_older_rollouts(home):
     assert spoken(each for each in read(home, [META, *rows]) if each.role != "command") == [
         ("read", f"{SHOP}/api/a.py"),
         ("read", f"{SHOP}/api/b.py"),
+        ("read", f"{SHOP}/api/lib/d.py"),
         ("error", "Printed 3"),
     ]
 

@@ -12,6 +12,7 @@ from holdover.sweep import sweep
 from holdover.viewer.markdown import tree_of
 from holdover.viewer.server import _with_trees
 from hosts.claude_code import tool_calls
+from hosts.codex import goals
 from hosts.codex.tool_calls import files_printed
 from hosts.shared.commands import failed_unseen
 from plugin_core.envelope import Line, Section, fit
@@ -131,6 +132,20 @@ def test_a_codex_goal_is_the_persons_request(core):
     typed = [message["text"] for message in core.messages() if message["role"] == "user"]
     assert typed == ["Move the invoice PDFs from wkhtmltopdf to Typst, and keep the page numbers.", "Add a logo."]
     assert "goal: Move the invoice PDFs" in briefed(core)
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_an_upgrade_finds_a_goal_unless_its_session_was_forgotten(core, monkeypatch, is_forgotten):
+    put_rollout(core, "goal.jsonl")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(goals, "new_objective", lambda *_: "")
+        swept(core, "codex")
+    if is_forgotten:
+        core.ask("forget", session=core.messages()[0]["session"])
+    core.store.state.db.run("UPDATE readings SET cursor = '{}'")
+    swept(core, "codex")
+    assert sorted(message["role"] for message in core.messages()) == ([] if is_forgotten else ["assistant", "user"])
+    assert ("goal: Move the invoice PDFs" in briefed(core)) != is_forgotten
 
 
 def test_a_goal_and_a_shell_command_typed_in_claude_code_are_stored(core, chat):

@@ -66,7 +66,8 @@ class Relay:
             draining.join(_DRAIN_SECONDS)
         state, session = self.outbox.store.state, hook.events[0].session
         context = Context(session.host, session.id, session.cwd, subagent=session.subagent)
-        happened, asked_at = encoded(to_wire(hook, shown=state.shown(context))), time.monotonic()
+        happened = encoded(replace(to_wire(hook, shown=state.shown(context)), zone=zone_name()))
+        asked_at = time.monotonic()
         try:
             answer = send(settings, "/moments", happened, _MOMENT_SECONDS)
             if "text" not in answer:
