@@ -41,7 +41,7 @@ class Order:
 
 
 def leading_to_the_forgotten(store: Store, pairs: Sequence[tuple[Entry, Message]]) -> list[str]:
-    """Tombstones for what an earlier reader passed over, such as a goal, if what followed it was forgotten or paused."""
+    """Tombstones for what an earlier reader passed over, such as a goal, if what follows was forgotten or paused."""
     messages, forgotten = [message for _, message in pairs], store.tombstones.ids()
     if not forgotten or not any(entry.was_passed_over for entry, _ in pairs):
         return []

@@ -11,6 +11,7 @@ from plugin_core.projects import Project, is_default_branch
 from plugin_core.recall.card_text import detailed, in_a_line
 from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
 from plugin_core.recall.written_cards import written_card
+from plugin_core.records import GLOBAL
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import muted_ids
@@ -38,7 +39,7 @@ def recap_for(
     catalog: Catalog,
     question: str,
     projects: Sequence[str],
-    everywhere: str,
+    everywhere: str = GLOBAL,
     asker: Context | None = None,
     hosts: Sequence[str] = (),
     muted: Set[str] = frozenset(),
