@@ -51,6 +51,8 @@ class Asked:
     project: tuple[str, ...] = ()
     host: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
+    zone: str = ""
+    """The caller's time zone, by name or as an offset such as +0200."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class Happened:
     is_scripted: bool = False
     reviews: bool = True
     """Whether the person's machine has the review on."""
+    zone: str = ""
 
 
 @dataclass(frozen=True)
