@@ -9,6 +9,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event
 from plugin_core.settings import Settings
 
+Handle = Callable[[list[Event], Settings], Answer]
 Report = Callable[[str, BaseException], None]
 
 
@@ -16,7 +17,7 @@ def answer_hook(
     name: str,
     raw: bytes,
     load: Callable[[], Settings],
-    handle: Callable[[list[Event], Settings], Answer],
+    handle: Handle,
     report: Report,
     witness: Callable[[list[Event]], None] | None = None,
 ) -> bytes:

@@ -3,11 +3,14 @@
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from holdover import wire
 from holdover.backend import open_backend, open_capture
 from holdover.dispatch import answer_hook
+from holdover.missed import noting_a_miss
+from holdover.own_variables import with_own_variables
 from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
 from plugin_core.errors import HoldoverError
@@ -46,7 +49,8 @@ def answer_without_worker(
                 client.start(home, for_hook=True)
         except (HoldoverError, wire.Stuck) as error:
             log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
-        return _handle_without_search(events, Store(home, settings), settings)
+        with noting_a_miss(home, events[0].session, settings):
+            return _handle_without_search(events, Store(home, settings), settings)
 
     def witness(events: list[Event]) -> None:
         if not (from_new_worker or only_asks(events)):
@@ -54,8 +58,11 @@ def answer_without_worker(
 
             HostReaders(State(home.state)).witness(os.environ, os.getppid(), events)
 
+    handle = with_own_variables(
+        handle_here, partial(load_settings, home), partial(State, home.state), os.environ, os.getppid()
+    )
     with clock_from(os.environ):
-        output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle_here, log, witness)
+        output = answer_hook(host, raw, lambda: load_settings(home, os.environ), handle, log, witness)
     return from_new_worker[0] if from_new_worker else output
 
 
@@ -64,7 +71,8 @@ def _handle_without_search(events: list[Event], store: Store, settings: Settings
         try:
             # A long history that is not catalogued yet is left to the worker, which then catches up.
             if store.mirror.is_complete or (store.glance() and store.mirror.is_complete) or store.vault.is_absent:
-                write()
+                with noting_a_miss(store.home, events[0].session, settings):
+                    write()
         except Exception as error:
             report_fault(store, f"{events[0].session.host} capture", error)
 

@@ -11,12 +11,14 @@ from hosts.registry import HOSTS
 from hosts.unread import unread_notice
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Transcript
+from plugin_core.home import Home
 from plugin_core.lifecycle.capture import capture_transcript
 from plugin_core.lifecycle.pauses import record_pauses
-from plugin_core.settings import Settings
+from plugin_core.settings import Settings, load_settings
 from plugin_core.store.faults import describe, report_fault
+from plugin_core.store.state import State
 from plugin_core.store.store import Store
-from plugin_core.transfer.host_memories import copy_builtin_memories
+from plugin_core.transfer.host_memories import ban_paused_lines, copy_builtin_memories
 
 _WORTH_INDEXING = 500
 
@@ -72,6 +74,17 @@ def sweep(
             announced = swept.messages.total()
             wake_index()
     return swept
+
+
+def keep_out_paused_memories(home: Home, environment: Mapping[str, str]) -> None:
+    """Call it before a pause ends. Once a host has written to its memory file again, nothing dates the lines."""
+    if State(home.state).open_pauses():
+        store = Store(home, settings := load_settings(home, {}))
+        for name, host in HOSTS.items():
+            try:
+                ban_paused_lines(open_capture(store, settings), name, host.memories(environment))
+            except Exception as error:
+                report_fault(store, f"{name} memories", error)
 
 
 def _last_change(path: Path) -> float:

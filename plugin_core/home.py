@@ -35,6 +35,10 @@ class Home:
         return self.root / "pauses.jsonl"
 
     @property
+    def checkouts(self) -> Path:
+        return self.root / "checkouts.jsonl"
+
+    @property
     def vaults(self) -> Path:
         """A record of each vault that this home has seen."""
         return self.root / "vaults"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from plugin_core.checkouts import Checkouts
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.records import GLOBAL
@@ -23,7 +24,7 @@ _MOST_CLONES_OF_CLONES = 4
 class Project:
     name: str
     aliases: tuple[str, ...] = ()
-    """Other names that its memories may be filed under, such as its folder before it had a remote."""
+    """Other names that its memories may be filed under, such as an earlier remote or folder."""
     config_tables: tuple[str, ...] = ()
     """The `[projects]` tables whose switches hold for it: its own, and those of the folders around it."""
 
@@ -51,8 +52,10 @@ def project_at(folder: str, settings: Settings) -> Project:
     if settings.project:
         return _configured([settings.project], None, settings)
     place = Path(os.path.realpath(folder or Path.home()))
-    git = _common_git_folder(place)
-    return _configured(_names_of_repository(git) if git else [str(place)], place, settings)
+    git, checkouts = _common_git_folder(place), Checkouts(settings.home)
+    return _configured(
+        _names_of_repository(git, checkouts) if git else checkouts.names_of_folder(place), place, settings
+    )
 
 
 def project_of_session(folder: str, override: str, home: Home, settings: Settings, remote: str = "") -> Project:
@@ -71,7 +74,15 @@ def project_given(given: str | None, folder: str, known: list[str], settings: Se
     if names_a_folder(given):
         return project_at(os.path.join(folder, os.path.expanduser(given)), replace(settings, project=""))
     name = normalise_remote(given) if "://" in given or "@" in given else given
-    return _configured([whole_name(name or given, known)], None, settings)
+    return _configured(Checkouts(settings.home).with_former_names([whole_name(name or given, known)]), None, settings)
+
+
+def own_tables(project: Project) -> list[str]:
+    """The `[projects]` tables that name it, as against a folder around it."""
+    tables = project.config_tables
+    return [
+        table for table in tables if any(ends_with(name, table) or name == _canonical(table) for name in project.names)
+    ]
 
 
 def names_a_folder(given: str) -> bool:
@@ -158,19 +169,20 @@ def _canonical(name: str) -> str:
     return os.path.realpath(expanded) if os.path.isabs(expanded) else normalise_remote(name) or name.lower()
 
 
-def _names_of_repository(git: Path) -> list[str]:
+def _names_of_repository(git: Path, checkouts: Checkouts, sources_left: int = _MOST_CLONES_OF_CLONES) -> list[str]:
     """Best name first. A clone of a local repository is the same project as its source."""
-    names: list[str] = []
-    for _ in range(_MOST_CLONES_OF_CLONES):
+    upstream: list[str] = []
+    if (url := _remote_url(git)) and (remote := normalise_remote(url)):
+        upstream = [remote]
+    elif url and sources_left:
         root = git.parent if git.name == ".git" else git
-        names.insert(0, str(root))
-        if not (url := _remote_url(git)):
-            break
-        if remote := normalise_remote(url):
-            return [remote, *names]
         source = Path(os.path.realpath(root / (unquote(url.removeprefix("file://")) if "://" in url else url)))
-        git = _git_folder_in(source) or source
-    return names
+        source = _git_folder_in(source) or source
+        if not os.path.exists(source / "HEAD"):
+            upstream = [str(source.parent if source.name == ".git" else source)]
+        elif source != git:
+            upstream = _names_of_repository(source, checkouts, sources_left - 1)
+    return checkouts.names_of_repository(git, upstream, lambda folder: _common_git_folder(folder) == git)
 
 
 def _common_git_folder(place: Path) -> Path | None:

@@ -83,6 +83,8 @@ class Settings:
     projects: Mapping[str, ProjectSettings] = field(default_factory=dict)
     origins: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    home: Home | None = field(default=None, compare=False)
+    """The one that they were read from."""
 
     @property
     def project_override(self) -> str:
@@ -128,7 +130,7 @@ def load_settings(home: Home, environment: Mapping[str, str]) -> Settings:
             origins[name] = home.config.name
             values[name] = _checked(name, written[name], getattr(Settings, name), home.config)
     projects = _project_settings(tables, home.config, warnings)
-    return Settings(**values, projects=projects, origins=origins, warnings=tuple(warnings))
+    return Settings(**values, projects=projects, origins=origins, warnings=tuple(warnings), home=home)
 
 
 def parse_setting(name: str, text: str, for_project: bool = False) -> Any:

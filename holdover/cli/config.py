@@ -11,6 +11,7 @@ import typer
 
 from holdover.cli.access import ask
 from holdover.cli.output import Json, print_json, say, warn
+from holdover.sweep import keep_out_paused_memories
 from hosts.readers import name_reader
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -129,6 +130,7 @@ def _changing(home: Home) -> Iterator[None]:
     before = _in_file(home)
     if before:
         record_pauses(home, State(home.state))
+        keep_out_paused_memories(home, os.environ)
     yield
     try:
         after = load_settings(home, {})

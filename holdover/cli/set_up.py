@@ -3,16 +3,18 @@
 import os
 from dataclasses import asdict
 from enum import StrEnum
+from itertools import product
 from typing import Annotated
 
 import typer
 
 from holdover import doctor as checkup
 from holdover.cli.output import Json, ago, print_json, say, warn
+from holdover.sweep import keep_out_paused_memories
 from plugin_core.home import Home
 from plugin_core.lifecycle.pauses import record_pauses
-from plugin_core.projects import project_at
-from plugin_core.settings import load_settings, save_setting
+from plugin_core.projects import own_tables, project_at
+from plugin_core.settings import Settings, load_settings, save_setting
 from plugin_core.store.state import State
 from plugin_core.util.times import iso
 
@@ -36,7 +38,7 @@ def pause(only: Only = None, here: Here = False) -> None:
     holdover pause
     holdover pause capture --here
     """
-    say(f"Paused {_switch(only, here, on=False)}. `holdover unpause` undoes this.")
+    say(f"Paused {_switch(only, here, on=False)}. `{_undoing(only, here)}` undoes this.")
 
 
 def unpause(only: Only = None, here: Here = False) -> None:
@@ -45,24 +47,45 @@ def unpause(only: Only = None, here: Here = False) -> None:
     \b
     holdover unpause --here
     """
+    home = Home.locate()
+    keep_out_paused_memories(home, os.environ)
     say(f"Turned on {_switch(only, here, on=True)}.")
-    settings = load_settings(Home.locate(), os.environ)
-    tables = project_at(os.getcwd(), settings).config_tables
-    for name, is_on in ((Switch.CAPTURE, settings.captures(tables)), (Switch.RECALL, settings.recalls(tables))):
-        if not is_on and only in (None, name):
-            warn(f"Here {name} is still off, by another setting. `holdover config` shows it.")
+    settings = load_settings(home, os.environ)
+    for name in [only] if only else list(Switch):
+        if remedy := _still_off(name, only, settings):
+            warn(f"Here {name} is still off, {remedy}.")
+
+
+def _undoing(only: Switch | None, here: bool) -> str:
+    return " ".join(filter(None, ("holdover unpause", only, "--here" if here else "")))
+
+
+def _still_off(name: Switch, only: Switch | None, settings: Settings) -> str:
+    """Why, and what ends that. Empty if it is on."""
+    if not getattr(settings, name):
+        if (origin := settings.origins[name]).startswith("HOLDOVER_"):
+            return f"since {origin} is set"
+        return f"as for all projects. `{_undoing(only, here=False)}` turns it on"
+    project = project_at(os.getcwd(), settings)
+    for table in (table for table in project.config_tables if not getattr(settings.projects[table], name)):
+        if table in own_tables(project):
+            return f"for this project. `{_undoing(only, here=True)}` turns it on"
+        return f"as for all of {table}. Run `{_undoing(only, here=True)}` there"
+    return ""
 
 
 def _switch(only: Switch | None, here: bool, on: bool) -> str:
     home = Home.locate()
-    project = project_at(os.getcwd(), load_settings(home, os.environ)).name if here else None
+    project = project_at(os.getcwd(), load_settings(home, os.environ)) if here else None
+    # It may have been paused under an earlier name.
+    tables: list[str | None] = [*((on and own_tables(project)) or [project.name])] if project else [None]
     names = [only] if only else list(Switch)
     state = State(home.state)
     record_pauses(home, state)
-    for name in names:
-        save_setting(home, name.value, on, project)
+    for name, table in product(names, tables):
+        save_setting(home, name.value, on, table)
         record_pauses(home, state)
-    return f"{' and '.join(names)} for {project or 'all projects'}"
+    return f"{' and '.join(names)} for {project.name if project else 'all projects'}"
 
 
 def doctor(

@@ -9,20 +9,23 @@ from functools import lru_cache, partial
 from typing import Any
 
 from holdover.backend import open_backend, open_capture
-from holdover.dispatch import answer_hook
+from holdover.dispatch import Handle, answer_hook
 from holdover.fixed_context import estimated_fixed_tokens
+from holdover.missed import has_missed, make_up, noting_a_miss
+from holdover.own_variables import with_own_variables
 from holdover.sweep import sweep
 from holdover.worker import lean
 from holdover.worker.listener import Request
 from holdover.worker.reviewer import Reviewer
 from hosts.readers import HostReaders
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Event
+from plugin_core.events import Answer, Event, Idle, Start
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up, read_again
-from plugin_core.lifecycle.handle import is_before_a_prompt, observed
+from plugin_core.lifecycle.handle import first, is_before_a_prompt, observed
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
+from plugin_core.operations.paused import check_not_paused
 from plugin_core.recall.outlines import get_ready
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
@@ -77,20 +80,28 @@ class Service:
         with clock_from(request.overrides):
             if request.verb != "hook":
                 return json.dumps(self._call(request)).encode()
-            handle = partial(self._handle, search_by=time.monotonic() + request.seconds - _TIME_TO_SEARCH)
+            search_by = time.monotonic() + request.seconds - _TIME_TO_SEARCH
+            handle: Handle = partial(self._handle, environment=request.environment, search_by=search_by)
+            state = self.runtime.store.state
+            handle = with_own_variables(handle, self.current_settings, lambda: state, request.overrides, request.parent)
             witness = partial(self._readers.witness, request.environment, request.parent)
             load = partial(self.settings_for, request)
             return answer_hook(request.subject, request.body, load, handle, self.runtime.report, witness)
 
-    def _handle(self, events: list[Event], settings: Settings, search_by: float) -> Answer:
+    def _handle(self, events: list[Event], settings: Settings, environment: dict[str, str], search_by: float) -> Answer:
+        session = events[0].session
+
         def run_write(write: Callable[[], object]) -> None:
-            job = self._in_background(f"{events[0].session.host} capture", write)
+            job = self._in_background(f"{session.host} capture", noting_a_miss(self._home, session, settings)(write))
             wait([job], min(_CAPTURE_SECONDS, search_by - time.monotonic()))
             self.reviewer.wake(settings.distil_after_seconds + _CAPTURE_SECONDS)
 
         store = self.runtime.store
-        with observed(events, open_capture(store, settings), run_write) as hook:
+        capture = open_capture(store, settings)
+        with noting_a_miss(self._home, session, settings), observed(events, capture, run_write) as hook:
             answer = self._backend.answer(hook, settings, run_write, search_by)
+        if (first(Start, events) or first(Idle, events)) and hook.captures and has_missed(self._home, session.host):
+            run_write(partial(make_up, capture, session.host, environment))
         if not settings.server and is_before_a_prompt(hook):
             self._in_background(
                 "recall", partial(get_ready, store.catalog, hook.project.names, store.right_of_way.give)
@@ -105,6 +116,7 @@ class Service:
                 self._in_background("sweep", lambda: self._sweep(settings, **body["arguments"]))
                 return {"result": {}}
             call = Call(self.runtime, settings, body["folder"], body["host"])
+            check_not_paused(call, request.subject, body["arguments"])
             arguments = without_private_words(call, request.subject, body["arguments"])
             result = self._backend.operate(call, request.subject, arguments)
             if request.subject == "stats":  # It is this machine's tools and skills that count, even with a server.

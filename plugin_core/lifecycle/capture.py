@@ -10,10 +10,11 @@ from plugin_core.envelope import as_stored
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Batch, Cursor, Entry, Reader, Transcript
 from plugin_core.extract.requests import save_requested_notes
+from plugin_core.lifecycle.filing import Stay, begins_turn, folders_whose_switches_hold, stays_in
 from plugin_core.lifecycle.late_readings import Order, correct_misreadings
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.lifecycle.places import Places
-from plugin_core.projects import branch_at, project_of_session
+from plugin_core.projects import branch_at, project_of_session, same_repository, top_of
 from plugin_core.records import GLOBAL, HOOK, SCRIPT, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
@@ -28,6 +29,7 @@ from plugin_core.util.times import now
 
 Pairs = list[tuple[Entry, Message]]
 
+_LAST_STAY = "filed under"
 _SESSIONS_TO_CATCH_UP = 8
 _RECENT_SECONDS = 3_600
 _LATEST_TIME = 32_503_680_000  # The year 3000. Later is a host's milliseconds, or damage.
@@ -74,13 +76,16 @@ def capture_transcript(capture: Capture, transcript: Transcript, live: Context |
     order = None if reading.cursor else Order()
     known = live or state.context(transcript.host, transcript.session)
     for batch in capture.readers[transcript.host].read(transcript, reading.cursor):
-        source = _source_of(capture, transcript, batch, known)
-        if not (live or settings.captures(source.config_tables)):
+        stays = _stays_in(capture, transcript, batch, known, goes_on=bool(reading.cursor))
+        sources = [_source_of(capture, transcript, batch, known, stay) for stay in stays]
+        if not (live or any(settings.captures(source.config_tables) for source in sources)):
             return added
-        pairs = to_messages(batch.entries, source, is_live=bool(live))
-        put_off = _said_before_the_pause(capture, source, pairs)
-        is_put_off |= put_off > 0
-        added += capture_messages(capture, source, pairs[put_off:], live, order)
+        for stay, source in zip(stays, sources, strict=True):
+            pairs = to_messages(stay.entries, source, is_live=bool(live))
+            put_off = _said_before_the_pause(capture, source, pairs)
+            is_put_off |= put_off > 0
+            added += capture_messages(capture, source, pairs[put_off:], live, order)
+        _note_last_stay(capture, transcript, stays[-1])
         if live:
             state.mark_shown(live, [id for text in batch.injected for id in envelope.ids_in(text)])
         if batch.damaged:
@@ -88,7 +93,7 @@ def capture_transcript(capture: Capture, transcript: Transcript, live: Context |
         gained, understood = True, batch.understood or bool(batch.entries)
         if understood and not reading.understood:
             state.clear_faults(str(transcript.path))
-        cursor = _fit_to_keep(capture.store, settings, source, batch.cursor, reading.cursor)
+        cursor = _fit_to_keep(capture.store, settings, sources[-1], batch.cursor, reading.cursor)
         reading = Reading(cursor, reading.understood or understood)
         if not is_put_off:
             state.save_reading(transcript, capture.destination.name, reading)
@@ -97,6 +102,15 @@ def capture_transcript(capture: Capture, transcript: Transcript, live: Context |
         state.record_fault(str(transcript.path), detail)
         state.save_reading(transcript, capture.destination.name, Reading({}))  # A later release may understand it.
     return added
+
+
+def capture_entries(capture: Capture, entries: Sequence[Entry], live: Context, cwd: str) -> None:
+    """Store what a hook's payload holds and the transcript may not have yet."""
+    transcript, batch = Transcript(live.host, live.session, Path()), Batch(list(entries), {}, cwd)
+    for stay in _stays_in(capture, transcript, batch, live, goes_on=True):
+        source = _source_of(capture, transcript, batch, live, stay)
+        capture_messages(capture, source, to_messages(stay.entries, source, is_live=True), live)
+        _note_last_stay(capture, transcript, stay)
 
 
 def catch_up(capture: Capture, apart_from: Transcript | None = None) -> None:
@@ -127,7 +141,7 @@ def capture_messages(
         store.vault.check_present()
     store.complete_catalog()
     with store.locked():
-        wanted = _admitted(store, settings, source, pairs)
+        wanted = _admitted(store, settings, source, pairs, is_live=bool(live))
         if not settings.captures(source.config_tables):
             return 0
         if not capture.outbox:  # A server makes the notes itself, and corrects nothing.
@@ -180,9 +194,26 @@ def to_message(entry: Entry, source: Source) -> Message | None:
     )
 
 
-def _source_of(capture: Capture, transcript: Transcript, batch: Batch, known: Context | None) -> Source:
+def _stays_in(
+    capture: Capture, transcript: Transcript, batch: Batch, known: Context | None, goes_on: bool
+) -> list[Stay]:
+    """There is always one."""
+    first, present = (known.first_folder or known.folder, known.folder) if known else (batch.cwd, batch.cwd)
+    unfinished = capture.store.state.mark(_LAST_STAY, transcript.host, transcript.session) if goes_on else ""
+    folder = unfinished or present
+    return stays_in(batch.entries, first, present, unfinished or "") or [Stay(folder, frozenset([folder]), [])]
+
+
+def _note_last_stay(capture: Capture, transcript: Transcript, stay: Stay) -> None:
+    """The rest of its last turn may come later."""
+    state, name = capture.store.state, (_LAST_STAY, transcript.host, transcript.session)
+    if stay.entries and state.mark(*name) != stay.folder:
+        state.set_mark(stay.folder, *name)
+
+
+def _source_of(capture: Capture, transcript: Transcript, batch: Batch, known: Context | None, stay: Stay) -> Source:
     """A session that no hook saw and that names no folder is filed apart, where no project is given it."""
-    folder, override = (known.folder, known.project_override) if known else (batch.cwd, "")
+    folder, override = stay.folder, known.project_override if known else ""
     by_folder = project = project_of_session(folder, override, capture.store.home, capture.settings)
     if batch.remote:
         project = project_of_session(folder, override, capture.store.home, capture.settings, batch.remote)
@@ -190,7 +221,13 @@ def _source_of(capture: Capture, transcript: Transcript, batch: Batch, known: Co
         project = replace(project, name=f"{transcript.host} (no folder)")
     formerly = by_folder.name if project.name != by_folder.name else ""
     tables = (*project.config_tables, *by_folder.config_tables)
-    return Source(project.name, transcript.host, transcript.session, batch.cwd, batch.branch, tables, formerly=formerly)
+    first = known.first_folder if known else batch.cwd
+    for other in folders_whose_switches_hold(first, *stay.visited) - {folder}:
+        tables += project_of_session(other, override, capture.store.home, capture.settings).config_tables
+    cwd, branch = batch.cwd, batch.branch
+    if os.path.isabs(folder) and os.path.isdir(cwd) and not same_repository(folder, cwd):
+        cwd, branch = str(top_of(Path(folder)) or folder), ""
+    return Source(project.name, transcript.host, transcript.session, cwd, branch, tables, formerly=formerly)
 
 
 def _said_before_the_pause(capture: Capture, source: Source, pairs: Pairs) -> int:
@@ -205,25 +242,20 @@ def _said_before_the_pause(capture: Capture, source: Source, pairs: Pairs) -> in
         return 0
     turn = 0
     for place, (entry, message) in enumerate(pairs):
-        turn = place if _begins_turn(entry) else turn
+        turn = place if begins_turn(entry) else turn
         if was_off(message.time):
             return turn
     return len(pairs)
 
 
-def _begins_turn(entry: Entry) -> bool:
-    is_handed_plan = entry.role == "assistant" and entry.formerly is not None and entry.formerly.role == "user"
-    return is_handed_plan or (entry.role == "user" and not entry.within_turn)
-
-
-def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs) -> list[Message]:
+def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs, is_live: bool) -> list[Message]:
     """The messages less what was paused, forgotten or private, and less what repeats any of that."""
     withholding = Withholding(store.state, source.host, source.session)
     for entry in (entry for entry, _ in pairs if entry.role != "error"):  # A file that it prints may mention the tag.
         withholding.learn_private(entry.text, store.catalog)
     is_off, was_off = (
         not settings.captures(source.config_tables),
-        pause_finder(store.home, store.state, settings, source.config_tables),
+        pause_finder(store.home, store.state, settings, source.config_tables, is_live),
     )
     new = {message.id for message in store.unknown([message for _, message in pairs])}
     forgotten, steps = store.tombstones.ids(), queries.last_of_role(store.catalog, pairs[0][1], "plan")
@@ -233,7 +265,7 @@ def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs) ->
         # What is new in the turn of a forgotten prompt goes with it, and so does the error of a forgotten command.
         is_unwanted = is_forgotten or (is_new and (is_off or was_off(message.time)))
         is_unwanted |= message.role == "error" and not is_last_kept
-        is_paused = withholding.is_paused(message, _begins_turn(entry), is_unwanted, is_new)
+        is_paused = withholding.is_paused(message, begins_turn(entry), is_unwanted, is_new)
         is_last_kept = not (is_forgotten or (is_paused and is_new))
         if is_paused and is_new and entry.time is None and message.role != "user" and not is_off:
             continue  # It may be the next turn's, whose prompt is not on disk yet. The transcript will tell.

@@ -29,14 +29,16 @@ from plugin_core.events import (
 )
 from plugin_core.extract.requests import is_for_the_agent_to_judge
 from plugin_core.lifecycle import brief, checkpoint, launches, notices, threads
-from plugin_core.lifecycle.capture import Capture, Source, capture_messages, capture_transcript, catch_up, to_messages
+from plugin_core.lifecycle.capture import Capture, capture_entries, capture_transcript, catch_up
+from plugin_core.lifecycle.filing import folder_to_file_under, folders_whose_switches_hold
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.lifecycle.places import Places
 from plugin_core.lifecycle.rules import extra_room, subagent_context, with_rules
 from plugin_core.lifecycle.tool_use import after_tool
-from plugin_core.projects import Project, branch_at, is_in_repository, project_at
+from plugin_core.projects import Project, branch_at, project_at
 from plugin_core.recall.gate import fitted_gate
 from plugin_core.recall.pipeline import recall, searchable
+from plugin_core.records import derived_id
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
@@ -49,6 +51,7 @@ from plugin_core.util.times import now
 if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
 
+_BRIEFED = "briefed on"
 _MID_TURN = (ToolUse, SubagentStart)
 E = TypeVar("E", bound=Event)
 RunWrite = Callable[[Callable[[], object]], object]
@@ -103,7 +106,10 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
     thread = _launched_for(events, store)
     context = context_after(events, store.state, settings.project_override, branch)
     project = project_at(context.folder, settings)
-    hook = Hook(events, project, settings.recalls(project.config_tables), settings.captures(project.config_tables))
+    tables = project.config_tables
+    for other in folders_whose_switches_hold(context.first_folder, context.folder) - {context.folder}:
+        tables += project_at(other, settings).config_tables
+    hook = Hook(events, project, settings.recalls(tables), settings.captures(tables))
     hook = replace(hook, branch=branch, threshold=settings.recall_threshold, thread=thread)
     hook = replace(hook, reviews=settings.reviews, remember_patterns=settings.remember_patterns)
     if first(ToolUse, events):
@@ -120,6 +126,8 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
         withholding.learn_private(prompt.text, store.catalog)
         withholding.see_prompt(prompt.text, is_paused=not hook.captures)
         hook = replace(hook, query=withholding.hide_private(searchable(prompt.text)))
+    elif first(Idle, events) and settings.origins.get("capture") != "HOLDOVER_CAPTURE":  # That lasts the session.
+        Withholding(store.state, context.host, context.session).see_turn_end()
     if not prompt:
         run_write(lambda: _capture(hook, context, capture))
     try:
@@ -192,10 +200,14 @@ def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[
         state.clear_shown(context)
         context = replace(context, since=now(), owes_checkpoint=False)
         said = _save_opening(_checkpoint(store, context, hook.project), context, state)
+        _note_briefed(state, context, hook.project)
     elif first(Start, events) and context.opening is None:
         said = _save_opening(_brief(store, context, hook.project, hook.thread, run_write), context, state)
+        _note_briefed(state, context, hook.project)
     else:
         said = Injection(context.opening or "" if first(Resend, events) else "")
+        if prompt or not first(Resend, events):
+            said = _joined(said, _brief_after_a_move(store, context, hook.project))
     if prompt and engine:
         try:
             recalled = recall(engine(), hook.query, hook.project, context, fitted_gate(hook.threshold), hook.captures)
@@ -203,7 +215,7 @@ def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[
             report_fault(store, f"{session.host} recall", error)
             return said.text
         state.mark_shown(context, recalled.ids)
-        said = Injection("\n".join(filter(None, (said.text, recalled.text))), quoted=said.quoted + recalled.quoted)
+        said = _joined(said, recalled)
         if first(ContextLost, events):  # The host keeps nothing, so `Resend` must repeat the recall too.
             _save_opening(said, context, state)
     return said.text
@@ -221,7 +233,8 @@ def context_after(events: Sequence[Event], state: State, project_override: str =
         return context_of(session, state, branch)
     known = state.context(session.host, session.id)
     context = known or Context(session.host, session.id, session.cwd)
-    folder, first_folder = _folder_to_file_under(context, session.cwd), context.first_folder or context.folder
+    first_folder = context.first_folder or context.folder
+    folder = folder_to_file_under(first_folder, context.folder, session.cwd)
     context = replace(
         context, folder=folder, first_folder=first_folder, project_override=project_override, branch=branch
     )
@@ -245,17 +258,6 @@ def context_after(events: Sequence[Event], state: State, project_override: str =
     return context
 
 
-def _folder_to_file_under(context: Context, cwd: str) -> str:
-    """A session stays where it began while the agent moves below that, or into a folder above that is no repository."""
-    if not cwd:
-        return context.folder
-    for folder in filter(None, (context.first_folder, context.folder)):
-        if Path(cwd).is_relative_to(folder):
-            return folder
-    is_above = Path(context.folder).is_relative_to(cwd)
-    return context.folder if is_above and not is_in_repository(cwd) else cwd
-
-
 def _capture(hook: Hook, context: Context, capture: Capture) -> None:
     session, is_prompt = hook.events[0].session, first(Prompt, hook.events)
     if session.transcript and not is_prompt:  # A prompt has no time to read it.
@@ -263,9 +265,7 @@ def _capture(hook: Hook, context: Context, capture: Capture) -> None:
         capture_transcript(capture, session.transcript, context)
     if (event := first(Said, hook.events) or first(Fork, hook.events)) and not context.in_own_command:
         cursor = capture.reading(session.transcript).cursor if session.transcript else {}
-        source = Source(hook.project.name, session.host, session.id, session.cwd, "", hook.project.config_tables)
-        entries = capture.readers[session.host].entries_for(event, cursor)
-        capture_messages(capture, source, to_messages(entries, source, is_live=True), context)
+        capture_entries(capture, capture.readers[session.host].entries_for(event, cursor), context, session.cwd)
     if first(Start, hook.events) and not is_prompt:
         catch_up(capture, apart_from=session.transcript)  # The brief should know how far the others got.
 
@@ -277,6 +277,28 @@ def _brief(store: Store, context: Context, project: Project, launched_for: str, 
         sections = threads.thread_sections(store.catalog, thread, project) + notes
         return _with_rules_beside(sections, store, project, context)
     return brief.with_recent_work(with_rules(notes, store.catalog, project, context), store.catalog, project, context)
+
+
+def _brief_after_a_move(store: Store, context: Context, project: Project) -> Injection:
+    """A session that enters another project is told its rules and its latest work, once for each context window."""
+    briefed = store.state.mark(_BRIEFED, context.host, context.session) or []
+    if any(derived_id("", name) in briefed for name in project.names):
+        return Injection()
+    _note_briefed(store.state, context, project, briefed)
+    if not briefed:  # It has not moved: a fork, for one, has its parent's brief.
+        return Injection()
+    sections = with_rules(brief.note_sections(store.catalog, project, context.host), store.catalog, project, context)
+    said = brief.with_recent_work(sections, store.catalog, project, context)
+    store.state.mark_shown(context, said.ids)
+    return said
+
+
+def _note_briefed(state: State, context: Context, project: Project, others: Sequence[str] = ()) -> None:
+    state.set_mark([*others, derived_id("", project.name)], _BRIEFED, context.host, context.session)
+
+
+def _joined(one: Injection, other: Injection) -> Injection:
+    return Injection("\n".join(filter(None, (one.text, other.text))), quoted=one.quoted + other.quoted)
 
 
 def _checkpoint(store: Store, context: Context, project: Project) -> Injection:

@@ -93,11 +93,13 @@ class Call:
         return (*scope, *self.projects()) if all_projects else scope
 
     def working_folder(self) -> str:
-        """An IDE may start our server in its own folder. Then the hooks know better where the user is."""
-        if not self.host or self.settings.project or is_in_repository(self.folder):
+        """Our server stays where its session began, or where an IDE started it. The hooks know where the user is."""
+        if not self.host or self.settings.project:
             return self.folder
-        folders = [context.folder for context in self.store.state.recent_contexts(3600) if context.host == self.host]
-        return folders[0] if folders and self.folder not in folders else self.folder
+        recent = [context for context in self.store.state.recent_contexts(3600) if context.host == self.host]
+        own = [context for context in recent if self.folder in (context.first_folder, context.folder)]
+        followed = own if own or is_in_repository(self.folder) else recent
+        return followed[0].folder if followed else self.folder
 
     def folder_in_repository(self) -> str:
         """Empty at its top, outside any, and on a server."""

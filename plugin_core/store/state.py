@@ -59,6 +59,10 @@ CREATE TABLE reviews (session PRIMARY KEY, through, until, is_whole, failures, t
 CREATE TABLE marks (name PRIMARY KEY, value, time) WITHOUT ROWID;
 ALTER TABLE contexts ADD COLUMN command DEFAULT ''
 """
+_PAUSES_BY_UPTIME = """
+ALTER TABLE open_pauses ADD COLUMN boot DEFAULT '';
+ALTER TABLE open_pauses ADD COLUMN uptime
+"""
 _MIGRATIONS = (
     _VERSION_1,
     _VERSION_2,
@@ -70,6 +74,7 @@ _MIGRATIONS = (
     _READ_AGAIN,
     _ACCOUNTS,
     _REVIEWS,
+    _PAUSES_BY_UPTIME,
 )
 _CONTEXT = """host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted,
               branch, command"""
@@ -116,6 +121,14 @@ class Context:
 class Reading:
     cursor: Cursor
     understood: bool = False
+
+
+@dataclass(frozen=True)
+class OpenPause:
+    since: float
+    boot: str
+    uptime: float | None
+    """When it began, by a clock that nobody sets. It counts from that start of the system."""
 
 
 @dataclass(frozen=True)
@@ -223,14 +236,17 @@ class State:
         if rows := [(host, session, kind, value) for value in values]:
             self.db.run_many("DELETE FROM withheld WHERE host = ? AND session = ? AND kind = ? AND value = ?", rows)
 
-    def open_pauses(self) -> dict[str, float]:
-        """Since when capture has been off, by scope."""
-        return dict(self.db.rows("SELECT scope, since FROM open_pauses"))
+    def open_pauses(self) -> dict[str, OpenPause]:
+        """By scope."""
+        return {
+            row[0]: OpenPause(*row[1:]) for row in self.db.rows("SELECT scope, since, boot, uptime FROM open_pauses")
+        }
 
-    def set_open_pauses(self, pauses: Mapping[str, float]) -> None:
+    def set_open_pauses(self, pauses: Mapping[str, OpenPause]) -> None:
         with self.db.transaction():
             self.db.run("DELETE FROM open_pauses")
-            self.db.run_many("INSERT INTO open_pauses VALUES (?, ?)", pauses.items())
+            rows = [(scope, *astuple(pause)) for scope, pause in pauses.items()]
+            self.db.run_many("INSERT INTO open_pauses VALUES (?, ?, ?, ?)", rows)
 
     def change_cursors(self, change: Callable[[str, Cursor], Cursor]) -> None:
         """`change` gets the session and the cursor of each reading whose cursor holds text of the conversation."""
@@ -276,7 +292,7 @@ class State:
         self.db.run(sql, day, tokens, calls)
 
     def mark(self, *name: str) -> Any:
-        """A small value that is kept for some months. It holds no text, and its name is stored as a hash."""
+        """A small value that is kept for some months. It holds nothing that was said. Its name is hashed."""
         return json.loads(self.db.value("SELECT value FROM marks WHERE name = ?", derived_id("", *name)) or "null")
 
     def set_mark(self, value: Any, *name: str) -> None:

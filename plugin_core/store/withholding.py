@@ -22,6 +22,7 @@ _WORD = "private word"
 _STEP = "step"
 _PROMPT = "paused prompt"
 _TURN = "paused turn"
+_ANSWERING = "answering a paused prompt"
 _GAP = "gap"
 """The time of the first message that was paused or forgotten."""
 
@@ -42,6 +43,14 @@ class Withholding:
         """A hook saw this prompt. Whatever reads it from the transcript later may not know of the pause."""
         if is_paused or self._marks[_PROMPT]:
             (self._add if is_paused else self._remove)(_PROMPT, [_fingerprint(as_stored(text))])
+        (self._add if is_paused else self._remove)(_ANSWERING, [""])
+
+    def see_turn_end(self) -> None:
+        self._remove(_ANSWERING, [""])
+
+    @property
+    def is_answering_paused_prompt(self) -> bool:
+        return bool(self._marks[_ANSWERING])
 
     def is_paused(self, message: Message, begins_turn: bool, during_pause: bool, is_new: bool) -> bool:
         """A turn that began in a pause is paused to its end. Call this for every message, in order."""

@@ -23,17 +23,12 @@ _DROPPED = "dropped-by-host"
 def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[BuiltinMemory]) -> int:
     """Add what is new, and say how many. What the host changed or dropped is marked as ended, never deleted."""
     store, settings = capture.store, capture.settings
-    store.refresh()
+    memories = list(memories)
+    ban_paused_lines(capture, host, memories)
     known = {note.id: note for note in queries.notes_where(store.catalog, "host", host) if note.imported_from}
-    known_lines = {ban for note in known.values() for ban in line_bans(note)}
     present, files_read, added = set(), set(), 0
     for memory in memories:
-        project = project_of_session(memory.cwd, "", store.home, settings) if memory.cwd else Project(GLOBAL)
-        origin, made = f"{store.vault.machine}:{redact(memory.key)}", memory.time or now()
-        kind = memory.kind if memory.kind in KINDS else "fact"
-        note = Note("", redact(envelope.strip(memory.text)), made, kind, project.name, host=host, imported_from=origin)
-        if pause_finder(store.home, store.state, settings, project.config_tables)(made):
-            store.tombstones.add(line_bans(note) - known_lines)
+        project, note = _as_note(capture, host, memory)
         forgotten = store.tombstones.ids()
         if derived_id("n", host, memory.key, note.text) in forgotten and forgotten.isdisjoint(line_bans(note)):
             # Release 0.1 banned no lines.
@@ -42,7 +37,7 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
         # The text is part of the id, so a copy that the user has edited is never written over.
         id = derived_id("n", host, memory.key, text)
         present.add(id)
-        files_read.add(origin)
+        files_read.add(note.imported_from)
         if id in known and _DROPPED in known[id].tags:
             store.edit_note(
                 id, {"valid_until": None, "tags": [tag for tag in known[id].tags if tag != _DROPPED] or None}
@@ -54,6 +49,25 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
         if id not in present and note.valid_until is None and _host_dropped(note, store.vault.machine, files_read):
             store.edit_note(id, {"valid_until": now(), "tags": (*note.tags, _DROPPED)})
     return added
+
+
+def ban_paused_lines(capture: Capture, host: str, memories: Iterable[BuiltinMemory]) -> None:
+    """Keep out, for good, the new lines of each file that was last changed in a pause."""
+    store = capture.store
+    store.refresh()
+    copies = (note for note in queries.notes_where(store.catalog, "host", host) if note.imported_from)
+    known_lines = {ban for note in copies for ban in line_bans(note)}
+    for project, note in (_as_note(capture, host, memory) for memory in memories):
+        if pause_finder(store.home, store.state, capture.settings, project.config_tables)(note.time):
+            store.tombstones.add(line_bans(note) - known_lines)
+
+
+def _as_note(capture: Capture, host: str, memory: BuiltinMemory) -> tuple[Project, Note]:
+    store = capture.store
+    project = project_of_session(memory.cwd, "", store.home, capture.settings) if memory.cwd else Project(GLOBAL)
+    origin, made = f"{store.vault.machine}:{redact(memory.key)}", memory.time or now()
+    kind, text = memory.kind if memory.kind in KINDS else "fact", redact(envelope.strip(memory.text))
+    return project, Note("", text, made, kind, project.name, host=host, imported_from=origin)
 
 
 def _host_dropped(note: Note, machine: str, files_read: set[str]) -> bool:

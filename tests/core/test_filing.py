@@ -38,3 +38,62 @@ def test_going_up_a_folder_and_back_does_not_move_the_session(above, core, home)
         chat.exchange(text)
     name = "github.com/acme/shop"
     assert filed(core) == {"One.": name, "Two.": above or name, "Three.": name}
+
+
+@pytest.fixture
+def code(home):
+    for name in ("shop", "blog"):
+        make_repository(home / "code" / name, f"https://example.com/ada/{name}")
+    return home / "code"
+
+
+@pytest.mark.parametrize("by_sweep", [True, False])
+def test_each_turn_is_filed_under_the_repository_that_it_worked_in(by_sweep, core, code):
+    chat = Conversation(core, code)
+    for text, folder in (("Hello.", code), ("Work on the shop.", code / "shop"), ("Now the blog.", code / "blog")):
+        chat.user(text)
+        chat.cwd = folder
+        chat.tool("Edit", {"file_path": str(folder / "main.py")}).assistant("Done.")
+        by_sweep or chat.stop("Done.")
+    core.sweep()
+    shop, blog = "example.com/ada/shop", "example.com/ada/blog"
+    assert filed(core) == {"Hello.": str(code), "Work on the shop.": shop, "Now the blog.": blog}
+    assert {each["text"] for each in core.messages() if each["role"] == "edit"} == {"main.py"}
+    assert "Work on the shop." in Conversation(core, code / "shop").start()
+
+
+def test_so_is_one_that_edits_a_repository_from_outside_with_a_reply_that_comes_late(core, code):
+    chat = Conversation(core, code)
+    chat.user("Fix the cart.").tool("Edit", {"file_path": str(code / "shop" / "cart.py")}).stop("Fixed.")
+    assert core.texts() == ["Fix the cart.", "cart.py", "Fixed."]
+    assert {each["project"] for each in core.messages()} == {"example.com/ada/shop"}
+
+
+def test_a_repositorys_pause_holds_for_a_session_that_began_outside_it(core, code):
+    core.run("pause", "--here", cwd=code / "shop")
+    chat = Conversation(core, code)
+    chat.user("Hello.").assistant("Hi.")
+    chat.user("Add the Quillon deal.").tool("Edit", {"file_path": str(code / "shop" / "cart.py")}).assistant("Added.")
+    core.sweep()
+    assert core.texts() == ["Hello.", "Hi."]
+
+
+def test_and_in_a_repository_inside_it(core, code):
+    core.run("pause", "--here", cwd=code / "shop")
+    chat = Conversation(core, code / "shop").exchange("Quillon one.")
+    chat.cwd = make_repository(code / "shop" / "vendor" / "lib", "https://example.com/other/lib")
+    chat.exchange("Quillon two.")
+    core.sweep()
+    assert core.files_holding("Quillon") == []
+
+
+@pytest.mark.parametrize("start", ["shop", ""])
+def test_the_first_prompt_after_a_move_brings_that_projects_rules_and_tools_follow(start, core, code):
+    core.ask("remember", code / "blog", text="Never push directly to main.", kind="preference")
+    chat = Conversation(core, code / start)
+    assert "Never push" not in chat.start()
+    chat.exchange("Hello.").cwd = code / "blog"
+    assert "Never push directly to main." in chat.ask("Ship it.")
+    assert chat.ask("Ship it now.") == ""
+    saved = core.ask("remember", code / start, host="claude-code", text="Posts are in Markdown.")
+    assert saved["project"] == "example.com/ada/blog"

@@ -1,5 +1,7 @@
 """Turning capture and recall off, for all projects or for one."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from plugin_core.errors import HoldoverError
@@ -124,3 +126,60 @@ def test_unpause_says_what_is_still_off(core):
     core.run("pause")
     assert "still off" in core.run("unpause", "--here").stderr
     assert core.run("unpause").stderr == ""
+
+
+@pytest.mark.parametrize("words", [["--here"], ["capture"], ["recall", "--here"]])
+def test_the_command_that_is_named_undoes_the_pause(words, core):
+    named = core.run("pause", *words).stdout.split("`")[1]
+    assert named == " ".join(["holdover unpause", *words])
+    if "--here" in words:
+        assert "`holdover unpause --here`" in " ".join(core.run("unpause").stderr.split())
+    assert core.run(*named.split()[1:]).stderr == ""
+
+
+@pytest.mark.parametrize("scope", [[], ["--here"]])
+def test_an_agents_tools_store_nothing_in_a_pause_or_the_rest_of_its_turn(scope, core, chat):
+    note = chat.exchange("Before.").product.note("Prices are in cents.")
+    calls = {
+        "remember": {"text": "The Quillon team is being laid off."},
+        "revise": {"id": note.id, "text": "Quillon"},
+        "name_thread": {"name": "Quillon"},
+    }
+
+    def check_refused():
+        for operation, arguments in calls.items():
+            with pytest.raises(HoldoverError, match="paused"):
+                core.ask(operation, host="claude-code", **arguments)
+
+    core.run("pause", *scope)
+    check_refused()
+    chat.ask("We are laying off Quillon.")
+    core.ask("remember", text="A person's own command still works.")
+    core.run("unpause", *scope)
+    check_refused()
+    assert core.files_holding("Quillon") == []
+    chat.ask("Carry on.")
+    core.ask("remember", host="claude-code", text="Totals are in euros.")
+
+
+def test_a_pause_holds_when_the_clock_is_set_back_in_it(core, chat):
+    fast = datetime.now(UTC) + timedelta(hours=1)
+    core.run("pause", env={"HOLDOVER_NOW": fast.isoformat()})
+    Conversation(core).write(
+        type="user", message={"content": "Quillon, by the fast clock."}, timestamp=fast.isoformat()
+    )
+    Conversation(core).user("Quillon, by the right clock.")
+    core.run("unpause")
+    chat.user("After.")
+    core.sweep()
+    assert core.texts() == ["After."]
+
+
+def test_what_a_host_noted_in_a_pause_stays_out_though_it_writes_again(core, chat):
+    (folder := chat.user("Hello.").transcript.parent / "memory").mkdir()
+    core.run("pause")
+    (folder / "MEMORY.md").write_text("The Quillon merger is on Friday.\n")
+    core.run("unpause")
+    (folder / "MEMORY.md").write_text("The Quillon merger is on Friday.\nWe use pnpm.\n")
+    core.sweep()
+    assert [note.text for note in core.notes()] == ["We use pnpm."]

@@ -14,7 +14,7 @@ from holdover.remote.client.forget import forget_here_too
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded, to_wire
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Prompt
+from plugin_core.events import Answer, Prompt, ToolUse
 from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.registry import OPERATIONS
@@ -55,6 +55,10 @@ class Relay:
     def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
         """Without the server, the answer is silence."""
         self._latest_settings = settings if settings.token else self._latest_settings
+        if not hook.captures:  # Nothing of a paused session is sent. With recall on, it still asks for its rules.
+            if not hook.recalls or first(ToolUse, hook.events):
+                return Answer()
+            hook = replace(hook, query="", branch="")
         if self._back_off.seconds_left() or (is_mid_turn(hook.events) and not hook.recalls):
             return Answer()
         if not (first(Prompt, hook.events) or is_mid_turn(hook.events)) and self.outbox.waiting():
