@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 import sys
+import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -49,6 +50,8 @@ def examine(home: Home) -> list[Finding]:
         settings = load_settings(home, os.environ)
     except HoldoverError as error:
         return [Finding("problem", "settings", f"{error} Until then the hooks do nothing.")]
+    if unwritable := list(_unwritable(home.root)):
+        return [*_settings(home, settings), *unwritable]
     if settings.server:
         outbox = Outbox(Store(home, settings), settings)
         return [
@@ -99,6 +102,17 @@ def _settings(home: Home, settings: Settings) -> Iterator[Finding]:
             yield Finding("note", name, f"Paused by {settings.origins[name]}.")
         elif off:
             yield Finding("note", name, f"Off for {', '.join(off)}.")
+
+
+def _unwritable(folder: Path) -> Iterator[Finding]:
+    """Every other check would fail too, in a database's words, which do not name the cause."""
+    try:
+        if folder.is_dir():
+            with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+                file.writelines([bytes(4096)] * 16)
+    except OSError as error:
+        then = "Capture catches up once that is mended."
+        yield Finding("problem", "disk", f"Cannot write in {folder}: {error.strerror}. {then}")
 
 
 def _search(home: Home, settings: Settings) -> Iterator[Finding]:

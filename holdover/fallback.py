@@ -9,7 +9,7 @@ from pathlib import Path
 from holdover import wire
 from holdover.backend import open_backend, open_capture
 from holdover.dispatch import answer_hook
-from holdover.missed import noting_a_miss
+from holdover.missed import is_time_to_make_up, make_up, noting_a_miss
 from holdover.own_variables import with_own_variables
 from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
@@ -47,8 +47,8 @@ def answer_without_worker(
                 return Answer()
             else:
                 client.start(home, for_hook=True)
-        except (HoldoverError, wire.Stuck) as error:
-            log("", error if isinstance(error, HoldoverError) else HoldoverError("The worker was slow to start."))
+        except (HoldoverError, OSError, wire.Stuck) as error:
+            log("", HoldoverError("The worker was slow to start.") if isinstance(error, wire.Stuck) else error)
         with noting_a_miss(home, events[0].session, settings):
             return _handle_without_search(events, Store(home, settings), settings)
 
@@ -76,5 +76,8 @@ def _handle_without_search(events: list[Event], store: Store, settings: Settings
         except Exception as error:
             report_fault(store, f"{events[0].session.host} capture", error)
 
-    with observed(events, open_capture(store, settings), run_write) as hook:
+    capture = open_capture(store, settings)
+    with observed(events, capture, run_write) as hook:
+        if is_time_to_make_up(store.home, hook):
+            run_write(partial(make_up, capture, events[0].session.host, os.environ))
         return open_backend(Runtime(store, settings)).answer(hook, settings, run_write, search_by=None)

@@ -5,9 +5,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hosts.registry import HOSTS
-from plugin_core.events import Session
+from plugin_core.events import Idle, Session, Start
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import Capture, capture_transcript
+from plugin_core.lifecycle.handle import Hook, first
 from plugin_core.records import derived_id
 from plugin_core.settings import Settings
 
@@ -23,8 +24,9 @@ def noting_a_miss(home: Home, session: Session, settings: Settings) -> Iterator[
         raise
 
 
-def has_missed(home: Home, host: str) -> bool:
-    return bool(_notes(home, host))
+def is_time_to_make_up(home: Home, hook: Hook) -> bool:
+    is_between_turns = first(Start, hook.events) or first(Idle, hook.events)
+    return bool(is_between_turns and hook.captures and _notes(home, hook.events[0].session.host))
 
 
 def make_up(capture: Capture, host: str, environment: Mapping[str, str]) -> None:

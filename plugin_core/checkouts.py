@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import lru_cache
-from itertools import chain, count
+from itertools import chain, count, takewhile
 from pathlib import Path
 
 from plugin_core.home import Home
@@ -56,7 +56,8 @@ class Checkouts:
     def names_of_folder(self, folder: Path) -> list[str]:
         """For one that is in no repository. If it is gone, its sessions belong to the checkout that it was in."""
         if not (marks := _marks_of_folder(folder)):
-            for place in map(str, (folder, *folder.parents)):
+            home = os.path.realpath(Path.home())  # Under git it holds dotfiles, and not all that is below it.
+            for place in takewhile(home.__ne__, map(str, (folder, *folder.parents))):
                 if was := [each for each in self._repositories if place in (each.folder, *each.places)]:
                     return self.with_former_names([*was[-1].names, *was[-1].places])
             return [str(folder)]

@@ -11,7 +11,7 @@ from typing import Any
 from holdover.backend import open_backend, open_capture
 from holdover.dispatch import Handle, answer_hook
 from holdover.fixed_context import estimated_fixed_tokens
-from holdover.missed import has_missed, make_up, noting_a_miss
+from holdover.missed import is_time_to_make_up, make_up, noting_a_miss
 from holdover.own_variables import with_own_variables
 from holdover.sweep import sweep
 from holdover.worker import lean
@@ -19,10 +19,10 @@ from holdover.worker.listener import Request
 from holdover.worker.reviewer import Reviewer
 from hosts.readers import HostReaders
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Event, Idle, Start
+from plugin_core.events import Answer, Event
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up, read_again
-from plugin_core.lifecycle.handle import first, is_before_a_prompt, observed
+from plugin_core.lifecycle.handle import is_before_a_prompt, observed
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
 from plugin_core.operations.paused import check_not_paused
@@ -99,9 +99,9 @@ class Service:
         store = self.runtime.store
         capture = open_capture(store, settings)
         with noting_a_miss(self._home, session, settings), observed(events, capture, run_write) as hook:
+            if is_time_to_make_up(self._home, hook):
+                run_write(partial(make_up, capture, session.host, environment))
             answer = self._backend.answer(hook, settings, run_write, search_by)
-        if (first(Start, events) or first(Idle, events)) and hook.captures and has_missed(self._home, session.host):
-            run_write(partial(make_up, capture, session.host, environment))
         if not settings.server and is_before_a_prompt(hook):
             self._in_background(
                 "recall", partial(get_ready, store.catalog, hook.project.names, store.right_of_way.give)

@@ -50,7 +50,7 @@ def stays_in(entries: Sequence[Entry], first: str, present: str, unfinished: str
 
     @cache
     def folder_after(folder: str, cwd: str) -> str:
-        return folder_to_file_under(first, folder, cwd) if os.path.isdir(cwd) else folder
+        return folder_to_file_under(first, folder, cwd) if cwd == present or os.path.isdir(cwd) else folder
 
     folder = unfinished or first
     for turn in _turns(entries):

@@ -94,6 +94,11 @@ def test_a_plain_folder_keeps_it_when_git_is_started_in_it_or_above(top, core, h
     assert remembered_in(core, api)
 
 
+def test_a_folder_that_is_gone_does_not_join_a_home_under_git(core, home):
+    project_at(str(make_repository(home, OLD)), core.settings)
+    assert project_at(str(home / "gone"), core.settings).names == (str(home / "gone"),)
+
+
 def test_a_clone_in_the_place_of_a_plain_folder_gets_none(core, home):
     (shop := home / "shop").mkdir()
     work_in(core, shop)
