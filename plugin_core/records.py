@@ -44,7 +44,7 @@ class Message:
     folder: str = ""
     """Where its turn took place, from the top of the repository, which is a dot."""
     after: str = ""
-    """The id of the message before it, if it was captured later than some that follow it."""
+    """The id of the message before it, if it was captured later than some that follow it. Its own if it is first."""
     sender: str = ""
     """Who sent a prompt in the person's name: a `SCRIPT` or scheduler, or another tool's `HOOK` or plugin."""
 
@@ -145,6 +145,10 @@ def undone_mark(message_id: str) -> str:
 
 def is_note_id(text: str) -> bool:
     return bool(re.fullmatch(r"n[a-z2-7]{12}", text))
+
+
+def is_message_id(text: str) -> bool:
+    return bool(re.fullmatch(r"m[a-z2-7]{12}", text))
 
 
 def owner_of(project: str) -> str:

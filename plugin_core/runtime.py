@@ -50,6 +50,9 @@ class Runtime:
         self._is_loading = True
         self.store.wants_refresh.set()
         threading.Thread(target=self._follow_vault, name="vault", daemon=True).start()
+        self._start_search(survived, index)
+
+    def _start_search(self, survived: Callable[[], None], index: "Index | None") -> None:
         try:
             from plugin_core.search.engine import Engine
 
@@ -59,6 +62,9 @@ class Runtime:
         except Exception as error:
             self._engine_problem = f"Search could not start: {error}. Run `holdover doctor`."
             self.report("index", error)
+            retry = threading.Timer(_RETRY_SECONDS, self._start_search, [survived, index])  # The cause may pass.
+            retry.daemon = True
+            retry.start()
         finally:
             self.searchable.set()
             self.loaded.set()
@@ -102,7 +108,7 @@ class Runtime:
             except Exception as error:
                 self.model_problem = str(error)
                 self.report("model", error)
-                # A model that is downloaded but will not load is thrown away, and should not be fetched over and over.
+                # A damaged model is thrown away, and should not be fetched over and over.
                 pause = (
                     max(pause, _RETRY_SECONDS) if local.runs_here(name) else min(pause, _LONGEST_MODEL_RETRY_SECONDS)
                 )

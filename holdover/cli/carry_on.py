@@ -101,10 +101,7 @@ def resume(
         )
     name = name or _pick_work()
     host = host or available[_pick("Open it in", available)]
-    try:
-        chosen = ask("continue_thread", name=name, dry_run=True)
-    except HoldoverError:  # An older server has no dry run, and can only give the thread to the next sessions.
-        chosen = ask("continue_thread", name=name)
+    chosen = ask("continue_thread", name=name, dry_run=True)
     program, *arguments = PROGRAMS[host]
     folder = chosen["folder"] if os.path.isdir(chosen["folder"] or "") else None
     say(f"Opening {host} on {chosen['title']}.")

@@ -154,14 +154,21 @@ def forget(
         if not sys.stdin.isatty():
             raise HoldoverError(f"This would delete {count} for good. Add --yes to confirm.")
         show_summaries(doomed["forgotten"])
+        _show_shortened(doomed)
         typer.confirm(f"Delete {count} for good?", abort=True)
     emit(ask("forget", **chosen), as_json, _show_forgotten)
 
 
 def _show_forgotten(result: dict[str, Any]) -> None:
     say(f"Forgot {counted(result['total_count'], 'item')}.")
+    _show_shortened(result)
     if result.get("still_clearing"):
         say("The last traces are being cleared from the index's files in the background.")
+
+
+def _show_shortened(result: dict[str, Any]) -> None:
+    if shortened := result.get("shortened"):
+        say(f"Of {', '.join(shortened)}, what is not about the note is kept.")
 
 
 def _forget_attachments(names: list[str], yes: bool, as_json: bool) -> None:

@@ -25,6 +25,7 @@ from plugin_core.store.withholding import Withholding, held_text, with_held_text
 from plugin_core.util.jsonl import MAX_LINE_BYTES
 from plugin_core.util.text import one_line
 from plugin_core.util.times import now
+from plugin_core.vault.periods import is_in_forgotten_period
 
 Pairs = list[tuple[Entry, Message]]
 
@@ -230,6 +231,9 @@ def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs) ->
     paused, admitted, is_last_kept = [], [], True
     for entry, message in pairs:
         is_new, is_forgotten = message.id in new, not forgotten.isdisjoint(message.identities)
+        is_forgotten |= is_new and is_in_forgotten_period(
+            forgotten, message.project, message.host, message.session, message.time
+        )
         # What is new in the turn of a forgotten prompt goes with it, and so does the error of a forgotten command.
         is_unwanted = is_forgotten or (is_new and (is_off or was_off(message.time)))
         is_unwanted |= message.role == "error" and not is_last_kept

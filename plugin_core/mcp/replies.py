@@ -140,7 +140,15 @@ def reviewed(result: Data) -> str:
 
 
 def forgotten(result: Data) -> str:
-    return f"Forgot {counted(result['total_count'], 'item')}: {', '.join(each['id'] for each in result['forgotten'])}"
+    """An agent has no preview, so it is told what went along, and can tell the person."""
+    shortened = result.get("shortened", ())
+    lines = [
+        _summary_line(each) + (" (only the sentences about the note went)" if each["id"] in shortened else "")
+        for each in result["forgotten"]
+    ]
+    counts = ", ".join(f"{name}: {count}" for name, count in result.get("counts", {}).items())
+    more = f"\nAnd {result['total_count'] - len(lines)} more. In all, {counts}." if result["has_more"] else ""
+    return f"Forgot {counted(result['total_count'], 'item')}:\n{_wrapped(lines)}{more}"
 
 
 def data(result: Data) -> str:

@@ -1,18 +1,18 @@
 """Making a correction hold: the old note is marked, and so are the messages that say what it said."""
 
 from plugin_core.errors import HoldoverError
-from plugin_core.language.specificity import weight_of
-from plugin_core.language.terms import terms_of
+from plugin_core.language.changes import Change
+from plugin_core.language.echoes import new_terms, request_in, rest_of_prompt, specific_terms, without_sentences
 from plugin_core.operations.call import Call
 from plugin_core.operations.exchanges import spoken_around
-from plugin_core.records import Item, Message, Note
+from plugin_core.records import CARD, Item, Message, Note, is_message_id
 from plugin_core.search.query import Query
+from plugin_core.store import rules
 from plugin_core.store.links import edges_of, named
+from plugin_core.store.muted import ids_for_sentences
 from plugin_core.store.queries import Filter
 from plugin_core.store.standing import standings, successors_of
 from plugin_core.vault.links import link_name
-
-_MOST_MESSAGES = 20
 
 
 def supersede(call: Call, old: Item, new: Note, whole_exchange: bool = False) -> None:
@@ -47,7 +47,7 @@ def _hand_title_on(call: Call, title: str, new: Note) -> None:
 
 
 def _as_written(call: Call, names: list[str]) -> list[str]:
-    return [name if call.catalog.get(name) else f"[[{name}]]" for name in names]
+    return [name if is_message_id(name) or call.catalog.get(name) else f"[[{name}]]" for name in names]
 
 
 def reinstate(call: Call, note: Note) -> None:
@@ -80,27 +80,41 @@ def undo_superseding(call: Call, item: Item) -> None:
                 call.store.edit_note(successor.id, {"supersedes": _as_written(call, others) or None})
 
 
-def _restatements(call: Call, old: Item, new: Note) -> list[str]:
-    """A note that an agent saved names no message, yet the conversation that led to it would be recalled instead."""
-    before, after = _specific_terms(old.text), _specific_terms(new.text)
-    dropped, introduced = before - after, after - before
-    projects = tuple(call.projects()) if old.project == call.project().everywhere else (old.project,)
+def retire_earlier_wording(call: Call, before: Note, after: Note) -> None:
+    """An edit that changes what a note says is a correction too, and one that changes it back undoes that."""
+    was, now = set(specific_terms(before.text)), set(specific_terms(after.text))
+    if was - now and now - was and after.kind not in (rules.KIND, CARD, "document", "thread"):
+        freed = set(_restatements(call, after, before))
+        ids = [*(name for name in after.supersedes if name not in freed), *_restatements(call, before, after)]
+        if tuple(ids) != after.supersedes:
+            call.store.edit_note(after.id, {"supersedes": _as_written(call, list(dict.fromkeys(ids))) or None})
+
+
+def messages_like(call: Call, item: Item) -> list[Message]:
+    """The prompts and replies that a search for its words finds, where it holds."""
+    projects = tuple(call.projects()) if item.project == call.project().everywhere else (item.project,)
     try:
-        ranked = call.runtime.engine().search(Query(old.text, Filter(projects, kinds=(Message.kind,))))
+        ranked = call.runtime.engine().search(Query(item.text, Filter(projects, kinds=(Message.kind,))))
     except HoldoverError:
         return []
-
-    def restates(held: set[str]) -> bool:
-        says_the_old = _holds_most(held, before) and (not dropped or bool(held & dropped))
-        return says_the_old and not _holds_most(held, introduced)
-
-    found = (each.id for each in ranked.candidates if each.place and len(before) > 1 and restates(set(each.terms)))
-    return list(dict.fromkeys(found))[:_MOST_MESSAGES]
+    found = call.catalog.with_ids({each.id for each in ranked.candidates if each.place})
+    return [each for each in found if isinstance(each, Message)]
 
 
-def _holds_most(held: set[str], terms: set[str]) -> bool:
-    return 2 * len(held & terms) > len(terms)
+def _restatements(call: Call, old: Item, new: Note) -> list[str]:
+    """The ids of the messages that say what `old` did, or of those sentences alone if a message says more.
 
-
-def _specific_terms(text: str) -> set[str]:
-    return {term for term in terms_of(text) if weight_of(term) > 0.25 or term.isdigit()}
+    A note that an agent saved names no message, yet the conversation that led to it would be recalled instead.
+    """
+    change, ids = Change.between(old.text, new.text), []
+    sources = call.catalog.with_ids(old.sources[:1] if isinstance(old, Note) else ())
+    requests = [each for each in sources if isinstance(old, Note) and rules.is_copy_of(old, each)]
+    for message in dict.fromkeys([*requests, *messages_like(call, old)]):
+        outdated = change.outdated_in(message.text)
+        if message in requests:
+            outdated = outdated or list(request_in(message.text, old.text))
+        if outdated and message.id != old.id:
+            rest = without_sentences(message.text, outdated)
+            says_more = new_terms(rest, change.said) or (message in requests and rest_of_prompt(message.text, old.text))
+            ids += ids_for_sentences(message, outdated) if says_more else [message.id]
+    return ids

@@ -1,24 +1,30 @@
 """Forgetting: by id, or all of a session, a project or a filter."""
 
-from collections.abc import Container, Sequence
+import math
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Unpack
 
 from plugin_core.errors import HoldoverError
+from plugin_core.language.echoes import echoes_of, rest_of_prompt, rest_of_reply, specific_terms, without_sentences
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
+from plugin_core.language.typed import sentences_of
 from plugin_core.operations.call import Call
 from plugin_core.operations.exchanges import exchange_around
 from plugin_core.operations.mute import mute_statements_of
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, described, paging
 from plugin_core.operations.selection import Filters, filter_for
-from plugin_core.records import CARD, Item, Message, Note
+from plugin_core.records import CARD, Item, Message, Note, owner_of
 from plugin_core.store import queries, reviews, rules
 from plugin_core.store.erase import erase, second_versions
 from plugin_core.store.links import edges_of
-from plugin_core.store.standing import prompts_answered
 from plugin_core.transfer.conversations import HOST as IMPORTED
+from plugin_core.util.times import now
 from plugin_core.vault import attachments
+from plugin_core.vault.periods import ANY, period_ban
 from plugin_core.vault.tombstones import line_bans
 
 _PURGE_SECONDS = 120.0
@@ -26,6 +32,10 @@ _PURGE_SECONDS = 120.0
 
 class Forgotten(Page):
     forgotten: list[Described]
+    shortened: list[str]
+    """The ids of the messages among them that also said something else, which is kept."""
+    counts: dict[str, int]
+    """Of all of them, by a message's role or a note's kind."""
     bans: list[str]
     """What a client of a server needs to keep the items out of its own vault and queue."""
     still_clearing: bool
@@ -41,6 +51,7 @@ def forget(
     **filters: Unpack[Filters],
 ) -> Forgotten:
     """A message's id stands for its session in its project with `whole_session`, and likewise for its exchange."""
+    _refuse_blanks({"ids": ids, **filters})
     call.store.refresh()
     if session := filters.get("session"):
         filters["session"] = call.completed(session, to_destroy=True, only_sessions=True) or session
@@ -52,19 +63,49 @@ def forget(
         items = [each for item in items for each in _with_its_exchange(call, item)]
     # Only these have their lines banned. What another version of a host's file adds is copied again by the next sweep.
     host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
-    items = _with_copies(call, items)
-    shown, bans = (
-        described(call.catalog, items[:DEFAULT_LIMIT]),
-        call.bans_for_caller(
-            [] if dry_run else [*host_memories, *(item for item in items if isinstance(item, Message))]
-        ),
-    )
-    is_clearing = False
+    items, remainders = _with_copies(call, items)
+    shown = described(call.catalog, items[:DEFAULT_LIMIT])
+    said = [item for item in items if isinstance(item, Message)]
+    bans, is_clearing = call.bans_for_caller([] if dry_run else [*host_memories, *said]), False
+    if not dry_run:
+        whole_sessions = {item.session for item in said if whole_session or any(map(item.session.startswith, ids))}
+        scopes = [filters] if filtering else [Filters(session=session) for session in whole_sessions]
+        with call.store.locked():
+            call.store.tombstones.add(ban for scope in scopes for ban in _period_bans(call, scope))
     if items and not dry_run:
         mute_statements_of(call, _rules_with_what_stays(items))
-        erase(call.store, items, [ban for note in host_memories for ban in line_bans(note)])
+        lines = [ban for note in host_memories for ban in line_bans(note) | call.store.state.copied_lines(note.id)]
+        erase(call.store, items, lines, remainders)
         is_clearing = not call.runtime.engine().await_purge(_PURGE_SECONDS)
-    return {"forgotten": shown, "bans": bans, "still_clearing": is_clearing, **paging(len(items), DEFAULT_LIMIT, 0)}
+    return {
+        "forgotten": shown,
+        "shortened": [message.id for message in remainders],
+        "counts": dict(Counter(item.role if isinstance(item, Message) else item.kind for item in items)),
+        "bans": bans,
+        "still_clearing": is_clearing,
+        **paging(len(items), DEFAULT_LIMIT, 0),
+    }
+
+
+def _refuse_blanks(given: Mapping[str, object]) -> None:
+    """An unset shell variable must not widen the choice."""
+    for name, value in given.items():
+        if any(isinstance(each, str) and not each.strip() for each in (value if isinstance(value, list) else [value])):
+            raise HoldoverError(f"The {name.removesuffix('s')} that was given is empty, so nothing was forgotten.")
+
+
+def _period_bans(call: Call, filters: Filters) -> list[str]:
+    """For what a killed host or another machine has yet to hand in. In a shared project that may be somebody else's."""
+    filter, owner = filter_for(call, filters), call.project().everywhere
+    if filter.kinds or filter.tags:
+        return []
+    is_anywhere = filters.get("all_projects") or (filter.session and not filters.get("project"))
+    names = [ANY] if is_anywhere else [name for name in filter.projects if owner_of(name) == owner and name != owner]
+    session = filter.session or ANY
+    if filter.session and owner_of(session) != owner:
+        session = call.filed_session(session)
+    since, until = filter.since or 0.0, min(filter.until or math.inf, now())
+    return [period_ban(owner, name, host, session, since, until) for name in names for host in filter.hosts or [ANY]]
 
 
 def _rules_with_what_stays(items: list[Item]) -> list[Note]:
@@ -114,35 +155,55 @@ def _matching(call: Call, filters: Filters) -> list[Item]:
     filter = filter_for(call, filters)
     if not (filters.get("all_projects") or filters.get("session")):  # Global notes are no project's to delete.
         filter = replace(filter, projects=call.project(filters.get("project")).names)
-    return queries.items_matching(call.catalog, filter)
+    items = queries.items_matching(call.catalog, filter)
+    if filter.kinds or filter.tags or not (filter.session or filter.hosts or filter.since or filter.until):
+        return items
+    # A rule is filed under the session and the time in which it was first said.
+    ids = {item.id for item in items}
+    return [item for item in items if item.kind != rules.KIND or _falls_with(call, item, ids)]
 
 
-def _with_copies(call: Call, items: list[Item]) -> list[Item]:
-    """A note and the messages that it was made from say the same, so neither goes without the other."""
+def _with_copies(call: Call, items: list[Item]) -> tuple[list[Item], dict[Message, str]]:
+    """A note and the request for it say the same, so neither goes without the other.
+
+    With them comes the text to keep of each message that was not asked for and says more.
+    """
     found = {item.id: item for item in items}
     sourcing = [edge for edge in edges_of(call.catalog, found) if edge.relation == "source"]
     ends = {
         item.id: item for item in call.catalog.with_ids(id for edge in sourcing for id in (edge.source, edge.target))
     }
-    related = set()
-    for note, source in ((ends[edge.source], ends[edge.target]) for edge in sourcing):
-        is_evidence = isinstance(note, Note) and not rules.is_copy_of(note, source)
-        if not is_evidence:
-            related |= {note.id, source.id}
-        elif source.id in found and (note.kind != rules.KIND or _falls_with(call, note, found)):
-            related.add(note.id)
-    sessions = {(item.host, item.session) for item in call.catalog.with_ids(related) if item.session}
-    said = [message.id for session in sessions for message in call.catalog.session(*session)]
-    related |= {reply for reply, prompt in prompts_answered(call.catalog, said).items() if prompt in related}
-    found |= {item.id: item for item in call.catalog.with_ids(related) if call.sees(item.project)}
+    citing = [ends[edge.source] for edge in sourcing if edge.target in found]
+    made = {note.id: note for note in citing if note.kind != rules.KIND or _falls_with(call, note, found)}
+    left = {
+        message: rest
+        for note in (found | made).values()
+        for message, rest in (_without_the_request(call, note) if isinstance(note, Note) else {}).items()
+        if message.id not in found and call.sees(message.project)
+    }
+    found |= {item.id: item for item in (*made.values(), *left) if call.sees(item.project)}
+    remainders = {message: rest for message, rest in left.items() if rest}
     seconds = second_versions(call.store, [item for item in found.values() if isinstance(item, Note)])
     repeats: list[Item] = [
         *call.catalog.with_ids(seconds),
-        *_retellings(call, list(found.values())),
-        *_from_reviews_of(call, list(found.values())),
+        *_retellings(call, list(found.values()), remainders),
+        *_from_reviews_of(call, list(found.values()), remainders),
         *_other_versions(call, list(found.values())),
     ]
-    return list((found | {item.id: item for item in repeats if call.sees(item.project)}).values())
+    return list((found | {item.id: item for item in repeats if call.sees(item.project)}).values()), remainders
+
+
+def _without_the_request(call: Call, note: Note) -> dict[Message, str]:
+    """What is left of each message that asked for this note, was saved as it, or acknowledged it."""
+    sources = (each for each in call.catalog.with_ids(note.sources) if isinstance(each, Message))
+    left = {source: "" for source in sources if rules.is_copy_of(note, source)}
+    for prompt in [source for source in left if source.id == note.sources[0]]:
+        left[prompt] = rest_of_prompt(prompt.text, note.text)
+        session = queries.session_of(call.catalog, prompt.id)
+        for reply in takewhile(lambda each: each.role != "user", session[session.index(prompt) + 1 :]):
+            if reply.role == "assistant" and (rest := rest_of_reply(reply.text, prompt.text, note.text)) != reply.text:
+                left[reply] = rest
+    return left
 
 
 def _falls_with(call: Call, rule: Item, forgotten: Container[str]) -> bool:
@@ -153,41 +214,47 @@ def _falls_with(call: Call, rule: Item, forgotten: Container[str]) -> bool:
     return not kept or any(weight_of(term) > 0.25 for term in lost.intersection(terms_of(rule.text)))
 
 
-def _from_reviews_of(call: Call, items: list[Item]) -> list[Note]:
+def _from_reviews_of(call: Call, items: list[Item], remainders: Mapping[Message, str]) -> list[Note]:
     """A review read the whole session. So its card goes, and each lesson with a word that only these messages had."""
     gone = [item for item in items if isinstance(item, Message)]
     ids, found = {message.id for message in gone}, []
     for host, session in {(message.host, message.session) for message in gone}:
         if made := reviews.made_from(call.catalog, host, session):
-            said = call.catalog.session(host, session)
-            lost = {term for message in said if message.id in ids for term in terms_of(message.text)}
-            lost -= {term for message in said if message.id not in ids for term in terms_of(message.text)}
-            telling = {term for term in lost if weight_of(term) > 0.25}
+            telling = _words_lost(call.catalog.session(host, session), ids, remainders)
             lessons = (note for note in made if rules.LESSON in note.tags)
             found += [note for note in lessons if not telling.isdisjoint(terms_of(note.text))]
             found += [note for note in made if note.kind == CARD]
     return found
 
 
-def _retellings(call: Call, items: list[Item]) -> list[Message]:
-    """A command's error, later summaries that share a telling word, and later plans that keep a plan's new steps."""
+def _words_lost(session: list[Message], ids: Container[str], remainders: Mapping[Message, str]) -> set[str]:
+    """The telling words that nothing else in the session has, but for its summaries."""
+    lost = {term for message in session if message.id in ids for term in terms_of(message.text)}
+    kept = (remainders.get(each, "") if each.id in ids else each.text for each in session if each.role != "summary")
+    return {term for term in lost.difference(*map(terms_of, kept)) if weight_of(term) > 0.25}
+
+
+def _retellings(call: Call, items: list[Item], remainders: Mapping[Message, str]) -> list[Message]:
+    """A command's error, later summaries that retell a message, and later plans that keep a plan's new steps."""
     by_session: dict[tuple[str, str, str], set[str]] = {}
     for item in items:
         if isinstance(item, Message):
             by_session.setdefault((item.host, item.session, item.project), set()).add(item.id)
     found = []
     for (host, session, project), ids in by_session.items():
-        terms: set[str] = set()
+        said = [message for message in call.catalog.session(host, session) if message.project == project]
+        lost = _words_lost(said, ids, remainders) if any(each.role == "summary" for each in said) else set()
+        gone: list[str] = []
         steps: set[str] = set()
         kept_steps, previous = {Message.NO_OPEN_STEPS}, ""
-        for message in (message for message in call.catalog.session(host, session) if message.project == project):
+        for message in said:
             lines = set(message.text.splitlines() if message.role == "plan" else ())
             if message.id in ids:
-                terms |= {term for term in terms_of(message.text) if weight_of(term) > 0.25}
+                gone += [without_sentences(message.text, sentences_of(remainders.get(message, "")))]
                 steps |= lines - kept_steps
             elif (
                 lines & steps
-                or (message.role == "summary" and not terms.isdisjoint(terms_of(message.text)))
+                or (message.role == "summary" and any(_retells(message.text, text, lost) for text in gone))
                 or (message.role == "error" and previous in ids)
             ):
                 found.append(message)
@@ -195,6 +262,13 @@ def _retellings(call: Call, items: list[Item]) -> list[Message]:
                 kept_steps |= lines
             previous = message.id
     return found
+
+
+def _retells(summary: str, said: str, lost: set[str]) -> bool:
+    """One word will do if nothing else had it, or if it is at least a third of what was said."""
+    terms = set(specific_terms(said))
+    shared = terms.intersection(terms_of(summary))
+    return bool(shared & lost or (shared and 3 * len(shared) >= len(terms)) or echoes_of(said, summary))
 
 
 def _other_versions(call: Call, items: list[Item]) -> list[Note]:

@@ -1,16 +1,19 @@
 """Marking memories as not useful, so that they are no longer injected, and taking that back."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence, Set
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
 from plugin_core.extract.evidence import shared_subject
+from plugin_core.language.echoes import echoes_of, request_in
 from plugin_core.language.typed import sentences_of
 from plugin_core.operations.call import Call
+from plugin_core.operations.corrections import messages_like
 from plugin_core.operations.exchanges import spoken_around
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
-from plugin_core.records import Item, Message, Note
+from plugin_core.records import SPOKEN_ROLES, Item, Message, Note
 from plugin_core.store import rules
 from plugin_core.store.links import edges_to
 from plugin_core.store.muted import ids_for_sentences, muted_ids
@@ -18,6 +21,7 @@ from plugin_core.util.text import one_line
 from plugin_core.vault.mutes import lines_to_add
 
 _QUOTED_START = 200
+_MOST_SEARCHES = 3
 
 
 class Muted(TypedDict):
@@ -35,7 +39,12 @@ def mute(call: Call, ids: Sequence[str], undo: bool = False) -> Muted:
     call.catch_up()
     items = [call.item(id) for id in ids]
     sentences = [id for item in items if isinstance(item, Note) for id in _statements_of(call, item)]
-    _set_muted(call, {*(id for item in items for id in _covered_by(call, item)), *sentences}, not undo)
+    covered = {id for item in items for id in _covered_by(call, item)}
+    echoes = {message: each for item in items for message, each in _echoes_of(call, item).items()}
+    for message in (message for message in echoes if message.id not in covered):
+        # The first id stays muted, since other sentences of the message may be.
+        sentences += ids_for_sentences(message, echoes[message])[1 if undo else 0 :]
+    _set_muted(call, {*covered, *sentences}, not undo, {message.id for message in echoes})
     return {"items": described(call.catalog, items)}
 
 
@@ -83,6 +92,24 @@ def _statements_of(call: Call, rule: Note) -> list[str]:
             nearest = sorted(sentences, key=lambda each: -shared_subject(rule.text, [each]))[:1]
             ids += ids_for_sentences(prompt, quoted or nearest)
     return ids
+
+
+def _echoes_of(call: Call, item: Item) -> dict[Item, list[str]]:
+    """The sentences of other messages that repeat a note, or the answers in an exchange."""
+    said: list[Item] = [item]
+    if isinstance(item, Message):
+        spoken = [each for each in spoken_around(call.catalog, item) if each.role in SPOKEN_ROLES]
+        said = [*(each for each in spoken if each.role == "assistant")][-_MOST_SEARCHES:]
+        said += [each for each in spoken if each.role == "user" and "?" not in each.text][:1]
+    echoes: dict[Item, list[str]] = defaultdict(list)
+    for original in said:
+        for message in messages_like(call, original):
+            if isinstance(item, Note) or message.role == "assistant":  # The same request again is new work.
+                echoes[message] += echoes_of(original.text, message.text)
+    for source in call.catalog.with_ids(item.sources[:1]) if isinstance(item, Note) else ():
+        if isinstance(item, Note) and rules.is_copy_of(item, source) and call.sees(source.project):
+            echoes[source] += request_in(source.text, item.text)
+    return {message: sentences for message, sentences in echoes.items() if sentences}
 
 
 def _precedence(item: Item) -> tuple[bool, bool, float]:

@@ -9,7 +9,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.extract.rules import joined
 from plugin_core.language.requests import WHOLE_REPOSITORY
 from plugin_core.operations.call import Call
-from plugin_core.operations.corrections import supersede, undo_superseding
+from plugin_core.operations.corrections import retire_earlier_wording, supersede, undo_superseding
 from plugin_core.operations.links import fields_to_keep_links, link_fields, neighbours
 from plugin_core.operations.note_fields import checked_fields, checked_files, checked_line, checked_text
 from plugin_core.operations.preferences import changes_of_standing, save_preference
@@ -154,6 +154,8 @@ def revise(
             keep_as_shown(call, note)
             added = f"\n\n{checked_text(append)}" if append else ""
             call.store.edit_note(note.id, changes, None if text is None else checked_text(text), added)
+        if text is not None:
+            retire_earlier_wording(call, note, call.note(note.id))
     elif superseded_by is None and not link_similar:
         raise HoldoverError("Nothing to change. Give a new text, a field, or a link.")
     if successor:

@@ -141,13 +141,15 @@ def without_muted(exchanges: list[Exchange], muted: Set[str]) -> list[Exchange]:
 
 def _without_muted_sentences(exchange: Exchange, muted: Set[str]) -> Exchange | None:
     """If a request only stated a rule and no file changed, the answer only repeats it."""
-    given = {prompt.id: as_given(prompt, muted) for prompt in exchange.prompts}
-    if all(given[prompt.id] is prompt for prompt in exchange.prompts):
+    given = {said.id: as_given(said, muted) for said in (*exchange.prompts, *exchange.replies)}
+    if all(given[said.id] is said for said in (*exchange.prompts, *exchange.replies)):
         return exchange
-    if not (any(given.values()) or exchange.edited):
-        return None
-    messages = tuple(filter(None, (given.get(message.id, message) for message in exchange.messages)))
-    return Exchange(messages, tuple(filter(None, given.values())), exchange.replies)
+
+    def left(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        return tuple(filter(None, (given.get(message.id, message) for message in messages)))
+
+    rest = Exchange(left(exchange.messages), left(exchange.prompts), left(exchange.replies))
+    return rest if rest.prompts or exchange.edited or (rest.replies and not exchange.prompts) else None
 
 
 def is_work(exchange: Exchange) -> bool:

@@ -11,7 +11,7 @@ from plugin_core.projects import top_of
 from plugin_core.recall.cards import TITLE_CHARACTERS, Title, sourced_title_of
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.exchanges import Exchange
-from plugin_core.recall.outlines import Outline, Part
+from plugin_core.recall.outlines import Part
 from plugin_core.recall.written_cards import Written
 from plugin_core.records import Message, Note
 from plugin_core.search.candidates import Candidate
@@ -31,12 +31,10 @@ def note_excerpt(note: Note, match: Candidate | None, topic: Mapping[str, float]
 
 
 def exchange_excerpt(
-    cue: Cue, outline: Outline, part: Part, topic: Mapping[str, float], limit: int, written: Written | None
+    cue: Cue, session: list[Exchange], part: Part, topic: Mapping[str, float], limit: int, written: Written | None
 ) -> Line:
     exchange, opens = part.exchange, part.exchange.opens_at
-    title = (
-        Title(written.goal, (written.note,)) if written else sourced_title_of([each.exchange for each in outline.parts])
-    )
+    title = Title(written.goal, (written.note,)) if written else sourced_title_of(session)
     branch = f" on branch {clip(one_line(opens.branch), 60)}" if opens.branch else ""
     heading, files = f'{label(opens)} "{clip(title.text, TITLE_CHARACTERS)}"{branch}', _files_line(cue, exchange)
 

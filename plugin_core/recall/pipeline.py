@@ -1,12 +1,14 @@
 """Recall: what a prompt gets. Search, evidence, gate, choice, excerpts. Usually that leaves nothing."""
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from plugin_core import envelope
 from plugin_core.envelope import Injection, Line, injection_of
 from plugin_core.language.commentary import says_nothing
 from plugin_core.projects import Project
+from plugin_core.recall.cards import without_muted
 from plugin_core.recall.cue import Cue, cue_of
 from plugin_core.recall.evidence import Option, options_for
 from plugin_core.recall.excerpt import exchange_excerpt, note_excerpt
@@ -87,10 +89,12 @@ def _render(catalog: Catalog, cue: Cue, picks: list[Pick]) -> Injection:
         if note:
             lines.append(note_excerpt(note, option.match, topic, min(share, _NOTE_CHARACTERS)))
         elif option.outline and option.part:
-            written = written_card(catalog, option.part.exchange.opens_at, muted_ids(catalog, cue.project.everywhere))
-            lines.append(
-                exchange_excerpt(cue, option.outline, option.part, topic, min(share, _EXCHANGE_CHARACTERS), written)
-            )
+            muted, limit = muted_ids(catalog, cue.project.everywhere), min(share, _EXCHANGE_CHARACTERS)
+            written = written_card(catalog, option.part.exchange.opens_at, muted)
+            session = without_muted([part.exchange for part in option.outline.parts], muted)
+            for exchange in without_muted([option.part.exchange], muted):
+                part = replace(option.part, exchange=exchange)
+                lines.append(exchange_excerpt(cue, session, part, topic, limit, written))
         room -= len(lines[-1].text) + 2
     return injection_of("\n\n".join(line.text for line in lines), lines)
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from plugin_core.recall.cards import without_muted
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.evidence import Option
 from plugin_core.recall.later_words import age_of, later_word
 from plugin_core.records import Note
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import MUTED, is_whole, muted_ids
+from plugin_core.store.muted import MUTED, muted_ids
 from plugin_core.store.rules import is_candidate
 from plugin_core.store.standing import current, notes_standing_for, prompts_answered, standings, successors_of
 from plugin_core.store.state import Context
@@ -121,8 +122,13 @@ def _with_later_words(engine: "Engine", cue: Cue, pick: Pick, shown: set[str]) -
 
 
 def _is_muted(option: Option, muted: frozenset[str]) -> bool:
-    prompts = option.part.exchange.prompts if option.part else ()
-    return not muted.isdisjoint(_ids_of(option)) or not all(is_whole(prompt, muted) for prompt in prompts)
+    """An exchange with only some sentences muted is given without them, unless they were all of its answer."""
+    if not muted.isdisjoint(_ids_of(option)):
+        return True
+    if not option.part:
+        return False
+    left = without_muted([option.part.exchange], muted)
+    return not left or bool(option.part.exchange.replies and not left[0].replies)
 
 
 def _is_copy(pick: Pick, of: Pick) -> bool:

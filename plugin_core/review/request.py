@@ -135,7 +135,7 @@ def _turns(store: Store, project: Project, messages: list[Message]) -> list[_Tur
     for turn in turns:
         opening = as_given(turn.opening, muted)
         if opening and opening.id in holding and (turn.edits or not opening.sender):
-            answer = turn.answer if turn.answer and turn.answer.id in holding else None
+            answer = as_given(turn.answer, muted) if turn.answer and turn.answer.id in holding else None
             kept.append(_Turn(opening, turn.last, answer, [edit for edit in turn.edits if edit.id not in muted]))
     if kept:
         kept[-1].last = messages[-1]

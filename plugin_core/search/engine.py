@@ -224,7 +224,7 @@ class Engine:
         return bool(stragglers)
 
     def _guarded(self, table: Table, read: Callable[[], T], otherwise: T) -> T:
-        """A first failure may be a version that was dropped under us. A second is damage, and the table is rebuilt."""
+        """A first failure may be a version that was dropped under us. Damage has the table rebuilt."""
         try:
             return read()
         except Exception:

@@ -225,7 +225,9 @@ class Catalog:
         if isinstance(item, Message):
             session_key, place = self._take_places(item, len(spans) if item.role in SPOKEN_ROLES else 0)
             origin, role, speaker = item.origin, item.role, item.speaker
-            if item.after and position is None:
+            if item.after == item.id and position is None:
+                position = self.db.value(f"SELECT min({IN_ORDER}) - 1 FROM items WHERE session_key = ?", session_key)
+            elif item.after and position is None:
                 position = self.db.value(f"SELECT {IN_ORDER} + ? FROM items WHERE id = ?", _POSITION_STEP, item.after)
         row = (item.id, origin, file, item.kind, role, speaker, item.project, item.host, session_key, item.time, record)
         key = self.db.insert("INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", *row, position)

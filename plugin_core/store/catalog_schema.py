@@ -62,4 +62,5 @@ INSERT INTO needless SELECT chunks.key FROM chunks JOIN items ON items.key = ite
 DELETE FROM unembedded WHERE (SELECT is_commentary FROM chunks JOIN items ON items.key = item
     WHERE chunks.key = unembedded.key)
 """
-MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6)
+_SUPERSEDING = "CREATE INDEX superseding ON links (relation, target) WHERE relation = 'supersedes'"
+MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _SUPERSEDING)

@@ -1,20 +1,27 @@
 """Taking memories out for good: which tombstones that needs, and which other files go or must stay."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-from plugin_core.records import Item, Message, Note
+from plugin_core.records import Item, Message, Note, is_message_id
 from plugin_core.store import rules
 from plugin_core.store.links import edges_of
+from plugin_core.store.remainders import keep_remainders
 from plugin_core.store.standing import successors_of
 from plugin_core.store.store import Store
+from plugin_core.store.unlinking import remove_names
 from plugin_core.util.text import one_line
 from plugin_core.vault import conflicts, notes
 
 
-def erase(store: Store, items: Sequence[Item], bans: Sequence[str] = ()) -> None:
-    """The tombstones come first, so the store's next refresh finishes what a crash began."""
+def erase(
+    store: Store, items: Sequence[Item], bans: Sequence[str] = (), remainders: Mapping[Message, str] | None = None
+) -> None:
+    """The tombstones precede any deletion, so the store's next refresh finishes what a crash began.
+
+    `remainders` has the text to keep of some of the messages.
+    """
     with store.locked():
         store.vault.prepare_to_write()
         doomed = [item for item in items if isinstance(item, Note)]
@@ -22,6 +29,8 @@ def erase(store: Store, items: Sequence[Item], bans: Sequence[str] = ()) -> None
         # An id that comes from a file's name gets no tombstone, which would delete the next file of that name.
         by_name = {id for id in ids if id[0] == "n" and id == notes.id_from_name(store.catalog.file_of(id) or "")}
         _detach_copies(store, doomed, ids)
+        keep_remainders(store, remainders or {}, ids)
+        remove_names(store, doomed, ids)
         _close_gaps_in_corrections(store, doomed, ids)
         _drop_evidence(store, ids)
         origins = [item.origin for item in items if isinstance(item, Message)]
@@ -67,8 +76,13 @@ def _drop_evidence(store: Store, ids: set[str]) -> None:
             and note.kind == rules.KIND
             and (left := [id for id in note.sources if id not in ids])
         ):
-            still_said = any(note.quote[:-1] in one_line(source.text) for source in store.catalog.with_ids(left))
-            store.edit_note(note.id, {"sources": left} | ({} if still_said else {"quote": None}))
+            sources = store.catalog.with_ids(left)
+            changes: dict[str, object] = {"sources": left}
+            if not any(note.quote[:-1] in one_line(source.text) for source in sources):
+                changes["quote"] = None
+            if note.session and sources and note.session not in (source.session for source in sources):
+                changes |= {"host": sources[0].host, "session": sources[0].session}
+            store.edit_note(note.id, changes)
 
 
 def _close_gaps_in_corrections(store: Store, doomed: list[Note], ids: set[str]) -> None:
@@ -80,5 +94,6 @@ def _close_gaps_in_corrections(store: Store, doomed: list[Note], ids: set[str]) 
         for old in {edge.source for edge in edges if edge.relation == "superseded_by"} - ids:
             store.edit_note(old, {"superseded_by": heir.id if heir else None})
         replaced = {edge.target for edge in edges if edge.relation == "supersedes"} - ids
+        replaced |= {name for name in note.supersedes if is_message_id(name)} - ids  # Single sentences have no edges.
         if heir and replaced:
             store.edit_note(heir.id, {"supersedes": sorted(replaced.union(heir.supersedes) - ids)})

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from plugin_core.language.echoes import rest_of_prompt
 from plugin_core.records import Item, Message, Note, derived_id
 from plugin_core.store import queries
 from plugin_core.store.catalog import IN_LIST, Catalog
@@ -101,8 +102,10 @@ def is_copy_of(note: Note, source: Item) -> bool:
 
 def stands_for(note: Note, source: Item) -> bool:
     """Whether the source has nothing else to say. A rule may have been one sentence of a long request."""
-    if note.kind != KIND or is_copy_of(note, source):
-        return is_copy_of(note, source)
+    if is_copy_of(note, source):
+        return source.id != note.sources[0] or not rest_of_prompt(source.text, note.text)
+    if note.kind != KIND:
+        return False
     is_short = len(source.text) <= len(note.quote or note.text) + _FRAMING_CHARACTERS
     return is_short and note.quote in one_line(source.text)
 

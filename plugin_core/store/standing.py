@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from plugin_core.language.echoes import rest_of_reply
 from plugin_core.records import Item, Message, Note, Status, is_note_id, undone_mark
 from plugin_core.store import rules
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 from plugin_core.store.links import Edge, edges_from, edges_of, edges_to
+from plugin_core.store.muted import is_corrected
 from plugin_core.util.times import now
 
 PROVENANCE = ("source", "supersedes", "superseded_by")
@@ -32,7 +34,7 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
     # So does the "Noted: …" that answered that message.
     prompts = prompts_answered(catalog, [item.id for item in items])
     said = [*(item.id for item in items if isinstance(item, Message)), *prompts.values()]
-    made_from = notes_standing_for(catalog, said)
+    made_from = _notes_made_from(catalog, said, lambda note, source: _shares_the_fate_of(catalog, note, source))
     notes = {note.id: note for made in made_from.values() for note in made}
     ids = [*(item.id for item in items), *notes]
     successors = {edge.target: edge.source for edge in edges_to(catalog, ids, "supersedes")}
@@ -64,12 +66,23 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
 
 def notes_standing_for(catalog: Catalog, message_ids: Iterable[str]) -> dict[str, list[Note]]:
     """For each of these messages that says no more than some notes which were made from it, those notes."""
+    return _notes_made_from(catalog, message_ids, rules.stands_for)
+
+
+def _shares_the_fate_of(catalog: Catalog, note: Note, source: Item) -> bool:
+    """Unless a correction has named the sentences that it retires."""
+    return (rules.is_copy_of(note, source) or rules.stands_for(note, source)) and not is_corrected(catalog, source)
+
+
+def _notes_made_from(
+    catalog: Catalog, message_ids: Iterable[str], counts: Callable[[Note, Item], bool]
+) -> dict[str, list[Note]]:
     found: dict[str, list[Note]] = {}
     if edges := edges_to(catalog, message_ids, "source"):
         ends = {item.id: item for item in catalog.with_ids(id for edge in edges for id in (edge.source, edge.target))}
         for edge in edges:
             note, source = ends.get(edge.source), ends.get(edge.target)
-            if isinstance(note, Note) and source and rules.stands_for(note, source):
+            if isinstance(note, Note) and source and counts(note, source):
                 found.setdefault(source.id, []).append(note)
     return found
 
@@ -129,10 +142,16 @@ def corrected_edges(catalog: Catalog, ids: Iterable[str], sees: Callable[[str], 
 
 
 def prompts_answered(catalog: Catalog, ids: Sequence[str]) -> dict[str, str]:
-    """For each of these that answers a request to remember something, that request."""
+    """For each of these that does no more than acknowledge a request to remember something, that request."""
     cited = dict(catalog.db.rows(_PROMPTS_ANSWERED, json.dumps(ids)))
     requests = notes_standing_for(catalog, cited.values()) if cited else {}
-    return {reply: prompt for reply, prompt in cited.items() if prompt in requests}
+    answers = {reply: prompt for reply, prompt in cited.items() if prompt in requests}
+    texts = {item.id: item.text for item in catalog.with_ids([*answers, *answers.values()])} if answers else {}
+    return {
+        reply: prompt
+        for reply, prompt in answers.items()
+        if not rest_of_reply(texts[reply], texts[prompt], requests[prompt][0].text)
+    }
 
 
 def current(catalog: Catalog, items: Sequence[Item]) -> set[str]:

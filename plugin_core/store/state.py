@@ -59,6 +59,7 @@ CREATE TABLE reviews (session PRIMARY KEY, through, until, is_whole, failures, t
 CREATE TABLE marks (name PRIMARY KEY, value, time) WITHOUT ROWID;
 ALTER TABLE contexts ADD COLUMN command DEFAULT ''
 """
+_COPIED_LINES = "CREATE TABLE copied_lines (note, line, PRIMARY KEY (note, line)) WITHOUT ROWID"
 _MIGRATIONS = (
     _VERSION_1,
     _VERSION_2,
@@ -70,6 +71,7 @@ _MIGRATIONS = (
     _READ_AGAIN,
     _ACCOUNTS,
     _REVIEWS,
+    _COPIED_LINES,
 )
 _CONTEXT = """host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted,
               branch, command"""
@@ -222,6 +224,14 @@ class State:
     def release(self, host: str, session: str, kind: str, values: Iterable[str]) -> None:
         if rows := [(host, session, kind, value) for value in values]:
             self.db.run_many("DELETE FROM withheld WHERE host = ? AND session = ? AND kind = ? AND value = ?", rows)
+
+    def copied_lines(self, note: str) -> set[str]:
+        """The hashes of the lines that a copy of a host's memory had before anyone edited it."""
+        return set(self.db.column("SELECT line FROM copied_lines WHERE note = ?", note))
+
+    def record_copied_lines(self, note: str, lines: Iterable[str]) -> None:
+        if rows := [(note, line) for line in set(lines) - self.copied_lines(note)]:
+            self.db.run_many("INSERT OR IGNORE INTO copied_lines VALUES (?, ?)", rows)
 
     def open_pauses(self) -> dict[str, float]:
         """Since when capture has been off, by scope."""

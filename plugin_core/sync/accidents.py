@@ -1,4 +1,4 @@
-"""Telling a person's deletions from an accident, such as an emptied folder or an old backup copied over the vault."""
+"""Finding what may be an accident, such as a note that has vanished or an old backup copied over the vault."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,8 @@ class SuspectLosses(HoldoverError):
         examples = ", ".join(losses.names[:_NAMES_SHOWN]) + (", …" if len(losses.names) > _NAMES_SHOWN else "")
         self.finding = f"Since the last sync, the vault has {counts} ({examples})."
         super().__init__(
-            f"{self.finding} Nothing was synced. Run `holdover sync --restore` to get them back, "
+            f"{self.finding} Your other machines keep what they have, and all else was synced. "
+            "Run `holdover sync --restore` to get them back, "
             "or `holdover sync --accept-losses` to make your other machines the same."
         )
 
@@ -52,14 +53,14 @@ def find_losses(store: Store, repository: Repository, base_commit: str, ours: Fi
     emptied = {name for name in edited if not (store.vault.root / name).stat().st_size} - {*rolled_back}
     vanished = sorted([*_unexplained(store, repository, base, gone), *emptied])
 
-    count, total = len(vanished) + len(rolled_back), sum(not only_grows(name) for name in base) - 1
+    count, total = len(rolled_back), sum(not only_grows(name) for name in base) - 1
     is_many = count >= _MANY or (count > 1 and 2 * count > total)
     # Undoing an edit gives an earlier version too, but not an earlier modification time.
     synced_at = repository.time_of(base_commit) if rolled_back else 0
     from_backup = any((store.vault.root / name).stat().st_mtime < synced_at for name in rolled_back)
     # History and tombstones never shrink by a person's wish, so whatever took from them is an accident.
     others_lost = bool(store.catalog.mark("accident")) or _has_shrunk(store, repository, base, changed)
-    return Losses(vanished, rolled_back, bool(count) and (is_many or from_backup or others_lost))
+    return Losses(vanished, rolled_back, bool(vanished) or (bool(count) and (is_many or from_backup or others_lost)))
 
 
 def _unexplained(store: Store, repository: Repository, base: Files, gone: list[str]) -> list[str]:

@@ -13,10 +13,11 @@ from typing import Literal
 
 from plugin_core.errors import HoldoverError
 from plugin_core.store.store import Store
-from plugin_core.sync.accidents import SuspectLosses, find_losses
+from plugin_core.sync.accidents import Losses, SuspectLosses, find_losses
 from plugin_core.sync.merge import differing, drop_forgotten, forgotten_by_name, merge, only_grows, remove, restore
 from plugin_core.sync.remotes import Remote
 from plugin_core.sync.repository import BRANCH, Files, OtherHash, Repository
+from plugin_core.util.times import now
 from plugin_core.vault import attachments, conflicts, history, notes, tombstones
 from plugin_core.vault.layout import FORMAT, FORMAT_FILE, Vault, is_in, is_note_path
 
@@ -39,7 +40,10 @@ class Synced:
 
 
 OnLosses = Literal["ask", "restore", "accept"]
-"""What to do when the vault has lost notes in a way that looks like an accident. "ask" raises `SuspectLosses`."""
+"""What to do when the vault has lost notes in a way that looks like an accident.
+
+"ask" syncs all else, then raises `SuspectLosses`.
+"""
 
 
 def sync(store: Store, remote: Remote, on_losses: OnLosses = "ask") -> Synced:
@@ -71,7 +75,7 @@ def _exchange(store: Store, repository: Repository, remote: Remote, on_losses: O
         _check_format(repository, remote, theirs)
         repository.remember_remote(remote)
         with store.locked():
-            arrived, tree = _take_in(store, repository, latest, theirs, on_losses)
+            arrived, tree, held = _take_in(store, repository, latest, theirs, on_losses)
         received |= arrived
         sent = differing(theirs, repository.files(tree))
         if sent:
@@ -84,6 +88,8 @@ def _exchange(store: Store, repository: Repository, remote: Remote, on_losses: O
                 if latest == before:
                     raise
                 continue  # Another machine got there first.
+        if held:
+            raise SuspectLosses(held)
         store.catalog.set_mark("accident", None)
         return Synced(remote.address, len(received), len(sent))
     raise HoldoverError(f"{remote.address} kept changing while holdover was syncing. Try again.")
@@ -91,8 +97,8 @@ def _exchange(store: Store, repository: Repository, remote: Remote, on_losses: O
 
 def _take_in(
     store: Store, repository: Repository, latest: str, theirs: Files, on_losses: OnLosses
-) -> tuple[set[str], str]:
-    """The names that arrived, and the tree to send back."""
+) -> tuple[set[str], str, Losses | None]:
+    """The names that arrived, the tree to send back, and the losses that it leaves out until the person answers."""
     vault = store.vault
     vault.remove_unfinished_files()  # The catalog never saw what they hold, so forgetting it would miss them.
     common = _common_commit(repository, latest)
@@ -103,12 +109,13 @@ def _take_in(
 
     ours = repository.files(repository.snapshot(common, travelling(_local_names(vault) | base.keys())))
     losses = find_losses(store, repository, common, ours)
-    if losses.is_suspect and on_losses == "ask":
-        raise SuspectLosses(losses)
+    held = theirs.keys() & losses.names if losses.is_suspect and on_losses == "ask" else set()
+    if held:
+        store.catalog.set_mark("accident", now())  # The merge mends history, which was part of the evidence.
     restored = losses.names if on_losses == "restore" else []
     restore(repository, restored, base)
 
-    arrived = travelling(differing(base, theirs))
+    arrived = travelling(differing(base, theirs)) - held
     # History and tombstones are merged even if only this side changed them, since it may have lost some.
     to_merge = arrived | travelling(filter(only_grows, differing(ours, theirs) & theirs.keys()))
     forgetting = {name for name in to_merge if is_in(tombstones.FOLDER, name)}
@@ -117,7 +124,7 @@ def _take_in(
     gone = forgotten_by_name(repository, base, theirs, store.tombstones.ids())
     merge(repository, to_merge - forgetting - gone, base, theirs)
 
-    names = travelling(_local_names(vault) | theirs.keys())
+    names = travelling(_local_names(vault) | theirs.keys()) - held
     for name in names:
         if name in gone or conflicts.original_name(name) in gone:
             remove(vault, name)
@@ -126,7 +133,7 @@ def _take_in(
     drop_forgotten(vault, names if anything_forgotten else changed | to_merge, store.tombstones.ids())
     if latest:
         repository.point(_MERGED, latest)
-    return arrived.union(restored), repository.snapshot(latest, names | {FORMAT_FILE})
+    return arrived.union(restored), repository.snapshot(latest, names | {FORMAT_FILE}), losses if held else None
 
 
 def _common_commit(repository: Repository, latest: str) -> str:

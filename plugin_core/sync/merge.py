@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from plugin_core.sync.outgoing import as_sent
 from plugin_core.sync.repository import Files, Repository
 from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.jsonl import parse_row
@@ -55,12 +56,15 @@ def _merged(
         return _merged_lines(b"", theirs or b"", ours or b"")  # Nothing is ever unforgotten.
     if is_history_path(name):
         return _merged_history(base or b"", theirs or b"", ours or b"") or None
-    if ours == base:
+    sent = ours and as_sent(name, ours)  # A secret that stayed here is no edit, and must not be written over.
+    if sent == theirs:
+        return ours
+    if ours == base or (sent == base and theirs is None):
         return theirs
     if ours is None or theirs is None:  # An edit outlives a deletion. Only a tombstone outranks it.
         return theirs if ours is None else ours
     # Superseding or pinning here and rewording there is no disagreement. Two rewordings may be, however far apart.
-    wordings = {_body(each) for each in (base or b"", ours, theirs)}
+    wordings = {_body(each) for each in (base or b"", sent or b"", theirs)}
     if base and len(wordings) < 3 and (both := repository.merge_text(base, ours, theirs)):
         return both
     replace_file(repository.vault.root / conflicts.copy_name(name, ours), ours)

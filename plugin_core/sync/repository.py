@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from plugin_core.errors import HoldoverError
+from plugin_core.sync.outgoing import as_sent, may_hold_secrets
 from plugin_core.sync.remotes import Remote
 from plugin_core.util.files import make_private_folder, replace_file
 from plugin_core.util.text import one_line
@@ -51,6 +52,8 @@ class Repository:
         self.vault = vault
         self.folder = vault.root / FOLDER
         self._scratch = self.folder / "merging"
+        self._redacted: dict[str, str] = {}
+        """For the hash of each note that was looked at, that of what is sent."""
 
     def remembered_remote(self) -> str:
         path = self.folder / "remote"
@@ -78,6 +81,7 @@ class Repository:
 
     def change_hash(self) -> None:
         """git cannot convert. Nothing is lost, since a remote with another hash shares no commit with the last one."""
+        self._redacted.clear()
         other = "sha1" if self._git("rev-parse", "--show-object-format") == "sha256" else "sha256"
         for folder in ("refs", "objects"):
             shutil.rmtree(self.folder / folder, ignore_errors=True)
@@ -119,11 +123,30 @@ class Repository:
         return int(self._git("log", "-1", "--format=%ct", commit))
 
     def snapshot(self, parent: str, names: Iterable[str]) -> str:
-        """The tree of `parent`, with these files as they now are in the vault, or without them if they are gone."""
+        """The tree of `parent`, with these files as they now are in the vault, or without them if they are gone.
+
+        A note that has changed goes in without its secrets.
+        """
         self._git("read-tree", *(("--reset", parent) if parent else ("--empty",)))
         listed = b"".join(os.fsencode(name) + b"\0" for name in sorted(names))
         self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=listed)
+        tree, known = self._git("write-tree"), self.files(parent)
+        changed = {name: hash for name, hash in self.files(tree).items() if hash != known.get(name)}
+        self._redact({name: hash for name, hash in changed.items() if may_hold_secrets(name)})
+        clean = {name: self._redacted[hash] for name, hash in changed.items() if self._redacted.get(hash, hash) != hash}
+        if not clean:
+            return tree
+        entries = b"".join(os.fsencode(f"100644 {hash}\t{name}\0") for name, hash in clean.items())
+        self._git("update-index", "-z", "--index-info", given=entries)
         return self._git("write-tree")
+
+    def _redact(self, notes: Files) -> None:
+        if new := {name: hash for name, hash in notes.items() if hash not in self._redacted}:
+            with self.reading() as read:
+                for name, hash in new.items():
+                    sent = as_sent(name, content := read(hash) or b"")
+                    is_clean = sent == content
+                    self._redacted[hash] = hash if is_clean else self._git("hash-object", "-w", "--stdin", given=sent)
 
     def commit(self, tree: str, parent: str) -> str:
         return self._git("commit-tree", tree, *(("-p", parent) if parent else ()), "-m", f"Sync {self.vault.machine}")

@@ -13,7 +13,11 @@ from plugin_core.projects import Project, project_of_session
 from plugin_core.records import GLOBAL, KINDS, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.store import queries
+from plugin_core.store.muted import muted_ids
+from plugin_core.store.standing import standings
+from plugin_core.store.store import Store
 from plugin_core.util.times import now
+from plugin_core.vault.periods import is_in_forgotten_period
 from plugin_core.vault.tombstones import line_bans, without_banned_lines
 
 _DROPPED = "dropped-by-host"
@@ -26,23 +30,28 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
     store.refresh()
     known = {note.id: note for note in queries.notes_where(store.catalog, "host", host) if note.imported_from}
     known_lines = {ban for note in known.values() for ban in line_bans(note)}
-    present, files_read, added = set(), set(), 0
+    overruled = _overruled_lines(store, list(known.values()))
+    present, files_read, added = set(overruled), set(), 0
     for memory in memories:
         project = project_of_session(memory.cwd, "", store.home, settings) if memory.cwd else Project(GLOBAL)
         origin, made = f"{store.vault.machine}:{redact(memory.key)}", memory.time or now()
         kind = memory.kind if memory.kind in KINDS else "fact"
         note = Note("", redact(envelope.strip(memory.text)), made, kind, project.name, host=host, imported_from=origin)
-        if pause_finder(store.home, store.state, settings, project.config_tables)(made):
+        was_forgotten = is_in_forgotten_period(store.tombstones.ids(), project.name, host, "", made)
+        if was_forgotten or pause_finder(store.home, store.state, settings, project.config_tables)(made):
             store.tombstones.add(line_bans(note) - known_lines)
         forgotten = store.tombstones.ids()
         if derived_id("n", host, memory.key, note.text) in forgotten and forgotten.isdisjoint(line_bans(note)):
             # Release 0.1 banned no lines.
             store.tombstones.add(line_bans(note))
         text = without_banned_lines(note, store.tombstones.ids())
+        text = without_banned_lines(replace(note, text=text), set().union(*overruled.values()))
         # The text is part of the id, so a copy that the user has edited is never written over.
         id = derived_id("n", host, memory.key, text)
         present.add(id)
         files_read.add(origin)
+        if id not in forgotten and not capture.outbox:
+            store.state.record_copied_lines(id, line_bans(replace(note, text=text)))
         if id in known and _DROPPED in known[id].tags:
             store.edit_note(
                 id, {"valid_until": None, "tags": [tag for tag in known[id].tags if tag != _DROPPED] or None}
@@ -54,6 +63,23 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
         if id not in present and note.valid_until is None and _host_dropped(note, store.vault.machine, files_read):
             store.edit_note(id, {"valid_until": now(), "tags": (*note.tags, _DROPPED)})
     return added
+
+
+def _overruled_lines(store: Store, copies: list[Note]) -> dict[str, set[str]]:
+    """For each copy that its owner has edited, superseded, ended or muted, the lines that no later copy may bring back.
+
+    Such a copy is theirs from then on, whatever the host does with its file.
+    """
+    standing, muted = standings(store.catalog, copies), muted_ids(store.catalog, GLOBAL)
+    found = {}
+    for note in copies:
+        lines, copied = line_bans(note), store.state.copied_lines(note.id)
+        is_ended = note.valid_until is not None and _DROPPED not in note.tags
+        if is_ended or note.id in muted or standing[note.id].superseded_by:
+            found[note.id] = lines | copied
+        elif copied and copied != lines:
+            found[note.id] = copied - lines if _DROPPED in note.tags else copied | lines
+    return found
 
 
 def _host_dropped(note: Note, machine: str, files_read: set[str]) -> bool:

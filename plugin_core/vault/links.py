@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 MENTIONS = "mentions"
+_FORGOTTEN = "(forgotten)"
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _LINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
@@ -55,6 +56,18 @@ def entries_in(value: Any) -> list[str]:
 def without_links(text: str, is_unwanted: Callable[[str], bool]) -> str:
     rest = _LINK.sub(lambda link: "" if is_unwanted(link[1].strip()) else link[0], text)
     return text if rest == text else rest.strip(" ,")
+
+
+def with_links_changed(text: str, new_target: Callable[[str], str | None]) -> str:
+    """None leaves a link as it is. One that is left with no target leaves only its label."""
+
+    def changed(link: re.Match[str]) -> str:
+        if (target := new_target(link[1].strip())) is None:
+            return link[0]
+        label = link[0][:-2].partition("|")[2]
+        return f"[[{target}{label and '|'}{label}]]" if target else label or _FORGOTTEN
+
+    return _LINK.sub(changed, text)
 
 
 def observations_in(body: str) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ lines are never taken out, so each counts the changes to its item so far: after 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from plugin_core.records import derived_id
 
@@ -32,6 +32,11 @@ def lines_to_add(lines: Iterable[str], owner: str, ids: Iterable[str], is_muted:
     person, known = person_tag(owner), _changes_in(lines)
     counts = {id: known.get((person, id), 0) for id in ids}
     return [f"{_PREFIX}{person}{id}{changes + 1}" for id, changes in counts.items() if changes % 2 != is_muted]
+
+
+def lines_to_pass_on(lines: Iterable[str], heirs: Mapping[str, str]) -> list[str]:
+    """They mute each of the new ids for whoever has muted the old one."""
+    return [f"{_PREFIX}{person}{heirs[id]}1" for person, ids in muted_in(lines).items() for id in ids if id in heirs]
 
 
 def _changes_in(lines: Iterable[str]) -> dict[tuple[str, str], int]:

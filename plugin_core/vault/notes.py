@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from plugin_core.errors import HoldoverError
 from plugin_core.language.properties import YES
-from plugin_core.records import CARD, GLOBAL, KINDS, Note, derived_id
+from plugin_core.records import CARD, GLOBAL, KINDS, Note, derived_id, is_message_id
 from plugin_core.redaction import redact
 from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.saved_text import decode
@@ -17,7 +18,7 @@ from plugin_core.util.times import iso, parse_time
 from plugin_core.vault import front_matter, templates
 from plugin_core.vault.dormancy import TEMPLATE, dormancy_of
 from plugin_core.vault.layout import Vault
-from plugin_core.vault.links import links_in, targets_in
+from plugin_core.vault.links import entries_in, links_in, targets_in, with_links_changed, without_links
 from plugin_core.vault.properties import properties_in
 
 FOLDER = "notes"
@@ -71,6 +72,20 @@ def edit(path: Path, changes: Mapping[str, Any], text: str | None = None, added:
         raise HoldoverError(f"Cannot change {path}. {error}") from error
 
 
+def change_links(path: Path, new_target: Callable[[str], str | None]) -> None:
+    """`new_target` gives a link's new name, nothing to take it out, or None to leave it."""
+    changes: dict[str, Any] = {}
+    with suppress(ValueError):  # Front matter that is broken, or a field that holds more than a list.
+        fields, body = front_matter.parse(decode_text(path.read_bytes()))
+        for name, value in fields.items():
+            if any(new_target(target) is not None for target in targets_in(value)):
+                left = (without_links(each, lambda target: new_target(target) == "") for each in entries_in(value))
+                entries = [with_links_changed(each, new_target) for each in left if each]
+                changes[name] = (entries[0] if entries and isinstance(value, str) else entries) or None
+        if (text := with_links_changed(body, new_target)) != body or changes:
+            edit(path, changes, None if text == body else text.removesuffix("\n"))
+
+
 def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[Note, list[str]]:
     """The note, and what is wrong with its file. A person may have typed a secret, so what we copy is redacted."""
     path = vault.root / name
@@ -121,7 +136,7 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
         pinned=bool(YES.matches(text("pinned") or text("pin"))),
         host=exact("host"),
         session=exact("session"),
-        sources=tuple(each for each in _listed(fields.get("sources"), _identifier) if ours or _is_message_id(each)),
+        sources=tuple(each for each in _listed(fields.get("sources"), _identifier) if ours or is_message_id(each)),
         files=_listed(fields.get("files"), _identifier) if ours else (),
         quote=text("quote") if ours else "",
         confirmed_by=text("confirmed_by") if ours else "",
@@ -180,10 +195,6 @@ def _parsed(data: bytes, name: str) -> tuple[dict[str, Any], str, list[str], boo
         fields, body = {"project": name}, document
         problems.append(f"{error}, so only a search of all projects finds it")
     return fields, body, problems, templates.is_unfilled(block, body)
-
-
-def _is_message_id(text: str) -> bool:
-    return bool(re.fullmatch(r"m[a-z2-7]{12}", text))
 
 
 def _is_own_project(value: Any) -> bool:

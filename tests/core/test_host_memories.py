@@ -84,3 +84,23 @@ def test_forgetting_an_old_copy_bans_only_its_own_lines_and_only_in_its_own_file
         holding(core)
     core.ask("forget", ids=[next(note.id for note in core.notes() if note.text == "## The merger\nWe use npm.")])
     assert holding(core) == ["We use npm.", "Prices are in cents."]
+
+
+@pytest.mark.parametrize("how", ["revise", "editor", "supersede", "mute"])
+def test_what_its_owner_did_to_a_copy_holds_when_the_host_changes_the_file(how, core, file):
+    file.write_text(old := "The staging database listens on port 5433.")
+    holding(core)
+    id, new = core.notes()[0].id, old.replace("5433", "6543")
+    if how == "editor":
+        [path] = core.vault.glob("notes/*")
+        path.write_text(path.read_text().replace(old, new))
+    elif how == "mute":
+        core.ask("mute", ids=[id])
+    else:
+        core.ask("revise", id=id, text=new) if how == "revise" else core.ask("remember", text=new, supersedes=id)
+    for line in ("Backups run at night.", "Backups run at noon."):
+        file.write_text(f"{old}\n{line}")
+        assert sorted(holding(core)) == [line, old if how == "mute" else new]
+    if how == "revise":
+        core.ask("forget", ids=[id])
+        assert holding(core) == ["Backups run at noon."]

@@ -1,6 +1,7 @@
 """Two homes and a remote go through a seeded run of ordinary use and ordinary accidents.
 
 Each text holds a word of its own. Afterwards every word that was kept is in both exports, and no other is in any file.
+What was muted or corrected is so on both, and nothing else is.
 """
 
 import itertools
@@ -10,13 +11,15 @@ import shutil
 
 import pytest
 
+from plugin_core.store.muted import muted_ids
+from plugin_core.store.standing import current, successors_of
 from plugin_core.sync.accidents import SuspectLosses
 from plugin_core.sync.exchange import sync
 from plugin_core.sync.remotes import parse_remote
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess
 from tests.support.product import contents_under
-from tests.support.repositories import git
+from tests.support.repositories import git, make_repository
 
 IS_LONG = bool(os.environ.get("ENDURANCE_LONG"))
 FIRST_SEED = int(os.environ.get("ENDURANCE_SEED", 1))
@@ -33,10 +36,12 @@ class Run:
             (folder / name).mkdir()
             self.homes.append(home := InProcess(folder / name))
             home.configure('model = "none"')
+            make_repository(home.project, "git@example.com:team/shop.git")
             home.chats = [Conversation(home)]
             self.sync(home)
         self.words = ("zq" + "".join(letters) + "x" for letters in itertools.product("bcdfghk", repeat=4))
         self.kept, self.gone = set(), set()
+        self.notes, self.muted, self.corrections = set(), set(), set()
 
     def word(self, fate):
         fate.add(word := next(self.words))
@@ -78,22 +83,51 @@ class Run:
 
     def pause(self, home):
         chat = self.chat(home)
-        home.run("pause", "capture")
+        where = self.random.choice([[], ["--here"]])
+        home.run("pause", "capture", *where)
         before = set(self.gone)
+        if not where and self.random.random() < 0.5:
+            self.rename_remote(home)
         self.turn(chat, self.gone)
-        home.run("unpause", "capture")
+        home.run("unpause", "capture", *where)
         chat.exchange(f"Back to {self.word(self.kept)}.")
         chat.write(type="user", isCompactSummary=True, message={"content": " ".join(sorted(self.gone - before))})
 
     def compact(self, home):
         self.chat(home).compact()
 
-    def remember(self, home):
-        home.ask("remember", text=f"Mind {self.word(self.kept)}.", pin=True)
+    def rename_remote(self, home):
+        git(home.project, "remote", "set-url", "origin", f"git@example.com:team{self.random.randrange(3)}/shop.git")
+
+    def remember(self, home, **fields):
+        self.notes.add(id := home.ask("remember", text=f"Mind {self.word(self.kept)}.", pin=True, **fields)["id"])
+        return id
 
     def supersede(self, home):
         for old in self.pick([note.id for note in self.items(home, "kind != 'message'")]):
-            home.ask("remember", text=f"Mind {self.word(self.kept)}.", supersedes=old)
+            outdated = [old, *(note.id for note in successors_of(home.store.catalog, old))]
+            new = self.remember(home, supersedes=old)
+            self.corrections |= {(id, new) for id in outdated}
+
+    def mute(self, home):
+        for id in self.pick(self.notes.intersection(note.id for note in self.items(home))):
+            home.ask("mute", ids=[id])
+            self.muted.add(id)
+
+    def forget_a_request(self, home):
+        """The rest of its turn stays."""
+        noted, asked, answered = self.word(self.gone), self.word(self.kept), self.word(self.kept)
+        prompt = f"Remember that the code is {noted}.\n\nNow look into {asked}."
+        self.chat(home).exchange(prompt, f"Noted: the code is {noted}. It is {answered}.")
+        home.ask("forget", ids=[note.id for note in home.notes() if noted in note.text])
+
+    def check_standing(self, home):
+        notes = [note for note in home.notes() if note.id in self.notes]
+        ids, catalog = {note.id for note in notes}, home.store.catalog
+        assert ids & muted_ids(catalog, "") == ids & self.muted
+        holding = current(catalog, notes)
+        assert not holding & {old for old, new in self.corrections if new in ids}
+        assert ids - {old for old, _ in self.corrections} <= holding
 
     def forget(self, home):
         items = self.items(home)
@@ -101,6 +135,7 @@ class Run:
             if chosen.session and self.random.random() < 0.4:
                 home.ask("forget", session=chosen.session)
                 doomed = [item for item in items if item.session == chosen.session]
+                self.forget_what_was_not_captured(home, chosen.session)
             else:
                 # Whoever tidies away a note's copy must keep the original.
                 is_copy = not chosen.session and "conflicted" in home.store.catalog.file_of(chosen.id)
@@ -109,6 +144,14 @@ class Run:
             words = set().union(*map(self.words_in, doomed))
             self.kept -= words
             self.gone |= words
+
+    def forget_what_was_not_captured(self, home, session):
+        """Another home may or may not have stored its own session's last turns by now."""
+        for owner in self.homes:
+            for chat in (chat for chat in owner.chats if chat.id == session):
+                said = {word for word in self.kept if word in chat.transcript.read_text()}
+                self.gone |= said if owner is home else set().union(*map(self.words_in, self.items(home))) & said
+                self.kept -= said
 
     def sync(self, home):
         try:
@@ -154,6 +197,7 @@ class Run:
 
 
 USE = ["capture", "capture", "capture", "say_in_private", "pause", "compact", "remember", "remember", "supersede"]
+USE += ["rename_remote", "mute", "forget_a_request"]
 UPKEEP = ["forget", "forget", "forget", "sync", "sync", "sync", "sweep", "rescan", "reindex"]
 ACCIDENTS = [
     "lose_state",
@@ -184,6 +228,7 @@ def test_all_that_was_kept_is_on_both_and_nothing_else_is_anywhere(seed, tmp_pat
             exported = (tmp_path / "export").read_text()
             (tmp_path / "export").unlink()
             assert {word for word in run.kept if word not in exported} == set()
+            run.check_standing(home)
             home.settle()
             home.stop()
             files = contents_under(home.root).items()

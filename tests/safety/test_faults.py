@@ -93,7 +93,7 @@ def test_a_model_that_was_cut_short_is_fetched_again(tmp_path, monkeypatch):
     def fetch(self, models, show_progress=False, content="whole"):
         (folder := self.folder(models) / "snapshots/1").mkdir(parents=True, exist_ok=True)
         for name in ("model.onnx", "config.json", "tokenizer.json", "tokenizer_config.json"):
-            (folder / name).write_text(content)
+            (folder / name).write_text(content if name.endswith(".onnx") else "{}")
         return folder
 
     def build(folder):
@@ -101,7 +101,7 @@ def test_a_model_that_was_cut_short_is_fetched_again(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Repository, "_fetch", fetch)
     repository = Repository("acme/model", ("model.onnx",))
-    fetch(repository, tmp_path, content="wh")
+    fetch(repository, tmp_path, content="")
     assert _load(repository, tmp_path, build, lambda: None) == "loaded"
     (fetch(repository, tmp_path) / "model.onnx").unlink()
     assert _load(repository, tmp_path, build, lambda: None) == "loaded"

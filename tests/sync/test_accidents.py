@@ -75,10 +75,8 @@ def test_losses_that_were_meant_can_be_sent(ids, laptop, desktop, converge):
     assert list(desktop.items().values()) == ["Said early."]
 
 
-def test_a_few_deletions_and_any_number_of_moves_or_forgettings_just_sync(ids, laptop, desktop, converge):
-    for id in ids[:2]:
-        laptop.path_of(id).unlink()
-    for id in ids[2:8]:
+def test_any_number_of_moves_or_forgettings_just_sync(ids, laptop, desktop, converge):
+    for id in ids[:8]:
         laptop.forget(id)
     (laptop.root / "notes").rename(laptop.root / "archive")
     converge()
@@ -155,3 +153,18 @@ def test_deleted_attachments_are_no_accident_and_go_everywhere(laptop, desktop, 
         detach(call, name)
     converge()
     assert not desktop.holds("Zone ") and list(desktop.items()) == [id]
+
+
+@pytest.mark.parametrize(("answer", "stays"), [("restore", True), ("accept", False)])
+def test_one_vanished_note_waits_for_an_answer_while_all_else_syncs(answer, stays, ids, laptop, desktop, converge):
+    laptop.path_of(ids[0]).unlink()
+    for round in range(2):
+        sent, received = laptop.note(f"From the laptop, {round}."), desktop.note(f"From the desktop, {round}.")
+        desktop.sync()
+        with pytest.raises(HoldoverError, match="1 file missing"):
+            laptop.sync()
+        desktop.sync()
+        assert {ids[0], sent} <= desktop.items().keys() and received in laptop.items()
+    laptop.sync(answer)
+    converge()
+    assert (ids[0] in desktop.items()) == stays

@@ -15,6 +15,7 @@ from itertools import zip_longest
 import numpy as np
 
 from plugin_core.records import Message, derived_id
+from plugin_core.search.index.damage import is_damage
 from plugin_core.search.index.tables import Row, Storage, Table, TextTable, VectorTable, texts_in_memory
 from plugin_core.search.index.unindexed import Batch, best_of
 from plugin_core.search.models.embedder import Embedder, Vectors
@@ -66,7 +67,9 @@ class Index:
         self._drop_folders("vectors", [vectors, *self._earlier_vectors])
         try:
             self._set_note_vectors(vectors.of_notes())
-        except Exception:  # Damaged.
+        except Exception as error:
+            if not is_damage(error):
+                raise
             vectors.reset()
         if not len(vectors):
             self.refill(vectors)

@@ -18,6 +18,7 @@ import pyarrow as pa
 from lancedb.index import FTS, Bitmap, IvfSq
 
 from plugin_core.records import Message
+from plugin_core.search.index.damage import is_damage, is_missing_table
 from plugin_core.search.index.row_keys import RowKeys
 from plugin_core.search.index.unindexed import Batch, Meanings, Texts, Words, best_of, code_of
 from plugin_core.search.models.embedder import Vectors
@@ -155,11 +156,11 @@ class Table:
             self._read_unindexed(table)
             self._appends = len(table.list_versions()) - 1 if self._storage.writes else 0
             self._table = table
-        except Exception as error:  # Missing or damaged, in any of the ways that LanceDB reports. It is filled again.
-            if is_outage(error):
+        except Exception as error:
+            if not (is_missing_table(error) or is_damage(error)):
                 raise
             self._table, self._newest, self._indexed = None, [], 0
-            if self._storage.writes:
+            if self._storage.writes and is_damage(error):  # It is filled again.
                 shutil.rmtree(self.folder / "chunks.lance", ignore_errors=True)
 
     def _read_unindexed(self, table: Any) -> None:
@@ -343,11 +344,6 @@ class VectorTable(Table):
         marker = self.folder / "trained"
         trained = marker.read_text() if marker.exists() else ""
         return not trained.isdecimal() or len(self) > 2 * int(trained)
-
-
-def is_outage(error: BaseException) -> bool:
-    """The object store is away or refuses us, which says nothing about the tables on it."""
-    return "Generic S3 error" in str(error)
 
 
 def texts_in_memory(rows: Sequence[Row], terms: Sequence[str]) -> Batch:

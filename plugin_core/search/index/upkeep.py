@@ -1,13 +1,11 @@
 """The background thread that works through the index's queues, and sleeps when they are empty."""
 
-import errno
-import re
 import threading
 from collections.abc import Callable
 
-from plugin_core.errors import HoldoverError
+from plugin_core.search.index.damage import is_damage
 from plugin_core.search.index.index import Index
-from plugin_core.search.index.tables import Table, is_outage
+from plugin_core.search.index.tables import Table
 from plugin_core.search.models.embedder import Embedder
 from plugin_core.util.right_of_way import RightOfWay, lower_thread_priority
 
@@ -16,8 +14,6 @@ _GRACE_SECONDS = 3.0
 _TRICKLE = 1_000
 _FIRST_RETRY_SECONDS = 2.0
 _LONGEST_RETRY_SECONDS = 600.0
-# LanceDB passes the system's error on as text, in which paths stand too. The codes mean a full disk or quota.
-_NO_ROOM = re.compile(r"\(os error (?:28|69|122|112)\)|kind: (?:StorageFull|(?:Filesystem)?QuotaExceeded)")
 
 
 class Upkeep:
@@ -49,7 +45,7 @@ class Upkeep:
         return self._resting.wait(seconds)
 
     def replace(self, table: Table, error: BaseException) -> None:
-        if _may_be_damage(error):
+        if is_damage(error):
             self._suspect.add(table)
             self.wake()
 
@@ -68,9 +64,9 @@ class Upkeep:
             except Exception as error:
                 failures += 1
                 self._report("index", error)
-                if failures == 2 and _may_be_damage(error):
+                if failures == 2 and is_damage(error):
                     self._suspect.update(self._index.tables)
-                if failures > 2 or not _may_be_damage(error):
+                if failures > 2 or not is_damage(error):
                     self.failure = str(error)
                     self._rest(min(_FIRST_RETRY_SECONDS * 2**failures, _LONGEST_RETRY_SECONDS))
 
@@ -108,9 +104,3 @@ class Upkeep:
         """Drop the versions that the last upkeep had to leave for readers."""
         while self._untidy:
             self._untidy.pop().upkeep(grace=0)
-
-
-def _may_be_damage(error: BaseException) -> bool:
-    """A full disk, a busy database or an unreachable service is no reason to throw an index away."""
-    no_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or _NO_ROOM.search(str(error))
-    return not (no_room or is_outage(error) or isinstance(error, HoldoverError) or hasattr(error, "sqlite_errorcode"))

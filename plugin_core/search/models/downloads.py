@@ -1,6 +1,9 @@
 """Fetching a model into `models/`, in the layout of fastembed's cache. It fails fast where fastembed would retry."""
 
+import hashlib
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -44,6 +47,9 @@ class Repository:
                 reason = str(error).strip().partition("\n")[0] or type(error).__name__
                 raise HoldoverError(f"Could not download {self.name}: {reason}") from error
 
+    def is_damaged(self, folder: Path) -> bool:
+        return not all(_is_sound(folder / name) for name in self._needed)
+
     def discard(self, models: Path) -> None:
         shutil.rmtree(self.folder(models), ignore_errors=True)
 
@@ -84,3 +90,15 @@ class Repository:
             within(_PROBE_SECONDS, to_thread.run_sync(ask, abandon_on_cancel=True))
         except TimeoutError:
             raise TimeoutError("the hub did not answer in time") from None
+
+
+def _is_sound(path: Path) -> bool:
+    """The cache links each name to a file that is named by its hash, except where the system has no links."""
+    data, name = path.read_bytes(), path.resolve().name
+    if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
+        as_in_git = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False)
+        return name in (hashlib.sha256(data).hexdigest(), as_in_git.hexdigest())
+    try:
+        return bool(data) and (path.suffix != ".json" or json.loads(data) is not None)
+    except ValueError:
+        return False

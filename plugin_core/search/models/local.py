@@ -132,7 +132,9 @@ def _load(repository: Repository, models: Path, build: Callable[[Path], T], befo
     if folder := repository.downloaded(models):
         try:
             return build(folder)
-        except Exception:  # A file that was cut short fails in many ways, and would on every later start.
+        except Exception as error:
+            if not (repository.is_damaged(folder) or type(error).__name__ == "InvalidProtobuf"):
+                raise
             repository.discard(models)
     before_download()
     return build(repository.download(models))

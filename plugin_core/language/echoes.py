@@ -1,0 +1,100 @@
+"""Which sentences of a message only say again what was said elsewhere, and what is left without them."""
+
+import re
+from collections.abc import Container
+from functools import lru_cache
+
+from plugin_core.language.commentary import is_pleasantry
+from plugin_core.language.requests import DEFAULT_REQUEST
+from plugin_core.language.specificity import weight_of
+from plugin_core.language.terms import terms_of
+from plugin_core.language.typed import sentences_of
+from plugin_core.util.text import one_line
+
+_OF_REMEMBERING = frozenset(
+    terms_of("remember memory memorize save note noted record mind forget understood future forward session sure")
+)
+_FEWEST_TERMS = 3
+"""Fewer, as in "All tests pass", are said again without being an echo."""
+_MOST_NEW_IN_AN_ECHO = 2
+
+
+def specific_terms(text: str) -> list[str]:
+    return list(dict.fromkeys(term for term in terms_of(text) if weight_of(term) > 0.25 or is_value(term)))
+
+
+def is_value(term: str) -> bool:
+    return any(map(str.isdigit, term))
+
+
+def new_terms(text: str, known: str) -> set[str]:
+    return set(specific_terms(text)) - set(terms_of(known)) - _OF_REMEMBERING
+
+
+def echoes_of(said: str, text: str) -> list[str]:
+    """The sentences of `text` that repeat one of `said`."""
+    statements = [terms for each in sentences_of(said) if len(terms := _subject_first(each)) >= _FEWEST_TERMS]
+    held = {sentence: set(terms_of(sentence)) for sentence in sentences_of(text)}
+    return [sentence for sentence, terms in held.items() if any(_repeats(terms, each) for each in statements)]
+
+
+def without_sentences(text: str, unwanted: Container[str]) -> str:
+    """The others keep their lines and their indentation."""
+    lines = []
+    for line in text.split("\n"):
+        sentences = sentences_of(line)
+        if (kept := [sentence for sentence in sentences if sentence not in unwanted]) == sentences:
+            lines.append(line)
+        elif kept:
+            lines.append(" ".join(kept))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+@lru_cache(maxsize=1_000)
+def request_in(prompt: str, noted: str) -> tuple[str, ...]:
+    """The sentences of a prompt that asked for this note, which may have been reworded since."""
+    whole, parts = one_line(noted), [one_line(each).rstrip(".!?。") for each in sentences_of(noted)]
+    found, has_asked = [], False
+    for paragraph in prompt.split("\n\n"):
+        runs_on = False
+        for sentence in sentences_of(paragraph):
+            asks = not has_asked and bool(DEFAULT_REQUEST.matches(sentence))
+            has_asked |= asks
+            runs_on |= asks and bool(new_terms(sentence, "") or sentence.endswith(":"))  # Unlike "Save this."
+            line = one_line(sentence)
+            if asks or runs_on or line in whole or any(" " in part and part in line for part in parts):
+                found.append(sentence)
+    return tuple(found or sentences_of(prompt.partition("\n\n")[0]))
+
+
+def rest_of_prompt(prompt: str, noted: str) -> str:
+    """What it says besides asking for this note."""
+    rest = without_sentences(prompt, request_in(prompt, noted))
+    return "" if is_pleasantry(rest) else rest
+
+
+def rest_of_reply(reply: str, prompt: str, noted: str) -> str:
+    """What it says besides "Noted: …". Only where nothing else was asked may that have a few words of its own."""
+    said = "\n".join((*request_in(prompt, noted), noted))
+    was_all = not rest_of_prompt(prompt, noted) and len(sentences_of(noted)) == 1
+    subject, repeating = set(specific_terms(said)) - _OF_REMEMBERING, echoes_of(said, reply)
+
+    def is_echo(sentence: str) -> bool:
+        new = new_terms(sentence, said)
+        allowed = _MOST_NEW_IN_AN_ECHO if was_all or sentence in repeating else 0
+        return not subject.isdisjoint(terms_of(sentence)) and len(new) <= allowed and not any(map(is_value, new))
+
+    rest = without_sentences(reply, set(filter(is_echo, sentences_of(reply))))
+    return rest if new_terms(rest, said) or (rest and not was_all and not is_pleasantry(rest)) else ""
+
+
+def _subject_first(statement: str) -> list[str]:
+    return [term for term in specific_terms(statement) if term not in _OF_REMEMBERING]
+
+
+def _repeats(held: set[str], statement: list[str]) -> bool:
+    """With the same subject and the same values, half of the words will do. With no values it takes nearly all."""
+    missing = [term for term in statement if term not in held]
+    if statement[0] in missing or any(map(is_value, missing)):
+        return False
+    return len(missing) * (2 if any(map(is_value, statement)) else 4) < len(statement)
