@@ -168,7 +168,8 @@ def _with_copies(call: Call, items: list[Item]) -> tuple[list[Item], dict[Messag
 
     With them comes the text to keep of each message that was not asked for and says more.
     """
-    found = {item.id: item for item in items}
+    duplicates = (old for item in items if isinstance(item, Note) for old in rules.merged_into(call.catalog, item))
+    found = {item.id: item for item in (*items, *duplicates)}
     sourcing = [edge for edge in edges_of(call.catalog, found) if edge.relation == "source"]
     ends = {
         item.id: item for item in call.catalog.with_ids(id for edge in sourcing for id in (edge.source, edge.target))

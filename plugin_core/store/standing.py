@@ -77,12 +77,18 @@ def _shares_the_fate_of(catalog: Catalog, note: Note, source: Item) -> bool:
 def _notes_made_from(
     catalog: Catalog, message_ids: Iterable[str], counts: Callable[[Note, Item], bool]
 ) -> dict[str, list[Note]]:
+    """A duplicate that was merged into another rule has handed its messages on."""
     found: dict[str, list[Note]] = {}
     if edges := edges_to(catalog, message_ids, "source"):
         ends = {item.id: item for item in catalog.with_ids(id for edge in edges for id in (edge.source, edge.target))}
         for edge in edges:
             note, source = ends.get(edge.source), ends.get(edge.target)
-            if isinstance(note, Note) and source and counts(note, source):
+            if (
+                isinstance(note, Note)
+                and source
+                and counts(note, source)
+                and Edge(note.superseded_by, "source", source.id) not in edges
+            ):
                 found.setdefault(source.id, []).append(note)
     return found
 
