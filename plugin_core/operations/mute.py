@@ -105,8 +105,8 @@ def _echoes_of(call: Call, item: Item) -> dict[Item, list[str]]:
     said: list[Item] = [item]
     if isinstance(item, Message):
         spoken = [each for each in spoken_around(call.catalog, item) if each.role in SPOKEN_ROLES]
-        said = [*(each for each in spoken if each.role == "assistant")][-_MOST_SEARCHES:]
-        said += [each for each in spoken if each.role == "user" and "?" not in each.text][:1]
+        answers = [each for each in spoken if each.role == "assistant"][-_MOST_SEARCHES:]
+        said = [*answers, *[each for each in spoken if each.role == "user" and "?" not in each.text][:1]]
     echoes: dict[Item, list[str]] = defaultdict(list)
     for original in said:
         for message in messages_like(call, original):

@@ -109,7 +109,9 @@ def _take_in(
 
     ours = repository.files(repository.snapshot(common, travelling(_local_names(vault) | base.keys())))
     losses = find_losses(store, repository, common, ours)
-    held = theirs.keys() & losses.names if losses.is_suspect and on_losses == "ask" else set()
+    # A vanished note that another machine has changed comes back by the merge.
+    at_stake = {name for name in losses.names if name in ours or theirs.get(name) == base[name]}
+    held = at_stake & theirs.keys() if losses.is_suspect and on_losses == "ask" else set()
     if held:
         store.catalog.set_mark("accident", now())  # The merge mends history, which was part of the evidence.
     restored = losses.names if on_losses == "restore" else []
