@@ -84,6 +84,8 @@ def test_an_edit_outlives_a_plain_deletion(first, laptop, desktop, converge):
     converge()
     laptop.store.withdraw_note(id)
     desktop.store.edit_note(id, {}, "New words.")
+    if first is laptop:
+        laptop.sync("accept")
     converge(first)
     assert laptop.items() == {id: "New words."}
 
