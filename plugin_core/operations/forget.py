@@ -14,7 +14,7 @@ from plugin_core.language.terms import terms_of
 from plugin_core.language.typed import sentences_of
 from plugin_core.operations.call import Call
 from plugin_core.operations.exchanges import exchange_around
-from plugin_core.operations.mute import mute_statements_of
+from plugin_core.operations.mute import mute_echoes_of, mute_statements_of
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, described, paging
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import CARD, Item, Message, Note, owner_of
@@ -74,6 +74,8 @@ def forget(
             call.store.tombstones.add(ban for scope in scopes for ban in _period_bans(call, scope))
     if items and not dry_run:
         mute_statements_of(call, _rules_with_what_stays(items))
+        if ids or filters.get("session"):
+            mute_echoes_of(call, items, remainders)
         lines = [ban for note in host_memories for ban in line_bans(note) | call.store.state.copied_lines(note.id)]
         erase(call.store, items, lines, remainders)
         is_clearing = not call.runtime.engine().await_purge(_PURGE_SECONDS)

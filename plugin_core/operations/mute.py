@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Container, Sequence, Set
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
@@ -14,7 +14,7 @@ from plugin_core.operations.call import Call
 from plugin_core.operations.corrections import messages_like
 from plugin_core.operations.exchanges import spoken_around
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
-from plugin_core.records import SPOKEN_ROLES, Item, Message, Note
+from plugin_core.records import CARD, SPOKEN_ROLES, Item, Message, Note
 from plugin_core.store import rules
 from plugin_core.store.links import edges_to
 from plugin_core.store.muted import ids_for_sentences, muted_ids
@@ -22,7 +22,7 @@ from plugin_core.util.text import one_line
 from plugin_core.vault.mutes import lines_to_add
 
 _QUOTED_START = 200
-_MOST_SEARCHES = 3
+_MOST_SEARCHES, _MOST_FORGOTTEN_SEARCHED_FOR = 3, 40
 _MOST = 0.6
 
 
@@ -54,6 +54,25 @@ def mute_statements_of(call: Call, taken_back: Sequence[Note], undo: bool = Fals
     """The prompts that stated these rules stay, and an agent could take those for wishes too."""
     if sentences := {id for rule in taken_back for id in _statements_of(call, rule)}:
         _set_muted(call, sentences, not undo, {id for rule in taken_back for id in (rule.id, *rule.sources)})
+
+
+def mute_echoes_of(call: Call, forgotten: Sequence[Item], shortened: Container[Item]) -> None:
+    """Later answers that repeat these stay, since only their words tell that they do. No agent is given the repeat."""
+
+    def may_be_echoed(item: Item) -> bool:
+        if isinstance(item, Message):
+            return item.role in SPOKEN_ROLES and item not in shortened
+        return item.kind not in (rules.KIND, CARD) and rules.LESSON not in item.tags
+
+    gone, sentences, echoing = {item.id for item in forgotten}, set(), set()
+    for item in sorted(filter(may_be_echoed, forgotten), key=lambda each: each.time)[-_MOST_FORGOTTEN_SEARCHED_FOR:]:
+        later = (each for each in messages_like(call, item) if each.role == "assistant" and each.time >= item.time)
+        for message in later:
+            if message.id not in gone and (echoes := echoes_of(item.text, message.text)):
+                sentences.update(ids_for_sentences(message, echoes))
+                echoing.add(message.id)
+    if sentences:
+        _set_muted(call, sentences, True, echoing)
 
 
 def list_muted(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0) -> MutedPage:

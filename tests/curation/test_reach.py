@@ -123,18 +123,20 @@ def test_a_rule_outlasts_the_session_that_first_stated_it(core):
     assert core.notes() == []
 
 
-def test_a_muted_answer_does_not_return_through_its_echo(holdover):
+@pytest.mark.parametrize("how", ["mute", "forget"])
+def test_an_answer_does_not_return_through_its_echo(how, holdover):
     Conversation(holdover).exchange(QUESTION, ANSWER)
     [answer] = [each["id"] for each in holdover.messages() if each["role"] == "assistant"]
     echo = "From memory, the staging database listens on port 5433. The tunnel is open on bastion."
     Conversation(holdover).exchange("Connect to the staging database.", echo)
     Conversation(holdover).exchange("And production?", "The production database listens on port 5432.")
     holdover.settle()
-    holdover.ask("mute", ids=[answer])
+    holdover.ask(how, ids=[answer])
     assert "5433" not in brief(holdover) + Conversation(holdover).ask("which port is the staging database on?")
     assert "bastion" in brief(holdover) and "5432" in brief(holdover)
-    holdover.ask("mute", ids=[answer], undo=True)
-    assert "From memory" in brief(holdover)
+    if how == "mute":
+        holdover.ask("mute", ids=[answer], undo=True)
+        assert "From memory" in brief(holdover)
 
 
 @pytest.mark.parametrize("edited", ["by revise", "in an editor"])
