@@ -113,7 +113,7 @@ def _restatements(call: Call, old: Item, new: Note) -> list[str]:
         outdated = change.outdated_in(message.text)
         if message in requests:
             outdated = outdated or list(request_in(message.text, old.text))
-        if outdated and message.id != old.id:
+        if outdated and message.id != old.id and call.may_change(message):
             rest = without_sentences(message.text, outdated)
             says_more = new_terms(rest, change.said) or (message in requests and rest_of_prompt(message.text, old.text))
             ids += ids_for_sentences(message, outdated) if says_more else [message.id]

@@ -61,9 +61,11 @@ def forget(
     items = _selected(call, filters) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
     if whole_exchange and not filtering:
         items = [each for item in items for each in _with_its_exchange(call, item)]
+    items = _callers_own(call, items, is_named=bool(ids or filters.get("session")))
     # Only these have their lines banned. What another version of a host's file adds is copied again by the next sweep.
     host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
     items, remainders = _with_copies(call, items)
+    items = list(filter(call.may_change, items))
     shown = described(call.catalog, items[:DEFAULT_LIMIT])
     said = [item for item in items if isinstance(item, Message)]
     bans, is_clearing = call.bans_for_caller([] if dry_run else [*host_memories, *said]), False
@@ -108,6 +110,13 @@ def _period_bans(call: Call, filters: Filters) -> list[str]:
         session = call.filed_session(session)
     since, until = filter.since or 0.0, min(filter.until or math.inf, now())
     return [period_ban(owner, name, host, session, since, until) for name in names for host in filter.hosts or [ANY]]
+
+
+def _callers_own(call: Call, items: list[Item], is_named: bool) -> list[Item]:
+    """In a shared project, another's conversation is refused by name and passed over by a filter."""
+    for item in items if is_named else ():
+        call.check_may_change(item)
+    return list(filter(call.may_change, items))
 
 
 def _rules_with_what_stays(items: list[Item]) -> list[Note]:
@@ -182,7 +191,7 @@ def _with_copies(call: Call, items: list[Item]) -> tuple[list[Item], dict[Messag
         message: rest
         for note in (found | made).values()
         for message, rest in (_without_the_request(call, note) if isinstance(note, Note) else {}).items()
-        if message.id not in found and call.sees(message.project)
+        if message.id not in found and call.sees(message.project) and call.may_change(message)
     }
     found |= {item.id: item for item in (*made.values(), *left) if call.sees(item.project)}
     remainders = {message: rest for message, rest in left.items() if rest}

@@ -62,5 +62,7 @@ INSERT INTO needless SELECT chunks.key FROM chunks JOIN items ON items.key = ite
 DELETE FROM unembedded WHERE (SELECT is_commentary FROM chunks JOIN items ON items.key = item
     WHERE chunks.key = unembedded.key)
 """
+# Notes are read again, since a date without an offset in their front matter is now local.
+_LOCAL_DATES = "UPDATE files SET stamp = 'unread' WHERE name NOT LIKE '%.jsonl'"
 _SUPERSEDING = "CREATE INDEX superseding ON links (relation, target) WHERE relation = 'supersedes'"
-MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _SUPERSEDING)
+MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _LOCAL_DATES, _SUPERSEDING)

@@ -59,6 +59,8 @@ CREATE TABLE reviews (session PRIMARY KEY, through, until, is_whole, failures, t
 CREATE TABLE marks (name PRIMARY KEY, value, time) WITHOUT ROWID;
 ALTER TABLE contexts ADD COLUMN command DEFAULT ''
 """
+# Earlier releases passed over what was typed after `/goal`, and took a second terminal for a rewind.
+_GOALS_AND_TERMINALS = "UPDATE readings SET cursor = '{}' WHERE host IN ('claude-code', 'codex')"
 _COPIED_LINES = "CREATE TABLE copied_lines (note, line, PRIMARY KEY (note, line)) WITHOUT ROWID"
 _MIGRATIONS = (
     _VERSION_1,
@@ -71,6 +73,7 @@ _MIGRATIONS = (
     _READ_AGAIN,
     _ACCOUNTS,
     _REVIEWS,
+    _GOALS_AND_TERMINALS,
     _COPIED_LINES,
 )
 _CONTEXT = """host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted,
