@@ -1,17 +1,20 @@
 """Marking memories as not useful, so that they are no longer injected, and taking that back."""
 
 import math
-from collections.abc import Sequence, Set
+from collections import defaultdict
+from collections.abc import Container, Sequence, Set
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
+from plugin_core.language.echoes import echoes_of, request_in
 from plugin_core.language.evidence import shared_subject
 from plugin_core.language.rules import MAY_BE_A_RULE
 from plugin_core.language.typed import sentences_of
 from plugin_core.operations.call import Call
+from plugin_core.operations.corrections import messages_like
 from plugin_core.operations.exchanges import spoken_around
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
-from plugin_core.records import Item, Message, Note
+from plugin_core.records import CARD, SPOKEN_ROLES, Item, Message, Note
 from plugin_core.store import rules
 from plugin_core.store.links import edges_to
 from plugin_core.store.muted import ids_for_sentences, muted_ids
@@ -19,6 +22,7 @@ from plugin_core.util.text import one_line
 from plugin_core.vault.mutes import lines_to_add
 
 _QUOTED_START = 200
+_MOST_SEARCHES, _MOST_FORGOTTEN_SEARCHED_FOR = 3, 40
 _MOST = 0.6
 
 
@@ -37,7 +41,12 @@ def mute(call: Call, ids: Sequence[str], undo: bool = False) -> Muted:
     call.catch_up()
     items = [call.item(id) for id in ids]
     sentences = [id for item in items if isinstance(item, Note) for id in _statements_of(call, item)]
-    _set_muted(call, {*(id for item in items for id in _covered_by(call, item)), *sentences}, not undo)
+    covered = {id for item in items for id in _covered_by(call, item)}
+    echoes = {message: each for item in items for message, each in _echoes_of(call, item).items()}
+    for message in (message for message in echoes if message.id not in covered):
+        # The first id stays muted, since other sentences of the message may be.
+        sentences += ids_for_sentences(message, echoes[message])[1 if undo else 0 :]
+    _set_muted(call, {*covered, *sentences}, not undo, {message.id for message in echoes})
     return {"items": described(call.catalog, items)}
 
 
@@ -45,6 +54,25 @@ def mute_statements_of(call: Call, taken_back: Sequence[Note], undo: bool = Fals
     """The prompts that stated these rules stay, and an agent could take those for wishes too."""
     if sentences := {id for rule in taken_back for id in _statements_of(call, rule)}:
         _set_muted(call, sentences, not undo, {id for rule in taken_back for id in (rule.id, *rule.sources)})
+
+
+def mute_echoes_of(call: Call, forgotten: Sequence[Item], shortened: Container[Item]) -> None:
+    """Later answers that repeat these stay, since only their words tell that they do. No agent is given the repeat."""
+
+    def may_be_echoed(item: Item) -> bool:
+        if isinstance(item, Message):
+            return item.role in SPOKEN_ROLES and item not in shortened
+        return item.kind not in (rules.KIND, CARD) and rules.LESSON not in item.tags
+
+    gone, sentences, echoing = {item.id for item in forgotten}, set(), set()
+    for item in sorted(filter(may_be_echoed, forgotten), key=lambda each: each.time)[-_MOST_FORGOTTEN_SEARCHED_FOR:]:
+        later = (each for each in messages_like(call, item) if each.role == "assistant" and each.time >= item.time)
+        for message in later:
+            if message.id not in gone and (echoes := echoes_of(item.text, message.text)):
+                sentences.update(ids_for_sentences(message, echoes))
+                echoing.add(message.id)
+    if sentences:
+        _set_muted(call, sentences, True, echoing)
 
 
 def list_muted(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0) -> MutedPage:
@@ -89,6 +117,24 @@ def _statements_of(call: Call, rule: Note) -> list[str]:
             sentences = list(filter(says_it, sentences_of(prompt.text)))
             ids += ids_for_sentences(prompt, sentences) if sentences else []
     return ids
+
+
+def _echoes_of(call: Call, item: Item) -> dict[Item, list[str]]:
+    """The sentences of other messages that repeat a note, or the answers in an exchange."""
+    said: list[Item] = [item]
+    if isinstance(item, Message):
+        spoken = [each for each in spoken_around(call.catalog, item) if each.role in SPOKEN_ROLES]
+        answers = [each for each in spoken if each.role == "assistant"][-_MOST_SEARCHES:]
+        said = [*answers, *[each for each in spoken if each.role == "user" and "?" not in each.text][:1]]
+    echoes: dict[Item, list[str]] = defaultdict(list)
+    for original in said:
+        for message in messages_like(call, original):
+            if isinstance(item, Note) or message.role == "assistant":  # The same request again is new work.
+                echoes[message] += echoes_of(original.text, message.text)
+    for source in call.catalog.with_ids(item.sources[:1]) if isinstance(item, Note) else ():
+        if isinstance(item, Note) and rules.is_copy_of(item, source) and call.sees(source.project):
+            echoes[source] += request_in(source.text, item.text)
+    return {message: sentences for message, sentences in echoes.items() if sentences}
 
 
 def _precedence(item: Item) -> tuple[bool, bool, float]:

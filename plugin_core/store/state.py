@@ -64,6 +64,7 @@ _PAUSES_BY_UPTIME = """
 ALTER TABLE open_pauses ADD COLUMN boot DEFAULT '';
 ALTER TABLE open_pauses ADD COLUMN uptime
 """
+_COPIED_LINES = "CREATE TABLE copied_lines (note, line, PRIMARY KEY (note, line)) WITHOUT ROWID"
 _MIGRATIONS = (
     _VERSION_1,
     _VERSION_2,
@@ -76,6 +77,7 @@ _MIGRATIONS = (
     _ACCOUNTS,
     _REVIEWS,
     _PAUSES_BY_UPTIME,
+    _COPIED_LINES,
 )
 _CONTEXT = """host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted,
               branch, command"""
@@ -236,6 +238,14 @@ class State:
     def release(self, host: str, session: str, kind: str, values: Iterable[str]) -> None:
         if rows := [(host, session, kind, value) for value in values]:
             self.db.run_many("DELETE FROM withheld WHERE host = ? AND session = ? AND kind = ? AND value = ?", rows)
+
+    def copied_lines(self, note: str) -> set[str]:
+        """The hashes of the lines that a copy of a host's memory had before anyone edited it."""
+        return set(self.db.column("SELECT line FROM copied_lines WHERE note = ?", note))
+
+    def record_copied_lines(self, note: str, lines: Iterable[str]) -> None:
+        if rows := [(note, line) for line in set(lines) - self.copied_lines(note)]:
+            self.db.run_many("INSERT OR IGNORE INTO copied_lines VALUES (?, ?)", rows)
 
     def open_pauses(self) -> dict[str, OpenPause]:
         """By scope."""

@@ -13,7 +13,11 @@ from plugin_core.projects import Project, project_of_session
 from plugin_core.records import GLOBAL, KINDS, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.store import queries
+from plugin_core.store.muted import muted_ids
+from plugin_core.store.standing import standings
+from plugin_core.store.store import Store
 from plugin_core.util.times import now
+from plugin_core.vault.periods import is_in_forgotten_period
 from plugin_core.vault.tombstones import line_bans, without_banned_lines
 
 _DROPPED = "dropped-by-host"
@@ -26,7 +30,8 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
     memories = list(memories)
     ban_paused_lines(capture, host, memories)
     known = {note.id: note for note in queries.notes_where(store.catalog, "host", host) if note.imported_from}
-    present, files_read, added = set(), set(), 0
+    overruled = _overruled_lines(store, list(known.values()))
+    present, files_read, added = set(overruled), set(), 0
     for memory in memories:
         project, note = _as_note(capture, host, memory)
         forgotten = store.tombstones.ids()
@@ -34,10 +39,13 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
             # Release 0.1 banned no lines.
             store.tombstones.add(line_bans(note))
         text = without_banned_lines(note, store.tombstones.ids())
+        text = without_banned_lines(replace(note, text=text), set().union(*overruled.values()))
         # The text is part of the id, so a copy that the user has edited is never written over.
         id = derived_id("n", host, memory.key, text)
         present.add(id)
         files_read.add(note.imported_from)
+        if id not in forgotten and not capture.outbox:
+            store.state.record_copied_lines(id, line_bans(replace(note, text=text)))
         if id in known and _DROPPED in known[id].tags:
             store.edit_note(
                 id, {"valid_until": None, "tags": [tag for tag in known[id].tags if tag != _DROPPED] or None}
@@ -52,13 +60,14 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
 
 
 def ban_paused_lines(capture: Capture, host: str, memories: Iterable[BuiltinMemory]) -> None:
-    """Keep out, for good, the new lines of each file that was last changed in a pause."""
+    """Keep out, for good, the new lines of each file that was last changed in a pause, or in a forgotten period."""
     store = capture.store
     store.refresh()
     copies = (note for note in queries.notes_where(store.catalog, "host", host) if note.imported_from)
     known_lines = {ban for note in copies for ban in line_bans(note)}
     for project, note in (_as_note(capture, host, memory) for memory in memories):
-        if pause_finder(store.home, store.state, capture.settings, project.config_tables)(note.time):
+        was_forgotten = is_in_forgotten_period(store.tombstones.ids(), project.name, host, "", note.time)
+        if was_forgotten or pause_finder(store.home, store.state, capture.settings, project.config_tables)(note.time):
             store.tombstones.add(line_bans(note) - known_lines)
 
 
@@ -68,6 +77,23 @@ def _as_note(capture: Capture, host: str, memory: BuiltinMemory) -> tuple[Projec
     origin, made = f"{store.vault.machine}:{redact(memory.key)}", memory.time or now()
     kind, text = memory.kind if memory.kind in KINDS else "fact", redact(envelope.strip(memory.text))
     return project, Note("", text, made, kind, project.name, host=host, imported_from=origin)
+
+
+def _overruled_lines(store: Store, copies: list[Note]) -> dict[str, set[str]]:
+    """For each copy that its owner has edited, superseded, ended or muted, the lines that no later copy may bring back.
+
+    Such a copy is theirs from then on, whatever the host does with its file.
+    """
+    standing, muted = standings(store.catalog, copies), muted_ids(store.catalog, GLOBAL)
+    found = {}
+    for note in copies:
+        lines, copied = line_bans(note), store.state.copied_lines(note.id)
+        is_ended = note.valid_until is not None and _DROPPED not in note.tags
+        if is_ended or note.id in muted or standing[note.id].superseded_by:
+            found[note.id] = lines | copied
+        elif copied and copied != lines:
+            found[note.id] = copied - lines if _DROPPED in note.tags else copied | lines
+    return found
 
 
 def _host_dropped(note: Note, machine: str, files_read: set[str]) -> bool:
