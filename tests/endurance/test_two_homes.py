@@ -86,7 +86,7 @@ class Run:
         where = self.random.choice([[], ["--here"]])
         home.run("pause", "capture", *where)
         before = set(self.gone)
-        if not where and self.random.random() < 0.5:
+        if self.random.random() < 0.5:
             self.rename_remote(home)
         self.turn(chat, self.gone)
         home.run("unpause", "capture", *where)
