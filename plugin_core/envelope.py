@@ -13,6 +13,7 @@ from plugin_core.records import (
     is_global,
     properties_line,
 )
+from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.text import clip, one_line, printable
 from plugin_core.util.times import day
@@ -63,12 +64,13 @@ def strip(text: str) -> str:
     return _ENVELOPE.sub("", text).strip()
 
 
-def as_stored(text: str, role: str = "user") -> str:
+def as_stored(text: str, role: str = "user", for_id: bool = False) -> str:
     """Without our own injections or any secret, and within the limit for its role."""
     if role == "error":  # Redaction comes first, since a secret may be known only by the line before it.
-        return error_lines(redact_and_clip(strip(text), _OUTPUT_CHARACTERS))
+        lines = error_lines(redact_and_clip(strip(text), _OUTPUT_CHARACTERS, for_id))
+        return lines if for_id else redact(lines)  # A colour code may have stood between a name and its value.
     limit = MAX_COMMAND_CHARACTERS if role == "command" else MAX_MESSAGE_CHARACTERS
-    return redact_and_clip(strip(text), limit)
+    return redact_and_clip(strip(text), limit, for_id)
 
 
 def shorten(text: str, limit: int, encoding: str) -> str:

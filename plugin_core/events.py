@@ -9,12 +9,12 @@ from plugin_core.records import undone_mark
 
 Role = Literal["user", "assistant", "summary", "command", "error", "read", "edit", "plan", "report", "undone"]
 Cursor = dict[str, Any]
-"""A reader's own record of how far it got. It is stored as JSON, so it holds no unredacted text. Empty at first."""
+"""A reader's own record of how far it got. It is stored as JSON. Empty at first."""
 
 HELD_TEXT = ("calls", "tasks", "closed_tasks", "running", "steps")
 """The only keys under which a cursor may keep text of the conversation, in a list or as the values of a dictionary.
 
-Capture takes out of them what is paused, private or forgotten.
+Capture takes out of them what is secret, paused, private or forgotten.
 """
 
 

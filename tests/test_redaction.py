@@ -383,7 +383,6 @@ def test_text_that_is_only_about_secrets_survives(text):
         "It looks for `text <private> more`",
         "Like this:\n```html\n<private>\n```\n",
         "Write `<private>my secret</private>` there",
-        "Put <private> before a salary, and finish the line with </private>",
         "Wrap it in <private> tags",
         "Start with <private> and end with </private>",
         "Does <private> work in notes?",

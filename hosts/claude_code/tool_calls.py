@@ -10,8 +10,6 @@ from hosts.claude_code.reports import fetched_report, returned_report
 from hosts.claude_code.rows import content_text, without_additions
 from hosts.shared.reading import dict_at, dicts_at, fingerprint, text_at, time_at
 from plugin_core.events import Cursor, Entry
-from plugin_core.records import MAX_COMMAND_CHARACTERS
-from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 from plugin_core.util.text import one_line
 
@@ -52,7 +50,7 @@ def start_call(block: Row, row: Row, cursor: Cursor, turn: str) -> list[Entry]:
         case _:
             return []
     waiting = list(cursor.get("calls", {}).items())[-_MOST_WAITING:]
-    cursor["calls"] = dict(waiting) | {id: [call[0], redact_and_clip(call[1], MAX_COMMAND_CHARACTERS)]}
+    cursor["calls"] = dict(waiting) | {id: call}
     return entries
 
 

@@ -5,7 +5,6 @@ import re
 from hosts.codex.tool_calls import hold, release
 from hosts.shared.reading import dict_at, dicts_at, object_in, text_at
 from plugin_core.events import Cursor
-from plugin_core.redaction import redact
 from plugin_core.util.jsonl import Row
 
 _HANDED_OVER = re.compile(
@@ -37,7 +36,7 @@ def note_questions(call: Row, cursor: Cursor) -> None:
     for question in dicts_at(object_in(text_at(call, "arguments")), "questions"):
         if not (question.get("isSecret") or question.get("is_secret")):
             text = text_at(question, "question") or text_at(question, "header")
-            hold(f"question {call.get('call_id')} {question.get('id')}", redact(text), cursor)
+            hold(f"question {call.get('call_id')} {question.get('id')}", text, cursor)
 
 
 def answers(result: Row, cursor: Cursor) -> list[tuple[str, str]]:

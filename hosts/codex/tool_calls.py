@@ -10,9 +10,6 @@ from urllib.parse import unquote
 
 from hosts.shared.reading import dict_at, dicts_at, object_in, text_at
 from plugin_core.events import Cursor
-from plugin_core.records import MAX_COMMAND_CHARACTERS
-from plugin_core.redaction import redact
-from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 from plugin_core.util.text import one_line
 
@@ -87,9 +84,9 @@ def start_command(call: Row, cursor: Cursor) -> None:
     else:
         return
     if command and "*** Begin Patch" not in command:
-        hold(text_at(call, "call_id"), redact_and_clip(command, MAX_COMMAND_CHARACTERS), cursor)
+        hold(text_at(call, "call_id"), command, cursor)
         if (folder := text_at(given, "workdir")) and files_printed(command):
-            hold(f"folder {call.get('call_id')}", redact(folder), cursor)
+            hold(f"folder {call.get('call_id')}", folder, cursor)
 
 
 def finish_command(result: Row, cursor: Cursor) -> Run | None:
@@ -107,9 +104,9 @@ def finish_command(result: Row, cursor: Cursor) -> Run | None:
     return Run(command, int(exited[1]), printed.lstrip("\n"), read) if (exited := _EXIT.search(header)) else None
 
 
-def hold(key: str, redacted: str, cursor: Cursor) -> None:
+def hold(key: str, text: str, cursor: Cursor) -> None:
     """Keep part of a call until its result comes."""
-    cursor["calls"] = dict(list(cursor.get("calls", {}).items())[-_MOST_WAITING:]) | {key: redacted}
+    cursor["calls"] = dict(list(cursor.get("calls", {}).items())[-_MOST_WAITING:]) | {key: text}
 
 
 def release(key: str, cursor: Cursor) -> str:

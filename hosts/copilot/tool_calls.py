@@ -5,8 +5,6 @@ from dataclasses import replace
 
 from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
 from plugin_core.events import Cursor, Entry, answer_entry
-from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS
-from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 
 SHELLS = ("bash", "powershell")
@@ -50,14 +48,14 @@ class ToolCalls:
         plan = ""
         if tool == "ask_user":
             question = text_at(arguments, "question") or text_at(arguments, "message")
-            calls[call] = [tool, redact_and_clip(question, MAX_MESSAGE_CHARACTERS)]
+            calls[call] = [tool, question]
         elif tool == "exit_plan_mode":
             calls[call], plan = [tool, ""], text_at(arguments, "summary")
         elif _PLAN_FILE.search(path):
             plan = text_at(arguments, "file_text")
         elif tool in (*SHELLS, *_EDITORS, "view") and not by_subagent:
             subject = text_at(arguments, "command") if tool in SHELLS else path
-            calls[call] = [tool, redact_and_clip(subject, MAX_COMMAND_CHARACTERS)]
+            calls[call] = [tool, subject]
         return [replace(blank, text=plan)] if plan else []
 
 

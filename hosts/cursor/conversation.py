@@ -18,7 +18,6 @@ from hosts.shared.skills import is_bare_call, is_expansion, slash_command_in
 from plugin_core import envelope
 from plugin_core.events import Batch, Cursor, Entry, Role
 from plugin_core.records import MAX_COMMAND_CHARACTERS, MAX_MESSAGE_CHARACTERS, derived_id
-from plugin_core.redaction import redact
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util.jsonl import Row
 from plugin_core.util.text import one_line
@@ -122,7 +121,7 @@ class Conversation:
             if text_at(todo, "status").lower().endswith(("completed", "cancelled")):
                 steps.pop(id, None)
             elif content := text_at(todo, "content"):
-                steps[id] = one_line(redact(content))
+                steps[id] = one_line(content)
         return "\n".join(steps.values())
 
 
@@ -187,7 +186,7 @@ def _key(role: Role, text: str) -> str:
 
 
 def _essence(text: str) -> str:
-    return "".join(redact_and_clip(envelope.strip(text), MAX_MESSAGE_CHARACTERS).split())
+    return "".join(redact_and_clip(envelope.strip(text), MAX_MESSAGE_CHARACTERS, for_id=True).split())
 
 
 def _visible(reply: str) -> str:
@@ -195,4 +194,4 @@ def _visible(reply: str) -> str:
 
 
 def _stored_command(command: str) -> str:
-    return redact_and_clip(command, MAX_COMMAND_CHARACTERS)
+    return redact_and_clip(command, MAX_COMMAND_CHARACTERS, for_id=True)

@@ -27,7 +27,7 @@ class Turns:
     def follow(self, row: Row) -> None:
         """Take in the next row that is not a copy."""
         if row.starts_turn:
-            prompt = derived_id("", row.session.id, redact_and_clip(row.text, MAX_MESSAGE_CHARACTERS))
+            prompt = derived_id("", row.session.id, redact_and_clip(row.text, MAX_MESSAGE_CHARACTERS, for_id=True))
             self._times_sent[prompt] += 1
             self._name, self._is_ours = f"{prompt}/{self._times_sent[prompt]}", row.is_our_command
         if row.calls:

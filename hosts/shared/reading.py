@@ -80,7 +80,7 @@ def object_in(text: str) -> dict[str, Any]:
 
 def fingerprint(text: str) -> str:
     """Lets a cursor recognise a text without holding it."""
-    return derived_id("", redact_and_clip(text.strip(), MAX_MESSAGE_CHARACTERS))
+    return derived_id("", redact_and_clip(text.strip(), MAX_MESSAGE_CHARACTERS, for_id=True))
 
 
 def folder_spelled(slug: str, parent: Path) -> Path | None:

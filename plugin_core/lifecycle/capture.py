@@ -157,12 +157,13 @@ def to_messages(entries: Sequence[Entry], source: Source, is_live: bool) -> Pair
 
 
 def to_message(entry: Entry, source: Source) -> Message | None:
-    text = as_stored(entry.text, entry.role)  # Redaction comes before the hash, which could confirm a guess.
+    text = as_stored(entry.text, entry.role)
     if not text and entry.role != "plan":
         return None
-    known_as, known_text = (
-        (entry.formerly, as_stored(entry.formerly.text, entry.formerly.role)) if entry.formerly else (entry, text)
-    )
+    known_as = entry.formerly or entry
+    # Redaction comes before the hash, which could confirm a guess.
+    is_untouched = known_as is entry and text == entry.text.strip()
+    known_text = text if is_untouched else as_stored(known_as.text, known_as.role, for_id=True)
     return Message(
         id=derived_id("m", source.host, known_as.turn, known_as.role, one_line(known_text), known_as.exit_code),
         project=source.project,
@@ -219,8 +220,8 @@ def _begins_turn(entry: Entry) -> bool:
 def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs) -> list[Message]:
     """The messages less what was paused, forgotten or private, and less what repeats any of that."""
     withholding = Withholding(store.state, source.host, source.session)
-    for entry in (entry for entry, _ in pairs if entry.role != "error"):  # A file that it prints may mention the tag.
-        withholding.learn_private(entry.text, store.catalog)
+    for entry, message in pairs:
+        withholding.learn_from(entry.text, message, store.catalog)
     is_off, was_off = (
         not settings.captures(source.config_tables),
         pause_finder(store.home, store.state, settings, source.config_tables),
@@ -254,10 +255,13 @@ def _fit_to_keep(store: Store, settings: Settings, source: Source, cursor: Curso
     if not held_text(cursor):
         return cursor
     withholding = Withholding(store.state, source.host, source.session)
+    earlier = held_text(before)
+    for text in held_text(cursor) - earlier:
+        withholding.learn_secrets(text, store.catalog)
+    cursor = withholding.cleaned_cursor(cursor)
     if withholding.in_paused_turn or not settings.captures(source.config_tables):
-        earlier = held_text(before)
         cursor = with_held_text(cursor, lambda text: text if text in earlier else "")
-    return withholding.cleaned_cursor(cursor)
+    return cursor
 
 
 def _record_damage(store: Store, transcript: Transcript) -> None:

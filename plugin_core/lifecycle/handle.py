@@ -117,7 +117,7 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
     if prompt and prompt.text:
         # The turn is captured only when it ends, but the agent may save a note before that, or be killed.
         withholding = Withholding(store.state, context.host, context.session)
-        withholding.learn_private(prompt.text, store.catalog)
+        withholding.learn_from_prompt(prompt.text, now(), store.catalog)
         withholding.see_prompt(prompt.text, is_paused=not hook.captures)
         hook = replace(hook, query=withholding.hide_private(searchable(prompt.text)))
     if not prompt:

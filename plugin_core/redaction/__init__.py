@@ -5,7 +5,7 @@ from bisect import bisect
 
 from plugin_core.redaction.hints import rule_picker
 from plugin_core.redaction.patterns import compiled
-from plugin_core.redaction.rules import RULES
+from plugin_core.redaction.rules import ID_RULES, RULES
 from plugin_core.redaction.spans import Span, marker, merge_spans, replace_spans
 
 __all__ = ["Span", "find_secrets", "redact"]
@@ -32,14 +32,14 @@ _PUBLIC = "|".join(
 )
 
 
-def redact(text: str, certain: bool = False) -> str:
+def redact(text: str, certain: bool = False, for_id: bool = False) -> str:
     """Return the text with each secret replaced by `[redacted:<kind>]`. The result always encodes as UTF-8."""
     if not text:
         return text
     text = _UNSTORABLE.sub("\ufffd", text)
     # Removing one secret can uncover the edge of another, so only an unchanged pass proves the text clean.
     for _ in range(_MOST_PASSES):
-        secrets = find_secrets(text, certain)
+        secrets = find_secrets(text, certain, for_id)
         if not secrets:
             return text
         text = replace_spans(text, secrets)
@@ -47,13 +47,16 @@ def redact(text: str, certain: bool = False) -> str:
     return text if certain else marker("text")
 
 
-def find_secrets(text: str, certain: bool = False) -> list[Span]:
+def find_secrets(text: str, certain: bool = False, for_id: bool = False) -> list[Span]:
     """The secrets that one pass finds, in order and without overlap. A marker is not a secret.
 
     `certain` leaves out guesses. It is for a file that a person wrote, where a wrong guess destroys their words.
+    `for_id` uses only the rules that never change. It is for a text that is hashed, and never kept.
     """
     spans: list[Span] = []
     for rank in _rules_to_run(text):
+        if for_id and rank >= len(ID_RULES):
+            continue
         rule = RULES[rank]
         spans += [Span(start, end, rank, rule.kind) for start, end, guess in rule.find(text) if not (certain and guess)]
     return merge_spans(text, _outside_public_data(text, spans))

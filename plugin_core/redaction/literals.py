@@ -79,6 +79,11 @@ def is_guess(given: Assignment) -> bool:
     return is_heading and not _is_unlike_words(given.value) and not is_opaque(given.value)
 
 
+def is_ordinary(value: str) -> bool:
+    """A term of the trade, or a word that says something about a secret."""
+    return any(compiled(form).fullmatch(value) for form in (_TERM, _ORDINARY_WORD))
+
+
 def _may_be_a_verb(given: Assignment) -> bool:
     """A bare "pass" is the verb, unless code gives it a one-word string."""
     is_string = given.quoted and " " not in given.value and not given.after.startswith("`")
@@ -102,7 +107,7 @@ def _is_literal(given: Assignment) -> bool:
     value = given.value
     if is_placeholder(value) or is_location(value) or _names_a_secret(given):
         return False
-    if compiled(_TERM).fullmatch(value) or compiled(_ORDINARY_WORD).fullmatch(value):
+    if is_ordinary(value):
         return False
     if given.quoted and not given.after.startswith("`"):
         return not _is_message(value)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from plugin_core.redaction.patterns import Hit, compiled
 
@@ -28,15 +29,47 @@ _LEADS_TO_A_MENTION = r"""(?ix) \b
 _GRAMMAR_WORD = r"""(?ix) [ ]
     (?:to|and|or|but|for|when|if|so|that|which|around|before|after|in|inside|at|on|as|with|without|from|instead|here
       |do|are|then|because|too|anywhere|yet|again|correctly|properly)\b"""
+_CALLED_A_TAG = r"(?i)[ -](?:[a-z]{1,8}+ )?(?:tags?|markers?|markup|syntax)\b"
+_TELLING = r"[\d@]|[a-z,:] [A-Z][A-Za-z]"
 # What stands between the two tags when a text explains them.
 _STAND_IN = r"""(?ix) (?:[\W_]|\b(?:and|or|then|it|with|ends?|close[sd]?|opens?|tags?|a|the|to|before|after|your
     |some|text|content|stuff|secret|private|something|this|here|like|so
     |foo|bar|x+|my|secrets|notes?|example|anything|whatever|hidden|sensitive|info|data|value|goes)\b)*+"""
 
 
-def find_private(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each private block, tags included."""
-    return ((block.start, block.end) for block in find_blocks(text))
+def find_private(text: str) -> list[Hit]:
+    """Each private block, tags included. Two may overlap."""
+    return [*find_blocks(text), *find_doubted(text)]
+
+
+def find_doubted(text: str) -> Iterator[Hit]:
+    """What follows a tag that `find_blocks` took for a mention, where being wrong about that would cost something.
+
+    The words around a pair never excuse what is inside it. An open tag hides the rest of its paragraph if its line goes
+    on with a number, a name or an address.
+    """
+    tags = [tag for tag in compiled(_TAG).finditer(text) if compiled(_ATTRIBUTES).fullmatch(tag["words"] or "")]
+    edges = [edge for block in find_blocks(text) for edge in block[:2]] if tags else []
+    code_edges, hidden_to = _code_edges(text) if tags else [], 0
+    for tag, following in zip_longest(tags, tags[1:]):
+        is_type_argument = tag[0] == "<Private>" and text[tag.start() - 1 : tag.start()].isalnum()
+        if tag["closes"] or is_type_argument or bisect(edges, tag.start()) % 2:
+            continue
+        if following and following["closes"] and not (_is_quoted(tag) and _is_quoted(following)):
+            if not compiled(_STAND_IN).fullmatch(text, tag.end(), following.start()):
+                yield Hit(tag.start(), following.end(), is_guess=True)
+        elif tag.end() > hidden_to and not (_is_quoted(tag) or compiled(_CALLED_A_TAG).match(text, tag.end())):
+            in_code = bisect(code_edges, tag.start()) % 2 == 1
+            line = text[tag.end() : following.start() if following else None][:400].partition("\n")[0]
+            if compiled(r"\A\w" if in_code else _TELLING).search(line):
+                end = compiled(r"[`\n]" if in_code else r"\n[ \t\r]*+\n").search(text, tag.end())
+                hidden_to = end.start() if end else len(text)
+                yield Hit(tag.start(), hidden_to, is_guess=True)
+
+
+def _is_quoted(tag: re.Match[str]) -> bool:
+    text = tag.string
+    return text[tag.start() - 1 : tag.start()] + text[tag.end() : tag.end() + 2].lstrip("\\")[:1] in _QUOTE_PAIRS
 
 
 def find_blocks(text: str) -> Iterator[Hit]:
@@ -49,7 +82,7 @@ def find_blocks(text: str) -> Iterator[Hit]:
     doubtful: tuple[int, int] | None = None
     for tag in compiled(_TAG).finditer(text):
         before = text[max(0, tag.start() - 20) : tag.start()]
-        is_quoted = before[-1:] + text[tag.end() : tag.end() + 2].lstrip("\\")[:1] in _QUOTE_PAIRS
+        is_quoted = _is_quoted(tag)
         if not tag["closes"]:
             code_edges = _code_edges(text) if code_edges is None else code_edges
             in_code = bisect(code_edges, tag.start()) % 2 == 1

@@ -4,14 +4,22 @@ Every pattern must stay linear. A repeat is therefore bounded, or possessive wit
 fenced: unable to run over the place where the same pattern could start again.
 """
 
+from plugin_core.redaction.answers import find_answers
 from plugin_core.redaction.assignments import assigned_to
 from plugin_core.redaction.commands import COMMAND_RULES
 from plugin_core.redaction.connections import CONNECTION_RULES
 from plugin_core.redaction.entropy import find_random
+from plugin_core.redaction.layouts import (
+    find_in_argument_lists,
+    find_in_env_lines,
+    find_in_tables,
+    find_written_to_files,
+)
 from plugin_core.redaction.manifests import MANIFEST_RULES
 from plugin_core.redaction.names import PASSWORD_STEMS, SECRET_STEMS
+from plugin_core.redaction.nearby import KEY_WORDS, LOGIN_WORDS, PASSWORD_WORDS, find_nearby
 from plugin_core.redaction.patterns import EDGE, SAMPLE_PASSWORD, Example, Rule, compiled, matching
-from plugin_core.redaction.private_tags import find_blocks
+from plugin_core.redaction.private_tags import find_blocks, find_doubted
 from plugin_core.redaction.values import is_filled_in, is_name, is_noise, is_opaque
 
 
@@ -53,8 +61,9 @@ _KEY_LINE = r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.@()-]{1,80}+|(?:[
 _KEY_STUB = r"""(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]{1,15}+(?=\Z|[\r\n"'…]|\.\.\.))?"""
 _CREDENTIAL = r"([\w+/~=:-](?:[\w+/~=|%-]++|[.:](?=[\w-]))*)"
 
-# Where matches overlap, the earlier rule names the marker.
-RULES = (
+# A message's id is a hash of its text as these leave it. If they found more or less, a stored message would be stored
+# again, and a forgotten one would return. So a new rule goes in `RULES`, below.
+ID_RULES = (
     Rule(
         "private",
         ("<private",),
@@ -271,4 +280,59 @@ RULES = (
     ),
     *MANIFEST_RULES,
     Rule("high-entropy", ("",), find_random, Example("", _mixed(40)), "commit " + _hex(40)),
+)
+_NAMES = (*PASSWORD_WORDS, *KEY_WORDS, "pass")
+
+# Where matches overlap, the earlier rule names the marker.
+RULES = (
+    *ID_RULES,
+    Rule(
+        "private",
+        ("<private",),
+        find_doubted,
+        Example("Put ", "<private> in the safe that I paid for </private>"),
+        "Does <private> work in notes?",
+    ),
+    Rule(
+        "password",
+        tuple({hint.strip() for rule in COMMAND_RULES for hint in rule.hints}),
+        find_in_argument_lists,
+        Example("Command '['mysql', '-u', 'root', '-p", SAMPLE_PASSWORD, "']' failed"),
+        "['mysql', '-u', 'root', '-p', 'shop']",
+    ),
+    Rule(
+        "password",
+        _NAMES,
+        find_in_tables,
+        Example("\nuser,password\nadmin,", SAMPLE_PASSWORD, "\n"),
+        "\n| Host | Password |\n|---|---|\n| db | required |\n",
+    ),
+    Rule(
+        "password",
+        _NAMES,
+        find_in_env_lines,
+        Example("\nDB_PASSWORD=", "ab(Summer2024)", "\n"),
+        "\nDB_PASSWORD=$(cat Summer2024)\n",
+    ),
+    Rule(
+        "password",
+        ("echo ", "printf "),
+        find_written_to_files,
+        Example("echo '", SAMPLE_PASSWORD, "' > .db_password "),
+        "echo 'db_password' >> .gitignore",
+    ),
+    Rule(
+        "secret",
+        (*_NAMES, *LOGIN_WORDS),
+        find_nearby,
+        Example("use ", SAMPLE_PASSWORD, " as the password "),
+        "use argon2id for the password",
+    ),
+    Rule(
+        "secret",
+        ("> ", "?\n", "? \n", "？"),
+        find_answers,
+        Example("\n> Which PIN did you set?\n\n", "4711", "\n\n"),
+        "\n> Which password manager do you use?\n\nBitwarden\n\n",
+    ),
 )

@@ -1,7 +1,7 @@
 """What must stay out of one session's capture, although later messages and the reader's cursor may repeat it.
 
 A compaction summary retells paused and forgotten turns, each plan repeats the steps of the last, and an agent repeats
-what it was told in private. state.db keeps only hashes of these, and if it is lost,
+a secret or what it was told in private. state.db keeps only hashes of these, and if it is lost,
 reading the transcript again finds them.
 """
 
@@ -12,13 +12,22 @@ from typing import Any
 
 from plugin_core.envelope import as_stored
 from plugin_core.events import HELD_TEXT, Cursor
-from plugin_core.language.private_words import fingerprints_of_private, hide_private_words
-from plugin_core.records import Message, derived_id
+from plugin_core.language.private_words import everyday_words, fingerprints_of_private, hide_private_words
+from plugin_core.records import MAX_MESSAGE_CHARACTERS, Message, derived_id
+from plugin_core.redaction import Span, find_secrets
+from plugin_core.redaction.answers import Asking, asking_in, find_in_answer
+from plugin_core.redaction.clipping import redact_and_clip
+from plugin_core.redaction.repeats import KnownSecrets, fingerprints_of_secret
+from plugin_core.redaction.spans import replace_spans
 from plugin_core.store import chunks
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import State
+from plugin_core.util.text import clip_middle
 
 _WORD = "private word"
+_SECRET = "secret"
+_QUESTION = "question"
+"""When the agent's latest reply was given, if it asks for a secret, and for which sort."""
 _STEP = "step"
 _PROMPT = "paused prompt"
 _TURN = "paused turn"
@@ -31,12 +40,53 @@ class Withholding:
         self._state = state
         self._host, self._session = host, session
         self._marks = state.withheld(host, session)
+        self._secrets: KnownSecrets | None = None
 
-    def learn_private(self, text: str, catalog: Catalog) -> None:
-        self._add(_WORD, fingerprints_of_private(text, partial(chunks.frequencies, catalog)))
+    def learn_from(self, said: str, message: Message, catalog: Catalog) -> None:
+        """`said` is the message's text before redaction. Call this for every message, in order."""
+        if message.role == "user":
+            self._learn_answer(said, message.time, catalog)
+        elif message.role == "assistant":
+            self._remove(_QUESTION, self._questions_before(message.time))
+            self._add(_QUESTION, [f"{message.time!r} {asking}"] if (asking := asking_in(message.text)) else [])
+        if said.strip() != message.text:
+            self.learn_secrets(said, catalog)
+            if message.role != "error":  # A file that it prints may mention the tag.
+                self._learn_private(said, catalog)
+
+    def learn_from_prompt(self, said: str, time: float, catalog: Catalog) -> None:
+        self._learn_answer(said, time, catalog)
+        self.learn_secrets(said, catalog)
+        self._learn_private(said, catalog)
+
+    def learn_secrets(self, said: str, catalog: Catalog) -> None:
+        text = clip_middle(said, MAX_MESSAGE_CHARACTERS)
+        self._learn_values(text, [span for span in find_secrets(text) if span.kind != "private"], catalog)
 
     def hide_private(self, text: str) -> str:
-        return hide_private_words(text, self._marks[_WORD])
+        """Without the secrets and the private words that this session has had."""
+        self._secrets = self._secrets or KnownSecrets(self._marks[_SECRET])
+        return hide_private_words(self._secrets.hidden_in(text), self._marks[_WORD])
+
+    def _learn_private(self, said: str, catalog: Catalog) -> None:
+        self._add(_WORD, fingerprints_of_private(said, partial(chunks.frequencies, catalog)))
+
+    def _learn_answer(self, said: str, time: float, catalog: Catalog) -> None:
+        for question in self._questions_before(time):
+            hits = find_in_answer(said, Asking(int(question.split()[1])))
+            self._learn_values(said, [Span(hit.start, hit.end, 0, "secret") for hit in hits], catalog, is_answer=True)
+
+    def _learn_values(self, said: str, spans: list[Span], catalog: Catalog, is_answer: bool = False) -> None:
+        """A password such as "postgres" is also an everyday word, which the session cannot do without."""
+        values = {said[span.start : span.end]: span.kind for span in spans}
+        words = [value for value in values if value.isalpha() and not is_answer]
+        everyday = everyday_words(words, replace_spans(said, spans), partial(chunks.frequencies, catalog))
+        for value in values.keys() - everyday:
+            self._add(_SECRET, fingerprints_of_secret(value, values[value]))
+            self._secrets = None
+
+    def _questions_before(self, time: float) -> list[str]:
+        return [question for question in self._marks[_QUESTION] if float(question.split()[0]) <= time]
 
     def see_prompt(self, text: str, is_paused: bool) -> None:
         """A hook saw this prompt. Whatever reads it from the transcript later may not know of the pause."""
@@ -77,6 +127,7 @@ class Withholding:
         )
 
     def cleaned_cursor(self, cursor: Cursor) -> Cursor:
+        cursor = with_held_text(cursor, lambda text: redact_and_clip(text, MAX_MESSAGE_CHARACTERS))
         return with_held_text(cursor, lambda text: "" if self._is_withheld_step(text) else self.hide_private(text))
 
     @property

@@ -1,0 +1,101 @@
+"""Finds a value that stands near a word for a secret, however the sentence joins the two.
+
+The further it stands from the word, the less like a name it has to look.
+"""
+
+import re
+from collections.abc import Iterator
+
+from plugin_core.redaction.names import meaning_of
+from plugin_core.redaction.patterns import Hit, compiled
+from plugin_core.redaction.shapes import Shape, bare, shape_of
+
+PASSWORD_WORDS = (
+    *("password", "passwd", "passphrase", "passcode", "pw", "passwort", "kennwort", "contraseña", "contrasena"),
+    *("clave", "mot de passe", "mdp", "senha", "palavra-passe", "wachtwoord", "lösenord", "hasło", "пароль", "密码"),
+    *("密碼", "パスワード", "비밀번호"),
+)
+KEY_WORDS = ("token", "key", "apikey", "secret", "schlüssel", "jeton", "clé", "chave", "токен", "ключ", "密钥", "令牌")
+LOGIN_WORDS = ("creds", "credentials", "login", "log in", "logged in", "sign in", "zugangsdaten", "credenciales")
+
+
+def any_of(words: tuple[str, ...]) -> str:
+    """German puts such a word at the end of a longer one."""
+    return f"(?:(?<![A-Za-z0-9])|(?=(?i:passwort|kennwort)))(?u:(?i:{'|'.join(words)}))(?![A-Za-z0-9_])"
+
+
+_NAMING = rf"(?P<password>{any_of(PASSWORD_WORDS)})|(?P<key>{any_of(KEY_WORDS)})|(?P<login>{any_of(LOGIN_WORDS)})"
+_MOST_WORDS, _REACH = 6, 300
+_WORD = r"""["'`]?(?:[^\s"'`\\\u3000-\U0010ffff]|\\(?![nrt"]))++["'`]?"""
+_END_OF_NAME = r"""(?:['’]s\b|\*\*|\))?(?:[ ]?[:=：](?!=)|(?=[\s\u3000-\U0010ffff]|\Z))"""
+_ALONE_BELOW = r"(?:\*\*)?[:?]?[ \t]{0,8}+(?:\r?\n[ \t]{0,40}+){1,2}+(\S{1,200}+)[ \t\r]{0,8}+(?:\n|\Z)"
+_EQUATES = r"(?i)is|was|be|ist|lautet|es|est|é|è|[:=/-]|[-=]>|—|→"
+# What follows one of these is a user, a host or a revision.
+_NAMES_ANOTHER_THING = r"(?i)for|of|on|in|at|from|by|via|as|user(?:name)?|für|de|para|pour|commit|sha|hash|id|session"
+_BEFORE_THE_NAME = r"(?i)(\S{1,200}+) (?:as|is|was|for|als|ist|como|es|comme|est) (?:[^\s.,;]{1,20}+ ){0,3}\Z"
+
+
+def find_nearby(text: str) -> Iterator[Hit]:
+    for name in compiled(_NAMING).finditer(text):
+        before = text[max(0, name.start() - _REACH) : name.start()].rpartition("\n")[2]
+        if name[0].lower() == "key" and not meaning_of(f"{before[:-1].rpartition(' ')[2][-20:]} key"):
+            continue
+        if hit := _below(name, before) or _after(name) or _before(name, before):
+            yield hit
+
+
+def _below(name: re.Match[str], before: str) -> Hit | None:
+    """A form or a page that was copied has each label and each value on a line of its own."""
+    line = compiled(_ALONE_BELOW).match(name.string, name.end())
+    is_label = compiled(r"\W*+(?:\w++ ){0,2}+\w*+").fullmatch(before) is not None
+    return _hit(name.string, *line.span(1), _least(name, is_joined=is_label)) if line else None
+
+
+def _after(name: re.Match[str]) -> Hit | None:
+    text = name.string
+    if not (link := compiled(_END_OF_NAME).match(text, name.end())):
+        return None
+    if link[0].endswith("=") and meaning_of(name[0]):  # `assignments.py` knows where such a value ends.
+        return None
+    line = text[link.end() : link.end() + _REACH].partition("\n")[0].partition("\\n")[0]
+    previous = ""
+    for place, word in zip(range(_MOST_WORDS), compiled(_WORD).finditer(line), strict=False):
+        start, end = link.end() + word.start(), link.end() + word.end()
+        if "[redacted:" in word[0] or word[0].startswith("$(") or word.end() == _REACH:
+            return None
+        is_joined = not previous or compiled(_EQUATES).fullmatch(previous) is not None or previous.endswith(":")
+        least = _least(name, is_joined)
+        if name["login"] and (user := compiled(r"\W?[\w.@+-]{2,60}+[:/](?![/\d]++\b)").match(word[0])):
+            start, least = start + user.end(), Shape.MIXED if user[0].endswith(":") else Shape.PASSWORD
+        elif name["login"] and previous == "/":
+            least = Shape.MIXED
+        elif name["password"] and not (place or link[0]) and compiled(r"""(["'])\w++\1""").fullmatch(word[0]):
+            least = Shape.WORD
+        if not compiled(_NAMES_ANOTHER_THING).fullmatch(previous) and (hit := _hit(text, start, end, least)):
+            return hit
+        if word[0].endswith((".", ";")):
+            return None
+        previous = word[0]
+    return None
+
+
+def _before(name: re.Match[str], before: str) -> Hit | None:
+    """As in "use X as the password"."""
+    offset = name.start() - len(before)
+    for word in list(compiled(r"\S++").finditer(before))[-5:]:
+        if compiled(_BEFORE_THE_NAME).match(before, word.start()):
+            is_named = before.startswith(" as ", word.end())
+            if hit := _hit(name.string, offset + word.start(), offset + word.end(), _least(name, is_named)):
+                return hit
+    return None
+
+
+def _least(name: re.Match[str], is_joined: bool) -> Shape:
+    if name["password"]:
+        return Shape.MIXED if is_joined else Shape.PASSWORD
+    return Shape.PASSWORD if name["login"] or is_joined else Shape.KEY
+
+
+def _hit(text: str, start: int, end: int, least: Shape) -> Hit | None:
+    start, end = bare(text, start, end)
+    return Hit(start, end, is_guess=True) if shape_of(text[start:end]) >= least else None
