@@ -17,6 +17,7 @@ from plugin_core.settings import Settings
 from plugin_core.store.faults import describe, report_fault
 from plugin_core.store.store import Store
 from plugin_core.transfer.host_memories import copy_builtin_memories
+from plugin_core.transfer.memory_secrets import without_secrets
 
 _WORTH_INDEXING = 500
 
@@ -55,7 +56,8 @@ def sweep(
     for name in filter(HOSTS.__contains__, hosts):  # A host that only has the tools has no adapter.
         try:
             transcripts += HOSTS[name].transcripts(environment, settings)
-            swept.notes[name] = copy_builtin_memories(capture, name, HOSTS[name].memories(environment))
+            memories = without_secrets(capture, name, HOSTS[name].memories(environment))
+            swept.notes[name] = copy_builtin_memories(capture, name, memories)
         except Exception as error:
             failed(f"{name} sweep", error)
         if notice := unread_notice(name, environment):

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 # A regular expression may start with a bracket too, as in "[Nn]ote that".
-_LIST = re.compile(r"""\[\s*(?:"|'.*'\s*\]$|[\d\s,]*\]$)""")
+_LIST = re.compile(r"""\[\s*+(?:"|'.*'\s*\]$|[\d\s,]*\]$)""")
 
 
 def _setting(default: T, meaning: str) -> T:
@@ -274,7 +274,7 @@ def _converted(value: Any, default: Any) -> Any:
             raise ValueError("use true or false")
         return switch
     if isinstance(default, float):
-        if not re.fullmatch(r"\d*\.?\d+", str(value).strip()):
+        if not re.fullmatch(r"(?:\d*+\.)?\d++", str(value).strip()):
             raise ValueError("use a number that is not negative")
         return float(value)
     if isinstance(default, tuple):

@@ -16,9 +16,9 @@ _REFUSAL = re.compile(
 )
 _AFTER_A_REFUSAL = "\n\nNote: The user's next message may contain"
 _LEFT_THE_QUESTIONS = ("The user wants to clarify these questions", "The user has indicated they have provided enough")
-_ANSWER_ON_LEAVING = re.compile(r'^\s*- "([^\n]*)"\n +Answer: (.*?)(?=\n\s*- "|\Z)', re.DOTALL | re.MULTILINE)
+_ANSWER_ON_LEAVING = re.compile(r'^[ \t]*- "([^\n]*)"\n +Answer: (.*?)(?=\n\s{0,40}- "|\Z)', re.DOTALL | re.MULTILINE)
 _ANSWERED = ("User has answered your question", "The user answered: ", "Your questions have been answered")
-_ANSWER = re.compile(r'"(.+?)"="(.*?)"(?=, "|\. [A-Z]|\.?\Z)', re.DOTALL)
+_ANSWER = re.compile(r'"(.+?)(?:"="(.*?)(?:"(?=, "|\. [A-Z]|\.?\Z)|\Z)|\Z)', re.DOTALL)
 _BESIDE_A_RESULT = ("Tool loaded.", "[Image: ", "(See attached image)")
 
 _HANDED_OVER = "Implement the following plan:"

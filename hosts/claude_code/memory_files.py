@@ -11,7 +11,7 @@ from plugin_core.events import BuiltinMemory
 from plugin_core.util.files import decode_or_refuse
 from plugin_core.vault import front_matter
 
-_INDEX_LINE = re.compile(r"^(?:\s*[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*|#+ .*)$", re.MULTILINE)
+_INDEX_LINE = re.compile(r"^(?:\s{0,80}[-*] \[[^\]\n]*\]\([^)\n]*\.md\).*|#+ .*)$", re.MULTILINE)
 
 
 def memories(environment: Environment) -> Iterator[BuiltinMemory]:

@@ -8,7 +8,7 @@ import re
 from hosts.shared.reading import text_at
 from plugin_core.util.jsonl import Row
 
-_FOLDER = re.compile(r"claude-mem[^/\\]*[-/\\]observer-sessions|[-.]claude[-/\\]double-shot-latte")
+_FOLDER = re.compile(r"claude-mem[^/\\]{0,255}[-/\\]observer-sessions|[-.]claude[-/\\]double-shot-latte")
 _PROMPT = re.compile(
     r"\A\s*(?:You are a Claude-Mem\b|Hello memory agent, you are continuing to observe)"
     r"|<observed_from_primary_session>\s*<(?:what_happened|user_request|tool_name)>"

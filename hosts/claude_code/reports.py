@@ -9,7 +9,7 @@ from plugin_core.util.jsonl import Row
 
 NOTIFICATION = "<task-notification>"
 _LAUNCHED = ("Async agent launched", "Spawned successfully")
-_TRAILER = re.compile(r"\n?(?:^agentId: \w+[^\n]*\n?)?(?:<usage>[^<]*</usage>)?\s*\Z", re.MULTILINE)
+_TRAILER = re.compile(r"\n?(?:^agentId: \w[^\n]*+\n?)?(?:<usage>[^<]*</usage>)?\s{0,80}+\Z", re.MULTILINE)
 
 
 def returned_report(block: Row, row: Row) -> list[Entry]:

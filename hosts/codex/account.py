@@ -161,7 +161,7 @@ def _stored_sign_in(path: Path) -> dict[str, str]:
 @until_changed
 def _dotenv(path: Path) -> dict[str, str]:
     lines = read_or_empty(path).decode(errors="replace")
-    return dict(re.findall(r"""(?m)^(?:export )?(\w+)=["']?(.*?)["']?\s*$""", lines))
+    return dict(re.findall(r"""(?m)^(?:export )?(\w+)=["']?(.*?)["']?[ \t\r]{0,80}+$""", lines))
 
 
 def _owner(workspace: str, user: str) -> str:

@@ -13,7 +13,7 @@ from hosts.cursor.places import NAME, cursor_home
 from hosts.protocol import Payload
 from plugin_core.util.files import decode_text
 
-_STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"?|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
 def is_from_cursor(payload: Payload) -> bool:

@@ -18,7 +18,7 @@ from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, parse_row
 _BLOBS_AT_ONCE = 100
 _NEXT_BLOBS = f"""SELECT rowid, id, CASE WHEN length(data) < {MAX_LINE_BYTES} THEN CAST(data AS BLOB) END
                   FROM blobs WHERE rowid > ? ORDER BY rowid LIMIT {_BLOBS_AT_ONCE}"""
-_WORKSPACE = re.compile(r"<user_info>.*?^Workspace Path: *([^\r\n]+)", re.DOTALL | re.MULTILINE)
+_WORKSPACE = re.compile(r"\A(?>.*?<user_info>).*?^Workspace Path: *([^\r\n]+)", re.DOTALL | re.MULTILINE)
 
 
 def transcripts(environment: Environment, session: str = "") -> Iterator[Transcript]:

@@ -13,8 +13,8 @@ _AROUND_OUTPUT = re.compile(
     re.MULTILINE,
 )
 _UNTRUSTED = re.compile(r"\A\s*<untrusted_context>\s*|</untrusted_context>\s*\Z")
-_FROM_HOOKS = re.compile(r"\s*<hook_context>[^<]*</hook_context>")  # Gemini CLI escapes the tags inside.
-_PLAN_FILE = re.compile(r"[\\/]\.gemini[\\/](?:.*[\\/])?plans[\\/][^\\/]+\.md\b")
+_FROM_HOOKS = re.compile(r"\s{0,80}<hook_context>[^<]*</hook_context>")  # Gemini CLI escapes the tags inside.
+_PLAN_FILE = re.compile(r"[\\/]\.gemini[\\/](?:.{0,400}[\\/])?plans[\\/][^\\/]+\.md\b")
 _FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: [^\n]*\n[^\n]*)?", re.DOTALL)
 _REPORT = re.compile(r"Subagent '[^\n]*' finished\.\nTermination Reason: GOAL\nResult:\n(.*)", re.DOTALL)
 

@@ -10,7 +10,9 @@ from hosts.shared.reading import dicts_at, object_in, text_at
 from plugin_core.events import Entry, answer_entry
 from plugin_core.util.text import one_line
 
-_STEERING = re.compile(r"\n\n\[OUT-OF-BAND USER MESSAGE[^\n]*\n(.*?)\n\[/OUT-OF-BAND USER MESSAGE\]", re.DOTALL)
+_STEERING = re.compile(
+    r"\n\n\[OUT-OF-BAND USER MESSAGE[^\n]*\n((?:(?!\n\n\[OUT-OF-BAND).)*?)\n\[/OUT-OF-BAND USER MESSAGE\]", re.DOTALL
+)
 _REFUSAL = re.compile(r'BLOCKED: [^"]* Reason given by the user: "(.*)"\.', re.DOTALL)
 _NO_ANSWER = ("The user did not provide a response", "[user did not respond", "[oneshot mode:", "[clarify prompt could")
 _END_OF_WEB_CONTENT = "</untrusted_tool_result>"

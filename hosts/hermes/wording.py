@@ -18,7 +18,9 @@ _IMAGE_LINE = re.compile(r"^\[(?:screenshot|Attached image — [^\]\n]*)\]$\n?",
 
 _SKILL = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]+)"( (?:stacked )?skill bundle)?')
 
-_RESULT_HEADING = re.compile(r"^--- (?:RESULT|[✓✗] TASK \d+/\d+(?s:.*?)\(status=[^\n]*\)) ---\n", re.MULTILINE)
+_RESULT_HEADING = re.compile(
+    r"^--- (?:RESULT|[✓✗] TASK \d++/\d++(?s:(?!\n--- [✓✗] TASK ).)*?\(status=[^\n]{0,400}\)) ---\n", re.MULTILINE
+)
 _TRACE_LINE = re.compile(r"^Full live transcript \(.*", re.MULTILINE)
 
 _SUMMARY = re.compile(

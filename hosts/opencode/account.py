@@ -78,7 +78,7 @@ def model_in(transcript: Transcript) -> str:
 def _described(variables: Mapping[str, str], provider: str) -> Account:
     own = _own_folder(variables)
     configuration = _configuration([own, Path.home() / ".opencode"]) + _text(own / "config.json")
-    included = [_text(own / Path(name).expanduser()) for name in re.findall(r"\{file:(.+?)\}", configuration)]
+    included = [_text(own / Path(name).expanduser()) for name in re.findall(r"\{file:([^{}\n]+)\}", configuration)]
     stored = dict_at(object_in(_text(data_folder(variables) / "auth.json")), provider)
     # Where a sign-in names its account, its tokens change with use.
     identity = next(filter(None, (text_at(stored, name) for name in ("key", "accountId", "refresh"))), "")

@@ -21,7 +21,8 @@ _FEEDBACK_1X = re.compile(r"The user rejected permission [^\n:]* with the follow
 _REFUSED_BY_THE_HOST = ("Permission denied: ", "The user rejected permission", "This non-interactive run")
 _FASTEST_PERSON_MILLISECONDS = 1_000
 _REPORT = re.compile(
-    r'<task_result>(.*)</task_result>|\A<subagent [^\n]*state="completed".*?>\n(.*)</subagent>', re.DOTALL
+    r'\A(?><subagent [^\n]{0,400}state="completed".*?>\n)(.*)</subagent>|\A(?>.*?<task_result>)(.*)</task_result>',
+    re.DOTALL,
 )
 _UNFINISHED_TASK = re.compile(r'<(?:task|subagent) [^\n]*state="(?!completed")')
 _SHELL_NOTICES = re.compile(r"\A\(no output\)|Exited with code -?\d+\s*\Z")

@@ -17,10 +17,10 @@ _SURROUNDINGS = re.compile(
 )
 """They say how to get to an account and its models, but not whose it is."""
 _HARMLESS_NAME = re.compile(
-    r"(?i)\w*(?:PATH|HOME|_DIR|_FILE|_CERTS?|_CERTIFICATE|_STORE|_URL|_PORT|_PROXY|_MODEL|_REGION\w*|_PROFILE|_PROJECT"
+    r"(?i)\w{0,80}(?:PATH|HOME|_DIR|_FILE|_CERTS?|_CERTIFICATE|_STORE|_URL|_PORT|_PROXY|_MODEL|_REGION\w*|_PROFILE|_PROJECT"
     r"|_PROJECT_ID|_RESOURCE|_ADDRESS|_USE_\w+|_SKIP_\w+|DISABLE_\w+|APPLICATION_CREDENTIALS)"
 )
-_ADDRESS_WITH_SECRET = re.compile(r"://.*(?:[@?]|/[\w-]{24})")
+_ADDRESS_WITH_SECRET = re.compile(r"\A(?>(?s:.*?)://)(?s:.*)(?:[@?]|/[\w-]{24})")
 
 
 def matching(names: re.Pattern[str], environment: Environment) -> dict[str, str]:

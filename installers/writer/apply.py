@@ -7,28 +7,32 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from installers.writer.backups import back_up, clear_backups
 from installers.writer.changes import Change, Changeset
 from installers.writer.formats import read_if_present
-from installers.writer.receipt import backup_name, render_receipt
+from installers.writer.receipt import render_receipt
 from plugin_core.errors import HoldoverError
 from plugin_core.util.files import make_private_folder, replace_file
 
 
 def apply(changeset: Changeset) -> list[Path]:
     """Returns the backups that it made."""
-    if not changeset.changes and changeset.old_receipt is None and changeset.final_receipt is None:
+    has_traces = changeset.old_receipt is not None or any(changeset.backups.glob("[!.]*"))
+    if not (changeset.changes or changeset.final_receipt or has_traces):
         return []
     interim = render_receipt(changeset.interim_receipt)
     final = render_receipt(changeset.final_receipt) if changeset.final_receipt else None
     try:
         with _lock(changeset.backups):
-            backups = _back_up(changeset)
+            backups = back_up(changeset)
             try:
                 # The receipt goes first and is settled last: wherever a run is killed, the next knows what to undo.
                 _write_all([Change(changeset.receipt_path, changeset.old_receipt, interim), *changeset.changes])
             finally:
                 _tidy(changeset)
             _write(Change(changeset.receipt_path, interim, final))
+            if final is None:
+                clear_backups(changeset)
     except OSError as error:
         raise HoldoverError(f"Cannot write in {changeset.backups}: {error.strerror}.") from None
     return backups
@@ -42,15 +46,6 @@ def _lock(folder: Path) -> Iterator[None]:
             yield
     except Timeout:
         raise HoldoverError("Another holdover install or uninstall is running. Try again when it ends.") from None
-
-
-def _back_up(changeset: Changeset) -> list[Path]:
-    backups = []
-    for change in changeset.changes:
-        if change.needs_backup and change.before is not None:
-            backups.append(changeset.backups / backup_name(change.path, change.before))
-            replace_file(backups[-1], change.before, mode=0o600)
-    return backups
 
 
 def _write_all(changes: list[Change]) -> None:

@@ -116,7 +116,7 @@ def _shared_file(
     if not wanted:
         # Going back to the backup undoes even what an edit cannot, such as the layout of a container that was empty.
         after = _without(path, original if untouched else before, unwanted, original)
-        return Change(path, before, after, needs_backup=not untouched)
+        return Change(path, before, after)
 
     document = Document(path, before or b"")
     fresh = not any(entries.locate(document, entry) for entry in wanted + unwanted)

@@ -9,7 +9,7 @@ from plugin_core.language.wording import phrase
 
 _LONGEST_READ = 600
 _WORDS_BEFORE_A_CHECK = 5
-_FILTERS = re.compile(r"""(?: 2>&1)?(?: ?\| ?(?:head|tail|grep)\b(?:[^|;&'"]|'[^']*'|"[^"]*")*+)*\Z""")
+_FILTERS = re.compile(r"""(?: 2>&1)?(?: ?\| ?(?:head|tail|grep)\b(?:[^|;&'"]|'[^']*'|"[^"]*")*+){0,8}\Z""")
 _VARIABLE = re.compile(r"\w+=")
 
 HOUSEKEEPING = phrase(

@@ -59,7 +59,7 @@ TELLS_OF_TROUBLE = phrase(
 )
 MISSING_NAME = phrase(
     r"\b(?:module named|find (?:module|package)|missing script|make target|command not found) (\S+)"
-    r"|(\S+) command not found$|^(\S+) not found$",
+    r"|(?<!\S)(\S+) command not found$|^(\S+) not found$",
     examples=["no module named requests", "pnpm command not found"],
     near_misses=["the module failed"],
 )
@@ -79,8 +79,8 @@ ERROR_CODE = Wording(
 )
 
 _LEAD = r"^(?:\W*\[[^\]]{0,40}\]|\W*(?:FAILED|ERROR) \S+\.\w+(?:::\S+)? - |E |(?:/\S*/)?(?:ba|z|da)?sh:(?: line)?)+"
-_POSITION = r"[\w./\\@~-]+\.[A-Za-z]{1,5}(?::\d+(?::\d+)?| ?\(\d+,\d+\))"
-_PATH = r"(?<![\w@/:.-])(?:(?:[A-Za-z]:|~|\.{1,2})?[/\\][^\s'\"`:,()]+|[\w.-]+(?:[/\\][\w.-]+)+\.[A-Za-z]{1,5}\b)"
+_POSITION = r"(?<![\w./\\@~-])[\w./\\@~-]+\.[A-Za-z]{1,5}(?::\d+(?::\d+)?| ?\(\d+,\d+\))"
+_PATH = r"(?<![\w@/:.-])(?:(?:[A-Za-z]:|~|\.{1,2})?[/\\][^\s'\"`:,()]+|[\w.-]++(?:[/\\][\w.-]+){1,40}\.[A-Za-z]{1,5}\b)"
 _TIME = r"\d{4}[-/]\d\d[-/]\d\d(?:T\S*)?|\b\d\d?:\d\d:\d\d\S*"
 # A port or a status tells one cause from another. Every other number changes from run to run.
 _TELLING_NUMBER = (
@@ -88,7 +88,7 @@ _TELLING_NUMBER = (
 )
 _VARIES = (
     r"\d[\d.,_/-]*(?:[mnuµ]?s|[kmgt]?i?b|[kmghd]|min|sec|st|nd|rd|th)?|"
-    r"(?:0x)?(?=.*\d)[\da-f-]{6,}|(?:.*\d+[a-z]+){2}.*|.{2,}[-_]\d+|(?=.{8})(?:\D*\d){3}.*"
+    r"(?:0x)?(?=.*\d)[\da-f-]{6,}|(?>.*?\d[a-z]){2}.*|.{2,}[-_]\d+|(?=.{8})(?:\D*\d){3}.*"
     r"|tmp\w{6,}|v\d[\d.]*"
 )
 
@@ -110,7 +110,7 @@ def specific_lines(error: str) -> list[ErrorLine]:
     for text in error.splitlines():
         if ONLY_A_VERDICT.matches(text):
             continue
-        said = re.sub(_POSITION, " ", re.sub(_LEAD, " ", re.sub(r"\w+://(?=/)", "", text)))
+        said = re.sub(_POSITION, " ", re.sub(_LEAD, " ", re.sub(r"\b\w++://(?=/)", "", text)))
         line = ErrorLine(text, words_of(re.sub(_PATH, " ", said)))
         if len(line.specific) < _ENOUGH_WITHOUT_FILE_NAMES or SAYS_WHAT_IS_MISSING.matches(text):
             line = ErrorLine(text, words_of(said))
@@ -144,7 +144,7 @@ def names_error(note: str, line: ErrorLine) -> bool:
     if codes_in(note) & codes_in(line.text):
         return True
     said = f" {' '.join(words_of(line.text))} "
-    quotes = re.findall(r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”", note)
+    quotes = re.findall(r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^“”\n]+)”", note)
     if any(quotable(quote) and f" {' '.join(words_of(quote))} " in said for quote in map("".join, quotes)):
         return True
     return bool(quotable(note) & quotable(line.text)) and len(line.specific & set(words_of(note))) * 2 > len(

@@ -7,7 +7,7 @@ _MOST_LINES = 4
 _LINE_CHARACTERS = 240
 
 NAMES_AN_ERROR = phrase(
-    r"\w*(?:error|exception)\w*(?:\[\w+\]| [A-Z]+\d+)?:|^\W*(?:error|fatal|panic|fail(?:ed|ure)?|err!|e  |usage)\b"
+    r"(?:error|exception)\w{0,80}+(?:\[\w+\]| [A-Z]+\d+)?:|^\W*(?:error|fatal|panic|fail(?:ed|ure)?|err!|e  |usage)\b"
     r"|^\S+\.\w{1,5}(?::\d+){1,2}: \S|\b(?:not found|no such \w+|denied|refused|timed out|cannot|can't"
     r"|could not|couldn't|unable to|failed|undefined|unknown \w+|invalid|unexpected|not permitted"
     r"|already (?:exists|in use)|conflict|segmentation fault|out of memory|rejected|does not exist"

@@ -24,7 +24,7 @@ _CLAUSE = r"(?:^\W*|[,;:(—–-] ?|\b(?:and|but|so|please|(?<!so )we|(?<!so )yo
 INSTRUCTION = phrase(
     rf"{_CLAUSE}(?:never|always|do not|don['’]?t) {_DO}"
     rf"|^\W*(?:in|for) \S+ (?:always|never) {_DO}|{_CLAUSE}(?:only (?:ever )?(?:change|edit|touch|modify)|no new)\b"
-    r"|\b(?:must|ha(?:s|ve) to) be\b|\bmake sure\b.*\b(?:whenever|every time|always|never|stays?)\b"
+    r"|\b(?:must|ha(?:s|ve) to) be\b|\bmake sure\b.{0,400}\b(?:whenever|every time|always|never|stays?)\b"
     r"|\b(?:should|must|shall|may)(?: not|n['’]t| never| always| only| stay| remain)\b"
     r"|\b(?:must|has to) (?:be kept|match)\b"
     r"|\b(?:should|must) be (?:commit+ed|checked in|tracked|kept|regenerated)\b"
@@ -57,7 +57,7 @@ SETTLED = phrase(
 CHOICE = phrase(
     r"\bI(?:['’]ve| have)? decided\b|\b(?:let['’]s|we(?:['’]ll| will)?) (?:keep|stick with|go with)\b"
     r"|\bwe(?:['’]re| are) (?:keeping|sticking|going with)\b|^\W*keep\b.* in\b"
-    r"|\bwe use\b.*\b(?:not|instead of|rather than)\b"
+    r"|\bwe use\b.{0,400}\b(?:not|instead of|rather than)\b"
     r"|\b(?:is|are|that['’]s) (?:deliberate|intentional)|\b(?:on purpose|deliberately|by design)\b"
     r"|\b(?:belongs?|stays?) in\b|\ball \w+(?: \w+)? (?:go|goes|live|lives) in\b",
     examples=["Let's keep the retries in client.py.", "The sleep in poll.py is deliberate.", "SQL belongs in db.py."],
@@ -65,7 +65,7 @@ CHOICE = phrase(
 )
 REVOCATION = phrase(
     r"\b(?:is|are) no longer (?:\w+-)?(?:generated|frozen|vendored|off)|\b(?:is|are)(?: not|n['’]t) \w+ any ?more\b"
-    r"|\b(?:you (?:can|may)|(?:ok|okay|fine|safe|free) to) (?:now )?(?:edit|change|touch|modify)\b.*"
+    r"|\b(?:you (?:can|may)|(?:ok|okay|fine|safe|free) to) (?:now )?(?:edit|change|touch|modify)\b.{0,400}"
     r"\b(?:now|again|by hand|directly|from now on)\b|\bchanged (?:our|my) minds?\b",
     examples=["client.ts is no longer generated.", "It is fine to edit client.ts by hand now."],
     near_misses=["cart.py no longer compiles.", "You can edit cart.py."],
@@ -74,7 +74,7 @@ FOR_THE_MOMENT = phrase(
     r"\b(?:for now|for the moment|right now|this time|today|yet|for this (?:one|task|change|fix|step|pr|ticket)"
     r"|in this (?:pr|task|change|commit|branch|session|step|pass)|just (?:read|look|review|explain|tell|answer)"
     r"|until (?:I|we|you)"
-    r"|(?:can|could) (?:you|we)(?!(?: please)? (?:never|always|stop))|consider|fix (?:it|this|that))\b|\?\W*$",
+    r"|(?:can|could) (?:you|we)(?!(?: please)? (?:never|always|stop))|consider|fix (?:it|this|that))\b|\?[^\w?]*$",
     examples=["Don't touch cart.py for now.", "Should we never edit it?", "Don't change cart.py, just explain it."],
     near_misses=["From now on, leave cart.py alone."],
 )
@@ -179,7 +179,7 @@ def _file_names(text: str) -> list[str]:
         name = word.replace("\\", "/").strip("[]").lstrip("@").rstrip(".").removeprefix("./")
         name = name[2:-2] if name.startswith("**") and name.endswith("**") else name  # Bold, in Markdown.
         if re.search(r"[\w*]/|(?:^|[\w*/])\.[A-Za-z][\w-]*$|^(?:Make|Docker|Just|Gem|Proc|Jenkins)file$", name):
-            names.append(re.sub(r"(?:/\**)+$", "", name))
+            names.append(re.sub(r"(?:/\*{0,3}){1,8}$", "", name))
     return list(dict.fromkeys(filter(None, names)))
 
 

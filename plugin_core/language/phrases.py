@@ -32,7 +32,7 @@ CONCLUSION = phrase(
     near_misses=["Finally, a question.", "Fix the fixture."],
 )
 ASKS_FOR_A_COMMAND = phrase(
-    r"\bhow (?:(?:do|did|can|should) (?:i|we|you)|to)\b|\bhow (?:are|is)\b.* run\b"
+    r"\bhow (?:(?:do|did|can|should) (?:i|we|you)|to)\b|\bhow (?:are|is)\b.{0,200} run\b"
     r"|\b(?:what|which) (?:\w+ ){0,3}command|\bcommands? (?:to|for|that)\b|\bcommand\W*\Z|\A\W*run(?:ning)?\b",
     examples=["How do I run the integration tests?", "which command seeds the database", "lint command"],
     near_misses=["How did the export break?", "The command parser drops quotes."],

@@ -20,7 +20,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)(?<!\d\.)\s+|(?<=[�
 _MARKUP = re.compile(r"^\W*?(?:#{1,6}|[-*•>]|\d{1,2}[.)])\s+|\*\*(?=[^\s/*])|(?<=[^\s/*])\*\*")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 _HEADING = re.compile(r"\A\s*# +(?:(?:implementation )?plan\s*[:—–-]\s*)?(.+)", re.IGNORECASE)
-_LINK = re.compile(r"https?://\S+?/(?:pull|merge_requests|issues)/(\d+)\S*")
+_LINK = re.compile(r"https?://\S{1,300}?/(?:pull|merge_requests|issues)/(\d+)\S*")
 _LONG_PATH = re.compile(r"(?<![\w:/.-])[@~]?/?(?:[\w.-]+/){2,}(?=[\w.-])")
 
 COURTESY = phrase(

@@ -1,14 +1,19 @@
 """Which part of a prompt a person typed for the agent, and which they pasted, quoted or dictated."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 
 from plugin_core.language.wording import Wording, phrase
 
 _FENCED_OR_QUOTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
-_TAGGED = re.compile(r'<([a-z][\w-]*)(?: [^<>]*)?>.*?</\1>|""".*?"""|\[Pasted text[^\]]*\]', re.DOTALL)
+_OPENING = re.compile(r'<([a-z][\w-]*)(?: [^<>]*)?>|""".*?"""|\[Pasted text[^\[\]]*\]', re.DOTALL)
+_CLOSING = re.compile(r"</([a-z][\w-]*)>")
 # A quotation of several words. A short one is a name, as in: call them "steps".
-_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|„[^“]*“|«[^»]*»|「[^」]*」|(?<!\w)\'[^\'\n]{20,}\'(?!\w)')
+_QUOTATION = re.compile(
+    r'"[^"]*"|(?:“[^“”]*+){1,4}”|(?:„[^„“]*+){1,4}“|(?:«[^«»]*+){1,4}»|(?:「[^「」]*+){1,4}」'
+    r"|(?<!\w)'[^'\n]{20,}'(?!\w)"
+)
 _LONGEST_NAME = 30
 _BEFORE_A_BLOCK = re.compile(r":(?=\s*(?:```|\n>))")
 # A log, a diff or a table runs to the end of its paragraph. Nothing shows where a document ends.
@@ -18,6 +23,7 @@ _LOG = re.compile(
 _DOCUMENT = re.compile(r"^(?:#{1,6} |---|===|\*\*.*\*\*:?$)", re.MULTILINE)
 _BLANK, _QUOTED = "\ufffc", "\ufffd"
 _COLON = re.compile(r":\s|：")
+_PARAGRAPH = re.compile(r"\S.*(?:\n.+)*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<=[。！？])|\n")
 # Beyond this a prompt is mostly pasted material.
 _TYPED_CHARACTERS = 4_000
@@ -39,6 +45,7 @@ INTRODUCES_OWN_WISHES = phrase(
     examples=["Here are my rules", "Remember the following"],
     near_misses=["The guide says", "Check the lint rules"],
 )
+_INTRODUCTIONS = {"wishes": INTRODUCES_OWN_WISHES, "output": INTRODUCES_OUTPUT, "words": INTRODUCES_OTHER_WORDS}
 
 
 def without_blocks(prompt: str) -> str:
@@ -49,7 +56,7 @@ def without_blocks(prompt: str) -> str:
 
 def outside_blocks(prompt: str) -> str:
     """All of it but code blocks, block quotes and what a host has tagged as pasted."""
-    return _TAGGED.sub("\n", _FENCED_OR_QUOTED.sub("\n", prompt))
+    return _with_tagged(_FENCED_OR_QUOTED.sub("\n", prompt), lambda _: "\n")
 
 
 def masked(text: str) -> str:
@@ -59,20 +66,47 @@ def masked(text: str) -> str:
         is_name = len(quotation[0]) <= _LONGEST_NAME and not re.search(r"[.!?。]\s|\n", quotation[0])
         return quotation[0] if is_name else _QUOTED * len(quotation[0])
 
-    text = _LOG.sub(lambda log: _blank(log[0]), _TAGGED.sub(lambda tagged: _blank(tagged[0]), text))
+    text = _LOG.sub(lambda log: _blank(log[0]), _with_tagged(text, _blank))
     text = _QUOTATION.sub(unless_a_name, text)
     start = document.start() if (document := _DOCUMENT.search(text)) else len(text)
-    for colon in _COLON.finditer(text[:start]):
-        lead_in = "".join(sentences_of(text[: colon.start()])[-1:])
-        if INTRODUCES_OWN_WISHES.matches(lead_in):
+    return _without_introduced(text[:start]) + _blank(text[start:])
+
+
+def _without_introduced(text: str) -> str:
+    """Blanks what a sentence introduces with a colon as someone else's. One sentence may hold many colons."""
+    pieces: list[str] = []
+    kept_to = read_to = 0
+    introduces: set[str] = set()
+    for colon in _COLON.finditer(text):
+        if colon.start() < kept_to:
             continue
-        if INTRODUCES_OUTPUT.matches(lead_in):  # A program's output ends with its paragraph.
-            output = text[colon.end() :].lstrip().partition("\n\n")[0]
-            text = text[: colon.end()] + text[colon.end() :].replace(output, _blank(output), 1)
-        elif INTRODUCES_OTHER_WORDS.matches(lead_in):
-            start = colon.end()
-            break
-    return text[:start] + _blank(text[start:])
+        *earlier, lead_in = _SENTENCE_END.split(text[read_to : colon.start()].rstrip())
+        read_to, introduces = colon.start(), set() if earlier else introduces
+        introduces |= {name for name, wording in _INTRODUCTIONS.items() if wording.matches(lead_in)}
+        if not introduces or "wishes" in introduces:
+            continue
+        if "output" not in introduces:
+            return "".join(pieces) + text[kept_to : colon.end()] + _blank(text[colon.end() :])
+        if output := _PARAGRAPH.search(text, colon.end()):  # A program's output ends with its paragraph.
+            pieces += text[kept_to : output.start()], _blank(output[0])
+            kept_to = read_to = output.end()
+    return "".join(pieces) + text[kept_to:]
+
+
+def _with_tagged(text: str, replacement: Callable[[str], str]) -> str:
+    """Knowing where each tag last closes saves a search to the end for every one that never does."""
+    last_closed = {closing[1]: closing.start() for closing in _CLOSING.finditer(text)}
+    pieces: list[str] = []
+    kept_to = position = 0
+    while opening := _OPENING.search(text, position):
+        position, name = opening.end(), opening[1]
+        if name and last_closed.get(name, -1) < position:
+            continue
+        if name:
+            position = text.index(f"</{name}>", position) + len(f"</{name}>")
+        pieces += text[kept_to : opening.start()], replacement(text[opening.start() : position])
+        kept_to = position
+    return "".join(pieces) + text[kept_to:]
 
 
 def own_words(prompt: str) -> str:

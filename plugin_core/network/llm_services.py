@@ -25,7 +25,7 @@ _LOCAL_SLOWNESS = 5
 _OUTPUT_LIMITS = (USUAL_OUTPUT, 16_384)
 """Reasoning counts against the limit, so even a short answer needs room. Older models refuse more than the first."""
 _WINDOW_KEPT_SECONDS = 120
-_TOO_LONG = re.compile(r"(?i)answered (?:400|413|500).*(?:context[ _](?:length|size|window)|prompt is too long)")
+_TOO_LONG = re.compile(r"(?i)answered (?:400|413|500).{0,1000}(?:context[ _](?:length|size|window)|prompt is too long)")
 _COMMON_WINDOWS = (1_024, 2_048, 4_096, 8_192, 16_384)
 
 

@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 from enum import IntEnum
 
+from plugin_core.redaction.literals import is_ordinary
 from plugin_core.redaction.names import Evidence, meaning_of
 from plugin_core.redaction.nearby import KEY_WORDS, LOGIN_WORDS, PASSWORD_WORDS, any_of
 from plugin_core.redaction.patterns import Hit, compiled
 from plugin_core.redaction.shapes import Shape, bare, shape_of
+from plugin_core.redaction.values import is_location, is_name
 
 _READ = 2_000
 _CODES = ("pin", "otp", "totp", "(?:2fa|mfa|verification|security|access|recovery|one-time|authenticator|digit) code")
 _NAMING = rf"(?P<constant>\b[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++)|(?P<chosen>{any_of(PASSWORD_WORDS + _CODES)})"
-_ANY_NAMING = rf"{_NAMING}|{any_of((*KEY_WORDS, *LOGIN_WORDS, 'keys', 'tokens', 'passwords', 'secrets', 'pat'))}"
+_ANY_NAMING = rf"{_NAMING}|{any_of((*KEY_WORDS, *LOGIN_WORDS, 'keys', 'tokens', 'secrets'))}"
 # In "which password hashing scheme?" the word only describes another.
 _ENDS_THE_NOUN = r"""(?ix) [`*"']*+ (?: \s*+(?:[^\w\s-]|\Z) | [ ](?:for|to|of|on|in|from|with|at|as|and|or|so|that|if
     |when|you|i|we|it|is|was|do|does|did|should|shall|would|will|can|here|now|again|below|please|value|used?|set|be
     |the|before|first|then|handy|para|del?|du|pour|für|der|des|da|soll|debo)\b )"""
 _REQUEST = r"""(?ix) \b(?:paste|provide|send|enter|type|give|share|supply|tell[ ]me|let[ ]me[ ]know|reply[ ]with
     |(?:i|we)(?:['’]ll|[ ]will|[ ]still|[ ]also|[ ]just)?[ ]need)\b"""
-_WANTS_THE_VALUE = rf"{_REQUEST}|\b(?:what|which|wie[ ]lautet|cuál|quel|qual)\b|\A\W*+(?:\w++[ ]){{0,2}}\w++\W*+\Z"
+_WANTS_THE_VALUE = rf"{_REQUEST}|\b(?:what|wie[ ]lautet|cuál|quel|qual)\b|\A\W*+(?:\w++[ ]){{0,2}}\w++\W*+\Z"
 _WANTS_A_CHOICE = r"(?i)\b(?:how|where|why|when|whether)\b|\b(?:do|happen|happens)\b (?:with|about|if|to)\b"
 # "The server wants a password. What is it?"
 _REFERS_BACK = (
@@ -26,7 +28,8 @@ _REFERS_BACK = (
 )
 _LEAD_IN = r"(?i)\s*+(?:(?:A|sure|ok|okay|yes|it['’]?s|it is|that['’]s|use|try|just|here|here it is)[,:]? ){0,3}+"
 _NO_ANSWER = r"""(?ix) yeah|yep|nope|okay|sure|skip|cancel|stop|wait|later|done|continue|proceed|thanks|same|blank|dunno
-    |nothing|whatever|other|both|neither|either|generate|retry|again|keep|existing|current|nevermind|why|what|nein"""
+    |nothing|whatever|other|both|neither|either|generate|retry|again|keep|existing|current|nevermind|why|what|nein
+    |none|password|\.env\S*+|\$\{?(?-i:[A-Z_]++)\}?|\S*?redacted:\S*+|</?private>\S*+|/[a-z:-]++"""
 _QUOTED_QUESTION = r"(?m)(?:^>[^\n]*+\n)++\n?|(?<=[?？])[ \t]{0,8}+\n{1,2}+(?=(?:A: )?\S++[ \t]*+$)"
 
 
@@ -66,14 +69,21 @@ def find_in_answer(answer: str, asking: Asking) -> Iterator[Hit]:
         start, end = bare(answer, *word.span())
         if user := compiled(r"[\w.@+-]{2,60}+:(?=[^/]{6})").match(answer, start, end):
             start = user.end()
-        least = Shape.PASSWORD
-        if len(words) == 1:
-            least = Shape.WORD if asking >= Asking.A_PASSWORD else Shape.MIXED
-        elif asking >= Asking.A_PASSWORD and (place == 0 or words[place - 1][0] in ("/", "is", "it's")):
-            least = Shape.MIXED
-        value = answer[start:end]
-        if shape_of(value) >= least and not compiled(_NO_ANSWER).fullmatch(value.rstrip("!")):
-            yield Hit(start, end, is_guess=True)
+        is_led_to = place == 0 or words[place - 1][0] in ("/", "is", "it's")
+        least = Shape.MIXED if is_led_to and asking >= Asking.A_PASSWORD else Shape.PASSWORD
+        shape = shape_of(answer[start:end])
+        if shape >= least or (len(words) == 1 and _is_the_secret_alone(answer[start:end], asking)):
+            yield Hit(start, end, is_guess=shape < Shape.PASSWORD)
+
+
+def _is_the_secret_alone(answer: str, asking: Asking) -> bool:
+    """An answer of one word may look like code or like a name, since nothing else is left to be the secret."""
+    if len(answer) < 4 or is_location(answer) or compiled(_NO_ANSWER).fullmatch(answer.rstrip("!")):
+        return False
+    if asking is Asking.A_SECRET:
+        is_long_noise = len(answer) >= 12 and answer.isalnum() and not is_name(answer)
+        return is_long_noise or shape_of(answer) >= Shape.MIXED
+    return answer.isdigit() or not is_ordinary(answer)
 
 
 def find_answers(text: str) -> Iterator[Hit]:
@@ -81,7 +91,7 @@ def find_answers(text: str) -> Iterator[Hit]:
     for found in compiled(_QUOTED_QUESTION).finditer(text):
         question = found[0].strip() or text[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
         answer = text[found.end() : found.end() + _READ].partition("\n>")[0]
-        for hit in find_in_answer(answer if found[0].strip() else answer.partition("\n")[0], asking_in(question)):
+        for hit in find_in_answer(answer if found[0].strip() else answer.partition("\n")[0], asking_in(f"{question}?")):
             yield Hit(found.end() + hit.start, found.end() + hit.end, hit.is_guess)
 
 
@@ -89,6 +99,8 @@ def _named_in(sentence: str) -> Asking:
     most = Asking.NOTHING
     for name in compiled(_ANY_NAMING).finditer(sentence):
         is_chosen = bool(name["chosen"])
+        if name[0].lower() in ("pass", "ssh"):  # Mostly verbs.
+            continue
         if name["constant"]:
             if not (meaning := meaning_of(name[0])):
                 continue

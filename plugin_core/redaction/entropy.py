@@ -45,7 +45,7 @@ def _is_path(value: str, before: str, after: str) -> bool:
         return False
     has_extension = compiled(r"\.[a-z]").match(after) is not None
     if "/" not in value:
-        return has_extension or compiled(r"[A-Za-z]:\\\S*\Z").search(before) is not None
+        return has_extension or compiled(r"[A-Za-z]:\\\S{0,80}+\Z").search(before) is not None
     anchored = has_extension or value.startswith("/") or before.endswith((".", "~"))
-    on_a_host = compiled(r"://[\w.:/%-]*+\Z").search(before) is not None
+    on_a_host = compiled(r"://[\w.:/%-]{0,80}+\Z").search(before) is not None
     return on_a_host or len(compiled(_FOLDER).findall(value)) >= (1 if anchored else 2)

@@ -16,8 +16,9 @@ _CELLS = (*(rf'(?<![^{edge}])(?:"[^"]*+"|[^{edge}])*+' for edge in "|\t,;"), _LI
 _HEADING = r"(?u:#?|[^\W\d][\w/-]{0,30}+(?: [\w/-]{1,20}+){0,2}+)"
 _ENV_LINE = r"(?m)^[ \t+-]{0,12}+(?:export )?([A-Za-z][\w.]{0,80}+)=(?![\s\"'`$])([^\r\n]{1,200}+)$"
 _WRITTEN = r"""(?x) \b(?:echo(?:[ ]-[neE]{1,2})?|printf(?:[ ]["']?%s(?:\\n)?["']?)?)[ ]
-    ("[^"\n]{1,200}+"|'[^'\n]{1,200}+'|[^\s>|]{1,200}+)
-    [ ]?(?:>>?|\|[ ]?(?:sudo[ ])?tee(?:[ ]-a)?)[ ]?([^\s;&|]{1,200}+)"""
+    (?P<value>"[^"\n]{1,200}+"|'[^'\n]{1,200}+'|[^\s>|]{1,200}+)
+    [ ]?(?:>>?|\|[ ]?(?:sudo[ ])?tee(?:[ ]-a)?)[ ]?(?P<file>[^\s;&|]{1,200}+)"""
+_HERE_DOCUMENT = r"""\b(?:cat[ ]?>>?|tee)[ ]?(?P<file>[^\s<]{1,200}+)[ ]?<<-?[ ]?\S{2,20}+\n(?P<value>\S{1,200}+)\n"""
 _ITEM = r"""b?\\?(?:'([^'\n]{0,400}?)\\?'|"([^"\n]{0,400}?)\\?")|([^\s,'"\[\]()]{1,400}+)"""
 _LIST = rf"[\[(]\s{{0,40}}+(?>{_ITEM})(?:\s{{0,40}}+,\s{{0,40}}+\[?(?>{_ITEM}))++"
 _command_rules_to_run = rule_picker(COMMAND_RULES)
@@ -53,19 +54,20 @@ def find_in_env_lines(text: str) -> Iterator[Hit]:
             neighbours += text[line.end() + 1 : line.end() + 300].splitlines()[:1]
             is_in_a_file = any(compiled(r"[A-Z][A-Z\d_]*+=\S*+").fullmatch(each) for each in neighbours)
             are_words = first.isalpha() and all(word.isalnum() or shape_of(word) >= Shape.PASSWORD for word in rest)
-            has_password = are_words and (has_password or (least is Shape.WORD and is_in_a_file))
+            is_grouped = len(rest) > 2 and {len(word) for word in rest} == {len(first)}  # As app passwords are.
+            has_password = are_words and (has_password or is_grouped or (least is Shape.WORD and is_in_a_file))
         if has_password:
             yield Hit(line.start(2), line.start(2) + len(value), is_guess=bool(rest))
 
 
 def find_written_to_files(text: str) -> Iterator[Hit]:
     """As in `echo VALUE > .db_password`."""
-    for command in compiled(_WRITTEN).finditer(text):
-        *folders, name = command[2].strip("\"'`").split("/")
+    for command in (*compiled(_WRITTEN).finditer(text), *compiled(_HERE_DOCUMENT).finditer(text)):
+        *folders, name = command["file"].strip("\"'`").split("/")
         least = _least_under(name.strip(".").removesuffix(".txt"))
         if least is None and folders and folders[-1].strip(".") == "secrets":
             least = Shape.MIXED
-        start, end = bare(text, *command.span(1))
+        start, end = bare(text, *command.span("value"))
         has_fields = " " in text[start:end] or text.count(":", start, end) > 1
         if least is not None and not has_fields and shape_of(text[start:end]) >= least:
             yield Hit(start, end)

@@ -7,7 +7,7 @@ from plugin_core.redaction.patterns import compiled
 from plugin_core.redaction.values import is_location, is_name, is_noise, is_opaque, is_placeholder, looks_random
 
 _CALL_OR_INDEX = r"[*&!]{0,2}(?:[A-Za-z_$][\w.:?>-]*+!?)?[(\[{<][\w.,=*()\[\]{}<>:+/%$&?-]*+|[A-Za-z_]++\)\.[a-z].*"
-_REGEX = r"\[[^\]]*(?:a-z|A-Z|0-9)|\{\d,\d*\}|\\[wds][+*]"
+_REGEX = r"\[[^\]]{0,200}(?:a-z|A-Z|0-9)|\{\d,\d*\}|\\[wds][+*]"
 _SIGIL = r"[*&@!:]{1,2}[A-Za-z_.]++|[|>][+-]?|\{[\w.]++![rs]"
 _KEY_TYPE = r"[\w.]*(?:Private|Secret|Signing)Key(?:Types?)?"
 _ATTRIBUTE = r"[A-Za-z_$]++\d?(?:(?:\??\.|->|::)[A-Za-z_]++\d{0,3}+)+!?"

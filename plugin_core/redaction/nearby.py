@@ -11,12 +11,49 @@ from plugin_core.redaction.patterns import Hit, compiled
 from plugin_core.redaction.shapes import Shape, bare, shape_of
 
 PASSWORD_WORDS = (
-    *("password", "passwd", "passphrase", "passcode", "pw", "passwort", "kennwort", "contraseña", "contrasena"),
+    *(
+        "password",
+        "passwd",
+        "passphrase",
+        "passcode",
+        "pw",
+        "passwords",
+        "passwort",
+        "kennwort",
+        "contraseña",
+        "contrasena",
+    ),
     *("clave", "mot de passe", "mdp", "senha", "palavra-passe", "wachtwoord", "lösenord", "hasło", "пароль", "密码"),
     *("密碼", "パスワード", "비밀번호"),
 )
-KEY_WORDS = ("token", "key", "apikey", "secret", "schlüssel", "jeton", "clé", "chave", "токен", "ключ", "密钥", "令牌")
-LOGIN_WORDS = ("creds", "credentials", "login", "log in", "logged in", "sign in", "zugangsdaten", "credenciales")
+KEY_WORDS = (
+    "token",
+    "pat",
+    "key",
+    "apikey",
+    "secret",
+    "schlüssel",
+    "jeton",
+    "clé",
+    "chave",
+    "токен",
+    "ключ",
+    "密钥",
+    "令牌",
+)
+LOGIN_WORDS = (
+    "creds",
+    "pass",
+    "ssh",
+    "authenticate",
+    "credentials",
+    "login",
+    "log in",
+    "logged in",
+    "sign in",
+    "zugangsdaten",
+    "credenciales",
+)
 
 
 def any_of(words: tuple[str, ...]) -> str:
@@ -29,7 +66,8 @@ _MOST_WORDS, _REACH = 6, 300
 _WORD = r"""["'`]?(?:[^\s"'`\\\u3000-\U0010ffff]|\\(?![nrt"]))++["'`]?"""
 _END_OF_NAME = r"""(?:['’]s\b|\*\*|\))?(?:[ ]?[:=：](?!=)|(?=[\s\u3000-\U0010ffff]|\Z))"""
 _ALONE_BELOW = r"(?:\*\*)?[:?]?[ \t]{0,8}+(?:\r?\n[ \t]{0,40}+){1,2}+(\S{1,200}+)[ \t\r]{0,8}+(?:\n|\Z)"
-_EQUATES = r"(?i)is|was|be|ist|lautet|es|est|é|è|[:=/-]|[-=]>|—|→"
+_ANOTHER = r"""["'`]?(?:,| and| or) (\S{1,200}+)"""
+_EQUATES = r"(?i)is|are|was|be|ist|lautet|es|est|é|è|[:=/-]|[-=]>|—|→"
 # What follows one of these is a user, a host or a revision.
 _NAMES_ANOTHER_THING = r"(?i)for|of|on|in|at|from|by|via|as|user(?:name)?|für|de|para|pour|commit|sha|hash|id|session"
 _BEFORE_THE_NAME = r"(?i)(\S{1,200}+) (?:as|is|was|for|als|ist|como|es|comme|est) (?:[^\s.,;]{1,20}+ ){0,3}\Z"
@@ -40,8 +78,10 @@ def find_nearby(text: str) -> Iterator[Hit]:
         before = text[max(0, name.start() - _REACH) : name.start()].rpartition("\n")[2]
         if name[0].lower() == "key" and not meaning_of(f"{before[:-1].rpartition(' ')[2][-20:]} key"):
             continue
-        if hit := _below(name, before) or _after(name) or _before(name, before):
+        if hit := _below(name, before) or _beside(name, before) or _after(name) or _before(name, before):
             yield hit
+            if other := compiled(_ANOTHER).match(text, hit.end):
+                yield from filter(None, [_hit(text, *other.span(1), Shape.PASSWORD)])
 
 
 def _below(name: re.Match[str], before: str) -> Hit | None:
@@ -49,6 +89,14 @@ def _below(name: re.Match[str], before: str) -> Hit | None:
     line = compiled(_ALONE_BELOW).match(name.string, name.end())
     is_label = compiled(r"\W*+(?:\w++ ){0,2}+\w*+").fullmatch(before) is not None
     return _hit(name.string, *line.span(1), _least(name, is_joined=is_label)) if line else None
+
+
+def _beside(name: re.Match[str], before: str) -> Hit | None:
+    """`Passwort: sonnenblume` on a line of its own, which `assignments.py` finds only in English."""
+    line = compiled(r"[ ]?[:=][ ]?(\w{1,200}+)[ \r]{0,8}+(?:\n|\Z)").match(name.string, name.end())
+    if line and name["password"] and not meaning_of(name[0]) and " " not in before.strip(" -*"):
+        return _hit(name.string, *line.span(1), Shape.WORD)
+    return None
 
 
 def _after(name: re.Match[str]) -> Hit | None:
@@ -84,7 +132,7 @@ def _before(name: re.Match[str], before: str) -> Hit | None:
     offset = name.start() - len(before)
     for word in list(compiled(r"\S++").finditer(before))[-5:]:
         if compiled(_BEFORE_THE_NAME).match(before, word.start()):
-            is_named = before.startswith(" as ", word.end())
+            is_named = before.startswith((" as ", " is the ", " is my "), word.end())
             if hit := _hit(name.string, offset + word.start(), offset + word.end(), _least(name, is_named)):
                 return hit
     return None
@@ -98,4 +146,5 @@ def _least(name: re.Match[str], is_joined: bool) -> Shape:
 
 def _hit(text: str, start: int, end: int, least: Shape) -> Hit | None:
     start, end = bare(text, start, end)
-    return Hit(start, end, is_guess=True) if shape_of(text[start:end]) >= least else None
+    shape = shape_of(text[start:end])
+    return Hit(start, end, is_guess=shape == least) if shape >= least else None

@@ -316,7 +316,7 @@ RULES = (
     ),
     Rule(
         "password",
-        ("echo ", "printf "),
+        ("echo ", "printf ", "<<"),
         find_written_to_files,
         Example("echo '", SAMPLE_PASSWORD, "' > .db_password "),
         "echo 'db_password' >> .gitignore",

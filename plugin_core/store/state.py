@@ -215,6 +215,9 @@ class State:
             found[kind].add(value)
         return found
 
+    def withheld_by_session(self, host: str, kind: str) -> list[tuple[str, str]]:
+        return self.db.rows("SELECT session, value FROM withheld WHERE host = ? AND kind = ?", host, kind)
+
     def withhold(self, host: str, session: str, kind: str, values: Iterable[str]) -> None:
         if rows := [(host, session, kind, value) for value in values]:
             self.db.run_many("INSERT OR IGNORE INTO withheld VALUES (?, ?, ?, ?)", rows)

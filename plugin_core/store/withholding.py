@@ -13,7 +13,7 @@ from typing import Any
 from plugin_core.envelope import as_stored
 from plugin_core.events import HELD_TEXT, Cursor
 from plugin_core.language.private_words import everyday_words, fingerprints_of_private, hide_private_words
-from plugin_core.records import MAX_MESSAGE_CHARACTERS, Message, derived_id
+from plugin_core.records import GLOBAL, MAX_MESSAGE_CHARACTERS, Message, derived_id
 from plugin_core.redaction import Span, find_secrets
 from plugin_core.redaction.answers import Asking, asking_in, find_in_answer
 from plugin_core.redaction.clipping import redact_and_clip
@@ -23,6 +23,9 @@ from plugin_core.store import chunks
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.state import State
 from plugin_core.util.text import clip_middle
+
+_READ_IN_A_HOOK = 40_000
+"""Capture reads the rest of a prompt, when nobody is waiting."""
 
 _WORD = "private word"
 _SECRET = "secret"
@@ -56,7 +59,7 @@ class Withholding:
 
     def learn_from_prompt(self, said: str, time: float, catalog: Catalog) -> None:
         self._learn_answer(said, time, catalog)
-        self.learn_secrets(said, catalog)
+        self.learn_secrets(clip_middle(said, _READ_IN_A_HOOK), catalog)
         self._learn_private(said, catalog)
 
     def learn_secrets(self, said: str, catalog: Catalog) -> None:
@@ -81,9 +84,9 @@ class Withholding:
         values = {said[span.start : span.end]: span.kind for span in spans}
         words = [value for value in values if value.isalpha() and not is_answer]
         everyday = everyday_words(words, replace_spans(said, spans), partial(chunks.frequencies, catalog))
-        for value in values.keys() - everyday:
-            self._add(_SECRET, fingerprints_of_secret(value, values[value]))
-            self._secrets = None
+        kept_out = values.keys() - everyday
+        self._add(_SECRET, (mark for value in kept_out for mark in fingerprints_of_secret(value, values[value])))
+        self._secrets = None
 
     def _questions_before(self, time: float) -> list[str]:
         return [question for question in self._marks[_QUESTION] if float(question.split()[0]) <= time]
@@ -148,6 +151,18 @@ class Withholding:
     def _remove(self, kind: str, values: Iterable[str]) -> None:
         self._state.release(self._host, self._session, kind, old := self._marks[kind].intersection(values))
         self._marks[kind] -= old
+
+
+def hider_for_project(state: State, catalog: Catalog, host: str, project: str) -> Callable[[str], str]:
+    """As `hide_private`, for all of a host's sessions but those known to be another project's."""
+    others = "SELECT session FROM sessions WHERE host = ?1 EXCEPT SELECT session FROM sessions WHERE project = ?2"
+    elsewhere = set(catalog.db.column(others, host, project)) if project != GLOBAL else set()
+    words, secrets = (
+        {value for session, value in state.withheld_by_session(host, kind) if session not in elsewhere}
+        for kind in (_WORD, _SECRET)
+    )
+    known = KnownSecrets(secrets)
+    return lambda text: hide_private_words(known.hidden_in(text), words)
 
 
 def held_text(cursor: Cursor) -> set[str]:

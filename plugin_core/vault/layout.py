@@ -90,7 +90,7 @@ class Vault:
     def evicted_files(self) -> set[str]:
         """To save space, iCloud puts `.NAME.icloud` in the place of a file. That file is not deleted."""
         placeholders = (name for name in self.hidden_files() if name.endswith(".icloud"))
-        names = (re.sub(r"\.([^/]*)\.icloud$", r"\1", name) for name in placeholders)
+        names = (re.sub(r"(?<![^/])\.([^/]*)\.icloud$", r"\1", name) for name in placeholders)
         return {name for name in names if not self.stamp(name)}
 
     def hidden_files(self) -> Iterator[str]:

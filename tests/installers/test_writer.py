@@ -77,6 +77,38 @@ def test_backups_are_private_and_never_overwritten(context, home):
     assert read_config(path) == {"a": 2}
 
 
+def holding(text, context):
+    return [each for each in context.holdover_home.rglob("*.*") if text in each.read_text()]
+
+
+@pytest.mark.parametrize("is_edited_meanwhile", [False, True])
+def test_no_backup_keeps_a_key_after_uninstall(is_edited_meanwhile, context, home):
+    path = home / "a.json"
+    path.write_text('{"env": {"ANY": "made-up-key"}}')
+    install(typical_host(path), context)
+    if is_edited_meanwhile:
+        path.write_text(path.read_text().replace("ANY", "OTHER"))
+        install(typical_host(path, "/new/python"), context)
+    uninstall(typical_host(path), context)
+    assert "made-up-key" in path.read_text() and holding("made-up-key", context) == []
+
+
+def test_uninstalling_again_clears_what_an_earlier_release_left(context, home):
+    host = typical_host(home / "a.json")
+    (folder := context.holdover_home / "backups" / host.NAME).mkdir(parents=True)
+    (folder / "a.0123456789ab.json").write_text('{"ANY": "made-up-key"}')
+    uninstall(host, context)
+    assert holding("made-up-key", context) == []
+
+
+def test_the_backup_of_our_own_file_loses_a_key_that_was_added_to_it(context, home):
+    host = made_up_host(home, File(home / "recall.md", SKILL))
+    install(host, context)
+    (home / "recall.md").write_text(SKILL + "Mine: DB_PASSWORD=marmalade")
+    uninstall(host, context)
+    assert holding("Mine: ", context) and not holding("marmalade", context)
+
+
 @pytest.mark.parametrize("damaged", ["a.*", "receipt-*"])
 def test_a_damaged_backup_or_receipt_is_not_believed(damaged, context, home):
     path = home / "a.json"

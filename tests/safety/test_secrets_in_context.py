@@ -7,11 +7,13 @@ import pytest
 
 from plugin_core.redaction import redact
 from plugin_core.redaction.rules import ID_RULES
+from plugin_core.store import queries
 from plugin_core.store.erase import erase
 from tests.support.conversation import Conversation
 
 PASSWORD = "Hunt3r" + "hao421"
 KEY = "324812e6c67f723a" + "9f44abe1eb5d5ea1"
+only_the_first_rules = patch("plugin_core.redaction._rules_to_run", lambda text: range(len(ID_RULES)))
 
 
 def filled(text):
@@ -39,6 +41,11 @@ def filled(text):
         "the sudo password's «PW»",
         "I changed the password yesterday to «PW».",
         "pw «hunter22»",
+        "user admin, pass «PW»",
+        "the passwords are «PW» and «Summer2024»",
+        "Passwort: «sonnenblume»",
+        "SMTP_PASS=«abcd efgh ijkl mnop»",
+        "cat > .db_password <<EOF\n«PW»\nEOF",
         "creds are admin:«PW»",
         "login admin / «PW»",
         "log in as bob@example.com with «PW»",
@@ -113,6 +120,7 @@ answering = pytest.mark.parametrize("answer_with", [answer_in_a_dialog, answer_i
         ("Please paste the value of MAIL_TOKEN.", "Here you go: HEX, then deploy", "HEX"),
         ("The server wants a password. What is it?", "it's PW", "PW"),
         ("I need the sudo password to go on.", "sunflower", "sunflower"),
+        ("What is the password?", "$uper=Secret", "uper=Secret"),
         ("What is the 2FA code?", "493817", "493817"),
         ("Wie lautet das Passwort?", "sonnenblume", "sonnenblume"),
         ("What is the passphrase?", "correct horse battery staple", "battery"),
@@ -139,6 +147,8 @@ def test_the_answer_to_a_question_for_a_secret_is_one(answer_with, question, ans
         ("What is the database password?", "skip"),
         ("What is the database password?", "It is in the env file, read it there"),
         ("Which API key should I use?", "staging"),
+        ("Which password should I use?", "Production"),
+        ("Shall I go on once the tests pass?", "release2b"),
         ("Which column is the primary key?", "order2id"),
     ],
 )
@@ -181,7 +191,7 @@ def test_a_colour_code_does_not_shield_a_secret_in_an_error(core, chat):
 
 @pytest.mark.parametrize("is_forgotten", [False, True])
 def test_a_new_rule_neither_doubles_nor_revives_what_was_stored_without_it(is_forgotten, core, chat):
-    with patch("plugin_core.redaction._rules_to_run", lambda text: range(len(ID_RULES))):
+    with only_the_first_rules:
         chat.exchange(f"use {PASSWORD} as the password", f"token {KEY}")
     if is_forgotten:
         erase(core.store, core.store.catalog.session("claude-code", chat.id))
@@ -189,6 +199,39 @@ def test_a_new_rule_neither_doubles_nor_revives_what_was_stored_without_it(is_fo
     chat.fork()
     core.sweep()
     assert core.texts() == stored
+
+
+def write_memory(chat, text):
+    (folder := chat.transcript.with_name("memory")).mkdir(exist_ok=True)
+    (folder / "notes.md").write_text(text)
+
+
+def copies(core):
+    return queries.notes_where(core.store.catalog, "host", "claude-code")
+
+
+def test_the_copy_of_a_hosts_memory_repeats_neither_a_secret_nor_private_text(core, chat):
+    chat.exchange(f"Deploy to <private>marmalade</private> with DB_PASSWORD={PASSWORD}")
+    write_memory(chat, f"We deploy to marmalade.\nRun ./up.sh {PASSWORD}")
+    core.sweep()
+    core.sweep()
+    assert [note.text for note in copies(core)] == ["We deploy to [redacted:private].\nRun ./up.sh [redacted:password]"]
+
+
+def test_a_new_rule_does_not_revive_the_forgotten_copy_of_a_hosts_memory(core, chat):
+    chat.exchange("Hello there.")
+    write_memory(chat, f"On staging, use {PASSWORD} as the password")
+    with only_the_first_rules:
+        core.sweep()
+    assert copies(core)
+    erase(core.store, copies(core))
+    core.sweep()
+    assert not copies(core)
+
+
+def test_a_rescan_takes_out_what_plainly_is_a_password():
+    for text in ("use PW as the password", "> What is the password?\n\nPW", "user,password\nadmin,PW"):
+        assert PASSWORD not in redact(filled(text), certain=True)
 
 
 @pytest.mark.parametrize(
