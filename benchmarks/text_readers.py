@@ -94,7 +94,7 @@ def _named(module: ModuleType, all_source: str, seen: set[object]) -> Iterator[T
     source = inspect.getsource(module)
     for name in re.findall(r"(?m)^(\w+)(?::.*)? = ", source):
         constant = getattr(module, name, None)
-        values = list(constant.values()) if isinstance(constant, dict) else constant
+        values: Any = list(constant.values()) if isinstance(constant, dict) else constant
         for place, value in enumerate(values if type(values) in (tuple, list) else [values]):
             label = f"{module.__name__}.{name}" + (f"[{place}]" if value is not constant else "")
             if not isinstance(value, re.Pattern | Wording | Rule) or id(value) in seen:

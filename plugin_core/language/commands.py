@@ -8,9 +8,10 @@ from plugin_core.language.wording import phrase
 Step = tuple[str, ...]
 
 ONLY_LOOKS = phrase(
-    r"\A(?:sudo )?(?:/[\w/]{0,200}bin/)?(?:ls|cat|head|tail|less|grep|egrep|rg|find|fd|wc|echo|printf|pwd|which|whereis|type"
-    r"|file|stat|tree|sort|uniq|cut|tr|awk|jq|diff|nl|tee|sleep|true|test|\[|ps|pgrep|lsof|ss|netstat|du|df|date|env\Z"
-    r"|printenv|cd|xxd|basename|dirname|realpath|command -v|sed(?!.* -i)|python3? -m json.tool|get-\w+|select-\w+"
+    r"\A(?:sudo )?(?:/[\w/]{0,200}bin/)?(?:ls|cat|head|tail|less|grep|egrep|rg|find|fd|wc|echo|printf|pwd|which"
+    r"|whereis|type|file|stat|tree|sort|uniq|cut|tr|awk|jq|diff|nl|tee|sleep|true|test|\[|ps|pgrep|lsof|ss"
+    r"|netstat|du|df|date|env\Z|printenv|cd|xxd|basename|dirname|realpath|command -v|sed(?!.* -i)"
+    r"|python3? -m json.tool|get-\w+|select-\w+"
     r"|git(?: -[Cc] \S+| --[\w=-]+)* (?:status|diff|log|show|show-ref|branch|blame|grep|ls-\w+|rev-\w+|remote -v|reflog"
     r"|cat-file|merge-base|check-ignore|describe|(?:stash|worktree) list)"
     r"|gh (?:\w+ (?:view|list|diff|checks|status)|api(?!.* (?:-X|--method|-f) ))"

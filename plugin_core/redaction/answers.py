@@ -20,7 +20,7 @@ _ENDS_THE_NOUN = r"""(?ix) [`*"']*+ (?: \s*+(?:[^\w\s-]|\Z) | [ ](?:for|to|of|on
     |the|before|first|then|handy|para|del?|du|pour|für|der|des|da|soll|debo)\b )"""
 _REQUEST = r"""(?ix) \b(?:paste|provide|send|enter|type|give|share|supply|tell[ ]me|let[ ]me[ ]know|reply[ ]with
     |(?:i|we)(?:['’]ll|[ ]will|[ ]still|[ ]also|[ ]just)?[ ]need)\b"""
-_WANTS_THE_VALUE = rf"{_REQUEST}|\b(?:what|wie[ ]lautet|cuál|quel|qual)\b|\A\W*+(?:\w++[ ]){{0,2}}\w++\W*+\Z"
+_WANTS_THE_VALUE = rf"{_REQUEST}|\b(?:what|which|wie[ ]lautet|cuál|quel|qual)\b|\A\W*+(?:\w++[ ]){{0,2}}\w++\W*+\Z"
 _WANTS_A_CHOICE = r"(?i)\b(?:how|where|why|when|whether)\b|\b(?:do|happen|happens)\b (?:with|about|if|to)\b"
 # "The server wants a password. What is it?"
 _REFERS_BACK = (
@@ -99,7 +99,7 @@ def _named_in(sentence: str) -> Asking:
     most = Asking.NOTHING
     for name in compiled(_ANY_NAMING).finditer(sentence):
         is_chosen = bool(name["chosen"])
-        if name[0].lower() in ("pass", "ssh"):  # Mostly verbs.
+        if name[0].lower() == "pass":  # It is mostly the verb.
             continue
         if name["constant"]:
             if not (meaning := meaning_of(name[0])):

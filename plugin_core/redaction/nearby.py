@@ -11,48 +11,17 @@ from plugin_core.redaction.patterns import Hit, compiled
 from plugin_core.redaction.shapes import Shape, bare, shape_of
 
 PASSWORD_WORDS = (
-    *(
-        "password",
-        "passwd",
-        "passphrase",
-        "passcode",
-        "pw",
-        "passwords",
-        "passwort",
-        "kennwort",
-        "contraseña",
-        "contrasena",
-    ),
-    *("clave", "mot de passe", "mdp", "senha", "palavra-passe", "wachtwoord", "lösenord", "hasło", "пароль", "密码"),
-    *("密碼", "パスワード", "비밀번호"),
+    *("password", "passwords", "passwd", "passphrase", "passcode", "pw", "passwort", "kennwort", "contraseña"),
+    *("contrasena", "clave", "mot de passe", "mdp", "senha", "palavra-passe", "wachtwoord", "lösenord", "hasło"),
+    *("пароль", "密码", "密碼", "パスワード", "비밀번호"),
 )
 KEY_WORDS = (
-    "token",
-    "pat",
-    "key",
-    "apikey",
-    "secret",
-    "schlüssel",
-    "jeton",
-    "clé",
-    "chave",
-    "токен",
-    "ключ",
-    "密钥",
-    "令牌",
+    *("token", "pat", "key", "apikey", "secret"),
+    *("schlüssel", "jeton", "clé", "chave", "токен", "ключ", "密钥", "令牌"),
 )
 LOGIN_WORDS = (
-    "creds",
-    "pass",
-    "ssh",
-    "authenticate",
-    "credentials",
-    "login",
-    "log in",
-    "logged in",
-    "sign in",
-    "zugangsdaten",
-    "credenciales",
+    *("creds", "credentials", "pass", "authenticate", "login", "log in", "logged in", "sign in"),
+    *("zugangsdaten", "credenciales"),
 )
 
 

@@ -43,12 +43,13 @@ def shape_of(word: str) -> Shape:
     if compiled(_FILE_OR_ADDRESS).match(word) or compiled(_CODE).fullmatch(word):
         return Shape.NO_VALUE
     changes = len(compiled(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])").findall(word))
-    has_symbol = compiled(r"[A-Za-z\d][!@#$%^&*+]++[A-Za-z\d]|\d[!@#$%^&*+]|[!@#$%^&*+]\d").search(word) is not None
+    has_symbol = compiled(r"[A-Za-z][!@#$%]++[A-Za-z]|\d[!@#$%^&*+]|[!@#$%^&*+]\d").search(word) is not None
     if len(word) >= 16 and changes >= 4 and compiled(r"[\w+/=-]++").fullmatch(word) and not is_name(word):
         return Shape.KEY
     if len(word) < 6 or not (changes or has_symbol) or is_name(word) or not compiled("[A-Za-z]").search(word):
         return Shape.WORD
     has_both_cases = word not in (word.lower(), word.upper())
-    is_code = compiled(rf"{_CAMEL_CASE_WITH_NUMBER}|[0-9a-f]++|.*[_./:,;|].*").fullmatch(word) is not None
-    is_unusual = has_symbol or (not is_code and (has_both_cases or changes >= 3))
+    is_code = compiled(rf"{_CAMEL_CASE_WITH_NUMBER}|[0-9a-f]++|[^_./:,;|]*+[_./:,;|].*").fullmatch(word) is not None
+    is_address = compiled(r"[a-z]{3,}+@[a-z\d.-]++").fullmatch(word) is not None
+    is_unusual = (has_symbol and not is_address) or (not (is_code or is_address) and (has_both_cases or changes >= 3))
     return Shape.PASSWORD if len(word) >= 8 and is_unusual else Shape.MIXED

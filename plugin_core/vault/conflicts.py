@@ -10,7 +10,7 @@ _IN_A_NAME = re.compile(
     rf"(?:{_MARK}[0-9a-f]{{8}}"
     r"| \([^()/]*conflicted copy[^()/]*\)(?: \(\d+\))?"  # Dropbox, Nextcloud and Obsidian Sync.
     r"|\.sync-conflict-\d{8}-\d{6}-\w+"  # Syncthing.
-    r")+(?=(?:\.[^./]*)?$)",
+    r"){1,12}(?=(?:\.[^./]*)?$)",
     re.IGNORECASE,
 )
 GLOB = "*[Cc]onflict*"

@@ -15,7 +15,9 @@ from installers import codex as installer
 from plugin_core import envelope
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Transcript
+from plugin_core.redaction import redact
 from plugin_core.settings import Settings
+from plugin_core.store.withholding import with_held_text
 from tests.installers.helpers import install, snapshot, uninstall
 from tests.support.parsing import Moment, parsed
 
@@ -216,9 +218,9 @@ def test_exit_codes_in_older_rollouts(home):
     assert found == [("make", None), ("make", 2), ("ls", 0), ("false", 1)]
 
 
-def test_a_waiting_command_is_redacted_in_the_cursor(home):
+def test_a_waiting_command_is_held_where_capture_redacts_it(home):
     call, _ = call_and_output("1", "exec_command", {"cmd": "DB_PASSWORD=Xk29fjq8Lm3z ./migrate"}, "")
-    cursor = json.dumps(batches(save(home, [recorded("0.130")[0], call]))[-1].cursor)
+    cursor = json.dumps(with_held_text(batches(save(home, [recorded("0.130")[0], call]))[-1].cursor, redact))
     assert "./migrate" in cursor and "Xk29fjq8Lm3z" not in cursor
 
 
