@@ -14,7 +14,7 @@ from plugin_core.settings import Settings, load_settings
 
 _REMOTE_SECTION = re.compile(r'^[ \t]*\[remote "([^"]+)"\]([^\[]*)', re.MULTILINE | re.IGNORECASE)
 _URL_LINE = re.compile(r'^[ \t]*url[ \t]*=[ \t]*+"?([^"\r\n]*[^"\s])"?[ \t\r]*$', re.MULTILINE | re.IGNORECASE)
-_URL = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/([^?#]+).*", re.IGNORECASE)
+_URL = re.compile(r"[a-z+]+://(?:[^/]*@)?+([^/:]+)(?::\d*)?/([^?#]+).*", re.IGNORECASE)
 _SCP_STYLE = re.compile(r"(?:[^/@]*@)?([^/:\\]{2,}):(?!//)(.+)")
 _MOST_CLONES_OF_CLONES = 4
 

@@ -24,7 +24,7 @@ _RESULT_HEADING = re.compile(
 _TRACE_LINE = re.compile(r"^Full live transcript \(.*", re.MULTILINE)
 
 _SUMMARY = re.compile(
-    r"\A(?:\[PRIOR CONTEXT [^\n]*\n(?P<before>.*)\[END OF PRIOR CONTEXT [^\n]*\s*)?"
+    r"\A(?:\[PRIOR CONTEXT [^\n]*\n(?P<before>.*)\[END OF PRIOR CONTEXT [^\n]{0,400}\s{0,80}+)?"
     r"(?:\[CONTEXT COMPACTION[^\n]*|\[CONTEXT SUMMARY\]:)(?P<summary>.*?)"
     r"(?:--- END OF CONTEXT SUMMARY [^\n]*(?P<after>.*))?\Z",
     re.DOTALL,

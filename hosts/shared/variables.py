@@ -12,7 +12,7 @@ from plugin_core.redaction import redact
 _SEALED = "sealed:"
 _SURROUNDINGS = re.compile(
     r"(?i)(?:HTTPS?|ALL|NO)_PROXY|SSL_CERT_(?:FILE|DIR)|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA|CODEX_CA_CERTIFICATE"
-    r"|CLAUDE_CODE_(?:CLIENT_\w+|CERT_STORE)|OPENCODE_DISABLE_\w+|ANTHROPIC_\w*MODEL"
+    r"|CLAUDE_CODE_(?:CLIENT_\w+|CERT_STORE)|OPENCODE_DISABLE_\w+|ANTHROPIC_\w{0,80}MODEL"
     r"|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR"
 )
 """They say how to get to an account and its models, but not whose it is."""

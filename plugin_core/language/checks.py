@@ -22,7 +22,9 @@ INSTALLING = phrase(
     r"\A(?:install|add|i|remove|uninstall|get|new|init|create|generate)\Z", ["install", "add"], ["run", "exec"]
 )
 # Each matches one word: a tool, or the name of a task or script in any runner.
-_TASK = r"(?:\S*[/:])?(?:(?:run|unit|integration|e2e)[_:-]?)?(?:%s)(?::[\w:-]+|-[\w-]+|\.(?:sh|py|ps1|js|mjs|bat))?"
+_TASK = (
+    r"(?:\S{0,200}[/:])?(?:(?:run|unit|integration|e2e)[_:-]?)?(?:%s)(?::[\w:-]+|-[\w-]+|\.(?:sh|py|ps1|js|mjs|bat))?"
+)
 CHECKS = [
     phrase(
         rf"\A(?:{_TASK % 'tests?|specs?'}|(?:\S*/)?(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|pest"

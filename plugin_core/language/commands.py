@@ -53,8 +53,8 @@ DID_SOMETHING = phrase(
     near_misses=["Now add a test for the cart.", "Try again."],
 )
 CONFIGURATION = phrase(
-    r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|lock|mod|gradle|xml)\Z|(?:\A|/)(?:\.[\w.-]+|\w+file|requirements.*)\Z"
-    r"|\.config\.\w+\Z",
+    r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|lock|mod|gradle|xml)\Z|(?:\A|/)(?:\.[\w.-]+|\w+file)\Z"
+    r"|(?:\A|/)requirements.{0,200}+\Z|\.config\.\w+\Z",
     examples=["tsconfig.json", "web/.env.local", "Dockerfile", "vite.config.ts"],
     near_misses=["src/cart.ts", "README.md"],
 )

@@ -24,7 +24,7 @@ REMEMBER_PATTERNS = (
 _LEAD = "and|also|oh|ok|okay|no|please|now|just|btw|so|great|thanks|bitte|und|por favor|y|e|et|s['’]il te plaît"
 _SENTENCE_START = rf"(?:^|(?<=[.!?;] )|(?<=[\n。！？]))(?:(?:{_LEAD})[, ]+){{0,3}}"
 _POLITE_ASK = r"(?P<polite>(?:can|could|would|will) you (?:please )?)?"
-_QUESTION = re.compile(r"(?:[^.!\n。！]|\.(?=\w))*[?？]")
+_QUESTION = re.compile(r"(?:[^.!\n。！]|\.(?=\w)){0,400}?[?？]")
 DEFAULT_REQUEST = Wording(
     lambda typed: first_request(typed, REMEMBER_PATTERNS),
     examples=[

@@ -63,7 +63,7 @@ CHANGES_SUBJECT = phrase(
     near_misses=["Add another test.", "Roll it back."],
 )
 PLAN = phrase(
-    r"\A\s*# .*(?:\bplan\b|(?:\n.*)*?\n## )|\A.{0,200}\bplan\b.{0,40}:\**\s*\n\s*(?:1[.)]|#)",
+    r"\A\s*# .*(?:\bplan\b|(?:\n.*)*?\n## )|\A.{0,200}\bplan\b.{0,40}:\**[^\S\n]*+\n\s*+(?:1[.)]|#)",
     examples=["# Plan: coupons", "# Coupons\n\n## Steps", "Here is my plan:\n\n1. Add the table"],
     near_misses=["## Summary\n\nThe plan worked.", "# Coupons"],
 )
