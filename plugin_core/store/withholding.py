@@ -125,8 +125,9 @@ class Withholding:
         if message.role == "plan":
             text = "\n".join(step for step in text.splitlines() if not self._is_withheld_step(step))
         hide = self.hide_private
+        text = clip_middle(hide(text), MAX_MESSAGE_CHARACTERS)  # A marker may be longer than what it hides.
         return replace(
-            message, text=hide(text) or Message.NO_OPEN_STEPS, branch=hide(message.branch), folder=hide(message.folder)
+            message, text=text or Message.NO_OPEN_STEPS, branch=hide(message.branch), folder=hide(message.folder)
         )
 
     def cleaned_cursor(self, cursor: Cursor) -> Cursor:
