@@ -18,11 +18,13 @@ _IMAGE_LINE = re.compile(r"^\[(?:screenshot|Attached image — [^\]\n]*)\]$\n?",
 
 _SKILL = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]+)"( (?:stacked )?skill bundle)?')
 
-_RESULT_HEADING = re.compile(r"^--- (?:RESULT|[✓✗] TASK \d+/\d+(?s:.*?)\(status=[^\n]*\)) ---\n", re.MULTILINE)
+_RESULT_HEADING = re.compile(
+    r"^--- (?:RESULT|[✓✗] TASK \d++/\d++(?s:(?!\n--- [✓✗] TASK ).)*?\(status=[^\n]{0,400}\)) ---\n", re.MULTILINE
+)
 _TRACE_LINE = re.compile(r"^Full live transcript \(.*", re.MULTILINE)
 
 _SUMMARY = re.compile(
-    r"\A(?:\[PRIOR CONTEXT [^\n]*\n(?P<before>.*)\[END OF PRIOR CONTEXT [^\n]*\s*)?"
+    r"\A(?:\[PRIOR CONTEXT [^\n]*\n(?P<before>.*)\[END OF PRIOR CONTEXT [^\n]{0,400}\s{0,80}+)?"
     r"(?:\[CONTEXT COMPACTION[^\n]*|\[CONTEXT SUMMARY\]:)(?P<summary>.*?)"
     r"(?:--- END OF CONTEXT SUMMARY [^\n]*(?P<after>.*))?\Z",
     re.DOTALL,

@@ -9,7 +9,7 @@ from plugin_core.language.wording import phrase
 
 _LONGEST_READ = 600
 _WORDS_BEFORE_A_CHECK = 5
-_FILTERS = re.compile(r"""(?: 2>&1)?(?: ?\| ?(?:head|tail|grep)\b(?:[^|;&'"]|'[^']*'|"[^"]*")*+)*\Z""")
+_FILTERS = re.compile(r"""(?: 2>&1)?(?: ?\| ?(?:head|tail|grep)\b(?:[^|;&'"]|'[^']*'|"[^"]*")*+){0,8}\Z""")
 _VARIABLE = re.compile(r"\w+=")
 
 HOUSEKEEPING = phrase(
@@ -22,7 +22,9 @@ INSTALLING = phrase(
     r"\A(?:install|add|i|remove|uninstall|get|new|init|create|generate)\Z", ["install", "add"], ["run", "exec"]
 )
 # Each matches one word: a tool, or the name of a task or script in any runner.
-_TASK = r"(?:\S*[/:])?(?:(?:run|unit|integration|e2e)[_:-]?)?(?:%s)(?::[\w:-]+|-[\w-]+|\.(?:sh|py|ps1|js|mjs|bat))?"
+_TASK = (
+    r"(?:\S{0,200}[/:])?(?:(?:run|unit|integration|e2e)[_:-]?)?(?:%s)(?::[\w:-]+|-[\w-]+|\.(?:sh|py|ps1|js|mjs|bat))?"
+)
 CHECKS = [
     phrase(
         rf"\A(?:{_TASK % 'tests?|specs?'}|(?:\S*/)?(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|pest"

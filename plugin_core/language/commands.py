@@ -11,9 +11,10 @@ _SHOWS_LOGS = re.compile(r"\A(?:\S+ ){1,4}logs?(?: |\Z)|\A(?:sudo )?(?:journalct
 _LONGEST_READ = 4_000
 
 ONLY_LOOKS = phrase(
-    r"\A(?:sudo )?(?:/[\w/]*bin/)?(?:ls|cat|head|tail|less|grep|egrep|rg|find|fd|wc|echo|printf|pwd|which|whereis|type"
-    r"|file|stat|tree|sort|uniq|cut|tr|awk|jq|diff|nl|tee|sleep|true|test|\[|ps|pgrep|lsof|ss|netstat|du|df|date|env\Z"
-    r"|printenv|cd|xxd|basename|dirname|realpath|command -v|sed(?!.* -i)|python3? -m json.tool|get-\w+|select-\w+"
+    r"\A(?:sudo )?(?:/[\w/]{0,200}bin/)?(?:ls|cat|head|tail|less|grep|egrep|rg|find|fd|wc|echo|printf|pwd|which"
+    r"|whereis|type|file|stat|tree|sort|uniq|cut|tr|awk|jq|diff|nl|tee|sleep|true|test|\[|ps|pgrep|lsof|ss"
+    r"|netstat|du|df|date|env\Z|printenv|cd|xxd|basename|dirname|realpath|command -v|sed(?!.* -i)"
+    r"|python3? -m json.tool|get-\w+|select-\w+"
     r"|git(?: -[Cc] \S+| --[\w=-]+)* (?:status|diff|log|show|show-ref|branch|blame|grep|ls-\w+|rev-\w+|remote -v|reflog"
     r"|cat-file|merge-base|check-ignore|describe|(?:stash|worktree) list)"
     r"|gh (?:\w+ (?:view|list|diff|checks|status)|api(?!.* (?:-X|--method|-f) ))"
@@ -55,8 +56,8 @@ DID_SOMETHING = phrase(
     near_misses=["Now add a test for the cart.", "Try again."],
 )
 CONFIGURATION = phrase(
-    r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|lock|mod|gradle|xml)\Z|(?:\A|/)(?:\.[\w.-]+|\w+file|requirements.*)\Z"
-    r"|\.config\.\w+\Z",
+    r"\.(?:json|ya?ml|toml|ini|cfg|conf|properties|lock|mod|gradle|xml)\Z|(?:\A|/)(?:\.[\w.-]+|\w+file)\Z"
+    r"|(?:\A|/)requirements.{0,200}+\Z|\.config\.\w+\Z",
     examples=["tsconfig.json", "web/.env.local", "Dockerfile", "vite.config.ts"],
     near_misses=["src/cart.ts", "README.md"],
 )

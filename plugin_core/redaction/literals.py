@@ -7,7 +7,7 @@ from plugin_core.redaction.patterns import compiled
 from plugin_core.redaction.values import is_location, is_name, is_noise, is_opaque, is_placeholder, looks_random
 
 _CALL_OR_INDEX = r"[*&!]{0,2}(?:[A-Za-z_$][\w.:?>-]*+!?)?[(\[{<][\w.,=*()\[\]{}<>:+/%$&?-]*+|[A-Za-z_]++\)\.[a-z].*"
-_REGEX = r"\[[^\]]*(?:a-z|A-Z|0-9)|\{\d,\d*\}|\\[wds][+*]"
+_REGEX = r"\[[^\]]{0,200}(?:a-z|A-Z|0-9)|\{\d,\d*\}|\\[wds][+*]"
 _SIGIL = r"[*&@!:]{1,2}[A-Za-z_.]++|[|>][+-]?|\{[\w.]++![rs]"
 _KEY_TYPE = r"[\w.]*(?:Private|Secret|Signing)Key(?:Types?)?"
 _ATTRIBUTE = r"[A-Za-z_$]++\d?(?:(?:\??\.|->|::)[A-Za-z_]++\d{0,3}+)+!?"
@@ -79,6 +79,11 @@ def is_guess(given: Assignment) -> bool:
     return is_heading and not _is_unlike_words(given.value) and not is_opaque(given.value)
 
 
+def is_ordinary(value: str) -> bool:
+    """A term of the trade, or a word that says something about a secret."""
+    return any(compiled(form).fullmatch(value) for form in (_TERM, _ORDINARY_WORD))
+
+
 def _may_be_a_verb(given: Assignment) -> bool:
     """A bare "pass" is the verb, unless code gives it a one-word string."""
     is_string = given.quoted and " " not in given.value and not given.after.startswith("`")
@@ -102,7 +107,7 @@ def _is_literal(given: Assignment) -> bool:
     value = given.value
     if is_placeholder(value) or is_location(value) or _names_a_secret(given):
         return False
-    if compiled(_TERM).fullmatch(value) or compiled(_ORDINARY_WORD).fullmatch(value):
+    if is_ordinary(value):
         return False
     if given.quoted and not given.after.startswith("`"):
         return not _is_message(value)
