@@ -84,7 +84,9 @@ def keep_out_paused_memories(home: Home, environment: Mapping[str, str]) -> None
         store = Store(home, settings := load_settings(home, {}))
         for name, host in HOSTS.items():
             try:
-                ban_paused_lines(open_capture(store, settings), name, host.memories(environment))
+                capture, memories = open_capture(store, settings), list(host.memories(environment))
+                # A later sweep knows a line by its words, with its secrets or without.
+                ban_paused_lines(capture, name, [*memories, *without_secrets(capture, name, memories)])
             except Exception as error:
                 report_fault(store, f"{name} memories", error)
 
