@@ -22,13 +22,15 @@ from plugin_core.util.times import iso, parse_time
 
 
 def replay(
-    bench: Bench, sessions: list[Row], one_branch: bool = False, reviews: Reviews | None = None
+    bench: Bench, sessions: list[Row], one_branch: bool = False, reviews: Reviews | None = None, quick: bool = False
 ) -> tuple[list[Given], Stored]:
     subprocess.run(["git", "init", "-q", bench.project], check=True)
     bench.run("install", "claude-code", "--no-import")
     hooks = datasets.read_json(next((bench.folder / ".claude").rglob("hooks.json")))["hooks"]
     given = []
     for call in calls_in(sessions, bench.folder, bench.project, one_branch):
+        if quick and (call.moment == "tool" or call.event == SETTLE):
+            continue
         os.environ["HOLDOVER_NOW"] = call.time
         if call.event == SETTLE:
             bench.settle()
@@ -88,6 +90,7 @@ def main() -> None:
     parser.add_argument("--person", help="Replay this person alone.")
     parser.add_argument("--log", type=Path, help="Write every injection here, to be read.")
     parser.add_argument("--reviews", type=Path, help="Have sessions reviewed through this folder. See reviews.py.")
+    parser.add_argument("--quick", action="store_true", help="Leave out tool time, and never wait for the index.")
     parser.add_argument("--one-branch", action="store_true", help="As if all work had been on the default branch.")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="Change a setting.")
     arguments = parser.parse_args()
@@ -96,7 +99,7 @@ def main() -> None:
         if arguments.person in (None, person):
             with fresh_bench(None, **dict(each.split("=", 1) for each in arguments.set)) as bench:
                 reviews = Reviews(bench, arguments.reviews / person) if arguments.reviews else None
-                given, stored = replay(bench, sessions, arguments.one_branch, reviews)
+                given, stored = replay(bench, sessions, arguments.one_branch, reviews, arguments.quick)
             tally += reviews.finish() if reviews else Counter()
             tally += Scorer(sessions, labels[person]).tally(given, stored)
             log += _readable(given) + _notes(stored)
