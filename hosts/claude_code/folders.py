@@ -2,11 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from hosts.protocol import Environment
 from hosts.shared.reading import folder_spelled, host_folder, last_rows, text_at
-from plugin_core.util.jsonl import read_segments
+from plugin_core.util.jsonl import MAX_LINE_BYTES, parse_row
 
 
 def projects_folder(environment: Environment) -> Path:
@@ -16,8 +18,10 @@ def projects_folder(environment: Environment) -> Path:
 def working_folder(project: Path) -> str:
     """The folder's name is its working folder with all punctuation lost, so a transcript there is asked first."""
     for path in sorted(project.glob("*.jsonl")):
-        for segment in read_segments(path):
-            if cwd := next(filter(None, (text_at(row, "cwd") for row in segment.rows)), ""):
+        # Every sweep asks, so only the first lines are read. One that cannot be opened is reported when it is swept.
+        with suppress(OSError), path.open("rb") as file:
+            rows = (parse_row(line) or {} for line in iter(partial(file.readline, MAX_LINE_BYTES), b""))
+            if cwd := next(filter(None, (text_at(row, "cwd") for row in rows)), ""):
                 return cwd
     if not (spelled := re.fullmatch(r"(?:([A-Za-z])-)?-(.+)", project.name)):
         return ""

@@ -58,22 +58,24 @@ def forget(
     filtering = any(filters.values())
     if bool(ids) == filtering:
         raise HoldoverError("Say what to forget: either ids, or a session, a project or other filters.")
-    items = _selected(call, filters) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
-    if whole_exchange and not filtering:
-        items = [each for item in items for each in _with_its_exchange(call, item)]
-    items = _callers_own(call, items, is_named=bool(ids or filters.get("session")))
-    # Only these have their lines banned. What another version of a host's file adds is copied again by the next sweep.
-    host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
-    items, remainders = _with_copies(call, items)
-    items = list(filter(call.may_change, items))
-    shown = described(call.catalog, items[:DEFAULT_LIMIT])
-    said = [item for item in items if isinstance(item, Message)]
-    bans, is_clearing = call.bans_for_caller([] if dry_run else [*host_memories, *said]), False
-    if not dry_run:
+    with call.store.locked():  # Or a turn could be captured between the choice and the ban on its time.
+        items = (
+            _selected(call, filters) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
+        )
+        if whole_exchange and not filtering:
+            items = [each for item in items for each in _with_its_exchange(call, item)]
+        items = _callers_own(call, items, is_named=bool(ids or filters.get("session")))
+        # Only these have their lines banned. What another version of a host's file adds is copied again by the next sweep.
+        host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
+        items, remainders = _with_copies(call, items)
+        items = list(filter(call.may_change, items))
+        said = [item for item in items if isinstance(item, Message)]
         whole_sessions = {item.session for item in said if whole_session or any(map(item.session.startswith, ids))}
         scopes = [filters] if filtering else [Filters(session=session) for session in whole_sessions]
-        with call.store.locked():
+        if not dry_run:
             call.store.tombstones.add(ban for scope in scopes for ban in _period_bans(call, scope))
+    shown = described(call.catalog, items[:DEFAULT_LIMIT])
+    bans, is_clearing = call.bans_for_caller([] if dry_run else [*host_memories, *said]), False
     if items and not dry_run:
         mute_statements_of(call, _rules_with_what_stays(items))
         if ids or filters.get("session"):
