@@ -65,7 +65,7 @@ def forget(
         if whole_exchange and not filtering:
             items = [each for item in items for each in _with_its_exchange(call, item)]
         items = _callers_own(call, items, is_named=bool(ids or filters.get("session")))
-        # Only these have their lines banned. What another version of a host's file adds is copied again by the next sweep.
+        # Only these have their lines banned. The next sweep copies what another version of their file adds.
         host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
         items, remainders = _with_copies(call, items)
         items = list(filter(call.may_change, items))

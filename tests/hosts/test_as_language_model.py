@@ -93,6 +93,7 @@ def test_a_named_host_answers_with_no_tools_and_leaves_no_trace(host, holdover, 
     # Only the shell that changes the setting has the program on its PATH. Codex gives a model that it knows more tools.
     chosen = f"host:{host.name}" + (":gpt-6.3-astra" if host.name == "codex" else "")
     assert model.url.removeprefix("http://") in holdover.run("config", "set", "llm", chosen, env=host.env).stdout
+    holdover.stop()  # That command started a worker, which has the key.
     converse(holdover, "one", f"Move the queue to NATS with $deploy, as @{private} says.", "Done.")
     assert "stores no keys" in holdover.run("find", "queue", check=False).stderr
 

@@ -54,7 +54,7 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
     codex = hosts["codex"]
     codex.start_session(home / "feature")
     assert FINDING not in codex.ask("Hello.").text, "by now the first session has only a line in the brief"
-    assert FINDING in codex.ask(QUESTION).text
+    assert FINDING in codex.ask(QUESTION).text, holdover.run("why").stdout
     assert {message["project"] for message in holdover.messages()} == {"example.com/acme/shop"}
     assert holdover.faults() == []
 
