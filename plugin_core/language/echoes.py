@@ -77,10 +77,11 @@ def rest_of_reply(reply: str, prompt: str, noted: str) -> str:
     """What it says besides "Noted: …". Only where nothing else was asked may that have a few words of its own."""
     said = "\n".join((*request_in(prompt, noted), noted))
     was_all = not rest_of_prompt(prompt, noted) and len(sentences_of(noted)) == 1
-    subject, repeating = set(specific_terms(said)) - _OF_REMEMBERING, echoes_of(said, reply)
+    subject, repeating = set(specific_terms(said)) - _OF_REMEMBERING, set(echoes_of(said, reply))
+    known = _OF_REMEMBERING.union(terms_of(said))
 
     def is_echo(sentence: str) -> bool:
-        new = new_terms(sentence, said)
+        new = set(specific_terms(sentence)) - known
         allowed = _MOST_NEW_IN_AN_ECHO if was_all or sentence in repeating else 0
         return not subject.isdisjoint(terms_of(sentence)) and len(new) <= allowed and not any(map(is_value, new))
 
