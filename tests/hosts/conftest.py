@@ -54,3 +54,18 @@ def project(home):
     folder = home / "project"
     subprocess.run(["git", "init", "--quiet", "--initial-branch=main", folder], check=True)
     return folder
+
+
+@pytest.fixture
+def wire_up(holdover, project):
+    """Install holdover into a host, and start a session in the project."""
+
+    def wire_one(host):
+        holdover.env |= host.env
+        holdover.run("install", host.name, "--no-import")
+        host.finish_install()
+        holdover.settle()
+        host.start_session(project)
+        return host
+
+    return wire_one

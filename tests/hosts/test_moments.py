@@ -15,13 +15,8 @@ REWORDED = "our overnight warehouse export job hit its timeout again, how do I f
 
 
 @pytest.fixture
-def wired(host, holdover, project):
-    holdover.env |= host.env
-    holdover.run("install", host.name, "--no-import")
-    host.finish_install()
-    holdover.settle()
-    host.start_session(project)
-    return host
+def wired(host, wire_up):
+    return wire_up(host)
 
 
 def settle_the_export(host, holdover, project):

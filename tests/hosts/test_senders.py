@@ -21,17 +21,8 @@ DENYING_PLUGIN = """export default { id: "guard", setup: (ctx) => ctx.permission
 
 
 @pytest.fixture
-def wire(open_host, holdover, project):
-    def wire_one(label):
-        host = open_host(label)
-        holdover.env |= host.env
-        holdover.run("install", host.name, "--no-import")
-        host.finish_install()
-        holdover.settle()
-        host.start_session(project)
-        return host
-
-    return wire_one
+def wire(open_host, wire_up):
+    return lambda label: wire_up(open_host(label))
 
 
 def senders(holdover):
