@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 
 from hosts.protocol import Host, Payload
 from hosts.registry import HOSTS, adapter_for, is_second_call
@@ -39,7 +40,7 @@ def answer_hook(
                 witness(events)
     except Exception as error:
         report(place, error)
-    shown = answer if settings.notices else Answer(answer.text)
+    shown = answer if settings.notices else replace(answer, notice="")
     return host.render(payload, shown, settings).encode() if host else b""
 
 

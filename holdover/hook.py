@@ -12,6 +12,10 @@ import time
 from holdover import wire
 from holdover.wire import ANSWER_SECONDS, log_fault
 
+TYPE_CHECKING = False  # Importing it from `typing` would double the time that a hook takes.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 DEADLINE_SECONDS = 6.0
 _STDIN_SECONDS = 2.0
 _MAX_PAYLOAD_BYTES = 4 * 2**20
@@ -22,7 +26,8 @@ _TOOL_MARKS = (b'"tool_name":', b'"toolName":')
 _END_CHARACTERS = 40_000
 
 
-def main(arguments: list[str]) -> None:
+def main(arguments: list[str], is_wanted: "Callable[[str, bytes], bool] | None" = None) -> None:
+    """`is_wanted` gets the home and the payload, and may find that there is nothing to ask."""
     started = time.monotonic()
     host = arguments[0] if arguments else ""
     given = arguments[2] if arguments[1:2] == ["--home"] and arguments[2:] else os.environ.get("HOLDOVER_HOME")
@@ -31,6 +36,8 @@ def main(arguments: list[str]) -> None:
     _thread.start_new_thread(_keep_deadline, (home, host, payloads))
     try:
         payloads.append(_read_stdin())
+        if is_wanted and not is_wanted(home, payloads[0]):
+            return
         payload = _without_bulk(payloads[0])
         if len(payload) > _MAX_PAYLOAD_BYTES:
             log_fault(home, host, "The hook's input was over 4 MB, so it was passed over.")

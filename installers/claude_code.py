@@ -17,6 +17,7 @@ TITLE = "Claude Code"
 _EVENTS = {
     "SessionStart": "",  # Listing its sources would miss forks, and any source added later.
     "UserPromptSubmit": "",
+    "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
     "PostToolUse": "Read",
     "PostToolUseFailure": "Bash|PowerShell",
     "SubagentStart": "",
@@ -25,7 +26,7 @@ _EVENTS = {
     "Stop": "",
     "SessionEnd": "",
 }
-"""Each with its matcher, if it has one. No event before a tool is here, since those can decide a permission."""
+"""Each with its matcher, if it has one. Before a tool only exit code 2 blocks, which a broken Python never gives."""
 _PLUGIN = "holdover"
 _SERVER = "memory"
 
@@ -41,8 +42,10 @@ def detect(context: Context) -> bool:
 def plan(context: Context) -> list[Edit]:
     plugin = folder(context) / "skills" / _PLUGIN
     manifest = {"name": _PLUGIN, "description": "One local memory for all of your coding agents"}
-    group = {"hooks": [_handler(context)]}
-    hooks = {event: [{"matcher": matcher, **group} if matcher else group] for event, matcher in _EVENTS.items()}
+    hooks = {
+        event: [({"matcher": matcher} if matcher else {}) | {"hooks": [_handler(context, event)]}]
+        for event, matcher in _EVENTS.items()
+    }
     # Without alwaysLoad the model sees no description of a tool until it searches for one.
     server = {**server_entry(context, NAME), "alwaysLoad": True}
     return [
@@ -79,8 +82,8 @@ def problems(context: Context) -> list[str]:
     return found
 
 
-def _handler(context: Context) -> dict[str, Any]:
-    argv = context.hook_argv(NAME)
+def _handler(context: Context, event: str) -> dict[str, Any]:
+    argv = context.before_tool_argv(NAME) if event == "PreToolUse" else context.hook_argv(NAME)
     if context.windows:
         # The shell there is Git Bash or PowerShell, which quote differently. With `args` no shell is involved.
         return {"type": "command", "command": argv[0], "args": argv[1:], "timeout": 10}

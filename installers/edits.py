@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-_COMMANDS = ("-m holdover.hook", "-m holdover mcp")
+BEFORE_TOOL = "import holdover.before_tool as t; t.main()"
+_COMMANDS = ("-m holdover.hook", "-m holdover mcp", "holdover.before_tool")
 _MARKER_LINE = re.compile(r"^(?:<!--|//|#) holdover:[\w-]+(?: -->)?\r?$", re.MULTILINE)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from installers.edits import Edit
+from installers.edits import BEFORE_TOOL, Edit
 
 # What can overwrite, delete or fetch stays behind the host's own prompt: revise, forget and document.
 PRE_APPROVED_TOOLS = ("recall", "read", "remember", "browse", "explore", "thread")
@@ -36,18 +36,22 @@ class Context:
         return chosen.absolute()
 
     def hook_argv(self, host: str) -> list[str]:
-        return self._argv("holdover.hook", host)
+        return self._argv("-m", "holdover.hook", host)
+
+    def before_tool_argv(self, host: str) -> list[str]:
+        """Unlike the hook, it prints nothing at all for a call that no check concerns."""
+        return self._argv("-c", BEFORE_TOOL, host)
 
     def mcp_argv(self, host: str | None = None) -> list[str]:
-        return self._argv("holdover", "mcp", *(["--host", host] if host else []))
+        return self._argv("-m", "holdover", "mcp", *(["--host", host] if host else []))
 
     def shell_command(self, argv: Sequence[str]) -> str:
         """The command as one string: for PowerShell on Windows, for sh elsewhere."""
         return "& " + " ".join(map(_powershell_word, argv)) if self.windows else shlex.join(argv)
 
-    def _argv(self, module: str, *arguments: str) -> list[str]:
+    def _argv(self, *arguments: str) -> list[str]:
         # -I keeps the modules of the user's project off the import path. Hosts strip the environment, hence --home.
-        return [str(self.python), "-I", "-m", module, *arguments, "--home", str(self.holdover_home)]
+        return [str(self.python), "-I", *arguments, "--home", str(self.holdover_home)]
 
 
 def _powershell_word(word: str) -> str:

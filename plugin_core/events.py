@@ -212,6 +212,34 @@ class CommandFailed(ToolUse):
     output: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Act(Event):
+    """The agent is about to do something that a rule's check may concern. Nothing of it is stored.
+
+    Where text from before a call never reaches the model, report it twice: before, to be stopped, and after.
+    """
+
+    can_stop: bool = True
+    can_remind: bool = True
+
+
+@dataclass(frozen=True)
+class Run(Act):
+    command: str
+
+
+@dataclass(frozen=True)
+class Edit(Act):
+    path: str
+    """As for `FileRead`."""
+    text: str = ""
+    """What it adds to the file."""
+
+
+class Finish(Event):
+    """The agent is about to end its turn, and can still be sent back. Not for a turn that was sent back already."""
+
+
 @dataclass(frozen=True)
 class Answer:
     """What the core has to say to a hook's events. It is usually empty."""
@@ -220,10 +248,15 @@ class Answer:
     """For the model."""
     notice: str = ""
     """One line for the person, in hosts that can show one without the model seeing it."""
+    stops: bool = False
+    """Deny the call of an `Act`, or send the agent back from a `Finish`. The text is the reason."""
 
 
 class Reader(Protocol):
-    """The part of a host's adapter that capture calls."""
+    """The part of a host's adapter that the core calls."""
+
+    INSTRUCTION_FILES: tuple[str, ...]
+    """Those of a project that the host gives its model. Of names with `|` between them, it reads the first it finds."""
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
         """What the transcript gained since `cursor`, read-only and in bounded memory. Nothing new, no batch."""

@@ -1,5 +1,5 @@
 #!/bin/sh
-# What the marketplace's plugins start: `run.sh hook|set-up|mcp HOST`.
+# What the marketplace's plugins start: `run.sh hook|before-tool|set-up|mcp HOST`.
 # A plugin brings files only, so until set_up.py has installed holdover, this answers in its place.
 
 job=$1
@@ -41,6 +41,8 @@ elif [ "$job" = set-up ]; then
     else
         printf '{"systemMessage": "%s"}\n' "$no_python"
     fi
+elif [ "$job" = before-tool ] && [ -x "$python" ]; then
+    "$python" -I -c 'import holdover.before_tool as t; t.main()' "$host"
 elif [ -x "$python" ]; then
     "$python" -I -m holdover.hook "$host"
 else

@@ -70,6 +70,7 @@ def _manifest(host: str) -> dict[str, str]:
 
 def _planned(installer: "Installer", root_variable: str) -> dict[str, Any]:
     """The JSON files that `install` would write, by name, with run.sh for the hooks' command and one hook more."""
+    from installers.edits import BEFORE_TOOL
     from installers.protocol import Context
     from installers.writer.preview import snippets
 
@@ -79,7 +80,7 @@ def _planned(installer: "Installer", root_variable: str) -> dict[str, Any]:
 
     class ThroughScript(Context):
         def shell_command(self, argv: Sequence[str]) -> str:
-            return command("hook")
+            return command("before-tool" if BEFORE_TOOL in argv else "hook")
 
     context = ThroughScript({}, Path("python"), Path("home"), windows=False, host_folder=CHECKOUT / "no such folder")
     texts = snippets(installer.plan(context))

@@ -8,7 +8,7 @@ from hosts.claude_code.senders import is_desktop_task
 from hosts.claude_code.tool_calls import FAILURE
 from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, summary_in, unflushed_reply
 from hosts.protocol import Payload
-from hosts.shared.reading import additional_context, required, text_at
+from hosts.shared.reading import additional_context, dict_at, dicts_at, required, text_at
 from hosts.shared.skills import skill_called
 from plugin_core.events import (
     Answer,
@@ -16,12 +16,15 @@ from plugin_core.events import (
     Compacted,
     Compacting,
     Cursor,
+    Edit,
     Entry,
     Event,
     FileRead,
+    Finish,
     Fork,
     Idle,
     Prompt,
+    Run,
     Said,
     Session,
     Start,
@@ -31,6 +34,7 @@ from plugin_core.events import (
 from plugin_core.settings import Settings
 
 _STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}
+_NEW_TEXT = ("new_string", "content", "new_source")
 
 
 def parse(payload: Payload, settings: Settings) -> list[Event]:
@@ -38,7 +42,7 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     if is_observers_folder(text_at(payload, "cwd")) or is_observers_prompt(text_at(payload, "prompt")):
         return []
     subagent = text_at(payload, "agent_id")
-    if subagent or name in ("PostToolUse", "PostToolUseFailure"):
+    if subagent or name in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
         return _mid_turn(name, payload, Session(NAME, id, text_at(payload, "cwd"), subagent=subagent))
     path = text_at(payload, "transcript_path")
     session = Session(NAME, id, text_at(payload, "cwd"), Transcript(NAME, id, Path(path)) if path else None)
@@ -56,7 +60,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             return [Said(session, "summary", summary_in(text_at(payload, "compact_summary"))), Idle(session)]
         case "Stop":
             reply, turn = text_at(payload, "last_assistant_message"), text_at(payload, "prompt_id")
-            return [Said(session, "assistant", reply, turn), Idle(session)]
+            finish = [] if payload.get("stop_hook_active") else [Finish(session)]
+            return [Said(session, "assistant", reply, turn), Idle(session), *finish]
         case "SessionEnd" | "Notification":
             return [Idle(session)]
     return []
@@ -82,6 +87,13 @@ def _mid_turn(name: str, payload: Payload, session: Session) -> list[Event]:
     match name, payload.get("tool_name"):
         case "SubagentStart", _:
             return [SubagentStart(session)]
+        case "PreToolUse", "Bash" | "PowerShell":
+            return [Run(session, text_at(payload, "tool_input", "command"))]
+        case "PreToolUse", "Edit" | "MultiEdit" | "Write" | "NotebookEdit":
+            given = dict_at(payload, "tool_input")
+            parts = (text_at(each, key) for each in (given, *dicts_at(given, "edits")) for key in _NEW_TEXT)
+            path = text_at(given, "file_path") or text_at(given, "notebook_path")
+            return [Edit(session, path, "\n".join(filter(None, parts)))]
         case "PostToolUse", "Read" if path := text_at(payload, "tool_input", "file_path"):
             return [FileRead(session, path)]
         case "PostToolUseFailure", "Bash" | "PowerShell" if not payload.get("is_interrupt"):

@@ -5,5 +5,6 @@ from hosts.cursor.places import NAME
 from hosts.cursor.stores import read, transcripts
 from hosts.shared.reading import no_memories as memories
 
-__all__ = ["NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
+__all__ = ["INSTRUCTION_FILES", "NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
 PROGRAM: tuple[str, ...] = ("cursor-agent",)
+INSTRUCTION_FILES: tuple[str, ...] = ("AGENTS.md",)

@@ -6,5 +6,6 @@ from hosts.opencode.transcript import read
 from hosts.shared.reading import no_entries as entries_for
 from hosts.shared.reading import no_memories as memories
 
-__all__ = ["NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
+__all__ = ["INSTRUCTION_FILES", "NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
 PROGRAM: tuple[str, ...] = ("opencode",)
+INSTRUCTION_FILES: tuple[str, ...] = ("AGENTS.md|CLAUDE.md",)

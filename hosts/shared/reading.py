@@ -60,8 +60,13 @@ def host_folder(environment: Environment, variable: str, default: str) -> Path:
 def additional_context(payload: Payload, answer: Answer) -> str:
     """The answer that Claude Code defined, and that several other hosts accept to the byte."""
     output: Payload = {"systemMessage": answer.notice} if answer.notice else {}
-    if answer.text:
-        event = text_at(payload, "hook_event_name")
+    event = text_at(payload, "hook_event_name")
+    if answer.stops and event == "PreToolUse":
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": answer.text}
+        output["hookSpecificOutput"] = {"hookEventName": event, **denial}
+    elif answer.stops:
+        output |= {"decision": "block", "reason": answer.text}
+    elif answer.text:
         output["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": answer.text}
     return json.dumps(output) if output else ""
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from plugin_core.envelope import ASK_TO_SAVE, Injection, Section, as_stored, fit
 from plugin_core.events import (
+    Act,
     Answer,
     CommandFailed,
     Compacted,
@@ -52,7 +53,7 @@ if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
 
 _BRIEFED = "briefed on"
-_MID_TURN = (ToolUse, SubagentStart)
+_MID_TURN = (ToolUse, SubagentStart, Act)
 E = TypeVar("E", bound=Event)
 RunWrite = Callable[[Callable[[], object]], object]
 """Runs a write to the vault and records its faults. It may stop waiting for a long one."""
@@ -183,6 +184,8 @@ def _mid_turn_text(hook: Hook, store: Store, context: Context) -> str:
     """Inside a subagent, `context` is its own. None of this needs search, so it never waits for a cold worker."""
     if first(ToolUse, hook.events):
         return after_tool(store, hook.events, hook.project, context, log_cue=hook.captures).text
+    if not first(SubagentStart, hook.events):
+        return ""
     opening = subagent_context(store, hook.project, context) if store.glance() else Injection()
     store.state.mark_shown(context, opening.ids)
     return opening.text
