@@ -23,13 +23,14 @@ TITLE = "Codex"
 _TIMEOUTS = {
     "SessionStart": 10,
     "UserPromptSubmit": 10,
+    "PreToolUse": 10,
     "PostToolUse": 10,
     "SubagentStart": 10,
     "PreCompact": 10,
     "Stop": 10,
     "SessionEnd": 3,
 }
-_MATCHERS = {"PostToolUse": "Bash"}  # Files are read through the shell too.
+_MATCHERS = {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash"}  # Files are read through the shell too.
 HOW_TO_TRUST = "Start `codex` in a terminal and trust them on the review screen that opens, or under /hooks."
 _UNTRUSTED: dict[Trust, str] = {
     "untrusted": "Codex does not run hooks until you trust them, and `codex exec` skips them without a word",
@@ -81,12 +82,15 @@ def problems(context: Context) -> list[str]:
 
 
 def _hooks(context: Context) -> list[Item]:
-    path, command = folder(context) / "hooks.json", context.shell_command(context.hook_argv(NAME))
+    def command(event: str) -> str:
+        argv = context.before_tool_argv(NAME) if event == "PreToolUse" else context.hook_argv(NAME)
+        return context.shell_command(argv)
+
     return [
         Item(
-            path,
+            folder(context) / "hooks.json",
             ("hooks", event),
-            {"type": "command", "command": command, "timeout": timeout},
+            {"type": "command", "command": command(event), "timeout": timeout},
             group="hooks",
             matcher=_MATCHERS.get(event, ""),
         )

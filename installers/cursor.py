@@ -16,7 +16,7 @@ NAME = "cursor"
 TITLE = "Cursor"
 
 # One name that it does not know makes the CLI discard the whole file. Permission events, such as preToolUse and
-# subagentStart, are never used: there a hook that fails denies the action.
+# subagentStart, are never used: there the only answer that is sure not to deny the action is one that allows it.
 _EVENTS = ("sessionStart", "beforeSubmitPrompt", "preCompact", "stop", "sessionEnd")
 # Commands are the user's to type. This is what lets the agent search by itself where no hook's text arrives.
 _SKILL = replace(
@@ -70,7 +70,7 @@ def _handlers(context: Context) -> dict[str, dict[str, Any]]:
         return handlers
     return handlers | {
         "afterAgentResponse": handler,
-        "postToolUse": {**handler, "matcher": "Shell|Read"},
+        "postToolUse": {**handler, "matcher": "Shell|Read|Write"},
         "postToolUseFailure": {**handler, "matcher": "Shell"},
     }
 

@@ -21,6 +21,7 @@ _EVENTS = {
     "SessionEnd": "",
 }
 """Each with its matcher, if it has one."""
+_EVENTS_FOR_CHECKS = {"BeforeTool": "^(run_shell_command|write_file|replace)$", "AfterTool": "^(write_file|replace)$"}
 _TIMEOUT_MILLISECONDS = 10_000
 
 
@@ -34,17 +35,13 @@ def detect(context: Context) -> bool:
 
 
 def plan(context: Context) -> list[Edit]:
-    command = context.shell_command(context.hook_argv(NAME))
-    handler = {"type": "command", "name": "holdover", "command": command, "timeout": _TIMEOUT_MILLISECONDS}
     rules = (
         f'\n[[rule]]\nmcpName = "holdover"\ntoolName = "{tool}"\ndecision = "allow"\npriority = 100\n'
         for tool in PRE_APPROVED_TOOLS
     )
     return [
-        *(
-            Item(_settings(context), ("hooks", event), handler, group="hooks", matcher=matcher)
-            for event, matcher in _EVENTS.items()
-        ),
+        *_hooks(context, context.hook_argv(NAME), _EVENTS),
+        *_hooks(context, context.before_tool_argv(NAME), _EVENTS_FOR_CHECKS),
         Member(_settings(context), ("mcpServers", "holdover"), server_entry(context, NAME)),
         File(folder(context) / "policies" / "holdover.toml", "# holdover:policy\n" + "".join(rules)),
         *(File(folder(context) / "commands" / "holdover" / f"{skill.name}.toml", _command(skill)) for skill in SKILLS),
@@ -65,6 +62,16 @@ def problems(context: Context) -> list[str]:
     if switches.get("enabled") is False or (isinstance(disabled, list) and "holdover" in disabled):
         return [f"hooksConfig in {path} stops all automatic recall and capture. Switch holdover's hooks on again."]
     return []
+
+
+def _hooks(context: Context, argv: list[str], events: dict[str, str]) -> list[Item]:
+    """Any exit code above 1 blocks the call or the prompt, and that includes the shell's for a missing program."""
+    command = context.unfailing_command(argv)
+    handler = {"type": "command", "name": "holdover", "command": command, "timeout": _TIMEOUT_MILLISECONDS}
+    return [
+        Item(_settings(context), ("hooks", event), handler, group="hooks", matcher=matcher)
+        for event, matcher in events.items()
+    ]
 
 
 def _settings(context: Context) -> Path:

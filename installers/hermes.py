@@ -44,8 +44,8 @@ def plan(context: Context) -> list[Edit]:
     home = folder(context)
     plugin = home / "plugins" / _PLUGIN
     shim = sorted((files("hosts.hermes") / "shim").iterdir(), key=lambda each: each.name)
-    commands = {"hook": context.hook_argv(NAME), "mcp": context.mcp_argv(NAME)}
-    wiring = {**commands, "tools": _tool_schemas(), "approved": PRE_APPROVED_TOOLS}
+    hooks = {"hook": context.hook_argv(NAME), "before_tool": context.before_tool_argv(NAME)}
+    wiring = {**hooks, "mcp": context.mcp_argv(NAME), "tools": _tool_schemas(), "approved": PRE_APPROVED_TOOLS}
     return [
         *(File(plugin / each.name, each.read_text("utf-8")) for each in shim if each.name.endswith(".py")),
         File(plugin / "plugin.yaml", _MANIFEST),

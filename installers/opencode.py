@@ -15,7 +15,7 @@ from installers.writer.formats import read_config
 NAME = "opencode"
 TITLE = "OpenCode"
 
-_NO_COMMANDS = "{ hook: [], mcp: [] }"
+_NO_COMMANDS = "{ hook: [], beforeTool: [], mcp: [] }"
 
 
 def folder(context: Context) -> Path:
@@ -32,7 +32,8 @@ def detect(context: Context) -> bool:
 
 
 def plan(context: Context) -> list[Edit]:
-    commands = json.dumps({"hook": context.hook_argv(NAME), "mcp": context.mcp_argv(NAME)})
+    hooks = {"hook": context.hook_argv(NAME), "beforeTool": context.before_tool_argv(NAME)}
+    commands = json.dumps(hooks | {"mcp": context.mcp_argv(NAME)})
     plugin = files("hosts.opencode").joinpath("plugin.js").read_text(encoding="utf-8")
     return [
         # OpenCode passes over .mjs files and subfolders.

@@ -49,6 +49,10 @@ class Context:
         """The command as one string: for PowerShell on Windows, for sh elsewhere."""
         return "& " + " ".join(map(_powershell_word, argv)) if self.windows else shlex.join(argv)
 
+    def unfailing_command(self, argv: Sequence[str]) -> str:
+        """For a host that takes a hook's failure for a refusal. It exits with 0 even if the interpreter is gone."""
+        return f"{self.shell_command(argv)}; exit 0"
+
     def _argv(self, *arguments: str) -> list[str]:
         # -I keeps the modules of the user's project off the import path. Hosts strip the environment, hence --home.
         return [str(self.python), "-I", *arguments, "--home", str(self.holdover_home)]

@@ -13,6 +13,7 @@ TITLE = "VS Code and Copilot CLI"
 # The spelling of an event selects its payload. What a hook prints for userPromptSubmitted may be dropped.
 _EVENTS = {"sessionStart": "", "userPromptTransformed": "", "postToolUse": "bash|powershell|view", "agentStop": ""}
 """Each with its matcher, if it has one."""
+_TOOLS_FOR_CHECKS = "bash|powershell|create|edit|str_replace|insert|str_replace_editor|apply_patch"
 
 
 def folder(context: Context) -> Path:
@@ -28,7 +29,9 @@ def plan(context: Context) -> list[Edit]:
     shell = "powershell" if context.windows else "bash"
     handler = {"type": "command", shell: context.shell_command(context.hook_argv(NAME)), "timeoutSec": 10}
     handlers = {event: [handler | {"matcher": matcher} if matcher else handler] for event, matcher in _EVENTS.items()}
-    hooks = {"version": 1, "hooks": handlers}
+    # Here any exit code but 0 denies the call.
+    before_tool = {shell: context.unfailing_command(context.before_tool_argv(NAME)), "matcher": _TOOLS_FOR_CHECKS}
+    hooks = {"version": 1, "hooks": handlers | {"preToolUse": [handler | before_tool]}}
     edits: list[Edit] = [
         Member(home / "mcp-config.json", ("mcpServers", "holdover"), {**server, "tools": ["*"]}),
         File(home / "hooks" / "holdover.json", json.dumps(hooks, indent=2) + "\n"),

@@ -8,7 +8,8 @@ from hosts.claude_code.senders import is_desktop_task
 from hosts.claude_code.tool_calls import FAILURE
 from hosts.claude_code.transcript import NAME, SUMMARY_TURN, is_our_command, summary_in, unflushed_reply
 from hosts.protocol import Payload
-from hosts.shared.reading import additional_context, dict_at, dicts_at, required, text_at
+from hosts.shared.acts import edits_in
+from hosts.shared.reading import additional_context, dict_at, required, text_at
 from hosts.shared.skills import skill_called
 from plugin_core.events import (
     Answer,
@@ -16,7 +17,6 @@ from plugin_core.events import (
     Compacted,
     Compacting,
     Cursor,
-    Edit,
     Entry,
     Event,
     FileRead,
@@ -34,7 +34,6 @@ from plugin_core.events import (
 from plugin_core.settings import Settings
 
 _STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}
-_NEW_TEXT = ("new_string", "content", "new_source")
 
 
 def parse(payload: Payload, settings: Settings) -> list[Event]:
@@ -90,10 +89,7 @@ def _mid_turn(name: str, payload: Payload, session: Session) -> list[Event]:
         case "PreToolUse", "Bash" | "PowerShell":
             return [Run(session, text_at(payload, "tool_input", "command"))]
         case "PreToolUse", "Edit" | "MultiEdit" | "Write" | "NotebookEdit":
-            given = dict_at(payload, "tool_input")
-            parts = (text_at(each, key) for each in (given, *dicts_at(given, "edits")) for key in _NEW_TEXT)
-            path = text_at(given, "file_path") or text_at(given, "notebook_path")
-            return [Edit(session, path, "\n".join(filter(None, parts)))]
+            return [*edits_in(session, dict_at(payload, "tool_input"))]
         case "PostToolUse", "Read" if path := text_at(payload, "tool_input", "file_path"):
             return [FileRead(session, path)]
         case "PostToolUseFailure", "Bash" | "PowerShell" if not payload.get("is_interrupt"):

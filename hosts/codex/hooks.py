@@ -1,6 +1,7 @@
 """Codex's hook payloads."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from hosts.codex.files import thread_of
@@ -9,6 +10,7 @@ from hosts.codex.threads import is_memories_folder, our_command_in, typed_in
 from hosts.codex.tool_calls import files_printed
 from hosts.codex.transcript import NAME, inheritance
 from hosts.protocol import Payload
+from hosts.shared.acts import edits_in_patch, without_patches
 from hosts.shared.commands import failed_unseen
 from hosts.shared.reading import additional_context, dict_at, last_rows, required, text_at
 from plugin_core import envelope
@@ -21,9 +23,11 @@ from plugin_core.events import (
     Entry,
     Event,
     FileRead,
+    Finish,
     Fork,
     Idle,
     Prompt,
+    Run,
     Said,
     Session,
     Start,
@@ -46,6 +50,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
     # Were we to talk to the agent that writes Codex's own memory, the two memories would feed each other.
     if is_memories_folder(cwd):
         return []
+    if name == "PreToolUse":
+        return _before_tool(payload, Session(NAME, id, cwd, subagent=subagent))
     if name == "PostToolUse":
         return _after_command(payload, Session(NAME, id, cwd, subagent=subagent))
     if subagent:
@@ -61,6 +67,8 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             return [Prompt(session, "" if command else typed, is_scheduled(typed), command)]
         case "PreCompact":
             return [Compacting(session)]
+        case "Stop" if not payload.get("stop_hook_active"):
+            return [Idle(session), Finish(session)]
     return [Idle(session)] if name in ("Stop", "PostCompact", "SessionEnd") else []
 
 
@@ -70,7 +78,15 @@ def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
 
 
 def render(payload: Payload, answer: Answer, settings: Settings) -> str:
-    return additional_context(payload, Answer(envelope.shorten(answer.text, MAX_OUTPUT_BYTES, "utf-8"), answer.notice))
+    return additional_context(payload, replace(answer, text=envelope.shorten(answer.text, MAX_OUTPUT_BYTES, "utf-8")))
+
+
+def _before_tool(payload: Payload, session: Session) -> list[Event]:
+    """A patch that is sent through the shell comes twice: as a command, and then as a patch, from its own folder."""
+    command = text_at(payload, "tool_input", "command")
+    if payload.get("tool_name") == "apply_patch":
+        return [*edits_in_patch(session, command)]
+    return [Run(session, without_patches(command))] if payload.get("tool_name") == "Bash" else []
 
 
 def _after_command(payload: Payload, session: Session) -> list[Event]:

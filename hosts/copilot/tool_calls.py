@@ -9,10 +9,13 @@ from plugin_core.events import Cursor, Entry, answer_entry
 from plugin_core.util.jsonl import Row
 
 SHELLS = ("bash", "powershell")
-_EDITORS = ("create", "edit", "str_replace", "insert")
+EDITORS = ("create", "edit", "str_replace", "insert")
 _PLAN_FILE = re.compile(r"[\\/]session-state[\\/][^\\/]+[\\/]plan\.md\Z")
 _EXIT_LINE = re.compile(r"<[^<>\n]*with exit code (-?\d{1,10})>\s*\Z")
-_FROM_HOOKS = re.compile(r'\n\nTool "\w+" succeeded\. Additional guidance from postToolUse hooks:\n')
+_FROM_HOOKS = re.compile(
+    r'\n\nTool "\w+" succeeded\. Additional guidance from postToolUse hooks:\n'
+    r"|\nAdditional context from preToolUse hook:\n"
+)
 _ANSWER = re.compile(r"User (?:responded|selected):\s*(.+)", re.DOTALL)
 _REFUSAL = re.compile(r"The user rejected this tool call\. User feedback: (.+)", re.DOTALL)
 _PLAN_REFUSAL = re.compile(r"Plan not approved\. User feedback:\s*(.+?)(?:\n\nPlease update the plan [^\n]*)?\Z", re.S)
@@ -54,7 +57,7 @@ class ToolCalls:
             calls[call], plan = [tool, ""], text_at(arguments, "summary")
         elif _PLAN_FILE.search(path):
             plan = text_at(arguments, "file_text")
-        elif tool in (*SHELLS, *_EDITORS, "view") and not by_subagent:
+        elif tool in (*SHELLS, *EDITORS, "view") and not by_subagent:
             subject = text_at(arguments, "command") if tool in SHELLS else path
             calls[call] = [tool, subject]
         return [replace(blank, text=plan)] if plan else []
@@ -72,7 +75,7 @@ def _outcome(tool: str, subject: str, data: Row, blank: Entry) -> list[Entry]:
         return [_typed(refusal[1], blank)]
     if tool == "view":
         return [replace(blank, role="read", text=subject)]
-    paths = [text_at(edit, "path") for edit in dicts_at(data, "fileEdits")] or ([subject] if tool in _EDITORS else [])
+    paths = [text_at(edit, "path") for edit in dicts_at(data, "fileEdits")] or ([subject] if tool in EDITORS else [])
     return [
         replace(blank, role="edit", text=path, message_id=f"{blank.message_id}/{number}")
         for number, path in enumerate(paths)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hosts.copilot.tool_calls import ToolCalls
 from hosts.protocol import Environment
+from hosts.shared.acts import is_our_reason
 from hosts.shared.reading import dict_at, dicts_at, fingerprint, host_folder, text_at, time_at
 from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, hook_entry, undone_entry
 from plugin_core.settings import Settings
@@ -96,7 +97,7 @@ class _Log:
             return [] if dicts_at(data, "toolRequests") else [replace(entry, role="report", formerly=entry)]
         if role == "assistant":
             return [entry]
-        return self._prompt(entry, data)
+        return [] if is_our_reason(text) else self._prompt(entry, data)
 
     def _prompt(self, entry: Entry, data: Row) -> list[Entry]:
         self.cursor["headless"] = self._modes.get(text_at(data, "interactionId"), self.cursor.get("headless", False))

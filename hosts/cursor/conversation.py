@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hosts.cursor.places import native_path
+from hosts.shared.acts import is_our_reason
 from hosts.shared.reading import dicts_at, text_at
 from hosts.shared.skills import is_bare_call, is_expansion, slash_command_in
 from plugin_core import envelope
@@ -70,7 +71,7 @@ class Conversation:
     def add_prompt(self, text: str, time: float | None) -> None:
         self._finish_commands(time)
         self.cursor.update(ours=is_our_command(text), reply=None)
-        if not self.cursor["ours"]:
+        if not self.cursor["ours"] and not is_our_reason(text):
             self._add("user", text.strip(), time)
 
     def add_reply(self, text: str, time: float | None) -> None:

@@ -16,6 +16,7 @@ from hosts.cursor.conversation import (
 )
 from hosts.cursor.places import NAME, is_on_windows, native_path, repaired
 from hosts.protocol import Payload
+from hosts.shared.acts import edits_in, is_our_reason
 from hosts.shared.reading import dict_at, object_in, required, text_at
 from hosts.shared.skills import skill_called
 from plugin_core import envelope
@@ -28,10 +29,12 @@ from plugin_core.events import (
     Entry,
     Event,
     FileRead,
+    Finish,
     Fork,
     Idle,
     OwnCommand,
     Prompt,
+    Run,
     Said,
     Session,
     Start,
@@ -71,7 +74,7 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             return [Start(session) if _version(payload) >= _FIRST_TO_DELIVER_AT_START else Idle(session)]
         case "beforeSubmitPrompt" if is_our_command(prompt):
             return [Start(session), OwnCommand(session, command=skill_called(prompt))]
-        case "beforeSubmitPrompt":
+        case "beforeSubmitPrompt" if not is_our_reason(prompt):
             # sessionStart is not awaited, and does not fire when the CLI resumes a chat.
             return [Start(session), *([Said(session, "user", prompt)] if sound else []), Prompt(session, prompt)]
         case "afterAgentResponse" if sound:
@@ -80,12 +83,18 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
                 session = replace(session, transcript=json_lines.JustAnswered(NAME, id, known.path, reply.strip()))
             return [Said(session, "assistant", reply), Idle(session)]
         case "postToolUse" if sound and (command := _command_that_worked(payload)):
-            return [Said(session, "command", command), Idle(session)]
+            return [Said(session, "command", command), Idle(session), Run(session, command, can_stop=False)]
+        case "postToolUse" if sound and payload.get("tool_name") == "Write":
+            edits = edits_in(replace(session, transcript=None), dict_at(payload, "tool_input"))
+            return [replace(edit, can_stop=False) for edit in edits]
         case "postToolUse" if sound and payload.get("tool_name") == "Read":
             file = text_at(payload, "tool_input", "file_path") or text_at(payload, "tool_input", "path")
             return [FileRead(session, file)] if file else []
         case "postToolUseFailure" if sound and (failure := _failure(session, payload)):
-            return [failure, Idle(session), CommandFailed(session, failure.text, failure.output)]
+            ran = Run(session, failure.text, can_stop=False)
+            return [failure, Idle(session), CommandFailed(session, failure.text, failure.output), ran]
+        case "stop" if sound and payload.get("status") == "completed" and payload.get("loop_count") == 0:
+            return [Idle(session), Finish(session)]
         case "preCompact":  # Nothing fires afterwards, so the checkpoint goes with the next prompt.
             return [Compacting(session)]
         case "sessionEnd" if _version(payload) >= _FIRST_OF_THE_CLI:  # A resumed chat comes without our text.
@@ -104,7 +113,8 @@ def render(payload: Payload, answer: Answer, settings: Settings) -> str:
     """Always one object, since the CLI logs silence as a failure, and in ASCII, for Windows' sake."""
     output: Payload = {"continue": True} if payload.get("hook_event_name") == "beforeSubmitPrompt" else {}
     if answer.text:
-        output["additional_context"] = envelope.shorten(answer.text, MAX_OUTPUT_BYTES, "utf-16-le")
+        key = "followup_message" if answer.stops else "additional_context"
+        output[key] = envelope.shorten(answer.text, MAX_OUTPUT_BYTES, "utf-16-le")
     return json.dumps(output)
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from hosts.gemini.tool_calls import entries_of_call
+from hosts.shared.acts import is_our_reason
 from hosts.shared.reading import dicts_at, fingerprint, text_at, time_at
 from hosts.shared.skills import is_expansion, is_qualified_call, skill_called
 from plugin_core.events import Cursor, Entry, hook_entry
@@ -22,7 +23,7 @@ def entries_in(message: Row, cursor: Cursor) -> list[Entry]:
     id, time, text = text_at(message, "id"), time_at(message, "timestamp"), text_of(message)
     if is_summary(message):
         return [Entry(id, "summary", text.rpartition(SNAPSHOT)[2].partition("</state_snapshot>")[0], time, id)]
-    if message.get("type") == "user" and text:
+    if message.get("type") == "user" and text and not is_our_reason(_FROM_A_HOOK.sub("", text)):
         # `content` also holds the files that the prompt mentioned.
         shown = text_of(message, "displayContent") or text
         cursor["ours"] = any(_is_our_command(_FROM_A_HOOK.sub("", each)) for each in (shown, text))

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hosts.hermes.access import Caller, is_admitted
@@ -10,18 +10,22 @@ from hosts.hermes.sessions import find_session, last_compaction, parts_of
 from hosts.hermes.transcript import DATABASE, NAME
 from hosts.hermes.wording import is_our_command, typed_in
 from hosts.protocol import Payload
+from hosts.shared.acts import edits_in, edits_in_patch
 from hosts.shared.databases import open_read_only
-from hosts.shared.reading import required, text_at, tool_event
+from hosts.shared.reading import dict_at, required, text_at, tool_event
 from hosts.shared.skills import skill_called
 from plugin_core.errors import HoldoverError
 from plugin_core.events import (
+    Act,
     Answer,
     Compacted,
     Event,
+    Finish,
     Fork,
     Idle,
     Prompt,
     Resend,
+    Run,
     Session,
     Start,
     SubagentStart,
@@ -46,12 +50,16 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
         return []
     path = Path(required(payload, "hermes_home")) / DATABASE
     conversation = _look_up(path, required(payload, "session_id"))
-    if name in ("tool", "subagent"):  # A subagent's come with its parent's session and caller.
+    if name in ("before_tool", "tool", "subagent"):  # A subagent's come with its parent's session and caller.
         session = Session(NAME, conversation.id, text_at(payload, "cwd"), subagent=text_at(payload, "subagent"))
+        if name == "before_tool":
+            return [replace(act, can_remind=bool(payload.get("can_remind"))) for act in _acts(payload, session)]
         return tool_event(payload, session) if name == "tool" else [SubagentStart(session)]
     session = Session(NAME, conversation.id, text_at(payload, "cwd"), Transcript(NAME, conversation.id, path))
     if name == "prompt":
         return _prompted(session, text_at(payload, "prompt"), conversation)
+    if name == "finish":
+        return [Idle(session), Finish(session)]
     if name == "first_prompt":  # Without the provider's slot the brief rides on a prompt, which a branch has copied.
         return [Fork(session) if conversation.is_branch else Start(session)]
     return [_EVENTS[name](session)] if name in _EVENTS else []
@@ -59,9 +67,17 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
 
 def render(payload: Payload, answer: Answer, settings: Settings) -> str:
     output = {"context": answer.text, "admitted": is_admitted(_caller(payload), settings)}
+    output |= {"stops": True} if answer.stops else {}
     # Only in the classic terminal is standard output the person's screen. Elsewhere it may carry a protocol.
     is_shown = answer.notice and payload.get("platform") == "cli"
     return json.dumps(output | {"notice": answer.notice} if is_shown else output)
+
+
+def _acts(payload: Payload, session: Session) -> list[Act]:
+    given = dict_at(payload, "input")
+    if payload.get("tool_name") == "terminal":
+        return [Run(session, text_at(given, "command"))]
+    return [*(edits_in_patch(session, text_at(given, "patch")) or edits_in(session, given))]
 
 
 def _prompted(session: Session, message: str, conversation: _Conversation) -> list[Event]:

@@ -4,17 +4,19 @@
 import { spawn } from "node:child_process";
 import { homedir } from "node:os";
 
-const COMMANDS = { hook: [], mcp: [] };
+const COMMANDS = { hook: [], beforeTool: [], mcp: [] };
 const NAME = "holdover";
 const ASKED_FIRST = ["holdover_forget", "holdover_revise", "holdover_document"]; // They delete, overwrite or fetch.
 const SHELLS = ["bash", "shell"];
-const FOR_SUBAGENTS = ["start", "tool"]; // Their conversation is not the user's, so it is not searched for or kept.
+const EDITORS = ["edit", "multiedit", "write", "apply_patch", "patch"];
+// Their conversation is not the user's, so it is not searched for or kept.
+const FOR_SUBAGENTS = ["start", "before", "tool"];
 const TIMEOUT_MS = 7000; // The hook client gives up by itself a second earlier.
 
 /** The hook client's answer, or `{}` if anything goes wrong. */
 function runHook(payload) {
   return new Promise((resolve) => {
-    const [program, ...args] = COMMANDS.hook;
+    const [program, ...args] = payload.event === "before" ? COMMANDS.beforeTool : COMMANDS.hook;
     const child = spawn(program, args, { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
     const chunks = [];
     const finish = () => {
@@ -42,29 +44,55 @@ function harmless(hook) {
   };
 }
 
+/** An exception before a tool denies the call, so the only one that gets out is for the reason that `hook` gives. */
+function denying(hook) {
+  return async (...args) => {
+    const reason = await harmless(hook)(...args);
+    if (reason) throw new Error(reason);
+  };
+}
+
 /** What both versions ask of holdover. `describe(id)` gives OpenCode's record of a session. */
 function connect(directory, describe, show = () => {}) {
   const { XDG_DATA_HOME, OPENCODE_DB } = process.env;
   const environment = { HOME: homedir(), XDG_DATA_HOME, OPENCODE_DB };
   const parents = new Map();
   const openings = new Map(); // Asked for once: a system text that changed would void the prompt cache.
+  const reminders = new Map(); // By call. Nothing can be added before one, so they wait for its result.
   const pending = new Set();
   let compactAt = 0;
 
   async function send(event, session, fields) {
     if (!parents.has(session)) parents.set(session, (await harmless(describe)(session))?.parentID);
     const parent = parents.get(session);
-    if (parent && !FOR_SUBAGENTS.includes(event)) return undefined;
+    if (parent && !FOR_SUBAGENTS.includes(event)) return {};
     const ids = parent ? { session: parent, subagent: session } : { session };
     const answer = await runHook({ event, ...ids, directory, environment, ...fields });
     if (answer.notice) harmless(show)(answer.notice);
     compactAt = answer.compactAt ?? compactAt;
-    return answer.text;
+    return answer;
   }
 
-  function tell(event, session, fields) {
-    const text = send(event, session, fields).finally(() => pending.delete(text));
-    pending.add(text);
+  /** Makes `finish` wait for it. */
+  function keep(work) {
+    const kept = work.finally(() => pending.delete(kept));
+    pending.add(kept);
+    return kept;
+  }
+
+  const ask = (event, session, fields) => keep(send(event, session, fields));
+  const tell = (event, session, fields) => ask(event, session, fields).then((answer) => answer.text);
+
+  /** Other tools, and commands that worked, start no process. */
+  function hint(session, tool_name, { input, exit, output }) {
+    if (tool_name === "read") return tell("tool", session, { tool_name, path: input.filePath ?? input.path });
+    if (!SHELLS.includes(tool_name) || !exit) return undefined;
+    return tell("tool", session, { tool_name, command: input.command, output });
+  }
+
+  function takeReminder(session, call) {
+    const text = reminders.get(`${session}/${call}`);
+    reminders.delete(`${session}/${call}`);
     return text;
   }
 
@@ -75,16 +103,26 @@ function connect(directory, describe, show = () => {}) {
 
   return {
     opening,
+    keep,
     knows: (session) => openings.has(session),
     compactAt: (session) => (parents.get(session) ? 0 : compactAt),
     recall: (session, fields) => opening(session).then(() => tell("prompt", session, fields)),
-    idle: (session) => tell("idle", session),
-    /** Other tools, and commands that worked, start no process. */
-    afterTool(session, tool_name, { input, exit, output }) {
-      if (tool_name === "read") return tell("tool", session, { tool_name, path: input.filePath ?? input.path });
-      if (!SHELLS.includes(tool_name) || !exit) return undefined;
-      return tell("tool", session, { tool_name, command: input.command, output });
+    /** The reason to send the agent back, if there is one. */
+    async idle(session, canGoBack = false) {
+      const { text, stops } = await ask("idle", session, { canGoBack });
+      return stops && text;
     },
+    /** The reason to deny the call, if there is one. */
+    async beforeTool(session, tool_name, call, input) {
+      if (!SHELLS.includes(tool_name) && !EDITORS.includes(tool_name)) return undefined;
+      const { text, stops } = await ask("before", session, { tool_name, input });
+      if (text && !stops) reminders.set(`${session}/${call}`, text);
+      return stops && text;
+    },
+    async afterTool(session, tool_name, call, outcome) {
+      return [takeReminder(session, call), await hint(session, tool_name, outcome)].filter(Boolean).join("\n");
+    },
+    takeReminder,
     compacted(session) {
       const before = openings.get(session);
       const after = tell("compacted", session).then((text) => text ?? before);
@@ -107,7 +145,27 @@ async function server({ client, directory }) {
     (message) => client.tui.showToast({ body: { message, variant: "info" } }),
   );
   const isTyped = (part) => part.type === "text" && !part.synthetic;
+  const requests = new Map(); // Each session's latest message from the user, until its turn has ended.
   let reservedTokens;
+  let isLeaving = false;
+
+  /** A session also goes idle when the user interrupts it or refuses a call, after an error, and after a summary. */
+  async function hasFinished(id) {
+    const { info } = (await client.session.messages({ path: { id }, query: { limit: 1 } })).data.at(-1);
+    return info.finish === "stop" && !info.error && !info.summary && !isLeaving;
+  }
+
+  async function endTurn(id) {
+    const request = requests.get(id);
+    requests.delete(id);
+    const text = await holdover.idle(id, Boolean(request && (await harmless(hasFinished)(id))));
+    if (!text || isLeaving || requests.has(id)) return;
+    // Without these, OpenCode would go on with its default agent, which may be allowed more.
+    const { agent, model, system, tools } = request;
+    const parts = [{ type: "text", text, synthetic: true }];
+    const body = { agent, model, variant: model?.variant ?? request.variant, system, tools, parts };
+    await client.session.promptAsync({ path: { id }, body });
+  }
 
   const hooks = {
     config(config) {
@@ -126,6 +184,7 @@ async function server({ client, directory }) {
 
     async "chat.message"({ sessionID }, { message, parts }) {
       const typed = parts.filter(isTyped);
+      if (typed.length) requests.set(sessionID, message);
       const text = await holdover.recall(sessionID, {
         text: typed.map((part) => part.text).join("\n\n"),
         command: typed[0]?.metadata?.holdoverCommand,
@@ -136,9 +195,9 @@ async function server({ client, directory }) {
       parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
     },
 
-    async "tool.execute.after"({ tool, sessionID, args }, result) {
-      const call = { input: args, exit: result.metadata?.exit, output: result.output };
-      const text = await holdover.afterTool(sessionID, tool, call);
+    async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
+      const outcome = { input: args, exit: result.metadata?.exit, output: result.output };
+      const text = await holdover.afterTool(sessionID, tool, callID, outcome);
       if (text) result.output += `\n\n${text}`;
     },
 
@@ -151,13 +210,21 @@ async function server({ client, directory }) {
 
     async event({ event: { type, properties } }) {
       if (type === "session.compacted") holdover.compacted(properties.sessionID);
-      if (type === "session.idle") await holdover.idle(properties.sessionID);
+      if (type === "session.idle") await holdover.keep(endTurn(properties.sessionID));
     },
 
     // `opencode run` waits for this, but not for an event's handler.
-    dispose: holdover.finish,
+    dispose() {
+      isLeaving = true;
+      return holdover.finish();
+    },
   };
-  return Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, harmless(hook)]));
+  return {
+    ...Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, harmless(hook)])),
+    "tool.execute.before": denying(({ tool, sessionID, callID }, { args }) =>
+      holdover.beforeTool(sessionID, tool, callID, args),
+    ),
+  };
 }
 
 /**
@@ -178,6 +245,7 @@ async function setup(ctx) {
   if (!ctx.session) return; // 1.x calls this too.
   const holdover = connect(ctx.location.directory, (sessionID) => ctx.session.get({ sessionID }));
   const compacting = new Set();
+  const sentBack = new Set();
   const stop = new AbortController();
   const hook = harmless((domain, name, handler) => ctx[domain].hook(name, harmless(handler)));
   const foldedRecall = (sessionID) => `recall/${sessionID}`;
@@ -206,15 +274,19 @@ async function setup(ctx) {
 
   // Metadata is stored with the prompt, so that every later request can repeat the same text in the same place.
   await hook("session", "prompt", async (prompt) => {
+    sentBack.delete(prompt.sessionID);
     const text = await holdover.recall(prompt.sessionID, { text: prompt.prompt.text });
     if (text) prompt.metadata = { ...prompt.metadata, [NAME]: text };
   });
 
+  const beforeTool = denying(({ sessionID, tool, id, input }) => holdover.beforeTool(sessionID, tool, id, input));
+  await harmless(() => ctx.tool.hook("execute.before", beforeTool))();
+
   await hook("tool", "execute.after", async (event) => {
-    if (event.status !== "completed") return;
+    if (event.status !== "completed") return void holdover.takeReminder(event.sessionID, event.id);
     const { input, result } = event;
-    const call = { input, exit: result.metadata?.exit, output: result.output?.output };
-    const text = await holdover.afterTool(event.sessionID, event.tool, call);
+    const outcome = { input, exit: result.metadata?.exit, output: result.output?.output };
+    const text = await holdover.afterTool(event.sessionID, event.tool, event.id, outcome);
     if (!text) return;
     const content = typeof result.content === "string" ? [{ type: "text", text: result.content }] : result.content;
     event.result = { ...result, content: [...content, { type: "text", text: `\n\n${text}` }] };
@@ -234,7 +306,11 @@ async function setup(ctx) {
   });
 
   await hook("session", "experimental.idle", async ({ sessionID }) => {
-    await holdover.idle(sessionID);
+    const text = await holdover.idle(sessionID, !sentBack.has(sessionID));
+    if (text) {
+      sentBack.add(sessionID);
+      return void (await ctx.session.synthetic({ sessionID, text }));
+    }
     const share = holdover.compactAt(sessionID);
     if (share && (await shareInUse(ctx, sessionID)) >= share) await ctx.session.compact({ sessionID });
   });

@@ -401,6 +401,9 @@ def test_the_hooks_text_never_changes(context, home):
         for event, timeout in (timeouts | {"SubagentStart": 10, "PostToolUse": 10}).items()
     }
     groups["PostToolUse"]["matcher"] = "Bash"
+    before = command.replace("-m holdover.hook", "-c 'import holdover.before_tool as t; t.main()'")
+    handler = {"type": "command", "command": before, "timeout": 10}
+    groups["PreToolUse"] = {"matcher": "Bash|apply_patch", "hooks": [handler]}
     hooks = {event: [group] for event, group in groups.items()}
     assert json.loads((home / ".codex/hooks.json").read_text()) == {"hooks": hooks}
 

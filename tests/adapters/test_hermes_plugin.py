@@ -169,7 +169,12 @@ def test_a_gateway_user_gets_nothing_until_listed(holdover, plugin):
 @pytest.mark.parametrize("script", [None, "import time; time.sleep(600)", "print('not JSON')"])
 def test_a_holdover_that_is_gone_stuck_or_broken_never_reaches_hermes(plugin, monkeypatch, caplog, script):
     monkeypatch.setattr(plugin.client, "HOOK_SECONDS", 0.2)
-    rewire(plugin, hook=[sys.executable, "-c", script] if script else ["/no/such/python"])
+    hook = [sys.executable, "-c", script] if script else ["/no/such/python"]
+    rewire(plugin, hook=hook, before_tool=hook)
+    hooks, _ = hooks_of(plugin)
+    hooks["pre_llm_call"](session_id="first", task_id="t", platform="cli")
+    assert hooks["pre_tool_call"](tool_name="terminal", args={"command": "ls"}, task_id="t", session_id="first") is None
+    assert hooks["pre_verify"](session_id="first") is None
     provider = provider_of(plugin)
     assert provider.system_prompt_block() == provider.prefetch("A private prompt. " * 10_000) == ""
     assert "holdover doctor" in json.loads(provider.handle_tool_call("holdover_recall", {}))["error"]
@@ -247,6 +252,23 @@ def test_text_after_a_tool_leaves_its_result_valid_and_a_scripts_call_gets_none(
     quiet = [("terminal", {"exit_code": 0}), ("terminal", "text"), ("read_file", {"error": "gone"}), ("patch", failure)]
     assert not any(after(*call) for call in (*quiet, ("terminal", failure, ""), ("terminal", failure, "call", "other")))
     assert events == [("tool", "first")] * 2
+
+
+def test_a_call_is_blocked_or_reminded_and_a_renamed_session_goes_back_once(plugin, monkeypatch):
+    def answer(event, session, **details):
+        return {"context": event, "stops": details.get("tool_name") != "write_file"}
+
+    monkeypatch.setattr(plugin.client, "ask", answer)
+    hooks, _ = hooks_of(plugin)
+    hooks["pre_llm_call"](session_id="first", task_id="t", platform="cli")
+    call = {"args": {}, "task_id": "t", "tool_call_id": "call", "session_id": "compacted"}
+    assert hooks["pre_tool_call"](tool_name="terminal", **call) == {"action": "block", "message": "before_tool"}
+    assert [hooks["pre_tool_call"](tool_name=tool, **call) for tool in ("todo", "write_file")] == [None, None]
+    first, second = (hooks["transform_tool_result"](tool_name="write_file", result='{"a": 1}', **call) for _ in "12")
+    assert (json.loads(first), second) == ({"a": 1, "holdover": "before_tool"}, None)
+
+    assert hooks["pre_verify"](session_id="compacted") == {"action": "continue", "message": "finish"}
+    assert hooks["pre_verify"](session_id="compacted", attempt=1) is hooks["pre_verify"](session_id="child") is None
 
 
 def test_a_subagent_gets_the_rules_only_if_its_parent_may_and_never_the_tools(holdover, plugin, config):

@@ -24,18 +24,32 @@ with open("calls.jsonl", "a+") as log:
     print(json.dumps({"text": f"{payload['event']} {len(log.readlines())} é", "compactAt": 0.5}))
 """
 
+STOPPING_HOOK = """
+import json, sys
+payload = json.load(sys.stdin.buffer)
+stops = payload.get("canGoBack") or payload.get("input") == {"command": "git push -f"}
+print(json.dumps({"text": "Why", "stops": True} if stops else {"text": "Mind" * (payload["event"] == "before")}))
+"""
+
 HOSTS = """
 import plugin, * as exported from "./holdover.mjs";
 const describe = (id) => ({ parentID: id === "child" ? "main" : undefined });
 const show = (value) => console.log(JSON.stringify(value));
+let lastReply = { finish: "stop" };
 
 const v1 = await plugin.server({
   directory: "/project",
-  client: { session: { get: async ({ path }) => ({ data: describe(path.id) }) } },
+  client: {
+    session: {
+      get: async ({ path }) => ({ data: describe(path.id) }),
+      messages: async () => ({ data: [{ info: lastReply }] }),
+      promptAsync: async ({ body }) => show(body),
+    },
+  },
 });
 async function message(sessionID, text = "Grüße") {
   const parts = [{ id: "prt_1", type: "text", text }];
-  await v1["chat.message"]({ sessionID }, { message: { id: "msg_1" }, parts });
+  await v1["chat.message"]({ sessionID }, { message: { id: "msg_1", agent: "plan" }, parts });
   return parts.slice(1);
 }
 async function system(sessionID, first = "Host", limit = {}) {
@@ -50,7 +64,7 @@ let wake;
 const hook = async (name, handler) => void (v2[name] = handler);
 const cleanup = await plugin.setup({
   location: { directory: "/project" },
-  session: { hook, get: async ({ sessionID }) => describe(sessionID) },
+  session: { hook, get: async ({ sessionID }) => describe(sessionID), synthetic: async ({ text }) => show(text) },
   tool: { hook },
   mcp: { transform: async (edit) => edit(servers) },
   storage,
@@ -76,6 +90,8 @@ def run(script, hook=(sys.executable, "-c", NUMBERING_HOOK)):
     class WithThisHook(Context):
         def hook_argv(self, host):
             return list(hook)
+
+        before_tool_argv = hook_argv
 
     plugin = installer.plan(WithThisHook(os.environ, Path(sys.executable), Path.cwd()))[0]
     Path("holdover.mjs").write_text(plugin.text, encoding="utf-8")
@@ -142,6 +158,34 @@ def test_only_a_read_or_a_failed_command_starts_the_hook_and_its_text_ends_the_r
     assert told == [(None, "a.py", None, None), (None, None, "make", "Out"), ("child", None, "ls", "Out")]
 
 
+def test_a_denial_is_thrown_and_a_reminder_waits_for_the_result_of_its_own_call():
+    script = """
+        const push = { command: "git push -f" }, sessionID = "main", failure = (error) => show(error.message);
+        await v1["tool.execute.before"]({ tool: "bash", sessionID, callID: "1" }, { args: push }).catch(failure);
+        await v2["execute.before"]({ tool: "shell", sessionID, id: "1", input: push }).catch(failure);
+        for (const tool of ["write", "glob"]) await v1["tool.execute.before"]({ tool, sessionID, callID: tool }, {});
+        for (const tool of ["glob", "write", "write"]) {
+          const result = { output: "Out" };
+          await v1["tool.execute.after"]({ tool, sessionID, callID: tool, args: {} }, result); show(result.output);
+        }"""
+    assert run(script, [sys.executable, "-c", STOPPING_HOOK]) == ["Why", "Why", "Out", "Out\n\nMind", "Out"]
+
+
+def test_only_a_turn_that_finished_is_sent_back_once_and_to_the_same_agent():
+    script = """
+        const idle = () => v1.event({ event: { type: "session.idle", properties: { sessionID: "main" } } });
+        for (lastReply of [{ finish: "stop", error: {} }, { finish: "tool-calls" }, { finish: "stop" }]) {
+          await message("main"); await idle(); await idle();
+        }
+        await message("main"); await Promise.all([idle(), v1.dispose()]);
+        for (const _ of [1, 2]) {
+          await v2.prompt({ sessionID: "main", prompt: { text: "Go." } });
+          for (const sessionID of ["main", "main", "child"]) await v2["experimental.idle"]({ sessionID });
+        }"""
+    sent = {"agent": "plan", "parts": [{"type": "text", "text": "Why", "synthetic": True}]}
+    assert run(script, [sys.executable, "-c", STOPPING_HOOK]) == [sent, "Why", "Why"]
+
+
 def test_1x_the_request_after_a_compaction_waits_for_the_checkpoint():
     assert run('await system("main"); emit("session.compacted"); show(await system("main"));') == [["compacted 2 é"]]
 
@@ -204,7 +248,9 @@ def test_2x_events_make_up_for_the_idle_hook_but_only_in_this_folders_sessions()
 def test_a_broken_hook_never_fails_a_turn(code):
     script = """
         show(await message("main", "x".repeat(1e6))); show(await system("main"));
-        show(await request("context", {})); await v2.prompt({}); await v1["chat.message"]();"""
+        show(await request("context", {})); await v2.prompt({}); await v1["chat.message"]();
+        await v1["tool.execute.before"]({ tool: "bash", sessionID: "main" }, { args: { command: "ls" } });
+        await v2["execute.before"]({ tool: "shell", sessionID: "main", input: {} }); await v2["execute.before"]();"""
     assert run(script, [sys.executable, "-c", code] if code else ["no such program"]) == [[]] * 3
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hosts.registry import HOSTS
-from plugin_core.events import Answer, CommandFailed, FileRead, SubagentStart, ToolUse
+from plugin_core.events import Act, Answer, CommandFailed, FileRead, SubagentStart, ToolUse
 from plugin_core.settings import Settings
 
 MAKE = {"command": "make"}
@@ -52,10 +52,10 @@ CASES = [
     ("gemini", after("AfterTool", "read_file", {"file_path": "a.py"}, tool_response={"error": {"type": "gone"}}), []),
     ("gemini", gemini_shell("Output: no rule\nExit Code: 2\nProcess Group PGID: 7"), FAILED),
     ("gemini", gemini_shell("Output: Error: none\nProcess Group PGID: 7"), []),
-    ("vscode", {"toolName": "view", "toolArgs": '{"path": "a.py"}'}, READ),
+    ("vscode", {"toolName": "view", "toolArgs": '{"path": "a.py"}', "toolResult": {}}, READ),
     ("vscode", copilot_shell(2), FAILED),
     ("vscode", copilot_shell(0), []),
-    ("vscode", {"toolName": "create", "toolArgs": {"path": "a.py"}}, []),
+    ("vscode", {"toolName": "create", "toolArgs": {"path": "a.py"}, "toolResult": {}}, []),
     ("vscode", {"sessionId": "helper", "parentAgentId": "main", "transformedPrompt": "Look."}, STARTED),
     ("cursor", after("postToolUse", "Read", {"file_path": "a.py"}), READ),
     ("cursor", after("postToolUseFailure", "Shell", MAKE, error_message="no rule"), FAILED),
@@ -85,7 +85,7 @@ def test_a_payload_gives_its_events_and_the_answer_decides_nothing(host, fields,
     rows = ({"payload": {"item": {"id": id, "exit_code": code}}} for id, code in (("bad", 2), ("ok", 0)))
     (rollout := home / "rollout.jsonl").write_text("".join(json.dumps(row, separators=",:") + "\n" for row in rows))
     payload = COMMON[host] | ({"transcript_path": str(rollout)} if host == "codex" else {}) | fields
-    events = HOSTS[host].parse(payload, Settings())
+    events = [event for event in HOSTS[host].parse(payload, Settings()) if not isinstance(event, Act)]
     if host == "cursor":  # Its hooks are also the only way to capture how a command ended.
         events = [event for event in events if isinstance(event, ToolUse)]
 

@@ -8,7 +8,7 @@ import pytest
 
 from installers import codex as installer
 from installers.codex_trust import trust_in
-from installers.edits import Item
+from installers.edits import BEFORE_TOOL, Item
 from installers.protocol import Context
 from installers.writer.formats import read_config
 from tests.hosts.rig.codex_server import app_server
@@ -42,7 +42,7 @@ def context_of(codex, holdover):
 def listed_hooks(codex):
     with app_server(codex.program.path(), codex.home, codex.env) as server:
         hooks = server.call("hooks/list", cwds=[str(codex.home)])["data"][0]["hooks"]
-    return [hook for hook in hooks if "holdover.hook" in hook["command"]]
+    return [hook for hook in hooks if "holdover.hook" in hook["command"] or BEFORE_TOOL in hook["command"]]
 
 
 def agreed_trust(codex, holdover):

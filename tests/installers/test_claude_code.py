@@ -22,7 +22,9 @@ def test_the_plugin_has_every_hook_the_server_and_the_skills(context, plugin):
     hooks = read_config(plugin / "hooks" / "hooks.json")["hooks"]
     handler = {"type": "command", "command": shlex.join(context.hook_argv("claude-code")), "timeout": 10}
     events = ("SessionStart", "UserPromptSubmit", "SubagentStart", "PreCompact", "PostCompact", "Stop", "SessionEnd")
+    before = handler | {"command": shlex.join(context.before_tool_argv("claude-code"))}
     assert hooks == {event: [{"hooks": [handler]}] for event in events} | {
+        "PreToolUse": [{"matcher": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit", "hooks": [before]}],
         "PostToolUse": [{"matcher": "Read", "hooks": [handler]}],
         "PostToolUseFailure": [{"matcher": "Bash|PowerShell", "hooks": [handler]}],
     }

@@ -28,10 +28,11 @@ def tool_schemas() -> list[Json]:
         return []
 
 
-def ask(event: str, session: Json, **details: str) -> Json:
+def ask(event: str, session: Json, **details: Any) -> Json:
     """The hook's answer, which is empty if there was none."""
     try:
-        return _answer(_send(event, session | details))
+        # Before a tool, the hook prints nothing unless a check is concerned.
+        return _answer(_send(event, session | details), b"{}" if event == "before_tool" else b"")
     except Exception as error:
         _warn(error)
         return {}
@@ -89,15 +90,15 @@ def _wiring() -> Json:
 
 def _send(event: str, fields: Json) -> Process:
     payload = json.dumps({"event": event, **fields}).encode()
-    process = _start(_wiring()["hook"])
+    process = _start(_wiring()["before_tool" if event == "before_tool" else "hook"])
     with _killed_after(HOOK_SECONDS, process), suppress(OSError), _pipe(process.stdin) as stdin:
         stdin.write(payload)
     return process
 
 
-def _answer(process: Process) -> Json:
+def _answer(process: Process, silence: bytes = b"") -> Json:
     with _killed_after(HOOK_SECONDS, process), process:
-        answer = dict(json.loads(_pipe(process.stdout).read()))
+        answer = dict(json.loads(_pipe(process.stdout).read() or silence))
     with suppress(Exception):  # Hermes has no channel for a plugin's notices, and may have replaced the stream.
         if answer.get("notice") and sys.stdout.isatty():
             print(f"  {answer['notice']}")

@@ -1,5 +1,5 @@
 # holdover:shim
-"""holdover through Hermes' general hooks: tools and subagents, and all the rest if another provider holds the slot."""
+"""holdover through Hermes' general hooks: tools, checks and subagents, and the rest if the slot is not ours."""
 
 import json
 import threading
@@ -10,11 +10,14 @@ from . import client, surroundings
 
 _MOST_TURNS = 1_000
 _NEVER_RAN = -1
+_CHECKED_TOOLS = ("terminal", "write_file", "patch")
 # Only `pre_llm_call` says who is talking. It is kept by task id, since a compaction can rename the session mid-turn.
 _turns: dict[str, client.Json] = {}
 _opened_sessions: set[str] = set()
 # By their own session id, until they start. Each has its parent's session, so it is admitted only if that is.
 _subagents: dict[str, client.Json] = {}
+# By task and call. Nothing can be added before a call, so they wait for its result.
+_reminders: dict[tuple[str, str], str] = {}
 
 
 def register_general_hooks(ctx: Any) -> None:
@@ -24,7 +27,9 @@ def register_general_hooks(ctx: Any) -> None:
     ctx.register_hook("pre_llm_call", _before_turn)
     ctx.register_hook("on_session_end", _after_turn)  # In spite of its name. It follows interrupted turns too.
     ctx.register_hook("subagent_start", _before_subagent)
+    ctx.register_hook("pre_tool_call", _before_tool)
     ctx.register_hook("transform_tool_result", _after_tool)
+    ctx.register_hook("pre_verify", _before_finishing)
     if hasattr(ctx, "register_tool") and _is_wanted():
         for schema in client.tool_schemas():
             handler = partial(_call_tool, schema["name"])
@@ -68,6 +73,8 @@ def _before_turn(session_id: str = "", task_id: str = "", user_message: Any = ""
 
 def _after_turn(task_id: str = "", **_: Any) -> None:
     session = None if _is_background_review() else _turns.pop(task_id, None)
+    for never_made in [key for key in list(_reminders) if key[0] not in _turns]:
+        _reminders.pop(never_made, None)
     if session and "subagent" not in session and _is_wanted():
         client.tell("idle", session)
 
@@ -79,13 +86,39 @@ def _before_subagent(parent_turn_id: str = "", child_session_id: str = "", **_: 
             _subagents[child_session_id] = parent | {"subagent": child_session_id}
 
 
+def _before_tool(tool_name: str = "", args: Any = None, **details: Any) -> client.Json | None:
+    """In later releases an exception here blocks the call, and so does taking 30 seconds. `ask` does neither."""
+    task, call = str(details.get("task_id")), str(details.get("tool_call_id") or "")
+    if tool_name not in _CHECKED_TOOLS or _is_background_review() or not (session := _turns.get(task)):
+        return None
+    session["latest_id"] = details.get("session_id")
+    answer = client.ask("before_tool", session, tool_name=tool_name, input=args, can_remind=bool(call))
+    if text := str(answer.get("context") or ""):
+        if answer.get("stops"):
+            return {"action": "block", "message": text}
+        _reminders[task, call] = text
+    return None
+
+
+def _before_finishing(session_id: str = "", attempt: int = 0, **_: Any) -> client.Json | None:
+    """Hermes asks only after a turn that changed files, and names no task. `attempt` counts the times it went back."""
+    own = [each for each in list(_turns.values()) if each.get("latest_id") == session_id and "subagent" not in each]
+    answer = client.ask("finish", own[-1]) if own and not attempt and not _is_background_review() else {}
+    return {"action": "continue", "message": answer.get("context")} if answer.get("stops") else None
+
+
 def _after_tool(tool_name: str = "", args: Any = None, result: Any = "", **details: Any) -> str | None:
     """A call with no id was made by a script, and its result does not go to the model."""
     session = _turns.get(details.get("task_id", "")) if details.get("tool_call_id") else None
-    if not session or _is_background_review() or not (happened := _read_or_failure(tool_name, args, result)):
+    if not session or _is_background_review():
         return None
-    if not (text := client.context_for("tool", session, tool_name=tool_name, **happened)):
+    reminder = _reminders.pop((details["task_id"], details["tool_call_id"]), "")
+    happened = _read_or_failure(tool_name, args, result)
+    hint = client.context_for("tool", session, tool_name=tool_name, **happened) if happened else ""
+    if not (text := "\n".join(filter(None, (reminder, hint)))) or not isinstance(result, str):
         return None
+    if not result.rstrip().endswith("}"):
+        return f"{result}\n\n{text}"
     # As the object's last member: Hermes tells a failed command by parsing the result after us.
     return f'{result.rstrip()[:-1]}, "holdover": {json.dumps(text, ensure_ascii=False)}}}'
 

@@ -79,7 +79,7 @@ class Codex(Driver):
         resume = ["resume", self.session_id] if self.session_id else []
         # Codex gives an MCP server only a moment to start, and here every turn is a first one. A late server's tools
         # are missing from the turn's first request, and appear in the middle of it.
-        has_server = "[mcp_servers.holdover]" in (self.home / ".codex/config.toml").read_text()
+        has_server = not self.is_broken and "[mcp_servers.holdover]" in (self.home / ".codex/config.toml").read_text()
         has_steps = any(answer.tool for answer in self.model.script)
         waiting = ["--config", "mcp_servers.holdover.required=true"] if has_server and has_steps else []
         events = self.run(*waiting, "exec", "--json", *resume, prompt).stdout.splitlines()

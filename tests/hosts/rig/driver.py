@@ -22,6 +22,7 @@ class Driver(ABC):
         self.session_id = None
         self.last_turn = []  # The main conversation's requests in the last turn: one, plus one per tool call.
         self.has_plugin = False  # From the marketplace, instead of `holdover install`.
+        self.is_broken = False  # holdover cannot start, so nothing may wait for it.
         self._open = ExitStack()
         self._keyboard = None
         scratch = home.parent / "tmp"
