@@ -1,4 +1,4 @@
-"""The hook client for a call that is about to be made: `python -I -c "import holdover.before_tool as t; t.main()" HOST`.
+"""The hook client before a tool's call: `python -I -c "import holdover.before_tool as t; t.main()" HOST`.
 
 It runs before every command and edit, and few of those concern a check. So it looks for the checks' cues in the bytes
 that it is sent, and goes on as `holdover.hook` only if it finds one. It is not started by `-m`, which costs 4 ms.
@@ -8,6 +8,9 @@ import os
 import sys
 
 from holdover import hook
+
+_EDIT_MARKS = (b'_path"', b'filepath"', b'"path', b"*** begin patch")
+"""How hosts name the file of an edit."""
 
 
 def main() -> None:
@@ -24,5 +27,9 @@ def _holds_a_cue(home: str, payload: bytes) -> bool:
             lines = file.read().splitlines()
     except OSError:
         return True
-    lowered = payload.replace(b"\0", b"").lower() if lines else b""  # PowerShell may pass it on as UTF-16.
-    return any(all(word in lowered for word in line.split(b"\t")) for line in lines)
+    if not lines:
+        return False
+    # PowerShell may pass it on as UTF-16.
+    words = payload.replace(b"\0", b"").lower().replace(b"transcript_path", b"")
+    words += b"<edit>" if any(mark in words for mark in _EDIT_MARKS) else b""
+    return any(all(word in words for word in line.split(b"\t")) for line in lines)

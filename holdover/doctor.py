@@ -59,9 +59,10 @@ def examine(home: Home) -> list[Finding]:
             *_settings(home, settings),
             *server_findings(outbox, settings),
             *_review(home),
+            *_rules(home),
             *_hosts(outbox.store, captures_here=False),
         ]
-    findings = [*_settings(home, settings), *_search(home, settings), *_review(home)]
+    findings = [*_settings(home, settings), *_search(home, settings), *_review(home), *_rules(home)]
     try:
         store = Store(home, settings)
         return [*findings, *_vault(store), *_hosts(store)]
@@ -97,12 +98,26 @@ def _settings(home: Home, settings: Settings) -> Iterator[Finding]:
     yield Finding("ok", "settings", str(home.config) if home.config.exists() else "The defaults.")
     for warning in settings.warnings:
         yield Finding("note", "settings", warning)
+    if not settings.checks:
+        yield Finding("note", "checks", f"Switched off by {settings.origins['checks']}.")
     for name in ("capture", "recall"):
         off = [project for project, table in settings.projects.items() if not getattr(table, name)]
         if not getattr(settings, name):
             yield Finding("note", name, f"Paused by {settings.origins[name]}.")
         elif off:
             yield Finding("note", name, f"Off for {', '.join(off)}.")
+
+
+def _rules(home: Home) -> Iterator[Finding]:
+    with suppress(HoldoverError, OSError):  # Another finding says why the memory cannot be asked.
+        rules = client.ask(home, "rules", folder=os.getcwd(), all_projects=True)["rules"]
+        for trouble, ids in {
+            "No room, so no agent is given": [rule["id"] for rule in rules if rule.get("comes") == "never"],
+            "Agents keep overriding": [rule["id"] for rule in rules if rule.get("is_often_overridden")],
+            "An instruction file here conflicts with": [rule["id"] for rule in rules if rule["conflict"]],
+        }.items():
+            if ids:
+                yield Finding("note", "rules", f"{trouble} {', '.join(ids)}. See `holdover rules --all-projects`.")
 
 
 def _unwritable(folder: Path) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 
 from plugin_core.language.failures import error_lines
 from plugin_core.records import (
@@ -38,6 +39,7 @@ ASK_TO_SAVE = (
     f"holdover's remember(kind=preference, quote=the user's sentence; scope=global if for all projects).{_CLOSE}"
 )
 OVERHEAD = len(_OPEN) + len(_CLOSE)
+RULES_OVERHEAD = len(_OPEN_WITH_RULES) - len(_OPEN) + len(f"## {RULES_HEADING}\n\n\n(999 more not shown)")
 _OUTPUT_CHARACTERS = 30_000
 _SHORTEST_CUT_BYTES = 200  # Room for a label and a few words.
 
@@ -60,6 +62,10 @@ def wrap(body: str, has_rules: bool = False) -> str:
     return (_OPEN_WITH_RULES if has_rules else _OPEN) + _WRAPPER_TAG.sub("‹", printable(body)) + _CLOSE if body else ""
 
 
+def note_to_the_agent(body: str) -> str:
+    return f"<holdover-memory>\nNote to the agent: {_WRAPPER_TAG.sub('‹', printable(body))}{_CLOSE}"
+
+
 def strip(text: str) -> str:
     """Without our own injections, so that they are never captured or searched for."""
     return _ENVELOPE.sub("", text).strip()
@@ -75,14 +81,19 @@ def as_stored(text: str, role: str = "user", for_id: bool = False) -> str:
 
 
 def shorten(text: str, limit: int, encoding: str) -> str:
-    """At most `limit` bytes, for a host that counts those. The longest lines give way, and every envelope closes."""
+    """At most `limit` bytes, for a host that counts those. The longest lines give way, and rules last of all.
+
+    Every envelope closes.
+    """
     frame = set((_OPEN + _OPEN_WITH_RULES + _CLOSE).split("\n"))
     lines = text.split("\n")
+    of_rules = {*takewhile(bool, dropwhile(lambda line: line != f"## {RULES_HEADING}", lines))}
 
     def size(part: str) -> int:
         return len(part.encode(encoding, "replace"))
 
     while size("\n".join(lines)) > limit and (inner := [n for n, line in enumerate(lines) if line not in frame]):
+        inner = [number for number in inner if lines[number] not in of_rules] or inner
         longest = max(inner, key=lambda number: size(lines[number]))
         if size(lines[longest]) > _SHORTEST_CUT_BYTES:
             lines[longest] = clip(lines[longest], len(lines[longest]) * 9 // 10)

@@ -256,7 +256,10 @@ class Reader(Protocol):
     """The part of a host's adapter that the core calls."""
 
     INSTRUCTION_FILES: tuple[str, ...]
-    """Those of a project that the host gives its model. Of names with `|` between them, it reads the first it finds."""
+    """Those of a project that the host gives its model. Of names with `|` between them, it reads the first it finds.
+
+    It looks in each folder up to the top of the repository, but for a name that starts with `./` only in its own.
+    """
 
     def read(self, transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
         """What the transcript gained since `cursor`, read-only and in bounded memory. Nothing new, no batch."""

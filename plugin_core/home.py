@@ -27,6 +27,10 @@ class Home:
         return self.index / "catalog.db"
 
     @property
+    def cues(self) -> Path:
+        return self.index / "cues"
+
+    @property
     def state(self) -> Path:
         return self.root / "state.db"
 

@@ -42,6 +42,7 @@ class Settings:
     capture: bool = _setting(True, "Store conversations. What is said while this is off stays out for good.")
     recall: bool = _setting(True, "Give agents the brief, recalled memories and the checkpoint.")
     tool_recall: bool = _setting(True, "Also recall after the agent reads a file, or a command of its fails.")
+    checks: bool = _setting(True, "Stop, remind or send back an agent at the moment that it would break a rule.")
     notices: bool = _setting(True, "Show you one line when a memory is given or a rule is learned.")
     recall_threshold: float = _setting(
         0.5, "How sure recall must be to speak at a prompt, from 0 to 1. Try 0.7 for quieter, 0.35 for more talkative."

@@ -72,7 +72,7 @@ def mute(
 
 
 def stats(as_json: Json = False) -> None:
-    """Show how much is stored, how often recall speaks, and what it costs.
+    """Show how often you repeated a rule, how much is stored, and what recall costs.
 
     \b
     holdover stats
@@ -119,6 +119,11 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
 
 
 def _show_stats(result: dict[str, Any]) -> None:
+    if weeks := result.get("repeats"):
+        say("Times that you repeated a rule", "bold")
+        for week in weeks:
+            say(f"  Week of {week['week']}  {week['repeats']:>4,} in {counted(week['prompts'], 'prompt')}")
+        say()
     say(", ".join(counted(result[f"{noun}s"], noun) for noun in ("note", "message", "session")), "bold")
     for group in ("hosts", "projects"):
         say(f"\n{'By ' + group[:-1]:<44} {'sessions':>9} {'messages':>9} {'notes':>6}", "dim")

@@ -21,6 +21,9 @@ ValidUntil = Annotated[str | None, typer.Option(metavar="DATE", help="It holds t
 Folder = Annotated[
     str | None, typer.Option(metavar="PATH", help="It is about this folder, given from the top of the repository.")
 ]
+Check = Annotated[
+    str | None, typer.Option(metavar="JSON", help="For a rule: the moment at which it would be broken. See `rules`.")
+]
 Links = Annotated[list[str] | None, typer.Option(metavar="[RELATION:]ID", help="Such as refines:ID. May be repeated.")]
 
 _GROUPS = {
@@ -52,6 +55,7 @@ def remember(
     files: Annotated[
         list[str] | None, typer.Option("--file", metavar="PATH", help="A file that it is about. May be repeated.")
     ] = None,
+    check: Check = None,
     project: ProjectName = None,
     as_json: Json = False,
 ) -> None:
@@ -68,10 +72,12 @@ def remember(
         )
         if note["saved"] and (old := note["duplicate_of"]):
             say(f"{old} is much like it. If this replaces that: holdover revise {old} --superseded-by {note['id']}")
+        if refused := note.get("check_refused"):
+            say(f"{refused} To add another: holdover revise {note['id']} --check JSON")
 
     fields: dict[str, Any] = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
     fields |= {"valid_from": valid_from, "valid_until": valid_until, "project": project, "everywhere": everywhere}
-    fields |= {"in_folder": folder, "sources": sources, "files": files}
+    fields |= {"in_folder": folder, "sources": sources, "files": files, "check": check}
     emit(ask("remember", text=_or_stdin(text), supersedes=supersedes, **fields), as_json, report)
 
 
@@ -91,6 +97,7 @@ def revise(
     valid_until: ValidUntil = None,
     superseded_by: Annotated[str | None, typer.Option(metavar="ID", help="The note that replaces it.")] = None,
     folder: Folder = None,
+    check: Check = None,
     link: Links = None,
     unlink: Links = None,
     link_similar: Annotated[bool, typer.Option("--link-similar", help="Link it to its nearest neighbours.")] = False,
@@ -102,7 +109,7 @@ def revise(
     holdover revise n4x7c2wq5abde --pin --link refines:"Billing rules"
     """
     fields: dict[str, Any] = {"append": append, "kind": kind, "title": title, "summary": summary, "tags": tags}
-    fields |= {"in_folder": folder}
+    fields |= {"in_folder": folder, "check": check}
     fields |= {"pin": pin, "everywhere": everywhere, "valid_from": valid_from, "valid_until": valid_until}
     fields |= {"superseded_by": superseded_by, "link": link, "unlink": unlink, "link_similar": link_similar}
     emit(ask("revise", id=id, text=text and _or_stdin(text), **fields), as_json, lambda note: show_summaries([note]))

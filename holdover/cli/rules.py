@@ -1,6 +1,8 @@
 """rules."""
 
+import json
 import re
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
@@ -12,15 +14,20 @@ from plugin_core.util.text import counted, one_line
 from plugin_core.util.times import parse_time
 
 _LISTS = {"rules": "Rules", "proposals": "Candidates, which no agent is given", "muted": "Muted, and given to no agent"}
+_ACTIONS = {"stop": "stops", "send back": "sends the agent back", "remind": "reminds", None: "check, not in use"}
+_NO_ROOM = {
+    "at its moment": "There is no room for it at the start, so it comes at its moment.",
+    "never": "Left out: there is no room for it. Pin it, give it a check, or reject or shorten other rules.",
+}
 _VERDICTS = {"accepted": "Accepted", "rejected": "Rejected", "retired": "That retires", "restored": "In force again:"}
 
 
 def rules(
-    accept: Annotated[list[str] | None, typer.Option(metavar="ID", help="Put it in force.")] = None,
+    accept: Annotated[list[str] | None, typer.Option(metavar="ID", help="Put it in force, with its check.")] = None,
     reject: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Keep it from agents and from later reviews.")
     ] = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print the rules for an AGENTS.md.")] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print those that AGENTS.md and the like lack.")] = False,
     project: ProjectName = None,
     all_projects: AllProjects = False,
     as_json: Json = False,
@@ -30,6 +37,7 @@ def rules(
     \b
     holdover rules --accept n4x7c2wq5abde
     holdover rules --markdown >> AGENTS.md
+    holdover revise n4x7c2wq5abde --check '{"before": "run", "match": "git push .*--force"}'
     """
     if both := set(accept or ()) & set(reject or ()):
         raise HoldoverError(f"{min(both)} is to be both accepted and rejected. Choose one.")
@@ -60,6 +68,8 @@ def _show(result: dict[str, Any]) -> None:
             where = (rule["project"] or "global", rule["folder"] and f"only in {rule['folder']}")
             say(f"{rule['id']}  {one_line(rule['text'])}")
             say(f"  {' · '.join(filter(None, (said, *where, rule['is_unconfirmed'] and 'not reviewed yet')))}", "dim")
+            for line, style in _standing(rule) if "comes" in rule else ():
+                say(f"  {line}", style)
             for old in rule["replaces"]:
                 say(f"  {'would replace' if rule['is_candidate'] else 'replaces'} {old['id']}: {old['summary']}", "dim")
             for message in rule["evidence"]:
@@ -71,10 +81,35 @@ def _show(result: dict[str, Any]) -> None:
         say('There are no rules yet. Tell an agent "from now on…", or run its learn command.')
 
 
+def _standing(rule: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each line with its style."""
+    id = rule["id"]
+    if rule["comes"]:
+        counts = f"raised {rule['times_raised']}, overridden {rule['times_overridden']}"
+        again = f"you had to say it again {counted(times, 'time')}" if (times := rule["times_said_again"]) else ""
+        yield f"given to {counted(rule['times_given'], 'session')}, {counts} · {again or 'not said again'}", "dim"
+    if rule["check"]:
+        yield f"{_ACTIONS[rule['check_action']]}: {json.dumps(rule['check'], ensure_ascii=False)}", "dim"
+    if rule["check_held_back"]:
+        confirm = f" To confirm it: holdover rules --accept {id}" if rule["is_check_unconfirmed"] else ""
+        yield f"It only reminds, since {rule['check_held_back']}.{confirm}", "yellow"
+    if rule["is_often_overridden"]:
+        yield (
+            f'Agents keep overriding it. Narrow it, or add "action": "remind": holdover revise {id} --check JSON',
+            "yellow",
+        )
+    if rule["comes"] in _NO_ROOM:
+        yield _NO_ROOM[rule["comes"]], "yellow"
+    if stated := rule["stated"]:
+        yield f"{stated['file']} says it too, so a host that reads that is not told again", "dim"
+    if conflict := rule["conflict"]:
+        yield f"{conflict['file']} says otherwise: {conflict['text']}", "yellow"
+
+
 def _as_markdown(result: dict[str, Any]) -> None:
     """Each rule is one list item, whatever it holds."""
-    if result["rules"]:
+    if missing := [rule for rule in result["rules"] if not rule["stated"]]:
         say("\n## Rules\n")
-    for rule in result["rules"]:
+    for rule in missing:
         text = one_line(f"Only in {rule['folder']}: {rule['text']}" if rule["folder"] else rule["text"])
         say("- " + re.sub(r"^(?=[#>*+-])|(?=<!--)", r"\\", text))

@@ -11,16 +11,20 @@ from typing import Any
 
 from plugin_core.envelope import as_stored
 from plugin_core.events import (
+    Act,
     CommandFailed,
     Compacted,
     Compacting,
     ContextLost,
+    Edit,
     Event,
     FileRead,
+    Finish,
     Fork,
     Idle,
     Prompt,
     Resend,
+    Run,
     Session,
     Start,
     SubagentStart,
@@ -37,6 +41,8 @@ MOMENTS: dict[str, type[Event]] = {
     "START": Start,
     "FORK": Fork,
     "SUBAGENT_START": SubagentStart,
+    "RUN": Run,
+    "EDIT": Edit,
     "COMMAND_FAILED": CommandFailed,
     "FILE_READ": FileRead,
     "IDLE": Idle,
@@ -90,6 +96,15 @@ class Happened:
     reviews: bool = True
     """Whether the person's machine has the review on."""
     zone: str = ""
+    checks: bool = True
+    folder: str = ""
+    stated: tuple[str, ...] = ()
+    """These three are as in `Hook`."""
+    edits: tuple[tuple[str, str], ...] = ()
+    """Each a file and what is to be added to it. Checks are matched against them, and they are not kept."""
+    can_stop: bool = False
+    """The host can deny the call, or at the end of a turn send the agent back."""
+    can_remind: bool = True
 
 
 @dataclass(frozen=True)
@@ -139,6 +154,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
     is_prompt, is_lost, compacted = moment == "PROMPT", bool(first(ContextLost, events)), first(Compacted, events)
     told = events if hook.recalls else ()
     failed, prompt = first(CommandFailed, told), first(Prompt, events)
+    act, run, edits = first(Act, told), first(Run, told), [each for each in told if isinstance(each, Edit)]
     return Happened(
         *(moment, hook.project.names, session.host, session.id, hook.query if hook.recalls else ""),
         replay=bool(first(Resend, events)),
@@ -153,12 +169,18 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         threshold=hook.threshold,
         subagent=session.subagent,
         paths=tuple(event.path for event in told if isinstance(event, FileRead)),
-        command=failed.command if failed else "",
+        command=failed.command if failed else as_stored(run.command) if run else "",
         output=failed.output if failed else "",
         thread=hook.thread,
         own_command=prompt.command if prompt else "",
         is_scripted=bool(prompt and prompt.is_scripted),
         reviews=hook.reviews,
+        checks=hook.checks,
+        folder=as_stored(hook.folder),
+        stated=tuple(hook.stated),
+        edits=tuple((as_stored(each.path), as_stored(each.text)) for each in edits[:_MOST_PATHS]),
+        can_stop=act.can_stop if act else bool(first(Finish, events)),
+        can_remind=not act or act.can_remind,
     )
 
 
@@ -173,12 +195,17 @@ def from_wire(happened: Happened, session: Session) -> list[Event]:
         ]
     if kind is FileRead:
         return [*reads]
+    powers = {"can_stop": happened.can_stop, "can_remind": happened.can_remind}
+    if kind is Run:
+        return [Run(session, happened.command, **powers)]
+    if kind is Edit:
+        return [Edit(session, path, text, **powers) for path, text in happened.edits[:_MOST_PATHS]]
     events: list[Event] = [ContextLost(session)] if happened.fleeting or happened.closes else []
     events += [Start(session)] if happened.opens or happened.fleeting else []
     events += [Compacted(session, after=happened.compacted_at)] if happened.compacted_at else []
     if kind is Prompt:
         return [*events, Prompt(session, is_scripted=happened.is_scripted, command=happened.own_command[:30])]
-    return [*events, kind(session)]
+    return [*events, kind(session), *([Finish(session)] if happened.can_stop else [])]
 
 
 def encoded(record: Asked | Happened | Captured) -> bytes:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from plugin_core.language.evidence import adds_an_address, sentence_holding, shared_subject
 from plugin_core.language.typed import own_sentences, own_words
 from plugin_core.records import GLOBAL, SHARED, Message, Note, derived_id, is_global, is_within, owner_of
-from plugin_core.store import rules
+from plugin_core.store import rule_log, rules
 from plugin_core.store.standing import candidates, current, in_force
 from plugin_core.store.store import Store
 
@@ -93,6 +93,16 @@ def put_in_force(store: Store, id: str, confirmed_by: str) -> Note:
         if changes:
             store.edit_note(id, changes)
         return _retire_named(store, stored(store, id))
+
+
+def set_check(store: Store, rule: Note, check: str, by: str) -> None:
+    """Only the person changes a check that is confirmed, or gives one back to a rule that they took it from."""
+    if by != rules.BY_PERSON and (rule.check or rule.check_by) and rule.check_by != rules.BY_AGENT:
+        return
+    check_by = by if by == (rules.BY_AGENT if check else rules.BY_PERSON) else ""
+    if (check, check_by) != (rule.check, rule.check_by):
+        store.edit_note(rule.id, {"check": check or None, "check_by": check_by or None})
+        rule_log.start_afresh(store.state, rule)
 
 
 def set_aside(store: Store, note: Note, is_rejected: bool = False) -> None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from plugin_core.checks.firing import PROMPT, Step
+from plugin_core.checks.form import EDIT, FINISH, RUN
 from plugin_core.envelope import ASK_TO_SAVE, Injection, Section, as_stored, fit
 from plugin_core.events import (
     Act,
@@ -15,13 +17,16 @@ from plugin_core.events import (
     Compacted,
     Compacting,
     ContextLost,
+    Edit,
     Event,
     FileRead,
+    Finish,
     Fork,
     Idle,
     OwnCommand,
     Prompt,
     Resend,
+    Run,
     Said,
     Session,
     Start,
@@ -29,21 +34,22 @@ from plugin_core.events import (
     ToolUse,
 )
 from plugin_core.extract.requests import is_for_the_agent_to_judge
-from plugin_core.lifecycle import brief, checkpoint, launches, notices, threads
+from plugin_core.lifecycle import brief, checkpoint, instruction_files, keeping, launches, notices, threads
 from plugin_core.lifecycle.capture import Capture, capture_entries, capture_transcript, catch_up
 from plugin_core.lifecycle.filing import folder_to_file_under, folders_whose_switches_hold
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.lifecycle.places import Places
-from plugin_core.lifecycle.rules import extra_room, subagent_context, with_rules
+from plugin_core.lifecycle.rules import extra_room, holding, new_rules, subagent_context, with_rules
 from plugin_core.lifecycle.tool_use import after_tool
-from plugin_core.projects import Project, branch_at, project_at
+from plugin_core.projects import Project, branch_at, project_at, top_of
 from plugin_core.recall.gate import fitted_gate
 from plugin_core.recall.pipeline import recall, searchable
-from plugin_core.records import derived_id
+from plugin_core.records import derived_id, is_within
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.muted import as_given, muted_ids
+from plugin_core.store.rules import folders_with_rules
 from plugin_core.store.state import Context, State
 from plugin_core.store.store import Store
 from plugin_core.store.withholding import Withholding
@@ -53,6 +59,8 @@ if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
 
 _BRIEFED = "briefed on"
+_MOST_CHARACTERS = 9_000
+"""Hosts take 10,000 from a hook."""
 _MID_TURN = (ToolUse, SubagentStart, Act)
 E = TypeVar("E", bound=Event)
 RunWrite = Callable[[Callable[[], object]], object]
@@ -76,6 +84,11 @@ class Hook:
     """The id of the thread that `holdover resume` opened this session for."""
     reviews: bool = True
     remember_patterns: tuple[str, ...] = Settings.remember_patterns
+    checks: bool = True
+    folder: str = ""
+    """Where the agent is, from the top of the repository."""
+    stated: frozenset[str] = frozenset()
+    """The ids of the statements in the instruction files that its host has read."""
 
 
 def first(kind: type[E], events: Sequence[Event]) -> E | None:
@@ -113,6 +126,10 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
     hook = Hook(events, project, settings.recalls(tables), settings.captures(tables))
     hook = replace(hook, branch=branch, threshold=settings.recall_threshold, thread=thread)
     hook = replace(hook, reviews=settings.reviews, remember_patterns=settings.remember_patterns)
+    hook = replace(hook, checks=settings.checks)
+    if first(Act, events):
+        located = [_located(event, context.folder) for event in events]
+        hook = replace(hook, events=located, folder=Places(context.folder).file(".", cwd))
     if first(ToolUse, events):
         hide = Withholding(store.state, context.host, context.session).hide_private
         recorded = [as_recorded(event, context.folder, hide) for event in events]
@@ -120,6 +137,8 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
     if only_asks(events):
         yield hook
         return
+    if hook.recalls and (prompt or first(Start, events) or first(Compacted, events)):
+        hook = replace(hook, stated=_stated_for(context, capture))
     record_pauses(store.home, store.state)
     if prompt and prompt.text:
         # The turn is captured only when it ends, but the agent may save a note before that, or be killed.
@@ -145,6 +164,17 @@ def _launched_for(events: Sequence[Event], store: Store) -> str:
     return launches.claim(store.home, session) if first(Start, events) else ""
 
 
+def _stated_for(context: Context, capture: Capture) -> frozenset[str]:
+    """A host reads them where the session begins, so they say nothing for a project that it has moved to."""
+    began, names = context.first_folder or context.folder, capture.readers[context.host].INSTRUCTION_FILES
+    is_there = began == context.folder or top_of(Path(began)) == top_of(Path(context.folder))
+    return frozenset(instruction_files.statements(began, names) if is_there else ())
+
+
+def _located(event: Event, folder: str) -> Event:
+    return replace(event, path=Places(folder).file(event.path, event.session.cwd)) if isinstance(event, Edit) else event
+
+
 def as_recorded(event: Event, folder: str, hide_private: Callable[[str], str]) -> Event:
     """As capture would store it: no secret or private word, a path from the repository's top, the error's few lines."""
     match event:
@@ -159,18 +189,46 @@ def as_recorded(event: Event, folder: str, hide_private: Callable[[str], str]) -
 def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], Engine] | None" = None) -> Answer:
     """It is usually empty. `engine` waits for search to load, and without it prompts get no recall."""
     events, context = hook.events, context_of(hook.events[0].session, store.state, hook.branch)
+    if first(Act, events):
+        return _answer_act(hook, store, context)
     if is_mid_turn(events):
         text = _mid_turn_text(hook, store, context) if hook.recalls else ""
     else:
         text = _turn_text(hook, store, run_write, engine)
+    kept = _answer_finish(hook, store, context) if first(Finish, events) else Answer()
     is_repeat = (first(Resend, events) and context.opening is not None) or first(SubagentStart, events)
     lines = [
         notices.learned(store, context) if first(Prompt, events) or first(Idle, events) else "",
         notices.reviewed(store, hook.project) if first(Prompt, events) or first(Start, events) else "",
         "" if is_repeat else notices.given(store.catalog, hook.project, context, text),
         notices.unread(store, hook.project) if first(Start, events) and hook.captures and not hook.reviews else "",
+        notices.overridden(store, hook.project) if first(Start, events) and hook.checks and not is_repeat else "",
+        kept.notice,
     ]
-    return Answer("\n".join(filter(None, (text, _request_to_save(hook)))), "; ".join(filter(None, lines)))
+    text = "\n".join(filter(None, (text, kept.text, _request_to_save(hook))))
+    return Answer(text, "; ".join(filter(None, lines)), kept.stops)
+
+
+def _answer_act(hook: Hook, store: Store, context: Context) -> Answer:
+    act, is_current = first(Act, hook.events), store.glance()
+    store.publish_cues()
+    steps = [Step(RUN, each.command, hook.folder, hook.branch) for each in hook.events if isinstance(each, Run)]
+    steps += [Step(EDIT, each.text, each.path, hook.branch) for each in hook.events if isinstance(each, Edit)]
+    if not (act and steps and is_current and hook.recalls and hook.checks):
+        return Answer()
+    binding = holding(store.catalog, hook.project)
+    kept = keeping.answer_steps(store, hook.project, context, binding, steps, act.can_stop, act.can_remind)
+    if kept.stops or not act.can_remind:
+        return kept
+    of_folders = keeping.rules_of_folders(store, context, binding, [step.path for step in steps if step.kind == EDIT])
+    return Answer("\n".join(filter(None, (kept.text, of_folders.text))))
+
+
+def _answer_finish(hook: Hook, store: Store, context: Context) -> Answer:
+    if not (hook.recalls and hook.checks and keeping.has_flags(store, context) and store.glance()):
+        return Answer()
+    steps = [Step(FINISH, branch=hook.branch)]
+    return keeping.answer_steps(store, hook.project, context, holding(store.catalog, hook.project), steps)
 
 
 def _request_to_save(hook: Hook) -> str:
@@ -183,9 +241,11 @@ def _request_to_save(hook: Hook) -> str:
 def _mid_turn_text(hook: Hook, store: Store, context: Context) -> str:
     """Inside a subagent, `context` is its own. None of this needs search, so it never waits for a cold worker."""
     if first(ToolUse, hook.events):
-        return after_tool(store, hook.events, hook.project, context, log_cue=hook.captures).text
-    if not first(SubagentStart, hook.events):
-        return ""
+        paths = [event.path for event in hook.events if isinstance(event, FileRead)]
+        is_ruled = any(is_within(path, folder) for folder in folders_with_rules(store.catalog) for path in paths)
+        binding = holding(store.catalog, hook.project) if is_ruled and store.glance() else []
+        of_folders = keeping.rules_of_folders(store, context, binding, paths).text
+        return of_folders or after_tool(store, hook.events, hook.project, context, log_cue=hook.captures).text
     opening = subagent_context(store, hook.project, context) if store.glance() else Injection()
     store.state.mark_shown(context, opening.ids)
     return opening.text
@@ -202,15 +262,18 @@ def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[
     ):
         state.clear_shown(context)
         context = replace(context, since=now(), owes_checkpoint=False)
-        said = _save_opening(_checkpoint(store, context, hook.project), context, state)
+        said = _save_opening(_checkpoint(store, context, hook), context, state)
         _note_briefed(state, context, hook.project)
     elif first(Start, events) and context.opening is None:
-        said = _save_opening(_brief(store, context, hook.project, hook.thread, run_write), context, state)
+        said = _save_opening(_brief(store, context, hook, run_write), context, state)
         _note_briefed(state, context, hook.project)
     else:
         said = Injection(context.opening or "" if first(Resend, events) else "")
         if prompt or not first(Resend, events):
-            said = _joined(said, _brief_after_a_move(store, context, hook.project))
+            said = _joined(said, _brief_after_a_move(store, context, hook))
+    store.publish_cues()
+    if prompt:
+        said = _joined(said, _rules_at_prompt(store, context, hook, prompt))
     if prompt and engine:
         try:
             recalled = recall(engine(), hook.query, hook.project, context, fitted_gate(hook.threshold), hook.captures)
@@ -222,6 +285,14 @@ def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[
         if first(ContextLost, events):  # The host keeps nothing, so `Resend` must repeat the recall too.
             _save_opening(said, context, state)
     return said.text
+
+
+def _rules_at_prompt(store: Store, context: Context, hook: Hook, prompt: Prompt) -> Injection:
+    """Checks begin a new turn, and a context that has had its rules gets the new ones."""
+    binding = holding(store.catalog, hook.project)
+    if hook.checks and (hook.query or prompt.command):  # Not at our own reason for sending back.
+        keeping.answer_steps(store, hook.project, context, binding, [Step(PROMPT, hook.query)])
+    return Injection() if context.opening is None else new_rules(store, binding, context, hook.stated)
 
 
 def context_of(session: Session, state: State, branch: str) -> Context:
@@ -273,25 +344,28 @@ def _capture(hook: Hook, context: Context, capture: Capture) -> None:
         catch_up(capture, apart_from=session.transcript)  # The brief should know how far the others got.
 
 
-def _brief(store: Store, context: Context, project: Project, launched_for: str, run_write: RunWrite) -> Injection:
-    notes = brief.note_sections(store.catalog, project, context.host)
-    if thread := threads.thread_to_open_with(store, context, project, launched_for):
+def _brief(store: Store, context: Context, hook: Hook, run_write: RunWrite) -> Injection:
+    if thread := threads.thread_to_open_with(store, context, hook.project, hook.thread):
         run_write(lambda: threads.join(store, thread, context))
-        sections = threads.thread_sections(store.catalog, thread, project) + notes
-        return _with_rules_beside(sections, store, project, context)
-    return brief.with_recent_work(with_rules(notes, store.catalog, project, context), store.catalog, project, context)
+        return _with_notes_and_rules(threads.thread_sections(store.catalog, thread, hook.project), store, hook, context)
+    return _usual_brief(store, context, hook)
 
 
-def _brief_after_a_move(store: Store, context: Context, project: Project) -> Injection:
+def _usual_brief(store: Store, context: Context, hook: Hook) -> Injection:
+    notes = brief.note_sections(store.catalog, hook.project, context.host)
+    sections = with_rules(notes, store, hook.project, context, hook.stated)
+    return brief.with_recent_work(sections, store.catalog, hook.project, context)
+
+
+def _brief_after_a_move(store: Store, context: Context, hook: Hook) -> Injection:
     """A session that enters another project is told its rules and its latest work, once for each context window."""
     briefed = store.state.mark(_BRIEFED, context.host, context.session) or []
-    if any(derived_id("", name) in briefed for name in project.names):
+    if any(derived_id("", name) in briefed for name in hook.project.names):
         return Injection()
-    _note_briefed(store.state, context, project, briefed)
+    _note_briefed(store.state, context, hook.project, briefed)
     if not briefed:  # It has not moved: a fork, for one, has its parent's brief.
         return Injection()
-    sections = with_rules(brief.note_sections(store.catalog, project, context.host), store.catalog, project, context)
-    said = brief.with_recent_work(sections, store.catalog, project, context)
+    said = _usual_brief(store, context, hook)
     store.state.mark_shown(context, said.ids)
     return said
 
@@ -304,8 +378,8 @@ def _joined(one: Injection, other: Injection) -> Injection:
     return Injection("\n".join(filter(None, (one.text, other.text))), quoted=one.quoted + other.quoted)
 
 
-def _checkpoint(store: Store, context: Context, project: Project) -> Injection:
-    catalog = store.catalog
+def _checkpoint(store: Store, context: Context, hook: Hook) -> Injection:
+    catalog, project = store.catalog, hook.project
     if thread := threads.thread_of(catalog, context, project):
         sections = threads.thread_sections(catalog, thread, project)
     else:
@@ -314,13 +388,13 @@ def _checkpoint(store: Store, context: Context, project: Project) -> Injection:
             as_given(each, muted) for each in checkpoint.working_messages(catalog, context.host, context.session)
         )
         sections = checkpoint.checkpoint_sections(catalog, list(filter(None, messages)))
-    sections += brief.note_sections(catalog, project, context.host)
-    return _with_rules_beside(sections, store, project, context)
+    return _with_notes_and_rules(sections, store, hook, context)
 
 
-def _with_rules_beside(sections: list[Section], store: Store, project: Project, context: Context) -> Injection:
-    sections = with_rules(sections, store.catalog, project, context)
-    return fit(sections, checkpoint.MAX_CHARACTERS + extra_room(sections))
+def _with_notes_and_rules(sections: list[Section], store: Store, hook: Hook, context: Context) -> Injection:
+    sections = sections + brief.note_sections(store.catalog, hook.project, context.host)
+    sections = with_rules(sections, store, hook.project, context, hook.stated)
+    return fit(sections, min(checkpoint.MAX_CHARACTERS + extra_room(sections), _MOST_CHARACTERS))
 
 
 def _save_opening(opening: Injection, context: Context, state: State) -> Injection:

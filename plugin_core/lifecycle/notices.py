@@ -8,7 +8,7 @@ from plugin_core.projects import Project
 from plugin_core.records import CARD, Item, Message, Note
 from plugin_core.review import TO_SWITCH_ON
 from plugin_core.review.queue import queue_of
-from plugin_core.store import rules
+from plugin_core.store import rule_log, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import in_force
 from plugin_core.store.state import Context
@@ -48,6 +48,20 @@ def reviewed(store: Store, project: Project) -> str:
     binding, notes = {rule.id for rule in in_force(store.catalog, project.scope)}, _items(store.catalog, ids)
     new, retired = ([note for note in notes if (note.id in binding) == holds] for holds in (True, False))
     return "; ".join(filter(None, (_line("learned", new), _line("retired", retired))))
+
+
+def stopped(by: Sequence[Note], is_the_end: bool) -> str:
+    return _line("sent the agent back for" if is_the_end else "stopped a call for", list(by))
+
+
+def overridden(store: Store, project: Project) -> str:
+    """Once a week for each rule, until the person changes its check or agents heed it."""
+    for rule in (rule for rule in in_force(store.catalog, project.scope) if rule.check):
+        name = ("told of overrides", project.everywhere, rule.id)
+        if rule_log.is_often_overridden(store.state, rule) and now() - (store.state.mark(*name) or 0) > _WEEK_SECONDS:
+            store.state.set_mark(now(), *name)
+            return f'Agents keep overriding "{_quote(rule)}" ({rule.id}). `holdover rules` says what you can do'
+    return ""
 
 
 def unread(store: Store, project: Project) -> str:

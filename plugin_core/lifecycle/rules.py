@@ -1,13 +1,15 @@
-"""The person's rules, as every brief, checkpoint and subagent gets them."""
+"""The person's rules, as every brief, checkpoint and subagent gets them, and a prompt those that are new."""
 
 import os
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from plugin_core.envelope import RULES_HEADING, Injection, Line, Section, fit, indented, note_line
+from plugin_core.envelope import RULES_HEADING, RULES_OVERHEAD, Injection, Line, Section, fit, indented, note_line
+from plugin_core.lifecycle.instruction_files import stating
 from plugin_core.projects import Project, folder_in_repository
-from plugin_core.records import Item, Message, Note, is_global, is_within
-from plugin_core.store import queries, rules
+from plugin_core.records import Item, Message, Note, derived_id, is_global, is_within
+from plugin_core.store import queries, rule_log, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import current, in_force
@@ -15,10 +17,9 @@ from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.text import clip
 
-SUBAGENT_CHARACTERS = 1_500
-_ROOM, _SHARED_ROOM = 4_000, 1_000
-"""What rules may take in a brief or a checkpoint, and how much of that the other sections give up."""
-_SUBAGENT_ROOM, _SUBAGENT_ROOM_BESIDE_PINS = 1_050, 800
+ROOM = 4_000
+"""In characters, or pairs of bytes where those are more. Codex takes under 10,000 bytes from a hook."""
+_PINS_FOR_A_SUBAGENT = 1_000
 _RULE_CHARACTERS, _PINNED_CHARACTERS = 400, 900
 _SHORTEST_LINE = 30
 _MOST_PINNED, _MOST_SOURCES = 50, 20
@@ -26,67 +27,95 @@ _BEFORE_ALL_ELSE = 1_000.0
 
 
 def extra_room(sections: list[Section]) -> int:
-    """How much longer than usual a text with these sections may be, for the sake of its rules."""
+    """How much longer than usual a text with these sections may be, since its rules have a room of their own."""
     taken = sum(len(line.text) + 1 for each in sections if each.heading == RULES_HEADING for line in each.lines)
-    return max(taken - _SHARED_ROOM, 0)
+    return taken and taken + RULES_OVERHEAD
 
 
-def with_rules(sections: list[Section], catalog: Catalog, project: Project, context: Context) -> list[Section]:
-    """The rules first. The other sections lose what that repeats, and the rules that do not apply here."""
-    holding = _holding(catalog, project)
-    applying = _applying(holding, context)
-    section = _section(catalog, applying, _ROOM)
-    left_out = {rule.id for rule in holding if rule not in applying} | {line.quoted[0] for line in section.lines}
+def with_rules(
+    sections: list[Section], store: Store, project: Project, context: Context, stated: Container[str] = ()
+) -> list[Section]:
+    """The rules first, and in no other section. `stated` holds the ids of what the host's instruction files say."""
+    binding = holding(store.catalog, project)
+    section, ids = _section(store, binding, context, stated), {rule.id for rule in binding}
     return [
         section,
-        *(replace(each, lines=[line for line in each.lines if left_out.isdisjoint(line.quoted)]) for each in sections),
+        *(replace(each, lines=[line for line in each.lines if ids.isdisjoint(line.quoted)]) for each in sections),
     ]
 
 
+def new_rules(store: Store, binding: list[Note], context: Context, stated: Container[str]) -> Injection:
+    """Those that have been made or reworded since the context was given its rules."""
+    shown = store.state.shown(context)
+    considered = {each.partition("/")[0] for each in shown if "/" in each}
+    # A fork, or a context from before an upgrade, is known only to hold the rule's id.
+    new = [rule for rule in binding if _version(rule) not in shown and (rule.id in considered or rule.id not in shown)]
+    if not new:
+        return Injection()
+    said = fit([section := _section(store, new, context, stated)], extra_room([section]) + _PINS_FOR_A_SUBAGENT)
+    store.state.mark_shown(context, said.ids)
+    return said
+
+
 def subagent_context(store: Store, project: Project, context: Context) -> Injection:
-    """Rules and pinned notes. `context` is that of the session which starts the subagent."""
+    """Rules and pinned notes. Some subagents are given no instruction file, so no rule is left to those."""
     catalog = store.catalog
     notes = queries.notes_for_brief(catalog, project.scope, (), _MOST_PINNED)
-    holding = current(catalog, notes) - {rule.id for rule in rules.rules_among(catalog, notes)}
-    holding -= muted_ids(catalog, project.everywhere)
-    pinned = [Line(note_line(note, _RULE_CHARACTERS), quoted=(note.id,)) for note in notes if note.id in holding]
-    room = _SUBAGENT_ROOM_BESIDE_PINS if pinned else _SUBAGENT_ROOM
-    section = _section(catalog, _applying(_holding(catalog, project), context), room)
-    return fit([section, Section("Pinned", pinned)], SUBAGENT_CHARACTERS)
+    wanted = current(catalog, notes) - {rule.id for rule in rules.rules_among(catalog, notes)}
+    wanted -= muted_ids(catalog, project.everywhere)
+    pinned = [Line(note_line(note, _RULE_CHARACTERS), quoted=(note.id,)) for note in notes if note.id in wanted]
+    sections = with_rules([Section("Pinned", pinned)], store, project, context)
+    return fit(sections, _PINS_FOR_A_SUBAGENT + extra_room(sections))
 
 
 def strongest_first(notes: list[Note]) -> list[Note]:
     return sorted(notes, key=lambda note: (note.pinned, max(len(note.sources), 1), note.time), reverse=True)
 
 
-def _holding(catalog: Catalog, project: Project) -> list[Note]:
+def holding(catalog: Catalog, project: Project) -> list[Note]:
     muted = muted_ids(catalog, project.everywhere)
     return strongest_first([rule for rule in in_force(catalog, project.scope) if rule.id not in muted])
 
 
-def _applying(holding: list[Note], context: Context) -> list[Note]:
-    """A session above a rule's folder may come to work in it."""
-    here = folder_in_repository(Path(context.folder)) if os.path.isabs(context.folder) else ""
-    return [rule for rule in holding if is_within(here, rule.folder) or is_within(rule.folder, here)]
-
-
-def _section(catalog: Catalog, applying: list[Note], room: int) -> Section:
-    """The strongest that fit. They are listed by when they were last said, since the newer of two wins."""
-    lines = []
-    for rule in applying:
+def fitting(catalog: Catalog, strongest: Sequence[Note]) -> dict[Note, Line]:
+    """If not all of them fit, the first to wait are those that can come at their own moment."""
+    lines, room = {}, ROOM
+    for rule in sorted(strongest, key=lambda each: bool(each.check or each.folder) and not each.pinned):
         if room < _SHORTEST_LINE:
             break
-        sources = catalog.with_ids(rule.sources[-_MOST_SOURCES:])
-        reach = " · global preference" if is_global(rule.project) else ""
-        whole = f"[{rule.id}{reach}] {indented(_worded(rule, sources))}"
-        text = clip(whole, _PINNED_CHARACTERS if rule.pinned else _RULE_CHARACTERS)
-        if len(given := text + _quote_beside(catalog, rule)) < room:
-            room -= len(given) + 1
-            told = (source.id for source in sources if rules.stands_for(rule, source))
-            line = Line(given, (rule.id, *told) if text == whole else (), (rule.id,))
-            lines.append((rules.last_said(catalog, rule), line))
-    newest_first = [line for _, line in sorted(lines, key=lambda each: -each[0])]
-    return Section(RULES_HEADING, newest_first, weight=_BEFORE_ALL_ELSE, left_out=len(applying) - len(lines))
+        line = line_for(catalog, rule)
+        if (size := max(len(line.text), len(line.text.encode(errors="replace")) // 2) + 1) <= room:
+            lines[rule], room = line, room - size
+    return lines
+
+
+def line_for(catalog: Catalog, rule: Note) -> Line:
+    sources = catalog.with_ids(rule.sources[-_MOST_SOURCES:])
+    whole = f"[{rule.id}{' · global' if is_global(rule.project) else ''}] {indented(_worded(rule, sources))}"
+    text = clip(whole, _PINNED_CHARACTERS if rule.pinned else _RULE_CHARACTERS)
+    told = (source.id for source in sources if rules.stands_for(rule, source))
+    return Line(text + _quote_beside(catalog, rule), (rule.id, *told) if text == whole else (), (rule.id,))
+
+
+def _section(store: Store, binding: list[Note], context: Context, stated: Container[str]) -> Section:
+    """They are listed by when they were last said, since the newer of two wins."""
+    here = folder_in_repository(Path(context.folder)) if os.path.isabs(context.folder) else ""
+    # A session above a rule's folder may come to work in it.
+    applying = [rule for rule in binding if is_within(here, rule.folder) or is_within(rule.folder, here)]
+    known = [rule for rule in applying if stating(rule, stated)]
+    lines = fitting(store.catalog, [rule for rule in applying if rule not in known])
+    had = [rule.id for rule in (*known, *lines)]
+    store.state.mark_shown(context, [*map(_version, binding), *(rule.id for rule in known)])
+    rule_log.record(store.state, context, rule_log.GIVEN, had)
+    newest_first = sorted(lines, key=lambda rule: -rules.last_said(store.catalog, rule))
+    return Section(
+        RULES_HEADING, [lines[rule] for rule in newest_first], _BEFORE_ALL_ELSE, left_out=len(applying) - len(had)
+    )
+
+
+def _version(rule: Note) -> str:
+    """Among what a context was shown, this says that the rule was considered for it in these words."""
+    return f"{rule.id}/{derived_id('', rule.title, rule.text, rule.folder)}"
 
 
 def _worded(rule: Note, sources: list[Item]) -> str:

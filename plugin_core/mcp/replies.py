@@ -145,6 +145,7 @@ def reviewed(result: Data) -> str:
     lines = [
         f"{heading}: [{note['id']}] {note['summary']}" for key, heading in headings.items() for note in result[key]
     ]
+    lines += result["checks_refused"]
     return f"Read {counted(result['sessions'], 'session')}.\n{_wrapped(lines)}".strip()
 
 

@@ -119,15 +119,17 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
         quote: str | None = None,
         sources: list[str] | None = None,
         files: list[str] | None = None,
+        check: dict[str, Any] | None = None,
         review: dict[str, Any] | None = None,
     ) -> str:
         """Save a note. Unasked, save the user's lasting corrections as kind preference; quote: their exact sentence.
-        supersedes: id of an outdated note or rule. sources: message ids. pin: show at every start. notes: a batch."""
+        supersedes: id of an outdated note or rule. sources: message ids. pin: show at every start. notes: a batch.
+        check, a rule's moment: {before: run|edit|finish, match: regex, path: globs, unless_ran: regex}."""
         if review:
             return replies.reviewed(ask("save_review", answer=json.dumps(review, ensure_ascii=False)))
         shared = {"text": text, "kind": kind, "summary": summary, "title": title, "tags": tags, "scope": scope}
         shared |= {"project": project, "supersedes": supersedes, "valid_from": valid_from, "valid_until": valid_until}
-        shared |= {"folder": folder, "quote": quote, "sources": sources, "files": files}
+        shared |= {"folder": folder, "quote": quote, "sources": sources, "files": files, "check": check}
         if len(notes or ()) > _MOST_AT_ONCE:
             raise ToolError(f"A batch holds at most {_MOST_AT_ONCE} notes. Send several.")
 
@@ -136,7 +138,9 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
                 raise ToolError(f"A note has no field {min(unknown)}. Use the fields of this tool.")
             note: dict[str, Any] = shared | {"pin": pin} | own
             where = {"everywhere": note.pop("scope") == "global", "in_folder": note.pop("folder")}
-            return replies.saved(ask("remember", **where, **note | {"text": note["text"] or ""}))
+            note |= {"text": note["text"] or "", "check": json.dumps(note["check"]) if note["check"] else None}
+            result = ask("remember", **where, **note)
+            return " ".join(filter(None, (replies.saved(result), result.get("check_refused"))))
 
         return "\n".join(_attempt(number, save, own) for number, own in enumerate(notes, 1)) if notes else save({})
 

@@ -16,7 +16,20 @@ from plugin_core.util.text import clip, one_line, printable
 MAX_TEXT_CHARACTERS = 100_000
 MAX_LINE_CHARACTERS = 300
 MAX_TAGS = MAX_FILES = 50
-_WORDED = {"text", "append", "title", "summary", "tags", "name", "state", "in_folder", "files", "quote", "answer"}
+_WORDED = {
+    "text",
+    "append",
+    "title",
+    "summary",
+    "tags",
+    "name",
+    "state",
+    "in_folder",
+    "files",
+    "quote",
+    "answer",
+    "check",
+}
 _ENTITIES = ("person", "organisation", "organization", "team", "device")
 
 

@@ -13,7 +13,7 @@ from plugin_core.operations.call import Call
 from plugin_core.operations.corrections import retire_earlier_wording, supersede, undo_superseding
 from plugin_core.operations.links import fields_to_keep_links, link_fields, neighbours
 from plugin_core.operations.note_fields import checked_fields, checked_files, checked_line, checked_text
-from plugin_core.operations.preferences import changes_of_standing, save_preference
+from plugin_core.operations.preferences import changes_of_standing, save_check, save_preference
 from plugin_core.operations.results import Described, described, version_of
 from plugin_core.operations.rules import keep_as_shown
 from plugin_core.records import Note, derived_id, is_global
@@ -30,6 +30,8 @@ NEAR_DUPLICATE = 0.85
 class Saved(Described):
     saved: bool
     duplicate_of: str | None
+    check_refused: str | None
+    """Why the note was saved without the check that came with it."""
 
 
 class Ingested(Described):
@@ -54,6 +56,7 @@ def remember(
     whole_exchange: bool = False,
     files: Sequence[str] = (),
     quote: str = "",
+    check: str | None = None,
 ) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
     given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
@@ -106,10 +109,12 @@ def remember(
                 additions |= {"sources": joined(same.sources, note.sources)}
             if changes := {name: value for name, value in additions.items() if value != getattr(same, name)}:
                 call.store.edit_note(same.id, changes)
-            return {**_result(call, same.id), "saved": False, "duplicate_of": same.id}
+        refused = save_check(call, (same or note).id, check or None)
+        if same:
+            return {**_result(call, same.id), "saved": False, "duplicate_of": same.id, "check_refused": refused}
     if old and (not is_preference or (old.id in note.supersedes and not rules.is_candidate(note))):
         supersede(call, old, note, whole_exchange)
-    return {**_result(call, note.id), "saved": True, "duplicate_of": similar}
+    return {**_result(call, note.id), "saved": True, "duplicate_of": similar, "check_refused": refused}
 
 
 def revise(
@@ -131,6 +136,7 @@ def revise(
     link_similar: bool = False,
     in_folder: str | None = None,
     version: str | None = None,
+    check: str | None = None,
 ) -> Described:
     """Change what is given and keep the rest. A link is "relation:target", or just a target that is related.
 
@@ -163,10 +169,14 @@ def revise(
             call.store.edit_note(note.id, changes, None if text is None else checked_text(text), added)
         if text is not None:
             retire_earlier_wording(call, note, call.note(note.id))
-    elif superseded_by is None and not link_similar:
+    elif superseded_by is None and check is None and not link_similar:
         raise HoldoverError("Nothing to change. Give a new text, a field, or a link.")
     if successor:
         supersede(call, item, successor)
+    if check is not None:
+        keep_as_shown(call, call.note(item.id))
+    if refused := save_check(call, item.id, check):
+        raise HoldoverError(refused)
     return _result(call, item.id)
 
 

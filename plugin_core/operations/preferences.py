@@ -3,8 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
+from plugin_core.checks.form import BadCheck, checked
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.rules import as_candidate, covers, is_spoken_by, save_rule, was_turned_down, with_its_prompt
+from plugin_core.extract.rules import (
+    as_candidate,
+    covers,
+    is_spoken_by,
+    save_rule,
+    set_check,
+    was_turned_down,
+    with_its_prompt,
+)
 from plugin_core.language.evidence import adds_an_address
 from plugin_core.operations.call import Call
 from plugin_core.records import SHARED, Item, Message, Note, owner_of
@@ -37,6 +46,23 @@ def save_preference(call: Call, note: Note, old: Item | None) -> Note:
     if not rules.is_candidate(draft) and (session := call.session()):
         call.store.state.announce(session.host, session.session, [kept.id])
     return kept
+
+
+def save_check(call: Call, id: str, given: str | None) -> str | None:
+    """Why it was refused, if it was. An empty one takes the check away, and None leaves it be."""
+    if given is None:
+        return None
+    try:
+        check = checked(given) if given else ""
+        with call.store.locked():
+            if (rule := call.note(id)).kind != rules.KIND or rule.imported_from:
+                raise BadCheck("only a rule has one. Save it with the kind preference")
+            set_check(call.store, rule, check, rules.BY_AGENT if call.host else rules.BY_PERSON)
+    except BadCheck as error:
+        return f"The check was refused, since {error}."
+    return (
+        None if call.note(id).check == check else "The check was refused, since only the user can change this rule's."
+    )
 
 
 def changes_of_standing(call: Call, note: Note, changes: dict[str, Any], has_new_words: bool) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Memories and lists of them, as the data that operations return."""
 
+import json
 from collections.abc import Sequence
 from typing import TypedDict, cast
 
@@ -91,6 +92,7 @@ def _describe(item: Item, standing: Standing) -> Data:
         "sources": list(item.sources),
         "files": list(item.files),
         "quote": item.quote or None,
+        "check": json.loads(item.check) if item.check else None,
         "is_candidate": rules.is_candidate(item),
         "valid_from": None if item.valid_from is None else iso(item.valid_from),
         "valid_until": None if item.valid_until is None else iso(item.valid_until),

@@ -5,21 +5,25 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
+from plugin_core.lifecycle.checks import usual_checks
 from plugin_core.operations.call import Call
 from plugin_core.operations.results import Described, described
 from plugin_core.projects import Project, project_given
 from plugin_core.records import Message, Note, derived_id, is_global, owner_of
 from plugin_core.review.queue import Queued, own, queue_of
-from plugin_core.review.request import MOST_PROMPTS, MOST_TOKENS, Ticket, write_request
+from plugin_core.review.request import MOST_PROMPTS, MOST_TOKENS, Surroundings, Ticket, write_request
 from plugin_core.settings import Settings
 from plugin_core.store import queries, reviews
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.queries import StoredSession
+from plugin_core.store.sessions import latest
 
 _LESSON_KINDS = ("decision", "fact", "procedure")
-_NOTES_CONSIDERED = 30
+_NOTES_CONSIDERED, _SESSIONS_FOR_COMMANDS = 30, 25
 _TICKET = re.compile(r'"(t[a-z2-7]{12})"')
 
 
@@ -43,6 +47,7 @@ class Reviewed(TypedDict):
     rules: list[Described]
     candidates: list[Described]
     retired: list[Described]
+    checks_refused: list[str]
     bad_answer: str | None
     """Why nothing was saved. That has been counted against its sessions."""
 
@@ -59,18 +64,36 @@ def review_queue(call: Call, project: str | None = None, all_projects: bool = Fa
 
 
 def review_request(
-    call: Call, ids: Sequence[str], readable: Sequence[str], room: int = MOST_TOKENS, most_prompts: int = MOST_PROMPTS
+    call: Call,
+    ids: Sequence[str],
+    readable: Sequence[str],
+    room: int = MOST_TOKENS,
+    most_prompts: int = MOST_PROMPTS,
+    statements: Sequence[Sequence[str]] = (),
 ) -> Request:
-    """Both lists hold ids from `review_queue`. `room` is in tokens, and covers the instructions too."""
+    """The first two lists hold ids from `review_queue`. `room` is in tokens, and covers the instructions too.
+
+    `statements` are those of the project's instruction files, each an id and a text.
+    """
     call.catch_up()
     if not (sessions := _own_sessions(call, ids)):
         return {"id": "", "text": "", "sessions": 0, "prompts": 0}
     project = _project_of(call, sessions[0].project)
     sessions = [session for session in sessions if session.project in project.names]
     permitted = {(each.host, each.session) for each in (*sessions, *_own_sessions(call, readable))}
-    text, ticket = write_request(
-        call.store, project, sessions, permitted, lambda subject: _nearest(call, project, subject), room, most_prompts
+    commands = usual_checks(
+        call.catalog,
+        [
+            each
+            for each in latest(call.catalog, project.names, _SESSIONS_FOR_COMMANDS)
+            if (each.session.host, each.session.session) in permitted
+        ],
     )
+    muted, nearest = muted_ids(call.catalog, project.everywhere), partial(_nearest, call, project)
+    surroundings = Surroundings(
+        [line.text[2:].rpartition(" (")[0] for line in commands if muted.isdisjoint(line.quoted)], statements
+    )
+    text, ticket = write_request(call.store, project, sessions, permitted, nearest, room, most_prompts, surroundings)
     if not ticket.turns:
         return {"id": "", "text": "", "sessions": 0, "prompts": 0}
     id = derived_id("t", asdict(ticket))
@@ -102,7 +125,15 @@ def save_review(call: Call, answer: str, id: str = "", unattended: bool = False)
         if not unattended:
             raise
         return Reviewed(
-            sessions=0, prompts=0, cards=[], lessons=[], rules=[], candidates=[], retired=[], bad_answer=str(error)
+            sessions=0,
+            prompts=0,
+            cards=[],
+            lessons=[],
+            rules=[],
+            candidates=[],
+            retired=[],
+            checks_refused=[],
+            bad_answer=str(error),
         )
     state.set_mark(None, "review", everywhere, id)
     call.runtime.changed()
@@ -120,6 +151,7 @@ def save_review(call: Call, answer: str, id: str = "", unattended: bool = False)
         "rules": notes(saved["rules"]),
         "candidates": notes(saved["candidates"]),
         "retired": notes(saved["retired"]),
+        "checks_refused": saved["checks_refused"],
         "bad_answer": None,
     }
 

@@ -3,15 +3,18 @@
 This runs on the person's own machine, even if their memory is on a server.
 """
 
+import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, TypedDict
 
 from plugin_core.errors import HoldoverError
+from plugin_core.lifecycle import instruction_files
 from plugin_core.network import llm
 from plugin_core.operations import review
 from plugin_core.operations.call import Call, Data
+from plugin_core.redaction import redact
 from plugin_core.review import TO_SWITCH_ON, instructions
 from plugin_core.review.queue import Queued
 from plugin_core.review.request import MOST_TOKENS
@@ -21,6 +24,7 @@ from plugin_core.util.times import now
 
 _PAUSED = "Capture is paused there."
 _FIRST_BACK_OFF_SECONDS, _LONGEST_BACK_OFF_SECONDS = 1_800, 8 * 3_600
+_MOST_STATEMENTS = 300
 _ROOM_IN_CODEX = 3_000
 """Codex cuts the middle out of a tool's result beyond 10,000 bytes."""
 _OF_THE_MEMORY: dict[str, Callable[..., Mapping[str, Any]]] = {
@@ -65,7 +69,7 @@ def distil(call: Call, asked_at: float | None = None) -> Step:
         raise HoldoverError(f"The review is off. Run the learn command in your agent instead. {TO_SWITCH_ON}")
     state = call.store.state
     with _one_at_a_time:
-        batches = _plan(call, _queue(call), asked_at).batches
+        batches = _plan(call, queue := _queue(call), asked_at).batches
         starts = [(max(batch.due, _rest_of(call, batch.model, asked_at)), batch) for batch in batches]
         if not (batch := next((batch for start, batch in starts if start <= now()), None)):
             next_at = min((start for start, _ in starts), default=None)
@@ -78,7 +82,7 @@ def distil(call: Call, asked_at: float | None = None) -> Step:
                 "is_held_back": is_held_back,
             }
         try:
-            reviewed, problem = _read(call, batch), None
+            reviewed, problem = _read(call, batch, _statements(queue, batch.ids)), None
             state.clear_faults("review")
         except HoldoverError as error:
             reviewed, problem = None, describe(error)
@@ -117,7 +121,8 @@ def learn(call: Call, project: str | None = None, again: bool = False, any_accou
         ]
     unread = [each["id"] for each in sorted(readable, key=lambda each: each["failures"]) if each["prompts"]]
     room = llm.estimated_tokens(instructions()) + _ROOM_IN_CODEX if call.host == "codex" else MOST_TOKENS
-    request = _ask(call, "review_request", ids=unread, readable=[each["id"] for each in readable], room=room)
+    around = {"readable": [each["id"] for each in readable], "statements": _statements(readable, unread)}
+    request = _ask(call, "review_request", ids=unread, room=room, **around)
     return {
         "id": request["id"],
         "text": request["text"],
@@ -155,10 +160,17 @@ def _plan(call: Call, queue: list[Queued], asked_at: float | None) -> Plan:
     return plan_for(pardoned, reader_of, 0, now())
 
 
-def _read(call: Call, batch: Batch) -> Data | None:
+def _statements(queue: list[Queued], ids: Sequence[str]) -> list[tuple[str, str]]:
+    """Those of the instruction files where these sessions ran. Only this machine has the files."""
+    folder = next((each["folder"] for each in queue if each["id"] in ids and os.path.isdir(each["folder"])), "")
+    texts = dict.fromkeys(statement.text for statement in instruction_files.statements(folder).values())
+    return [(instruction_files.statement_id(text), redact(text)) for text in list(texts)[:_MOST_STATEMENTS]]
+
+
+def _read(call: Call, batch: Batch, statements: list[tuple[str, str]]) -> Data | None:
     call.store.right_of_way.give()
-    sizes = {"room": batch.model.room, "most_prompts": batch.most_prompts}
-    if not (request := _ask(call, "review_request", ids=batch.ids, readable=batch.readable, **sizes))["id"]:
+    rest = {"room": batch.model.room, "most_prompts": batch.most_prompts, "statements": statements}
+    if not (request := _ask(call, "review_request", ids=batch.ids, readable=batch.readable, **rest))["id"]:
         return None
     call.store.right_of_way.give()
     try:

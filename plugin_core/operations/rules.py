@@ -1,20 +1,28 @@
 """Listing rules and candidates with their evidence, and accepting or rejecting them."""
 
-from collections.abc import Callable, Sequence
-from typing import TypedDict
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, timedelta
+from typing import Any, Literal, TypedDict
 
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.rules import put_in_force, set_aside
-from plugin_core.lifecycle.rules import strongest_first
+from plugin_core.extract.rules import is_spoken_by, put_in_force, set_aside, set_check
+from plugin_core.lifecycle import instruction_files
+from plugin_core.lifecycle.rules import fitting, strongest_first
+from plugin_core.lifecycle.trial import power_of
 from plugin_core.operations.call import Call
 from plugin_core.operations.mute import mute_statements_of, muted_for
 from plugin_core.operations.results import Described, described
-from plugin_core.records import Note, derived_id
+from plugin_core.records import SHARED, Note, derived_id
+from plugin_core.redaction import redact
+from plugin_core.store import rule_log, sessions
 from plugin_core.store import rules as stored
 from plugin_core.store.standing import candidates, in_force
 from plugin_core.util.text import clip, one_line
+from plugin_core.util.times import day, now, parse_local_time
 
 _MOST_EVIDENCE = 3
+_WEEKS = 8
 
 
 class Rule(Described):
@@ -26,13 +34,39 @@ class Rule(Described):
     replaces: list[Described]
     """The rules that accepting a candidate retires, or that rejecting a rule brings back."""
     version: str
+    is_check_unconfirmed: bool
+    times_given: int
+    """To how many sessions. This and the next two are counted where the memory is kept, and are not synced."""
+    times_raised: int
+    times_overridden: int
+    times_said_again: int
+    """In sessions that had been given it."""
+    is_often_overridden: bool
+    statement_ids: list[str]
+    conflict_id: str
+    """Of statements in an instruction file: those that would say the same, and one that says otherwise."""
+
+
+class Listed(Rule):
+    comes: Literal["at the start", "at its moment", "never"] | None
+    """For a rule in force, in a session at the top of the repository whose host reads no instruction file."""
+    check_action: str | None
+    check_held_back: str | None
+    """Why its check only reminds."""
 
 
 class Rules(TypedDict):
-    rules: list[Rule]
-    proposals: list[Rule]
+    rules: list[Listed]
+    proposals: list[Listed]
     """The candidates."""
-    muted: list[Rule]
+    muted: list[Listed]
+
+
+class Week(TypedDict):
+    week: str
+    """Its Monday."""
+    repeats: int
+    prompts: int
 
 
 class Decided(TypedDict):
@@ -50,11 +84,75 @@ def rules(call: Call, project: str | None = None, all_projects: bool = False) ->
     with call.store.state.db.transaction():
         for note in (*binding, *waiting):
             call.store.state.set_mark(_version_of(note), "shown", call.project().everywhere, note.id)
-    return {
-        "rules": [_with_evidence(call, note) for note in binding if note.id not in muted],
-        "proposals": [_with_evidence(call, note) for note in waiting if note.id not in muted],
-        "muted": [_with_evidence(call, note) for note in (*binding, *waiting) if note.id in muted],
+    given = [note for note in binding if note.id not in muted]
+    here = call.project(project)
+    # Each project has a room of its own, which it shares with the global rules.
+    places = {
+        name: here.names if name in here.scope else (name,) for name in {note.project for note in (*binding, *waiting)}
     }
+    fit = {
+        names: fitting(call.catalog, [note for note in given if note.project in (here.everywhere, *names)])
+        for names in set(places.values())
+    }
+
+    def listed(note: Note) -> Listed:
+        names = places[note.project]
+        power = power_of(call.store, note, names) if note.check and note in given and call.settings.checks else None
+        comes: Any = "at the start" if note in fit[names] else "at its moment" if power or note.folder else "never"
+        return {
+            **_with_evidence(call, note),
+            "comes": comes if note in given else None,
+            "check_action": power and power.action,
+            "check_held_back": (power and power.why) or None,
+        }
+
+    result: Rules = {
+        "rules": list(map(listed, given)),
+        "proposals": [listed(note) for note in waiting if note.id not in muted],
+        "muted": [listed(note) for note in (*binding, *waiting) if note.id in muted],
+    }
+    add_what_files_say(result, call.working_folder(), here.names)
+    return result
+
+
+def add_what_files_say(result: Any, folder: str, projects: Sequence[str]) -> None:
+    """Give each rule that holds in the folder its `stated` and its `conflict`: a file's name and words, or None.
+
+    With a server, this runs on the person's machine.
+    """
+    found = instruction_files.statements(folder)
+    for rule in (rule for name in ("rules", "proposals", "muted") for rule in result.get(name, ())):
+        name = (rule["project"] or "").removeprefix(f"{SHARED}/")
+        there = found if not name or name in projects else {}
+        conflict = there.get(rule.get("conflict_id", ""))
+        stated = next((there[id] for id in rule.get("statement_ids", ()) if id in there and not conflict), None)
+        for key, statement in (("stated", stated), ("conflict", conflict)):
+            rule[key] = statement and {"file": statement.file, "text": clip(redact(statement.text), 300)}
+
+
+def repeats_by_week(call: Call) -> list[Week]:
+    """Latest first: how often the person asked for a rule that they had asked for in an earlier session."""
+    everywhere, today = call.project().everywhere, date.fromisoformat(day(now()))
+    mondays = [today - timedelta(today.weekday() + 7 * weeks) for weeks in range(_WEEKS)]
+    since = parse_local_time(mondays[-1].isoformat())
+    repeats: dict[str, float] = {}
+    for rule in in_force(call.catalog, call.projects()):
+        said = [each for each in stored.sayings(call.catalog, rule) if is_spoken_by(each, everywhere)]
+        # One that they wrote by hand was first said then.
+        first = [each.session for each in said[:1] if rule.host or each.time <= rule.time]
+        repeats |= {each.id: each.time for each in said if each.session not in first}
+
+    def by_week(times: Iterable[float]) -> Counter[date]:
+        days = (date.fromisoformat(day(time)) for time in times)
+        return Counter(each - timedelta(each.weekday()) for each in days)
+
+    repeated = by_week(repeats.values())
+    prompts = by_week(sessions.typed_prompt_times(call.catalog, call.projects(), since, everywhere))
+    return [
+        {"week": each.isoformat(), "repeats": repeated[each], "prompts": prompts[each]}
+        for each in mondays
+        if prompts[each]
+    ]
 
 
 def accept_rules(call: Call, ids: Sequence[str], versions: Sequence[str] = ()) -> Decided:
@@ -64,6 +162,8 @@ def accept_rules(call: Call, ids: Sequence[str], versions: Sequence[str] = ()) -
         if stored.is_rejected(note):
             mute_statements_of(call, [note], undo=True)
         put_in_force(call.store, note.id, stored.BY_PERSON)
+        if note.check:
+            set_check(call.store, note, note.check, stored.BY_PERSON)
 
     return _decide(call, ids, versions, accept)
 
@@ -123,7 +223,7 @@ def _as_shown(call: Call, ids: Sequence[str], versions: Sequence[str]) -> list[N
 
 def _version_of(note: Note) -> str:
     """Of all that a decision on it would bring about."""
-    return derived_id("v", note.title, note.text, note.project, note.folder, note.supersedes)
+    return derived_id("v", note.title, note.text, note.project, note.folder, note.supersedes, note.check)
 
 
 def _with_evidence(call: Call, note: Note) -> Rule:
@@ -132,7 +232,8 @@ def _with_evidence(call: Call, note: Note) -> Rule:
     replaced = [
         old for old in call.catalog.with_ids(note.supersedes) if old.kind == stored.KIND and call.sees(old.project)
     ]
-    [rule] = described(call.catalog, [note])
+    [rule], state = described(call.catalog, [note]), call.store.state
+    logged = rule_log.counts(state, note)
     return {
         **rule,
         "times_said": len(said),
@@ -143,4 +244,12 @@ def _with_evidence(call: Call, note: Note) -> Rule:
             call.catalog, [old for old in replaced if isinstance(old, Note) and not stored.is_candidate(old)]
         ),
         "version": _version_of(note),
+        "is_check_unconfirmed": bool(note.check) and note.check_by == stored.BY_AGENT,
+        "times_given": logged[rule_log.GIVEN],
+        "times_raised": logged[rule_log.REMINDED] + logged[rule_log.STOPPED],
+        "times_overridden": logged[rule_log.OVERRIDDEN],
+        "times_said_again": len(rule_log.said_again(state, call.catalog, note)),
+        "is_often_overridden": rule_log.is_often_overridden(state, note),
+        "statement_ids": instruction_files.ids_that_would_state(note),
+        "conflict_id": stored.found_for(note, note.conflicts_with),
     }

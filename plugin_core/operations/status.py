@@ -15,6 +15,7 @@ from plugin_core.operations.call import Call, Data
 from plugin_core.operations.mute import muted_for
 from plugin_core.operations.reasons import INJECTED, decision_on, reason_for
 from plugin_core.operations.results import Page, check_page, paging, summary_of
+from plugin_core.operations.rules import Week, repeats_by_week
 from plugin_core.recall.gate import MEANINGS
 from plugin_core.records import Item, Note, derived_id
 from plugin_core.search.query import Query
@@ -39,6 +40,7 @@ class Progress(TypedDict):
 
 
 class Stats(TypedDict):
+    repeats: list[Week]
     messages: int
     notes: int
     sessions: int
@@ -88,6 +90,7 @@ def stats(call: Call) -> Stats:
     times = sorted(entry["seconds"] * 1000 for entry in log)
     home, cap = call.store.home, int(call.settings.llm_daily_tokens)
     return {
+        "repeats": repeats_by_week(call),
         "messages": totals["messages"],
         "notes": totals["notes"],
         "sessions": totals["sessions"],

@@ -78,6 +78,9 @@ class _Rule(_Part):
     folder: Text = ""
     replaces: Labels = []
     merges: Labels = []
+    check: Any = None
+    stated: Labels = []
+    conflicts: Labels = []
 
 
 class _Answer(_Part):
@@ -109,6 +112,16 @@ class Summary:
 
 
 @dataclass(frozen=True)
+class Remarks:
+    """What a review may add to any rule."""
+
+    check: object
+    stated_in: list[str]
+    conflicts_with: list[str]
+    """Each is as in `Ticket.statements`, or empty."""
+
+
+@dataclass(frozen=True)
 class RuleChange:
     known: Note | None
     text: str
@@ -120,6 +133,7 @@ class RuleChange:
     folder: str
     replaces: list[Note]
     merges: list[Note]
+    remarks: Remarks
 
 
 @dataclass
@@ -128,6 +142,8 @@ class Findings:
     rules: list[RuleChange] = field(default_factory=list)
     confirmed: list[Note] = field(default_factory=list)
     doubted: list[Note] = field(default_factory=list)
+    remarks: list[tuple[Note, Remarks]] = field(default_factory=list)
+    """On known rules."""
 
 
 def findings_in(reply: str, ticket: Ticket, items: Mapping[str, Item]) -> Findings:
@@ -150,6 +166,9 @@ def findings_in(reply: str, ticket: Ticket, items: Mapping[str, Item]) -> Findin
         )
     findings.doubted = evidence.notes([label for label in answer.doubted if label in ticket.to_check], "R")
     findings.confirmed = evidence.notes([label for label in answer.confirmed if label in ticket.to_check], "R")
+    findings.remarks = [
+        (note, evidence.remarks(rule)) for rule in answer.rules for note in evidence.notes([rule.id], "R")
+    ]
     return findings
 
 
@@ -205,10 +224,19 @@ class _Evidence:
         folder = claim.folder.removeprefix("./").strip("/")
         is_named = any(folder in (prompt.folder, "") or folder in prompt.text for prompt in said) and folder != "."
         is_lasting = claim.lasting and bool(said)
-        others = [[note for note in notes if note != known] for notes in (self.notes(claim.replaces, "R"), merges)]
-        return RuleChange(
-            known, claim.text, said, is_lasting, claim.everywhere and is_lasting, folder if is_named else "", *others
+        replaces, merged_in = (
+            [note for note in notes if note != known] for notes in (self.notes(claim.replaces, "R"), merges)
         )
+        is_global, folder = claim.everywhere and is_lasting, folder if is_named else ""
+        return RuleChange(
+            known, claim.text, said, is_lasting, is_global, folder, replaces, merged_in, self.remarks(claim)
+        )
+
+    def remarks(self, claim: _Rule) -> Remarks:
+        stated, conflicts = (
+            self._ticket.statements.get("".join(each[:1]), []) for each in (claim.stated, claim.conflicts)
+        )
+        return Remarks(claim.check, stated, conflicts)
 
     def _lesson(self, claim: _Lesson, turns: dict[str, list[Message]]) -> Lesson | None:
         cited = [message for number in dict.fromkeys(claim.prompts) for message in turns.get(number, ())]

@@ -8,10 +8,11 @@ from string import ascii_uppercase
 from plugin_core.language.commentary import commentary_in
 from plugin_core.language.markup import without_bold
 from plugin_core.language.sentences import CODE_BLOCK
+from plugin_core.language.terms import terms_of
 from plugin_core.network.llm import estimated_tokens
 from plugin_core.projects import Project
 from plugin_core.recall.written_cards import holding_card
-from plugin_core.records import SHARED, Message, Note, owner_of
+from plugin_core.records import SHARED, Message, Note, derived_id, owner_of
 from plugin_core.review import instructions
 from plugin_core.store import reviews, rules
 from plugin_core.store.muted import as_given, muted_ids
@@ -26,6 +27,7 @@ PROMPTS_TO_A_CALL = 25
 MOST_PROMPTS, MOST_TOKENS = 35, 12_000
 _PROMPT_BYTES, _PLAN_BYTES, _ANSWER_BYTES, _LAST_ANSWER_BYTES, _FILES_BYTES = 900, 500, 330, 600, 160
 _KNOWN_BYTES, _LARGEST_TURN_TOKENS = 240, 700
+_SURROUNDING_TOKENS = 2_500
 _MOST_CANDIDATES, _MOST_REJECTED, _MOST_LESSONS = 40, 20, 6
 
 Nearest = Callable[[str], list[Note]]
@@ -43,6 +45,17 @@ class Ticket:
     notes: dict[str, str] = field(default_factory=dict)
     to_check: list[str] = field(default_factory=list)
     """The labels of the unconfirmed rules that were shown with their prompts."""
+    statements: dict[str, list[str]] = field(default_factory=dict)
+    """By label: the id of a statement in an instruction file, then its `subject_of`."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What helps to write a check, and to tell which rules the project states by itself."""
+
+    commands: Sequence[str] = ()
+    statements: Sequence[Sequence[str]] = ()
+    """Each an id and a text."""
 
 
 @dataclass
@@ -62,6 +75,7 @@ def write_request(
     nearest: Nearest,
     room: int,
     most_prompts: int,
+    surroundings: Surroundings,
 ) -> tuple[str, Ticket]:
     """As many of the sessions as fit, from the first. With nothing to read in them, the ticket has no turns.
 
@@ -69,6 +83,8 @@ def write_request(
     """
     ticket, room = Ticket(), min(room, MOST_TOKENS) - estimated_tokens(instructions())
     known = _fitting(_rule_lines(store, project, readable, ticket), min(room // 2, room - _LARGEST_TURN_TOKENS))
+    spare = room - estimated_tokens("\n".join(known)) - 3 * _LARGEST_TURN_TOKENS
+    known += _fitting(_surrounding_lines(surroundings, ticket), min(spare // 3, _SURROUNDING_TOKENS))
     room -= estimated_tokens("\n".join(known))
     for_lessons = min(max(room - 3 * _LARGEST_TURN_TOKENS, 0), _MOST_LESSONS * _KNOWN_BYTES // 3)
     chosen = _chosen(store, project, sessions, room - for_lessons, most_prompts)
@@ -89,7 +105,22 @@ def write_request(
     shown = {line.partition(" ")[0] for line in known}
     ticket.notes = {label: id for label, id in ticket.notes.items() if label in shown}
     ticket.to_check = [label for label in ticket.to_check if label in shown]
+    ticket.statements = {label: held for label, held in ticket.statements.items() if label in shown}
     return "\n".join([*known, *lines]).strip(), ticket
+
+
+def subject_of(text: str) -> list[str]:
+    """Hashes of its words, since a ticket keeps no text."""
+    return sorted({derived_id("", term)[:5] for term in terms_of(text)})
+
+
+def _surrounding_lines(surroundings: Surroundings, ticket: Ticket) -> Iterator[str]:
+    if surroundings.commands:
+        yield f"# Usual commands: {'; '.join(surroundings.commands)}"
+    yield from ["# Instruction files"] if surroundings.statements else []
+    for number, (id, text) in enumerate(surroundings.statements, 1):
+        ticket.statements[f"F{number}"] = [id, *subject_of(told := _short(text, _KNOWN_BYTES))]
+        yield f"F{number} {told}"
 
 
 def _chosen(
@@ -194,7 +225,9 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
     def line(note: Note, about: str) -> str:
         ticket.notes[label := f"R{len(ticket.notes) + 1}"] = note.id
         where = f"Only in {note.folder}: " if note.folder else ""
-        return f"{label} {about}{where}{_short(note.text, _KNOWN_BYTES)}"
+        is_agents = note.check and note.check_by == rules.BY_AGENT
+        check = f" [agent's check: {note.check}]" if is_agents else " [checked]" if note.check or note.check_by else ""
+        return f"{label} {about}{where}{_short(note.text, _KNOWN_BYTES)}{check}"
 
     binding, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)
     rejected = [note for note in rules.preferences(catalog, project.scope) if rules.is_rejected(note)]
@@ -212,7 +245,7 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
             prompt = next((f", as in: {_short(each.text, _PLAN_BYTES)}" for each in shown if each), "")
             if prompt or not rule.quote:  # One of release 0.2's is the person's own sentence, and can be judged alone.
                 ticket.to_check.append(told.partition(" ")[0])
-                told += f" (check: {times}{prompt})"
+                told += f" (unconfirmed: {times}{prompt})"
         yield told
     if rejected:
         yield "# Rejected"

@@ -3,14 +3,15 @@
 from dataclasses import replace
 from typing import TypedDict
 
+from plugin_core.checks.form import BadCheck, checked
 from plugin_core.errors import HoldoverError
 from plugin_core.extract import rules as keeping
 from plugin_core.language.evidence import shared_subject
 from plugin_core.projects import Project
 from plugin_core.recall.written_cards import card_text
 from plugin_core.records import CARD, Message, Note, derived_id
-from plugin_core.review.answer import BadAnswer, Lesson, RuleChange, Summary, findings_in, is_borne_out
-from plugin_core.review.request import Ticket
+from plugin_core.review.answer import BadAnswer, Lesson, Remarks, RuleChange, Summary, findings_in, is_borne_out
+from plugin_core.review.request import Ticket, subject_of
 from plugin_core.store import queries, reviews, rules
 from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import candidates, current, in_force
@@ -32,6 +33,8 @@ class Saved(TypedDict):
     candidates: list[str]
     retired: list[str]
     """The rules that are no longer in force: replaced, merged, or made candidates."""
+    checks_refused: list[str]
+    """These are reasons."""
 
 
 def save_answer(store: Store, project: Project, ticket: Ticket, reply: str, is_from_a_session: bool = False) -> Saved:
@@ -59,8 +62,12 @@ def save_answer(store: Store, project: Project, ticket: Ticket, reply: str, is_f
             keeping.set_aside(store, rule)
         for rule in (rule for rule in findings.confirmed if rule in before and rule not in findings.doubted):
             keeping.put_in_force(store, rule.id, rules.BY_REVIEW)
+        remarks = list(findings.remarks)
         for change in findings.rules:
-            _save_rule(store, project, change, keeping.LEAST_SHARE if is_from_a_session else 0)
+            saved = _save_rule(store, project, change, keeping.LEAST_SHARE if is_from_a_session else 0)
+            remarks += [(saved, change.remarks)] if saved and not change.known else []
+        by = rules.BY_AGENT if is_from_a_session else rules.BY_REVIEW
+        refused = [_save_remarks(store, keeping.stored(store, rule.id), remark, by) for rule, remark in remarks]
         lessons = [_save_lesson(store, lesson) for summary in findings.summaries for lesson in summary.lessons]
         cards = [_save_card(store, summary) for summary in findings.summaries]
         for summary in findings.summaries:
@@ -81,7 +88,23 @@ def save_answer(store: Store, project: Project, ticket: Ticket, reply: str, is_f
                 {note.id for note in candidates(catalog, project.scope)} - {note.id for note in waiting}
             ),
             "retired": [id for id in had if id not in has],
+            "checks_refused": list(filter(None, refused)),
         }
+
+
+def _save_remarks(store: Store, rule: Note, remarks: Remarks, by: str) -> str:
+    """Why its check was refused, if it was. A statement counts only if it has words in common with the rule."""
+    own = set(subject_of(rule.text))
+    for name, least in (("stated_in", len(own) * keeping.LEAST_SHARE), ("conflicts_with", 1)):
+        id, *subject = getattr(remarks, name) or [""]
+        if id and len(own.intersection(subject)) >= least and getattr(rule, name) != rules.finding(rule, id):
+            store.edit_note(rule.id, {name: rules.finding(rule, id)})
+    try:
+        if remarks.check:
+            keeping.set_check(store, rule, checked(remarks.check), by)
+    except BadCheck as error:
+        return f"The check for {rule.id} was refused, since {error}."
+    return ""
 
 
 def _count_failures(store: Store, message_ids: set[str]) -> None:
@@ -90,15 +113,15 @@ def _count_failures(store: Store, message_ids: set[str]) -> None:
         reviews.save_progress(store.state, session, progress._replace(failures=progress.failures + 1, tried=now()))
 
 
-def _save_rule(store: Store, project: Project, change: RuleChange, least_share: float) -> None:
+def _save_rule(store: Store, project: Project, change: RuleChange, least_share: float) -> Note | None:
     """It is in force once the person has stated it as lasting, or asked for it in two sessions."""
     catalog, muted = store.catalog, muted_ids(store.catalog, project.everywhere)
     binding = {rule.id for rule in in_force(catalog, project.scope)} - muted
     standing = binding | {note.id for note in candidates(catalog, project.scope)} - muted
     if any(note.id not in standing for note in filter(None, (change.known, *change.merges))):
-        return  # The person has rejected it, or it has been replaced meanwhile.
+        return None  # The person has rejected it, or it has been replaced meanwhile.
     if not (rule := _with_evidence(store, project, change)):
-        return
+        return None
     # Rules that the person wrote keep their words, and a model's say-so merges nothing that has another subject.
     merged = [
         old
@@ -121,7 +144,7 @@ def _save_rule(store: Store, project: Project, change: RuleChange, least_share: 
     later = [old for old in rivals if old.id in binding and latest < rules.last_said(catalog, old) <= now()]
     if later and rule.id not in binding:
         store.edit_note(rule.id, {"superseded_by": later[0].id, "supersedes": None})
-        return
+        return None
     merged = merged if holds else [old for old in merged if old.id not in binding]
     merged += [duplicate for old in merged for duplicate in rules.merged_into(catalog, old)]
     retired = [old.id for old in (*rivals, *merged) if old not in later]
@@ -130,8 +153,11 @@ def _save_rule(store: Store, project: Project, change: RuleChange, least_share: 
         store.edit_note(rule.id, {"sources": sources or None, "supersedes": supersedes or None})
     for old in merged:
         store.edit_note(old.id, {"superseded_by": rule.id})
+    if not (rule.check or rule.check_by) and (old_wording := next((old for old in merged if old.check), None)):
+        store.edit_note(rule.id, {"check": old_wording.check, "check_by": old_wording.check_by or None})
     if holds:
         keeping.put_in_force(store, rule.id, rules.BY_REVIEW if is_due else "")
+    return rule
 
 
 def _with_evidence(store: Store, project: Project, change: RuleChange) -> Note | None:

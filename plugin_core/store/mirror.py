@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from plugin_core.errors import HoldoverError
 from plugin_core.records import Message, Note
+from plugin_core.store import rules
 from plugin_core.store.catalog import IN_LIST, Catalog
 from plugin_core.util.jsonl import read_segments
 from plugin_core.util.text import counted
@@ -43,6 +44,7 @@ class Mirror:
         self._on_loss = on_loss
         self.returned: set[str] = set()
         """Forgotten ids that were met in a file, as when a backup is restored. The store erases them again."""
+        self.may_have_new_cues = False
 
     @property
     def is_complete(self) -> bool:
@@ -107,6 +109,7 @@ class Mirror:
             if gone := set(self._catalog.ids_in(name)) - {note.id for note in found}:
                 self._catalog.remove(gone)
             self._catalog.put(found, name)
+            self.may_have_new_cues |= bool(gone) or any(note.kind == rules.KIND for note in found)
             self._record_file(name, stamp, "", "; ".join(problems))
 
     def read_history(self, name: str) -> None:

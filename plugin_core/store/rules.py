@@ -1,8 +1,9 @@
 """Which `preference` notes are rules, which are only candidates, and what a note's sources mean."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from plugin_core.checks.cues import cues_for
 from plugin_core.language.echoes import rest_of_prompt
 from plugin_core.records import Item, Message, Note, derived_id
 from plugin_core.store import queries
@@ -14,7 +15,7 @@ UNTIL_ACCEPTED = 32_472_144_000.0
 """A candidate's `valid_from`, the year 2999. So no release that reads the vault gives it to an agent."""
 REJECTED = "rejected"
 """The `status` of a rule that the person turned down. Its words are kept, so that a review knows not to repeat it."""
-BY_REVIEW, BY_PERSON = "review", "person"
+BY_REVIEW, BY_PERSON, BY_AGENT = "review", "person", "agent"
 LESSON = "lesson"
 """The tag of a note that a review drew from a session."""
 DISTILLED = "distilled"
@@ -91,6 +92,25 @@ def awaiting_their_prompt(catalog: Catalog, projects: Sequence[str], host: str) 
     return [note for note in notes if note.quote and is_candidate(note) and not is_rejected(note)]
 
 
+def sayings(catalog: Catalog, note: Note) -> list[Message]:
+    """The prompts that ask for it, earliest first."""
+    said = (each for each in catalog.with_ids(note.sources) if isinstance(each, Message) and each.is_typed)
+    return sorted(said, key=lambda each: each.time)
+
+
+def folders_with_rules(catalog: Catalog) -> list[str]:
+    sql = f"SELECT DISTINCT json_extract(record, '$.folder') FROM items WHERE kind != 'message' AND kind = '{KIND}'"
+    return list(filter(None, catalog.db.column(sql)))
+
+
+def cues_of(catalog: Catalog, sees: Callable[[str], bool] = lambda _: True) -> list[str]:
+    """Those of every preference that has a check or a folder, since time alone can bring one into force."""
+    check, folder = (f"coalesce(json_extract(record, '$.{name}'), '')" for name in ("check", "folder"))
+    condition = f"kind != 'message' AND kind = '{KIND}' AND {check} || {folder} != ''"
+    rows = catalog.db.rows(f"SELECT project, {check}, {folder} FROM items WHERE {condition}")
+    return [cue for project, *moment in rows if sees(project) for cue in cues_for(*moment)]
+
+
 def last_said(catalog: Catalog, note: Note) -> float:
     latest = catalog.db.value(f"SELECT max(time) FROM items WHERE id {IN_LIST}", json.dumps(note.sources))
     return max(note.time, float(latest or 0))
@@ -100,6 +120,17 @@ def wording(text: str) -> str:
     """Equal for texts that differ only as two typings of one sentence do. `-f` and `-F` stay apart."""
     plain = one_line(text).rstrip(".!。！")
     return plain[:1].lower() + plain[1:]
+
+
+def finding(rule: Note, statement: str) -> str:
+    """What `stated_in` and `conflicts_with` hold. It lapses once the rule is reworded, in an editor too."""
+    return f"{statement}/{derived_id('', rule.text)}"
+
+
+def found_for(rule: Note, held: str) -> str:
+    """The id of the statement in a `finding` that has not lapsed."""
+    statement = held.partition("/")[0]
+    return statement if held and held == finding(rule, statement) else ""
 
 
 def is_copy_of(note: Note, source: Item) -> bool:

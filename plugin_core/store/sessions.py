@@ -1,13 +1,15 @@
 """The latest sessions and parts of each, read with work that grows only with the scripted prompts passed over."""
 
+import json
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from plugin_core.records import SCRIPT, Message
-from plugin_core.store.catalog import IN_ORDER, Catalog
+from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 from plugin_core.store.queries import StoredSession
 
+_DOINGS_A_PROMPT = 25
 _SAID = "FROM items WHERE session_key = sessions.key"
 _PROMPTS_BY = f"SELECT {IN_ORDER} {_SAID} AND role = 'user' AND coalesce(json_extract(record, '$.sender'), '') ="
 _LAST_TYPED = f"({_PROMPTS_BY} '' ORDER BY {IN_ORDER} DESC LIMIT 1)"
@@ -94,3 +96,25 @@ def ends(catalog: Catalog, session: StoredSession, first: int, last: int) -> lis
 def last_commands(catalog: Catalog, session: StoredSession, limit: int) -> list[Message]:
     """Newest first."""
     return catalog.with_keys(catalog.end_keys(session.key, "command", 0, limit))[::-1]
+
+
+def latest_doings(catalog: Catalog, projects: Sequence[str], until: float, prompts: int) -> list[list[Message]]:
+    """By session: the prompts, commands and edits from before that time, back to about that many prompts."""
+    found: list[list[Message]] = []
+    sql = f"SELECT key FROM sessions WHERE project {IN_LIST} AND host != 'import' ORDER BY time DESC"
+    doings = f"session_key = ? AND role IN ('user', 'command', 'edit') AND time < ? ORDER BY {IN_ORDER} DESC LIMIT ?"
+    left = prompts * _DOINGS_A_PROMPT
+    for key in catalog.db.column(sql, json.dumps(projects)):
+        found.append(messages := catalog.messages(doings, key, until, left)[::-1])
+        prompts, left = prompts - sum(each.role == "user" for each in messages), left - len(messages)
+        if prompts <= 0 or left <= 0:
+            break
+    return found
+
+
+def typed_prompt_times(catalog: Catalog, projects: Sequence[str], since: float, of: str) -> list[float]:
+    """`of` is as for `latest`."""
+    chosen = f"SELECT key FROM sessions WHERE project {IN_LIST} AND time >= ?2 AND (?3 = '' OR instr(session, ?4) = 1)"
+    typed = "role = 'user' AND coalesce(json_extract(record, '$.sender'), '') = ''"
+    sql = f"SELECT time FROM items WHERE session_key IN ({chosen}) AND {typed} AND time >= ?2"
+    return catalog.db.column(sql, json.dumps(projects), since, of, f"{of}/")

@@ -65,6 +65,10 @@ ALTER TABLE open_pauses ADD COLUMN boot DEFAULT '';
 ALTER TABLE open_pauses ADD COLUMN uptime
 """
 _COPIED_LINES = "CREATE TABLE copied_lines (note, line, PRIMARY KEY (note, line)) WITHOUT ROWID"
+_RULE_LOG = """
+CREATE TABLE rule_log (rule, what, host, session, time);
+CREATE INDEX rule_log_by_rule ON rule_log (rule, what, session)
+"""
 _MIGRATIONS = (
     _VERSION_1,
     _VERSION_2,
@@ -78,6 +82,7 @@ _MIGRATIONS = (
     _REVIEWS,
     _PAUSES_BY_UPTIME,
     _COPIED_LINES,
+    _RULE_LOG,
 )
 _CONTEXT = """host, session, folder, opening, since, owes_checkpoint, aside, first_folder, project_override, quoted,
               branch, command"""

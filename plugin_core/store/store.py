@@ -10,10 +10,12 @@ from typing import Any, Protocol
 
 from filelock import FileLock
 
+from plugin_core.checks.cues import write_cues
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.records import Message, Note
 from plugin_core.settings import Settings
+from plugin_core.store import rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.mirror import HISTORY, NOTES, Mirror, Part
 from plugin_core.store.muted import copy_mutes
@@ -55,6 +57,7 @@ class Store:
     def __init__(self, home: Home, settings: Settings) -> None:
         make_private_folder(home.run)
         self.home = home
+        self._has_server = bool(settings.server)
         self.vault = Vault.of(home, settings.vault_path(home))
         self.tombstones = Tombstones(self.vault)
         self.state = State(home.state)
@@ -79,8 +82,16 @@ class Store:
         try:
             with self._process_lock.acquire(seconds, poll_interval=0.005):
                 yield
+                if self.mirror.may_have_new_cues:
+                    self.mirror.may_have_new_cues = False
+                    self.publish_cues()
         finally:
             self._thread_lock.release()
+
+    def publish_cues(self) -> None:
+        """With a server, the rules are there, and it sends their cues."""
+        if not self._has_server:
+            write_cues(self.home.cues, rules.cues_of(self.catalog))
 
     def add_messages(self, messages: Sequence[Message]) -> list[Message]:
         """Append those that are neither stored nor forgotten, and return them."""

@@ -136,6 +136,8 @@ def _with_plain_spaces(block: str) -> str:
 
 
 def _line(name: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{name}:\n" + "".join(f"  {_line(key, inner)}" for key, inner in value.items())
     if isinstance(value, tuple | list):
         return f"{name}: [{', '.join(scalar(element) for element in value)}]\n"
     return f"{name}: {scalar(value)}\n"

@@ -1,5 +1,6 @@
 """Notes: one Markdown file each, which people also write and edit."""
 
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -7,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from plugin_core.checks.form import BadCheck, checked
 from plugin_core.errors import HoldoverError
 from plugin_core.language.properties import YES
 from plugin_core.records import CARD, GLOBAL, KINDS, Note, derived_id, is_message_id
@@ -33,6 +35,7 @@ RESERVED = frozenset({*Note.__dataclass_fields__, "created", "type", "pin", "des
 _PROVENANCE = ("host", "session", "sessions", "sources", "location", "folder", "files", "quote", "confirmed_by")
 """In a note that we did not write, these are more likely a server's name, a reading list or a town."""
 
+_OF_A_RULE = ("check", "check_by", "stated_in", "conflicts_with")
 _TIMES = ("created", "valid_from", "valid_until")
 
 
@@ -117,7 +120,14 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
     # A project is compared with a folder's name, so it is never tidied or redacted. Only lone surrogates must go.
     project = value.encode(errors="replace").decode() if isinstance(value := fields.get("project"), str) else ""
     location = exact("location") if ours or text("kind") == "document" else ""
-    is_own = dict.fromkeys(_PROVENANCE, not ours) | {
+    check, has_check = "", kind == "preference" and _is_a_check(fields.get("check"))
+    try:
+        check = checked(fields["check"]) if has_check else ""
+    except BadCheck as error:
+        problems.append(f"its check is ignored, since {error}")
+    is_own = dict.fromkeys(_PROVENANCE, not ours) | dict.fromkeys(_OF_A_RULE, not ours)
+    is_own |= {
+        "check": not has_check,
         "id": not ours,
         "kind": not is_known,
         "type": text("type").lower() != kind or kind not in KINDS,
@@ -140,6 +150,10 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
         files=_listed(fields.get("files"), _identifier) if ours else (),
         quote=text("quote") if ours else "",
         confirmed_by=text("confirmed_by") if ours else "",
+        check=check,
+        check_by=text("check_by") if check or ours else "",
+        stated_in=text("stated_in") if ours else "",
+        conflicts_with=text("conflicts_with") if ours else "",
         saved_by=exact("saved_by") if ours else "",
         imported_from=exact("imported_from"),
         supersedes=tuple(targets_in(fields.get("supersedes"))) or _listed(fields.get("supersedes")),
@@ -203,6 +217,11 @@ def _is_own_project(value: Any) -> bool:
     return isinstance(value, list | dict) or (isinstance(value, str) and value.startswith("[["))
 
 
+def _is_a_check(value: Any) -> bool:
+    """Plain words under that name are a property of the person's."""
+    return isinstance(value, dict) or (isinstance(value, str) and value.startswith("{"))
+
+
 def _reads_as_title(project: str) -> bool:
     """Such as "Website relaunch". The `project` setting could give that name too, so the note stays filed under it."""
     is_ours = project.lower() == "global" or re.search(r"[/\\]", project)
@@ -224,4 +243,5 @@ def _listed(value: Any, clean: Callable[[str], str] = _words) -> tuple[str, ...]
 
 
 def _as_written(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: iso(value) if name in _TIMES and value is not None else value for name, value in fields.items()}
+    written = {name: iso(value) if name in _TIMES and value is not None else value for name, value in fields.items()}
+    return written | ({"check": json.loads(fields["check"])} if _is_a_check(fields.get("check")) else {})

@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 
 import pytest
 
@@ -60,10 +61,10 @@ def signed_in(host, model, person, **state):
 
 
 def reached(reading, host, session, *providers):
-    """The credentials that each provider saw while the session was read."""
-    before = [len(each.credentials) for each in providers]
-    assert reading.read(host.name, session) == "Read."
-    return [each.credentials[start:] for each, start in zip(providers, before, strict=True)]
+    """The credentials with which each provider was asked to read the session."""
+    question = f"Why {uuid.uuid4().hex}?"  # Codex's daemon outlives its terminals, and may still ask for a title.
+    assert reading.read(host.name, session, question) == "Read."
+    return [[credential for credential, body in each.calls if question in json.dumps(body)] for each in providers]
 
 
 def customise(host, marker):
@@ -247,7 +248,7 @@ def test_each_codex_session_returns_to_its_own_provider(host, holdover, model, g
     for variables in (host.env, {"WORK_KEY": "work-secret", "SCRIPTED_API_KEY": "daemon-secret"}):
         reading.readers.pick_up_keys(variables)
     assert reached(reading, host, usual, model, gateway) == [["dummy"], []]
-    assert model.requests[-1].body["model"] == "scripted-model"
+    assert {body["model"] for credential, body in model.calls if credential == "dummy"} == {"scripted-model"}
     assert reached(reading, host, of_profile, model, gateway) == [[], ["work-secret"]]
     assert reached(reading, host, served, model, gateway) == [["daemon-secret"], []]
     assert "unused-secret" not in model.credentials

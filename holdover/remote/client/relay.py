@@ -14,11 +14,13 @@ from holdover.remote.client.forget import forget_here_too
 from holdover.remote.client.local_notes import reminder
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded, to_wire
+from plugin_core.checks.cues import write_cues
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Prompt, Resend, Start, ToolUse
+from plugin_core.events import Act, Answer, Prompt, Resend, Start, ToolUse
 from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.registry import OPERATIONS
+from plugin_core.operations.rules import add_what_files_say
 from plugin_core.operations.selection import as_stored
 from plugin_core.projects import names_a_folder, normalise_remote
 from plugin_core.redaction import redact
@@ -58,9 +60,11 @@ class Relay:
         """Without the server, the answer is silence."""
         self._latest_settings = settings if settings.token else self._latest_settings
         if not hook.captures:  # Nothing of a paused session is sent. With recall on, it still asks for its rules.
-            if not hook.recalls or first(ToolUse, hook.events):
+            if not hook.recalls or first(ToolUse, hook.events) or first(Act, hook.events):
                 return Answer()
-            hook = replace(hook, query="", branch="")
+            hook = replace(hook, query="", branch="", stated=frozenset())
+        if first(Act, hook.events) and not hook.checks:
+            return Answer()
         if self._back_off.seconds_left() or (is_mid_turn(hook.events) and not hook.recalls):
             return Answer()
         if not (first(Prompt, hook.events) or is_mid_turn(hook.events)) and self.outbox.waiting():
@@ -83,10 +87,11 @@ class Relay:
             return Answer()
         self._back_off.end()
         state.clear_shown(context)  # From here on the server keeps track of these.
+        write_cues(self.outbox.store.home.cues, map(str, answer.get("cues", ())))
         start = first(Start, hook.events)
         is_due = start and not isinstance(start, Resend) and settings.notices
         notices = (str(answer.get("notice", "")), reminder(self.outbox) if is_due else "")
-        return Answer(str(answer["text"]), " ".join(filter(None, notices)))
+        return Answer(str(answer["text"]), " ".join(filter(None, notices)), bool(answer.get("stops")))
 
     def check_before_hooks_return(self, settings: Settings) -> None:
         """Near the end of a back-off, so that no prompt has to wait to learn that the server is still failing."""
@@ -132,6 +137,10 @@ class Relay:
             self._back_off.end()
         if link := answer.get("link"):  # Behind a proxy, the server may not know the address that it is reached by.
             answer["link"] = call.settings.server.rstrip("/") + link[link.rfind("/attachments/") :]
+        if operation == "rules":
+            add_what_files_say(answer, call.working_folder(), call.project().names)
+        elif operation in ("remember", "revise") and arguments.get("check"):
+            self.outbox.store.home.cues.unlink(missing_ok=True)  # The next call then asks, and gets the new ones.
         return forget_here_too(self.outbox, call, arguments, answer) if operation == "forget" else answer
 
 

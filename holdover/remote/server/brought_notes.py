@@ -6,6 +6,7 @@ from dataclasses import replace
 from pydantic import TypeAdapter, ValidationError
 
 from holdover.remote.server.people import Person, PersonalCall
+from plugin_core.checks.form import checked
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.note_fields import checked_line
 from plugin_core.records import KINDS, Note, derived_id
@@ -65,6 +66,8 @@ def _as_filed(sent: Note, person: Person) -> Note:
         project=person.own(sent.project) if sent.project else person.everywhere,
         pinned=sent.pinned,
         confirmed_by=rules.BY_PERSON if sent.confirmed_by == rules.BY_PERSON else "",
+        check=checked(sent.check) if sent.check else "",
+        check_by=checked_line(sent.check_by),
         valid_from=time(sent.valid_from),
         valid_until=time(sent.valid_until),
         properties=tuple((name, relinked(value)) for name, value in sent.properties if name not in notes.RESERVED),

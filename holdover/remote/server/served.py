@@ -32,7 +32,7 @@ from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.search.index.shared import SharedIndex
 from plugin_core.settings import Settings, load_settings
-from plugin_core.store import chunks
+from plugin_core.store import chunks, rules
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.times import clock_from
@@ -111,9 +111,12 @@ class Served:
         query = searchable(happened.prompt)
         hook = Hook(events, project, happened.recalls, happened.captures, query, context.branch, happened.threshold)
         hook = replace(hook, thread=happened.thread, reviews=happened.reviews)
+        hook = replace(hook, checks=happened.checks, folder=happened.folder, stated=frozenset(happened.stated))
         with _in_zone(happened.zone):
             said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
-        return {"text": said.text} | ({"notice": said.notice} if said.notice else {})
+        cues = rules.cues_of(self.store.catalog, person.sees)
+        more: Data = {"notice": said.notice, "stops": said.stops, "cues": cues}
+        return {"text": said.text} | {name: value for name, value in more.items() if value}
 
     def take_in(self, name: str, captured: Captured) -> Data:
         settings = self.settings()

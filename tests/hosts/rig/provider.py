@@ -13,9 +13,13 @@ from tests.hosts.rig.model import ScriptedModel, _Handler
 class Provider(ScriptedModel):
     def __init__(self):
         super().__init__()
-        self.credentials = []
+        self.calls = []  # Each a credential and a body.
         self.refusal = lambda body: None  # Or a status, headers and a body.
         self._server.RequestHandlerClass = _NotingHandler
+
+    @property
+    def credentials(self):
+        return [credential for credential, _ in self.calls]
 
     def as_anthropic(self, folder):
         """Variables that make it a host's proxy, with a certificate for that address."""
@@ -45,7 +49,7 @@ class _NotingHandler(_Handler):
         if path not in ("/v1/messages", "/v1/responses", "/v1/chat/completions"):
             return super().do_POST()
         body = {"model": "named-in-the-path"} | json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        provider.credentials.append(self.headers.get("Authorization", "")[7:] or self.headers["X-Api-Key"])
+        provider.calls.append((self.headers.get("Authorization", "")[7:] or self.headers["X-Api-Key"], body))
         if not (refusal := provider.refusal(body)):
             return self._send(provider.respond(path, body))
         status, headers, error = refusal

@@ -11,6 +11,7 @@ import { href, refresh } from "../route.js";
 import { counted } from "../words.js";
 
 const QUOTED = 280;
+const ACTIONS = { stop: "Stops", "send back": "Sends the agent back", remind: "Reminds" };
 
 export async function rules({ project }) {
   const { rules: binding, proposals, muted } = await ask("rules", { project, all_projects: !project });
@@ -19,7 +20,7 @@ export async function rules({ project }) {
   }
   return [
     group("Candidates", "No agent is given these until you accept them, or ask for them again.", proposals, true),
-    group("In force", "Sessions start with these, as many as fit, from the top.", binding, false),
+    group("In force", "Sessions start with these, unless it says otherwise below.", binding, false),
     group("Muted", "No agent is given these.", muted, false),
   ];
 }
@@ -44,11 +45,16 @@ function entry(rule, isCandidate) {
     meta(
       rule.pinned && chip("Pinned", "warm"),
       rule.is_muted && mutedChip(),
+      rule.comes === "never" && chip("Left out", "warm"),
+      rule.conflict && chip("Conflict", "warm"),
       rule.project ? projectName(rule.project) : el("span", {}, "every project"),
       rule.folder && el("span", {}, `only in ${rule.folder}`),
       el("span", {}, origin(rule)),
       rule.is_unconfirmed && el("span", {}, "not reviewed yet"),
     ),
+    rule.comes && el("p", { class: "count" }, record(rule)),
+    rule.check && el("p", { class: "count" }, `${ACTIONS[rule.check_action] ?? "Check, not in use"}: `, el("code", {}, JSON.stringify(rule.check))),
+    remarks(rule).map((remark) => el("p", { class: "count" }, remark)),
     rule.replaces.map((old) => el("p", { class: "count" }, `${rule.is_candidate ? "Would replace" : "Replaces"}: ${old.summary}`)),
     rule.evidence.map((message) => quotation(message, rule)),
     earlier > 0 && el("a", { class: "count", href: href("memory", { id: rule.id }) }, `And ${counted(earlier, "earlier time")}`),
@@ -56,11 +62,28 @@ function entry(rule, isCandidate) {
       "div",
       { class: "actions" },
       isCandidate && actionButton("Accept", () => accept(rule), "primary"),
+      !isCandidate && rule.is_check_unconfirmed && actionButton("Confirm check", () => accept(rule), "primary"),
       actionButton("Edit", () => edit(rule.id, isCandidate ? "Edit candidate" : "Edit rule")),
       rule.is_muted && muteButton([rule.id], true),
       actionButton("Reject", async () => confirmRejection(rule), "danger"),
     ),
   );
+}
+
+function record(rule) {
+  const again = rule.times_said_again ? `You had to say it again ${counted(rule.times_said_again, "time")}` : "Not said again";
+  return `Given to ${counted(rule.times_given, "session")}, raised ${rule.times_raised}, overridden ${rule.times_overridden}. ${again}.`;
+}
+
+function remarks(rule) {
+  return [
+    rule.check_held_back && `It only reminds, since ${rule.check_held_back}.`,
+    rule.is_often_overridden && `Agents keep overriding it. To narrow it: holdover revise ${rule.id} --check JSON`,
+    rule.comes === "at its moment" && "There is no room for it at the start, so it comes at its moment.",
+    rule.comes === "never" && "There is no room for it. Pin it, give it a check, or reject or shorten other rules.",
+    rule.stated && `${rule.stated.file} says it too, so a host that reads that is not told again.`,
+    rule.conflict && `${rule.conflict.file} says otherwise: ${rule.conflict.text}`,
+  ].filter(Boolean);
 }
 
 function origin(rule) {
@@ -79,7 +102,7 @@ function quotation(message, rule) {
 
 async function accept(rule) {
   const { retired } = await ask("accept_rules", { ids: [rule.id], versions: [rule.version] });
-  notify(`Accepted. It is now a rule.${named("That retires", retired)}`);
+  notify(`${rule.comes ? "Its check is confirmed." : "Accepted. It is now a rule."}${named("That retires", retired)}`);
   refresh();
 }
 

@@ -6,10 +6,11 @@ import { hostBadge, projectName } from "../parts.js";
 import { counted, number, size } from "../words.js";
 
 export async function stats() {
-  const { messages, notes, sessions, hosts, projects, recall, bytes, llm, estimated_fixed_tokens } = await ask("stats");
+  const { repeats, messages, notes, sessions, hosts, projects, recall, bytes, llm, estimated_fixed_tokens } = await ask("stats");
   const fixed = Object.values(estimated_fixed_tokens).reduce((sum, count) => sum + count, 0);
   const disk = `index ${size(bytes.index)}, models ${size(bytes.models)}`;
   return [
+    repeats?.length > 0 && byWeek(repeats),
     el(
       "div",
       { class: "tiles" },
@@ -23,6 +24,20 @@ export async function stats() {
     breakdown("Host", hosts, hostBadge),
     breakdown("Project", projects, projectName),
   ];
+}
+
+function byWeek(weeks) {
+  const most = Math.max(...weeks.map((each) => each.repeats / each.prompts)) || 1;
+  const row = ({ week, repeats, prompts }) =>
+    el(
+      "tr",
+      {},
+      el("td", {}, week),
+      el("td", {}, el("div", { class: "share", "--share": repeats / prompts / most })),
+      [repeats, prompts].map((count) => el("td", {}, number(count))),
+    );
+  const columns = ["Week of", "Share of prompts", "Rules that you repeated", "Prompts"].map((name) => el("th", {}, name));
+  return el("div", { class: "card breakdown" }, el("table", {}, el("tr", {}, columns), weeks.map(row)));
 }
 
 function recallTiles(recall) {

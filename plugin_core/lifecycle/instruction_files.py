@@ -1,0 +1,100 @@
+"""What a project's CLAUDE.md, AGENTS.md and the like say. They are only ever read, and a note keeps none of it."""
+
+import os
+import re
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from plugin_core.language.typed import sentences_of
+from plugin_core.projects import top_of
+from plugin_core.records import Note, derived_id
+from plugin_core.store.rules import found_for
+from plugin_core.util.files import decode_text
+from plugin_core.util.text import one_line
+
+OF_ANY_HOST = (
+    *("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", "HERMES.md", ".hermes.md", ".cursorrules"),
+    ".github/copilot-instructions.md",
+)
+_WITH_IMPORTS = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+_MOST_BYTES = 32_000
+"""Codex reads no further."""
+_NOT_PROSE = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)|^[ \t]*[#|][^\n]*")
+_NEW_BLOCK = re.compile(r"(?m)^[ \t]*(?:[-*+] |\d{1,3}[.)] |$)")
+_IMPORT = re.compile(r"(?<!\S)@([\w./-]{1,200}\.md)\b")
+
+
+class Statement(NamedTuple):
+    """A paragraph or a list item."""
+
+    file: str
+    text: str
+
+
+def statements(folder: str, names: Sequence[str] = OF_ANY_HOST) -> dict[str, Statement]:
+    """For a session that begins in `folder`, by the id of each and of each of its sentences.
+
+    `names` are as in `Reader.INSTRUCTION_FILES`.
+    """
+    found: dict[str, Statement] = {}
+    if os.path.isabs(folder):
+        here = Path(os.path.realpath(folder))
+        top = top_of(here) or here
+        for path in _files(top, here, names):
+            with suppress(OSError):
+                read = _read(path, path.relative_to(top).as_posix(), path.stat().st_mtime_ns)[0]
+                found |= {id: statement for id, statement in read.items() if id not in found}
+    return found
+
+
+def statement_id(text: str) -> str:
+    """Markup, case and punctuation make no difference."""
+    return derived_id("f", "".join(filter(str.isalnum, text.casefold())))
+
+
+def stating(rule: Note, ids: Container[str]) -> str:
+    """Which of these statements says what the rule does, in its words or by a review's finding."""
+    if not ids or found_for(rule, rule.conflicts_with) in ids:
+        return ""
+    return next((id for id in ids_that_would_state(rule) if id in ids), "")
+
+
+def ids_that_would_state(rule: Note) -> list[str]:
+    own = statement_id(f"Only in {rule.folder}: {rule.text}" if rule.folder else rule.text)
+    return list(filter(None, (own, found_for(rule, rule.stated_in))))
+
+
+def _files(top: Path, here: Path, names: Sequence[str]) -> Iterator[Path]:
+    for folder in (each for each in (here, *here.parents) if each.is_relative_to(top)):
+        for choice in (each for each in names if folder == here or not each.startswith("./")):
+            if path := next((folder / name for name in choice.split("|") if os.path.isfile(folder / name)), None):
+                yield from _with_imports(path, top)
+
+
+def _with_imports(path: Path, top: Path) -> Iterator[Path]:
+    """Nothing outside the repository is read, wherever a link or an import leads."""
+
+    def is_inside(file: Path) -> bool:
+        return os.path.isfile(file) and Path(os.path.realpath(file)).is_relative_to(top)
+
+    with suppress(OSError):
+        if is_inside(path):
+            imports = _read(path, path.relative_to(top).as_posix(), path.stat().st_mtime_ns)[1]
+            named = (Path(os.path.realpath(path.parent / name)) for name in imports if path.name in _WITH_IMPORTS)
+            yield from (path, *filter(is_inside, named))
+
+
+@lru_cache(maxsize=32)
+def _read(path: Path, name: str, _stamp: int) -> tuple[dict[str, Statement], list[str]]:
+    """Its statements, and the files that it imports."""
+    with path.open("rb") as file:
+        text = decode_text(file.read(_MOST_BYTES * 32)).replace("\r\n", "\n")
+    prose = _NOT_PROSE.sub("\n", text.encode(errors="replace")[:_MOST_BYTES].decode(errors="ignore"))
+    found: dict[str, Statement] = {}
+    for block in filter(str.strip, _NEW_BLOCK.split(prose)):
+        whole = Statement(name, one_line(block))
+        found |= dict.fromkeys(map(statement_id, (whole.text, *sentences_of(whole.text))), whole)
+    return found, _IMPORT.findall(prose)
