@@ -15,9 +15,16 @@ _EDIT_MARKS = (b'_path"', b'filepath"', b'"path', b"*** begin patch")
 
 def main() -> None:
     try:
-        hook.main(sys.argv[1:], is_wanted=_holds_a_cue)
+        hook.main(sys.argv[1:], is_wanted=_is_wanted)
     finally:
         os._exit(0)
+
+
+def _is_wanted(home: str, payload: bytes) -> bool:
+    # Cursor runs Claude Code's hooks, and may deny a call on any answer but "allow". It passes over a hook that fails.
+    if b'"cursor_version":' in payload.replace(b"\0", b""):
+        os._exit(1)
+    return _holds_a_cue(home, payload)
 
 
 def _holds_a_cue(home: str, payload: bytes) -> bool:

@@ -42,7 +42,9 @@ elif [ "$job" = set-up ]; then
         printf '{"systemMessage": "%s"}\n' "$no_python"
     fi
 elif [ "$job" = before-tool ] && [ -x "$python" ]; then
-    "$python" -I -c 'import holdover.before_tool as t; t.main()' "$host"
+    exec "$python" -I -c 'import holdover.before_tool as t; t.main()' "$host"
+elif [ "$job" = before-tool ]; then
+    [ "$(grep -c '"cursor_version":')" = 0 ] || exit 1 # As holdover.before_tool does.
 elif [ -x "$python" ]; then
     "$python" -I -m holdover.hook "$host"
 else

@@ -76,7 +76,9 @@ def _planned(installer: "Installer", root_variable: str) -> dict[str, Any]:
 
     def command(job: str) -> str:
         # An update or a removal can take the script from under an open session, and sh's exit 2 would block prompts.
-        return f'sh "${{{root_variable}}}/plugins/run.sh" {job} {installer.NAME}; exit 0'
+        # Cursor runs Claude Code's hooks too, and before a tool it needs the exit 1 that holdover.before_tool gives it.
+        ending = " || exit 1" if (job, installer.NAME) == ("before-tool", "claude-code") else "; exit 0"
+        return f'sh "${{{root_variable}}}/plugins/run.sh" {job} {installer.NAME}{ending}'
 
     class ThroughScript(Context):
         def shell_command(self, argv: Sequence[str]) -> str:

@@ -176,6 +176,29 @@ def test_updates_and_both_routes(plugin, holdover, home):
     assert plugin.fire("UserPromptSubmit") == [], "a session that outlives the plugin goes on"
 
 
+def test_the_hook_before_a_tool_blocks_nothing_in_claude_code_or_cursor(plugin, home):
+    """Exit code 2 blocks in both. So may silence with exit code 0 in Cursor."""
+    [[hook]] = (
+        each["hooks"] for each in read_config(CHECKOUT / "plugins/claude-code/hooks.json")["hooks"]["PreToolUse"]
+    )
+    (plugin.home / ".holdover/index").mkdir(exist_ok=True)
+    (plugin.home / ".holdover/index/cues").touch()
+
+    def exit_codes():
+        payloads = ({"tool_input": {"content": '{"cursor_version": 1}'}}, {"cursor_version": "3.20"})
+        options = {"env": plugin.env, "shell": True, "capture_output": True, "text": True}
+        runs = [subprocess.run(hook["command"], input=json.dumps(each), check=False, **options) for each in payloads]
+        assert [run.stdout for run in runs] == ["", ""]
+        return [run.returncode for run in runs]
+
+    assert exit_codes() == [0, 1], "before it is set up"
+    plugin.state.mkdir(parents=True)
+    (plugin.state / "python").write_text(f"{sys.executable}\n")
+    assert exit_codes() == [0, 1]
+    shutil.rmtree(plugin.root)
+    assert exit_codes() == [1, 1]
+
+
 def test_a_missing_python_is_reported_at_each_start_until_there_is_one(plugin, home):
     python = (home / "programs/python3").rename(home / "aside")
     assert [plugin.told(event) for event in ("UserPromptSubmit", "Stop")] == ["", ""]

@@ -91,8 +91,7 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             file = text_at(payload, "tool_input", "file_path") or text_at(payload, "tool_input", "path")
             return [FileRead(session, file)] if file else []
         case "postToolUseFailure" if sound and (failure := _failure(session, payload)):
-            ran = Run(session, failure.text, can_stop=False)
-            return [failure, Idle(session), CommandFailed(session, failure.text, failure.output), ran]
+            return [failure, Idle(session), CommandFailed(session, failure.text, failure.output)]
         case "stop" if sound and payload.get("status") == "completed" and payload.get("loop_count") == 0:
             return [Idle(session), Finish(session)]
         case "preCompact":  # Nothing fires afterwards, so the checkpoint goes with the next prompt.

@@ -45,7 +45,7 @@ def parse(payload: Payload, settings: Settings) -> list[Event]:
             return [replace(act, can_remind=False) for act in _acts(payload, replace(session, transcript=None))]
         case "AfterTool" if not dict_at(payload, "tool_response").get("error"):  # Then our text would be dropped.
             session = replace(session, transcript=None)
-            return [*_after_tool(payload, session), *(replace(act, can_stop=False) for act in _acts(payload, session))]
+            return _after_tool(payload, session) or [replace(act, can_stop=False) for act in _acts(payload, session)]
         case "AfterAgent" if not payload.get("stop_hook_active"):
             return [Idle(session), Finish(session)]
     return [Idle(session)] if name in ("AfterAgent", "SessionEnd") else []

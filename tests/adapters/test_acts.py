@@ -57,7 +57,7 @@ ACTS = [
     ("vscode", from_copilot("str_replace_editor", {"command": "create", "path": "a.py", "file_text": "new"}), EDIT),
     ("vscode", from_copilot("str_replace_editor", {"command": "view", "path": "a.py"}), None),
     ("cursor", call("Shell", MAKE, tool_output='{"exitCode": 0}'), replace(RUN, **TO_REMIND)),
-    ("cursor", call("Shell", MAKE, hook_event_name="postToolUseFailure"), replace(RUN, **TO_REMIND)),
+    ("cursor", call("Shell", MAKE, hook_event_name="postToolUseFailure"), None),
     ("cursor", call("Write", {"file_path": "a.py", "content": "new"}), replace(EDIT, **TO_REMIND)),
     ("cursor", call("Shell", MAKE, hook_event_name="preToolUse"), None),
     ("opencode", from_shim("shell", MAKE), RUN),

@@ -3,12 +3,13 @@
 import json
 import sys
 import sysconfig
+import time
 import venv
 
 import pytest
-from plugin_core.lifecycle.instruction_files import statements
 
 from hosts.registry import HOSTS
+from plugin_core.lifecycle.instruction_files import statements
 from tests.hosts.conftest import DRIVERS, FEWER_MOMENTS
 from tests.support.talk import wait_for_capture
 
@@ -21,7 +22,7 @@ CHECKS = {
     TESTS: {"before": "finish", "path": ["*.py"], "unless_ran": "pytest"},
 }
 STOPPED, REMINDED, SENT_BACK = "this call was not made", "rule for what you are doing", "has had to repeat this rule"
-PUSH = "echo ran >> pushes.txt; git push --force --dry-run"
+PUSH, PUSH_RAN = "git push --force", "No configured push destination"
 THINGS = "anchor basket candle dolphin engine falcon garden hammer island jacket kettle ladder marble needle orchard"
 THINGS += " pencil quiver ribbon saddle tunnel umbrella violin walnut yacht zipper bridge canyon desert ember forest"
 THINGS += " glacier harbour igloo jungle lantern"
@@ -39,8 +40,10 @@ def save_with_check(holdover, rule):
     save(holdover, rule, "--check", json.dumps(CHECKS[rule]))
 
 
-def pushes(project):
-    return len((project / "pushes.txt").read_text().split())
+@pytest.fixture(autouse=True)
+def no_questions(host):
+    """Hermes would ask the person about a force-push."""
+    host.env["HERMES_YOLO_MODE"] = "1"
 
 
 def test_a_stop_a_reminder_and_a_send_back(host, wire_up, holdover, project, model):
@@ -55,13 +58,15 @@ def test_a_stop_a_reminder_and_a_send_back(host, wire_up, holdover, project, mod
     model.reply("The rates are in.")
     host.ask(first := "Publish the branch, then add the rates.")
     _, denied, repeated, edited, edited_again = host.last_turn[:5]
-    assert STOPPED in denied.new_text and NO_FORCE in denied.new_text
-    assert pushes(project) == 1 and "holdover-memory" not in repeated.new_text
+    assert STOPPED in denied.new_text and NO_FORCE in denied.new_text and PUSH_RAN not in denied.new_text
+    assert PUSH_RAN in repeated.new_text and "holdover-memory" not in repeated.new_text
     assert REMINDED in edited.new_text and HINTS in edited.new_text and (project / "rates.py").exists()
     assert "holdover-memory" not in edited_again.new_text
     wait_for_capture(holdover, "The rates are in.")
 
     host.start_typing(project)
+    host.ask(greeting := "Hello.")
+    time.sleep(1)  # A message's time is kept to the second, and must be after that of the brief.
     model.reply("I will from now on.")
     host.ask(TESTS)
     wait_for_capture(holdover, "I will from now on.")
@@ -81,8 +86,9 @@ def test_a_stop_a_reminder_and_a_send_back(host, wire_up, holdover, project, mod
     [sent_back] = [each for each in model.requests if each.purpose == "main" and SENT_BACK in each.new_text]
     assert TESTS in sent_back.new_text
 
-    messages = sorted(holdover.messages(), key=lambda each: each["time"])
-    assert [each["text"] for each in messages if each["role"] == "user"] == [first, TESTS, second, third]
+    messages = holdover.messages()
+    prompts = [each["text"] for each in messages if each["role"] == "user"]
+    assert sorted(prompts) == sorted([first, greeting, TESTS, second, third])
     assert [each["text"] for each in messages if each["role"] == "command"] == [PUSH]
     assert not any(words in each["text"] for each in messages for words in (STOPPED, REMINDED, SENT_BACK))
     assert holdover.faults() == []
@@ -109,7 +115,7 @@ def test_many_rules_arrive_and_calls_run_once_holdover_is_gone(host, wire_up, ho
         host.script_edit(f"{number}.txt", "written\n")
         model.reply("Both are done.")
         host.ask("Publish the branch, and write the file.")
-        assert pushes(project) == number and (project / f"{number}.txt").exists()
+        assert PUSH_RAN in host.last_turn[1].new_text and (project / f"{number}.txt").exists()
         assert len(host.last_turn) == 3, "and the turn may end"
 
 
