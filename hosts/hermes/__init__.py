@@ -7,4 +7,4 @@ from hosts.shared.reading import no_entries as entries_for
 
 __all__ = ["INSTRUCTION_FILES", "NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
 PROGRAM: tuple[str, ...] = ("hermes", "chat")
-INSTRUCTION_FILES: tuple[str, ...] = (".hermes.md|HERMES.md|AGENTS.md|CLAUDE.md|.cursorrules",)
+INSTRUCTION_FILES: tuple[str, ...] = ("./.hermes.md|./HERMES.md|./AGENTS.md|./CLAUDE.md|./.cursorrules",)

@@ -8,4 +8,4 @@ from hosts.shared.reading import no_memories as memories
 
 __all__ = ["INSTRUCTION_FILES", "NAME", "PROGRAM", "entries_for", "memories", "parse", "read", "render", "transcripts"]
 PROGRAM: tuple[str, ...] = ("opencode",)
-INSTRUCTION_FILES: tuple[str, ...] = ("AGENTS.md|CLAUDE.md",)
+INSTRUCTION_FILES: tuple[str, ...] = ("AGENTS.md",)  # Only 1.x falls back on CLAUDE.md.

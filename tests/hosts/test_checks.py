@@ -13,7 +13,7 @@ from plugin_core.lifecycle.instruction_files import statements
 from tests.hosts.conftest import DRIVERS, FEWER_MOMENTS
 from tests.support.talk import wait_for_capture
 
-pytestmark = pytest.mark.parametrize("host", [*DRIVERS, *FEWER_MOMENTS], indirect=True)
+in_every_host = pytest.mark.parametrize("host", [*DRIVERS, *FEWER_MOMENTS], indirect=True)
 
 NO_FORCE, HINTS, TESTS = "Never force-push", "Give every function type hints", "Run pytest before you finish"
 CHECKS = {
@@ -46,6 +46,7 @@ def no_questions(host):
     host.env["HERMES_YOLO_MODE"] = "1"
 
 
+@in_every_host
 def test_a_stop_a_reminder_and_a_send_back(host, wire_up, holdover, project, model):
     wire_up(host)
     for rule in CHECKS:
@@ -94,6 +95,7 @@ def test_a_stop_a_reminder_and_a_send_back(host, wire_up, holdover, project, mod
     assert holdover.faults() == []
 
 
+@in_every_host
 def test_many_rules_arrive_and_calls_run_once_holdover_is_gone(host, wire_up, holdover, home, project, model):
     venv.create(environment := home / "environment", symlinks=True)
     [packages] = environment.glob("lib/*/site-packages")
@@ -119,10 +121,32 @@ def test_many_rules_arrive_and_calls_run_once_holdover_is_gone(host, wire_up, ho
         assert len(host.last_turn) == 3, "and the turn may end"
 
 
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+def test_a_check_that_another_hosts_agent_saved_stops_once_it_is_confirmed(host, open_host, wire_up, holdover, project):
+    teller = wire_up(open_host("claude-code"))
+    teller.start_typing(project)
+    teller.ask("Hello.")  # A host may send its first request before the server is up.
+    teller.script_tool(
+        "remember", {"text": NO_FORCE, "kind": "preference", "check": CHECKS[NO_FORCE], "quote": NO_FORCE}
+    )
+    teller.ask(f"{NO_FORCE}.")
+    teller.close()
+
+    wire_up(host).script_shell(PUSH)
+    reminded = host.ask("Publish the branch.")
+    assert REMINDED in reminded.new_text and PUSH_RAN in reminded.new_text
+
+    [rule] = holdover.ask("rules")["rules"]
+    holdover.run("rules", "--accept", rule["id"])
+    host.script_shell(PUSH)
+    denied = host.ask("Publish it again.")
+    assert STOPPED in denied.new_text and rule["id"] in denied.new_text and PUSH_RAN not in denied.new_text
+
+
+@in_every_host
 def test_the_instruction_files_that_we_count_on_reach_the_model(host, project):
     """Each round takes away the file that the host preferred in the round before."""
     choices = [choice.split("|") for choice in HOSTS[host.name].INSTRUCTION_FILES]
-    host.env.pop("OPENCODE_DISABLE_CLAUDE_CODE", None)
     (inner := project / "inner").mkdir()
     for folder in (project, inner):
         for name in (name for names in choices for name in names):
