@@ -147,7 +147,7 @@ async function server({ client, directory }) {
   const isTyped = (part) => part.type === "text" && !part.synthetic;
   const requests = new Map(); // Each session's latest message from the user, until its turn has ended.
   let reservedTokens;
-  let isLeaving = false;
+  let isLeaving = process.argv.includes("run"); // `opencode run` exits as soon as its turn has ended.
 
   /** A session also goes idle when the user interrupts it or refuses a call, after an error, and after a summary. */
   async function hasFinished(id) {

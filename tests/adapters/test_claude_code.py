@@ -18,6 +18,7 @@ FIXTURES = Path(__file__).parent / "fixtures" / "claude_code"
 HOOKS = json.loads((FIXTURES / "hooks.json").read_text())
 MOMENTS = {
     "SessionStart.startup": Moment.START,
+    "PreToolUse.Bash": Moment.RUN,
     "SessionStart.resume": Moment.START,
     "SessionStart.clear": Moment.START,
     "SessionStart.fork": Moment.FORK,

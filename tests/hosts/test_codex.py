@@ -88,6 +88,7 @@ def test_each_way_to_lose_trust_is_seen(codex, holdover, home):
         "sessionstart": "modified",
         "userpromptsubmit": "trusted",
         "sessionend": "disabled",
+        "pretooluse": "trusted",
         "posttooluse": "trusted",
         "subagentstart": "trusted",
     }
