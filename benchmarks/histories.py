@@ -104,7 +104,7 @@ def calls_in(sessions: list[Row], home: Path, project: Path, one_branch: bool = 
         if row["type"] == "assistant" and text_of(row):
             replies[name] = text_of(row)
         if is_last or prompt_in(rows[number + 1]):
-            yield call("Stop", last_assistant_message=replies.pop(name, ""), stop_hook_active=False)
+            yield call("Stop", "end", last_assistant_message=replies.pop(name, ""), stop_hook_active=False)
         if is_last:
             yield call("SessionEnd", reason="other")
 

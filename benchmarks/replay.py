@@ -1,6 +1,6 @@
 """Real sessions through the hooks that `install claude-code` registers, in time order, from an empty home.
 
-python -m benchmarks.replay PATH/real-dev.jsonl.xz PATH/real-dev-labels.json [--log FILE] [--reviews FOLDER]
+python -m benchmarks.replay PATH/real-dev.jsonl.xz PATH/real-dev-labels.json [--log FILE] [--teach | --reviews FOLDER]
 """
 
 import argparse
@@ -10,7 +10,8 @@ import re
 import shlex
 import subprocess
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import datasets
@@ -20,14 +21,22 @@ from benchmarks.reviews import Reviews
 from benchmarks.scoring import Given, Scorer, Stored, figures
 from plugin_core.util.times import iso, parse_time
 
+_HEARD = ("additionalContext", "permissionDecisionReason", "reason")
+
 
 def replay(
-    bench: Bench, sessions: list[Row], one_branch: bool = False, reviews: Reviews | None = None, quick: bool = False
+    bench: Bench,
+    sessions: list[Row],
+    one_branch: bool = False,
+    reviews: Reviews | None = None,
+    quick: bool = False,
+    rules: Sequence[Row] = (),
 ) -> tuple[list[Given], Stored]:
+    """Each of the labels' `rules` is saved, with its check, at the end of the turn in which it is first said."""
     subprocess.run(["git", "init", "-q", bench.project], check=True)
     bench.run("install", "claude-code", "--no-import")
     hooks = datasets.read_json(next((bench.folder / ".claude").rglob("hooks.json")))["hooks"]
-    given = []
+    given, taught = [], {}
     for call in calls_in(sessions, bench.folder, bench.project, one_branch):
         if quick and (call.moment == "tool" or call.event == SETTLE):
             continue
@@ -36,25 +45,34 @@ def replay(
             bench.settle()
         if reviews and call.moment in ("start", "prompt"):
             reviews.catch_up(call.time)
-        text = "\n".join(filter(None, _fire(bench, hooks.get(call.event, []), call)))
+        answers = list(_fire(bench, hooks.get(call.event, []), call))
+        text = "\n".join(filter(None, (answer.get(key) for answer in answers for key in _HEARD)))
+        stops = any(answer.get("permissionDecision") == "deny" or "decision" in answer for answer in answers)
         if call.moment == "prompt" or (call.moment and text):
             asked = call.payload.get("prompt") or json.dumps(call.payload.get("tool_input", ""))
-            given.append(Given(call.moment, call.session, call.exchange, text, asked))
+            given.append(Given(call.moment, call.session, call.exchange, text, asked, stops))
+        for rule in (each for each in rules if each["said_at"][0] == f"{call.session}.{call.exchange}"):
+            if call.event == "Stop":
+                check = rule["check"] and json.dumps(rule["check"])
+                taught[bench.ask("remember", text=rule["rule"], kind="preference", check=check)["id"]] = rule[
+                    "said_at"
+                ][0]
     bench.settle()
     if reviews:
         os.environ["HOLDOVER_NOW"] = next_day = iso(parse_time(os.environ["HOLDOVER_NOW"]) + 86_400)
         reviews.catch_up(next_day)
-    return given, _stored(bench)
+    return given, replace(_stored(bench), taught=taught)
 
 
-def _fire(bench: Bench, groups: list[Row], call: Call) -> Iterator[str]:
-    """What each registered hook adds to the model's context."""
+def _fire(bench: Bench, groups: list[Row], call: Call) -> Iterator[Row]:
+    """What each registered hook answers."""
     subject = call.payload.get("tool_name") or call.payload.get("source", "")
     matching = (group for group in groups if re.fullmatch(group.get("matcher", "").strip("*") or ".*", subject))
     for hook in (hook for group in matching for hook in group["hooks"]):
         command = [hook["command"], *hook["args"]] if "args" in hook else shlex.split(hook["command"])
         output = subprocess.check_output(command, input=json.dumps(call.payload).encode(), cwd=bench.project)
-        yield json.loads(output.strip() or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+        answer = json.loads(output.strip() or "{}")
+        yield answer | answer.get("hookSpecificOutput", {})
 
 
 def _stored(bench: Bench) -> Stored:
@@ -90,6 +108,7 @@ def main() -> None:
     parser.add_argument("--person", help="Replay this person alone.")
     parser.add_argument("--log", type=Path, help="Write every injection here, to be read.")
     parser.add_argument("--reviews", type=Path, help="Have sessions reviewed through this folder. See reviews.py.")
+    parser.add_argument("--teach", action="store_true", help="Save the labels' rules and checks, as they are said.")
     parser.add_argument("--quick", action="store_true", help="Leave out tool time, and never wait for the index.")
     parser.add_argument("--one-branch", action="store_true", help="As if all work had been on the default branch.")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="Change a setting.")
@@ -99,7 +118,8 @@ def main() -> None:
         if arguments.person in (None, person):
             with fresh_bench(None, **dict(each.split("=", 1) for each in arguments.set)) as bench:
                 reviews = Reviews(bench, arguments.reviews / person) if arguments.reviews else None
-                given, stored = replay(bench, sessions, arguments.one_branch, reviews, arguments.quick)
+                rules = labels[person]["rules"] if arguments.teach else ()
+                given, stored = replay(bench, sessions, arguments.one_branch, reviews, arguments.quick, rules)
             tally += reviews.finish() if reviews else Counter()
             tally += Scorer(sessions, labels[person]).tally(given, stored)
             log += _readable(given) + _notes(stored)

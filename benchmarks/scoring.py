@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchmarks.harness import Row
@@ -17,6 +17,7 @@ _COMMENTARY = re.compile(
 )
 _SHINGLE_WORDS, _SHINGLES_IN_A_QUOTE = 6, 3
 _TO_THE_SECOND = len("2026-01-01T00:00:00")
+_IN_A_TURN = ("tool", "end")
 _SHARES = {
     "Spoke": ("spoke", "prompt"),
     "Wrong": ("wrong", "prompt"),
@@ -29,6 +30,8 @@ _SHARES = {
     "Rules learned": ("learned", "rules"),
     "Rules in force that are true": ("true", "rules in force"),
     "Known": ("known", "repeats"),
+    "Raised": ("raised", "repeats"),
+    "Stopped": ("stopped", "prompt"),
     "Agent asked to save a rule": ("asked to save", "prompt"),
     "Review's tokens a prompt": ("tokens", "prompt"),
 }
@@ -42,6 +45,7 @@ class Given(NamedTuple):
     exchange: int
     text: str
     asked: str
+    stops: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Stored:
     notes: dict[str, Row]
     in_force: list[str]
     """The ids of the rules."""
+    taught: dict[str, str] = field(default_factory=dict)
+    """For each rule that was saved from the labels, the exchange that first said it."""
 
     @property
     def preferences(self) -> list[str]:
@@ -88,7 +94,8 @@ class Scorer:
 
     def tally(self, given: list[Given], stored: Stored) -> Counter[str]:
         def exchanges(id: str) -> set[str]:
-            return {self.exchange_at(*message) for message in stored.behind.get(id, [])}
+            said = {self.exchange_at(*message) for message in stored.behind.get(id, [])}
+            return said | ({stored.taught[id]} if id in stored.taught else set())
 
         tally = Counter(sessions=len(self._names), needs=len(self._wanted), rules=len(self.labels["rules"]))
         preferences = stored.preferences
@@ -119,6 +126,9 @@ class Scorer:
             for repeat in (at for at in rule["said_at"] if session_of(at) != session_of(rule["said_at"][0])):
                 context = "\n".join(_context_at(repeat, given))
                 tally.update(repeats=1, known=int(not its_notes.isdisjoint(_ID.findall(context))))
+                raised = "\n".join(_context_at(repeat, [each for each in given if each.moment in _IN_A_TURN]))
+                tally["raised"] += not its_notes.isdisjoint(_ID.findall(raised))
+        tally["stopped"] = len({(each.session, each.exchange) for each in given if each.stops})
         return tally
 
 
@@ -133,7 +143,9 @@ def session_of(exchange: str) -> str:
 def _context_at(exchange: str, given: list[Given]) -> Iterable[str]:
     """All that its session had been given once its prompt was answered."""
     name, number = session_of(exchange), int(exchange.partition(".")[2])
-    return (each.text for each in given if each.session == name and each.exchange + (each.moment == "tool") <= number)
+    return (
+        each.text for each in given if each.session == name and each.exchange + (each.moment in _IN_A_TURN) <= number
+    )
 
 
 def _shingles(text: str) -> set[Shingle]:

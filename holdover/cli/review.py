@@ -31,7 +31,8 @@ def distil(as_json: Json = False) -> None:
     holdover distil
     """
     asked_at, problems = now(), list[str]()
-    done: dict[str, Any] = {"sessions": 0, "prompts": 0, "cards": [], "lessons": [], **{name: [] for name in _NOTES}}
+    done: dict[str, Any] = {"sessions": 0, "prompts": 0}
+    done |= {name: [] for name in ("cards", "lessons", "checks_refused", *_NOTES)}
     with progress_bars() as bars:
         task = bars.add_task("Reviewing", total=None)
         while (step := ask("distil", asked_at=asked_at))["is_taken"]:
@@ -105,3 +106,5 @@ def _show_reviewed(result: dict[str, Any]) -> None:
     for name, heading in _NOTES.items():
         for note in result[name]:
             say(f"{heading}: {note['id']}  {note['summary']}")
+    for reason in result["checks_refused"]:
+        say(reason, "yellow")

@@ -1,7 +1,7 @@
 """What has become of each rule on this machine: given to a session, raised, stopped for, overridden. Only ids."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from plugin_core.records import Message, Note
 from plugin_core.store import rules
@@ -14,10 +14,10 @@ _OFTEN_OVERRIDDEN, _LATEST_STOPS = 3, 5
 
 
 def record(state: State, context: Context, what: str, ids: Iterable[str]) -> None:
-    """A rule counts as given once in a session."""
+    """A rule counts as given once in a session. Times are in whole seconds, as those of messages are."""
     sql = f"""INSERT INTO rule_log SELECT ?1, ?2, ?3, ?4, ?5 WHERE ?2 != '{GIVEN}'
               OR NOT EXISTS (SELECT 1 FROM rule_log WHERE rule = ?1 AND what = ?2 AND session = ?4)"""
-    if rows := [(id, what, context.host, context.session, now()) for id in ids]:
+    if rows := [(id, what, context.host, context.session, int(now())) for id in ids]:
         state.db.run_many(sql, rows)
 
 
@@ -45,11 +45,7 @@ def start_afresh(state: State, rule: Note) -> None:
 def said_again(state: State, catalog: Catalog, rule: Note) -> list[Message]:
     """The prompts in which the person asked for it although their agent had been given it."""
     ids = [rule.id, *(old.id for old in rules.merged_into(catalog, rule))]
-    said = rules.sayings(catalog, rule)
+    said = rules.sayings(catalog, rule)[1 if rule.host else 0 :]  # The first made it, unless they wrote it by hand.
     sql = f"SELECT session, min(time) FROM rule_log WHERE rule {IN_LIST} AND what = ? AND session {IN_LIST} GROUP BY 1"
-    given = dict(state.db.rows(sql, json.dumps(ids), GIVEN, _sessions_of(said)))
+    given = dict(state.db.rows(sql, json.dumps(ids), GIVEN, json.dumps([each.session for each in said])))
     return [each for each in said if each.session in given and given[each.session] <= each.time]
-
-
-def _sessions_of(messages: Sequence[Message]) -> str:
-    return json.dumps([each.session for each in messages])

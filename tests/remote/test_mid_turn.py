@@ -7,8 +7,10 @@ from holdover.remote.protocol import encoded, to_wire
 from hosts import claude_code
 from plugin_core.lifecycle.handle import observed
 from tests.core.test_mid_turn import DECISION, answer, read
+from tests.support.acting import NO_FORCE, NOTHING, TESTS_AT_THE_END, Acting
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess
+from tests.support.reviewing import given
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -47,3 +49,31 @@ def test_only_the_errors_lines_are_sent_without_secrets_or_private_words_and_onl
     assert not any(word in body for word in (TOKEN, "quixotry77", "Compiling"))
     core.configure("tool_recall = false")
     assert not any(word in sent() for word in ("login", "fatal"))
+
+
+def test_checks_hold_with_a_server(holdover, alice):
+    holdover.configure(alice.config)
+    for text, check in (("Never force-push.", NO_FORCE), ("Test before you finish.", TESTS_AT_THE_END)):
+        id = holdover.ask("remember", text=text, kind="preference", check=json.dumps(check))["id"]
+    (holdover.project / "CLAUDE.md").write_text("Never force-push.")
+    assert given(holdover) == ["Test before you finish."] and "git push" in (holdover.root / "index/cues").read_text()
+    agent = Acting(holdover)
+    agent.start()
+    assert agent.runs("git push -f").reason and agent.runs("git push -f") == NOTHING
+    assert id in agent.edits("cart.py").reminder and agent.finishes() == NOTHING
+    agent.exchange("From now on, test before you finish.")
+    holdover.settle()
+    [prompt] = [each["id"] for each in holdover.ask("browse")["items"] if each["text"].startswith("From now")]
+    holdover.ask("remember", text="Test before you finish.", kind="preference", sources=[prompt])
+    assert id in agent.finishes().reason
+    [stated] = [rule for rule in holdover.ask("rules")["rules"] if rule["stated"]]
+    assert stated["times_overridden"] == 1 and holdover.faults() == []
+
+
+def test_a_call_is_sent_without_its_secrets(core):
+    sent = []
+    for tool, given_to_it in (("Bash", {"command": f"echo {TOKEN}"}), ("Write", {"file_path": "a", "content": TOKEN})):
+        payload = Conversation(core).payload("PreToolUse", tool_name=tool, tool_input=given_to_it)
+        with observed(claude_code.parse(payload, core.settings), core.capture, lambda write: write()) as hook:
+            sent.append(encoded(to_wire(hook)).decode())
+    assert all("[redacted" in each and TOKEN not in each for each in sent)
