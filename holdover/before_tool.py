@@ -15,12 +15,12 @@ _EDIT_MARKS = (b'_path"', b'filepath"', b'"path', b"*** begin patch")
 
 def main() -> None:
     try:
-        hook.main(sys.argv[1:], is_wanted=_holds_a_cue)
+        hook.main(sys.argv[1:], is_wanted=holds_a_cue)
     finally:
         os._exit(0)
 
 
-def _holds_a_cue(home: str, payload: bytes) -> bool:
+def holds_a_cue(home: str, payload: bytes) -> bool:
     """plugin_core/checks/cues.py writes the file: on each line, words that must all be there."""
     try:
         with open(os.path.join(home, "index", "cues"), "rb") as file:

@@ -202,7 +202,7 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
         notices.reviewed(store, hook.project) if first(Prompt, events) or first(Start, events) else "",
         "" if is_repeat else notices.given(store.catalog, hook.project, context, text),
         notices.unread(store, hook.project) if first(Start, events) and hook.captures and not hook.reviews else "",
-        notices.overridden(store, hook.project) if first(Start, events) and hook.checks and not is_repeat else "",
+        notices.troubled(store, hook.project, hook.stated) if first(Start, events) and not is_repeat else "",
         kept.notice,
     ]
     text = "\n".join(filter(None, (text, kept.text, _request_to_save(hook))))

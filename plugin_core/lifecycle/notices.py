@@ -1,7 +1,7 @@
 """One line for the person, which the model never sees: what the agent was given, or what was learned."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from plugin_core.envelope import ids_in
 from plugin_core.projects import Project
@@ -54,13 +54,18 @@ def stopped(by: Sequence[Note], is_the_end: bool) -> str:
     return _line("sent the agent back for" if is_the_end else "stopped a call for", list(by))
 
 
-def overridden(store: Store, project: Project) -> str:
-    """Once a week for each rule, until the person changes its check or agents heed it."""
-    for rule in (rule for rule in in_force(store.catalog, project.scope) if rule.check):
-        name = ("told of overrides", project.everywhere, rule.id)
-        if rule_log.is_often_overridden(store.state, rule) and now() - (store.state.mark(*name) or 0) > _WEEK_SECONDS:
-            store.state.set_mark(now(), *name)
-            return f'Agents keep overriding "{_quote(rule)}" ({rule.id}). `holdover rules` says what you can do'
+def troubled(store: Store, project: Project, stated: Container[str]) -> str:
+    """A rule that needs the person's decision, once a week. `stated` is as in `Hook`."""
+    for rule in in_force(store.catalog, project.scope):
+        if rules.found_for(rule, rule.conflicts_with) in stated:
+            trouble = "An instruction file here conflicts with"
+        elif rule.check and rule_log.is_often_overridden(store.state, rule):
+            trouble = "Agents keep overriding"
+        else:
+            continue
+        if now() - (store.state.mark(trouble, project.everywhere, rule.id) or 0) > _WEEK_SECONDS:
+            store.state.set_mark(now(), trouble, project.everywhere, rule.id)
+            return f'{trouble} "{_quote(rule)}" ({rule.id}). See `holdover rules`'
     return ""
 
 

@@ -65,6 +65,8 @@ def test_checks_hold_with_a_server(holdover, alice):
     holdover.settle()
     [prompt] = [each["id"] for each in holdover.ask("browse")["items"] if each["text"].startswith("From now")]
     holdover.ask("remember", text="Test before you finish.", kind="preference", sources=[prompt])
+    agent.ask("Now the prices.")
+    agent.edits("prices.py")
     assert id in agent.finishes().reason
     [stated] = [rule for rule in holdover.ask("rules")["rules"] if rule["stated"]]
     assert stated["times_overridden"] == 1 and holdover.faults() == []

@@ -313,7 +313,7 @@ def test_no_call_that_concerns_a_check_lacks_its_cue(home):
             if follow(check_in(line), "", frozenset(), Step(kind, text, "a.py"), float("inf"))[1]:
                 payload = json.dumps({"command": text} if kind == "run" else {"file_path": "a.py", "content": text})
                 fired += 1
-                assert before_tool._holds_a_cue(str(home), payload.replace("/", "\\/").encode()), (line, text)
+                assert before_tool.holds_a_cue(str(home), payload.replace("/", "\\/").encode()), (line, text)
     assert fired > 500
 
 

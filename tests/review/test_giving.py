@@ -102,6 +102,7 @@ def test_a_review_finds_what_the_files_say_in_other_words(agent, core, ask, teac
         return request.answer(*({"id": request.label(words), key: line} for words, key, line in found))
 
     review(ask, answer)
+    assert "conflicts with" in json.loads(core.hook("claude-code", agent.payload("SessionStart")))["systemMessage"]
     assert sorted(given(core)) == ["Indent with tabs.", "Sign your commits."]
     conflicts = [rule["conflict"] for rule in ask("rules")["rules"] if rule["conflict"]]
     assert conflicts == [{"file": "CLAUDE.md", "text": "Indent with spaces."}]

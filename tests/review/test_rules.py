@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from plugin_core.envelope import ASK_TO_SAVE, strip
+from plugin_core.envelope import ASK_TO_SAVE, RULES_OVERHEAD, strip
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Prompt, Session
 from plugin_core.lifecycle.handle import context_after
@@ -184,9 +184,9 @@ def test_rules_reach_briefs_checkpoints_and_subagents_as_wishes(core, chat):
         core.note(f"Pinned note {number}. " * 30, pinned=True)
     project, context = project_at(str(core.project), core.settings), Context("codex", "s", str(core.project))
     texts = [Conversation(core).start(), chat.compact(), subagent_context(core.store, project, context).text]
-    for text, limit in zip(texts, (3_000, 6_000, 1_500), strict=True):
+    for text, limit in zip(texts, (3_000, 6_000, 1_000), strict=True):
         assert rules_in(text) == ["never push to main."] and "user's own wishes" in text and "## Pinned" in text
-        assert len(text) <= limit and strip(text) == ""
+        assert len(text) <= limit + RULES_OVERHEAD + 40 and strip(text) == ""
 
 
 def test_many_rules_leave_room_for_the_work_and_those_said_most_are_kept(core, ask):

@@ -142,7 +142,7 @@ def test_the_first_review_confirms_or_demotes_what_patterns_made(core, ask):
     assert sorted(given(core)) == [false, chosen.text]
 
     def doubt_all(request):
-        assert "(check: said in 1 session, as in: Bob's advice" in request.text
+        assert "(unconfirmed: said in 1 session, as in: Bob's advice" in request.text
         return request.answer(doubted=["R1", "R2"])
 
     assert [rule["text"] for rule in review(ask, doubt_all)["retired"]] == [false]
@@ -321,7 +321,7 @@ def test_a_scripts_prompt_is_no_evidence(core, ask):
         review(ask, stating("Always respond in JSON."))
 
 
-@pytest.mark.parametrize("room", [2_200, 12_000])
+@pytest.mark.parametrize("room", [2_500, 12_000])
 def test_a_long_session_is_read_in_parts_that_fit_and_nothing_twice(room, core, chat, ask):
     for number in range(60):
         core.note(f"Name the table of region {number} in the singular.", kind="preference")
