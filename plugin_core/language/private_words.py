@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 
-from plugin_core.language.specificity import weight_of
+from plugin_core.language.specificity import is_chore, weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.redaction.private_tags import find_private
 from plugin_core.redaction.spans import Span, replace_spans
@@ -75,7 +75,7 @@ def everyday_words(words: Sequence[str], public_text: str, frequencies: Frequenc
     return {
         word
         for word in words
-        if not _is_telling(word) or _key(word) in public or counts.get(_key(word), 0) >= _COMMON_FROM
+        if not _is_telling(word) or is_chore(word) or _key(word) in public or counts.get(_key(word), 0) >= _COMMON_FROM
     }
 
 

@@ -1,6 +1,7 @@
 """Finds a value that stands near a word for a secret, however the sentence joins the two.
 
-The further it stands from the word, the less like a name it has to look.
+The further it stands from the word, the less like a name it has to look. What could be a product or a commit
+counts only where the sentence says that it is the secret.
 """
 
 import re
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 
 from plugin_core.redaction.names import meaning_of
 from plugin_core.redaction.patterns import Hit, compiled
-from plugin_core.redaction.shapes import Shape, bare, shape_of
+from plugin_core.redaction.shapes import Shape, bare, is_product, is_revision, shape_of
 
 PASSWORD_WORDS = (
     *("password", "passwords", "passwd", "passphrase", "passcode", "pw", "passwort", "kennwort", "contraseña"),
@@ -31,12 +32,22 @@ def any_of(words: tuple[str, ...]) -> str:
 
 
 _NAMING = rf"(?P<password>{any_of(PASSWORD_WORDS)})|(?P<key>{any_of(KEY_WORDS)})|(?P<login>{any_of(LOGIN_WORDS)})"
+# In "which password hashing scheme?" the word only describes another.
+ENDS_THE_NOUN = r"""(?ix) [`*"']*+ (?: \s*+(?:[^\w\s-]|\Z) | [ ](?:for|to|of|on|in|from|with|at|as|and|or|so|that|if
+    |when|you|i|we|it|is|was|do|does|did|should|shall|would|will|can|here|now|again|below|please|value|used?|set|be
+    |the|before|first|then|handy|para|del?|du|pour|für|der|des|da|soll|debo)\b )"""
 _MOST_WORDS, _REACH = 6, 300
 _WORD = r"""["'`]?(?:[^\s"'`\\\u3000-\U0010ffff]|\\(?![nrt"]))++["'`]?"""
 _END_OF_NAME = r"""(?:['’]s\b|\*\*|\))?(?:[ ]?[:=：](?!=)|(?=[\s\u3000-\U0010ffff]|\Z))"""
 _ALONE_BELOW = r"(?:\*\*)?[:?]?[ \t]{0,8}+(?:\r?\n[ \t]{0,40}+){1,2}+(\S{1,200}+)[ \t\r]{0,8}+(?:\n|\Z)"
 _ANOTHER = r"""["'`]?(?:,| and| or) (\S{1,200}+)"""
 _EQUATES = r"(?i)is|are|was|be|ist|lautet|es|est|é|è|[:=/-]|[-=]>|—|→"
+_USER = r"[\"'`]?[a-z][\w.@+-]{1,60}+[\"'`]?"
+# A login is also a page and a feature. What follows it is a password only after a colon, an "is" or a user's name.
+_LEADS_TO_A_LOGIN = rf"""(?x) (?:\*\*)?(?:[ ](?:for|to)[ ][\w.-]++)?(?:[ ]?[:=：]|[ ]is|[ ]are)\W*+
+    | .*\w: | (?:.*(?::|[ ](?:as|with|is|are)))?[ ]{_USER}[ ]?/[ ]?
+    | .*[ ](?:as[ ]\S++[ ](?:with|using|and)|with[ ]{_USER}[ ]and)[ ]"""
+_MAKES_PASS_A_NOUN = r"(?i)\A\W*+\Z|\buser(?:name)?\b|\b(?:my|your|the) \Z"
 # What follows one of these is a user, a host or a revision.
 _NAMES_ANOTHER_THING = r"(?i)for|of|on|in|at|from|by|via|as|user(?:name)?|für|de|para|pour|commit|sha|hash|id|session"
 _BEFORE_THE_NAME = r"(?i)(\S{1,200}+) (?:as|is|was|for|als|ist|como|es|comme|est) (?:[^\s.,;]{1,20}+ ){0,3}\Z"
@@ -47,7 +58,7 @@ def find_nearby(text: str) -> Iterator[Hit]:
         before = text[max(0, name.start() - _REACH) : name.start()].rpartition("\n")[2]
         if name[0].lower() == "key" and not meaning_of(f"{before[:-1].rpartition(' ')[2][-20:]} key"):
             continue
-        if hit := _below(name, before) or _beside(name, before) or _after(name) or _before(name, before):
+        if hit := _below(name, before) or _beside(name, before) or _after(name, before) or _before(name, before):
             yield hit
             if other := compiled(_ANOTHER).match(text, hit.end):
                 yield from filter(None, [_hit(text, *other.span(1), Shape.PASSWORD)])
@@ -57,7 +68,8 @@ def _below(name: re.Match[str], before: str) -> Hit | None:
     """A form or a page that was copied has each label and each value on a line of its own."""
     line = compiled(_ALONE_BELOW).match(name.string, name.end())
     is_label = compiled(r"\W*+(?:\w++ ){0,2}+\w*+").fullmatch(before) is not None
-    return _hit(name.string, *line.span(1), _least(name, is_joined=is_label)) if line else None
+    is_label &= not name["login"] or (_is_a_noun(name, before) and name.string.startswith(":", name.end()))
+    return _value(name, *line.span(1), _least(name, is_label), is_label) if line else None
 
 
 def _beside(name: re.Match[str], before: str) -> Hit | None:
@@ -68,7 +80,7 @@ def _beside(name: re.Match[str], before: str) -> Hit | None:
     return None
 
 
-def _after(name: re.Match[str]) -> Hit | None:
+def _after(name: re.Match[str], before: str) -> Hit | None:
     text = name.string
     if not (link := compiled(_END_OF_NAME).match(text, name.end())):
         return None
@@ -88,7 +100,12 @@ def _after(name: re.Match[str]) -> Hit | None:
             least = Shape.MIXED
         elif name["password"] and not (place or link[0]) and compiled(r"""(["'])\w++\1""").fullmatch(word[0]):
             least = Shape.WORD
-        if not compiled(_NAMES_ANOTHER_THING).fullmatch(previous) and (hit := _hit(text, start, end, least)):
+        is_given = is_joined or previous == "to"
+        if name["login"]:
+            is_led_to = compiled(_LEADS_TO_A_LOGIN).fullmatch(text, name.end(), start)
+            is_given = _is_a_noun(name, before) and bool(is_led_to or (name[0].lower() == "pass" and not place))
+        is_another_thing = compiled(_NAMES_ANOTHER_THING).fullmatch(previous)
+        if not is_another_thing and (hit := _value(name, start, end, least, is_given)):
             return hit
         if word[0].endswith((".", ";")):
             return None
@@ -102,7 +119,10 @@ def _before(name: re.Match[str], before: str) -> Hit | None:
     for word in list(compiled(r"\S++").finditer(before))[-5:]:
         if compiled(_BEFORE_THE_NAME).match(before, word.start()):
             is_named = before.startswith((" as ", " is the ", " is my "), word.end())
-            if hit := _hit(name.string, offset + word.start(), offset + word.end(), _least(name, is_named)):
+            # In "X is the token fix" the word only describes another.
+            is_whole = before.startswith(" as ", word.end()) or compiled(ENDS_THE_NOUN).match(name.string, name.end())
+            is_given = bool(is_whole) and not name["login"]
+            if hit := _value(name, offset + word.start(), offset + word.end(), _least(name, is_named), is_given):
                 return hit
     return None
 
@@ -111,6 +131,20 @@ def _least(name: re.Match[str], is_joined: bool) -> Shape:
     if name["password"]:
         return Shape.MIXED if is_joined else Shape.PASSWORD
     return Shape.PASSWORD if name["login"] or is_joined else Shape.KEY
+
+
+def _is_a_noun(name: re.Match[str], before: str) -> bool:
+    return name[0].lower() != "pass" or compiled(_MAKES_PASS_A_NOUN).search(before) is not None
+
+
+def _value(name: re.Match[str], start: int, end: int, least: Shape, is_given: bool) -> Hit | None:
+    """`is_given` says that the sentence gives this word as the secret, and does not merely have it nearby."""
+    word = name.string[slice(*bare(name.string, start, end))]
+    if not is_given and name["login"]:
+        least = Shape.PASSWORD
+    if not is_given and (is_revision(word) or (name["login"] and is_product(word))):
+        return None
+    return _hit(name.string, start, end, least)
 
 
 def _hit(text: str, start: int, end: int, least: Shape) -> Hit | None:

@@ -53,3 +53,13 @@ def shape_of(word: str) -> Shape:
     is_address = compiled(r"[a-z]{3,}+@[a-z\d.-]++").fullmatch(word) is not None
     is_unusual = (has_symbol and not is_address) or (not (is_code or is_address) and (has_both_cases or changes >= 3))
     return Shape.PASSWORD if len(word) >= 8 and is_unusual else Shape.MIXED
+
+
+def is_product(word: str) -> bool:
+    """A name and a version, as `Office365`. `Summer2024` looks the same, so only its place can tell them apart."""
+    return compiled(r"[A-Za-z]++\d++[A-Za-z]*+").fullmatch(word) is not None
+
+
+def is_revision(word: str) -> bool:
+    """A commit's hash, from which only its place tells a hexadecimal key."""
+    return compiled(r"[0-9a-f]{7,16}|[0-9a-f]{40}|[0-9a-f]{64}").fullmatch(word) is not None

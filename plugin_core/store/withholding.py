@@ -45,11 +45,14 @@ class Withholding:
         self._host, self._session = host, session
         self._marks = state.withheld(host, session)
         self._secrets: KnownSecrets | None = None
+        self._answers: dict[str, set[str]] = {}
+        """By message, the secrets in an answer. An everyday word is kept out of that message alone."""
+        self._prompts_answer: set[str] = set()
 
     def learn_from(self, said: str, message: Message, catalog: Catalog) -> None:
         """`said` is the message's text before redaction. Call this for every message, in order."""
         if message.role == "user":
-            self._learn_answer(said, message.time, catalog)
+            self._answers[message.id] = self._learn_answer(said, message.time, catalog)
         elif message.role == "assistant":
             self._remove(_QUESTION, self._questions_before(message.time))
             self._add(_QUESTION, [f"{message.time!r} {asking}"] if (asking := asking_in(message.text)) else [])
@@ -59,7 +62,8 @@ class Withholding:
                 self._learn_private(said, catalog)
 
     def learn_from_prompt(self, said: str, time: float, catalog: Catalog) -> None:
-        self._learn_answer(said, time, catalog)
+        """From now on `hide_private` is for this prompt."""
+        self._prompts_answer = self._learn_answer(said, time, catalog)
         self.learn_secrets(clip_middle(said, _READ_IN_A_HOOK), catalog)
         self._learn_private(said, catalog)
 
@@ -69,21 +73,23 @@ class Withholding:
 
     def hide_private(self, text: str) -> str:
         """Without the secrets and the private words that this session has had."""
-        self._secrets = self._secrets or KnownSecrets(self._marks[_SECRET])
+        self._secrets = self._secrets or KnownSecrets(self._marks[_SECRET] | self._prompts_answer)
         return hide_private_words(self._secrets.hidden_in(text), self._marks[_WORD])
 
     def _learn_private(self, said: str, catalog: Catalog) -> None:
         self._add(_WORD, fingerprints_of_private(said, partial(chunks.frequencies, catalog)))
 
-    def _learn_answer(self, said: str, time: float, catalog: Catalog) -> None:
-        for question in self._questions_before(time):
-            hits = find_in_answer(said, Asking(int(question.split()[1])))
-            self._learn_values(said, [Span(hit.start, hit.end, 0, "secret") for hit in hits], catalog, is_answer=True)
+    def _learn_answer(self, said: str, time: float, catalog: Catalog) -> set[str]:
+        """Returns the fingerprints of all its secrets, everyday words included."""
+        asking = max((Asking(int(each.split()[1])) for each in self._questions_before(time)), default=Asking.NOTHING)
+        if spans := [Span(hit.start, hit.end, 0, "secret") for hit in find_in_answer(said, asking)]:
+            self._learn_values(said, spans, catalog)
+        return {mark for span in spans for mark in fingerprints_of_secret(said[span.start : span.end], span.kind)}
 
-    def _learn_values(self, said: str, spans: list[Span], catalog: Catalog, is_answer: bool = False) -> None:
+    def _learn_values(self, said: str, spans: list[Span], catalog: Catalog) -> None:
         """A password such as "postgres" is also an everyday word, which the session cannot do without."""
         values = {said[span.start : span.end]: span.kind for span in spans}
-        words = [value for value in values if value.isalpha() and not is_answer]
+        words = [value for value in values if value.isalpha()]
         everyday = everyday_words(words, replace_spans(said, spans), partial(chunks.frequencies, catalog))
         kept_out = values.keys() - everyday
         self._add(_SECRET, (mark for value in kept_out for mark in fingerprints_of_secret(value, values[value])))
@@ -130,7 +136,7 @@ class Withholding:
             return None
         if message.role == "undone":  # Its hashes must stay whole.
             return message
-        text = message.text
+        text = KnownSecrets(self._answers.get(message.id, ())).hidden_in(message.text)
         if message.role == "plan":
             text = "\n".join(step for step in text.splitlines() if not self._is_withheld_step(step))
         hide = self.hide_private

@@ -17,7 +17,7 @@ only_the_first_rules = patch("plugin_core.redaction._rules_to_run", lambda text:
 
 
 def filled(text):
-    return text.replace("PW", PASSWORD).replace("HEX", KEY)
+    return text.replace("SHA", KEY + KEY[:8]).replace("PW", PASSWORD).replace("HEX", KEY)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,16 @@ def filled(text):
         "creds are admin:«PW»",
         "login admin / «PW»",
         "log in as bob@example.com with «PW»",
+        "log in as bob with «Summer2024»",
+        "log in with «PW»",
+        "my creds are «Summer2024»",
+        "login: admin / «Summer2024»",
+        "user admin, pass «Summer2024»",
+        "Credentials:\n«Summer2024»",
         "token «HEX»",
+        "token «SHA»",
+        "set the token to «SHA»",
+        "use «SHA» as the token",
         "here is my Datadog key «HEX»",
         "the key that Dana sent is `«HEX»`",
         "user,password\nadmin,«PW»\nbob,«sunflower»",
@@ -84,6 +93,19 @@ def test_what_surrounds_a_secret_gives_it_away(marked):
         "The password for db01prod is in the vault.",
         "Hash the password with Argon2Hasher or sha256.",
         "The token bug came in commit HEX",
+        "Fixed token refresh (SHA)",
+        "Fixed the password reset (SHA)",
+        "Fixed login (SHA)",
+        "SHA is the token fix",
+        "All tests pass with Node20LTS",
+        "All tests pass: Node20LTS",
+        "All tests pass\nNode20LTS",
+        "Tests pass on Python3.12 and Ubuntu22",
+        "Tests pass on node18 / node20",
+        "Sign in with Office365 fails",
+        "Sign in with Google/Office365",
+        "Use Office365 as the login provider",
+        "Log in to Win2019Server",
         "The cache key HEX is stale.",
         "All pass (build+test), so log in as root@web01prod",
         "The login page is in src/Login2fa.tsx",
@@ -126,6 +148,22 @@ answering = pytest.mark.parametrize("answer_with", [answer_in_a_dialog, answer_i
         ("Wie lautet das Passwort?", "sonnenblume", "sonnenblume"),
         ("What is the passphrase?", "correct horse battery staple", "battery"),
         ("Do you have the credentials for staging?", "yes, admin:PW", "PW"),
+        ("Could you give me the admin password?", "Sure!\n\nPW", "PW"),
+        ("Could you give me the admin password?", "One moment.\n\nI found it in the safe: PW\n\nThen deploy.", "PW"),
+        ("Could you give me the admin password?", "Sure!\nsunflower", "sunflower"),
+        ("Could you give me the admin password?", "Here you are:\n```\nsunflower\n```", "sunflower"),
+        ("What is the DB password?", "it's sunflower, thanks", "sunflower"),
+        ("When you are ready, paste the user name and the password.", "sunflower", "sunflower"),
+        ("Go ahead and type your password here.", "sunflower", "sunflower"),
+        ("What should the admin password be?", "sunflower", "sunflower"),
+        ("What would you like to use as the root password?", "sunflower", "sunflower"),
+        ("Please provide a value for `DB_PASSWORD`.", "sunflower", "sunflower"),
+        ("1. Paste the password", "sunflower", "sunflower"),
+        ("Can I have the password?", "sunflower", "sunflower"),
+        ("I cannot go on without the password.", "PW", "PW"),
+        ("Database password:", "sunflower", "sunflower"),
+        ("Should I reset the password?", "yes, to PW", "PW"),
+        ("What is the pin?", "493817", "493817"),
     ],
 )
 def test_the_answer_to_a_question_for_a_secret_is_one(answer_with, question, answer, secret, core, chat):
@@ -150,11 +188,42 @@ def test_the_answer_to_a_question_for_a_secret_is_one(answer_with, question, ans
         ("Which API key should I use?", "staging"),
         ("Shall I go on once the tests pass?", "release2b"),
         ("Which column is the primary key?", "order2id"),
+        ("Done. Users now enter a password, and we hash it.", "deploy"),
+        ("Open the app and enter your password.", "splendid"),
+        ("I need to add a test for the wrong password.", "deploy"),
+        ("Which library should I use to hash the password?", "passlib"),
+        ("Which library hashes passwords?", "passlib"),
+        ("What should I use to hash the password?", "passlib"),
+        ("Which should I build first, signup or forgot password?", "signup"),
+        ("What would you like next: billing, or the reset password?", "billing"),
+        ("Reset the password?", "absolutely"),
+        ("Users now enter a password.", "Node20LTS"),
+        ("Which package should I pin?", "numpy"),
+        ("Which version should I pin?", "Node20LTS"),
+        ("Which GPIO pin is the LED on?", "GPIO17"),
+        ("Which provider do you want for login?", "auth0sdk"),
+        ("What is the database password?", "I have none. Use this:\n\nservices:\n  db: trust"),
     ],
 )
 def test_other_answers_stay(answer_with, question, answer, core, chat):
     answer_with(chat, question, answer)
     assert any(text.endswith(answer) for text in core.texts())
+
+
+@answering
+@pytest.mark.parametrize("word", ["test", "commit", "postgres"])
+def test_an_everyday_word_is_a_secret_only_in_the_answer(answer_with, word, core, chat):
+    for number in range(5):
+        Conversation(core).exchange(f"Restart postgres {number} times.")
+    answer_with(chat, "What is the database password?", word)
+    chat.exchange(later := f"Never {word} on a Friday.")
+    [answer] = [text for text in core.texts() if "[redacted:" in text]
+    assert answer.endswith("[redacted:secret]") and later in core.texts()
+
+
+def test_a_word_beside_the_secret_in_an_answer_stays(core, chat):
+    answer_in_a_prompt(chat, "What is the database password?", f"Certainly.\n\n{PASSWORD}\n\nDeploy.")
+    assert "Certainly.\n\n[redacted:secret]\n\nDeploy." in core.texts()
 
 
 @pytest.mark.parametrize("secret", [PASSWORD, "marmalade", "p@ss/w0rd!x"])
