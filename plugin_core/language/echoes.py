@@ -1,14 +1,16 @@
 """Which sentences of a message only say again what was said elsewhere, and what is left without them."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 from plugin_core.language.commentary import is_pleasantry
+from plugin_core.language.phrases import NEGATION
 from plugin_core.language.requests import DEFAULT_REQUEST
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.language.typed import sentences_of
+from plugin_core.language.wording import phrase
 from plugin_core.util.text import one_line
 
 _OF_REMEMBERING = frozenset(
@@ -16,7 +18,11 @@ _OF_REMEMBERING = frozenset(
 )
 _FEWEST_TERMS = 3
 """Fewer, as in "All tests pass", are said again without being an echo."""
-_MOST_NEW_IN_AN_ECHO = 2
+_MOST_NEW_IN_A_RECEIPT = 2
+"""Where nothing else was asked, "I'll use it when connecting" and "Stored: …" may have words of their own."""
+_LEAD_IN = re.compile(r"\A.{0,60}?(?::|\bthat) ")
+_PROMISE = phrase(r"\bI(?:['’]ll| will)\b", ["I'll use it when connecting."], ["It will fail."])
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
 def specific_terms(text: str) -> list[str]:
@@ -40,14 +46,15 @@ def echoes_of(said: str, text: str) -> list[str]:
 
 def without_sentences(text: str, unwanted: Container[str]) -> str:
     """The others keep their lines and their indentation."""
-    lines = []
+    lines: list[str] = []
+    follows_a_gap = False
     for line in text.split("\n"):
         sentences = sentences_of(line)
-        if (kept := [sentence for sentence in sentences if sentence not in unwanted]) == sentences:
-            lines.append(line)
-        elif kept:
-            lines.append(" ".join(kept))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+        kept = [sentence for sentence in sentences if sentence not in unwanted]
+        if kept or not (sentences or (follows_a_gap and lines[-1:] == [""])):
+            lines.append(line if kept == sentences else " ".join(kept))
+        follows_a_gap = not kept and (follows_a_gap or bool(sentences))
+    return "\n".join(lines).strip()
 
 
 @lru_cache(maxsize=1_000)
@@ -74,19 +81,43 @@ def rest_of_prompt(prompt: str, noted: str) -> str:
 
 
 def rest_of_reply(reply: str, prompt: str, noted: str) -> str:
-    """What it says besides "Noted: …". Only where nothing else was asked may that have a few words of its own."""
+    """What it says besides "Noted: …". What goes is gone for good, so a sentence with anything new stays."""
     said = "\n".join((*request_in(prompt, noted), noted))
     was_all = not rest_of_prompt(prompt, noted) and len(sentences_of(noted)) == 1
-    subject, repeating = set(specific_terms(said)) - _OF_REMEMBERING, set(echoes_of(said, reply))
-    known = _OF_REMEMBERING.union(terms_of(said))
+    subject, known = set(specific_terms(said)) - _OF_REMEMBERING, _OF_REMEMBERING.union(terms_of(said))
+    code = {sentence for block in _FENCED.findall(reply) for sentence in sentences_of(block)}
 
     def is_echo(sentence: str) -> bool:
+        terms = terms_of(sentence)
+        if sentence in code:  # Code that uses the note's words is work. A file that was given the note is not.
+            return _letters(sentence) == _letters(noted)
+        if subject.isdisjoint(terms) or (NEGATION.matches(sentence) and not NEGATION.matches(noted)):
+            return False
+        is_receipt = bool(_PROMISE.matches(sentence)) or _letters(_LEAD_IN.sub("", sentence)) == _letters(noted)
+        if not ((is_receipt and was_all) or _acknowledges(sentence)):
+            return known.issuperset(terms)
         new = set(specific_terms(sentence)) - known
-        allowed = _MOST_NEW_IN_AN_ECHO if was_all or sentence in repeating else 0
-        return not subject.isdisjoint(terms_of(sentence)) and len(new) <= allowed and not any(map(is_value, new))
+        return len(new) <= (_MOST_NEW_IN_A_RECEIPT if is_receipt and was_all else 0) and not any(map(is_value, new))
 
     rest = without_sentences(reply, set(filter(is_echo, sentences_of(reply))))
-    return rest if new_terms(rest, said) or (rest and not was_all and not is_pleasantry(rest)) else ""
+    says_more = new_terms(rest, said) or not subject.isdisjoint(terms_of(rest))
+    return rest if says_more or (rest and not was_all and not is_pleasantry(rest)) else ""
+
+
+def tasks_in(noted: str, prompt: str, replies: Iterable[str]) -> list[str]:
+    """A note takes its request's whole paragraph. These sentences of it were something to do, which the agent did."""
+    rest = "\n".join(rest_of_reply(reply, prompt, noted) for reply in replies).strip()
+    stated, *others = sentences_of(noted) or [""]
+    answered = set(terms_of(rest)) - set(terms_of(stated)) - _OF_REMEMBERING
+    return [each for each in others if rest and (each.endswith("?") or not answered.isdisjoint(terms_of(each)))]
+
+
+def _acknowledges(sentence: str) -> bool:
+    return is_pleasantry(re.split("[,:—–]", sentence)[0]) or not _OF_REMEMBERING.isdisjoint(terms_of(sentence))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _subject_first(statement: str) -> list[str]:

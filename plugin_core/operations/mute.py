@@ -6,13 +6,13 @@ from collections.abc import Container, Sequence, Set
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
-from plugin_core.language.echoes import echoes_of, request_in
+from plugin_core.language.echoes import echoes_of, request_in, tasks_in, without_sentences
 from plugin_core.language.evidence import shared_subject
 from plugin_core.language.rules import MAY_BE_A_RULE
 from plugin_core.language.typed import sentences_of
 from plugin_core.operations.call import Call
 from plugin_core.operations.corrections import messages_like
-from plugin_core.operations.exchanges import spoken_around
+from plugin_core.operations.exchanges import exchange_around, spoken_around
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
 from plugin_core.records import CARD, SPOKEN_ROLES, Item, Message, Note
 from plugin_core.store import rules
@@ -43,10 +43,12 @@ def mute(call: Call, ids: Sequence[str], undo: bool = False) -> Muted:
     sentences = [id for item in items if isinstance(item, Note) for id in _statements_of(call, item)]
     covered = {id for item in items for id in _covered_by(call, item)}
     echoes = {message: each for item in items for message, each in _echoes_of(call, item).items()}
-    for message in (message for message in echoes if message.id not in covered):
+    with_work = {id for item in items for id in _requests_with_work(call, item)}
+    for message in (message for message in echoes if message.id not in covered - with_work):
         # The first id stays muted, since other sentences of the message may be.
         sentences += ids_for_sentences(message, echoes[message])[1 if undo else 0 :]
-    _set_muted(call, {*covered, *sentences}, not undo, {message.id for message in echoes})
+    whole = covered if undo else covered - with_work.difference(item.id for item in items)
+    _set_muted(call, {*whole, *sentences}, not undo, {message.id for message in echoes})
     return {"items": described(call.catalog, items)}
 
 
@@ -67,8 +69,9 @@ def mute_echoes_of(call: Call, forgotten: Sequence[Item], shortened: Container[I
     gone, sentences, echoing = {item.id for item in forgotten}, set(), set()
     for item in sorted(filter(may_be_echoed, forgotten), key=lambda each: each.time)[-_MOST_FORGOTTEN_SEARCHED_FOR:]:
         later = (each for each in messages_like(call, item) if each.role == "assistant" and each.time >= item.time)
+        stated = without_sentences(item.text, _tasks_in(call, item))
         for message in later:
-            if message.id not in gone and (echoes := echoes_of(item.text, message.text)):
+            if (message.id not in gone or message in shortened) and (echoes := echoes_of(stated, message.text)):
                 sentences.update(ids_for_sentences(message, echoes))
                 echoing.add(message.id)
     if sentences:
@@ -127,14 +130,36 @@ def _echoes_of(call: Call, item: Item) -> dict[Item, list[str]]:
         answers = [each for each in spoken if each.role == "assistant"][-_MOST_SEARCHES:]
         said = [*answers, *[each for each in spoken if each.role == "user" and "?" not in each.text][:1]]
     echoes: dict[Item, list[str]] = defaultdict(list)
+    tasks = _tasks_in(call, item)
     for original in said:
         for message in messages_like(call, original):
             if isinstance(item, Note) or message.role == "assistant":  # The same request again is new work.
-                echoes[message] += echoes_of(original.text, message.text)
-    for source in call.catalog.with_ids(item.sources[:1]) if isinstance(item, Note) else ():
-        if isinstance(item, Note) and rules.is_copy_of(item, source) and call.sees(source.project):
-            echoes[source] += request_in(source.text, item.text)
+                echoes[message] += echoes_of(without_sentences(original.text, tasks), message.text)
+    if request := _request_for(call, item):
+        echoes[request] += [each for each in request_in(request.text, item.text) if each not in tasks]
     return {message: sentences for message, sentences in echoes.items() if sentences}
+
+
+def _request_for(call: Call, item: Item) -> Message | None:
+    """The prompt that asked for this note."""
+    if not isinstance(item, Note):
+        return None
+    sources = (each for each in call.catalog.with_ids(item.sources[:1]) if isinstance(each, Message))
+    return next((each for each in sources if rules.is_copy_of(item, each) and call.sees(each.project)), None)
+
+
+def _tasks_in(call: Call, item: Item) -> list[str]:
+    if not (request := _request_for(call, item)):
+        return []
+    replies = (each.text for each in spoken_around(call.catalog, request) if each.role == "assistant")
+    return tasks_in(item.text, request.text, replies)
+
+
+def _requests_with_work(call: Call, item: Item) -> list[str]:
+    """Muting such a request whole would hide its exchange, which holds more than the note."""
+    request = _request_for(call, item)
+    has_edits = request and any(each.role == "edit" for each in exchange_around(call.catalog, request))
+    return [request.id] if request and (has_edits or _tasks_in(call, item)) else []
 
 
 def _precedence(item: Item) -> tuple[bool, bool, float]:

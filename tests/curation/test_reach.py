@@ -51,15 +51,52 @@ def test_forgetting_a_note_leaves_the_rest_of_its_turn(prompt, reply, before, co
     assert in_order(core) == expected and core.notes() == []
 
 
-def test_a_bare_acknowledgement_goes_with_the_note(core, chat):
-    chat.exchange(REQUEST, "Got it. I'll use 5433 when connecting to staging.")
+@pytest.mark.parametrize(
+    "reply", ["Got it. I'll use 5433 when connecting to staging.", "I've stored that staging is on port 5433."]
+)
+def test_a_bare_acknowledgement_goes_with_the_note(reply, core, chat):
+    chat.exchange(REQUEST, reply)
     core.ask("forget", ids=[core.notes()[0].id])
     assert core.texts() == []
 
 
 @pytest.mark.parametrize(
-    ("how", "prompt", "reply"), [*(("correct", *turn) for turn in TURNS), *(("mute", *turn) for turn in TURNS[:2])]
+    "reply",
+    [
+        "Here:\n```yaml\nservices:\n  staging:\n    ports:\n      - 5433\n```\nRun it.",
+        "```python\nimport os\n\n\ndef staging():\n    return 5433\n```",
+        "Staging on port 5433 is corrupted. I stopped.",
+        "Staging fails.",
+        "Staging is not on port 5433.",
+    ],
 )
+@pytest.mark.parametrize("prompt", [REQUEST, f"{REQUEST}\n\n{TASK}"])
+def test_forgetting_a_note_leaves_code_and_new_facts_that_have_its_words(prompt, reply, core, chat):
+    chat.exchange(prompt, f"Got it, staging uses port 5433.\n\n{reply}")
+    core.ask("forget", ids=[core.notes()[0].id])
+    assert in_order(core)[-1:] == [reply]
+
+
+def test_a_file_that_was_shown_with_the_note_in_it_loses_that_line(core, chat):
+    chat.exchange(REQUEST, "AGENTS.md now reads:\n```\n- Use pnpm\n- Staging is on port 5433\n```")
+    core.ask("forget", ids=[core.notes()[0].id])
+    assert in_order(core) == ["AGENTS.md now reads:\n```\n- Use pnpm\n```"]
+
+
+def test_a_sentence_that_stays_and_repeats_a_forgotten_note_is_given_to_no_agent(holdover):
+    reply = f"Noted: staging is on port 5433. Staging on port 5433 is corrupted. {DESIGN}"
+    Conversation(holdover).exchange(f"{REQUEST}\n\n{TASK}", reply)
+    holdover.settle()
+    holdover.ask("forget", ids=[holdover.ask("browse", kinds=["note"])["items"][0]["id"]])
+    assert any("corrupted" in each["text"] for each in holdover.messages())
+    assert "jitter" in brief(holdover) and "5433" not in brief(holdover)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    [*TURNS, (f"{REQUEST} {TASK}", "I designed the retry scheme for the billing worker with jitter.")],
+)
+@pytest.mark.parametrize("how", ["correct", "mute"])
 def test_correcting_or_muting_a_note_leaves_the_rest_of_its_turn(how, prompt, reply, holdover):
     Conversation(holdover).exchange(prompt, reply)
     holdover.settle()
@@ -74,6 +111,14 @@ def test_correcting_or_muting_a_note_leaves_the_rest_of_its_turn(how, prompt, re
     holdover.ask("mute", ids=[note["id"]], undo=True)
     holdover.ask("revise", id=note["id"], superseded_by="")
     assert "5433" in brief(holdover)
+
+
+def test_muting_a_note_leaves_the_edits_of_its_turn(holdover):
+    chat = Conversation(holdover).user(f"{REQUEST} Now tidy up.")
+    chat.tool("Edit", {"file_path": str(chat.cwd / "billing.py")}).assistant("Removed the jitter.").stop()
+    holdover.settle()
+    holdover.ask("mute", ids=[holdover.ask("browse", kinds=["note"])["items"][0]["id"]])
+    assert "jitter" in brief(holdover) and "5433" not in brief(holdover)
 
 
 @pytest.mark.parametrize(
