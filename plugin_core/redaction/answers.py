@@ -8,7 +8,7 @@ from plugin_core.redaction.literals import is_ordinary
 from plugin_core.redaction.names import Evidence, meaning_of
 from plugin_core.redaction.nearby import ENDS_THE_NOUN, KEY_WORDS, LOGIN_WORDS, PASSWORD_WORDS, any_of
 from plugin_core.redaction.patterns import Hit, compiled
-from plugin_core.redaction.shapes import Shape, bare, is_product, is_revision, shape_of
+from plugin_core.redaction.shapes import Shape, bare, is_unmistakable, shape_of
 from plugin_core.redaction.values import is_location, is_name
 
 _READ, _REACH = 2_000, 120
@@ -104,7 +104,7 @@ def _in_paragraph(answer: str, first: int, last: int, asking: Asking) -> Iterato
         shape = shape_of(value := answer[start:end])
         is_alone = len(words) == 1 or (place == 0 and lead_in and lead_in["it"] and word[0].endswith((",", ".")))
         if asking is Asking.IN_PASSING:
-            if is_alone and shape >= least and not is_revision(value) and not is_product(value):
+            if is_alone and is_unmistakable(value):
                 yield Hit(start, end, is_guess=True)
         elif shape >= least or (is_alone and _is_the_secret_alone(value, asking)):
             yield Hit(start, end, is_guess=shape < Shape.PASSWORD)

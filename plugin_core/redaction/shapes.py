@@ -55,6 +55,11 @@ def shape_of(word: str) -> Shape:
     return Shape.PASSWORD if len(word) >= 8 and is_unusual else Shape.MIXED
 
 
+def is_unmistakable(word: str) -> bool:
+    """It looks like a password or a key, and like nothing else."""
+    return shape_of(word) >= Shape.PASSWORD and not is_product(word) and not is_revision(word)
+
+
 def is_product(word: str) -> bool:
     """A name and a version, as `Office365`. `Summer2024` looks the same, so only its place can tell them apart."""
     return compiled(r"[A-Za-z]++\d++[A-Za-z]*+").fullmatch(word) is not None

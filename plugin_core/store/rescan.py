@@ -8,7 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from plugin_core.errors import HoldoverError
-from plugin_core.redaction import find_secrets, redact
+from plugin_core.records import SPOKEN_ROLES
+from plugin_core.redaction import Span, find_secrets, redact
+from plugin_core.redaction.answers import asking_in, find_in_answer
+from plugin_core.redaction.shapes import is_unmistakable
+from plugin_core.redaction.spans import replace_spans
 from plugin_core.store.store import Store
 from plugin_core.util.files import read_limited, replace_file
 from plugin_core.util.jsonl import parse_row
@@ -76,7 +80,11 @@ def _clean_history(store: Store, name: str, dry_run: bool) -> list[Change]:
     path = store.vault.root / name
     with path.open("rb") as file:
         old = file.readlines()
-    new = [_clean_line(line) for line in old]
+    new, reply = [], ""
+    for line in old:
+        new.append(_clean_line(line, reply))
+        if (row := parse_row(line)) and row.get("role") in SPOKEN_ROLES:
+            reply = str(row.get("text")) if row["role"] == "assistant" else ""
     changes = [_change(name, number, kind) for number, (_, kinds) in enumerate(new, 1) for kind in kinds]
     if changes and not dry_run:
         # The whole session is catalogued again, since a message that is updated alone would move to its end.
@@ -88,18 +96,26 @@ def _clean_history(store: Store, name: str, dry_run: bool) -> list[Change]:
     return changes
 
 
-def _clean_line(line: bytes) -> tuple[bytes, list[str]]:
-    """The clean line, and the kinds of secret that it held."""
+def _clean_line(line: bytes, reply: str) -> tuple[bytes, list[str]]:
+    """The clean line, and the kinds of secret that it held. The `reply` before it may have asked for one."""
     row = parse_row(line)
     if row is None:  # Torn, but it may still hold a secret.
         torn = line.decode(errors="replace").removesuffix("\n")
         kinds = _kinds_in(torn)
         return f"{redact(torn, certain=True)}\n".encode() if kinds else line, kinds
     texts = {name: row[name] for name in _REDACTED_FIELDS if isinstance(row.get(name), str)}
-    if not (kinds := [kind for text in texts.values() for kind in _kinds_in(text)]):
+    answers = _secrets_in_answer(texts["text"], reply) if row.get("role") == "user" and "text" in texts else []
+    if answers:
+        texts["text"] = replace_spans(texts["text"], answers)
+    if not (kinds := [span.kind for span in answers] + [kind for text in texts.values() for kind in _kinds_in(text)]):
         return line, []
     clean = row | {name: redact(text, certain=True) for name, text in texts.items()}
     return json.dumps(clean, ensure_ascii=False).encode(errors="replace") + b"\n", kinds
+
+
+def _secrets_in_answer(prompt: str, reply: str) -> list[Span]:
+    hits = find_in_answer(prompt, asking_in(reply))
+    return [Span(start, end, 0, "secret") for start, end, _ in hits if is_unmistakable(prompt[start:end])]
 
 
 def _clean_note(store: Store, name: str, dry_run: bool) -> list[Change]:

@@ -13,11 +13,12 @@ from typing import Any
 from plugin_core.envelope import as_stored
 from plugin_core.events import HELD_TEXT, Cursor
 from plugin_core.language.private_words import everyday_words, fingerprints_of_private, hide_private_words
-from plugin_core.records import GLOBAL, MAX_MESSAGE_CHARACTERS, Message, derived_id
+from plugin_core.records import GLOBAL, MAX_MESSAGE_CHARACTERS, Message, derived_id, owner_of
 from plugin_core.redaction import Span, find_secrets
 from plugin_core.redaction.answers import Asking, asking_in, find_in_answer
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.redaction.repeats import KnownSecrets, fingerprints_of_secret
+from plugin_core.redaction.shapes import is_unmistakable
 from plugin_core.redaction.spans import replace_spans
 from plugin_core.store import chunks
 from plugin_core.store.catalog import Catalog
@@ -44,6 +45,8 @@ class Withholding:
         self._state = state
         self._host, self._session = host, session
         self._marks = state.withheld(host, session)
+        self._everywhere = ("", owner_of(session))
+        """In place of a host and a session, for what stays out of all of this person's."""
         self._secrets: KnownSecrets | None = None
         self._answers: dict[str, set[str]] = {}
         """By message, the secrets in an answer. An everyday word is kept out of that message alone."""
@@ -72,8 +75,10 @@ class Withholding:
         self._learn_values(text, [span for span in find_secrets(text) if span.kind != "private"], catalog)
 
     def hide_private(self, text: str) -> str:
-        """Without the secrets and the private words that this session has had."""
-        self._secrets = self._secrets or KnownSecrets(self._marks[_SECRET] | self._prompts_answer)
+        """Without the secrets and the private words that this session has had, and the others' plain secrets."""
+        if not self._secrets:
+            from_others = self._state.withheld(*self._everywhere)[_SECRET]
+            self._secrets = KnownSecrets(self._marks[_SECRET] | from_others | self._prompts_answer)
         return hide_private_words(self._secrets.hidden_in(text), self._marks[_WORD])
 
     def _learn_private(self, said: str, catalog: Catalog) -> None:
@@ -91,8 +96,10 @@ class Withholding:
         values = {said[span.start : span.end]: span.kind for span in spans}
         words = [value for value in values if value.isalpha()]
         everyday = everyday_words(words, replace_spans(said, spans), partial(chunks.frequencies, catalog))
-        kept_out = values.keys() - everyday
-        self._add(_SECRET, (mark for value in kept_out for mark in fingerprints_of_secret(value, values[value])))
+        for value in values.keys() - everyday:
+            self._add(_SECRET, marks := fingerprints_of_secret(value, values[value]))
+            if is_unmistakable(value) and not find_secrets(value):  # A rule finds the others wherever they are.
+                self._state.withhold(*self._everywhere, _SECRET, marks)
         self._secrets = None
 
     def _questions_before(self, time: float) -> list[str]:
@@ -177,7 +184,7 @@ def hider_for_project(state: State, catalog: Catalog, host: str, project: str) -
         {value for session, value in state.withheld_by_session(host, kind) if session not in elsewhere}
         for kind in (_WORD, _SECRET)
     )
-    known = KnownSecrets(secrets)
+    known = KnownSecrets(secrets | state.withheld("", owner_of(project))[_SECRET])
     return lambda text: hide_private_words(known.hidden_in(text), words)
 
 

@@ -9,6 +9,7 @@ from plugin_core.redaction import redact
 from plugin_core.redaction.rules import ID_RULES
 from plugin_core.store import queries
 from plugin_core.store.erase import erase
+from plugin_core.store.rescan import rescan
 from tests.support.conversation import Conversation
 
 PASSWORD = "Hunt3r" + "hao421"
@@ -252,6 +253,12 @@ def test_a_password_that_is_an_everyday_word_and_other_sessions_are_left_alone(c
     assert {"Now postgres is up.", "We sell marmalade."} <= set(core.texts())
 
 
+def test_what_can_only_be_a_secret_stays_out_of_later_sessions_too(core, chat):
+    chat.exchange(f"Start it with DB_PASSWORD={PASSWORD} and ADMIN_PASSWORD=Office365")
+    Conversation(core).user("Move to Office365.").shell(f"./run.sh admin {PASSWORD}").stop()
+    assert core.files_holding(PASSWORD) == [] and "Move to Office365." in core.texts()
+
+
 def test_a_colour_code_does_not_shield_a_secret_in_an_error(core, chat):
     output = "Exit code 1\nerror: \x1b[1mpassword\x1b[0m=sunflower was refused"
     chat.user("Run it.").tool("Bash", {"command": "./run.sh"}, output, True).stop()
@@ -301,6 +308,17 @@ def test_a_new_rule_does_not_revive_the_forgotten_copy_of_a_hosts_memory(core, c
 def test_a_rescan_takes_out_what_plainly_is_a_password():
     for text in ("use PW as the password", "> What is the password?\n\nPW", "user,password\nadmin,PW"):
         assert PASSWORD not in redact(filled(text), certain=True)
+
+
+def test_a_rescan_takes_out_a_stored_answer_unless_that_is_a_guess(core, chat):
+    with patch("plugin_core.store.withholding.find_in_answer", return_value=[]):
+        chat.exchange("Go on.", "What is the password?").exchange(PASSWORD, "And which password is the cache's?")
+        chat.exchange("sunflower")
+        core.sweep()
+    assert PASSWORD in core.texts()
+    assert rescan(core.store).messages == 1
+    assert {"[redacted:secret]", "sunflower"} <= set(core.texts()) and PASSWORD not in core.texts()
+    assert rescan(core.store).messages == 0
 
 
 @pytest.mark.parametrize(
