@@ -86,14 +86,15 @@ def rest_of_reply(reply: str, prompt: str, noted: str) -> str:
     was_all = not rest_of_prompt(prompt, noted) and len(sentences_of(noted)) == 1
     subject, known = set(specific_terms(said)) - _OF_REMEMBERING, _OF_REMEMBERING.union(terms_of(said))
     code = {sentence for block in _FENCED.findall(reply) for sentence in sentences_of(block)}
+    letters, is_negative = _letters(noted), NEGATION.matches(noted)
 
     def is_echo(sentence: str) -> bool:
         terms = terms_of(sentence)
-        if sentence in code:  # Code that uses the note's words is work. A file that was given the note is not.
-            return _letters(sentence) == _letters(noted)
-        if subject.isdisjoint(terms) or (NEGATION.matches(sentence) and not NEGATION.matches(noted)):
+        if subject.isdisjoint(terms) or (NEGATION.matches(sentence) and not is_negative):
             return False
-        is_receipt = bool(_PROMISE.matches(sentence)) or _letters(_LEAD_IN.sub("", sentence)) == _letters(noted)
+        if sentence in code:  # Code that uses the note's words is work. A file that was given the note is not.
+            return _letters(sentence) == letters
+        is_receipt = bool(_PROMISE.matches(sentence)) or _letters(_LEAD_IN.sub("", sentence)) == letters
         if not ((is_receipt and was_all) or _acknowledges(sentence)):
             return known.issuperset(terms)
         new = set(specific_terms(sentence)) - known
