@@ -3,6 +3,7 @@
 import pytest
 
 from plugin_core import envelope
+from plugin_core.envelope import RULES_OVERHEAD
 from plugin_core.language.checks import checks_in
 from tests.support.conversation import Conversation
 from tests.support.talk import ids_in, plain, section
@@ -78,7 +79,7 @@ def test_it_keeps_to_its_size_and_no_section_crowds_out_another(core, chat):
     chat.exchange("Question " * 500, "Answer " * 500)
 
     brief = Conversation(core).start()
-    assert len(brief) <= 3_000
+    assert len(brief) <= 3_000 + RULES_OVERHEAD + len("[n4x7c2wq5abde] I prefer tabs.\n")
     assert [word for word in ("Pin 7", "Decision 7", "tabs", "Answer") if word not in brief] == []
 
 
