@@ -51,6 +51,7 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
         wait_for_capture(holdover, farewell)
         previous = leg
 
+    holdover.settle()  # On a busy machine, messages may still be waiting for their vectors.
     codex = hosts["codex"]
     codex.start_session(home / "feature")
     assert FINDING not in codex.ask("Hello.").text, "by now the first session has only a line in the brief"
