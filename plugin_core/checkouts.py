@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, fields
 from functools import lru_cache
 from itertools import chain, count, takewhile
 from pathlib import Path
@@ -16,6 +16,7 @@ from plugin_core.home import Home
 from plugin_core.records import derived_id
 from plugin_core.util.files import append_lines
 from plugin_core.util.jsonl import read_segments
+from plugin_core.util.times import now
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,26 @@ class Checkout:
     """The names that its folders gave it, which no unrelated checkout gets. The first never changes."""
     names: list[str]
     """What its work has been filed under, latest first."""
+    left: dict[str, float] = field(default_factory=dict)
+    """When it gave up each of the earlier ones."""
+    trees: list[str] = field(default_factory=list)
+    """The `folder_id` of each folder that it has been in, and of the worktrees that it had as it gave up a name."""
+
+
+@dataclass(frozen=True)
+class Tenure:
+    """A checkout's use of a name that it, or another, has given up. Clones of one template share a name for a while."""
+
+    name: str
+    trees: tuple[str, ...]
+    until: float | None
+    is_ours: bool
+    """Whether that checkout is now part of the project that asks."""
+
+
+def folder_id(folder: object) -> str:
+    """A hash, since a tenure may leave the machine."""
+    return derived_id("", str(folder))
 
 
 class Checkouts:
@@ -67,9 +88,24 @@ class Checkouts:
         return self._seen(str(folder), False, marks, (), known[-1:])
 
     def with_former_names(self, names: Sequence[str]) -> list[str]:
-        """What any checkout was called before it took this name. It goes one way: two forks do not become one."""
-        former = (each.names[each.names.index(names[0]) :] for each in self._known if names[0] in each.names)
-        return list(dict.fromkeys(chain(names, *former)))
+        """What the checkouts that now have this name were called before."""
+        return list(dict.fromkeys(chain(names, *(each.names for each in self._known if each.names[0] == names[0]))))
+
+    def renamed(self) -> list[str]:
+        """The present names that a change has touched. Nothing may be filed under them yet."""
+        left = {name for each in self._repositories for name in each.left}
+        return [each.names[0] for each in self._repositories if not left.isdisjoint(each.names)]
+
+    def tenures(self, name: str) -> list[Tenure]:
+        """For the project that now has this name. A folder's name that only its own checkouts had is simply its own."""
+        ours = [each for each in self._repositories if each.names[0] == name]
+        found = []
+        for used in dict.fromkeys(used for each in ours for used in each.names):
+            users = [each for each in self._repositories if used in each.names]
+            is_own_place = all(each in ours for each in users) and any(used in each.places for each in ours)
+            if any(each.names[0] != used for each in users) and not is_own_place:
+                found += [Tenure(used, tuple(each.trees), each.left.get(used), each in ours) for each in users]
+        return found
 
     def _plain_folders(self, holds: Callable[[Path], bool]) -> list[Checkout]:
         there = (each for each in self._folders if each.marks == _marks_of_folder(Path(each.folder)))
@@ -84,8 +120,12 @@ class Checkouts:
         places = [place for each in earlier for place in each.places]
         taken = {place for each in self._known for place in each.places}.difference(places)
         place = next(name for name in chain([folder], (f"{folder} ({n})" for n in count(2))) if name not in taken)
-        names = chain(upstream[:1] or [place], *(each.names for each in earlier))
-        seen = Checkout(folder, is_repository, marks, list(dict.fromkeys([*places, place])), list(dict.fromkeys(names)))
+        names = list(dict.fromkeys(chain(upstream[:1] or [place], *(each.names for each in earlier))))
+        before = {name: time for each in earlier for name, time in each.left.items()}
+        left = {name: before.get(name, now()) for name in names[1:]}
+        folders = [folder, *(_worktrees_of(_git_in(folder)) if left != before else ())]
+        trees = sorted({*map(folder_id, folders)}.union(*(each.trees for each in earlier)))
+        seen = Checkout(folder, is_repository, marks, list(dict.fromkeys([*places, place])), names, left, trees)
         if self._file and earlier != [seen]:
             with suppress(OSError):  # On a full disk it still has its names, and is recorded later.
                 append_lines(self._file, [json.dumps(asdict(seen))])
@@ -98,7 +138,7 @@ def _read(file: Path, stamp: object) -> list[Checkout]:
     known: dict[tuple[bool, str], Checkout] = {}
     for row in (row for segment in read_segments(file) for row in segment.rows):
         with suppress(KeyError, IndexError, TypeError):
-            checkout = Checkout(row["folder"], row["is_repository"], row["marks"], row["places"], row["names"])
+            checkout = Checkout(**{each.name: row[each.name] for each in fields(Checkout) if each.name in row})
             known.pop(key := (checkout.is_repository, checkout.places[0]), None)
             known[key] = checkout
     return list(known.values())
@@ -122,6 +162,14 @@ def _marks_of_folder(folder: Path) -> list[str]:
 
 def _git_in(folder: str) -> Path:
     return Path(folder, ".git") if os.path.isdir(os.path.join(folder, ".git")) else Path(folder)
+
+
+def _worktrees_of(git: Path) -> list[str]:
+    try:
+        links = [file.parent / os.fsdecode(file.read_bytes().strip()) for file in git.glob("worktrees/*/gitdir")]
+    except OSError:
+        return []
+    return [os.path.realpath(link.parent) for link in links]
 
 
 def _first_log_line(git: Path) -> bytes:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from plugin_core.checkouts import Checkouts
+from plugin_core.checkouts import Checkouts, Tenure
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.records import GLOBAL
@@ -30,6 +30,8 @@ class Project:
 
     everywhere: str = GLOBAL
     """Where the user's global notes are filed."""
+    tenures: tuple[Tenure, ...] = ()
+    """Who else has had its names. Not all that is filed under those is its own."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -53,9 +55,8 @@ def project_at(folder: str, settings: Settings) -> Project:
         return _configured([settings.project], None, settings)
     place = Path(os.path.realpath(folder or Path.home()))
     git, checkouts = _common_git_folder(place), Checkouts(settings.home)
-    return _configured(
-        _names_of_repository(git, checkouts) if git else checkouts.names_of_folder(place), place, settings
-    )
+    names = _names_of_repository(git, checkouts) if git else checkouts.names_of_folder(place)
+    return _configured(names, place, settings, Checkouts(settings.home).tenures(names[0]))  # With what was just seen.
 
 
 def project_of_session(folder: str, override: str, home: Home, settings: Settings, remote: str = "") -> Project:
@@ -74,7 +75,9 @@ def project_given(given: str | None, folder: str, known: list[str], settings: Se
     if names_a_folder(given):
         return project_at(os.path.join(folder, os.path.expanduser(given)), replace(settings, project=""))
     name = normalise_remote(given) if "://" in given or "@" in given else given
-    return _configured(Checkouts(settings.home).with_former_names([whole_name(name or given, known)]), None, settings)
+    checkouts = Checkouts(settings.home)
+    name = whole_name(name or given, list(dict.fromkeys([*known, *checkouts.renamed()])))
+    return _configured(checkouts.with_former_names([name]), None, settings, checkouts.tenures(name))
 
 
 def own_tables(project: Project) -> list[str]:
@@ -149,7 +152,7 @@ def normalise_remote(url: str) -> str | None:
     return f"{match[1]}/{match[2].strip('/').removesuffix('.git')}".lower() if match else None
 
 
-def _configured(names: list[str], place: Path | None, settings: Settings) -> Project:
+def _configured(names: list[str], place: Path | None, settings: Settings, tenures: Sequence[Tenure] = ()) -> Project:
     """Apply `[projects]` tables. A folder there stands for all that is below it, and the closest match wins.
 
     Only aliases rename. Otherwise pausing a folder of several clients' repositories would make them one project.
@@ -159,9 +162,10 @@ def _configured(names: list[str], place: Path | None, settings: Settings) -> Pro
     matching = [name for each in (*names, *enclosing) for name in tables if each == name or each in tables[name]]
     if renaming := next((name for name in matching if settings.projects[name].aliases), None):
         names = list(dict.fromkeys([renaming, *names, *tables[renaming]]))
+        tenures = [each for each in tenures if each.name not in tables[renaming]]  # The person says that they are one.
     # Whoever switches off "acme/shop" must not be captured all the same for want of "github.com/".
     matching += [name for name in tables for each in names if ends_with(each, name)]
-    return Project(names[0], tuple(names[1:]), tuple(dict.fromkeys(matching)))
+    return Project(names[0], tuple(names[1:]), tuple(dict.fromkeys(matching)), tenures=tuple(tenures))
 
 
 def _canonical(name: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from plugin_core.checkouts import Tenure
 from plugin_core.envelope import as_stored
 from plugin_core.events import (
     CommandFailed,
@@ -53,6 +54,7 @@ class Asked:
     arguments: dict[str, Any] = field(default_factory=dict)
     zone: str = ""
     """The caller's time zone, by name or as an offset such as +0200."""
+    tenures: tuple[Tenure, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class Happened:
     reviews: bool = True
     """Whether the person's machine has the review on."""
     zone: str = ""
+    tenures: tuple[Tenure, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -159,6 +162,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         own_command=prompt.command if prompt else "",
         is_scripted=bool(prompt and prompt.is_scripted),
         reviews=hook.reviews,
+        tenures=hook.project.tenures,
     )
 
 

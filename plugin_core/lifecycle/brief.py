@@ -7,7 +7,7 @@ from plugin_core.projects import Project
 from plugin_core.records import Note
 from plugin_core.store import queries, rules
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import muted_ids
+from plugin_core.store.muted import withheld_ids
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 
@@ -23,7 +23,7 @@ def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section
     notes = queries.notes_for_brief(
         catalog, project.scope, ("preference", "decision", "task"), _MOST_NOTES, apart_from_tag=rules.LESSON
     )
-    holding = current(catalog, notes) - muted_ids(catalog, project.everywhere) - rules.from_scripts(catalog, notes)
+    holding = current(catalog, notes) - withheld_ids(catalog, project) - rules.from_scripts(catalog, notes)
     notes = [note for note in notes if note.id in holding and note.is_injectable and not note.is_built_into(host)]
 
     def of_kind(kind: str) -> list[Line]:

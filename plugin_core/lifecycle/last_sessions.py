@@ -11,7 +11,7 @@ from plugin_core.recall.written_cards import written_card
 from plugin_core.records import SHARED, owner_of
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import muted_ids
+from plugin_core.store.muted import withheld_ids
 from plugin_core.store.sessions import Whereabouts
 from plugin_core.store.state import Context
 from plugin_core.util.text import clip, one_line
@@ -46,7 +46,7 @@ def _teammates(catalog: Catalog, project: Project, room: int) -> Section:
     found = (
         sessions.latest(catalog, [project.name], _MOST_READ, of=project.everywhere, others=True) if is_shared else []
     )
-    lines = [in_a_line(card, is_roomy=True) for card in _cards(catalog, found, muted_ids(catalog, project.everywhere))]
+    lines = [in_a_line(card, is_roomy=True) for card in _cards(catalog, found, withheld_ids(catalog, project))]
     while lines and _size(lines) > room:
         lines.pop()
     return Section("Latest work of the user's teammates", lines, weight=0.5)
@@ -62,7 +62,7 @@ def _sections(
     nearby = _in_this_checkout(recent, context.folder)
     here = _on_this_branch(recent, nearby, context.branch)
     since = recent[0].session.time - _RECENT_SECONDS
-    muted = muted_ids(catalog, project.everywhere)
+    muted = withheld_ids(catalog, project)
     own = _cards(catalog, here, muted, branch)
     others = _cards(catalog, [each for each in recent if each not in here and each.session.time > since], muted)
     # A branch that was just cut, or just merged, carries on from what was last done in the same checkout.

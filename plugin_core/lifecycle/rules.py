@@ -9,7 +9,7 @@ from plugin_core.projects import Project, folder_in_repository
 from plugin_core.records import Item, Message, Note, is_global, is_within
 from plugin_core.store import queries, rules
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import muted_ids
+from plugin_core.store.muted import withheld_ids
 from plugin_core.store.standing import current, in_force
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
@@ -48,7 +48,7 @@ def subagent_context(store: Store, project: Project, context: Context) -> Inject
     catalog = store.catalog
     notes = queries.notes_for_brief(catalog, project.scope, (), _MOST_PINNED)
     holding = current(catalog, notes) - {rule.id for rule in rules.rules_among(catalog, notes)}
-    holding -= muted_ids(catalog, project.everywhere)
+    holding -= withheld_ids(catalog, project)
     pinned = [Line(note_line(note, _RULE_CHARACTERS), quoted=(note.id,)) for note in notes if note.id in holding]
     room = _SUBAGENT_ROOM_BESIDE_PINS if pinned else _SUBAGENT_ROOM
     section = _section(catalog, _applying(_holding(catalog, project), context), room)
@@ -60,7 +60,7 @@ def strongest_first(notes: list[Note]) -> list[Note]:
 
 
 def _holding(catalog: Catalog, project: Project) -> list[Note]:
-    muted = muted_ids(catalog, project.everywhere)
+    muted = withheld_ids(catalog, project)
     return strongest_first([rule for rule in in_force(catalog, project.scope) if rule.id not in muted])
 
 

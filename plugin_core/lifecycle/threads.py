@@ -10,7 +10,7 @@ from plugin_core.recall.card_text import when_and_where
 from plugin_core.records import Message, Note
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import as_given, muted_ids
+from plugin_core.store.muted import as_given, withheld_ids
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.times import now
@@ -77,7 +77,7 @@ def messages_of(
 
 
 def thread_sections(catalog: Catalog, thread: Note, project: Project) -> list[Section]:
-    muted = muted_ids(catalog, project.everywhere)
+    muted = withheld_ids(catalog, project)
     said = messages_of(catalog, thread, project.names, working_messages)
     messages = [given for each in said if each.id not in muted and (given := as_given(each, muted))]
     return [

@@ -15,7 +15,7 @@ from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Note
 from plugin_core.store import recall_log
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import is_whole, muted_ids
+from plugin_core.store.muted import is_whole, withheld_ids
 from plugin_core.store.recall_log import Weighed
 from plugin_core.store.rules import evidence_ban
 from plugin_core.store.standing import current
@@ -76,7 +76,7 @@ def _about_file(store: Store, event: FileRead, project: Project, context: Contex
         # Forgetting a rule keeps the message that it came from, which must not go on giving the same order.
         if not _is_known(context, ruling.item) and evidence_ban(ruling.item.id) not in store.tombstones.ids()
     ]
-    if rulings and (muted := muted_ids(store.catalog, project.everywhere)):
+    if rulings and (muted := withheld_ids(store.catalog, project)):
         rulings = [each for each in rulings if each.item.id not in muted and is_whole(each.item, muted)]
     lines: list[Line] = []
     for ruling in sorted(rulings, key=lambda each: not each.names_the_file)[:_MOST_RULINGS]:
@@ -90,7 +90,7 @@ def _about_file(store: Store, event: FileRead, project: Project, context: Contex
 def _about_failure(catalog: Catalog, event: CommandFailed, project: Project, context: Context, room: int) -> list[Line]:
     if not (error := specific_lines(event.output)):
         return []
-    notes, muted = notes_naming(catalog, error, project.scope), muted_ids(catalog, project.everywhere)
+    notes, muted = notes_naming(catalog, error, project.scope), withheld_ids(catalog, project)
 
     def is_unwanted(item: Item) -> bool:
         return item.id in muted or _is_known(context, item)

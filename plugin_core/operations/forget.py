@@ -18,7 +18,7 @@ from plugin_core.operations.mute import mute_echoes_of, mute_statements_of
 from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, described, paging
 from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import CARD, Item, Message, Note, owner_of
-from plugin_core.store import queries, reviews, rules
+from plugin_core.store import makers, queries, reviews, rules
 from plugin_core.store.erase import erase, second_versions
 from plugin_core.store.links import edges_of
 from plugin_core.transfer.conversations import HOST as IMPORTED
@@ -107,6 +107,9 @@ def _period_bans(call: Call, filters: Filters) -> list[str]:
         return []
     is_anywhere = filters.get("all_projects") or (filter.session and not filters.get("project"))
     names = [ANY] if is_anywhere else [name for name in filter.projects if owner_of(name) == owner and name != owner]
+    if not (is_anywhere or filter.session):  # What is yet to be filed under a name that it gave up is another's.
+        given_up = {each.name for each in call.project(filters.get("project")).tenures if each.is_ours and each.until}
+        names = [name for name in names if name not in given_up]
     session = filter.session or ANY
     if filter.session and owner_of(session) != owner:
         session = call.filed_session(session)
@@ -166,9 +169,12 @@ def _sessions_among(items: list[Item]) -> set[tuple[str, str]]:
 
 def _matching(call: Call, filters: Filters) -> list[Item]:
     filter = filter_for(call, filters)
-    if not (filters.get("all_projects") or filters.get("session")):  # Global notes are no project's to delete.
-        filter = replace(filter, projects=call.project(filters.get("project")).names)
-    items = queries.items_matching(call.catalog, filter)
+    if filters.get("all_projects") or filters.get("session"):
+        items = queries.items_matching(call.catalog, filter)
+    else:  # Global notes are no project's to delete, and neither is what another checkout filed under one of its names.
+        project = call.project(filters.get("project"))
+        items = queries.items_matching(call.catalog, replace(filter, projects=project.names))
+        items = makers.only_its_own(call.catalog, project, items)
     if filter.kinds or filter.tags or not (filter.session or filter.hosts or filter.since or filter.until):
         return items
     # A rule is filed under the session and the time in which it was first said.

@@ -11,6 +11,7 @@ from plugin_core.operations.mute import mute_statements_of, muted_for
 from plugin_core.operations.results import Described, described
 from plugin_core.records import Note, derived_id
 from plugin_core.store import rules as stored
+from plugin_core.store.makers import others_ids
 from plugin_core.store.standing import candidates, in_force
 from plugin_core.util.text import clip, one_line
 
@@ -46,7 +47,9 @@ def rules(call: Call, project: str | None = None, all_projects: bool = False) ->
     """Each list has the strongest first."""
     call.catch_up()
     scope, muted = call.scope(project, all_projects), muted_for(call)
-    binding, waiting = strongest_first(in_force(call.catalog, scope)), strongest_first(candidates(call.catalog, scope))
+    others = () if all_projects else others_ids(call.catalog, call.project(project))
+    found = in_force(call.catalog, scope), candidates(call.catalog, scope)
+    binding, waiting = (strongest_first([note for note in notes if note.id not in others]) for notes in found)
     with call.store.state.db.transaction():
         for note in (*binding, *waiting):
             call.store.state.set_mark(_version_of(note), "shown", call.project().everywhere, note.id)

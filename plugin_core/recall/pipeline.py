@@ -21,7 +21,7 @@ from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.search.query import Query
 from plugin_core.store import queries, recall_log
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import muted_ids
+from plugin_core.store.muted import withheld_ids
 from plugin_core.store.queries import Filter
 from plugin_core.store.recall_log import Weighed
 from plugin_core.store.state import Context
@@ -89,7 +89,7 @@ def _render(catalog: Catalog, cue: Cue, picks: list[Pick]) -> Injection:
         if note:
             lines.append(note_excerpt(note, option.match, topic, min(share, _NOTE_CHARACTERS)))
         elif option.outline and option.part:
-            muted, limit = muted_ids(catalog, cue.project.everywhere), min(share, _EXCHANGE_CHARACTERS)
+            muted, limit = withheld_ids(catalog, cue.project), min(share, _EXCHANGE_CHARACTERS)
             written = written_card(catalog, option.part.exchange.opens_at, muted)
             session = without_muted([part.exchange for part in option.outline.parts], muted)
             for exchange in without_muted([option.part.exchange], muted):

@@ -14,7 +14,7 @@ from plugin_core.recall.written_cards import written_card
 from plugin_core.records import GLOBAL
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import muted_ids
+from plugin_core.store.muted import withheld_ids
 from plugin_core.store.sessions import Whereabouts
 from plugin_core.store.state import Context
 from plugin_core.util.text import counted, one_line
@@ -84,7 +84,7 @@ def recap_for(
 
 def recap(catalog: Catalog, prompt: str, project: Project, context: Context, limit: int) -> Injection:
     """What such a prompt is given. Any other gets nothing."""
-    muted = muted_ids(catalog, project.everywhere)
+    muted = withheld_ids(catalog, project)
     if not (found := recap_for(catalog, prompt, project.names, project.everywhere, context, muted=muted)):
         return Injection()
     cards, room = found.cards, limit - OVERHEAD - _HEADING

@@ -9,7 +9,7 @@ from plugin_core.recall.evidence import Option
 from plugin_core.recall.later_words import age_of, later_word
 from plugin_core.records import Note
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import MUTED, muted_ids
+from plugin_core.store.muted import MUTED, withheld_ids
 from plugin_core.store.rules import is_candidate
 from plugin_core.store.standing import current, notes_standing_for, prompts_answered, standings, successors_of
 from plugin_core.store.state import Context
@@ -83,7 +83,7 @@ def _eligible(
         for id, notes in made_from.items()
         if any(note.id in weighed_notes and not is_candidate(note) for note in notes)
     }
-    picks, muted = [], muted_ids(catalog, cue.project.everywhere)
+    picks, muted = [], withheld_ids(catalog, cue.project)
     for option in (option for option in passed if stored.keys() >= _ids_of(option)):
         note = item if isinstance(item := stored[option.id], Note) else None
         if _is_muted(option, muted):
@@ -113,7 +113,7 @@ def _with_later_words(engine: "Engine", cue: Cue, pick: Pick, shown: set[str]) -
         newer = Pick(later.option, notes[0] if notes else None)
         if _is_copy(newer, chain[0]) or _is_copy(chain[0], newer) or (newer.note and not newer.note.is_injectable):
             break
-        if _is_muted(newer.option, muted_ids(catalog, cue.project.everywhere)):
+        if _is_muted(newer.option, withheld_ids(catalog, cue.project)):
             return None if later.says_so else chain
         if _was_shown(newer, shown) or (newer.note and _host_has(newer.note, cue.context)):
             return None if later.says_so else chain

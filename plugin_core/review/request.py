@@ -14,7 +14,8 @@ from plugin_core.recall.written_cards import holding_card
 from plugin_core.records import SHARED, Message, Note, owner_of
 from plugin_core.review import instructions
 from plugin_core.store import reviews, rules
-from plugin_core.store.muted import as_given, muted_ids
+from plugin_core.store.makers import others_ids
+from plugin_core.store.muted import as_given, muted_ids, withheld_ids
 from plugin_core.store.queries import StoredSession
 from plugin_core.store.standing import candidates, current, in_force, standings
 from plugin_core.store.store import Store
@@ -199,6 +200,7 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
     binding, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)
     rejected = [note for note in rules.preferences(catalog, project.scope) if rules.is_rejected(note)]
     rejected += [rule for rule in binding if rule.id in muted]
+    muted |= others_ids(catalog, project)  # Not listed as rejected, since they may yet be learned here.
     waiting = [note for note in waiting if note.id not in muted and (note.host, note.session) in readable]
     yield "# Rules, with when they were last said"
     for rule in latest_first([rule for rule in binding if rule.id not in muted]):
@@ -224,7 +226,7 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
 def _lesson_lines(
     store: Store, project: Project, nearest: list[Note], readable: Container[tuple[str, str]], ticket: Ticket
 ) -> Iterator[str]:
-    holding = current(store.catalog, nearest) - muted_ids(store.catalog, project.everywhere)
+    holding = current(store.catalog, nearest) - withheld_ids(store.catalog, project)
     lessons = [
         note
         for note in nearest

@@ -10,8 +10,10 @@ from functools import lru_cache
 
 from plugin_core.language.echoes import without_sentences
 from plugin_core.language.typed import sentences_of
+from plugin_core.projects import Project
 from plugin_core.records import SPOKEN_ROLES, Item, Message, derived_id
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.makers import others_ids
 from plugin_core.util.times import now
 from plugin_core.vault.mutes import muted_in, person_tag
 
@@ -29,6 +31,11 @@ def muted_ids(catalog: Catalog, owner: str) -> frozenset[str]:
     """`owner` is a project's `everywhere`, which on a server names the person."""
     muted = _parsed(copy, owner) if (copy := catalog.mark(_MARK)) else frozenset()
     return muted.union(corrected) if (corrected := catalog.db.column(_CORRECTED, now())) else muted
+
+
+def withheld_ids(catalog: Catalog, project: Project) -> frozenset[str]:
+    """All that a session of this project is not told unasked, though it is filed in its scope."""
+    return muted_ids(catalog, project.everywhere) | others_ids(catalog, project)
 
 
 def is_corrected(catalog: Catalog, message: Item) -> bool:

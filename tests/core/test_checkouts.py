@@ -1,6 +1,8 @@
 """A checkout keeps its memory and its pause when its remote or its folder changes, and no other inherits them."""
 
+import re
 import shutil
+import time
 
 import pytest
 
@@ -23,10 +25,10 @@ def remembered_in(core, folder):
     return RULE in brief
 
 
-def unrelated(folder, remote=None):
+def unrelated(folder, remote=None, subject="Something else"):
     folder.mkdir()
     git(folder, "init")
-    git(folder, "commit", "--allow-empty", "-m", "Something else")
+    git(folder, "commit", "--allow-empty", "-m", subject)
     if remote:
         git(folder, "remote", "add", "origin", remote)
     return folder
@@ -118,3 +120,88 @@ def test_a_pause_outlasts_a_new_remote_and_a_new_folder(remote, core, home):
     core.sweep()
     assert core.texts() == ["After.", "Yes."]
     assert core.files_holding("Quillon") == []
+
+
+STARTER = "example.com/acme/starter"
+
+
+def ruled_in(core, folder, word):
+    Conversation(core, folder).exchange(f"From now on, deploy to {word}.", f"Noted {word}.")
+
+
+def words_told_in(core, folder):
+    told = Conversation(core, folder).start()
+    listed = " ".join(rule["text"] for rule in core.ask("rules", folder)["rules"])
+    found = re.findall(r"deploy to (\w+)", listed)
+    assert {*re.findall(r"deploy to (\w+)", told)} == {*found}
+    return sorted(found)
+
+
+def words_stored(core):
+    said = {word for text in core.texts() for word in re.findall(r"Noted (\w+)", text)}
+    assert said == {word for note in core.notes() for word in re.findall(r"deploy to (\w+)", note.text)}
+    return sorted(said)
+
+
+@pytest.fixture(params=["remote", "folder"])
+def template(request, core, home):
+    """Two clones of it have each had a rule before they took a remote of their own."""
+    template = make_repository(home / "starter", f"https://{STARTER}" if request.param == "remote" else None)
+    ruled_in(core, template, "starter")
+    for name in ("alpha", "beta"):
+        clone = make_repository(home / name, f"https://{STARTER}" if request.param == "remote" else template)
+        ruled_in(core, clone, name)
+        git(clone, "remote", "set-url", "origin", f"https://example.com/acme/{name}")
+        Conversation(core, clone).start()
+    ruled_in(core, template, "later")
+    return template
+
+
+def test_clones_of_a_template_take_along_only_what_each_made(template, core, home):
+    assert [words_told_in(core, home / name) for name in ("alpha", "beta")] == [["alpha"], ["beta"]]
+    assert words_told_in(core, template) == ["later", "starter"]
+    time.sleep(1)  # The vault keeps whole seconds.
+    core.ask("remember", template, text="Always deploy to nowhere.", kind="preference")
+    assert words_told_in(core, home / "beta") == ["beta"]
+
+
+def test_a_rule_that_a_sibling_had_can_be_asked_for_too(template, core, home):
+    ruled_in(core, home / "beta", "alpha")
+    assert words_told_in(core, home / "beta") == ["alpha", "beta"]
+
+
+@pytest.mark.parametrize(("project", "left"), [("beta", ["alpha", "later", "starter"]), ("starter", ["alpha", "beta"])])
+def test_forgetting_one_of_them_takes_only_what_it_made(project, left, template, core, home):
+    core.ask("forget", home, project=project)
+    assert words_stored(core) == left
+
+
+def test_and_leaves_what_the_others_have_yet_to_hand_in(template, core, home):
+    Conversation(core, template).user("Not captured yet.")
+    core.ask("forget", home, project="beta")
+    core.sweep()
+    assert "Not captured yet." in core.texts()
+
+
+def test_clones_that_had_one_folder_in_turn_are_told_apart(core, home):
+    for name in ("alpha", "beta"):
+        ruled_in(core, clone := unrelated(home / "new", f"https://{STARTER}", name), name)
+        git(clone, "remote", "set-url", "origin", f"https://example.com/acme/{name}")
+        Conversation(core, clone).start()
+        Conversation(core, clone.rename(home / name)).start()
+        time.sleep(1)
+    assert [words_told_in(core, home / name) for name in ("alpha", "beta")] == [["alpha"], ["beta"]]
+
+
+def test_two_clones_that_both_follow_a_transfer_have_and_forget_it_all(core, home):
+    clones = [make_repository(home / name, OLD) for name in ("one", "two")]
+    git(clones[0], "worktree", "add", home / "three")
+    for folder in (*clones, home / "three"):
+        ruled_in(core, folder, folder.name)
+    core.ask("remember", clones[0], text="The till is blue.")
+    for clone in clones:
+        git(clone, "remote", "set-url", "origin", NEW)
+        Conversation(core, clone).start()
+    assert words_told_in(core, clones[1]) == ["one", "three", "two"]
+    core.ask("forget", clones[0], project=".")
+    assert (core.texts(), core.notes()) == ([], [])

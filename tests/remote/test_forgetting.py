@@ -6,6 +6,7 @@ from plugin_core.records import Message
 from plugin_core.settings import load_settings
 from plugin_core.store.store import Store
 from tests.support.conversation import Conversation
+from tests.support.repositories import git, make_repository
 
 
 def test_it_does_not_come_back_after_leaving_the_server(holdover, alice):
@@ -36,3 +37,17 @@ def test_it_leaves_the_captures_that_the_server_refused(holdover, alice):
     holdover.run("forget", "--session", "one", "--yes")
     assert holdover.files_holding("zanzibar") == []
     assert holdover.files_holding("logo") == outbox.refused() != []
+
+
+def test_a_clone_of_a_template_is_told_and_forgets_only_what_it_made(holdover, alice, home):
+    holdover.configure(f'server = "{alice.url}"\ntoken = "{alice.token}"')
+    for name in ("alpha", "beta"):
+        clone = make_repository(home / name, "https://example.com/acme/starter")
+        Conversation(holdover, clone).exchange(f"From now on, deploy to {name}.", f"Noted {name}.")
+        holdover.ask("settle")
+        git(clone, "remote", "set-url", "origin", f"https://example.com/acme/{name}")
+        brief = Conversation(holdover, clone).start()
+    assert "deploy to beta" in brief and "alpha" not in brief
+    holdover.ask("forget", project="beta")
+    left = holdover.ask("browse", all_projects=True, kinds=["message"])["items"]
+    assert sorted(item["text"] for item in left) == ["From now on, deploy to alpha.", "Noted alpha."]

@@ -11,6 +11,7 @@ from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.projects import ends_with
 from plugin_core.records import Item, Message
 from plugin_core.store.erase import erase
+from plugin_core.store.makers import only_its_own
 from plugin_core.store.store import Store
 from plugin_core.store.traces import clear_traces
 from plugin_core.store.withholding import with_held_text
@@ -70,10 +71,10 @@ def _selector(call: Call, arguments: Data) -> Callable[[Item], bool]:
     filters = cast(Filters, {name: arguments[name] for name in arguments.keys() & Filters.__optional_keys__})
     anywhere = filters.get("all_projects") or (filters.get("session") and not filters.get("project"))
     filter = replace(filter_for(call, filters | {"session": None}), projects=(), session=filters.get("session"))
-    names = call.project(filters.get("project")).names
+    project = call.project(filters.get("project"))
 
     def is_selected(item: Item) -> bool:
-        in_project = anywhere or any(ends_with(item.project, name) for name in names)
-        return bool(in_project) and filter.admits_item(item)
+        is_named = any(ends_with(item.project, name) for name in project.names)
+        return bool(anywhere or (is_named and only_its_own(call.catalog, project, [item]))) and filter.admits_item(item)
 
     return is_selected

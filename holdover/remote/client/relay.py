@@ -110,7 +110,7 @@ class Relay:
             return dict(OPERATIONS[operation].run(replace(call, server=partial(self.operate, call)), **arguments))
         self._latest_settings = call.settings if call.settings.token else self._latest_settings
         project, given = call.project(), arguments.get("project") or ""
-        if names_a_folder(given):
+        if names_a_folder(given) or (operation == "forget" and given and call.project(given).tenures):
             project = call.project(given)
             arguments = arguments | {"project": project.name}
         elif "://" in given:  # A remote's address may hold a password.
@@ -125,7 +125,7 @@ class Relay:
             with suppress(HoldoverError):
                 self.outbox.drain(call.settings)
         clean = {name: value if name in _NOT_PROSE else _redacted(value) for name, value in arguments.items()}
-        asked = Asked(tuple(filter(None, project.names)), call.host, clean, zone_name())
+        asked = Asked(tuple(filter(None, project.names)), call.host, clean, zone_name(), project.tenures)
         asked_at = time.monotonic()
         answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
         if time.monotonic() - asked_at < _MOMENT_SECONDS:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from plugin_core.checkouts import Tenure
 from plugin_core.operations.call import LIVE_SECONDS, Call
 from plugin_core.projects import Project, normalise_remote, whole_name
 from plugin_core.records import CARD, GLOBAL, SHARED, Item, Message, Note, author_of
@@ -43,11 +44,12 @@ class Person:
     def sees(self, project: str) -> bool:
         return self.owns(project) or project in self.shared
 
-    def project(self, names: Sequence[str]) -> Project:
+    def project(self, names: Sequence[str], tenures: Sequence[Tenure] = ()) -> Project:
         """In a shared project, what a person stored before it was shared stays in reach, and stays theirs."""
         names = names[:_MOST_ALIASES] or [DEFAULT_PROJECT]
         filed = [name for name in self.shared if name == f"{SHARED}/{names[0]}"] + [self.own(name) for name in names]
-        return Project(filed[0], tuple(filed[1:]), everywhere=self.everywhere)
+        own = tuple(replace(each, name=self.own(each.name)) for each in tenures if each.name in names)
+        return Project(filed[0], tuple(filed[1:]), everywhere=self.everywhere, tenures=own)
 
     def as_known(self, data: Any, key: str = "") -> Any:
         """A result with this person's own names in it, as their machine knows them."""
