@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from functools import lru_cache
-from itertools import chain, count, takewhile
+from itertools import chain, count, islice, takewhile
 from pathlib import Path
 
 from plugin_core.home import Home
@@ -17,6 +17,8 @@ from plugin_core.records import derived_id
 from plugin_core.util.files import append_lines
 from plugin_core.util.jsonl import read_segments
 from plugin_core.util.times import now
+
+_CONTENTS_KEPT = 8
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Checkout:
     """When it gave up each of the earlier ones."""
     trees: list[str] = field(default_factory=list)
     """The `folder_id` of each folder that it has been in, and of the worktrees that it had as it gave up a name."""
+    contents: list[str] = field(default_factory=list)
+    """Marks of a few of the files beside `.git`. While one of them is there, so is the work, whatever became of git."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,10 @@ class Checkouts:
         folder, marks = str(git.parent if git.name == ".git" else git), _marks_of(git)
         alike = [each for each in self._repositories if not set(marks).isdisjoint(each.marks)]
         moved = (each for each in alike if set(marks).isdisjoint(_marks_of(_git_in(each.folder))))
-        known = next(chain((each for each in alike if each.folder == folder), moved), None)
+        earlier = list(islice(chain((each for each in alike if each.folder == folder), moved), 1))
         # `git init` makes a repository of the folders that are there. A clone brings its own.
-        earlier = [known] if known else [] if b"\tclone: " in _first_log_line(git) else self._plain_folders(holds)
+        if not earlier and b"\tclone: " not in _first_log_line(git):
+            earlier = self._still_in(folder) or self._plain_folders(holds)
         return self._seen(folder, True, marks, upstream, earlier)
 
     def names_of_folder(self, folder: Path) -> list[str]:
@@ -82,6 +87,8 @@ class Checkouts:
                 if was := [each for each in self._repositories if place in (each.folder, *each.places)]:
                     return self.with_former_names([*was[-1].names, *was[-1].places])
             return [str(folder)]
+        if was := self._still_in(str(folder)):
+            return self._seen(str(folder), True, was[0].marks, (), was)
         # Where it had become part of a repository, only the very same folder is itself again once that is gone.
         known = [each for each in self._folders if each.folder == str(folder)]
         known = [each for each in known if each.marks == marks or not self._is_adopted(each)]
@@ -107,6 +114,11 @@ class Checkouts:
                 found += [Tenure(used, tuple(each.trees), each.left.get(used), each in ours) for each in users]
         return found
 
+    def _still_in(self, folder: str) -> list[Checkout]:
+        """The repository whose files are in this folder, though its `.git` is not."""
+        there = (each for each in reversed(self._repositories) if each.folder == folder)
+        return list(islice((each for each in there if _has_any(folder, each.contents)), 1))
+
     def _plain_folders(self, holds: Callable[[Path], bool]) -> list[Checkout]:
         there = (each for each in self._folders if each.marks == _marks_of_folder(Path(each.folder)))
         return [each for each in there if holds(Path(each.folder)) and not self._is_adopted(each)]
@@ -125,7 +137,10 @@ class Checkouts:
         left = {name: before.get(name, now()) for name in names[1:]}
         folders = [folder, *(_worktrees_of(_git_in(folder)) if left != before else ())]
         trees = sorted({*map(folder_id, folders)}.union(*(each.trees for each in earlier)))
-        seen = Checkout(folder, is_repository, marks, list(dict.fromkeys([*places, place])), names, left, trees)
+        contents = next((each.contents for each in earlier if _has_any(folder, each.contents)), None)
+        contents = (contents or _contents_of(folder)) if is_repository else []
+        places = list(dict.fromkeys([*places, place]))
+        seen = Checkout(folder, is_repository, marks, places, names, left, trees, contents)
         if self._file and earlier != [seen]:
             with suppress(OSError):  # On a full disk it still has its names, and is recorded later.
                 append_lines(self._file, [json.dumps(asdict(seen))])
@@ -158,6 +173,23 @@ def _marks_of_folder(folder: Path) -> list[str]:
         return [f"inode {folder.stat().st_ino}"]
     except (OSError, ValueError):
         return []
+
+
+def _contents_of(folder: str) -> list[str]:
+    """Those that have gone longest unchanged, and so are likeliest to stay. No copy has a file's time of change."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        files = (each for each in entries if each.name != ".git")
+        found = sorted((each.stat(follow_symlinks=False).st_ctime_ns, each.inode()) for each in files)
+        return [f"{inode} {changed}" for changed, inode in found[:_CONTENTS_KEPT]]
+    return []
+
+
+def _has_any(folder: str, contents: list[str]) -> bool:
+    wanted = dict(mark.split() for mark in contents)
+    with suppress(OSError), os.scandir(folder) as entries:
+        alike = (each for each in entries if str(each.inode()) in wanted)
+        return any(wanted[str(each.inode())] == str(each.stat(follow_symlinks=False).st_ctime_ns) for each in alike)
+    return False
 
 
 def _git_in(folder: str) -> Path:

@@ -79,6 +79,30 @@ def test_nor_does_one_that_replaces_a_deleted_repository(before, after, core, ho
     assert not remembered_in(core, unrelated(shop, after))
 
 
+@pytest.mark.parametrize("remote", [None, OLD])
+@pytest.mark.parametrize("is_seen_without_git", [True, False])
+def test_a_repository_keeps_it_when_git_is_removed_or_started_afresh(remote, is_seen_without_git, core, home):
+    (cart := make_repository(shop := home / "shop", remote) / "cart.py").write_text("one")
+    work_in(core, shop)
+    cart.write_text("two")
+    assert remembered_in(core, shop)
+    shutil.rmtree(shop / ".git")
+    assert not is_seen_without_git or remembered_in(core, shop)
+    git(shop, "init")
+    git(shop, "commit", "--allow-empty", "-m", "Afresh")
+    assert remembered_in(core, shop)
+    assert project_at(str(shop), core.settings).name == str(shop)
+
+
+def test_but_not_one_that_is_unpacked_in_its_place_with_files_of_the_same_names_and_dates(core, home):
+    (home / "starter").mkdir()
+    (home / "starter" / "README.md").write_text("A starter.")
+    work_in(core, shop := make_repository(shutil.copytree(home / "starter", home / "shop")))
+    shutil.rmtree(shop)
+    git(shutil.copytree(home / "starter", shop), "init")
+    assert not remembered_in(core, shop)
+
+
 def test_a_repository_that_is_restored_from_a_copy_keeps_it(core, home):
     work_in(core, shop := make_repository(home / "shop"))
     shutil.copytree(shop, home / "backup", copy_function=shutil.copy)
