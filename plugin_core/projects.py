@@ -80,6 +80,11 @@ def project_given(given: str | None, folder: str, known: list[str], settings: Se
     return _configured(checkouts.with_former_names([name]), None, settings, checkouts.tenures(name))
 
 
+def tables_around(folder: str, settings: Settings) -> tuple[str, ...]:
+    """The `[projects]` tables that hold for a folder by its path alone. It is not recorded as a checkout."""
+    return _configured([place := os.path.realpath(folder)], Path(place), settings).config_tables
+
+
 def own_tables(project: Project) -> list[str]:
     """The `[projects]` tables that name it, as against a folder around it."""
     tables = project.config_tables

@@ -14,7 +14,7 @@ from plugin_core.lifecycle.filing import Stay, begins_turn, folders_whose_switch
 from plugin_core.lifecycle.late_readings import Order, correct_misreadings, leading_to_the_forgotten
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.lifecycle.places import Places
-from plugin_core.projects import branch_at, project_of_session, same_repository, top_of
+from plugin_core.projects import branch_at, project_of_session, same_repository, tables_around, top_of
 from plugin_core.records import GLOBAL, HOOK, SCRIPT, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.settings import Settings
@@ -228,6 +228,7 @@ def _source_of(capture: Capture, transcript: Transcript, batch: Batch, known: Co
     first = known.first_folder if known else batch.cwd
     for other in folders_whose_switches_hold(first, *stay.visited) - {folder}:
         tables += project_of_session(other, override, capture.store.home, capture.settings).config_tables
+    tables += tuple(table for edited in stay.edited for table in tables_around(edited, capture.settings))
     cwd, branch = batch.cwd, batch.branch
     if os.path.isabs(folder) and os.path.isdir(cwd) and not same_repository(folder, cwd):
         cwd, branch = str(top_of(Path(folder)) or folder), ""

@@ -1,8 +1,9 @@
 """Which folder's project a session's turns are filed under, as the session moves about."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +19,8 @@ class Stay:
     visited: frozenset[str]
     """All the folders that they worked in. A pause in any of them holds."""
     entries: list[Entry]
+    edited: frozenset[str] = frozenset()
+    """The folders of the files that they edited, which may be paused by their paths."""
 
 
 def begins_turn(entry: Entry) -> bool:
@@ -42,29 +45,44 @@ def folders_whose_switches_hold(first: str, *folders: str) -> set[str]:
 
 
 def stays_in(entries: Sequence[Entry], first: str, present: str, unfinished: str) -> list[Stay]:
-    """A turn is kept whole, under the last repository that it worked in. `unfinished` is that of the turn before.
+    """A turn is kept whole, under the folder where it edited most. `unfinished` is that of the turn before.
 
     `present` is the session's folder, for the entries that name none.
     """
-    in_repository, stays = cache(is_in_repository), list[Stay]()
+    in_repository, is_same, stays = cache(is_in_repository), cache(same_repository), list[Stay]()
+    repository_of = cache(lambda folder: str(top_of(Path(folder)) or ""))
 
     @cache
     def folder_after(folder: str, cwd: str) -> str:
         return folder_to_file_under(first, folder, cwd) if cwd == present or os.path.isdir(cwd) else folder
 
-    folder = unfinished or first
+    def owner_of(edited: str, visited: list[str]) -> str:
+        """A file that lies outside all of them, such as a dotfile, says nothing of what the turn was about."""
+        if not (top := repository_of(edited)):
+            return next((each for each in visited if Path(edited).is_relative_to(each)), "")
+        known = [each for each in (*visited, first) if os.path.isabs(each)]
+        is_below = any(map(Path(top).is_relative_to, known))
+        return next((each for each in known if is_same(each, top)), top if is_below else "")
+
+    folder = filed = unfinished or first
     for turn in _turns(entries):
-        visited = [unfinished] if unfinished and not begins_turn(turn[0]) else []
+        visited, edited = [unfinished] if unfinished and not begins_turn(turn[0]) else [], []
         for entry in turn:
-            folder = folder_after(folder, entry.cwd) if entry.cwd else present
-            # From a folder that holds several repositories, an agent edits their files without entering them.
-            is_outside = entry.role == "edit" and not in_repository(folder)
-            visited.append((is_outside and _repository_of(os.path.join(entry.cwd or folder, entry.text))) or folder)
-        filed = next(filter(in_repository, reversed(visited)), folder)
-        if stays and (stays[-1].folder, stays[-1].visited) == (filed, frozenset(visited)):
+            visited.append(folder := folder_after(folder, entry.cwd) if entry.cwd else present)
+            if entry.role == "edit" and os.path.isabs(file := os.path.join(entry.cwd or folder, entry.text)):
+                edited.append(os.path.dirname(os.path.normpath(file)))
+        visited = list(dict.fromkeys(visited))
+        edits = Counter(filter(None, (owner_of(each, visited) for each in edited)))
+        # Looking into a clone elsewhere does not move a turn. Entering one of the repositories in a plain folder does.
+        entered = [each for each in visited if each == filed or Path(each).is_relative_to(visited[0])]
+        filed = max(
+            [*edits, *entered], key=lambda each: (edits[each], in_repository(each), each == filed, each == visited[0])
+        )
+        stay = Stay(filed, frozenset([*visited, *filter(None, map(repository_of, edited))]), turn, frozenset(edited))
+        if stays and replace(stays[-1], entries=turn) == stay:
             stays[-1].entries.extend(turn)
         else:
-            stays.append(Stay(filed, frozenset(visited), turn))
+            stays.append(stay)
     return stays
 
 
@@ -77,7 +95,3 @@ def _turns(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
         turn.append(entry)
     if turn:
         yield turn
-
-
-def _repository_of(file: str) -> str:
-    return str(top_of(Path(os.path.normpath(file)).parent) or "") if os.path.isabs(file) else ""

@@ -97,3 +97,54 @@ def test_the_first_prompt_after_a_move_brings_that_projects_rules_and_tools_foll
     assert chat.ask("Ship it now.") == ""
     saved = core.ask("remember", code / start, host="claude-code", text="Posts are in Markdown.")
     assert saved["project"] == "example.com/ada/blog"
+
+
+def edit(chat, *files):
+    for file in files:
+        chat.tool("Edit", {"file_path": str(file)})
+
+
+@pytest.mark.parametrize("edits", [[], ["cart.py"]])
+@pytest.mark.parametrize("clone", ["shop/vendor/lib", "../tmp/lib"])
+def test_a_look_into_another_clone_does_not_move_a_turn(clone, edits, core, code):
+    chat = Conversation(core, code / "shop")
+    chat.start()
+    edit(chat.user("Why does the cart crash?"), *(code / "shop" / name for name in edits))
+    chat.cwd = make_repository((code / clone).resolve(), "https://example.com/other/lib")
+    chat.shell("git log").assistant("It is the library.").stop("It is the library.")
+    edit(chat.user("Then work around it."), code / "shop" / "cart.py")
+    chat.assistant("Done.").stop("Done.")
+    assert {each["project"] for each in core.messages()} == {"example.com/ada/shop"}
+
+
+def test_a_turn_that_enters_another_repository_and_edits_there_is_filed_there(core, code):
+    chat = Conversation(core, code / "shop")
+    chat.start()
+    chat.user("Announce it in the blog.").cwd = code / "blog"
+    edit(chat, code / "blog" / "post.md")
+    chat.cwd = code / "shop"
+    chat.assistant("Done.").stop("Done.")
+    assert filed(core) == {"Announce it in the blog.": "example.com/ada/blog"}
+
+
+@pytest.mark.parametrize("looks", [True, False])
+def test_a_plain_folder_keeps_a_turn_that_touches_a_repository_elsewhere(looks, core, code, home):
+    (thesis := home / "thesis").mkdir()
+    chat = Conversation(core, thesis).user("Add an alias that builds chapter 2.")
+    chat.cwd = code / "blog" if looks else thesis
+    chat.shell("git log") if looks else edit(chat, code / "blog" / "zshrc")
+    core.sweep()
+    assert filed(core) == {"Add an alias that builds chapter 2.": str(thesis)}
+
+
+@pytest.mark.parametrize("paused", ["blog", "letters"])
+def test_an_edit_in_a_paused_project_keeps_the_turn_out_from_any_session(paused, core, code):
+    (code / "letters").mkdir()
+    core.run("pause", "--here", cwd=code / paused)
+    chat = Conversation(core, code / "shop")
+    edit(chat.user("Add the Quillon deal."), code / paused / "drafts" / "Quillon.md", code / "shop" / "cart.py")
+    chat.assistant("Added Quillon.").stop("Added Quillon.")
+    chat.exchange("Next.", "Yes.")
+    core.run("unpause", "--here", cwd=code / paused)
+    core.sweep()
+    assert core.texts() == ["Next.", "Yes."]
