@@ -9,6 +9,7 @@ import typer
 from holdover.cli.bring import mention_local_notes
 from holdover.cli.output import progress_bars, warn
 from holdover.worker import client
+from hosts.shells import host_of_shell
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.network.keys import missing_keys
@@ -36,9 +37,8 @@ def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
     """Options that were not given are left to the operation's defaults."""
     if operation in ("recall", "browse", "rules"):
         mention_local_notes(Home.locate())
-    return client.ask(
-        Home.locate(), operation, **{name: value for name, value in arguments.items() if value is not None}
-    )
+    given = {name: value for name, value in arguments.items() if value is not None}
+    return client.ask(Home.locate(), operation, shell_of=host_of_shell(os.environ), **given)
 
 
 def wake_index(home: Home, settings: Settings) -> None:

@@ -32,11 +32,12 @@ Process = subprocess.Popen[bytes]
 
 
 def ask(
-    home: Home, operation: str, /, *, folder: str | None = None, host: str = "", **arguments: Any
+    home: Home, operation: str, /, *, folder: str | None = None, host: str = "", shell_of: str = "", **arguments: Any
 ) -> dict[str, Any]:
-    """Carry out one of the core's operations."""
+    """Carry out one of the core's operations. `shell_of` is the host whose agent ran the command, if one did."""
     load_settings(home, os.environ)  # Or a broken config.toml would show only as a worker that will not start.
-    body = json.dumps({"folder": folder or os.getcwd(), "host": host, "arguments": arguments}).encode()
+    caller = {"folder": folder or os.getcwd(), "host": host, "shell_of": shell_of}
+    body = json.dumps(caller | {"arguments": arguments}).encode()
     if len(body) > wire.MAX_REQUEST_BYTES:
         raise HoldoverError(f"The request is over {wire.MAX_REQUEST_BYTES // 2**20} MB. Send less at once.")
     try:

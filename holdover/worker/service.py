@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -116,7 +117,8 @@ class Service:
                 self._in_background("sweep", lambda: self._sweep(settings, **body["arguments"]))
                 return {"result": {}}
             call = Call(self.runtime, settings, body["folder"], body["host"])
-            check_not_paused(call, request.subject, body["arguments"])
+            agent = call.host or body.get("shell_of", "")
+            check_not_paused(replace(call, host=agent), request.subject, body["arguments"])
             arguments = without_private_words(call, request.subject, body["arguments"])
             result = self._backend.operate(call, request.subject, arguments)
             if request.subject == "stats":  # It is this machine's tools and skills that count, even with a server.

@@ -1,4 +1,4 @@
-"""What an agent may not do during a pause. A person's own commands still work."""
+"""What an agent may not do during a pause, by its tools or its shell. A person's own commands still work."""
 
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.call import Call, Data

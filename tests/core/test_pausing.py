@@ -183,3 +183,13 @@ def test_what_a_host_noted_in_a_pause_stays_out_though_it_writes_again(core, cha
     (folder / "MEMORY.md").write_text("The Quillon merger is on Friday.\nWe use pnpm.\n")
     core.sweep()
     assert [note.text for note in core.notes()] == ["We use pnpm."]
+
+
+@pytest.mark.parametrize("variable", ["CLAUDECODE", "CODEX_THREAD_ID"])
+def test_an_agent_stores_nothing_through_its_shell_in_a_pause(variable, core):
+    core.run("remember", "Prices are in cents.", env={variable: "1"})
+    core.run("pause")
+    refused = core.run("remember", "The Quillon team is being laid off.", env={variable: "1"}, check=False)
+    assert refused.returncode and "paused" in refused.stderr
+    core.run("remember", "Totals are in euros.")
+    assert sorted(note.text for note in core.notes()) == ["Prices are in cents.", "Totals are in euros."]

@@ -89,3 +89,17 @@ def test_a_project_given_as_an_address_travels_without_its_password(outbox, answ
     call = Call(Runtime(outbox.store, SETTINGS), SETTINGS, str(tmp_path))
     Relay(outbox, SETTINGS).operate(call, "browse", {"project": "https://me:marzipan@example.com/acme/shop.git"})
     assert json.loads(requests[0].content)["arguments"] == {"project": "example.com/acme/shop"}
+
+
+@pytest.mark.parametrize(
+    ("table", "sent"), [("", []), ('[projects."shop"]', ["blog"]), ('[projects."~/clients"]', ["shop", "shop"])]
+)
+def test_what_was_queued_waits_until_a_pause_is_over(table, sent, outbox, answering, home):
+    outbox.add_messages([Message("m", "blog", "codex", "s2", "user", "Three.", 1e9, cwd=str(home / "clients" / "a"))])
+    requests = answering(stored(), stored(), stored())
+    outbox.store.home.config.write_text(f"{table}\ncapture = false")
+    outbox.drain(SETTINGS)
+    assert [json.loads(each.content)["messages"][0]["project"] for each in requests] == sent
+    outbox.store.home.config.write_text("")
+    outbox.drain(SETTINGS)
+    assert (len(requests), outbox.waiting()) == (3, [])

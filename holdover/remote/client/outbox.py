@@ -1,9 +1,10 @@
 """Where capture goes when there is a server: a queue of requests on disk, redacted and owner-only."""
 
+import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import fields
 from itertools import chain
 from pathlib import Path
@@ -12,8 +13,9 @@ from filelock import FileLock
 
 from holdover.remote.protocol import Captured, SentMessage, SentNote, encoded
 from plugin_core.errors import HoldoverError
+from plugin_core.projects import project_given, tables_around
 from plugin_core.records import Item, Message, Note, derived_id
-from plugin_core.settings import Settings
+from plugin_core.settings import Settings, load_settings
 from plugin_core.store.store import Store
 from plugin_core.util.files import replace_file
 
@@ -46,12 +48,15 @@ class Outbox:
         return sorted(self.folder.glob("*.refused"))
 
     def drain(self, settings: Settings) -> None:
-        """Oldest first. A file goes only once the server has stored it, and one that it never will is set aside."""
+        """Oldest first. A file goes only once the server has stored it, and one that it never will is set aside.
+
+        Those of a paused project wait until the pause is over.
+        """
         from holdover.remote.client.connection import Unacceptable, send
 
         refusal = None
         with self._drain_lock():
-            for path in self.waiting():
+            for path in (path for path in self.waiting() if not self._is_paused(path, settings)):
                 try:
                     if "added" not in send(settings, "/captures", path.read_bytes(), _SEND_SECONDS):
                         raise HoldoverError("The server did not say that it stored a capture. Check its address.")
@@ -85,6 +90,20 @@ class Outbox:
                 else:
                     path.unlink()
         return taken
+
+    def _is_paused(self, path: Path, callers: Settings) -> bool:
+        """By config.toml as it is now, since the worker retries with the settings of whichever hook came last."""
+        is_overruled = callers.capture and callers.origins.get("capture") == "HOLDOVER_CAPTURE"
+        settings = load_settings(self.store.home, {"HOLDOVER_CAPTURE": "true"} if is_overruled else {})
+        if settings.captures(tuple(settings.projects)):
+            return False
+        tables: list[str] = []
+        with suppress(ValueError):  # A damaged one is for the server to refuse.
+            captured = json.loads(path.read_bytes())
+            for name, cwd in {(each["project"], each.get("cwd", "")) for part in captured.values() for each in part}:
+                tables += project_given(name, "", [name], settings).config_tables if name else ()
+                tables += tables_around(cwd, settings) if cwd else ()
+        return not settings.captures(tuple(tables))
 
     def _drain_lock(self) -> AbstractContextManager[object]:
         return FileLock(self.store.home.run / "drain.lock", mode=0o600).acquire(poll_interval=0.01)
