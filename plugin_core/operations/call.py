@@ -88,6 +88,10 @@ class Call:
     def may_change(self, item: Item) -> bool:
         return True
 
+    def answers_for(self, item: Item) -> bool:
+        """False for a teammate's, unless the caller owns the server."""
+        return True
+
     def check_may_change(self, item: Item) -> None:
         if not self.may_change(item):
             raise HoldoverError(

@@ -118,10 +118,10 @@ def _period_bans(call: Call, filters: Filters) -> list[str]:
 
 
 def _callers_own(call: Call, items: list[Item], is_named: bool) -> list[Item]:
-    """In a shared project, another's conversation is refused by name and passed over by a filter."""
+    """In a shared project, another's conversation is refused by name. A filter passes over their notes too."""
     for item in items if is_named else ():
         call.check_may_change(item)
-    return list(filter(call.may_change, items))
+    return items if is_named else list(filter(call.answers_for, items))
 
 
 def _rules_with_what_stays(items: list[Item]) -> list[Note]:

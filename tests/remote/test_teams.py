@@ -82,3 +82,22 @@ def test_notes_and_rules_are_offered_and_brought_once(holdover, alice, home):
     rules = holdover.ask("rules")
     assert (len(rules["rules"]), len(rules["proposals"])) == (1, 1)
     assert "push to main" in briefed(holdover).partition("## The user's standing rules")[2]
+
+
+def test_a_thread_is_brought_with_its_sessions(holdover, alice):
+    Conversation(holdover).exchange(ASKED, ANSWERED)
+    holdover.ask("name_thread", name="rounding", state="Tax lines are next.")
+    holdover.configure(f'server = "{alice.url}"\ntoken = "{alice.token}"')
+    for command in ("bring", "sweep"):
+        holdover.run(command)
+    state = holdover.ask("continue_thread", name="rounding", dry_run=True)["state"]
+    assert "Tax lines are next." in state and ASKED in state
+
+
+def test_a_teammates_note_is_forgotten_by_name_and_never_by_a_filter(alice, bob, team):
+    bob.ask("remember", text="Totals are in cents.", here=team)
+    bob.ask("forget", project=team, here=team)
+    [left] = alice.ask("browse", kinds=["note"], here=team)["items"]
+    assert left["author"] == alice.name
+    bob.ask("forget", ids=[left["id"]], here=team)
+    assert alice.ask("browse", kinds=["note"], here=team)["items"] == []

@@ -50,9 +50,9 @@ def tally(notes: list[Note]) -> str:
 
 
 def worth_bringing(outbox: Outbox) -> list[Note]:
-    """What holds or will. A sweep sends the hosts' own memories, and the sessions of which cards and threads tell."""
+    """What holds or will. A sweep sends the hosts' own memories, and the sessions of which cards tell."""
     catalog = outbox.store.catalog
-    notes = [note for note in catalog.notes() if note.kind not in (CARD, "thread") and not note.imported_from]
+    notes = [note for note in catalog.notes() if note.kind != CARD and not note.imported_from]
     standing, muted = standings(catalog, notes), muted_ids(catalog, GLOBAL)
     holding = (note for note in notes if standing[note.id].status in ("current", "not yet valid"))
     return [note for note in holding if note.is_injectable and note.id not in muted and not rules.is_rejected(note)]

@@ -57,6 +57,7 @@ def _as_filed(sent: Note, person: Person) -> Note:
     def time(given: float | None) -> float | None:
         return given if given is not None and 0 <= given <= _LATEST_TIME else None
 
+    members = (member.partition(":") for member in sent.sessions)
     note = Note(
         id=derived_id("n", person.own(sent.id)),
         text=relinked(sent.text[: notes.MAX_CHARACTERS]),
@@ -64,6 +65,7 @@ def _as_filed(sent: Note, person: Person) -> Note:
         kind=sent.kind if sent.kind in KINDS else "fact",
         project=person.own(sent.project) if sent.project else person.everywhere,
         pinned=sent.pinned,
+        sessions=tuple(f"{checked_line(host)}:{person.own(session)}" for host, _, session in members),
         confirmed_by=rules.BY_PERSON if sent.confirmed_by == rules.BY_PERSON else "",
         valid_from=time(sent.valid_from),
         valid_until=time(sent.valid_until),

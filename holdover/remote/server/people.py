@@ -76,8 +76,10 @@ class PersonalCall(Call):
     def may_change(self, item: Item) -> bool:
         """The team keeps its notes together. A conversation, with the card that sums it up, is its author's."""
         is_conversation = isinstance(item, Message) or item.kind == CARD
-        is_theirs = author_of(item) in ("", self.person.name)
-        return is_theirs or not is_conversation or self.person.name in self.settings.server_owners
+        return self.answers_for(item) or not is_conversation
+
+    def answers_for(self, item: Item) -> bool:
+        return author_of(item) in ("", self.person.name) or self.person.name in self.settings.server_owners
 
     def filed_session(self, session: str) -> str:
         return self.person.own(session)
