@@ -117,7 +117,7 @@ class SentMessage:
 
 @dataclass(frozen=True)
 class SentNote:
-    """A copy of what a host remembers by itself. One with no project is global."""
+    """A copy of what a host remembers by itself. One with no project is global. One with no text was dropped."""
 
     id: str
     project: str

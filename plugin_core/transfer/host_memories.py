@@ -20,6 +20,7 @@ from plugin_core.util.times import now
 from plugin_core.vault.periods import is_in_forgotten_period
 from plugin_core.vault.tombstones import line_bans, without_banned_lines
 
+_SENT = "memories sent"
 _DROPPED = "dropped-by-host"
 """The tag on a copy that we ended. One that its owner ended stays so, even while the host has it."""
 
@@ -32,6 +33,7 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
     known = {note.id: note for note in queries.notes_where(store.catalog, "host", host) if note.imported_from}
     overruled = _overruled_lines(store, list(known.values()))
     present, files_read, added = set(overruled), set(), 0
+    sent: dict[str, str] = {}
     for memory in memories:
         project, note = _as_note(capture, host, memory)
         forgotten = store.tombstones.ids()
@@ -47,16 +49,36 @@ def copy_builtin_memories(capture: Capture, host: str, memories: Iterable[Builti
         if id not in forgotten and not capture.outbox:
             store.state.record_copied_lines(id, line_bans(replace(note, text=text)))
         if id in known and _DROPPED in known[id].tags:
-            store.edit_note(
-                id, {"valid_until": None, "tags": [tag for tag in known[id].tags if tag != _DROPPED] or None}
-            )
-        elif id not in known and text and settings.captures(project.config_tables) and id not in forgotten:
+            _mark(store, known[id], is_dropped=False)
+        is_new = bool(capture.outbox) or id not in known  # A server may lack what this vault has.
+        if is_new and text and settings.captures(project.config_tables) and id not in forgotten:
             capture.destination.add_note(replace(note, id=id, text=text))
+            sent[id] = note.imported_from
             added += 1
+
+    def is_dropped(id: str, origin: str) -> bool:
+        return id not in present and _host_dropped(origin, store.vault.machine, files_read)
+
     for id, note in known.items():
-        if id not in present and note.valid_until is None and _host_dropped(note, store.vault.machine, files_read):
-            store.edit_note(id, {"valid_until": now(), "tags": (*note.tags, _DROPPED)})
+        if note.valid_until is None and is_dropped(id, note.imported_from):
+            _mark(store, note, is_dropped=True)
+    if capture.outbox:  # Only the server has those copies, so it is told.
+        sent = (store.state.mark(_SENT, capture.outbox.name, host) or {}) | sent
+        for id in [id for id, origin in sent.items() if is_dropped(id, origin)]:
+            capture.outbox.add_note(Note(id, "", now(), host=host, imported_from=sent.pop(id)))
+        store.state.set_mark(sent, _SENT, capture.outbox.name, host)
     return added
+
+
+def follow_the_host(store: Store, copy: Note, is_dropped: bool) -> None:
+    """For a server, which is told that the host has dropped a memory, or still has it."""
+    if is_dropped != (_DROPPED in copy.tags) and not _overruled_lines(store, [copy]):
+        _mark(store, copy, is_dropped)
+
+
+def _mark(store: Store, copy: Note, is_dropped: bool) -> None:
+    tags = [tag for tag in copy.tags if tag != _DROPPED] + ([_DROPPED] if is_dropped else [])
+    store.edit_note(copy.id, {"valid_until": now() if is_dropped else None, "tags": tags or None})
 
 
 def ban_paused_lines(capture: Capture, host: str, memories: Iterable[BuiltinMemory]) -> None:
@@ -96,8 +118,8 @@ def _overruled_lines(store: Store, copies: list[Note]) -> dict[str, set[str]]:
     return found
 
 
-def _host_dropped(note: Note, machine: str, files_read: set[str]) -> bool:
+def _host_dropped(origin: str, machine: str, files_read: set[str]) -> bool:
     """Another machine's copy is not ours to end, nor is one from a profile that this sweep did not look at."""
-    made_on, _, file = note.imported_from.partition(":")
+    made_on, _, file = origin.partition(":")
     was_deleted = not os.path.exists(file) and Path(file).parent.parent.is_dir()
-    return made_on == machine and (note.imported_from in files_read or was_deleted)
+    return made_on == machine and (origin in files_read or was_deleted)

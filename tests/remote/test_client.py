@@ -150,3 +150,29 @@ def test_a_capture_that_is_refused_does_not_hold_up_the_rest(holdover, alice):
     converse(holdover, "s1", "Again.", "Yes.")
     eventually(lambda: len(stored(alice)) == 4)
     assert "refused 1 capture" in holdover.run("doctor", check=False).stdout
+
+
+@pytest.mark.parametrize("source", ["startup", "compact"])
+def test_what_an_outage_kept_from_a_session_comes_with_a_later_prompt_once(source, holdover, alice):
+    alice.ask("remember", text="Release branches are named after rivers.", pin=True, everywhere=True)
+    holdover.configure(alice.config)
+    if source == "compact":
+        assert "rivers" in hook(holdover, "SessionStart", "s1")
+    holdover.configure(alice.config.replace(alice.token, "wrong"))
+    assert hook(holdover, "SessionStart", "s1", source=source) == ""
+    assert hook(holdover, "UserPromptSubmit", "s1", prompt="Hello.") == ""
+    holdover.configure(alice.config)
+    assert "rivers" in hook(holdover, "UserPromptSubmit", "s1", prompt="Go on.")
+    assert "rivers" not in hook(holdover, "UserPromptSubmit", "s1", prompt="And on.")
+
+
+def test_a_memory_that_the_host_drops_ends_on_the_server_until_it_is_back(holdover, alice):
+    (folder := Path(transcript(holdover, "s1", "Hello.", "Hi.")).parent / "memory").mkdir()
+    (folder / "staging.md").write_text("Staging listens on port 5432.")
+    holdover.run("sweep")  # A copy in this machine's own vault must not keep it from the server.
+    holdover.configure(alice.config)
+    for port in (5432, 6543, 5432):
+        (folder / "staging.md").write_text(f"Staging listens on port {port}.")
+        holdover.run("sweep")
+        notes = alice.ask("browse", all_projects=True, kinds=["note"])["items"]
+        assert [note["text"] for note in notes if note["status"] == "current"] == [f"Staging listens on port {port}."]

@@ -15,7 +15,7 @@ from holdover.remote.client.local_notes import reminder
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded, to_wire
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Answer, Prompt, Resend, Start, ToolUse
+from plugin_core.events import Answer, Compacted, Compacting, Prompt, Resend, Start, ToolUse
 from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.registry import OPERATIONS
@@ -25,7 +25,7 @@ from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context
-from plugin_core.util.times import zone_name
+from plugin_core.util.times import now, zone_name
 
 _MOMENT_SECONDS = 2.0
 _DRAIN_SECONDS = 1.0
@@ -33,6 +33,7 @@ _RETRY_SECONDS = 5.0
 _QUICK_REFUSAL_SECONDS = 0.5
 """A refusal that comes this soon keeps nobody waiting, so hooks go on asking and notice at once when it ends."""
 _OPERATION_SECONDS = 180.0
+_OWED = "missed by the server"
 _NOT_PROSE = ("id", "ids", "session", "project", "base64", "readable", "versions")
 
 
@@ -55,14 +56,25 @@ class Relay:
             threading.Thread(target=repeat, args=(work,), daemon=True).start()
 
     def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
-        """Without the server, the answer is silence."""
+        """Without the server, the answer is silence. A brief or a checkpoint then comes with a later prompt."""
         self._latest_settings = settings if settings.token else self._latest_settings
         if not hook.captures:  # Nothing of a paused session is sent. With recall on, it still asks for its rules.
             if not hook.recalls or first(ToolUse, hook.events):
                 return Answer()
             hook = replace(hook, query="", branch="")
-        if self._back_off.seconds_left() or (is_mid_turn(hook.events) and not hook.recalls):
-            return Answer()
+        if is_mid_turn(hook.events):
+            return (hook.recalls and self._ask(hook, settings, {})) or Answer()
+        state, name = self.outbox.store.state, (_OWED, hook.events[0].session.host, hook.events[0].session.id)
+        owed, is_prompt = state.mark(*name) or {}, first(Prompt, hook.events)
+        answer = self._ask(hook, settings, owed if is_prompt else {})
+        still_owed = owed | _openings_in(hook) if answer is None else {} if is_prompt else owed
+        if still_owed != owed:
+            state.set_mark(still_owed, *name)
+        return answer or Answer()
+
+    def _ask(self, hook: Hook, settings: Settings, owed: Data) -> Answer | None:
+        if self._back_off.seconds_left():
+            return None
         if not (first(Prompt, hook.events) or is_mid_turn(hook.events)) and self.outbox.waiting():
             # A brief or a checkpoint should know of what was just said.
             draining = threading.Thread(target=self.drain_quietly, args=(settings,), daemon=True)
@@ -70,7 +82,7 @@ class Relay:
             draining.join(_DRAIN_SECONDS)
         state, session = self.outbox.store.state, hook.events[0].session
         context = Context(session.host, session.id, session.cwd, subagent=session.subagent)
-        happened = encoded(replace(to_wire(hook, shown=state.shown(context)), zone=zone_name()))
+        happened = encoded(replace(to_wire(hook, shown=state.shown(context)), zone=zone_name(), **owed))
         asked_at = time.monotonic()
         try:
             answer = send(settings, "/moments", happened, _MOMENT_SECONDS)
@@ -80,7 +92,7 @@ class Relay:
             if _calls_for_back_off(error, asked_at):
                 self._back_off.begin()
             report_fault(self.outbox.store, "server", error)
-            return Answer()
+            return None
         self._back_off.end()
         state.clear_shown(context)  # From here on the server keeps track of these.
         start = first(Start, hook.events)
@@ -133,6 +145,12 @@ class Relay:
         if link := answer.get("link"):  # Behind a proxy, the server may not know the address that it is reached by.
             answer["link"] = call.settings.server.rstrip("/") + link[link.rfind("/attachments/") :]
         return forget_here_too(self.outbox, call, arguments, answer) if operation == "forget" else answer
+
+
+def _openings_in(hook: Hook) -> Data:
+    """The fields with which a prompt asks for what this hook would have been given. The server gives neither twice."""
+    is_compaction = first(Compacting, hook.events) or first(Compacted, hook.events)
+    return ({"opens": True} if first(Start, hook.events) else {}) | ({"compacted_at": now()} if is_compaction else {})
 
 
 def _calls_for_back_off(error: HoldoverError, asked_at: float) -> bool:

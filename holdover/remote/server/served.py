@@ -35,8 +35,9 @@ from plugin_core.settings import Settings, load_settings
 from plugin_core.store import chunks
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
+from plugin_core.transfer.host_memories import follow_the_host
 from plugin_core.util.times import clock_from
-from plugin_core.vault.tombstones import without_banned_lines
+from plugin_core.vault.tombstones import line_bans, without_banned_lines
 
 _ABOUT_THE_SERVER: dict[str, Data] = {
     "read": {"file": ""},
@@ -125,8 +126,11 @@ class Served:
         for note in (_note_of(note, person) for note in captured.notes):
             with self.store.locked():
                 text = without_banned_lines(note, forgotten := self.store.tombstones.ids())
-                if text and not self.store.catalog.get(note.id) and note.id not in forgotten:
-                    self.store.add_note(replace(note, text=text))
+                if isinstance(copy := self.store.catalog.get(note.id), Note):
+                    follow_the_host(self.store, copy, is_dropped=not note.text)
+                elif text and note.id not in forgotten:
+                    self.store.add_note(note := replace(note, text=text))
+                    self.store.state.record_copied_lines(note.id, line_bans(note))
                     added += 1
         self.runtime.changed()
         return {"added": added}
