@@ -8,9 +8,10 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, count, islice, takewhile
 from pathlib import Path
+from typing import Any
 
 from plugin_core.home import Home
 from plugin_core.records import derived_id
@@ -18,6 +19,8 @@ from plugin_core.util.files import append_lines
 from plugin_core.util.jsonl import read_segments
 from plugin_core.util.times import now
 
+RENAMES = "renames"
+"""The vault's folder in which `sync` leaves what each machine knows of earlier names."""
 _CONTENTS_KEPT = 8
 
 
@@ -58,7 +61,8 @@ def folder_id(folder: object) -> str:
 
 
 class Checkouts:
-    def __init__(self, home: Home | None) -> None:
+    def __init__(self, home: Home | None, vault: Path | None = None) -> None:
+        self._vault = vault
         self._file = home.checkouts if home else None
         self._known: Sequence[Checkout] = ()
         with suppress(OSError):
@@ -95,8 +99,9 @@ class Checkouts:
         return self._seen(str(folder), False, marks, (), known[-1:])
 
     def with_former_names(self, names: Sequence[str]) -> list[str]:
-        """What the checkouts that now have this name were called before."""
-        return list(dict.fromkeys(chain(names, *(each.names for each in self._known if each.names[0] == names[0]))))
+        """What the checkouts that now have this name were called before, on any machine."""
+        here = (each.names for each in self._known if each.names[0] == names[0])
+        return list(dict.fromkeys(chain(names, *here, (each.name for each in self._synced.get(names[0], ())))))
 
     def renamed(self) -> list[str]:
         """The present names that a change has touched. Nothing may be filed under them yet."""
@@ -105,13 +110,34 @@ class Checkouts:
 
     def tenures(self, name: str) -> list[Tenure]:
         """For the project that now has this name. A folder's name that only its own checkouts had is simply its own."""
-        ours = [each for each in self._repositories if each.names[0] == name]
-        found = []
-        for used in dict.fromkeys(used for each in ours for used in each.names):
-            users = [each for each in self._repositories if used in each.names]
-            is_own_place = all(each in ours for each in users) and any(used in each.places for each in ours)
-            if any(each.names[0] != used for each in users) and not is_own_place:
-                found += [Tenure(used, tuple(each.trees), each.left.get(used), each in ours) for each in users]
+        ours, found = [each for each in self._repositories if each.names[0] == name], []
+        for used in self.with_former_names([name]):
+            here = self._tenures_under(used, name)
+            if any(used in each.places for each in ours) and all(each.is_ours for each in here):
+                continue
+            # Of a checkout that is here too, the vault's word that it is another's may be out of date.
+            seen = {tree for each in here for tree in each.trees}
+            there = (each for each in self._synced.get(name, ()) if each.is_ours or seen.isdisjoint(each.trees))
+            both = [*here, *(each for each in there if each.name == used)]
+            if any(each.until for each in both) and any(each.is_ours for each in both):
+                found += both
+        return found
+
+    def earlier_tenures(self, name: str) -> list[Tenure]:
+        return [each for used in self.with_former_names([name])[1:] for each in self._tenures_under(used, name)]
+
+    def _tenures_under(self, used: str, asking: str) -> list[Tenure]:
+        users = (each for each in self._repositories if used in each.names)
+        return [Tenure(used, tuple(each.trees), each.left.get(used), each.names[0] == asking) for each in users]
+
+    @cached_property
+    def _synced(self) -> dict[str, list[Tenure]]:
+        """By the project's present name."""
+        found: dict[str, list[Tenure]] = {}
+        for file in sorted((self._vault / RENAMES).glob("*.json")) if self._vault else ():
+            with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
+                for name, rows in json.loads(file.read_bytes()).items():
+                    found.setdefault(name, []).extend(map(_tenure_in, rows))
         return found
 
     def _still_in(self, folder: str) -> list[Checkout]:
@@ -157,6 +183,11 @@ def _read(file: Path, stamp: object) -> list[Checkout]:
             known.pop(key := (checkout.is_repository, checkout.places[0]), None)
             known[key] = checkout
     return list(known.values())
+
+
+def _tenure_in(row: dict[str, Any]) -> Tenure:
+    until = None if row["until"] is None else float(row["until"])
+    return Tenure(str(row["name"]), tuple(map(str, row["trees"])), until, bool(row["is_ours"]))
 
 
 def _marks_of(git: Path) -> list[str]:

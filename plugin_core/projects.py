@@ -54,9 +54,9 @@ def project_at(folder: str, settings: Settings) -> Project:
     if settings.project:
         return _configured([settings.project], None, settings)
     place = Path(os.path.realpath(folder or Path.home()))
-    git, checkouts = _common_git_folder(place), Checkouts(settings.home)
+    git, checkouts = _common_git_folder(place), _checkouts(settings)
     names = _names_of_repository(git, checkouts) if git else checkouts.names_of_folder(place)
-    return _configured(names, place, settings, Checkouts(settings.home).tenures(names[0]))  # With what was just seen.
+    return _configured(names, place, settings, _checkouts(settings).tenures(names[0]))  # With what was just seen.
 
 
 def project_of_session(folder: str, override: str, home: Home, settings: Settings, remote: str = "") -> Project:
@@ -75,7 +75,7 @@ def project_given(given: str | None, folder: str, known: list[str], settings: Se
     if names_a_folder(given):
         return project_at(os.path.join(folder, os.path.expanduser(given)), replace(settings, project=""))
     name = normalise_remote(given) if "://" in given or "@" in given else given
-    checkouts = Checkouts(settings.home)
+    checkouts = _checkouts(settings)
     name = whole_name(name or given, list(dict.fromkeys([*known, *checkouts.renamed()])))
     return _configured(checkouts.with_former_names([name]), None, settings, checkouts.tenures(name))
 
@@ -155,6 +155,10 @@ def normalise_remote(url: str) -> str | None:
     """`host/owner/repo` for every spelling of one network remote, without credentials. None for a local path."""
     match = _URL.fullmatch(url.strip()) or _SCP_STYLE.fullmatch(url.strip())
     return f"{match[1]}/{match[2].strip('/').removesuffix('.git')}".lower() if match else None
+
+
+def _checkouts(settings: Settings) -> Checkouts:
+    return Checkouts(settings.home, settings.vault_path(settings.home) if settings.home else None)
 
 
 def _configured(names: list[str], place: Path | None, settings: Settings, tenures: Sequence[Tenure] = ()) -> Project:

@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from plugin_core.checkouts import RENAMES
 from plugin_core.errors import HoldoverError
 from plugin_core.store.store import Store
 from plugin_core.sync.accidents import Losses, SuspectLosses, find_losses
 from plugin_core.sync.merge import differing, drop_forgotten, forgotten_by_name, merge, only_grows, remove, restore
 from plugin_core.sync.remotes import Remote
+from plugin_core.sync.renames import publish_renames
 from plugin_core.sync.repository import BRANCH, Files, OtherHash, Repository
 from plugin_core.util.times import now
 from plugin_core.vault import attachments, conflicts, history, notes, tombstones
@@ -27,7 +29,7 @@ _SENT = "refs/holdover/sent"
 """The last commit that we tried to push. Whether it arrived shows at the next fetch."""
 _ATTEMPTS = 5
 _FROM_A_TEMPLATE = re.compile(r"\.|README|LICENSE", re.IGNORECASE)
-_SUFFIXES = {history.FOLDER: (".jsonl",), tombstones.FOLDER: (".txt",), attachments.FOLDER: ("",)}
+_SUFFIXES = {history.FOLDER: (".jsonl",), tombstones.FOLDER: (".txt",), attachments.FOLDER: ("",), RENAMES: (".json",)}
 _NOT_IN_A_NAME = "\\:" if os.name == "nt" else ""
 
 
@@ -57,6 +59,7 @@ def sync(store: Store, remote: Remote, on_losses: OnLosses = "ask") -> Synced:
         ):
             store.rebuild_vault(apart_from=synced.keys())  # Only the catalog has what was never sent.
         store.refresh()
+        publish_renames(store)
         try:
             return _exchange(store, repository, remote, on_losses)
         except OtherHash:  # An empty remote shows its hash only when it is pushed to.
