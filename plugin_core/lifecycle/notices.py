@@ -1,14 +1,14 @@
 """One line for the person, which the model never sees: what the agent was given, or what was learned."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from plugin_core.envelope import ids_in
 from plugin_core.projects import Project
 from plugin_core.records import CARD, Item, Message, Note
 from plugin_core.review import TO_SWITCH_ON
 from plugin_core.review.queue import queue_of
-from plugin_core.store import rules
+from plugin_core.store import rule_log, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import in_force
 from plugin_core.store.state import Context
@@ -48,6 +48,25 @@ def reviewed(store: Store, project: Project) -> str:
     binding, notes = {rule.id for rule in in_force(store.catalog, project.scope)}, _items(store.catalog, ids)
     new, retired = ([note for note in notes if (note.id in binding) == holds] for holds in (True, False))
     return "; ".join(filter(None, (_line("learned", new), _line("retired", retired))))
+
+
+def stopped(by: Sequence[Note], is_the_end: bool) -> str:
+    return _line("sent the agent back for" if is_the_end else "stopped a call for", list(by))
+
+
+def troubled(store: Store, project: Project, stated: Container[str]) -> str:
+    """A rule that needs the person's decision, once a week. `stated` is as in `Hook`."""
+    for rule in in_force(store.catalog, project.scope):
+        if rules.found_for(rule, rule.conflicts_with) in stated:
+            trouble = "An instruction file here conflicts with"
+        elif rule.check and rule_log.is_often_overridden(store.state, rule):
+            trouble = "Agents keep overriding"
+        else:
+            continue
+        if now() - (store.state.mark(trouble, project.everywhere, rule.id) or 0) > _WEEK_SECONDS:
+            store.state.set_mark(now(), trouble, project.everywhere, rule.id)
+            return f'{trouble} "{_quote(rule)}" ({rule.id}). See `holdover rules`'
+    return ""
 
 
 def unread(store: Store, project: Project) -> str:
