@@ -17,6 +17,7 @@ from plugin_core.records import SHARED, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.store import rule_log, sessions
 from plugin_core.store import rules as stored
+from plugin_core.store.makers import others_ids
 from plugin_core.store.standing import candidates, in_force
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import day, now, parse_local_time
@@ -80,7 +81,9 @@ def rules(call: Call, project: str | None = None, all_projects: bool = False) ->
     """Each list has the strongest first."""
     call.catch_up()
     scope, muted = call.scope(project, all_projects), muted_for(call)
-    binding, waiting = strongest_first(in_force(call.catalog, scope)), strongest_first(candidates(call.catalog, scope))
+    others = () if all_projects else others_ids(call.catalog, call.project(project))
+    found = in_force(call.catalog, scope), candidates(call.catalog, scope)
+    binding, waiting = (strongest_first([note for note in notes if note.id not in others]) for notes in found)
     with call.store.state.db.transaction():
         for note in (*binding, *waiting):
             call.store.state.set_mark(_version_of(note), "shown", call.project().everywhere, note.id)

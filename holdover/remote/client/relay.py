@@ -16,7 +16,7 @@ from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded, to_wire
 from plugin_core.checks.cues import write_cues
 from plugin_core.errors import HoldoverError
-from plugin_core.events import Act, Answer, Prompt, Resend, Start, ToolUse
+from plugin_core.events import Act, Answer, Compacted, Compacting, Prompt, Resend, Start, ToolUse
 from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.registry import OPERATIONS
@@ -27,7 +27,7 @@ from plugin_core.redaction import redact
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context
-from plugin_core.util.times import zone_name
+from plugin_core.util.times import now, zone_name
 
 _MOMENT_SECONDS = 2.0
 _DRAIN_SECONDS = 1.0
@@ -35,6 +35,7 @@ _RETRY_SECONDS = 5.0
 _QUICK_REFUSAL_SECONDS = 0.5
 """A refusal that comes this soon keeps nobody waiting, so hooks go on asking and notice at once when it ends."""
 _OPERATION_SECONDS = 180.0
+_OWED = "missed by the server"
 _NOT_PROSE = ("id", "ids", "session", "project", "base64", "readable", "versions")
 
 
@@ -57,7 +58,7 @@ class Relay:
             threading.Thread(target=repeat, args=(work,), daemon=True).start()
 
     def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
-        """Without the server, the answer is silence."""
+        """Without the server, the answer is silence. A brief or a checkpoint then comes with a later prompt."""
         self._latest_settings = settings if settings.token else self._latest_settings
         if not hook.captures:  # Nothing of a paused session is sent. With recall on, it still asks for its rules.
             if not hook.recalls or first(ToolUse, hook.events) or first(Act, hook.events):
@@ -65,8 +66,19 @@ class Relay:
             hook = replace(hook, query="", branch="", stated=frozenset())
         if first(Act, hook.events) and not hook.checks:
             return Answer()
-        if self._back_off.seconds_left() or (is_mid_turn(hook.events) and not hook.recalls):
-            return Answer()
+        if is_mid_turn(hook.events):
+            return (hook.recalls and self._ask(hook, settings, {})) or Answer()
+        state, name = self.outbox.store.state, (_OWED, hook.events[0].session.host, hook.events[0].session.id)
+        owed, is_prompt = state.mark(*name) or {}, first(Prompt, hook.events)
+        answer = self._ask(hook, settings, owed if is_prompt else {})
+        still_owed = owed | _openings_in(hook) if answer is None else {} if is_prompt else owed
+        if still_owed != owed:
+            state.set_mark(still_owed, *name)
+        return answer or Answer()
+
+    def _ask(self, hook: Hook, settings: Settings, owed: Data) -> Answer | None:
+        if self._back_off.seconds_left():
+            return None
         if not (first(Prompt, hook.events) or is_mid_turn(hook.events)) and self.outbox.waiting():
             # A brief or a checkpoint should know of what was just said.
             draining = threading.Thread(target=self.drain_quietly, args=(settings,), daemon=True)
@@ -74,7 +86,7 @@ class Relay:
             draining.join(_DRAIN_SECONDS)
         state, session = self.outbox.store.state, hook.events[0].session
         context = Context(session.host, session.id, session.cwd, subagent=session.subagent)
-        happened = encoded(replace(to_wire(hook, shown=state.shown(context)), zone=zone_name()))
+        happened = encoded(replace(to_wire(hook, shown=state.shown(context)), zone=zone_name(), **owed))
         asked_at = time.monotonic()
         try:
             answer = send(settings, "/moments", happened, _MOMENT_SECONDS)
@@ -84,7 +96,7 @@ class Relay:
             if _calls_for_back_off(error, asked_at):
                 self._back_off.begin()
             report_fault(self.outbox.store, "server", error)
-            return Answer()
+            return None
         self._back_off.end()
         state.clear_shown(context)  # From here on the server keeps track of these.
         write_cues(self.outbox.store.home.cues, map(str, answer.get("cues", ())))
@@ -115,7 +127,7 @@ class Relay:
             return dict(OPERATIONS[operation].run(replace(call, server=partial(self.operate, call)), **arguments))
         self._latest_settings = call.settings if call.settings.token else self._latest_settings
         project, given = call.project(), arguments.get("project") or ""
-        if names_a_folder(given):
+        if names_a_folder(given) or (operation == "forget" and given and call.project(given).tenures):
             project = call.project(given)
             arguments = arguments | {"project": project.name}
         elif "://" in given:  # A remote's address may hold a password.
@@ -130,7 +142,7 @@ class Relay:
             with suppress(HoldoverError):
                 self.outbox.drain(call.settings)
         clean = {name: value if name in _NOT_PROSE else _redacted(value) for name, value in arguments.items()}
-        asked = Asked(tuple(filter(None, project.names)), call.host, clean, zone_name())
+        asked = Asked(tuple(filter(None, project.names)), call.host, clean, zone_name(), project.tenures)
         asked_at = time.monotonic()
         answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
         if time.monotonic() - asked_at < _MOMENT_SECONDS:
@@ -142,6 +154,12 @@ class Relay:
         elif operation in ("remember", "revise") and arguments.get("check"):
             self.outbox.store.home.cues.unlink(missing_ok=True)  # The next call then asks, and gets the new ones.
         return forget_here_too(self.outbox, call, arguments, answer) if operation == "forget" else answer
+
+
+def _openings_in(hook: Hook) -> Data:
+    """The fields with which a prompt asks for what this hook would have been given. The server gives neither twice."""
+    is_compaction = first(Compacting, hook.events) or first(Compacted, hook.events)
+    return ({"opens": True} if first(Start, hook.events) else {}) | ({"compacted_at": now()} if is_compaction else {})
 
 
 def _calls_for_back_off(error: HoldoverError, asked_at: float) -> bool:

@@ -35,8 +35,9 @@ from plugin_core.settings import Settings, load_settings
 from plugin_core.store import chunks, rules
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
+from plugin_core.transfer.host_memories import follow_the_host
 from plugin_core.util.times import clock_from
-from plugin_core.vault.tombstones import without_banned_lines
+from plugin_core.vault.tombstones import line_bans, without_banned_lines
 
 _ABOUT_THE_SERVER: dict[str, Data] = {
     "read": {"file": ""},
@@ -83,7 +84,7 @@ class Served:
         person = Person(name, settings.shared_projects)
         if operation not in (*SERVED, "settle", "bring"):
             raise HoldoverError(f"A server does not offer {checked_line(operation)}.")
-        here = person.project(asked.project)
+        here = person.project(asked.project, asked.tenures)
         call = PersonalCall(self.runtime, settings, "", checked_line(asked.host), person=person, here=here)
         if operation == "settle":
             return self._settle(call, float(asked.arguments.get("seconds", 0)), asked.arguments.get("through"))
@@ -101,7 +102,7 @@ class Served:
 
     def answer(self, name: str, happened: Happened) -> Data:
         person = Person(name, self.settings().shared_projects)
-        project = person.project(happened.project)
+        project = person.project(happened.project, happened.tenures)
         host, subagent = checked_line(happened.host), checked_line(happened.subagent)
         session = Session(host, person.own(happened.session), project.name, subagent=subagent)
         if happened.moment not in MOMENTS or not (events := from_wire(happened, session)):
@@ -128,8 +129,11 @@ class Served:
         for note in (_note_of(note, person) for note in captured.notes):
             with self.store.locked():
                 text = without_banned_lines(note, forgotten := self.store.tombstones.ids())
-                if text and not self.store.catalog.get(note.id) and note.id not in forgotten:
-                    self.store.add_note(replace(note, text=text))
+                if isinstance(copy := self.store.catalog.get(note.id), Note):
+                    follow_the_host(self.store, copy, is_dropped=not note.text)
+                elif text and note.id not in forgotten:
+                    self.store.add_note(note := replace(note, text=text))
+                    self.store.state.record_copied_lines(note.id, line_bans(note))
                     added += 1
         self.runtime.changed()
         return {"added": added}
