@@ -112,7 +112,9 @@ def _rules(home: Home) -> Iterator[Finding]:
     with suppress(HoldoverError, OSError):  # Another finding says why the memory cannot be asked.
         rules = client.ask(home, "rules", folder=os.getcwd(), all_projects=True)["rules"]
         for trouble, ids in {
-            "No room, so no agent is given": [rule["id"] for rule in rules if rule.get("comes") == "never"],
+            "There is no room for": [
+                each["id"] for each in rules if each.get("comes") == "never" and not each["stated"]
+            ],
             "Agents keep overriding": [rule["id"] for rule in rules if rule.get("is_often_overridden")],
             "An instruction file here conflicts with": [rule["id"] for rule in rules if rule["conflict"]],
         }.items():

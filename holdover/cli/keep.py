@@ -73,7 +73,7 @@ def remember(
         if note["saved"] and (old := note["duplicate_of"]):
             say(f"{old} is much like it. If this replaces that: holdover revise {old} --superseded-by {note['id']}")
         if refused := note.get("check_refused"):
-            say(f"{refused} To add another: holdover revise {note['id']} --check JSON")
+            say(f"{refused} The note is saved without it.")
 
     fields: dict[str, Any] = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
     fields |= {"valid_from": valid_from, "valid_until": valid_until, "project": project, "everywhere": everywhere}

@@ -98,7 +98,7 @@ def _standing(rule: dict[str, Any]) -> Iterator[tuple[str, str]]:
             f'Agents keep overriding it. Narrow it, or add "action": "remind": holdover revise {id} --check JSON',
             "yellow",
         )
-    if rule["comes"] in _NO_ROOM:
+    if rule["comes"] in _NO_ROOM and not rule["stated"]:
         yield _NO_ROOM[rule["comes"]], "yellow"
     if stated := rule["stated"]:
         yield f"{stated['file']} says it too, so a host that reads that is not told again", "dim"

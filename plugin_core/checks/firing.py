@@ -1,5 +1,6 @@
 """When a check fires. All that it knows of a session is a few flags, so no command or edit has to be kept for it."""
 
+import re
 import time
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -50,11 +51,13 @@ def follow(check: Check, folder: str, flags: Flags, step: Step, deadline: float)
             fires = check.before == EDIT and (not check.match or bool(found(check.match, step.text)))
             after = after if check.before == EDIT else (after - {_RAN}) | {edited}
     elif step.kind == RUN:
-        ran = found(check.unless_ran, step.text)
-        is_here = is_within(step.path, folder) or folder in step.text or edited in flags
-        if check.before == RUN and is_here and (edited in flags or not check.path):
-            matched = found(check.match, step.text)
-            fires = bool(matched and not (ran and ran[0] < matched[1]))
+        command = step.text.replace("\\\n", "")
+        ran = found(check.unless_ran, command)
+        is_here = is_within(step.path, folder) or re.search(rf"(?<![\w.-]){re.escape(folder)}(?![\w.-])", command)
+        if check.before == RUN and (edited in flags if check.path else is_here):
+            matched = found(check.match, command)
+            # A pattern may start with `.*`, so it is also tried on what follows the step.
+            fires = bool(matched and not (ran and (ran[0] <= matched[0] or found(check.match, command[ran[1] :]))))
         after |= {_RAN} if ran else set()
     else:
         fires = check.before == FINISH and edited in flags
@@ -67,7 +70,8 @@ def _is_among(path: str, globs: Sequence[str]) -> bool:
     if path.startswith(("/", "../")) or path[1:3] in (":/", ":\\"):
         return False
     spellings = (each for glob in globs for each in (glob, glob.replace("**/", ""), f"{glob.rstrip('/')}/*"))
-    return any(fnmatchcase(path, glob) for glob in spellings)
+    # Some frameworks name folders `[id]`.
+    return any(fnmatchcase(path, glob) or fnmatchcase(path, glob.replace("[", "[[]")) for glob in spellings)
 
 
 def _span(pattern: str, text: str, deadline: float) -> tuple[int, int] | None:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
+from itertools import chain, islice, product
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
@@ -83,12 +84,19 @@ def _value(name: str, value: object) -> Any:
     if name not in _GLOBS:
         text = _text(name, value)
         return _pattern(name, text) if name in _PATTERNS else text
-    globs = [_text(name, each).removeprefix("./") for each in (value if isinstance(value, list) else [value])]
+    given = (_text(name, each).removeprefix("./") for each in (value if isinstance(value, list) else [value]))
+    globs = list(islice(chain.from_iterable(map(_without_braces, given)), _MOST_GLOBS + 1))
     if len(globs) > _MOST_GLOBS:
         raise BadCheck(f'"{name}" has over {_MOST_GLOBS} globs')
     if any(not glob or glob.startswith(("/", "~", "../")) for glob in globs):
         raise BadCheck(f'"{name}" must be given from the top of the repository, such as src/*.py')
     return globs
+
+
+def _without_braces(glob: str) -> Iterator[str]:
+    """`*.{ts,tsx}` stands for two globs."""
+    parts = re.split(r"\{([^{}]*,[^{}]*)\}", glob)
+    return map("".join, product(*(part.split(",") if number % 2 else [part] for number, part in enumerate(parts))))
 
 
 def _text(name: str, value: object) -> str:

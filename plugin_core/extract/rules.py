@@ -97,12 +97,13 @@ def put_in_force(store: Store, id: str, confirmed_by: str) -> Note:
 
 def set_check(store: Store, rule: Note, check: str, by: str) -> None:
     """Only the person changes a check that is confirmed, or gives one back to a rule that they took it from."""
-    if by != rules.BY_PERSON and (rule.check or rule.check_by) and rule.check_by != rules.BY_AGENT:
+    is_settled = rule.check_author == rules.BY_PERSON or (rule.check and not rules.has_an_agents_check(rule))
+    if is_settled and by != rules.BY_PERSON:
         return
-    check_by = by if by == (rules.BY_AGENT if check else rules.BY_PERSON) else ""
-    if (check, check_by) != (rule.check, rule.check_by):
-        store.edit_note(rule.id, {"check": check or None, "check_by": check_by or None})
-        rule_log.start_afresh(store.state, rule)
+    author = rules.agents_mark(check) if by == rules.BY_AGENT else "" if check else by
+    if (check, author) != (rule.check, rule.check_author):
+        store.edit_note(rule.id, {"check": check or None, "check_author": author or None})
+        rule_log.start_afresh(store, rule)
 
 
 def set_aside(store: Store, note: Note, is_rejected: bool = False) -> None:

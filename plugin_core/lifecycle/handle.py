@@ -1,6 +1,7 @@
 """What a hook sets off: `observed` records what happened, and `answer` gives the text for the model."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -128,8 +129,7 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
     hook = replace(hook, reviews=settings.reviews, remember_patterns=settings.remember_patterns)
     hook = replace(hook, checks=settings.checks)
     if first(Act, events):
-        located = [_located(event, context.folder) for event in events]
-        hook = replace(hook, events=located, folder=Places(context.folder).file(".", cwd))
+        hook = _about_to_act(hook, context, capture)
     if first(ToolUse, events):
         hide = Withholding(store.state, context.host, context.session).hide_private
         recorded = [as_recorded(event, context.folder, hide) for event in events]
@@ -138,7 +138,9 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
         yield hook
         return
     if hook.recalls and (prompt or first(Start, events) or first(Compacted, events)):
-        hook = replace(hook, stated=_stated_for(context, capture))
+        hook = replace(
+            hook, stated=_stated_for(context, capture, bool(first(Start, events) or first(Compacted, events)))
+        )
     record_pauses(store.home, store.state)
     if prompt and prompt.text:
         # The turn is captured only when it ends, but the agent may save a note before that, or be killed.
@@ -164,15 +166,29 @@ def _launched_for(events: Sequence[Event], store: Store) -> str:
     return launches.claim(store.home, session) if first(Start, events) else ""
 
 
-def _stated_for(context: Context, capture: Capture) -> frozenset[str]:
-    """A host reads them where the session begins, so they say nothing for a project that it has moved to."""
+def _stated_for(context: Context, capture: Capture, opens: bool) -> frozenset[str]:
+    """A host reads its instruction files as a context opens, and in the folder where the session began."""
+    state, name = capture.store.state, ("opened at", context.host, context.session)
+    if opens:
+        state.set_mark(time.time(), *name)  # noqa: TID251  It is compared with the times of files.
     began, names = context.first_folder or context.folder, capture.readers[context.host].INSTRUCTION_FILES
     is_there = began == context.folder or top_of(Path(began)) == top_of(Path(context.folder))
-    return frozenset(instruction_files.statements(began, names) if is_there else ())
+    return frozenset(instruction_files.statements(began, names, state.mark(*name) or 0) if is_there else ())
 
 
-def _located(event: Event, folder: str) -> Event:
-    return replace(event, path=Places(folder).file(event.path, event.session.cwd)) if isinstance(event, Edit) else event
+def _about_to_act(hook: Hook, context: Context, capture: Capture) -> Hook:
+    """With paths from the top of the repository, and without private words if it is to leave the machine."""
+    places, cwd = Places(context.folder), hook.events[0].session.cwd
+    hide = Withholding(capture.store.state, context.host, context.session).hide_private if capture.outbox else str
+
+    def located(event: Event) -> Event:
+        if isinstance(event, Edit):
+            return replace(event, path=hide(places.file(event.path, cwd)), text=hide(event.text))
+        return replace(event, command=hide(event.command)) if isinstance(event, Run) else event
+
+    if (edit := first(Edit, hook.events)) and os.path.isabs(edit.path):  # It may lie in another worktree.
+        hook = replace(hook, branch=redact(branch_at(Path(edit.path).parent)))
+    return replace(hook, events=list(map(located, hook.events)), folder=places.file(".", cwd))
 
 
 def as_recorded(event: Event, folder: str, hide_private: Callable[[str], str]) -> Event:

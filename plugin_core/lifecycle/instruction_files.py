@@ -1,5 +1,6 @@
 """What a project's CLAUDE.md, AGENTS.md and the like say. They are only ever read, and a note keeps none of it."""
 
+import math
 import os
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -8,9 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from plugin_core.language.phrases import NEGATION
 from plugin_core.language.typed import sentences_of
 from plugin_core.projects import top_of
 from plugin_core.records import Note, derived_id
+from plugin_core.redaction import redact
 from plugin_core.store.rules import found_for
 from plugin_core.util.files import decode_text
 from plugin_core.util.text import one_line
@@ -22,8 +25,8 @@ OF_ANY_HOST = (
 _WITH_IMPORTS = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _MOST_BYTES = 32_000
 """Codex reads no further."""
-_NOT_PROSE = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)|^[ \t]*[#|][^\n]*")
-_NEW_BLOCK = re.compile(r"(?m)^[ \t]*(?:[-*+] |\d{1,3}[.)] |$)")
+_NOT_PROSE = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)|^[ \t]*\|[^\n]*")
+_NEW_BLOCK = re.compile(r"(?m)^[ \t]*(?:[-*+] |\d{1,3}[.)] |$)|^(#+ .*)")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]{1,200}\.md)\b")
 
 
@@ -34,10 +37,10 @@ class Statement(NamedTuple):
     text: str
 
 
-def statements(folder: str, names: Sequence[str] = OF_ANY_HOST) -> dict[str, Statement]:
+def statements(folder: str, names: Sequence[str] = OF_ANY_HOST, as_of: float = math.inf) -> dict[str, Statement]:
     """For a session that begins in `folder`, by the id of each and of each of its sentences.
 
-    `names` are as in `Reader.INSTRUCTION_FILES`.
+    `names` are as in `Reader.INSTRUCTION_FILES`. A file that has changed since `as_of` says nothing.
     """
     found: dict[str, Statement] = {}
     if os.path.isabs(folder):
@@ -46,25 +49,26 @@ def statements(folder: str, names: Sequence[str] = OF_ANY_HOST) -> dict[str, Sta
         for path in _files(top, here, names):
             with suppress(OSError):
                 read = _read(path, path.relative_to(top).as_posix(), path.stat().st_mtime_ns)[0]
-                found |= {id: statement for id, statement in read.items() if id not in found}
+                if path.stat().st_mtime <= as_of:
+                    found |= {id: statement for id, statement in read.items() if id not in found}
     return found
 
 
 def statement_id(text: str) -> str:
-    """Markup, case and punctuation make no difference."""
-    return derived_id("f", "".join(filter(str.isalnum, text.casefold())))
+    """Markup, case, spacing and a full stop make no difference."""
+    return derived_id("f", re.sub(r"[\s*_`\\]", "", text.casefold()).rstrip(".!。！"))
 
 
 def stating(rule: Note, ids: Container[str]) -> str:
     """Which of these statements says what the rule does, in its words or by a review's finding."""
-    if not ids or found_for(rule, rule.conflicts_with) in ids:
+    if not ids or found_for(rule, rule.file_disagrees) in ids:
         return ""
     return next((id for id in ids_that_would_state(rule) if id in ids), "")
 
 
 def ids_that_would_state(rule: Note) -> list[str]:
     own = statement_id(f"Only in {rule.folder}: {rule.text}" if rule.folder else rule.text)
-    return list(filter(None, (own, found_for(rule, rule.stated_in))))
+    return list(filter(None, (own, found_for(rule, rule.file_agrees))))
 
 
 def _files(top: Path, here: Path, names: Sequence[str]) -> Iterator[Path]:
@@ -91,10 +95,21 @@ def _with_imports(path: Path, top: Path) -> Iterator[Path]:
 def _read(path: Path, name: str, _stamp: int) -> tuple[dict[str, Statement], list[str]]:
     """Its statements, and the files that it imports."""
     with path.open("rb") as file:
-        text = decode_text(file.read(_MOST_BYTES * 32)).replace("\r\n", "\n")
-    prose = _NOT_PROSE.sub("\n", text.encode(errors="replace")[:_MOST_BYTES].decode(errors="ignore"))
+        text = decode_text(file.read(_MOST_BYTES * 32)).encode(errors="replace")[:_MOST_BYTES].decode(errors="ignore")
+    prose = _NOT_PROSE.sub("\n", redact(text))
     found: dict[str, Statement] = {}
-    for block in filter(str.strip, _NEW_BLOCK.split(prose)):
-        whole = Statement(name, one_line(block))
-        found |= dict.fromkeys(map(statement_id, (whole.text, *sentences_of(whole.text))), whole)
+    heading = lead_in = ""
+    for block in filter(None, map(one_line, filter(None, _NEW_BLOCK.split(prose)))):
+        if block.startswith("#"):
+            heading, lead_in = _limit_in(block.strip("#: ")), ""
+        elif limit := lead_in or heading:
+            found[statement_id(limit + block)] = Statement(name, limit + block)
+        else:
+            found |= dict.fromkeys(map(statement_id, (block, *sentences_of(block))), Statement(name, block))
+        lead_in = _limit_in(block[:-1]) if block.endswith(":") else lead_in
     return found, _IMPORT.findall(prose)
+
+
+def _limit_in(heading: str) -> str:
+    """Under "Never" or "In tests only", a line does not mean what it says alone. Only a review can match that."""
+    return f"{heading}: " if NEGATION.matches(heading) or "only" in heading.casefold().split() else ""

@@ -1,12 +1,13 @@
 """Holding an agent to the rules: stopping a call, reminding it, or sending it back at the end of its turn."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import islice
 
 from plugin_core.checks.firing import IN_TURN, PROMPT, Flags, Step, follow
-from plugin_core.checks.form import EDIT, FINISH, REMIND, check_in
+from plugin_core.checks.form import EDIT, FINISH, REMIND, RUN, check_in
 from plugin_core.envelope import note_to_the_agent
 from plugin_core.events import Answer
 from plugin_core.lifecycle import notices
@@ -23,7 +24,9 @@ _SECONDS = 1.0
 _MOST_STOPS_IN_A_TURN = 3
 """For one rule. An agent that words its call anew each time must get through too."""
 _MOST_AT_ONCE = 3
-_DENIED, _LET_THROUGH, _STOPPED, _SENT_BACK = "denied ", f"{IN_TURN}let ", f"{IN_TURN}stopped ", f"{IN_TURN}sent back"
+_STOPPED, _STOPPED_BEFORE, _LET_THROUGH = (f"{IN_TURN}{what} " for what in ("stopped", "was stopped", "let"))
+"""Each is followed by a call's id. An agent may ask the person first, so a stop's leave lasts through the next turn."""
+_SENT_BACK = f"{IN_TURN}sent back"
 _REASON_TO_STOP = (
     "this call was not made, because of the user's standing rule.\n{}\n"
     "Keep to it. If this call does, or the user asked for it, make the very same call again."
@@ -33,12 +36,14 @@ _REMINDER, _BEFORE_FINISHING = "the user's standing rule for what you are doing.
 
 
 @dataclass
-class _Firing:
+class _Outcome:
     flags: dict[Note, Flags]
-    """Of each rule with a check, if the steps are taken."""
-    now: list[Note] = field(default_factory=list)
+    """Of each rule with a check, afterwards."""
+    firing: list[Note] = field(default_factory=list)
     at_the_end: list[Note] = field(default_factory=list)
     """Those that would fire if the turn ended with these steps."""
+    stopping: list[Note] = field(default_factory=list)
+    overridden: list[Note] = field(default_factory=list)
 
 
 def answer_steps(
@@ -51,33 +56,28 @@ def answer_steps(
     can_remind: bool = True,
 ) -> Answer:
     """`steps` are one prompt, one call, or the end of a turn. A session and its subagents share their flags."""
-    state, name = store.state, ("flags", context.host, context.session)
-    checked, is_the_end = [rule for rule in binding if rule.check], steps[0].kind == FINISH
-    may_stop = cache(lambda rule: can_stop and power_of(store, rule, project.names).action != REMIND)
-    if not checked:
-        return Answer()
-    with state.db.transaction():  # Hosts run tools side by side.
-        saved = state.mark(*name) or {}
-        before = {rule: frozenset(saved.get(_key(rule), ())) for rule in checked}
-        firing, call = _fired(store, before, steps), _call_id(context, steps)
-        stopping = [rule for rule in firing.now if _is_to_be_stopped(before, rule, call) and may_stop(rule)]
-        overridden = [rule for rule in firing.now if can_stop and _DENIED + call in before[rule] and not stopping]
-        after = dict(before if stopping else firing.flags)
-        for rule in stopping:
-            after[rule] |= {_SENT_BACK} if is_the_end else {_DENIED + call, _STOPPED + call}
-        for rule in (rule for rule in checked if can_stop and not stopping and _DENIED + call in before[rule]):
-            after[rule] = (after[rule] - {_DENIED + call}) | {_LET_THROUGH + call}
-        if after != before:
-            state.set_mark({_key(rule): sorted(flags) for rule, flags in after.items() if flags}, *name)
-        rule_log.record(state, context, rule_log.OVERRIDDEN, [rule.id for rule in overridden])
-        if stopping:
-            reason = _raise(store, context, stopping, rule_log.STOPPED)
-            text = note_to_the_agent((_REASON_TO_GO_ON if is_the_end else _REASON_TO_STOP).format(reason))
-            return Answer(text, notices.stopped(stopping, is_the_end), stops=True)
-        if can_remind and not is_the_end and (due := [*firing.now, *firing.at_the_end]):
-            shown = state.shown(context)
-            return _reminder(store, context, [rule for rule in due if _raised(rule) not in shown][:_MOST_AT_ONCE])
-    return Answer()
+    state, name, is_the_end = store.state, ("flags", context.host, context.session), steps[0].kind == FINISH
+    may_stop = cache(lambda rule: power_of(store, rule, project.names).action != REMIND)
+
+    def saved() -> dict[Note, Flags]:
+        flags = state.mark(*name) or {}
+        return {rule: frozenset(flags.get(_key(rule), ())) for rule in binding if rule.check}
+
+    def outcome_after(before: dict[Note, Flags]) -> _Outcome:
+        followed = _followed(store, before, steps)
+        return _with_stops(followed, before, _call_id(context, steps), may_stop) if can_stop else followed
+
+    outcome = outcome_after(before := saved())
+    if outcome.flags != before:
+        with state.db.transaction():  # Hosts run tools side by side.
+            outcome = outcome if (latest := saved()) == before else outcome_after(latest)
+            state.set_mark({_key(rule): sorted(flags) for rule, flags in outcome.flags.items() if flags}, *name)
+            rule_log.record(state, context, rule_log.OVERRIDDEN, [rule.id for rule in outcome.overridden])
+    if outcome.stopping:
+        reason = _raise(store, context, outcome.stopping, rule_log.STOPPED)
+        text = note_to_the_agent((_REASON_TO_GO_ON if is_the_end else _REASON_TO_STOP).format(reason))
+        return Answer(text, notices.stopped(outcome.stopping, is_the_end), stops=True)
+    return _reminder(store, context, [*outcome.firing, *outcome.at_the_end] if can_remind and not is_the_end else [])
 
 
 def has_flags(store: Store, context: Context) -> bool:
@@ -86,50 +86,67 @@ def has_flags(store: Store, context: Context) -> bool:
 
 def rules_of_folders(store: Store, context: Context, binding: Sequence[Note], paths: Sequence[str]) -> Answer:
     """A rule for a folder, if the context has not been given it, comes when a file in there is read or edited."""
-    if not (due := [rule for rule in binding if rule.folder and any(is_within(path, rule.folder) for path in paths)]):
-        return Answer()
-    with store.state.db.transaction():
-        shown = store.state.shown(context)
-        return _reminder(store, context, [rule for rule in due if shown.isdisjoint((rule.id, _raised(rule)))])
+    due = [rule for rule in binding if rule.folder and any(is_within(path, rule.folder) for path in paths)]
+    shown = store.state.shown(context) if due else ()
+    return _reminder(store, context, [rule for rule in due if rule.id not in shown])
 
 
-def _fired(store: Store, before: dict[Note, Flags], steps: Sequence[Step]) -> _Firing:
-    firing, deadline = _Firing(dict(before)), time.monotonic() + _SECONDS
+def _followed(store: Store, before: dict[Note, Flags], steps: Sequence[Step]) -> _Outcome:
+    """If the steps are taken."""
+    outcome, deadline, last = _Outcome(dict(before)), time.monotonic() + _SECONDS, steps[-1]
     for rule, flags in before.items():
         check, fires = check_in(rule.check), False
         try:
             for step in steps:
                 flags, fires_here = follow(check, rule.folder, flags, step, deadline)
                 fires |= fires_here
-            if (
-                steps[-1].kind == EDIT
-                and follow(check, rule.folder, flags, steps[-1]._replace(kind=FINISH), deadline)[1]
-            ):
-                firing.at_the_end.append(rule)
+            if last.kind == EDIT and follow(check, rule.folder, flags, last._replace(kind=FINISH), deadline)[1]:
+                outcome.at_the_end.append(rule)
         except TimeoutError:
             fix = f"Simplify its pattern with `holdover revise {rule.id} --check JSON`."
             store.state.record_fault("checks", f"The check of {rule.id} took too long, and was passed over. {fix}")
             continue
-        firing.flags[rule] = flags
-        firing.now += [rule] if fires else []
-    return firing
+        if last.kind == PROMPT:
+            calls = (flag.removeprefix(_STOPPED) for flag in before[rule] if flag.startswith(_STOPPED))
+            flags |= {_STOPPED_BEFORE + call for call in calls if _LET_THROUGH + call not in before[rule]}
+        outcome.flags[rule] = flags
+        outcome.firing += [rule] if fires else []
+    return outcome
 
 
-def _is_to_be_stopped(before: dict[Note, Flags], rule: Note, call: str) -> bool:
-    if check_in(rule.check).before == FINISH:
-        return not any(_SENT_BACK in flags for flags in before.values())
-    has_passed = any(not flags.isdisjoint((_DENIED + call, _LET_THROUGH + call)) for flags in before.values())
-    return not has_passed and sum(flag.startswith(_STOPPED) for flag in before[rule]) < _MOST_STOPS_IN_A_TURN
+def _with_stops(followed: _Outcome, before: dict[Note, Flags], call: str, may_stop: Callable[[Note], bool]) -> _Outcome:
+    """`call` is empty for the end of a turn."""
+    marks = {_STOPPED + call, _STOPPED_BEFORE + call} if call else {_SENT_BACK}
+    if earlier := [rule for rule, flags in before.items() if flags & marks]:
+        first_pass = [rule for rule in earlier if call and _LET_THROUGH + call not in before[rule]]
+        flags = followed.flags | {rule: followed.flags[rule] | {_LET_THROUGH + call} for rule in first_pass}
+        return replace(followed, flags=flags, overridden=[rule for rule in first_pass if rule in followed.firing])
+    stops = {rule: sum(flag.startswith(_STOPPED) for flag in before[rule]) for rule in followed.firing}
+    stopping = list(
+        islice((rule for rule in stops if stops[rule] < _MOST_STOPS_IN_A_TURN and may_stop(rule)), _MOST_AT_ONCE)
+    )
+    stopped = {rule: before[rule] | {_STOPPED + call if call else _SENT_BACK} for rule in stopping}
+    return _Outcome(before | stopped, stopping=stopping) if stopping else followed
 
 
 def _call_id(context: Context, steps: Sequence[Step]) -> str:
     """An edit is known by its files, since a model seldom writes the same text twice."""
-    parts = [step.path if step.kind == EDIT else one_line(step.text) for step in steps if step.kind != PROMPT]
-    return derived_id("", context.session, parts)
+    parts = [step.path if step.kind == EDIT else one_line(step.text) for step in steps if step.kind in (RUN, EDIT)]
+    return derived_id("", context.window, parts) if parts else ""
 
 
 def _reminder(store: Store, context: Context, due: list[Note]) -> Answer:
-    return Answer(note_to_the_agent(_REMINDER.format(_raise(store, context, due, rule_log.REMINDED))) if due else "")
+    """Of those that this context has not been reminded of."""
+
+    def unraised() -> list[Note]:
+        shown = store.state.shown(context)
+        return [rule for rule in due if _raised(rule) not in shown][:_MOST_AT_ONCE]
+
+    if not (due and unraised()):
+        return Answer()
+    with store.state.db.transaction():  # Of several calls side by side, only one may say it.
+        lines = _raise(store, context, unraised(), rule_log.REMINDED)
+    return Answer(note_to_the_agent(_REMINDER.format(lines)) if lines else "")
 
 
 def _raise(store: Store, context: Context, due: list[Note], what: str) -> str:

@@ -57,9 +57,9 @@ def stopped(by: Sequence[Note], is_the_end: bool) -> str:
 def troubled(store: Store, project: Project, stated: Container[str]) -> str:
     """A rule that needs the person's decision, once a week. `stated` is as in `Hook`."""
     for rule in in_force(store.catalog, project.scope):
-        if rules.found_for(rule, rule.conflicts_with) in stated:
+        if rules.found_for(rule, rule.file_disagrees) in stated:
             trouble = "An instruction file here conflicts with"
-        elif rule.check and rule_log.is_often_overridden(store.state, rule):
+        elif rule.check and rule_log.is_often_overridden(store, rule):
             trouble = "Agents keep overriding"
         else:
             continue

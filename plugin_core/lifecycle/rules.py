@@ -52,6 +52,7 @@ def new_rules(store: Store, binding: list[Note], context: Context, stated: Conta
     new = [rule for rule in binding if _version(rule) not in shown and (rule.id in considered or rule.id not in shown)]
     if not new:
         return Injection()
+    store.state.unmark_shown(context, (each for each in shown if each.startswith(tuple(f"{rule.id}/" for rule in new))))
     said = fit([section := _section(store, new, context, stated)], extra_room([section]) + _PINS_FOR_A_SUBAGENT)
     store.state.mark_shown(context, said.ids)
     return said

@@ -30,12 +30,12 @@ def power_of(store: Store, rule: Note, projects: Sequence[str]) -> Power:
     check = check_in(rule.check)
     if check.action == REMIND or (check.before == EDIT and check.action != STOP):
         return Power(REMIND)
-    if rule.check_by == rules.BY_AGENT:
+    if rules.has_an_agents_check(rule):
         return Power(REMIND, "an agent wrote it, and neither you nor a review has confirmed it")
-    if check.before == FINISH and not rule_log.said_again(store.state, store.catalog, rule):
+    if check.before == FINISH and not rule_log.said_again(store, rule):
         return Power(REMIND)
     # Once a prohibition has stopped a call, what agents go on to do cannot talk it down.
-    until = (rule_log.first_stop(store.state, rule) if check.is_a_prohibition else None) or math.inf
+    until = (rule_log.first_stop(store, rule) if check.is_a_prohibition else None) or math.inf
     try:
         fired, turns = tried_on(sessions.latest_doings(store.catalog, projects, until, _TURNS_TRIED), rule)
     except TimeoutError:

@@ -59,6 +59,7 @@ def remember(
     check: str | None = None,
 ) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
+    kind = rules.KIND if check and kind == "fact" else kind
     given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
     fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
     text = checked_text(text)

@@ -14,7 +14,6 @@ from plugin_core.lifecycle import instruction_files
 from plugin_core.network import llm
 from plugin_core.operations import review
 from plugin_core.operations.call import Call, Data
-from plugin_core.redaction import redact
 from plugin_core.review import TO_SWITCH_ON, instructions
 from plugin_core.review.queue import Queued
 from plugin_core.review.request import MOST_TOKENS
@@ -164,7 +163,7 @@ def _statements(queue: list[Queued], ids: Sequence[str]) -> list[tuple[str, str]
     """Those of the instruction files where these sessions ran. Only this machine has the files."""
     folder = next((each["folder"] for each in queue if each["id"] in ids and os.path.isdir(each["folder"])), "")
     texts = dict.fromkeys(statement.text for statement in instruction_files.statements(folder).values())
-    return [(instruction_files.statement_id(text), redact(text)) for text in list(texts)[:_MOST_STATEMENTS]]
+    return [(instruction_files.statement_id(text), text) for text in list(texts)[:_MOST_STATEMENTS]]
 
 
 def _read(call: Call, batch: Batch, statements: list[tuple[str, str]]) -> Data | None:

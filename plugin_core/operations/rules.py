@@ -14,7 +14,6 @@ from plugin_core.operations.call import Call
 from plugin_core.operations.mute import mute_statements_of, muted_for
 from plugin_core.operations.results import Described, described
 from plugin_core.records import SHARED, Note, derived_id
-from plugin_core.redaction import redact
 from plugin_core.store import rule_log, sessions
 from plugin_core.store import rules as stored
 from plugin_core.store.makers import others_ids
@@ -130,11 +129,11 @@ def add_what_files_say(result: Any, folder: str, projects: Sequence[str]) -> Non
         conflict = there.get(rule.get("conflict_id", ""))
         stated = next((there[id] for id in rule.get("statement_ids", ()) if id in there and not conflict), None)
         for key, statement in (("stated", stated), ("conflict", conflict)):
-            rule[key] = statement and {"file": statement.file, "text": clip(redact(statement.text), 300)}
+            rule[key] = statement and {"file": statement.file, "text": clip(statement.text, 300)}
 
 
 def repeats_by_week(call: Call) -> list[Week]:
-    """Latest first: how often the person asked for a rule that they had asked for in an earlier session."""
+    """Latest first: how often the person asked for a rule from an earlier session, or one that the agent had."""
     everywhere, today = call.project().everywhere, date.fromisoformat(day(now()))
     mondays = [today - timedelta(today.weekday() + 7 * weeks) for weeks in range(_WEEKS)]
     since = parse_local_time(mondays[-1].isoformat())
@@ -143,7 +142,8 @@ def repeats_by_week(call: Call) -> list[Week]:
         said = [each for each in stored.sayings(call.catalog, rule) if is_spoken_by(each, everywhere)]
         # One that they wrote by hand was first said then.
         first = [each.session for each in said[:1] if rule.host or each.time <= rule.time]
-        repeats |= {each.id: each.time for each in said if each.session not in first}
+        again = rule_log.said_again(call.store, rule)
+        repeats |= {each.id: each.time for each in said if each.session not in first or each in again}
 
     def by_week(times: Iterable[float]) -> Counter[date]:
         days = (date.fromisoformat(day(time)) for time in times)
@@ -235,8 +235,7 @@ def _with_evidence(call: Call, note: Note) -> Rule:
     replaced = [
         old for old in call.catalog.with_ids(note.supersedes) if old.kind == stored.KIND and call.sees(old.project)
     ]
-    [rule], state = described(call.catalog, [note]), call.store.state
-    logged = rule_log.counts(state, note)
+    [rule], logged = described(call.catalog, [note]), rule_log.counts(call.store, note)
     return {
         **rule,
         "times_said": len(said),
@@ -247,12 +246,12 @@ def _with_evidence(call: Call, note: Note) -> Rule:
             call.catalog, [old for old in replaced if isinstance(old, Note) and not stored.is_candidate(old)]
         ),
         "version": _version_of(note),
-        "is_check_unconfirmed": bool(note.check) and note.check_by == stored.BY_AGENT,
+        "is_check_unconfirmed": stored.has_an_agents_check(note),
         "times_given": logged[rule_log.GIVEN],
         "times_raised": logged[rule_log.REMINDED] + logged[rule_log.STOPPED],
         "times_overridden": logged[rule_log.OVERRIDDEN],
-        "times_said_again": len(rule_log.said_again(state, call.catalog, note)),
-        "is_often_overridden": rule_log.is_often_overridden(state, note),
+        "times_said_again": len(rule_log.said_again(call.store, note)),
+        "is_often_overridden": rule_log.is_often_overridden(call.store, note),
         "statement_ids": instruction_files.ids_that_would_state(note),
-        "conflict_id": stored.found_for(note, note.conflicts_with),
+        "conflict_id": stored.found_for(note, note.file_disagrees),
     }

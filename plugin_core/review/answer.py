@@ -116,8 +116,8 @@ class Remarks:
     """What a review may add to any rule."""
 
     check: object
-    stated_in: list[str]
-    conflicts_with: list[str]
+    file_agrees: list[str]
+    file_disagrees: list[str]
     """Each is as in `Ticket.statements`, or empty."""
 
 

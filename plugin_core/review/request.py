@@ -226,8 +226,10 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
     def line(note: Note, about: str) -> str:
         ticket.notes[label := f"R{len(ticket.notes) + 1}"] = note.id
         where = f"Only in {note.folder}: " if note.folder else ""
-        is_agents = note.check and note.check_by == rules.BY_AGENT
-        check = f" [agent's check: {note.check}]" if is_agents else " [checked]" if note.check or note.check_by else ""
+        is_agents = rules.has_an_agents_check(note)
+        check = (
+            f" [agent's check: {note.check}]" if is_agents else " [checked]" if note.check or note.check_author else ""
+        )
         return f"{label} {about}{where}{_short(note.text, _KNOWN_BYTES)}{check}"
 
     binding, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)

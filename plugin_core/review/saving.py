@@ -95,7 +95,7 @@ def save_answer(store: Store, project: Project, ticket: Ticket, reply: str, is_f
 def _save_remarks(store: Store, rule: Note, remarks: Remarks, by: str) -> str:
     """Why its check was refused, if it was. A statement counts only if it has words in common with the rule."""
     own = set(subject_of(rule.text))
-    for name, least in (("stated_in", len(own) * keeping.LEAST_SHARE), ("conflicts_with", 1)):
+    for name, least in (("file_agrees", len(own) * keeping.LEAST_SHARE), ("file_disagrees", 1)):
         id, *subject = getattr(remarks, name) or [""]
         if id and len(own.intersection(subject)) >= least and getattr(rule, name) != rules.finding(rule, id):
             store.edit_note(rule.id, {name: rules.finding(rule, id)})
@@ -153,8 +153,8 @@ def _save_rule(store: Store, project: Project, change: RuleChange, least_share: 
         store.edit_note(rule.id, {"sources": sources or None, "supersedes": supersedes or None})
     for old in merged:
         store.edit_note(old.id, {"superseded_by": rule.id})
-    if not (rule.check or rule.check_by) and (old_wording := next((old for old in merged if old.check), None)):
-        store.edit_note(rule.id, {"check": old_wording.check, "check_by": old_wording.check_by or None})
+    if not (rule.check or rule.check_author) and (old_wording := next((old for old in merged if old.check), None)):
+        store.edit_note(rule.id, {"check": old_wording.check, "check_author": old_wording.check_author or None})
     if holds:
         keeping.put_in_force(store, rule.id, rules.BY_REVIEW if is_due else "")
     return rule

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from plugin_core.records import Message, Note
 from plugin_core.store import rules
-from plugin_core.store.catalog import IN_LIST, Catalog
+from plugin_core.store.catalog import IN_LIST
 from plugin_core.store.state import Context, State
+from plugin_core.store.store import Store
 from plugin_core.util.times import now
 
 GIVEN, REMINDED, STOPPED, OVERRIDDEN = "given", "reminded", "stopped", "overridden"
 _OFTEN_OVERRIDDEN, _LATEST_STOPS = 3, 5
+_OF_THE_RULE = f"FROM rule_log WHERE rule {IN_LIST}"
 
 
 def record(state: State, context: Context, what: str, ids: Iterable[str]) -> None:
@@ -21,31 +23,37 @@ def record(state: State, context: Context, what: str, ids: Iterable[str]) -> Non
         state.db.run_many(sql, rows)
 
 
-def counts(state: State, rule: Note) -> dict[str, int]:
-    found = dict(state.db.rows("SELECT what, count(*) FROM rule_log WHERE rule = ? GROUP BY what", rule.id))
+def counts(store: Store, rule: Note) -> dict[str, int]:
+    found = dict(store.state.db.rows(f"SELECT what, count(*) {_OF_THE_RULE} GROUP BY what", _ids(store, rule)))
     return {what: found.get(what, 0) for what in (GIVEN, REMINDED, STOPPED, OVERRIDDEN)}
 
 
-def first_stop(state: State, rule: Note) -> float | None:
-    time: float | None = state.db.value("SELECT min(time) FROM rule_log WHERE rule = ? AND what = ?", rule.id, STOPPED)
+def first_stop(store: Store, rule: Note) -> float | None:
+    time: float | None = store.state.db.value(
+        f"SELECT min(time) {_OF_THE_RULE} AND what = ?", _ids(store, rule), STOPPED
+    )
     return time
 
 
-def is_often_overridden(state: State, rule: Note) -> bool:
-    stops = "SELECT rowid FROM rule_log WHERE rule = ?1 AND what = ?2 ORDER BY rowid DESC LIMIT ?4"
-    sql = f"SELECT count(*) FROM rule_log WHERE rule = ?1 AND what = ?3 AND rowid > (SELECT min(rowid) FROM ({stops}))"
-    return bool(state.db.value(sql, rule.id, STOPPED, OVERRIDDEN, _LATEST_STOPS) >= _OFTEN_OVERRIDDEN)
+def is_often_overridden(store: Store, rule: Note) -> bool:
+    sql = f"SELECT what {_OF_THE_RULE} AND what IN (?, ?) ORDER BY rowid DESC LIMIT ?"
+    latest = store.state.db.column(sql, _ids(store, rule), STOPPED, OVERRIDDEN, _LATEST_STOPS + _OFTEN_OVERRIDDEN)
+    return latest.count(OVERRIDDEN) >= _OFTEN_OVERRIDDEN
 
 
-def start_afresh(state: State, rule: Note) -> None:
+def start_afresh(store: Store, rule: Note) -> None:
     """What its last check did says nothing about a new one."""
-    state.db.run("DELETE FROM rule_log WHERE rule = ? AND what IN (?, ?)", rule.id, STOPPED, OVERRIDDEN)
+    store.state.db.run(f"DELETE {_OF_THE_RULE} AND what IN (?, ?)", _ids(store, rule), STOPPED, OVERRIDDEN)
 
 
-def said_again(state: State, catalog: Catalog, rule: Note) -> list[Message]:
+def said_again(store: Store, rule: Note) -> list[Message]:
     """The prompts in which the person asked for it although their agent had been given it."""
-    ids = [rule.id, *(old.id for old in rules.merged_into(catalog, rule))]
-    said = rules.sayings(catalog, rule)[1 if rule.host else 0 :]  # The first made it, unless they wrote it by hand.
-    sql = f"SELECT session, min(time) FROM rule_log WHERE rule {IN_LIST} AND what = ? AND session {IN_LIST} GROUP BY 1"
-    given = dict(state.db.rows(sql, json.dumps(ids), GIVEN, json.dumps([each.session for each in said])))
+    said = rules.sayings(store.catalog, rule)[1 if rule.host else 0 :]  # The first made it, unless they wrote it.
+    sql = f"SELECT session, min(time) {_OF_THE_RULE} AND what = ? AND session {IN_LIST} GROUP BY session"
+    given = dict(store.state.db.rows(sql, _ids(store, rule), GIVEN, json.dumps([each.session for each in said])))
     return [each for each in said if each.session in given and given[each.session] <= each.time]
+
+
+def _ids(store: Store, rule: Note) -> str:
+    """A rule that a review has worded anew keeps the record of its duplicates."""
+    return json.dumps([rule.id, *(old.id for old in rules.merged_into(store.catalog, rule))])

@@ -122,8 +122,17 @@ def wording(text: str) -> str:
     return plain[:1].lower() + plain[1:]
 
 
+def agents_mark(check: str) -> str:
+    """For `check_author`. It lapses once the check is changed, as the person may do in an editor."""
+    return f"{BY_AGENT}/{derived_id('', check)}"
+
+
+def has_an_agents_check(rule: Note) -> bool:
+    return bool(rule.check) and rule.check_author == agents_mark(rule.check)
+
+
 def finding(rule: Note, statement: str) -> str:
-    """What `stated_in` and `conflicts_with` hold. It lapses once the rule is reworded, in an editor too."""
+    """What `file_agrees` and `file_disagrees` hold. It lapses once the rule is reworded, in an editor too."""
     return f"{statement}/{derived_id('', rule.text)}"
 
 

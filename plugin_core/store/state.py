@@ -212,6 +212,10 @@ class State:
         if rows := [(context.host, context.window, each) for each in ids]:
             self.db.run_many("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", rows)
 
+    def unmark_shown(self, context: Context, ids: Iterable[str]) -> None:
+        if rows := [(context.host, context.window, each) for each in ids]:
+            self.db.run_many("DELETE FROM shown WHERE host = ? AND session = ? AND id = ?", rows)
+
     def clear_shown(self, context: Context) -> None:
         self.db.run("DELETE FROM shown WHERE host = ? AND session = ?", context.host, context.window)
 

@@ -35,7 +35,6 @@ RESERVED = frozenset({*Note.__dataclass_fields__, "created", "type", "pin", "des
 _PROVENANCE = ("host", "session", "sessions", "sources", "location", "folder", "files", "quote", "confirmed_by")
 """In a note that we did not write, these are more likely a server's name, a reading list or a town."""
 
-_OF_A_RULE = ("check", "check_by", "stated_in", "conflicts_with")
 _TIMES = ("created", "valid_from", "valid_until")
 
 
@@ -125,8 +124,7 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
         check = checked(fields["check"]) if has_check else ""
     except BadCheck as error:
         problems.append(f"its check is ignored, since {error}")
-    is_own = dict.fromkeys(_PROVENANCE, not ours) | dict.fromkeys(_OF_A_RULE, not ours)
-    is_own |= {
+    is_own = dict.fromkeys(_PROVENANCE, not ours) | {
         "check": not has_check,
         "id": not ours,
         "kind": not is_known,
@@ -151,9 +149,9 @@ def read(vault: Vault, name: str, template_places: Sequence[str] = ()) -> tuple[
         quote=text("quote") if ours else "",
         confirmed_by=text("confirmed_by") if ours else "",
         check=check,
-        check_by=text("check_by") if check or ours else "",
-        stated_in=text("stated_in") if ours else "",
-        conflicts_with=text("conflicts_with") if ours else "",
+        check_author=exact("check_author"),
+        file_agrees=exact("file_agrees"),
+        file_disagrees=exact("file_disagrees"),
         saved_by=exact("saved_by") if ours else "",
         imported_from=exact("imported_from"),
         supersedes=tuple(targets_in(fields.get("supersedes"))) or _listed(fields.get("supersedes")),

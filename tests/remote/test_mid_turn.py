@@ -70,12 +70,16 @@ def test_checks_hold_with_a_server(holdover, alice):
     assert id in agent.finishes().reason
     [stated] = [rule for rule in holdover.ask("rules")["rules"] if rule["stated"]]
     assert stated["times_overridden"] == 1 and holdover.faults() == []
+    holdover.ask("forget", ids=[stated["id"]])
+    assert holdover.files_holding("git push") == []
 
 
-def test_a_call_is_sent_without_its_secrets(core):
-    sent = []
-    for tool, given_to_it in (("Bash", {"command": f"echo {TOKEN}"}), ("Write", {"file_path": "a", "content": TOKEN})):
-        payload = Conversation(core).payload("PreToolUse", tool_name=tool, tool_input=given_to_it)
+def test_a_call_is_sent_without_secrets_or_private_words(core, alice):
+    chat, words, sent = Conversation(core), f"echo {TOKEN} quixotry77", []
+    chat.ask("Log in as <private>quixotry77</private>, please.")
+    core.configure(alice.config)
+    for tool, arguments in (("Bash", {"command": words}), ("Write", {"file_path": "a", "content": words})):
+        payload = chat.payload("PreToolUse", tool_name=tool, tool_input=arguments)
         with observed(claude_code.parse(payload, core.settings), core.capture, lambda write: write()) as hook:
             sent.append(encoded(to_wire(hook)).decode())
-    assert all("[redacted" in each and TOKEN not in each for each in sent)
+    assert all("echo [redacted" in each and TOKEN not in each and "quixotry" not in each for each in sent)

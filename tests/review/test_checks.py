@@ -279,7 +279,8 @@ def test_checks_hold_in_a_pause_and_keep_no_words(agent, teach, core):
 def test_a_rule_for_a_folder_holds_only_there(agent, teach, core):
     (core.project / "web").mkdir()
     teach("Use pnpm.", {"before": "run", "match": r"\bnpm install"}, in_folder="web")
-    assert agent.runs("npm install") == NOTHING
+    agent.edits("web/a.ts")
+    assert agent.runs("npm install webpack") == NOTHING
     assert agent.runs("cd web && npm install").reason and Acting(core, core.project / "web").runs("npm install").reason
 
 
@@ -332,3 +333,53 @@ def test_the_installed_hook_needs_no_worker_and_asks_none_about_other_calls(hold
     assert "Never force-push." in json.loads(before("git push -f"))["hookSpecificOutput"]["permissionDecisionReason"]
     assert "stops: " in (shown := holdover.run("rules").stdout) and "raised 1, overridden 0" in shown
     assert holdover.faults() == []
+
+
+@pytest.mark.parametrize(
+    ("check", "step", "fires"),
+    [
+        (NO_FORCE, Step("run", "git push origin main \\\n  --force"), True),
+        ({"match": "git push.*", "unless_ran": "pytest"}, Step("run", "git push origin x && pytest"), True),
+        ({"match": r"\A[\s\S]*git push", "unless_ran": "pytest"}, Step("run", "pytest && git push"), False),
+        ({"before": "edit", "path": ["src/**/*.{ts,tsx}"]}, Step("edit", "", "src/cart.tsx"), True),
+        ({"before": "edit", "path": ["app/[id]/page.tsx"]}, Step("edit", "", "app/[id]/page.tsx"), True),
+        ({"before": "edit", "path": ["*[!t].go"]}, Step("edit", "", "cart_test.go"), False),
+    ],
+)
+def test_commands_and_globs_as_people_write_them(check, step, fires):
+    assert follow(check_in(checked({"before": "run"} | check)), "", frozenset(), step, float("inf"))[1] == fires
+
+
+def test_a_stop_that_was_heeded_gives_no_leave_later_or_to_another_agent(agent, teach):
+    teach("Never force-push.", NO_FORCE)
+    assert agent.runs("git push -f").reason and agent.runs("git push -f", agent_id="helper").reason
+    agent.ask("Rename the cart.")
+    agent.ask("Now the prices.")
+    assert agent.runs("git push -f").reason
+
+
+def test_an_edit_in_another_worktree_is_on_that_ones_branch(agent, teach, core):
+    git(core.project, "commit", "--allow-empty", "-m", "Start")
+    git(core.project, "worktree", "add", "trees/cart")
+    teach("Never work on main.", {"before": "edit", "branch": "^main$", "action": "stop"})
+    assert agent.edits("trees/cart/new/a.py") == NOTHING and agent.edits("a.py").reason
+
+
+def test_a_rule_that_a_review_rewords_keeps_its_check_and_its_record(agent, ask, core):
+    agent.exchange("Stop, we never force-push.")
+    review(ask, stating("No force-push.", "we never force-push", check=NO_FORCE))
+    assert agent.runs("git push -f").reason
+    work(core, 22, "git push -f origin")
+    Acting(core).exchange("Again: never force-push a branch.")
+    better = {"text": "Never force-push a branch.", "lasting": True}
+    review(ask, lambda it: it.answer(better | {"said": it.said("force-push a branch"), "merges": it.label("No force")}))
+    assert [listed(ask)[key] for key in ("text", "check_action", "times_raised")] == [better["text"], "stop", 1]
+
+
+def test_a_check_that_the_person_edits_is_theirs(agent, teach, ask, core):
+    agent.exchange("Never force-push here.")
+    teach("Never force-push.", {"before": "run", "match": "push"}, host="claude-code", quote="Never force-push here.")
+    [file] = core.vault.glob("notes/*.md")
+    file.write_text(file.read_text().replace("match: push", "match: push -f"))
+    assert agent.runs("git push -f").reason
+    assert ask("remember", "claude-code", text="Never force-push.", check=json.dumps(NO_FORCE))["check_refused"]

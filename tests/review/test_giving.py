@@ -1,6 +1,7 @@
 """Every rule is given: at the start, when it is new, or at its moment, unless the host has read it already."""
 
 import json
+import time
 
 import pytest
 
@@ -55,6 +56,8 @@ def test_a_new_or_reworded_rule_comes_with_the_next_prompt(agent, ask, teach):
     assert rules_in(agent.ask("Go on.")) == ["Sign your commits."] and agent.ask("And on.") == ""
     ask("revise", id=id, text="Rebase before merging.")
     assert rules_in(agent.ask("Next.")) == ["Rebase before merging."]
+    ask("revise", id=id, text="Squash before merging.")
+    assert rules_in(agent.ask("Again.")) == ["Squash before merging."]
 
 
 def test_past_the_room_rules_come_at_their_moment_or_are_named(agent, ask, teach):
@@ -121,10 +124,10 @@ def test_a_rule_returns_when_the_file_stops_saying_it(agent, core, ask):
     assert given(core) == ["Install with pnpm."]
 
 
-def test_a_review_is_sent_nothing_from_outside_the_repository(agent, core, ask, home):
+def test_a_review_is_sent_nothing_private_or_from_outside_the_repository(agent, core, ask, home):
     (home / "diary.md").write_text("Marzipan is the word.")
     (core.project / "AGENTS.md").symlink_to(home / "diary.md")
-    (core.project / "CLAUDE.md").write_text("See @../diary.md for more.")
+    (core.project / "CLAUDE.md").write_text("See @../diary.md for more.\n\n<private>\n\nMarzipan.\n\n</private>")
     say(core, "Rename the cart.")
     assert "for more" in (text := ask("learn")["text"]) and "Marzipan" not in text
 
@@ -139,3 +142,20 @@ def test_the_commands_say_what_is_left_out_and_what_is_there_already(holdover):
     with (holdover.project / "AGENTS.md").open("a") as file:
         file.write(missing)
     assert holdover.run("rules", "--markdown").stdout == ""
+
+
+@pytest.mark.parametrize(
+    "said", ["## Never\n\n- Write it in C#", "In scripts only:\n- Write it in C#", "Write it in C++."]
+)
+def test_a_line_that_only_looks_like_the_rule_withholds_nothing(agent, core, teach, said):
+    teach("Write it in C#.")
+    (core.project / "CLAUDE.md").write_text(said)
+    assert given(core) == ["Write it in C#."]
+
+
+def test_a_file_that_changed_after_the_session_began_withholds_nothing(agent, core, teach):
+    agent.start()
+    time.sleep(0.05)  # A file's time comes from a coarser clock.
+    (core.project / "CLAUDE.md").write_text("Use pnpm.")
+    teach("Use pnpm.")
+    assert rules_in(agent.ask("Go on.")) == ["Use pnpm."] and given(core) == []

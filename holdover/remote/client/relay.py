@@ -151,7 +151,7 @@ class Relay:
             answer["link"] = call.settings.server.rstrip("/") + link[link.rfind("/attachments/") :]
         if operation == "rules":
             add_what_files_say(answer, call.working_folder(), call.project().names)
-        elif operation in ("remember", "revise") and arguments.get("check"):
+        elif operation == "forget" or arguments.get("check"):
             self.outbox.store.home.cues.unlink(missing_ok=True)  # The next call then asks, and gets the new ones.
         return forget_here_too(self.outbox, call, arguments, answer) if operation == "forget" else answer
 

@@ -69,7 +69,7 @@ def _as_filed(sent: Note, person: Person) -> Note:
         sessions=tuple(f"{checked_line(host)}:{person.own(session)}" for host, _, session in members),
         confirmed_by=rules.BY_PERSON if sent.confirmed_by == rules.BY_PERSON else "",
         check=checked(sent.check) if sent.check else "",
-        check_by=checked_line(sent.check_by),
+        check_author=checked_line(sent.check_author),
         valid_from=time(sent.valid_from),
         valid_until=time(sent.valid_until),
         properties=tuple((name, relinked(value)) for name, value in sent.properties if name not in notes.RESERVED),

@@ -45,7 +45,7 @@ function entry(rule, isCandidate) {
     meta(
       rule.pinned && chip("Pinned", "warm"),
       rule.is_muted && mutedChip(),
-      rule.comes === "never" && chip("Left out", "warm"),
+      rule.comes === "never" && !rule.stated && chip("Left out", "warm"),
       rule.conflict && chip("Conflict", "warm"),
       rule.project ? projectName(rule.project) : el("span", {}, "every project"),
       rule.folder && el("span", {}, `only in ${rule.folder}`),
@@ -80,7 +80,7 @@ function remarks(rule) {
     rule.check_held_back && `It only reminds, since ${rule.check_held_back}.`,
     rule.is_often_overridden && `Agents keep overriding it. To narrow it: holdover revise ${rule.id} --check JSON`,
     rule.comes === "at its moment" && "There is no room for it at the start, so it comes at its moment.",
-    rule.comes === "never" && "There is no room for it. Pin it, give it a check, or reject or shorten other rules.",
+    rule.comes === "never" && !rule.stated && "There is no room for it. Pin it, give it a check, or reject or shorten other rules.",
     rule.stated && `${rule.stated.file} says it too, so a host that reads that is not told again.`,
     rule.conflict && `${rule.conflict.file} says otherwise: ${rule.conflict.text}`,
   ].filter(Boolean);
