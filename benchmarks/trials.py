@@ -16,7 +16,8 @@ from benchmarks.scoring import Given, Stored
 from holdover.backend import open_capture
 from hosts import claude_code
 from plugin_core.language.commentary import says_nothing
-from plugin_core.lifecycle.handle import answer, context_of, observed
+from plugin_core.lifecycle.handle import answer
+from plugin_core.lifecycle.observing import context_of, observed
 from plugin_core.projects import project_at
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.evidence import Option

@@ -8,7 +8,8 @@ from holdover.remote.client.outbox import Outbox
 from hosts.registry import HOSTS
 from plugin_core.events import Answer
 from plugin_core.lifecycle.capture import Capture
-from plugin_core.lifecycle.handle import Hook, RunWrite, answer
+from plugin_core.lifecycle.handle import answer
+from plugin_core.lifecycle.observing import Hook, RunWrite
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
 from plugin_core.store.store import Store

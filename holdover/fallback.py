@@ -16,7 +16,7 @@ from holdover.worker import client
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event, Prompt
 from plugin_core.home import Home
-from plugin_core.lifecycle.handle import first, observed, only_asks
+from plugin_core.lifecycle.observing import first, observed, only_asks
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings

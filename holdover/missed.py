@@ -8,7 +8,7 @@ from hosts.registry import HOSTS
 from plugin_core.events import Idle, Session, Start
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import Capture, capture_transcript
-from plugin_core.lifecycle.handle import Hook, first
+from plugin_core.lifecycle.observing import Hook, first
 from plugin_core.records import derived_id
 from plugin_core.settings import Settings
 

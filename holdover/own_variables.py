@@ -7,7 +7,7 @@ from holdover.dispatch import Handle
 from hosts.codex import NAME as CODEX
 from hosts.codex.terminals import hides_terminal, possible_environments
 from plugin_core.events import Answer, Event, Fork, Start
-from plugin_core.lifecycle.handle import first
+from plugin_core.lifecycle.observing import first
 from plugin_core.settings import Settings, parse_setting
 from plugin_core.store.state import State
 

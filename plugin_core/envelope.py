@@ -167,6 +167,11 @@ class Injection:
     quoted: tuple[str, ...] = ()
     """Every memory that any of the text comes from, so that forgetting one can clear our copy."""
 
+    def and_then(self, other: "Injection") -> "Injection":
+        return Injection(
+            "\n".join(filter(None, (self.text, other.text))), self.ids + other.ids, self.quoted + other.quoted
+        )
+
 
 def fit(sections: list[Section], limit: int) -> Injection:
     """A section that is cut says so, and takes the room for that from the lines."""

@@ -21,9 +21,9 @@ from playwright.sync_api import sync_playwright
 
 from holdover.viewer.server import Viewer
 from holdover.worker import client
-from plugin_core.extract.rules import as_candidate, draft_rule, save_rule
 from plugin_core.home import Home
 from plugin_core.records import Message, Note, derived_id
+from plugin_core.rules.saving import as_candidate, draft_rule, save_rule
 from plugin_core.settings import Settings
 from plugin_core.store.store import Store
 

@@ -30,7 +30,7 @@ from plugin_core.events import (
     Start,
     SubagentStart,
 )
-from plugin_core.lifecycle.handle import Hook, first
+from plugin_core.lifecycle.observing import Hook, first
 from plugin_core.settings import Settings
 
 MAX_BODY_BYTES = 16 * 2**20

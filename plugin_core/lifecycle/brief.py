@@ -2,9 +2,9 @@
 
 from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit, note_line
 from plugin_core.lifecycle.last_sessions import work_sections
-from plugin_core.lifecycle.rules import extra_room
 from plugin_core.projects import Project
 from plugin_core.records import Note
+from plugin_core.rules.giving import extra_room
 from plugin_core.store import queries, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import withheld_ids

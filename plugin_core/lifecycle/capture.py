@@ -9,11 +9,11 @@ from plugin_core import envelope
 from plugin_core.envelope import as_stored
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Batch, Cursor, Entry, Reader, Transcript
-from plugin_core.extract.requests import save_requested_notes
 from plugin_core.lifecycle.filing import Stay, begins_turn, folders_whose_switches_hold, stays_in
 from plugin_core.lifecycle.late_readings import Order, correct_misreadings, leading_to_the_forgotten
 from plugin_core.lifecycle.pauses import pause_finder
 from plugin_core.lifecycle.places import Places
+from plugin_core.lifecycle.requests import save_requested_notes
 from plugin_core.projects import branch_at, project_of_session, same_repository, tables_around, top_of
 from plugin_core.records import GLOBAL, HOOK, SCRIPT, Message, derived_id
 from plugin_core.redaction import redact

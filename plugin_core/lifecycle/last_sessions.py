@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence, Set
 
 from plugin_core.envelope import Line, Section
-from plugin_core.lifecycle.checks import usual_checks
+from plugin_core.lifecycle.usual_commands import usual_checks
 from plugin_core.projects import Project, is_default_branch
 from plugin_core.recall.card_text import detailed, in_a_line
 from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted

@@ -50,8 +50,9 @@ def reviewed(store: Store, project: Project) -> str:
     return "; ".join(filter(None, (_line("learned", new), _line("retired", retired))))
 
 
-def stopped(by: Sequence[Note], is_the_end: bool) -> str:
-    return _line("sent the agent back for" if is_the_end else "stopped a call for", list(by))
+def stopped(catalog: Catalog, project: Project, reason: str, is_the_end: bool) -> str:
+    named = [item for item in _items(catalog, ids_in(reason)) if item.project in project.scope]
+    return _line("sent the agent back for" if is_the_end else "stopped a call for", named)
 
 
 def troubled(store: Store, project: Project, stated: Container[str]) -> str:

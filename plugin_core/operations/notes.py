@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.rules import joined
 from plugin_core.language.requests import WHOLE_REPOSITORY
 from plugin_core.operations.call import Call
 from plugin_core.operations.corrections import retire_earlier_wording, supersede, undo_superseding
@@ -18,6 +17,7 @@ from plugin_core.operations.results import Described, described, version_of
 from plugin_core.operations.rules import keep_as_shown
 from plugin_core.records import Note, derived_id, is_global
 from plugin_core.redaction import redact
+from plugin_core.rules.saving import joined
 from plugin_core.store import queries, rules
 from plugin_core.store.standing import current
 from plugin_core.util.times import now

@@ -5,7 +5,10 @@ from typing import Any
 
 from plugin_core.checks.form import BadCheck, checked
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.rules import (
+from plugin_core.language.evidence import adds_an_address
+from plugin_core.operations.call import Call
+from plugin_core.records import SHARED, Item, Message, Note, owner_of
+from plugin_core.rules.saving import (
     as_candidate,
     covers,
     is_spoken_by,
@@ -14,9 +17,6 @@ from plugin_core.extract.rules import (
     was_turned_down,
     with_its_prompt,
 )
-from plugin_core.language.evidence import adds_an_address
-from plugin_core.operations.call import Call
-from plugin_core.records import SHARED, Item, Message, Note, owner_of
 from plugin_core.store import rules
 
 _RECENT_PROMPTS = 20

@@ -10,7 +10,6 @@ from functools import cache, partial
 from typing import Any, TypedDict
 
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle import instruction_files
 from plugin_core.network import llm
 from plugin_core.operations import review
 from plugin_core.operations.call import Call, Data
@@ -18,6 +17,7 @@ from plugin_core.review import TO_SWITCH_ON, instructions
 from plugin_core.review.queue import Queued
 from plugin_core.review.request import MOST_TOKENS
 from plugin_core.review.schedule import MOST_TRIES, Batch, Plan, plan_for
+from plugin_core.rules import instruction_files
 from plugin_core.store.faults import describe
 from plugin_core.util.times import now
 

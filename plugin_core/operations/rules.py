@@ -6,14 +6,14 @@ from datetime import date, timedelta
 from typing import Any, Literal, TypedDict
 
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.rules import is_spoken_by, put_in_force, set_aside, set_check
-from plugin_core.lifecycle import instruction_files
-from plugin_core.lifecycle.rules import fitting, strongest_first
-from plugin_core.lifecycle.trial import power_of
 from plugin_core.operations.call import Call
 from plugin_core.operations.mute import mute_statements_of, muted_for
 from plugin_core.operations.results import Described, described
 from plugin_core.records import SHARED, Note, derived_id
+from plugin_core.rules import instruction_files
+from plugin_core.rules.giving import fitting, strongest_first
+from plugin_core.rules.saving import is_spoken_by, put_in_force, set_aside, set_check
+from plugin_core.rules.trial import power_of
 from plugin_core.store import rule_log, sessions
 from plugin_core.store import rules as stored
 from plugin_core.store.makers import others_ids

@@ -5,13 +5,13 @@ from typing import TypedDict
 
 from plugin_core.checks.form import BadCheck, checked
 from plugin_core.errors import HoldoverError
-from plugin_core.extract import rules as keeping
 from plugin_core.language.evidence import shared_subject
 from plugin_core.projects import Project
 from plugin_core.recall.written_cards import card_text
 from plugin_core.records import CARD, Message, Note, derived_id
 from plugin_core.review.answer import BadAnswer, Lesson, Remarks, RuleChange, Summary, findings_in, is_borne_out
 from plugin_core.review.request import Ticket, subject_of
+from plugin_core.rules import saving
 from plugin_core.store import queries, reviews, rules
 from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import candidates, current, in_force
@@ -59,15 +59,15 @@ def save_answer(store: Store, project: Project, ticket: Ticket, reply: str, is_f
             raise
         before, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)
         for rule in (rule for rule in findings.doubted if rules.is_unconfirmed(catalog, rule)):
-            keeping.set_aside(store, rule)
+            saving.set_aside(store, rule)
         for rule in (rule for rule in findings.confirmed if rule in before and rule not in findings.doubted):
-            keeping.put_in_force(store, rule.id, rules.BY_REVIEW)
+            saving.put_in_force(store, rule.id, rules.BY_REVIEW)
         remarks = list(findings.remarks)
         for change in findings.rules:
-            saved = _save_rule(store, project, change, keeping.LEAST_SHARE if is_from_a_session else 0)
+            saved = _save_rule(store, project, change, saving.LEAST_SHARE if is_from_a_session else 0)
             remarks += [(saved, change.remarks)] if saved and not change.known else []
         by = rules.BY_AGENT if is_from_a_session else rules.BY_REVIEW
-        refused = [_save_remarks(store, keeping.stored(store, rule.id), remark, by) for rule, remark in remarks]
+        refused = [_save_remarks(store, saving.stored(store, rule.id), remark, by) for rule, remark in remarks]
         lessons = [_save_lesson(store, lesson) for summary in findings.summaries for lesson in summary.lessons]
         cards = [_save_card(store, summary) for summary in findings.summaries]
         for summary in findings.summaries:
@@ -95,13 +95,13 @@ def save_answer(store: Store, project: Project, ticket: Ticket, reply: str, is_f
 def _save_remarks(store: Store, rule: Note, remarks: Remarks, by: str) -> str:
     """Why its check was refused, if it was. A statement counts only if it has words in common with the rule."""
     own = set(subject_of(rule.text))
-    for name, least in (("file_agrees", len(own) * keeping.LEAST_SHARE), ("file_disagrees", 1)):
+    for name, least in (("file_agrees", len(own) * saving.LEAST_SHARE), ("file_disagrees", 1)):
         id, *subject = getattr(remarks, name) or [""]
         if id and len(own.intersection(subject)) >= least and getattr(rule, name) != rules.finding(rule, id):
             store.edit_note(rule.id, {name: rules.finding(rule, id)})
     try:
         if remarks.check:
-            keeping.set_check(store, rule, checked(remarks.check), by)
+            saving.set_check(store, rule, checked(remarks.check), by)
     except BadCheck as error:
         return f"The check for {rule.id} was refused, since {error}."
     return ""
@@ -125,20 +125,20 @@ def _save_rule(store: Store, project: Project, change: RuleChange, least_share: 
     # Rules that the person wrote keep their words, and a model's say-so merges nothing that has another subject.
     merged = [
         old
-        for old in (keeping.stored(store, note.id) for note in change.merges)
+        for old in (saving.stored(store, note.id) for note in change.merges)
         if old.id != rule.id
         and not _is_the_persons(old)
-        and keeping.covers(rule, old)
+        and saving.covers(rule, old)
         and shared_subject(old.text, [rule.text])
     ]
-    sources = keeping.joined(*(old.sources for old in merged), rule.sources)
+    sources = saving.joined(*(old.sources for old in merged), rule.sources)
     said = [each for each in catalog.with_ids(sources) if isinstance(each, Message) and each.is_typed]
     is_repeated = len({(each.host, each.session) for each in said}) >= _SESSIONS_FOR_A_RULE
     is_due = change.is_lasting or is_repeated or any(old.id in binding for old in merged)
     holds = rule.id in binding or (is_due and is_borne_out(f"{rule.title} {rule.text}", said, least_share))
 
     named = [*catalog.with_ids(rule.supersedes if rule.id not in binding else ()), *change.replaces]
-    rivals = [old for old in named if isinstance(old, Note) and old.id in standing and keeping.covers(rule, old)]
+    rivals = [old for old in named if isinstance(old, Note) and old.id in standing and saving.covers(rule, old)]
     latest = rules.last_said(catalog, rule)
     # A rule that is dated in the future was said earlier all the same: the clock has been set back since.
     later = [old for old in rivals if old.id in binding and latest < rules.last_said(catalog, old) <= now()]
@@ -149,14 +149,14 @@ def _save_rule(store: Store, project: Project, change: RuleChange, least_share: 
     merged += [duplicate for old in merged for duplicate in rules.merged_into(catalog, old)]
     retired = [old.id for old in (*rivals, *merged) if old not in later]
     if retired or sources != rule.sources:
-        supersedes = keeping.joined(rule.supersedes if rule.id in binding else (), retired)
+        supersedes = saving.joined(rule.supersedes if rule.id in binding else (), retired)
         store.edit_note(rule.id, {"sources": sources or None, "supersedes": supersedes or None})
     for old in merged:
         store.edit_note(old.id, {"superseded_by": rule.id})
     if not (rule.check or rule.check_author) and (old_wording := next((old for old in merged if old.check), None)):
         store.edit_note(rule.id, {"check": old_wording.check, "check_author": old_wording.check_author or None})
     if holds:
-        keeping.put_in_force(store, rule.id, rules.BY_REVIEW if is_due else "")
+        saving.put_in_force(store, rule.id, rules.BY_REVIEW if is_due else "")
     return rule
 
 
@@ -166,25 +166,25 @@ def _with_evidence(store: Store, project: Project, change: RuleChange) -> Note |
     said = {prompt: quote for prompt, quote in change.said.items() if rules.evidence_ban(prompt.id) not in forgotten}
     sources = tuple(prompt.id for prompt in sorted(said, key=lambda each: each.time))
     if change.known:
-        known = keeping.stored(store, change.known.id)
-        changes: dict[str, object] = {"sources": keeping.joined(known.sources, sources)} if sources else {}
+        known = saving.stored(store, change.known.id)
+        changes: dict[str, object] = {"sources": saving.joined(known.sources, sources)} if sources else {}
         if said and not known.sources and known.host:
             changes["quote"] = next(iter(said.values()))
         if said and change.is_global and not known.folder and known.project == project.personal_name:
             changes["project"] = project.everywhere or "global"
         if changes:
             store.edit_note(known.id, changes)
-        return keeping.stored(store, known.id)
+        return saving.stored(store, known.id)
     if not said:
         return None
     prompt = max(said, key=lambda each: shared_subject(change.text, [said[each]]))
-    draft = replace(keeping.draft_rule(change.text, prompt, said[prompt]), sources=sources, folder=change.folder)
+    draft = replace(saving.draft_rule(change.text, prompt, said[prompt]), sources=sources, folder=change.folder)
     draft = replace(draft, id=derived_id("n", rules.BY_REVIEW, prompt.id, change.text))
     if change.is_global:
         draft = replace(draft, project=project.everywhere, folder="")
-    if keeping.was_turned_down(store, draft, project.names) or store.catalog.get(draft.id):
+    if saving.was_turned_down(store, draft, project.names) or store.catalog.get(draft.id):
         return None
-    saved = keeping.save_rule(store, keeping.as_candidate(draft), project.names)
+    saved = saving.save_rule(store, saving.as_candidate(draft), project.names)
     return None if saved.id in muted_ids(store.catalog, project.everywhere) else saved
 
 
@@ -219,9 +219,9 @@ def _save_card(store: Store, summary: Summary) -> str:
     if not summary.goal:
         return ""
     if card := reviews.card_for(store.catalog, last):
-        store.edit_note(card.id, {"sources": keeping.joined(card.sources[:1], [last.id]), "created": last.time}, text)
+        store.edit_note(card.id, {"sources": saving.joined(card.sources[:1], [last.id]), "created": last.time}, text)
         return card.id
-    id, sources = derived_id("n", CARD, last.id), keeping.joined([summary.first.id, last.id])
+    id, sources = derived_id("n", CARD, last.id), saving.joined([summary.first.id, last.id])
     if id in store.tombstones.ids():
         return ""
     store.add_note(Note(id, text, last.time, CARD, last.project, host=last.host, session=last.session, sources=sources))

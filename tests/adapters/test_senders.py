@@ -10,7 +10,7 @@ from hosts.registry import HOSTS
 from hosts.shared.skills import SKILLS, render_body, skills_beside
 from plugin_core.events import Prompt, Transcript
 from plugin_core.lifecycle.capture import Source, to_message
-from plugin_core.lifecycle.handle import first
+from plugin_core.lifecycle.observing import first
 from plugin_core.settings import Settings
 from tests.support.made_up_hosts import append_rows
 

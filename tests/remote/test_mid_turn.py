@@ -5,7 +5,7 @@ import json
 from holdover.backend import open_capture
 from holdover.remote.protocol import encoded, to_wire
 from hosts import claude_code
-from plugin_core.lifecycle.handle import observed
+from plugin_core.lifecycle.observing import observed
 from tests.core.test_mid_turn import DECISION, answer, read
 from tests.support.acting import NO_FORCE, NOTHING, TESTS_AT_THE_END, Acting
 from tests.support.conversation import Conversation

@@ -7,7 +7,7 @@ import pytest
 
 from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, from_wire, to_wire
 from plugin_core.events import Compacted, Compacting, ContextLost, Fork, Idle, Prompt, Resend, Session, Start
-from plugin_core.lifecycle.handle import Hook
+from plugin_core.lifecycle.observing import Hook
 from plugin_core.operations.registry import OPERATIONS, SERVED
 from plugin_core.projects import Project
 from plugin_core.records import Message

@@ -62,6 +62,14 @@ def test_a_forbidden_call_is_stopped_once_with_its_rule(agent, teach, ask):
     assert [listed(ask)[f"times_{what}"] for what in ("given", "raised", "overridden")] == [1, 3, 1]
 
 
+def test_the_person_is_told_of_a_stop(agent, teach, core):
+    id = teach("Never force-push.", NO_FORCE)
+    payload = agent.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git push -f"})
+    assert json.loads(core.hook("claude-code", payload))["systemMessage"].endswith(
+        f'a call for "Never force-push." ({id})'
+    )
+
+
 def test_no_agent_is_locked_out(agent, teach):
     teach("Never force-push.", NO_FORCE)
     teach("Never push to main.", {"before": "run", "match": "git push.* main"})

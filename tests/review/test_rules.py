@@ -8,10 +8,10 @@ import pytest
 from plugin_core.envelope import ASK_TO_SAVE, RULES_OVERHEAD, strip
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Prompt, Session
-from plugin_core.lifecycle.handle import context_after
-from plugin_core.lifecycle.rules import subagent_context
+from plugin_core.lifecycle.observing import context_after
 from plugin_core.projects import project_at
 from plugin_core.records import Note, derived_id
+from plugin_core.rules.giving import subagent_context
 from plugin_core.store.state import Context
 from plugin_core.util.times import clock_from
 from tests.support.conversation import Conversation

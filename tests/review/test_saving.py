@@ -9,10 +9,10 @@ import pytest
 
 from holdover.sweep import sweep
 from plugin_core.errors import HoldoverError
-from plugin_core.extract.rules import draft_rule
 from plugin_core.network.llm import estimated_tokens
 from plugin_core.records import SCRIPT
 from plugin_core.review import instructions
+from plugin_core.rules.saving import draft_rule
 from plugin_core.util.times import iso, now
 from tests.support.conversation import Conversation
 from tests.support.reviewing import Request, given, review, say, stating

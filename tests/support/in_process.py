@@ -10,7 +10,8 @@ from holdover.backend import open_capture
 from holdover.dispatch import answer_hook
 from holdover.sweep import sweep
 from plugin_core.home import Home
-from plugin_core.lifecycle.handle import answer, observed
+from plugin_core.lifecycle.handle import answer
+from plugin_core.lifecycle.observing import observed
 from plugin_core.projects import project_at
 from plugin_core.records import Note, derived_id
 from plugin_core.settings import load_settings

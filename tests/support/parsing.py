@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from holdover.remote.protocol import MOMENTS, to_wire
 from plugin_core.events import Fork, Prompt, Said
-from plugin_core.lifecycle.handle import Hook, first
+from plugin_core.lifecycle.observing import Hook, first
 from plugin_core.projects import Project
 from plugin_core.settings import Settings
 

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from plugin_core.extract.rules import as_candidate, draft_rule, save_rule
 from plugin_core.projects import project_at
+from plugin_core.rules.saving import as_candidate, draft_rule, save_rule
 from plugin_core.settings import Settings
 from tests.support.conversation import Conversation
 from tests.viewer.made_up import ACME, GARDEN, HOSTILE, MARKUP, NOTES, add_session

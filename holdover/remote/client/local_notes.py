@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 from holdover.remote.client.connection import send
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded
-from plugin_core.extract.rules import as_candidate
 from plugin_core.home import Home
 from plugin_core.records import CARD, GLOBAL, Note
+from plugin_core.rules.saving import as_candidate
 from plugin_core.settings import Settings
 from plugin_core.store import rules
 from plugin_core.store.muted import muted_ids

@@ -17,7 +17,7 @@ from holdover.remote.protocol import Asked, encoded, to_wire
 from plugin_core.checks.cues import write_cues
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Act, Answer, Compacted, Compacting, Prompt, Resend, Start, ToolUse
-from plugin_core.lifecycle.handle import Hook, RunWrite, first, is_mid_turn
+from plugin_core.lifecycle.observing import Hook, RunWrite, first, is_mid_turn
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.registry import OPERATIONS
 from plugin_core.operations.rules import add_what_files_say

@@ -19,7 +19,8 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Entry, Role, Session
 from plugin_core.home import Home, ServedHome
 from plugin_core.lifecycle.capture import Capture, Source, capture_messages, to_message
-from plugin_core.lifecycle.handle import Hook, answer, context_after
+from plugin_core.lifecycle.handle import answer
+from plugin_core.lifecycle.observing import Hook, context_after
 from plugin_core.operations.attachments import attachment_at
 from plugin_core.operations.call import Data
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line

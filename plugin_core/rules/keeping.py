@@ -10,11 +10,10 @@ from plugin_core.checks.firing import IN_TURN, PROMPT, Flags, Step, follow
 from plugin_core.checks.form import EDIT, FINISH, REMIND, RUN, check_in
 from plugin_core.envelope import note_to_the_agent
 from plugin_core.events import Answer
-from plugin_core.lifecycle import notices
-from plugin_core.lifecycle.rules import line_for
-from plugin_core.lifecycle.trial import power_of
 from plugin_core.projects import Project
 from plugin_core.records import Note, derived_id, is_within
+from plugin_core.rules.giving import line_for
+from plugin_core.rules.trial import power_of
 from plugin_core.store import rule_log
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
@@ -76,7 +75,7 @@ def answer_steps(
     if outcome.stopping:
         reason = _raise(store, context, outcome.stopping, rule_log.STOPPED)
         text = note_to_the_agent((_REASON_TO_GO_ON if is_the_end else _REASON_TO_STOP).format(reason))
-        return Answer(text, notices.stopped(outcome.stopping, is_the_end), stops=True)
+        return Answer(text, stops=True)
     return _reminder(store, context, [*outcome.firing, *outcome.at_the_end] if can_remind and not is_the_end else [])
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from plugin_core.envelope import RULES_HEADING, RULES_OVERHEAD, Injection, Line, Section, fit, indented, note_line
-from plugin_core.lifecycle.instruction_files import stating
 from plugin_core.projects import Project, folder_in_repository
 from plugin_core.records import Item, Message, Note, derived_id, is_global, is_within
+from plugin_core.rules.instruction_files import stating
 from plugin_core.store import queries, rule_log, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import withheld_ids

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plugin_core.extract.rules import confirm_quoted, draft_rule, own_project, save_rule
 from plugin_core.language import requests as wording
 from plugin_core.language.rules import (
     EVERY_PROJECT_NAMED,
@@ -16,6 +15,7 @@ from plugin_core.language.rules import (
 )
 from plugin_core.language.typed import masked, own_words, sentences_of, without_blocks
 from plugin_core.records import GLOBAL, Message, Note, derived_id
+from plugin_core.rules.saving import confirm_quoted, draft_rule, own_project, save_rule
 from plugin_core.store import queries, rules
 from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import current, in_force

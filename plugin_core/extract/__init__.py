@@ -1,1 +1,0 @@
-"""Messages in, proposed notes out."""
