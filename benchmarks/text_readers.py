@@ -20,7 +20,7 @@ from plugin_core.redaction.patterns import Rule
 _PACKAGES = ("plugin_core", "hosts", "holdover.viewer")
 # Functions elsewhere may touch files or start programs, so only their patterns are tried.
 _ONLY_READ_TEXT = re.compile(
-    r"plugin_core\.(?:language|redaction|review|rules|checks|lifecycle\.requests|recall|envelope|util\.text|store\.chunks"
+    r"plugin_core\.(?:language|redaction|review|checks|recall|envelope|util\.text|store\.chunks"
     r"|vault\.(?:links|front_matter|templates|dormancy))|holdover\.viewer\.markdown"
 )
 _USES = ("match", "fullmatch", "search", "finditer", "findall", "sub", "subn", "split")
