@@ -24,10 +24,10 @@ def _is_wanted(home: str, payload: bytes) -> bool:
     # Cursor runs Claude Code's hooks, and may deny a call on any answer but "allow". It passes over a hook that fails.
     if b'"cursor_version":' in payload.replace(b"\0", b""):
         os._exit(1)
-    return _holds_a_cue(home, payload)
+    return holds_a_cue(home, payload)
 
 
-def _holds_a_cue(home: str, payload: bytes) -> bool:
+def holds_a_cue(home: str, payload: bytes) -> bool:
     """plugin_core/checks/cues.py writes the file: on each line, words that must all be there."""
     try:
         with open(os.path.join(home, "index", "cues"), "rb") as file:

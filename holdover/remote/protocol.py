@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from plugin_core.checkouts import Tenure
 from plugin_core.envelope import as_stored
 from plugin_core.events import (
     Act,
@@ -29,7 +30,7 @@ from plugin_core.events import (
     Start,
     SubagentStart,
 )
-from plugin_core.lifecycle.handle import Hook, first
+from plugin_core.lifecycle.observing import Hook, first
 from plugin_core.settings import Settings
 
 MAX_BODY_BYTES = 16 * 2**20
@@ -59,6 +60,7 @@ class Asked:
     arguments: dict[str, Any] = field(default_factory=dict)
     zone: str = ""
     """The caller's time zone, by name or as an offset such as +0200."""
+    tenures: tuple[Tenure, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ class Happened:
     can_stop: bool = False
     """The host can deny the call, or at the end of a turn send the agent back."""
     can_remind: bool = True
+    tenures: tuple[Tenure, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -129,7 +132,7 @@ class SentMessage:
 
 @dataclass(frozen=True)
 class SentNote:
-    """A copy of what a host remembers by itself. One with no project is global."""
+    """A copy of what a host remembers by itself. One with no project is global. One with no text was dropped."""
 
     id: str
     project: str
@@ -181,6 +184,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         edits=tuple((as_stored(each.path), as_stored(each.text)) for each in edits[:_MOST_PATHS]),
         can_stop=act.can_stop if act else bool(first(Finish, events)),
         can_remind=not act or act.can_remind,
+        tenures=hook.project.tenures,
     )
 
 

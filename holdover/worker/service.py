@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -22,7 +23,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up, read_again
-from plugin_core.lifecycle.handle import is_before_a_prompt, observed
+from plugin_core.lifecycle.observing import is_before_a_prompt, observed
 from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
 from plugin_core.operations.paused import check_not_paused
@@ -116,7 +117,8 @@ class Service:
                 self._in_background("sweep", lambda: self._sweep(settings, **body["arguments"]))
                 return {"result": {}}
             call = Call(self.runtime, settings, body["folder"], body["host"])
-            check_not_paused(call, request.subject, body["arguments"])
+            agent = call.host or body.get("shell_of", "")
+            check_not_paused(replace(call, host=agent), request.subject, body["arguments"])
             arguments = without_private_words(call, request.subject, body["arguments"])
             result = self._backend.operate(call, request.subject, arguments)
             if request.subject == "stats":  # It is this machine's tools and skills that count, even with a server.

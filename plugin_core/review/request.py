@@ -15,7 +15,8 @@ from plugin_core.recall.written_cards import holding_card
 from plugin_core.records import SHARED, Message, Note, derived_id, owner_of
 from plugin_core.review import instructions
 from plugin_core.store import reviews, rules
-from plugin_core.store.muted import as_given, muted_ids
+from plugin_core.store.makers import others_ids
+from plugin_core.store.muted import as_given, muted_ids, withheld_ids
 from plugin_core.store.queries import StoredSession
 from plugin_core.store.standing import candidates, current, in_force, standings
 from plugin_core.store.store import Store
@@ -225,13 +226,16 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
     def line(note: Note, about: str) -> str:
         ticket.notes[label := f"R{len(ticket.notes) + 1}"] = note.id
         where = f"Only in {note.folder}: " if note.folder else ""
-        is_agents = note.check and note.check_by == rules.BY_AGENT
-        check = f" [agent's check: {note.check}]" if is_agents else " [checked]" if note.check or note.check_by else ""
+        is_agents = rules.has_an_agents_check(note)
+        check = (
+            f" [agent's check: {note.check}]" if is_agents else " [checked]" if note.check or note.check_author else ""
+        )
         return f"{label} {about}{where}{_short(note.text, _KNOWN_BYTES)}{check}"
 
     binding, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)
     rejected = [note for note in rules.preferences(catalog, project.scope) if rules.is_rejected(note)]
     rejected += [rule for rule in binding if rule.id in muted]
+    muted |= others_ids(catalog, project)  # Not listed as rejected, since they may yet be learned here.
     waiting = [note for note in waiting if note.id not in muted and (note.host, note.session) in readable]
     yield "# Rules, with when they were last said"
     for rule in latest_first([rule for rule in binding if rule.id not in muted]):
@@ -257,7 +261,7 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
 def _lesson_lines(
     store: Store, project: Project, nearest: list[Note], readable: Container[tuple[str, str]], ticket: Ticket
 ) -> Iterator[str]:
-    holding = current(store.catalog, nearest) - muted_ids(store.catalog, project.everywhere)
+    holding = current(store.catalog, nearest) - withheld_ids(store.catalog, project)
     lessons = [
         note
         for note in nearest

@@ -9,7 +9,7 @@ import venv
 import pytest
 
 from hosts.registry import HOSTS
-from plugin_core.lifecycle.instruction_files import statements
+from plugin_core.rules.instruction_files import statements
 from tests.hosts.conftest import DRIVERS, FEWER_MOMENTS
 from tests.support.talk import wait_for_capture
 

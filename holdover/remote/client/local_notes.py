@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 from holdover.remote.client.connection import send
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded
-from plugin_core.extract.rules import as_candidate
 from plugin_core.home import Home
 from plugin_core.records import CARD, GLOBAL, Note
+from plugin_core.rules.saving import as_candidate
 from plugin_core.settings import Settings
 from plugin_core.store import rules
 from plugin_core.store.muted import muted_ids
@@ -50,9 +50,9 @@ def tally(notes: list[Note]) -> str:
 
 
 def worth_bringing(outbox: Outbox) -> list[Note]:
-    """What holds or will. A sweep sends the hosts' own memories, and the sessions of which cards and threads tell."""
+    """What holds or will. A sweep sends the hosts' own memories, and the sessions of which cards tell."""
     catalog = outbox.store.catalog
-    notes = [note for note in catalog.notes() if note.kind not in (CARD, "thread") and not note.imported_from]
+    notes = [note for note in catalog.notes() if note.kind != CARD and not note.imported_from]
     standing, muted = standings(catalog, notes), muted_ids(catalog, GLOBAL)
     holding = (note for note in notes if standing[note.id].status in ("current", "not yet valid"))
     return [note for note in holding if note.is_injectable and note.id not in muted and not rules.is_rejected(note)]
