@@ -3,7 +3,6 @@
 import json
 import sys
 import sysconfig
-import time
 import venv
 
 import pytest
@@ -67,7 +66,6 @@ def test_a_stop_a_reminder_and_a_send_back(host, wire_up, holdover, project, mod
 
     host.start_typing(project)
     host.ask(greeting := "Hello.")
-    time.sleep(1)  # A message's time is kept to the second, and must be after that of the brief.
     model.reply("I will from now on.")
     host.ask(TESTS)
     wait_for_capture(holdover, "I will from now on.")
