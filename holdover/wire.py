@@ -4,8 +4,7 @@ The worker publishes `run/address`: its pid, a token and its socket, one a line.
 NUL separates, two NULs, and a body. The worker sends one byte at once to show that it is alive, then a status byte
 and the reply.
 
-A copy of a home holds the original's address, so the token names the home that it was made for. It is said there, and
-not on a line of its own, because clients of an earlier release read exactly three lines and pass the token on unread.
+A copy of a home holds the original's address, so the token names the home that it was made for.
 """
 
 import _socket
@@ -39,13 +38,9 @@ class Stuck(Exception):
 def exchange(
     home: str, verb: str, subject: str, body: bytes, seconds: float, alive_seconds: float = _ALIVE_SECONDS
 ) -> bytes:
-    return exchange_at(read_address(home), verb, subject, body, seconds, alive_seconds)
-
-
-def exchange_at(address: Address, verb: str, subject: str, body: bytes, seconds: float, alive_seconds: float) -> bytes:
     """`seconds` covers all of it, and `alive_seconds` all up to the worker's first byte."""
     deadline, alive_by = time.monotonic() + seconds, time.monotonic() + min(seconds, alive_seconds)
-    pid, token, socket = address
+    pid, token, socket = read_address(home)
     variables = [f"{name}={value}" for name, value in (*os.environ.items(), (PARENT, os.getppid()))]
     header = "\0".join([token, __version__, verb, subject or "-", f"{seconds:.2f}", *variables])
     reply = b""
@@ -81,36 +76,20 @@ def wait_until(deadline: float, connection: _socket.socket) -> None:
 
 def read_address(home: str) -> Address:
     """That of this home's own worker."""
-    address = published_address(home)
-    if not names_this_home(address[1], home):
-        raise Absent
-    return address
-
-
-def published_address(home: str) -> Address:
     try:
         with open(os.path.join(home, "run", "address"), "rb") as file:
             pid, token, socket = os.fsdecode(file.read()).split("\n", 2)
-        return int(pid), token, socket
+        _, folder_id, path = token.split(" ")
+        # The worker's path must lead here, by whatever links, and to the very folder that it started in.
+        if folder_id == _run_folder_id(home) and os.path.samefile(os.fsdecode(bytes.fromhex(path)), home):
+            return int(pid), token, socket
     except (OSError, ValueError):
-        raise Absent from None
+        pass
+    raise Absent
 
 
 def new_token(home: str) -> str:
     return f"{os.urandom(16).hex()} {_run_folder_id(home)} {os.fsencode(home).hex()}"
-
-
-def names_a_home(token: str) -> bool:
-    return " " in token
-
-
-def names_this_home(token: str, home: str) -> bool:
-    """The worker's path must lead here, by whatever links, and to the very folder that it started in."""
-    try:
-        _, folder_id, path = token.split(" ")
-        return folder_id == _run_folder_id(home) and os.path.samefile(os.fsdecode(bytes.fromhex(path)), home)
-    except (OSError, ValueError):
-        return False
 
 
 def _run_folder_id(home: str) -> str:

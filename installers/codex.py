@@ -8,12 +8,12 @@ import json
 from pathlib import Path
 
 from hosts.shared.reading import dict_at, dicts_at
-from hosts.shared.skills import SKILLS, Skill, holds_expansion, learn_first, render, skills_beside
+from hosts.shared.skills import SKILLS, Skill, learn_first, render, skills_beside
 from installers.codex_trust import Trust, trust_in
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
 from installers.protocol import Context
-from installers.writer.formats import read_config, read_if_present
+from installers.writer.formats import read_config
 
 NAME = "codex"
 TITLE = "Codex"
@@ -31,6 +31,8 @@ _TIMEOUTS = {
     "SessionEnd": 3,
 }
 _MATCHERS = {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash"}  # Files are read through the shell too.
+_SKILLS = skills_beside(*(skill.name for skill in SKILLS))
+"""Codex has one list for its own skills, the user's and ours, so ours have a prefix."""
 HOW_TO_TRUST = "Start `codex` in a terminal and trust them on the review screen that opens, or under /hooks."
 _UNTRUSTED: dict[Trust, str] = {
     "untrusted": "Codex does not run hooks until you trust them, and `codex exec` skips them without a word",
@@ -52,16 +54,15 @@ def plan(context: Context) -> list[Edit]:
         *_hooks(context),
         # No approval setting: Codex goes by the tools' annotations, and so asks before those that destroy.
         Member(_config(context), ("mcp_servers", "holdover"), server_entry(context, NAME)),
-        *(File(_skill_file(context, skill), render(skill, substitutes=False)) for skill in _skills(context)),
+        *(File(_skill_file(context, skill), render(skill, substitutes=False)) for skill in _SKILLS),
     ]
 
 
 def next_steps(context: Context) -> list[str]:
-    recall = next(skill.name for skill in _skills(context) if skill.name.endswith("recall"))
     return [
-        learn_first(f"${recall.replace('recall', 'learn')}"),
+        learn_first("$holdover-learn"),
         'With the hooks trusted, start a new Codex session and say "remember that we deploy on Tuesdays".',
-        f"In a later one, ask when you deploy, or search with ${recall} deploy.",
+        "In a later one, ask when you deploy, or search with $holdover-recall deploy.",
     ]
 
 
@@ -96,17 +97,6 @@ def _hooks(context: Context) -> list[Item]:
         )
         for event, timeout in _TIMEOUTS.items()
     ]
-
-
-def _skills(context: Context) -> list[Skill]:
-    """Codex has one list for its own skills, the user's and ours, so ours have a prefix.
-
-    Release 0.1 wrote them without one. Such an install keeps the names that its user has learnt.
-    """
-    unprefixed = (read_if_present(path) or b"" for skill in SKILLS if (path := _skill_file(context, skill)).is_file())
-    if any(holds_expansion(content.decode(errors="replace")) for content in unprefixed):
-        return list(SKILLS)
-    return skills_beside(*(skill.name for skill in SKILLS))
 
 
 def _skill_file(context: Context, skill: Skill) -> Path:

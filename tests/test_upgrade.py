@@ -1,4 +1,4 @@
-"""The first release is installed and used, and then replaced by this checkout while its worker runs.
+"""The first release is installed and used, and then replaced by this checkout.
 
 Nothing here imports holdover. It is driven as a person and their hosts drive it: by the installed command, and by the
 files that the release's `install` wrote.
@@ -15,7 +15,6 @@ import pytest
 from tests.support.bare_mcp import call_tool
 from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT
-from tests.support.processes import eventually, processes_naming
 from tests.support.releases import Machine, released_source
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="runs hooks through sh")
@@ -81,7 +80,8 @@ def machine(tmp_path_factory):
 def before(machine):
     """What the release held and said, just before the upgrade. The first call after that is a hook's."""
     before = fill(machine)
-    before.export, before.why, before.worker = machine.exported(), machine.json("why"), machine.json("worker", "status")
+    before.export, before.why = machine.exported(), machine.json("why")
+    machine.run("worker", "stop")
     machine.install_wheel_of(CHECKOUT)
     before.first_brief = Conversation(machine).start()
     return before
@@ -96,12 +96,8 @@ def holds(later, earlier):
     return later == earlier
 
 
-def test_the_first_hook_answers_and_the_old_worker_makes_way(machine, before):
-    assert before.worker["running"] and PINNED in before.first_brief
-    machine.run("stats")
-    worker = machine.json("worker", "status")
-    assert worker["pid"] != before.worker["pid"] and worker["version"] != before.worker["version"]
-    assert eventually(lambda: before.worker["pid"] not in processes_naming(machine.root))
+def test_the_first_hook_answers(before):
+    assert PINNED in before.first_brief
 
 
 def test_export_holds_all_that_it_held(machine, before):
@@ -214,7 +210,7 @@ def test_doctor_asks_only_that_codex_trust_its_hooks(machine):
     assert problem["subject"] == "codex" and "trust" in problem["detail"] and report["faults"] == []
 
 
-def test_a_refresh_updates_the_releases_wiring_and_keeps_its_skills_names(machine):
+def test_a_refresh_updates_the_releases_wiring(machine):
     """It comes last, since the others run the release's wiring."""
 
     def older():
@@ -225,5 +221,6 @@ def test_a_refresh_updates_the_releases_wiring_and_keeps_its_skills_names(machin
     assert {"claude-code", "cursor"} <= older()
     assert sorted(host["host"] for host in machine.json("install", "--refresh")["hosts"]) == sorted(HOSTS.split())
     assert older() == set() and PINNED in Conversation(machine).start()
-    assert "init" in skills <= set(os.listdir(machine.home / ".codex/skills"))
+    renamed = {path.parent.name for path in machine.home.glob(".codex/skills/*/SKILL.md")}
+    assert "init" in skills and "init" not in renamed and {f"holdover-{name}" for name in skills} <= renamed
     assert holds(machine.wiring(".codex/hooks.json"), hooks), "Codex trusts a hook's exact text"

@@ -130,7 +130,7 @@ def _pick_work() -> str:
 
 
 def _title(session: dict[str, Any]) -> str:
-    return str(session.get("title") or clip(session["summary"], 70))  # An older server gives no title.
+    return str(session["title"] or clip(session["summary"], 70))
 
 
 def _free_name(session: dict[str, Any], threads: Sequence[dict[str, Any]]) -> str:

@@ -94,7 +94,7 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
     say(f"{given}, after {prompt['milliseconds']:.0f} ms in the worker.\n", "bold")
     if prompt["injected"]:
         say(f"{prompt['injected']}\n", "green")
-    if prompt["candidates"] and (decision := prompt.get("decision")):  # An older server sends none.
+    if prompt["candidates"] and (decision := prompt["decision"]):
         say(f"{decision}\n")
     if prompt.get("cleared"):
         say("The details were cleared by `forget` or `rescan`.")

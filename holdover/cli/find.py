@@ -163,10 +163,10 @@ def sessions(
             about = (ago(parse_time(each["time"])), each["host"], counted(each["messages"], "message"), each["project"])
             author = each.get("author") and f"by {each['author']}"
             say(f"{each['session']}  {' · '.join(filter(None, (*about, author, each.get('branch'))))}", "cyan")
-            say(f"  {each.get('title') or each['summary']}")  # An older server gives no card.
-            if each.get("outcome"):
+            say(f"  {each['title'] or each['summary']}")
+            if each["outcome"]:
                 say(f"  Outcome: {clip(each['outcome'], 200)}", "dim")
-            if each.get("open_steps"):
+            if each["open_steps"]:
                 say(f"  Open: {clip('; '.join(each['open_steps']), 200)}", "dim")
             say("")
         if not result["sessions"]:

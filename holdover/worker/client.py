@@ -15,7 +15,7 @@ from filelock import FileLock
 from holdover import wire
 from holdover.wire import log_fault
 from holdover.worker.listener import withdraw
-from holdover.worker.ownership import drop_foreign_files, has_foreign_files, lock_is_held, own_address
+from holdover.worker.ownership import drop_foreign_files, has_foreign_files, lock_is_held
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.settings import load_settings
@@ -24,7 +24,6 @@ from plugin_core.util.files import make_private_folder, replace_file
 _CALL_SECONDS = 900.0
 _COMMAND_ALIVE_SECONDS = 10.0
 _TIME_TO_TAKE_LOCK = 2.0
-_OLD_WORKER_SECONDS = 0.5
 _FREE_STARTS = 3
 _LONGEST_BACK_OFF = 900.0
 
@@ -82,8 +81,6 @@ def start(home: Home, for_hook: bool = False) -> Process | None:
     make_private_folder(home.run)
     drop_foreign_files(home)
     with FileLock(home.run / "start.lock", mode=0o600).acquire(poll_interval=0.005):
-        if (address := own_address(home)) and not wire.names_a_home(address[1]) and is_running(home):
-            _end(home, _OLD_WORKER_SECONDS)  # It is of release 0.1, and hooks do not call a worker that names no home.
         starts = unfinished_starts(home)
         # An age below zero means that the clock was set back.
         age = time.time() - (home.run / "starts").stat().st_mtime if starts else -1.0
@@ -167,9 +164,7 @@ def replace_if_stuck_again(home: Home, pid: int, asked_at: float) -> None:
 
 
 def _tell(home: Home, verb: str, seconds: float) -> bytes:
-    if not (address := own_address(home)):
-        raise wire.Absent
-    return wire.exchange_at(address, verb, "", b"", seconds, seconds)
+    return wire.exchange(str(home.root), verb, "", b"", seconds, seconds)
 
 
 def _end(home: Home, patience: float) -> bool:

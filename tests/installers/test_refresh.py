@@ -10,12 +10,12 @@ import pytest
 from typer.testing import CliRunner
 
 from holdover.cli import app
-from hosts.shared.skills import SKILLS, render
+from hosts.shared.skills import SKILLS
 from installers import INSTALLERS, claude_code, codex, hermes
 from installers.edits import File
 from installers.status import host_status
 from installers.writer.changes import to_install
-from tests.installers.helpers import install, snapshot, uninstall
+from tests.installers.helpers import install, snapshot
 
 
 @pytest.fixture
@@ -98,14 +98,3 @@ def test_codex_gets_prefixed_skills_beside_the_users_own(context, home):
     assert install(codex, context).skipped == []
     assert set(os.listdir(home / ".codex/skills")) == {"init", *(f"holdover-{skill.name}" for skill in SKILLS)}
     assert "$holdover-recall " in codex.next_steps(context)[-1]
-
-
-def test_codex_keeps_unprefixed_skills_until_it_is_uninstalled(context, refresh, home):
-    (old := home / ".codex/skills/recall/SKILL.md").parent.mkdir(parents=True)
-    old.write_text(render(replace(SKILLS[0], body="As it was.\n"), substitutes=False))
-    refresh()
-    install(codex, context)
-    assert set(os.listdir(home / ".codex/skills")) == {skill.name for skill in SKILLS}
-    assert "As it was" not in old.read_text() and "$recall " in codex.next_steps(context)[-1]
-    uninstall(codex, context)
-    assert not list(home.rglob("SKILL.md"))

@@ -19,8 +19,8 @@ from plugin_core.vault.tombstones import line_bans
 
 
 def forget_here_too(outbox: Outbox, call: Call, arguments: Data, answer: Data) -> Data:
-    """The server's answer, with the items counted that never reached it. A server of release 0.1 sends no bans."""
-    bans, dry_run = set(answer.get("bans", ())), bool(arguments.get("dry_run"))
+    """The server's answer, with the items counted that never reached it."""
+    bans, dry_run = set(answer["bans"]), bool(arguments.get("dry_run"))
     arguments = _with_whole_sessions(arguments, answer)
     store, is_selected = outbox.store, _selector(call, arguments)
     unsent = outbox.take_out(lambda item: is_selected(item) or not bans.isdisjoint(_bans_of(item)), dry_run)
