@@ -26,7 +26,7 @@ _WITH_IMPORTS = ("CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _MOST_BYTES = 32_000
 """Codex reads no further."""
 _NOT_PROSE = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)|<!--.*?(?:-->|\Z)|^[ \t]*\|[^\n]*")
-_NEW_BLOCK = re.compile(r"(?m)^[ \t]*(?:[-*+] |\d{1,3}[.)] |$)|^(#+ .*)")
+_NEW_BLOCK = re.compile(r"(?m)^[ \t]*(?:[-*+]\s|\d{1,3}[.)]\s|$)|^(#+\s.*)")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]{1,200}\.md)\b")
 
 

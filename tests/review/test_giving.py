@@ -78,7 +78,7 @@ def test_a_rule_in_an_instruction_file_is_not_repeated_to_a_host_that_reads_it(a
     rules = ["Use pnpm.", "Squash before merging.", "Sign your commits.", "Use tabs.", "Run make."]
     for rule in rules:
         teach(rule)
-    own = "# Rules\n\n- Use **pnpm**\n- Do not use tabs.\n\n```\nRun make.\n```\n<!-- Sign your commits. -->\n"
+    own = "# Rules\n\n-\xa0Use **pnpm**\n- Do not use tabs.\n\n```\nRun make.\n```\n<!-- Sign your commits. -->\n"
     (core.project / "CLAUDE.md").write_text(own, "utf-16")
     (core.project / "AGENTS.md").write_text("Be brief. Squash before\r\nmerging.\r\n")
     assert sorted(given(core)) == sorted(rules[1:])
