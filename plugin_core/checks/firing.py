@@ -14,6 +14,7 @@ IN_TURN = "in turn: "
 """A flag that starts so ends with its turn."""
 _RAN, _ASKED = "ran", f"{IN_TURN}asked"
 _SECONDS_A_PATTERN = 0.1
+_HERE_DOCUMENT = re.compile(r"""\bcat\b[^\n|;&<]{0,200}+<<[ ]?['"]?(\w{1,40}+)[^\n|]{0,200}+\n""")
 
 Flags = frozenset[str]
 
@@ -37,7 +38,7 @@ def follow(check: Check, folder: str, flags: Flags, step: Step, deadline: float)
     """
 
     def found(pattern: str, text: str) -> tuple[int, int] | None:
-        return _span(pattern, text, deadline) if pattern else None
+        return _span(pattern, text, _texts_in(text) if step.kind == RUN else [], deadline) if pattern else None
 
     scope = IN_TURN if check.before == FINISH else ""
     edited, excused = f"{scope}edited", f"{scope}edited the other"
@@ -74,10 +75,24 @@ def _is_among(path: str, globs: Sequence[str]) -> bool:
     return any(fnmatchcase(path, glob) or fnmatchcase(path, glob.replace("[", "[[]")) for glob in spellings)
 
 
-def _span(pattern: str, text: str, deadline: float) -> tuple[int, int] | None:
+def _texts_in(command: str) -> list[range]:
+    """What it hands to `cat` as a here-document, such as a commit's message. Nothing that it names is run."""
+    texts: list[range] = []
+    while opening := _HERE_DOCUMENT.search(command, texts[-1].stop if texts else 0):
+        end = command.find(f"\n{opening[1]}", opening.end() - 1)
+        texts.append(range(opening.end(), len(command) if end < 0 else end))
+    return texts
+
+
+def _span(pattern: str, text: str, passed_over: list[range], deadline: float) -> tuple[int, int] | None:
+    """That of the first match which begins outside those stretches."""
     import regex  # Unlike `re`, it can be given a time limit. Few hooks get as far as needing it.
 
-    if (left := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
-    match = regex.search(pattern, text, timeout=min(left, _SECONDS_A_PATTERN))
-    return match.span() if match else None
+    position = 0
+    while (left := deadline - time.monotonic()) > 0:
+        if not (match := regex.search(pattern, text, pos=position, timeout=min(left, _SECONDS_A_PATTERN))):
+            return None
+        if not (around := next((each for each in passed_over if match.start() in each), None)):
+            return match.span()
+        position = around.stop
+    raise TimeoutError

@@ -347,6 +347,10 @@ def test_the_installed_hook_needs_no_worker_and_asks_none_about_other_calls(hold
     ("check", "step", "fires"),
     [
         (NO_FORCE, Step("run", "git push origin main \\\n  --force"), True),
+        (NO_FORCE, Step("run", "git commit -m \"$(cat <<'EOF'\nBan git push --force\nEOF\n)\""), False),
+        (NO_FORCE, Step("run", "cat > a <<EOF\ngit push -f\nEOF\ngit push -f"), True),
+        (NO_FORCE, Step("run", "cat <<EOF | sh\ngit push -f\nEOF"), True),
+        ({"match": r"git commit[\s\S]*WIP"}, Step("run", 'git commit -m "$(cat <<EOF\nWIP\nEOF\n)"'), True),
         ({"match": "git push.*", "unless_ran": "pytest"}, Step("run", "git push origin x && pytest"), True),
         ({"match": r"\A[\s\S]*git push", "unless_ran": "pytest"}, Step("run", "pytest && git push"), False),
         ({"before": "edit", "path": ["src/**/*.{ts,tsx}"]}, Step("edit", "", "src/cart.tsx"), True),
