@@ -182,7 +182,7 @@ def test_results_use_a_persons_own_names_and_no_path_of_the_server(server, alice
     assert (note["project"], read["project"], read["session"]) == (None, "/home/alice/shop", "s1")
     assert len(read["messages"]) == alice.ask("browse", session="s1")["total_count"] == 2
     assert set(alice.ask("stats")["projects"]) == {"global", "/home/alice/shop"}
-    assert "global preference" in alice.moment("START", "s2")
+    assert "· global] " in alice.moment("START", "s2")
     assert str(server.owner.root) not in str(read)
 
 
