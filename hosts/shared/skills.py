@@ -163,7 +163,7 @@ Interview the user briefly, and save the answers in holdover.
     ),
     Skill(
         name="migrate",
-        description="Bring memories from another assistant or memory tool into holdover.",
+        description="Bring another assistant's or tool's memories into holdover.",
         argument_hint="[a file, or pasted memories]",
         body="""\
 Move memories from another assistant into holdover.
