@@ -1,5 +1,6 @@
 """Claude Code's hook payloads."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from hosts.claude_code.observers import is_observers_folder, is_observers_prompt
@@ -11,6 +12,7 @@ from hosts.protocol import Payload
 from hosts.shared.acts import edits_in
 from hosts.shared.reading import additional_context, dict_at, required, text_at
 from hosts.shared.skills import skill_called
+from plugin_core.envelope import shorten
 from plugin_core.events import (
     Answer,
     CommandFailed,
@@ -33,6 +35,8 @@ from plugin_core.events import (
 )
 from plugin_core.settings import Settings
 
+MAX_OUTPUT_BYTES = 2 * 9_900
+"""Above 10,000 characters, the model gets only a preview. A checkpoint and a recall together can be longer."""
 _STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}
 
 
@@ -78,7 +82,7 @@ def entries_for(event: Said | Fork, cursor: Cursor) -> list[Entry]:
 
 
 def render(payload: Payload, answer: Answer, settings: Settings) -> str:
-    return additional_context(payload, answer)
+    return additional_context(payload, replace(answer, text=shorten(answer.text, MAX_OUTPUT_BYTES, "utf-16-le")))
 
 
 def _mid_turn(name: str, payload: Payload, session: Session) -> list[Event]:

@@ -5,7 +5,9 @@ import time
 
 import pytest
 
-from plugin_core.envelope import shorten
+from hosts import claude_code
+from plugin_core.envelope import shorten, wrap
+from plugin_core.events import Answer
 from tests.support.acting import Acting
 from tests.support.repositories import git
 from tests.support.reviewing import given, review, rules_in, say, stating
@@ -159,3 +161,12 @@ def test_a_file_that_changed_after_the_session_began_withholds_nothing(agent, co
     (core.project / "CLAUDE.md").write_text("Use pnpm.")
     teach("Use pnpm.")
     assert rules_in(agent.ask("Go on.")) == ["Use pnpm."] and given(core) == []
+
+
+def test_claude_code_is_never_sent_more_than_it_takes(agent, core, teach):
+    for line in LINES[:35]:
+        teach(line)
+    long = agent.start() + wrap("\n".join(["[mq3k7c2xw5abd] " + "evidence " * 100] * 9))
+    output = claude_code.render({"hook_event_name": "UserPromptSubmit"}, Answer(long), core.settings)
+    text = json.loads(output)["hookSpecificOutput"]["additionalContext"]
+    assert len(long) > 10_000 > len(text) and all(line in text for line in LINES[:35])

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from playwright.sync_api import expect
 
 from plugin_core.projects import project_at
-from plugin_core.rules.saving import as_candidate, draft_rule, save_rule
+from plugin_core.rules.saving import as_candidate, draft_rule, save_rule, set_check
 from plugin_core.settings import Settings
 from tests.support.conversation import Conversation
 from tests.viewer.made_up import ACME, GARDEN, HOSTILE, MARKUP, NOTES, add_session
@@ -294,6 +294,17 @@ def test_rules_show_their_words_and_are_accepted_edited_and_rejected(page, share
     assert ([rule["text"] for rule in left["rules"]], left["proposals"]) == (["Squash fixups only."], [])
     squash.locator(".quotation").click()
     expect(page.locator(".target")).to_contain_text("squash these commits")
+
+
+def test_a_rule_shows_its_check_and_counts_and_the_check_is_confirmed(page, shared):
+    [id] = add_session(shared.store, "pushes", [("user", "never force-push")], project="pushes")
+    rule = save_rule(shared.store, draft_rule("Never force-push.", shared.store.catalog.get(id), "never force-push"))
+    set_check(shared.store, rule, '{"before": "run", "match": "<b>push -f"}', "agent")
+    visit(page, "rules?project=pushes")
+    expect(entry := page.locator(".rule")).to_contain_text("Given to 0 sessions, raised 0, overridden 0.")
+    expect(entry).to_contain_text("It only reminds, since an agent wrote it")
+    press(entry, "Confirm check")
+    expect(entry).to_contain_text('Stops: {"before":"run","match":"<b>push -f"}')
 
 
 def boxes(page, selector):
