@@ -73,14 +73,13 @@ function connect(directory, describe, show = () => {}) {
     return answer;
   }
 
-  /** Makes `finish` wait for it. */
-  function keep(work) {
-    const kept = work.finally(() => pending.delete(kept));
-    pending.add(kept);
-    return kept;
+  /** `finish` waits for it. */
+  function ask(event, session, fields) {
+    const answer = send(event, session, fields).finally(() => pending.delete(answer));
+    pending.add(answer);
+    return answer;
   }
 
-  const ask = (event, session, fields) => keep(send(event, session, fields));
   const tell = (event, session, fields) => ask(event, session, fields).then((answer) => answer.text);
 
   /** Other tools, and commands that worked, start no process. */
@@ -103,7 +102,6 @@ function connect(directory, describe, show = () => {}) {
 
   return {
     opening,
-    keep,
     knows: (session) => openings.has(session),
     compactAt: (session) => (parents.get(session) ? 0 : compactAt),
     recall: (session, fields) => opening(session).then(() => tell("prompt", session, fields)),
@@ -146,19 +144,18 @@ async function server({ client, directory }) {
   );
   const isTyped = (part) => part.type === "text" && !part.synthetic;
   const requests = new Map(); // Each session's latest message from the user, until its turn has ended.
+  const replies = new Map(); // And its latest from the agent.
   let reservedTokens;
   let isLeaving = process.argv.includes("run"); // `opencode run` exits as soon as its turn has ended.
 
-  /** A session also goes idle when the user interrupts it or refuses a call, after an error, and after a summary. */
-  async function hasFinished(id) {
-    const { info } = (await client.session.messages({ path: { id }, query: { limit: 1 } })).data.at(-1);
-    return info.finish === "stop" && !info.error && !info.summary && !isLeaving;
-  }
-
+  /** Nothing is asked of OpenCode before the capture. While it quits, it answers only once `dispose` has returned. */
   async function endTurn(id) {
-    const request = requests.get(id);
+    const [request, reply] = [requests.get(id), replies.get(id)];
     requests.delete(id);
-    const text = await holdover.idle(id, Boolean(request && (await harmless(hasFinished)(id))));
+    replies.delete(id);
+    // A session also goes idle when the user interrupts it or refuses a call, after an error, and after a summary.
+    const hasFinished = reply?.finish === "stop" && !reply.error && !reply.summary;
+    const text = await holdover.idle(id, Boolean(request) && hasFinished && !isLeaving);
     if (!text || isLeaving || requests.has(id)) return;
     // Without these, OpenCode would go on with its default agent, which may be allowed more.
     const { agent, model, system, tools } = request;
@@ -210,7 +207,9 @@ async function server({ client, directory }) {
 
     async event({ event: { type, properties } }) {
       if (type === "session.compacted") holdover.compacted(properties.sessionID);
-      if (type === "session.idle") await holdover.keep(endTurn(properties.sessionID));
+      if (type === "session.idle") await endTurn(properties.sessionID);
+      const { info } = properties;
+      if (type === "message.updated" && info.role === "assistant") replies.set(info.sessionID, info);
     },
 
     // `opencode run` waits for this, but not for an event's handler.

@@ -35,14 +35,12 @@ HOSTS = """
 import plugin, * as exported from "./holdover.mjs";
 const describe = (id) => ({ parentID: id === "child" ? "main" : undefined });
 const show = (value) => console.log(JSON.stringify(value));
-let lastReply = { finish: "stop" };
 
 const v1 = await plugin.server({
   directory: "/project",
   client: {
     session: {
       get: async ({ path }) => ({ data: describe(path.id) }),
-      messages: async () => ({ data: [{ info: lastReply }] }),
       promptAsync: async ({ body }) => show(body),
     },
   },
@@ -174,10 +172,15 @@ def test_a_denial_is_thrown_and_a_reminder_waits_for_the_result_of_its_own_call(
 def test_only_a_turn_that_finished_is_sent_back_once_and_to_the_same_agent():
     script = """
         const idle = () => v1.event({ event: { type: "session.idle", properties: { sessionID: "main" } } });
-        for (lastReply of [{ finish: "stop", error: {} }, { finish: "tool-calls" }, { finish: "stop" }]) {
-          await message("main"); await idle(); await idle();
+        async function turn(ending) {
+          await message("main");
+          const info = { role: "assistant", sessionID: "main", ...ending };
+          await v1.event({ event: { type: "message.updated", properties: { info } } });
         }
-        await message("main"); await Promise.all([idle(), v1.dispose()]);
+        for (const ending of [{ finish: "stop", error: {} }, { finish: "tool-calls" }, { finish: "stop" }]) {
+          await turn(ending); await idle(); await idle();
+        }
+        await turn({ finish: "stop" }); await Promise.all([idle(), v1.dispose()]);
         for (const _ of [1, 2]) {
           await v2.prompt({ sessionID: "main", prompt: { text: "Go." } });
           for (const sessionID of ["main", "main", "child"]) await v2["experimental.idle"]({ sessionID });
