@@ -62,7 +62,7 @@ def test_a_capture_waits_until_the_server_says_that_it_has_it(status, text, outb
 
 @pytest.mark.parametrize(("status", "text"), [(400, '{"error": "Malformed."}'), (413, "Too large")])
 def test_what_follows_a_refused_capture_is_sent_before_a_forget(status, text, outbox, answering, tmp_path):
-    requests = answering(httpx.Response(status, text=text), stored(), httpx.Response(200, json={}))
+    requests = answering(httpx.Response(status, text=text), stored(), httpx.Response(200, json={"bans": []}))
     Relay(outbox, SETTINGS).operate(
         Call(Runtime(outbox.store, SETTINGS), SETTINGS, str(tmp_path)), "forget", {"session": "another"}
     )
