@@ -11,7 +11,7 @@ from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.language.typed import sentences_of
 from plugin_core.language.wording import phrase
-from plugin_core.util.text import one_line
+from plugin_core.util.text import letters_of, one_line
 
 _OF_REMEMBERING = frozenset(
     terms_of("remember memory memorize save note noted record mind forget understood future forward session sure")
@@ -86,15 +86,15 @@ def rest_of_reply(reply: str, prompt: str, noted: str) -> str:
     was_all = not rest_of_prompt(prompt, noted) and len(sentences_of(noted)) == 1
     subject, known = set(specific_terms(said)) - _OF_REMEMBERING, _OF_REMEMBERING.union(terms_of(said))
     code = {sentence for block in _FENCED.findall(reply) for sentence in sentences_of(block)}
-    letters, is_negative = _letters(noted), NEGATION.matches(noted)
+    letters, is_negative = letters_of(noted), NEGATION.matches(noted)
 
     def is_echo(sentence: str) -> bool:
         terms = terms_of(sentence)
         if subject.isdisjoint(terms) or (NEGATION.matches(sentence) and not is_negative):
             return False
         if sentence in code:  # Code that uses the note's words is work. A file that was given the note is not.
-            return _letters(sentence) == letters
-        is_receipt = bool(_PROMISE.matches(sentence)) or _letters(_LEAD_IN.sub("", sentence)) == letters
+            return letters_of(sentence) == letters
+        is_receipt = bool(_PROMISE.matches(sentence)) or letters_of(_LEAD_IN.sub("", sentence)) == letters
         if not ((is_receipt and was_all) or _acknowledges(sentence)):
             return known.issuperset(terms)
         new = set(specific_terms(sentence)) - known
@@ -115,10 +115,6 @@ def tasks_in(noted: str, prompt: str, replies: Iterable[str]) -> list[str]:
 
 def _acknowledges(sentence: str) -> bool:
     return is_pleasantry(re.split("[,:—–]", sentence)[0]) or not _OF_REMEMBERING.isdisjoint(terms_of(sentence))
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _subject_first(statement: str) -> list[str]:

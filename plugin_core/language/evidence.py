@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
-from plugin_core.util.text import clip, one_line
+from plugin_core.util.text import clip, letters_of, one_line
 
 _ADDRESS = re.compile(
     r"\b(?:\w{1,20}://|www\.)[^\s`'\"<>()\u3000-\uffef]*[A-Za-z0-9/]|\b(?:[\w-]{1,63}\.){1,5}[a-z]{2,12}/[\w/.-]*\w"
@@ -22,8 +22,8 @@ def sentence_holding(quote: str, sentences: Sequence[str]) -> str:
 
     Case, spacing and punctuation may differ. Of a quote with a gap in it, the longest piece counts.
     """
-    wanted = max(map(_letters, re.split(r"…|\.\.\.", quote)), key=len)
-    plain = list(map(_letters, sentences))
+    wanted = max(map(letters_of, re.split(r"…|\.\.\.", quote)), key=len)
+    plain = list(map(letters_of, sentences))
     if len(wanted) < _SHORTEST_QUOTE or (start := "".join(plain).find(wanted)) < 0:
         return ""
     ends = list(accumulate(map(len, plain)))
@@ -40,7 +40,3 @@ def shared_subject(text: str, said: Iterable[str]) -> float:
 
 def adds_an_address(text: str, said: Sequence[str]) -> bool:
     return any(all(address not in each for each in said) for address in _ADDRESS.findall(text))
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))

@@ -80,14 +80,14 @@ def rules(call: Call, project: str | None = None, all_projects: bool = False) ->
     """Each list has the strongest first."""
     call.catch_up()
     scope, muted = call.scope(project, all_projects), muted_for(call)
-    others = () if all_projects else others_ids(call.catalog, call.project(project))
+    here = call.project(project)
+    others = () if all_projects else others_ids(call.catalog, here)
     found = in_force(call.catalog, scope), candidates(call.catalog, scope)
     binding, waiting = (strongest_first([note for note in notes if note.id not in others]) for notes in found)
     with call.store.state.db.transaction():
         for note in (*binding, *waiting):
             call.store.state.set_mark(_version_of(note), "shown", call.project().everywhere, note.id)
     given = [note for note in binding if note.id not in muted]
-    here = call.project(project)
     # Each project has a room of its own, which it shares with the global rules.
     places = {
         name: here.names if name in here.scope else (name,) for name in {note.project for note in (*binding, *waiting)}

@@ -8,7 +8,7 @@ from pathlib import Path
 from plugin_core.envelope import RULES_HEADING, RULES_OVERHEAD, Injection, Line, Section, fit, indented, note_line
 from plugin_core.projects import Project, folder_in_repository
 from plugin_core.records import Item, Message, Note, derived_id, is_global, is_within
-from plugin_core.rules.instruction_files import stating
+from plugin_core.rules.instruction_files import is_stated
 from plugin_core.store import queries, rule_log, rules
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import withheld_ids
@@ -103,7 +103,7 @@ def _section(store: Store, binding: list[Note], context: Context, stated: Contai
     here = folder_in_repository(Path(context.folder)) if os.path.isabs(context.folder) else ""
     # A session above a rule's folder may come to work in it.
     applying = [rule for rule in binding if is_within(here, rule.folder) or is_within(rule.folder, here)]
-    known = [rule for rule in applying if stating(rule, stated)]
+    known = [rule for rule in applying if is_stated(rule, stated)]
     lines = fitting(store.catalog, [rule for rule in applying if rule not in known])
     had = [rule.id for rule in (*known, *lines)]
     store.state.mark_shown(context, [*map(_version, binding), *(rule.id for rule in known)])

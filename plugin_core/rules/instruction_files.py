@@ -37,6 +37,12 @@ class Statement(NamedTuple):
     text: str
 
 
+class _File(NamedTuple):
+    statements: dict[str, Statement]
+    imports: list[str]
+    changed: float
+
+
 def statements(folder: str, names: Sequence[str] = OF_ANY_HOST, as_of: float = math.inf) -> dict[str, Statement]:
     """For a session that begins in `folder`, by the id of each and of each of its sentences.
 
@@ -46,11 +52,8 @@ def statements(folder: str, names: Sequence[str] = OF_ANY_HOST, as_of: float = m
     if os.path.isabs(folder):
         here = Path(os.path.realpath(folder))
         top = top_of(here) or here
-        for path in _files(top, here, names):
-            with suppress(OSError):
-                read = _read(path, path.relative_to(top).as_posix(), path.stat().st_mtime_ns)[0]
-                if path.stat().st_mtime <= as_of:
-                    found |= {id: statement for id, statement in read.items() if id not in found}
+        for file in (file for file in _files(top, here, names) if file.changed <= as_of):
+            found |= {id: statement for id, statement in file.statements.items() if id not in found}
     return found
 
 
@@ -59,11 +62,11 @@ def statement_id(text: str) -> str:
     return derived_id("f", re.sub(r"[\s*_`\\]", "", text.casefold()).rstrip(".!。！"))
 
 
-def stating(rule: Note, ids: Container[str]) -> str:
-    """Which of these statements says what the rule does, in its words or by a review's finding."""
+def is_stated(rule: Note, ids: Container[str]) -> bool:
+    """Whether one of these statements says what the rule does, in its words or by a review's finding."""
     if not ids or found_for(rule, rule.file_disagrees) in ids:
-        return ""
-    return next((id for id in ids_that_would_state(rule) if id in ids), "")
+        return False
+    return any(id in ids for id in ids_that_would_state(rule))
 
 
 def ids_that_would_state(rule: Note) -> list[str]:
@@ -71,24 +74,24 @@ def ids_that_would_state(rule: Note) -> list[str]:
     return list(filter(None, (own, found_for(rule, rule.file_agrees))))
 
 
-def _files(top: Path, here: Path, names: Sequence[str]) -> Iterator[Path]:
+def _files(top: Path, here: Path, names: Sequence[str]) -> Iterator[_File]:
+    """Each is followed by those that it imports."""
     for folder in (each for each in (here, *here.parents) if each.is_relative_to(top)):
         for choice in (each for each in names if folder == here or not each.startswith("./")):
-            if path := next((folder / name for name in choice.split("|") if os.path.isfile(folder / name)), None):
-                yield from _with_imports(path, top)
+            path = next((folder / name for name in choice.split("|") if os.path.isfile(folder / name)), None)
+            if path and (file := _file_at(path, top)):
+                yield file
+                for name in file.imports if path.name in _WITH_IMPORTS else ():
+                    yield from filter(None, [_file_at(Path(os.path.realpath(path.parent / name)), top)])
 
 
-def _with_imports(path: Path, top: Path) -> Iterator[Path]:
+def _file_at(path: Path, top: Path) -> _File | None:
     """Nothing outside the repository is read, wherever a link or an import leads."""
-
-    def is_inside(file: Path) -> bool:
-        return os.path.isfile(file) and Path(os.path.realpath(file)).is_relative_to(top)
-
     with suppress(OSError):
-        if is_inside(path):
-            imports = _read(path, path.relative_to(top).as_posix(), path.stat().st_mtime_ns)[1]
-            named = (Path(os.path.realpath(path.parent / name)) for name in imports if path.name in _WITH_IMPORTS)
-            yield from (path, *filter(is_inside, named))
+        if os.path.isfile(path) and Path(os.path.realpath(path)).is_relative_to(top):
+            status = path.stat()
+            return _File(*_read(path, path.relative_to(top).as_posix(), status.st_mtime_ns), status.st_mtime)
+    return None
 
 
 @lru_cache(maxsize=32)

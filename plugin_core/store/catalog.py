@@ -30,6 +30,8 @@ IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL that takes a list of any length as one JSON parameter."""
 IN_ORDER = "coalesce(position, key)"
 """Sorts a session's messages as they were said."""
+TYPED = "role = 'user' AND coalesce(json_extract(record, '$.sender'), '') = ''"
+"""Selects the messages that are `Message.is_typed`."""
 _POSITION_STEP = 2**-20
 EMBEDDED_FIRST = 1e12
 """The time under which notes wait for their vectors: ahead of all history."""

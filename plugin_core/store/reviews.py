@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from plugin_core.records import CARD, Message, Note, derived_id
-from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
+from plugin_core.store.catalog import IN_LIST, IN_ORDER, TYPED, Catalog
 from plugin_core.store.queries import StoredSession
 from plugin_core.store.state import State
 
 _SESSIONS = "SELECT key, host, session, project, time FROM sessions"
-_TYPED = "role = 'user' AND coalesce(json_extract(record, '$.sender'), '') = ''"
 
 
 class Progress(NamedTuple):
@@ -30,7 +29,7 @@ class Progress(NamedTuple):
 
 def recent_sessions(catalog: Catalog, project: str, seconds: float) -> list[StoredSession]:
     """Those that the person typed in, latest first. The time is counted back from the latest."""
-    typed_in = f"project = ?1 AND EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key AND {_TYPED})"
+    typed_in = f"project = ?1 AND EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key AND {TYPED})"
     latest = f"SELECT time FROM sessions WHERE {typed_in} ORDER BY time DESC LIMIT 1"
     sql = f"{_SESSIONS} WHERE time >= ({latest}) - ?2 AND {typed_in} ORDER BY time DESC, key DESC"
     return [StoredSession(*row) for row in catalog.db.rows(sql, project, seconds)]
@@ -71,7 +70,7 @@ def unread_prompts(catalog: Catalog, session: StoredSession, progress: Progress)
     if progress.is_whole and session.time <= progress.until:
         return 0
     condition, value = _after(catalog, progress)
-    sql = f"SELECT count(*) FROM items WHERE session_key = ? AND {_TYPED} AND {condition}"
+    sql = f"SELECT count(*) FROM items WHERE session_key = ? AND {TYPED} AND {condition}"
     return int(catalog.db.value(sql, session.key, value))
 
 

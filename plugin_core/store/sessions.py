@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from plugin_core.records import SCRIPT, Message
-from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
+from plugin_core.store.catalog import IN_LIST, IN_ORDER, TYPED, Catalog
 from plugin_core.store.queries import StoredSession
 
 _DOINGS_A_PROMPT = 25
@@ -115,6 +115,5 @@ def latest_doings(catalog: Catalog, projects: Sequence[str], until: float, promp
 def typed_prompt_times(catalog: Catalog, projects: Sequence[str], since: float, of: str) -> list[float]:
     """`of` is as for `latest`."""
     chosen = f"SELECT key FROM sessions WHERE project {IN_LIST} AND time >= ?2 AND (?3 = '' OR instr(session, ?4) = 1)"
-    typed = "role = 'user' AND coalesce(json_extract(record, '$.sender'), '') = ''"
-    sql = f"SELECT time FROM items WHERE session_key IN ({chosen}) AND {typed} AND time >= ?2"
+    sql = f"SELECT time FROM items WHERE session_key IN ({chosen}) AND {TYPED} AND time >= ?2"
     return catalog.db.column(sql, json.dumps(projects), since, of, f"{of}/")

@@ -17,6 +17,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def letters_of(text: str) -> str:
+    """Equal for texts that differ only in case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def clip(text: str, limit: int) -> str:
     """At most `limit` characters, ending on a whole word where there is one."""
     if len(text) <= limit:
