@@ -1,7 +1,7 @@
 """The brief: what a session should know before its first prompt."""
 
+from plugin_core.cards.handoff import work_sections
 from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit, note_line
-from plugin_core.lifecycle.last_sessions import work_sections
 from plugin_core.projects import Project
 from plugin_core.records import Note
 from plugin_core.rules.giving import extra_room

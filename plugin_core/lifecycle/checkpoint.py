@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from plugin_core.cards.card import current_exchanges, is_work, result_of, sourced_title_of
+from plugin_core.cards.text import joined, quotation, sourced
 from plugin_core.envelope import Line, Section
 from plugin_core.language.checks import HOUSEKEEPING, checks_in, without_filters
 from plugin_core.language.commands import work_of, writes_a_file
@@ -18,8 +20,6 @@ from plugin_core.language.tasks import (
     options_chosen,
     whole_plan,
 )
-from plugin_core.recall.card_text import joined, quotation, sourced
-from plugin_core.recall.cards import current_exchanges, is_work, result_of, sourced_title_of
 from plugin_core.recall.exchanges import Exchange
 from plugin_core.records import SPOKEN_ROLES, Message
 from plugin_core.store.catalog import Catalog

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from plugin_core.cards.text import when_and_where
 from plugin_core.envelope import Line, Section, note_line
 from plugin_core.lifecycle.checkpoint import checkpoint_sections, working_messages
 from plugin_core.lifecycle.launches import WAITING_SECONDS
 from plugin_core.projects import Project
-from plugin_core.recall.card_text import when_and_where
 from plugin_core.records import Message, Note
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog

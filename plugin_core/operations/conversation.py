@@ -2,14 +2,14 @@
 
 from typing import TypedDict
 
+from plugin_core.cards.card import Card, card_of, current_exchanges
+from plugin_core.cards.written import written_card
 from plugin_core.errors import HoldoverError
 from plugin_core.language.commentary import commentary_in
 from plugin_core.operations.call import Call, Data
 from plugin_core.operations.exchanges import in_exchanges
 from plugin_core.operations.mute import muted_for
 from plugin_core.operations.results import described
-from plugin_core.recall.cards import Card, card_of, current_exchanges
-from plugin_core.recall.written_cards import written_card
 from plugin_core.records import Message
 from plugin_core.store import queries
 from plugin_core.util.text import clip

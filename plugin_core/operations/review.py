@@ -8,8 +8,8 @@ from dataclasses import asdict
 from functools import partial
 from typing import TypedDict
 
+from plugin_core.cards.usual_commands import usual_checks
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle.usual_commands import usual_checks
 from plugin_core.operations.call import Call
 from plugin_core.operations.results import Described, described
 from plugin_core.projects import Project, project_given

@@ -5,18 +5,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from plugin_core import envelope
+from plugin_core.cards.card import without_muted
+from plugin_core.cards.recap import recap
+from plugin_core.cards.written import written_card
 from plugin_core.envelope import Injection, Line, injection_of
 from plugin_core.language.commentary import says_nothing
 from plugin_core.projects import Project
-from plugin_core.recall.cards import without_muted
 from plugin_core.recall.cue import Cue, cue_of
 from plugin_core.recall.evidence import Option, options_for
 from plugin_core.recall.excerpt import exchange_excerpt, note_excerpt
 from plugin_core.recall.gate import Gate
 from plugin_core.recall.later_words import goes_on_from
-from plugin_core.recall.recap import recap
 from plugin_core.recall.select import COVERED, NO_ROOM, Choice, Pick, choose
-from plugin_core.recall.written_cards import written_card
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.search.query import Query
 from plugin_core.store import queries, recall_log

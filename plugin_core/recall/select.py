@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from plugin_core.recall.cards import without_muted
+from plugin_core.cards.card import without_muted
 from plugin_core.recall.cue import Cue
 from plugin_core.recall.evidence import Option
 from plugin_core.recall.later_words import age_of, later_word

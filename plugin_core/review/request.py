@@ -5,13 +5,13 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 
+from plugin_core.cards.written import holding_card
 from plugin_core.language.commentary import commentary_in
 from plugin_core.language.markup import without_bold
 from plugin_core.language.sentences import CODE_BLOCK
 from plugin_core.language.terms import terms_of
 from plugin_core.network.llm import estimated_tokens
 from plugin_core.projects import Project
-from plugin_core.recall.written_cards import holding_card
 from plugin_core.records import SHARED, Message, Note, derived_id, owner_of
 from plugin_core.review import instructions
 from plugin_core.store import reviews, rules

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import TypedDict
 
+from plugin_core.cards.written import card_text
 from plugin_core.checks.form import BadCheck, checked
 from plugin_core.errors import HoldoverError
 from plugin_core.language.evidence import shared_subject
 from plugin_core.projects import Project
-from plugin_core.recall.written_cards import card_text
 from plugin_core.records import CARD, Message, Note, derived_id
 from plugin_core.review.answer import BadAnswer, Lesson, Remarks, RuleChange, Summary, findings_in, is_borne_out
 from plugin_core.review.request import Ticket, subject_of

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from holdover.sweep import sweep
-from plugin_core.recall.recap import recap_for
+from plugin_core.cards.recap import recap_for
 from plugin_core.store import state
 from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
+from plugin_core.cards.card import Card, card_of, stored_exchanges, without_muted
+from plugin_core.cards.text import detailed, in_a_line
+from plugin_core.cards.written import written_card
 from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit
 from plugin_core.language.periods import Period, period_in
 from plugin_core.language.recap import asks_for_a_recap
 from plugin_core.projects import Project, is_default_branch
-from plugin_core.recall.card_text import detailed, in_a_line
-from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
-from plugin_core.recall.written_cards import written_card
 from plugin_core.records import GLOBAL
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog

@@ -7,6 +7,8 @@ back, only the first kind is taken as shown.
 import re
 from collections.abc import Sequence
 
+from plugin_core.cards.card import TITLE_CHARACTERS, Card, request_of, result_of
+from plugin_core.cards.written import Written
 from plugin_core.envelope import Line, by_line
 from plugin_core.language.commentary import is_pleasantry, says_nothing
 from plugin_core.language.rules import MAY_BE_A_RULE
@@ -21,9 +23,7 @@ from plugin_core.language.subjects import (
     wraps_up,
 )
 from plugin_core.language.typed import own_sentences
-from plugin_core.recall.cards import TITLE_CHARACTERS, Card, request_of, result_of
 from plugin_core.recall.exchanges import Exchange
-from plugin_core.recall.written_cards import Written
 from plugin_core.records import Message
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import day

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence, Set
 
+from plugin_core.cards.card import Card, card_of, stored_exchanges, without_muted
+from plugin_core.cards.text import detailed, in_a_line
+from plugin_core.cards.usual_commands import usual_checks
+from plugin_core.cards.written import written_card
 from plugin_core.envelope import Line, Section
-from plugin_core.lifecycle.usual_commands import usual_checks
 from plugin_core.projects import Project, is_default_branch
-from plugin_core.recall.card_text import detailed, in_a_line
-from plugin_core.recall.cards import Card, card_of, stored_exchanges, without_muted
-from plugin_core.recall.written_cards import written_card
 from plugin_core.records import SHARED, owner_of
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog
