@@ -47,6 +47,8 @@ class Message:
     """The id of the message before it, if it was captured later than some that follow it. Its own if it is first."""
     sender: str = ""
     """Who sent a prompt in the person's name: a `SCRIPT` or scheduler, or another tool's `HOOK` or plugin."""
+    within_turn: bool = False
+    """The person said it while the agent worked, as when they refused a call."""
 
     @property
     def is_typed(self) -> bool:

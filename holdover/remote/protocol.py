@@ -128,6 +128,7 @@ class SentMessage:
     folder: str = ""
     after: str = ""
     sender: str = ""
+    within_turn: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from plugin_core.cards.written import Written
+from plugin_core.exchanges import Exchange, exchanges_of
 from plugin_core.language.commentary import says_nothing
 from plugin_core.language.recap import asks_for_a_recap
 from plugin_core.language.specificity import is_chore
@@ -19,7 +20,6 @@ from plugin_core.language.subjects import (
     wraps_up,
 )
 from plugin_core.language.tasks import INSTRUCTION
-from plugin_core.recall.exchanges import Exchange, exchanges_of
 from plugin_core.records import SCRIPT, Item, Message
 from plugin_core.store import sessions
 from plugin_core.store.catalog import Catalog

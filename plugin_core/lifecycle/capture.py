@@ -195,6 +195,7 @@ def to_message(entry: Entry, source: Source) -> Message | None:
         branch=redact(entry.branch or source.branch),
         cwd=source.cwd,
         sender=HOOK if entry.is_from_hook else SCRIPT if entry.is_scripted else "",
+        within_turn=entry.within_turn,
     )
 
 

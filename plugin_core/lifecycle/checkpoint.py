@@ -6,6 +6,7 @@ from itertools import islice
 from plugin_core.cards.card import current_exchanges, is_work, result_of, sourced_title_of
 from plugin_core.cards.text import joined, quotation, sourced
 from plugin_core.envelope import Line, Section
+from plugin_core.exchanges import Exchange
 from plugin_core.language.checks import HOUSEKEEPING, checks_in, without_filters
 from plugin_core.language.commands import work_of, writes_a_file
 from plugin_core.language.commentary import says_nothing
@@ -20,7 +21,6 @@ from plugin_core.language.tasks import (
     options_chosen,
     whole_plan,
 )
-from plugin_core.recall.exchanges import Exchange
 from plugin_core.records import SPOKEN_ROLES, Message
 from plugin_core.store.catalog import Catalog
 from plugin_core.util.text import clip, one_line

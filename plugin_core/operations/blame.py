@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from plugin_core.errors import HoldoverError
+from plugin_core.exchanges import exchanges_of
 from plugin_core.language.error_words import specific_lines, words_of
 from plugin_core.language.failures import error_lines
 from plugin_core.language.file_statements import FILE_NAME, statements_in
@@ -16,7 +17,6 @@ from plugin_core.operations.results import Described, Page, check_page, describe
 from plugin_core.operations.selection import as_stored
 from plugin_core.recall import hints
 from plugin_core.recall.cures import cures_for, notes_naming
-from plugin_core.recall.exchanges import exchanges_of
 from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Message
 from plugin_core.store import mentions

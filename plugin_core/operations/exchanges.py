@@ -1,6 +1,6 @@
 """The whole exchange that a message belongs to. Recall gives it under one id, so an action on that id may need all."""
 
-from plugin_core.recall.exchanges import exchanges_of
+from plugin_core.exchanges import exchanges_of
 from plugin_core.records import SPOKEN_ROLES, Message
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TypedDict
 
 from plugin_core.errors import HoldoverError
+from plugin_core.exchanges import exchanges_of
 from plugin_core.language.periods import period_in
 from plugin_core.operations.call import Call
 from plugin_core.projects import top_of
-from plugin_core.recall.exchanges import exchanges_of
 from plugin_core.records import CARD, KINDS, Message
 from plugin_core.redaction import redact
 from plugin_core.store import queries

@@ -8,10 +8,10 @@ from plugin_core import envelope
 from plugin_core.cards.card import TITLE_CHARACTERS, Title, sourced_title_of
 from plugin_core.cards.written import Written
 from plugin_core.envelope import Line, label
+from plugin_core.exchanges import Exchange
 from plugin_core.language.sentences import essence
 from plugin_core.projects import top_of
 from plugin_core.recall.cue import Cue
-from plugin_core.recall.exchanges import Exchange
 from plugin_core.recall.outlines import Part
 from plugin_core.records import Message, Note
 from plugin_core.search.candidates import Candidate

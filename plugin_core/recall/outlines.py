@@ -12,10 +12,10 @@ from operator import mul
 from posixpath import basename
 from typing import Any
 
+from plugin_core.exchanges import Exchange, exchanges_of
 from plugin_core.language.pointers import REFERENCES
 from plugin_core.language.specificity import is_chore, weight_of
 from plugin_core.language.terms import terms_of
-from plugin_core.recall.exchanges import Exchange, exchanges_of
 from plugin_core.search.candidates import Candidate
 from plugin_core.store import stretches
 from plugin_core.store.catalog import Catalog

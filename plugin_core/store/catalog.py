@@ -4,20 +4,22 @@ It needs neither LanceDB nor a model, so a hook can use it when there is no work
 """
 
 import json
+import math
 import secrets
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from plugin_core.language.commentary import TELLING_ROLES, commentary_in
+from plugin_core.exchanges import Exchange, exchanges_of
 from plugin_core.language.mentions import keys_of
 from plugin_core.language.terms import terms_of
 from plugin_core.records import SPOKEN_ROLES, Item, Message, Note, properties_line
 from plugin_core.store.catalog_schema import MIGRATIONS
 from plugin_core.store.database import Database
+from plugin_core.store.digests import digest_of
 from plugin_core.vault.links import link_name
 
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
@@ -164,7 +166,7 @@ class Catalog:
                     self._name(item, file)
                 self._list_mentions(item)
             self._count_terms(counts)
-            self._mark_commentary(self._stretches(item.id for item in items))
+            self._store_exchanges(self._stretches(item.id for item in items))
 
     def remove(self, ids: Iterable[str]) -> None:
         with self.db.transaction():
@@ -184,7 +186,7 @@ class Catalog:
             self.db.run(f"DELETE FROM items WHERE key {IN_LIST}", keys)
             emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
             self.db.run(f"DELETE FROM sessions WHERE key {IN_LIST} AND {emptied}", json.dumps(sessions))
-            self._mark_commentary(stretches)
+            self._store_exchanges(stretches)
 
     def _stretches(self, ids: Iterable[str]) -> list[tuple[int, float, float]]:
         """For each session of these messages, its key and the positions of the first and the last of them."""
@@ -192,20 +194,30 @@ class Catalog:
                   WHERE id {IN_LIST} AND +kind = 'message' GROUP BY +session_key"""
         return self.db.rows(sql, json.dumps(list(ids)))
 
-    def _mark_commentary(self, stretches: list[tuple[int, float, float]]) -> None:
-        """Whether a reply is commentary depends on what follows it, so the one before each stretch is judged again."""
-        telling = f"session_key = ?1 AND +role IN {TELLING_ROLES}"
-        for session_key, first, last in stretches:
-            before = self.messages(
-                f"{telling} AND {IN_ORDER} < ?2 ORDER BY {IN_ORDER} DESC LIMIT 1", session_key, first
+    def _store_exchanges(self, stretches: list[tuple[int, float, float]]) -> None:
+        """A message may join or split its neighbours, so the exchange on either side is worked out again too."""
+        of_session = "FROM exchanges WHERE session_key = ? AND first"
+        for session, first, last in stretches:
+            before = self.db.column(f"SELECT first {of_session} < ? ORDER BY first DESC LIMIT 1", session, first)
+            after = self.db.column(f"SELECT last {of_session} > ? ORDER BY first LIMIT 1", session, last)
+            span = session, min(before, default=-math.inf), max(after, default=math.inf)
+            self.db.run(f"DELETE {of_session} BETWEEN ? AND ?", *span)
+            within = f"session_key = ? AND {IN_ORDER} BETWEEN ? AND ?"
+            messages = self.messages(f"{within} ORDER BY {IN_ORDER}", *span)
+            exchanges = exchanges_of(messages)
+            replies = {reply.id for exchange in exchanges for reply in exchange.replies}
+            self._set_commentary({each.id for each in messages if each.role == "assistant"} - replies, True)
+            self._set_commentary(replies, False)
+
+            positions = dict(self.db.rows(f"SELECT id, {IN_ORDER} FROM items WHERE {within}", *span))
+            chunks = defaultdict(list)
+            sql = f"SELECT id, chunks.key, terms FROM (SELECT key, id FROM items WHERE {within} AND NOT is_commentary)"
+            for id, key, terms in self.db.rows(f"{sql} said CROSS JOIN chunks ON item = said.key AND place", *span):
+                chunks[id].append((key, terms))
+            sql = "INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            self.db.run_many(
+                sql, [(*_place_of(each, session, positions), *digest_of(each, chunks)) for each in exchanges]
             )
-            within = self.messages(
-                f"{telling} AND {IN_ORDER} BETWEEN ?2 AND ?3 ORDER BY {IN_ORDER}", session_key, first, last
-            )
-            after = self.messages(f"{telling} AND {IN_ORDER} > ?2 ORDER BY {IN_ORDER} LIMIT 1", session_key, last)
-            commentary = commentary_in(before + within + after)
-            self._set_commentary(commentary & {message.id for message in before + within}, True)
-            self._set_commentary({message.id for message in before + within} - commentary, False)
 
     def _set_commentary(self, ids: set[str], is_commentary: bool) -> None:
         """Commentary is half of what agents say, and is never recalled. So it gets no vector, or loses its own."""
@@ -277,6 +289,12 @@ def heading_of(item: Item) -> str:
     if isinstance(item, Message):
         return item.speaker
     return " ".join(filter(None, (item.title, item.summary, *item.tags)))
+
+
+def _place_of(exchange: Exchange, session: int, positions: dict[str, float]) -> tuple[str, int, float, float, str]:
+    first, last = exchange.messages[0], exchange.messages[-1]
+    said = " ".join(message.id for message in (*exchange.prompts, *exchange.replies))
+    return first.project, session, positions[first.id], positions[last.id], said
 
 
 def _is_indexed_alike(item: Item, record: str) -> bool:

@@ -65,4 +65,16 @@ DELETE FROM unembedded WHERE (SELECT is_commentary FROM chunks JOIN items ON ite
 # Notes are read again, since a date without an offset in their front matter is now local.
 _LOCAL_DATES = "UPDATE files SET stamp = 'unread' WHERE name NOT LIKE '%.jsonl'"
 _SUPERSEDING = "CREATE INDEX superseding ON links (relation, target) WHERE relation = 'supersedes'"
-MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6, _LOCAL_DATES, _SUPERSEDING)
+# An exchange is its session's messages from the position `first` to `last`, and `said` lists its prompts and replies.
+# The columns from `time` on are what recall keeps in memory. History is read again to fill the table.
+_EXCHANGES = """
+CREATE TABLE exchanges (key INTEGER PRIMARY KEY AUTOINCREMENT, project, session_key INTEGER, first, last, said,
+                        time, branch, is_chore, statement INTEGER, words BLOB, files BLOB, chunks BLOB);
+CREATE INDEX exchanges_by_session ON exchanges (session_key, first);
+CREATE INDEX exchanges_by_project ON exchanges (project, time);
+UPDATE files SET stamp = 'unread', position = '' WHERE name GLOB 'history/*'
+"""
+MIGRATIONS = (
+    *(_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6),
+    *(_LOCAL_DATES, _SUPERSEDING, _EXCHANGES),
+)

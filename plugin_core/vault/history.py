@@ -35,9 +35,8 @@ def append(path: Path, messages: list[Message]) -> None:
 
 
 def to_row(message: Message) -> Row:
-    return {name: value for name, value in vars(message).items() if value not in ("", None)} | {
-        "time": iso(message.time)
-    }
+    row = {name: value for name, value in vars(message).items() if value not in ("", None) and value is not False}
+    return row | {"time": iso(message.time)}
 
 
 def from_row(row: Row) -> Message | None:
@@ -49,8 +48,8 @@ def from_row(row: Row) -> Message | None:
         time = parse_time(str(row.get("time")))
     except ValueError:
         return None
-    exit_code = row.get("exit_code")
-    return Message(**texts, time=time, exit_code=exit_code if isinstance(exit_code, int) else None)
+    exit_code = code if isinstance(code := row.get("exit_code"), int) else None
+    return Message(**texts, time=time, exit_code=exit_code, within_turn=row.get("within_turn") is True)
 
 
 def lines_by_id(content: bytes) -> dict[str, bytes]:

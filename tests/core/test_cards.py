@@ -6,7 +6,7 @@ from itertools import cycle
 import pytest
 
 from plugin_core.cards.card import sourced_title_of
-from plugin_core.recall.exchanges import exchanges_of
+from plugin_core.exchanges import exchanges_of
 from plugin_core.records import Message
 from tests.support.conversation import Conversation
 

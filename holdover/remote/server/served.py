@@ -189,7 +189,8 @@ def _read(sent: SentMessage, source: Source, person: Person) -> tuple[Entry, Mes
     """The turn decides the id, so nobody can make another's message look stored or forgotten."""
     role = cast(Role, checked_line(sent.role))
     entry = Entry(person.own(sent.id), role, sent.text, sent.time, sent.message_id, sent.speaker, sent.exit_code)
-    message = to_message(replace(entry, is_scripted=bool(sent.sender), is_from_hook=sent.sender == HOOK), source)
+    entry = replace(entry, is_scripted=bool(sent.sender), is_from_hook=sent.sender == HOOK)
+    message = to_message(replace(entry, within_turn=sent.within_turn), source)
     return (entry, replace(message, folder=checked_line(sent.folder))) if message else None
 
 

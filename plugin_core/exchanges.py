@@ -1,6 +1,6 @@
-"""Exchanges: a request, what the person added on the way, the answer, and the work that went with it.
+"""An exchange: a request, what the person added while it was in hand, the answer, and the work that went with it.
 
-They are derived from a session's messages whenever they are needed, so every vault has them.
+This is the one definition. The catalog applies it as messages arrive, and `store/exchanges.py` reads the result.
 """
 
 from collections.abc import Sequence
@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from plugin_core.language.commentary import commentary_in, is_pleasantry, says_nothing
-from plugin_core.language.phrases import OBJECTION
 from plugin_core.language.specificity import is_chore
 from plugin_core.records import HOOK, Message
 
-_LONGEST_REPLY_TO_A_QUESTION = 400
+OUTSIDE_EXCHANGES = ("summary", "undone")
+"""The roles of a host's summaries and of its marks of undoing."""
+_LONGEST_INTERRUPTION_SECONDS = 3_600
+_LONGEST_COURTESY = 200
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,13 @@ class Exchange:
 
     @property
     def answer(self) -> Message | None:
-        """The last reply, unless the person then objected to it and nothing more came."""
+        """The last reply, unless the person then stepped in and nothing more came."""
         return next(reversed(self.standing_replies), None)
 
     @cached_property
     def standing_replies(self) -> list[Message]:
-        """What the agent said before the person's last objection may be the very thing that they objected to."""
-        objections = [prompt for prompt in self.prompts[1:] if OBJECTION.matches(prompt.text)]
-        since = self.messages[self.messages.index(objections[-1]) :] if objections else self.messages
+        """What the agent said before the person stepped in may be the very thing that they refused."""
+        since = self.messages[self.messages.index(self.prompts[-1]) :] if self.prompts[1:] else self.messages
         return [reply for reply in self.replies if reply in since]
 
     @property
@@ -62,9 +63,9 @@ class Exchange:
 
 
 def exchanges_of(session: Sequence[Message]) -> list[Exchange]:
-    """`session` is in the order said. A host's summaries and marks of undoing belong to no exchange."""
-    kept = [message for message in session if message.role not in ("summary", "undone")]
-    commentary = commentary_in(kept)
+    """`session` is in the order said."""
+    kept = [message for message in session if message.role not in OUTSIDE_EXCHANGES]
+    commentary = commentary_in(kept) | _courtesies(kept)
     groups: list[list[Message]] = []
     for message in kept:
         if not groups or (message.role == "user" and not _carries_on(message, groups[-1], commentary)):
@@ -80,23 +81,35 @@ def exchanges_of(session: Sequence[Message]) -> list[Exchange]:
     ]
 
 
+def _courtesies(session: list[Message]) -> set[str]:
+    """A short reply to thanks, with no work in between, answers nothing. "Sure" after a question is no thanks."""
+    return {
+        reply.id
+        for before, prompt, reply in zip(session, session[1:], session[2:], strict=False)
+        if (before.role, prompt.role, reply.role) == ("assistant", "user", "assistant")
+        and len(reply.text) <= _LONGEST_COURTESY
+        and "?" not in before.text[-_LONGEST_COURTESY:]
+        and is_pleasantry(prompt.text)
+    }
+
+
 def _adds_to_the_request(prompt: Message) -> bool:
     return prompt.sender != HOOK and not says_nothing(prompt.text)
 
 
 def _carries_on(prompt: Message, exchange: list[Message], commentary: set[str]) -> bool:
-    """Whether it only makes sense with what came before, or was typed before that had an answer."""
-    if prompt.sender == HOOK or prompt.text.startswith("> "):
+    """Only on evidence: it came within the turn, it interrupted the turn, or it says nothing by itself."""
+    if prompt.sender == HOOK or prompt.text.startswith("> "):  # The answer to a dialog quotes its question.
         return True
     if prompt.sender != exchange[0].sender:
         return False
-    if says_nothing(prompt.text) or OBJECTION.matches(prompt.text):
+    if prompt.within_turn or says_nothing(prompt.text):
         return True
-    if is_chore(prompt.text):
-        return False
     last = next(message for message in reversed(exchange) if message.role != "plan" or message is exchange[0])
-    if last.role == "assistant" and last.id not in commentary:
-        return "?" in last.text[-200:] and "?" not in prompt.text and len(prompt.text) <= _LONGEST_REPLY_TO_A_QUESTION
-    if last.role == "assistant" and is_pleasantry(last.text):  # "Noted." ends a turn, though it is no answer.
-        return False
-    return not any(message.role == "assistant" and message.id not in commentary for message in exchange)
+    has_ended = last.role == "assistant" and (last.id not in commentary or _is_last_word(last, exchange))
+    return not (has_ended or is_chore(prompt.text) or prompt.time - last.time > _LONGEST_INTERRUPTION_SECONDS)
+
+
+def _is_last_word(reply: Message, exchange: list[Message]) -> bool:
+    """Such as "Noted." or "You are welcome": it ends a turn, though it is no answer."""
+    return is_pleasantry(reply.text) or reply.id in _courtesies(exchange[-3:])

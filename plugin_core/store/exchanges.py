@@ -1,0 +1,56 @@
+"""Reading the exchanges that the catalog has stored. They are as captured: none is checked for standing or muting."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from plugin_core.exchanges import OUTSIDE_EXCHANGES, Exchange
+from plugin_core.records import Message
+from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
+
+_OF_HOSTS_SESSION = "session_key IN (SELECT key FROM sessions WHERE host = ? AND session = ?)"
+
+
+def keys_in(catalog: Catalog, session_key: int) -> list[int]:
+    """In the order said. Take a slice to read only the ends of a long session."""
+    return catalog.db.column("SELECT key FROM exchanges WHERE session_key = ? ORDER BY first", session_key)
+
+
+def keys_in_session(catalog: Catalog, host: str, session: str) -> list[int]:
+    """Like `keys_in`, in every project that the session was filed under."""
+    return catalog.db.column(f"SELECT key FROM exchanges WHERE {_OF_HOSTS_SESSION} ORDER BY first", host, session)
+
+
+def key_around(catalog: Catalog, id: str) -> int | None:
+    """That of the exchange which a message belongs to, or else follows."""
+    sql = f"""SELECT exchanges.key FROM (SELECT session_key, {IN_ORDER} AS here FROM items WHERE id = ?)
+              JOIN exchanges USING (session_key) WHERE first <= here ORDER BY first DESC LIMIT 1"""
+    key: int | None = catalog.db.value(sql, id)
+    return key
+
+
+def around(catalog: Catalog, id: str) -> Exchange | None:
+    key = key_around(catalog, id)
+    return next(iter(read(catalog, [key])), None) if key else None
+
+
+def read(catalog: Catalog, keys: Iterable[int]) -> list[Exchange]:
+    """In the order of `keys`. An exchange gets a new key whenever it changes, so an old one gives nothing."""
+    return list(by_key(catalog, list(keys)).values())
+
+
+def by_key(catalog: Catalog, keys: Sequence[int]) -> dict[int, Exchange]:
+    found = {}
+    sql = f"SELECT key, session_key, first, last, said FROM exchanges WHERE key {IN_LIST}"
+    within = f"session_key = ? AND {IN_ORDER} BETWEEN ? AND ? AND +role NOT IN {OUTSIDE_EXCHANGES} ORDER BY {IN_ORDER}"
+    for key, *span, ids in catalog.db.rows(sql, json.dumps(keys)):
+        if messages := catalog.messages(within, *span):
+            found[key] = _exchange(messages, set(ids.split()))
+    return {key: found[key] for key in keys if key in found}
+
+
+def _exchange(messages: list[Message], said: set[str]) -> Exchange:
+    prompts, replies = (
+        tuple(message for message in messages if message.role == role and message.id in said)
+        for role in ("user", "assistant")
+    )
+    return Exchange(tuple(messages), prompts, replies)
