@@ -14,7 +14,6 @@ from benchmarks.harness import fresh_bench, print_table
 from benchmarks.histories import calls_in, read_histories
 from benchmarks.latency import HEADER, Timing
 from holdover.before_tool import holds_a_cue
-from installers.edits import BEFORE_TOOL
 
 _EVERY_NTH = 20
 _KINDS = {"Bash": "Command", "Edit": "Edit", "Write": "Edit"}
@@ -37,7 +36,7 @@ def main() -> None:
             for call in [call for call in calls if call.payload["tool_name"] in _KINDS][::_EVERY_NTH]:
                 payload, kind = json.dumps(call.payload), _KINDS[call.payload["tool_name"]]
                 has_cue = holds_a_cue(str(bench.home.root), payload.encode())
-                seconds = bench.python("-c", BEFORE_TOOL, "claude-code", stdin=payload)[1]
+                seconds = bench.send(call.payload)[1]
                 timings[f"{kind} {'that may concern a check' if has_cue else 'with no cue'}"].add(bench, seconds)
     print_table(HEADER, (timings[name].row(name) for name in sorted(timings)))
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from holdover.worker import client
+from installers.protocol import Context
 from plugin_core.home import Home
 
 MODELS = Path(__file__).resolve().parents[1] / ".cache" / "models"
@@ -68,10 +69,17 @@ class Bench:
             raise SystemExit(notice)
         return [result["hits"] for result in results]
 
+    def send(self, payload: Row) -> tuple[str, float]:
+        """Run the command that `install` gives Claude Code for this event."""
+        context = Context({}, Path(sys.executable), self.home.root)
+        argv_for = context.before_tool_argv if payload["hook_event_name"] == "PreToolUse" else context.hook_argv
+        _python, _isolated, *arguments = argv_for("claude-code")
+        return self.python(*arguments, stdin=json.dumps(payload))
+
     def hook(self, event: str, session: str = "", **fields: str) -> tuple[str, float]:
         """What Claude Code's hook gives the model, and its time. Unless one is named, the session is a new one."""
         payload = {"hook_event_name": event, "session_id": session or str(uuid.uuid4()), "cwd": str(self.project)}
-        output, seconds = self.python("-m", "holdover.hook", "claude-code", stdin=json.dumps(payload | fields))
+        output, seconds = self.send(payload | fields)
         return json.loads(output or "{}").get("hookSpecificOutput", {}).get("additionalContext", ""), seconds
 
     def prompt(self, text: str) -> str:

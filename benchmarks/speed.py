@@ -66,7 +66,7 @@ def hooks(trial: Trial) -> None:
             if call.event == SETTLE or (call.moment == "tool" and not _is_followed(call.payload)):
                 continue
             os.environ["HOLDOVER_NOW"] = call.time
-            said, seconds = bench.python("-m", "holdover.hook", "claude-code", stdin=json.dumps(call.payload))
+            said, seconds = bench.send(call.payload)
             has_spoken = "additionalContext" in said
             if call.moment != "tool":
                 _rest(bench)

@@ -1,7 +1,7 @@
 """The hook client before a tool's call: `python -I -c "import holdover.before_tool as t; t.main()" HOST`.
 
 It runs before every command and edit, and few of those concern a check. So it looks for the checks' cues in the bytes
-that it is sent, and goes on as `holdover.hook` only if it finds one. It is not started by `-m`, which costs 4 ms.
+that it is sent, and goes on as `holdover.hook` only if it finds one.
 """
 
 import os
@@ -14,10 +14,7 @@ _EDIT_MARKS = (b'_path"', b'filepath"', b'"path', b"*** begin patch")
 
 
 def main() -> None:
-    try:
-        hook.main(sys.argv[1:], is_wanted=_is_wanted)
-    finally:
-        os._exit(0)
+    hook.main(sys.argv[1:], is_wanted=_is_wanted)
 
 
 def _is_wanted(home: str, payload: bytes) -> bool:

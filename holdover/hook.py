@@ -1,4 +1,4 @@
-"""The hook client: `python -I -m holdover.hook HOST [--home DIR]`.
+"""The hook client: `python -I -m holdover.hook HOST [--home DIR]`. Hosts call `main` through `-c`, which is quicker.
 
 It runs on every prompt, so it passes bytes on without parsing them and imports next to nothing.
 It keeps its own deadline, and exits 0 whatever happens: to a host, exit 2 means "discard the user's prompt".
@@ -27,7 +27,14 @@ _END_CHARACTERS = 40_000
 
 
 def main(arguments: list[str], is_wanted: "Callable[[str, bytes], bool] | None" = None) -> None:
-    """`is_wanted` gets the home and the payload, and may find that there is nothing to ask."""
+    """Ends the process. `is_wanted` gets the home and the payload, and may find that there is nothing to ask."""
+    try:
+        _run(arguments, is_wanted)
+    finally:
+        os._exit(0)
+
+
+def _run(arguments: list[str], is_wanted: "Callable[[str, bytes], bool] | None") -> None:
     started = time.monotonic()
     host = arguments[0] if arguments else ""
     given = arguments[2] if arguments[1:2] == ["--home"] and arguments[2:] else os.environ.get("HOLDOVER_HOME")
@@ -102,7 +109,4 @@ def _keep_deadline(home: str, host: str, payloads: list[bytes]) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main(sys.argv[1:])
-    finally:
-        os._exit(0)
+    main(sys.argv[1:])

@@ -20,8 +20,8 @@ def detect(context: Context) -> bool:
 
 
 def plan(context: Context) -> list[Edit]:
-    argv = context.hook_argv(NAME)
-    command = " ".join(argv) if context.windows else context.shell_command(argv)  # There it takes no quotes.
+    unquoted = " ".join(context.plain_hook_argv(NAME))  # On Windows it takes no quotes.
+    command = unquoted if context.windows else context.shell_command(context.hook_argv(NAME))
     handlers = [{"type": "command", "command": command, "timeout": 10}]
     return [
         # The file's keys are names of hooks, not events. PreToolUse is never used: an empty answer refuses the tool.
@@ -35,6 +35,6 @@ def next_steps(context: Context) -> list[str]:
 
 
 def problems(context: Context) -> list[str]:
-    if context.windows and any(" " in word for word in context.hook_argv(NAME)):
+    if context.windows and any(" " in word for word in context.plain_hook_argv(NAME)):
         return ["On Windows, Antigravity cannot run a hook whose paths hold a space. Move holdover and its home."]
     return []

@@ -13,7 +13,7 @@ from installers.codex_trust import Trust, trust_in
 from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
 from installers.protocol import Context
-from installers.writer.formats import read_config
+from installers.writer.formats import read_config, read_if_present
 
 NAME = "codex"
 TITLE = "Codex"
@@ -83,13 +83,17 @@ def problems(context: Context) -> list[str]:
 
 
 def _hooks(context: Context) -> list[Item]:
+    path = folder(context) / "hooks.json"
+    # To respell a command would lose its trust, and `codex exec` would then skip it without a word.
+    is_plain = b"-m holdover.hook codex" in (read_if_present(path) or b"")
+    hook = context.plain_hook_argv(NAME) if is_plain else context.hook_argv(NAME)
+
     def command(event: str) -> str:
-        argv = context.before_tool_argv(NAME) if event == "PreToolUse" else context.hook_argv(NAME)
-        return context.shell_command(argv)
+        return context.shell_command(context.before_tool_argv(NAME) if event == "PreToolUse" else hook)
 
     return [
         Item(
-            folder(context) / "hooks.json",
+            path,
             ("hooks", event),
             {"type": "command", "command": command(event), "timeout": timeout},
             group="hooks",

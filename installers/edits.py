@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+# What `python -c` is given. `python -m` would first import runpy, which takes longer than the whole hook client.
+HOOK = "import holdover.hook as h, sys; h.main(sys.argv[1:])"
 BEFORE_TOOL = "import holdover.before_tool as t; t.main()"
-_COMMANDS = ("-m holdover.hook", "-m holdover mcp", "holdover.before_tool")
+_COMMANDS = (r"(-m|import) holdover\.hook\b", r"import holdover\.before_tool\b", r"-m holdover mcp\b")
 _MARKER_LINE = re.compile(r"^(?:<!--|//|#) holdover:[\w-]+(?: -->)?\r?$", re.MULTILINE)
 
 
@@ -67,13 +69,13 @@ Edit = File | Entry
 
 def is_our_value(found: Any, planned: Any) -> bool:
     """A value that runs holdover is known by that, whatever its interpreter and options. Any other must be equal."""
-    commands = [command for command in _COMMANDS if command in _words(planned)]
-    return any(command in _words(found) for command in commands) if commands else bool(found == planned)
+    commands = _commands_in(planned)
+    return bool(commands & _commands_in(found) if commands else found == planned)
 
 
 def is_wiring(edit: Edit) -> bool:
     """Whether only an install would have made it. An allow rule, say, is also written when the user approves a tool."""
-    return isinstance(edit, File) or any(command in _words(edit.value) for command in _COMMANDS)
+    return isinstance(edit, File) or bool(_commands_in(edit.value))
 
 
 def is_our_file(found: str, planned: str) -> bool:
@@ -81,6 +83,10 @@ def is_our_file(found: str, planned: str) -> bool:
     if _MARKER_LINE.search(planned):
         return _MARKER_LINE.search(found) is not None
     return found == planned or "holdover" in found
+
+
+def _commands_in(value: Any) -> set[str]:
+    return {command for command in _COMMANDS if re.search(command, _words(value))}
 
 
 def _words(value: Any) -> str:

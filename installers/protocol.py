@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from installers.edits import BEFORE_TOOL, Edit
+from installers.edits import BEFORE_TOOL, HOOK, Edit
 
 # What can overwrite, delete or fetch stays behind the host's own prompt: revise, forget and document.
 PRE_APPROVED_TOOLS = ("recall", "read", "remember", "browse", "explore", "thread")
@@ -36,6 +36,10 @@ class Context:
         return chosen.absolute()
 
     def hook_argv(self, host: str) -> list[str]:
+        return self._argv("-c", HOOK, host)
+
+    def plain_hook_argv(self, host: str) -> list[str]:
+        """The hook as the reference gives it. It needs no quotes, and starts 3 ms later."""
         return self._argv("-m", "holdover.hook", host)
 
     def before_tool_argv(self, host: str) -> list[str]:

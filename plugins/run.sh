@@ -23,7 +23,7 @@ find_python() (
 # Codex runs both a plugin's hooks and those that `holdover install` wrote, so the plugin's give way. It keeps this
 # folder at CODEX_HOME/plugins/cache/MARKETPLACE/PLUGIN/VERSION/plugins. Claude Code loads only the plugin.
 is_wired_directly() {
-    [ "$host" = codex ] && grep -qs -e '-m holdover.hook codex' "$here/../../../../../../hooks.json"
+    [ "$host" = codex ] && grep -Eqs '(-m|import) holdover\.hook .*codex' "$here/../../../../../../hooks.json"
 }
 
 # Below, -B matters: a new file in the plugin's folder would make Codex distrust its hooks.
@@ -46,7 +46,7 @@ elif [ "$job" = before-tool ] && [ -x "$python" ]; then
 elif [ "$job" = before-tool ]; then
     [ "$(grep -c '"cursor_version":')" = 0 ] || exit 1 # As holdover.before_tool does.
 elif [ -x "$python" ]; then
-    "$python" -I -m holdover.hook "$host"
+    exec "$python" -I -c 'import holdover.hook as h, sys; h.main(sys.argv[1:])' "$host"
 else
     # A set-up that has failed leaves a notice, which is shown once, at a prompt.
     [ "$(grep -c '"UserPromptSubmit"')" != 0 ] && cat "$state/notice" 2>/dev/null && rm -f "$state/notice"

@@ -14,6 +14,7 @@ from hosts.protocol import Payload
 from plugin_core.util.files import decode_text
 
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"?|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_OUR_HOOK = re.compile(rf"(-m|import) holdover\.hook\b.* {NAME}\b")
 
 
 def is_from_cursor(payload: Payload) -> bool:
@@ -30,5 +31,5 @@ def is_heard_natively(payload: Payload) -> bool:
 def _runs_our_hook(path: Path) -> bool:
     with suppress(OSError):
         tokens = _STRING_OR_COMMENT.findall(decode_text(path.read_bytes()))
-        return any(token.startswith('"') and f"-m holdover.hook {NAME}" in token for token in tokens)
+        return any(token.startswith('"') and _OUR_HOOK.search(token) for token in tokens)
     return False

@@ -391,17 +391,20 @@ def test_built_in_memory_reaches_other_hosts_but_not_codex(holdover, home):
     assert holdover.hook("codex", start) == ""
 
 
-def test_the_hooks_text_never_changes(context, home):
+@pytest.mark.parametrize("start", ["-m holdover.hook", "-c 'import holdover.hook as h, sys; h.main(sys.argv[1:])'"])
+def test_the_hooks_text_never_changes(start, context, home):
     """Changing what this test expects revokes every user's trust at their next install."""
+    command = f"/opt/venv/bin/python -I {start} codex --home '{context.holdover_home}'"
+    (home / ".codex").mkdir()
+    (home / ".codex/hooks.json").write_text(json.dumps({"hooks": {"Stop": [{"hooks": [{"command": command}]}]}}))
     install(installer, replace(context, python=Path("/opt/venv/bin/python"), windows=False))
-    command = f"/opt/venv/bin/python -I -m holdover.hook codex --home '{context.holdover_home}'"
     timeouts = {"SessionStart": 10, "UserPromptSubmit": 10, "PreCompact": 10, "Stop": 10, "SessionEnd": 3}
     groups = {
         event: {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
         for event, timeout in (timeouts | {"SubagentStart": 10, "PostToolUse": 10}).items()
     }
     groups["PostToolUse"]["matcher"] = "Bash"
-    before = command.replace("-m holdover.hook", "-c 'import holdover.before_tool as t; t.main()'")
+    before = command.replace(start, "-c 'import holdover.before_tool as t; t.main()'")
     handler = {"type": "command", "command": before, "timeout": 10}
     groups["PreToolUse"] = {"matcher": "Bash|apply_patch", "hooks": [handler]}
     hooks = {event: [group] for event, group in groups.items()}

@@ -14,9 +14,11 @@ from pathlib import Path
 import pytest
 
 from hosts import claude_code, cursor
+from hosts.cursor.bystander import is_heard_natively
 from hosts.registry import adapter_for
 from hosts.shared.skills import SKILLS
 from installers import cursor as installer
+from installers.edits import HOOK
 from installers.writer.formats import read_config
 from plugin_core import envelope
 from plugin_core.events import Answer, Transcript
@@ -374,6 +376,13 @@ def test_claude_codes_hook_stands_in_until_ours_are_installed(hook, holdover, co
     assert holdover.faults() == []
 
 
+@pytest.mark.parametrize("start", ["-m holdover.hook", f"-c '{HOOK}'"])
+def test_a_hook_is_known_however_it_is_started(start, home):
+    (home / ".cursor").mkdir()
+    (home / ".cursor/hooks.json").write_text(json.dumps({"hooks": {"stop": [{"command": f"py {start} cursor"}]}}))
+    assert is_heard_natively(payload("stop"))
+
+
 def test_a_hook_that_is_commented_out_is_not_installed(home):
     (home / ".cursor").mkdir()
     (home / ".cursor/hooks.json").write_text('{"hooks": {"stop": [\n// {"command": "py -m holdover.hook cursor"}\n]}}')
@@ -493,7 +502,7 @@ def test_on_windows_the_commands_suit_powershell(context, home):
     hooks = read_config(home / ".cursor/hooks.json")["hooks"]
     assert len(hooks) == 5 and all(handler["command"][0] not in "&'" for [handler] in hooks.values())
     spaced = installer.plan(replace(context, windows=True, python=Path("C:/Program Files/python.exe")))[1]
-    assert spaced.value["command"].startswith("C:/Program` Files/python.exe -I -m holdover.hook cursor ")
+    assert spaced.value["command"].startswith(f"C:/Program` Files/python.exe -I -c '{HOOK}' cursor ")
 
 
 def test_a_misspelt_event_is_a_problem(context, home):

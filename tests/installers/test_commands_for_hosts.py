@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from installers.edits import HOOK
 from installers.interpreter import check_interpreter
 from plugin_core.errors import HoldoverError
 
 
 def test_the_two_commands(context):
     home = ["--home", str(context.holdover_home)]
-    assert context.hook_argv("codex") == [sys.executable, "-I", "-m", "holdover.hook", "codex", *home]
+    assert context.hook_argv("codex") == [sys.executable, "-I", "-c", HOOK, "codex", *home]
     assert context.mcp_argv("codex") == [sys.executable, "-I", "-m", "holdover", "mcp", "--host", "codex", *home]
 
 

@@ -13,9 +13,10 @@ from holdover.cli import app
 from hosts.shared.skills import SKILLS
 from installers import INSTALLERS, claude_code, codex, hermes
 from installers.edits import File
+from installers.protocol import Context
 from installers.status import host_status
 from installers.writer.changes import to_install
-from tests.installers.helpers import install, snapshot
+from tests.installers.helpers import install, snapshot, uninstall
 
 
 @pytest.fixture
@@ -51,6 +52,26 @@ def test_older_wiring_is_advice_until_it_is_refreshed(context, refresh, home):
     assert [each["host"] for each in refresh()["hosts"]] == [host.NAME for host in hosts]
     assert not list(home.rglob("retired.md"))
     assert [host.NAME for host in hosts if to_install(host, context).changes or host_status(host, context).advice] == []
+
+
+@pytest.mark.parametrize("name", ["claude-code", "cursor", "gemini", "antigravity", "vscode", "opencode", "hermes"])
+@pytest.mark.parametrize("windows", [False, True])
+def test_hooks_that_are_started_as_a_module_are_replaced_and_removed(name, windows, context, home, monkeypatch):
+    host, context = INSTALLERS[name], replace(context, windows=windows)
+    with monkeypatch.context() as patch:
+        patch.setattr(Context, "hook_argv", Context.plain_hook_argv)
+        install(host, context)
+
+    def hooks():
+        files = [path for path in home.rglob("*") if path.is_file() and context.holdover_home not in path.parents]
+        return sum(path.read_bytes().count(b"holdover.hook") for path in files)
+
+    before = hooks()
+    assert before and host_status(host, context).problems == host.problems(context)
+    install(host, context)
+    assert hooks() == before and to_install(host, context).changes == []
+    uninstall(host, context)
+    assert hooks() == 0
 
 
 def test_damage_to_older_wiring_is_still_a_problem(context, home):

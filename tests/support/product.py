@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from holdover.worker import client
+from installers.edits import HOOK
 from plugin_core.home import Home
 from plugin_core.util.jsonl import read_segments
 from tests.support.environment import clean_environment
@@ -66,7 +67,7 @@ class Holdover:
     def hook(self, host, payload, env=None):
         """What the hook printed. `payload` is bytes, or anything that JSON can hold."""
         done = subprocess.run(
-            [self.python, "-I", "-m", "holdover.hook", host],
+            [self.python, "-I", "-c", HOOK, host],
             cwd=self.project,
             env=self.env | (env or {}),
             input=payload if isinstance(payload, bytes) else json.dumps(payload).encode(),
