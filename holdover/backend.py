@@ -15,7 +15,7 @@ from plugin_core.settings import Settings
 from plugin_core.store.store import Store
 
 if TYPE_CHECKING:
-    from plugin_core.operations.call import Call, Data
+    from plugin_core.calls.call import Call, Data
 
 
 class Backend(Protocol):

@@ -25,7 +25,7 @@ def _is_wanted(home: str, payload: bytes) -> bool:
 
 
 def holds_a_cue(home: str, payload: bytes) -> bool:
-    """plugin_core/checks/cues.py writes the file: on each line, words that must all be there."""
+    """plugin_core/rules/checks/cues.py writes the file: on each line, words that must all be there."""
     try:
         with open(os.path.join(home, "index", "cues"), "rb") as file:
             lines = file.read().splitlines()

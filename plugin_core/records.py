@@ -8,6 +8,14 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snippet", "document", "summary", "thread")
+RULE = "preference"
+"""The kind of a rule, and of a candidate for one."""
+UNTIL_ACCEPTED = 32_472_144_000.0
+"""A candidate's `valid_from`, the year 2999. So no release that reads the vault gives it to an agent."""
+LESSON = "lesson"
+"""The tag of a note that a review drew from a session."""
+IMPORTED = "import"
+"""The host of conversations that were imported from a file."""
 CARD = "card"
 """The kind of a note in which a review sums up a session. Nothing else saves one."""
 MAX_MESSAGE_CHARACTERS, MAX_COMMAND_CHARACTERS = 200_000, 2_000
@@ -128,6 +136,10 @@ class Note:
     def is_injectable(self) -> bool:
         """Whether an agent may be given it unasked."""
         return not self.dormancy
+
+    @property
+    def is_candidate(self) -> bool:
+        return self.kind == RULE and self.valid_from == UNTIL_ACCEPTED
 
     def is_built_into(self, host: str) -> bool:
         return bool(self.imported_from) and self.host == host

@@ -10,11 +10,12 @@ from plugin_core.language.wording import Wording
 
 
 def wordings():
-    for module in pkgutil.iter_modules(language.__path__):
-        for name, value in vars(import_module(f"{language.__name__}.{module.name}")).items():
+    modules = [f"{language.__name__}.{each.name}" for each in pkgutil.iter_modules(language.__path__)]
+    for module in (*modules, "plugin_core.rules.phrases"):
+        for name, value in vars(import_module(module)).items():
             for wording in value if isinstance(value, list) else [value]:
                 if isinstance(wording, Wording):
-                    yield pytest.param(wording, id=f"{module.name}.{name}")
+                    yield pytest.param(wording, id=f"{module}.{name}")
 
 
 @pytest.mark.parametrize("wording", list(wordings()))

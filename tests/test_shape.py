@@ -11,14 +11,14 @@ from tests.support.environment import CHECKOUT
 SQL = re.compile(r"\b(?:SELECT .* FROM|INSERT |REPLACE INTO|DELETE FROM|UPDATE \w+ SET|ORDER BY|json_extract)|\w = \?")
 
 
-def test_all_sql_is_in_the_store():
+def test_all_sql_is_in_the_store_or_with_the_rules():
     """Adapters read their hosts' own databases, and redaction's rules have SQL in their samples."""
     paths = [*CHECKOUT.glob("plugin_core/**/*.py"), *CHECKOUT.glob("holdover/**/*.py")]
     nodes = ((path, node) for path in paths for node in ast.walk(ast.parse(path.read_bytes())))
     with_sql = {
         path.parent.name for path, node in nodes if isinstance(node, ast.Constant) and SQL.search(str(node.value))
     }
-    assert with_sql - {"redaction"} == {"store"}
+    assert with_sql - {"redaction"} == {"store", "rules"}
 
 
 def test_the_pre_approved_tools_are_those_whose_operations_destroy_nothing():

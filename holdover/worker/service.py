@@ -19,12 +19,12 @@ from holdover.worker import lean
 from holdover.worker.listener import Request
 from holdover.worker.reviewer import Reviewer
 from hosts.readers import HostReaders
+from plugin_core.calls.call import Call
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up, read_again
 from plugin_core.lifecycle.observing import is_before_a_prompt, observed
-from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import without_private_words
 from plugin_core.operations.paused import check_not_paused
 from plugin_core.recall.outlines import get_ready

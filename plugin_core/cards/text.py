@@ -12,7 +12,6 @@ from plugin_core.cards.written import Written
 from plugin_core.envelope import Line, by_line
 from plugin_core.exchanges import Exchange
 from plugin_core.language.commentary import is_pleasantry, says_nothing
-from plugin_core.language.rules import MAY_BE_A_RULE
 from plugin_core.language.sentences import essence
 from plugin_core.language.subjects import (
     heading_of,
@@ -25,6 +24,7 @@ from plugin_core.language.subjects import (
 )
 from plugin_core.language.typed import own_sentences
 from plugin_core.records import Message
+from plugin_core.rules.phrases import MAY_BE_A_RULE
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import day
 

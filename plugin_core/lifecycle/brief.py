@@ -3,9 +3,10 @@
 from plugin_core.cards.handoff import work_sections
 from plugin_core.envelope import OVERHEAD, Injection, Line, Section, fit, note_line
 from plugin_core.projects import Project
-from plugin_core.records import Note
+from plugin_core.records import LESSON, Note
+from plugin_core.rules import rulebook
 from plugin_core.rules.giving import extra_room
-from plugin_core.store import queries, rules
+from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import withheld_ids
 from plugin_core.store.standing import current
@@ -21,9 +22,9 @@ _NOTES_SHARE = 2_000
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
     """A review's lessons are too many for the brief. Each waits for a prompt that calls for it."""
     notes = queries.notes_for_brief(
-        catalog, project.scope, ("preference", "decision", "task"), _MOST_NOTES, apart_from_tag=rules.LESSON
+        catalog, project.scope, ("preference", "decision", "task"), _MOST_NOTES, apart_from_tag=LESSON
     )
-    holding = current(catalog, notes) - withheld_ids(catalog, project) - rules.from_scripts(catalog, notes)
+    holding = current(catalog, notes) - withheld_ids(catalog, project) - rulebook.from_scripts(catalog, notes)
     notes = [note for note in notes if note.id in holding and note.is_injectable and not note.is_built_into(host)]
 
     def of_kind(kind: str) -> list[Line]:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from plugin_core.checks.firing import PROMPT, Step
-from plugin_core.checks.form import EDIT, FINISH, RUN
 from plugin_core.envelope import ASK_TO_SAVE, Injection
 from plugin_core.events import (
     Act,
@@ -32,9 +30,11 @@ from plugin_core.recall.gate import fitted_gate
 from plugin_core.recall.pipeline import recall
 from plugin_core.records import is_within
 from plugin_core.rules import keeping
+from plugin_core.rules.checks.firing import PROMPT, Step
+from plugin_core.rules.checks.form import EDIT, FINISH, RUN
 from plugin_core.rules.giving import holding, new_rules, subagent_context
+from plugin_core.rules.rulebook import folders_with_rules
 from plugin_core.store.faults import report_fault
-from plugin_core.store.rules import folders_with_rules
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 

@@ -8,9 +8,9 @@ from plugin_core.projects import Project
 from plugin_core.records import CARD, Item, Message, Note
 from plugin_core.review import TO_SWITCH_ON
 from plugin_core.review.queue import queue_of
-from plugin_core.store import rule_log, rules
+from plugin_core.rules import rule_log, rulebook
+from plugin_core.rules.rulebook import in_force
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.standing import in_force
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.text import clip, counted, one_line, printable
@@ -58,7 +58,7 @@ def stopped(catalog: Catalog, project: Project, reason: str, is_the_end: bool) -
 def troubled(store: Store, project: Project, stated: Container[str]) -> str:
     """A rule that needs the person's decision, once a week. `stated` is as in `Hook`."""
     for rule in in_force(store.catalog, project.scope):
-        if rules.found_for(rule, rule.file_disagrees) in stated:
+        if rulebook.found_for(rule, rule.file_disagrees) in stated:
             trouble = "An instruction file here conflicts with"
         elif rule.check and rule_log.is_often_overridden(store, rule):
             trouble = "Agents keep overriding"
@@ -85,7 +85,7 @@ def unread(store: Store, project: Project) -> str:
 def _overview(catalog: Catalog, context: Context, items: list[Item]) -> str:
     """A brief holds too much to quote, and the first of its lines says nothing about the rest."""
     notes = [item for item in items if isinstance(item, Note) and item.kind != CARD]
-    rule_count = len(rules.rules_among(catalog, notes))
+    rule_count = len(rulebook.rules_among(catalog, notes))
     sessions = {(item.host, item.session) for item in items if item.kind in (Message.kind, CARD)}
     earlier = sessions - {(context.host, context.session)}
     counts = {"rule": rule_count, "note": len(notes) - rule_count, "earlier session": len(earlier)}

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from plugin_core.language import requests as wording
-from plugin_core.language.rules import (
+from plugin_core.language.typed import masked, own_words, sentences_of, without_blocks
+from plugin_core.records import GLOBAL, Message, Note, derived_id
+from plugin_core.rules import rulebook
+from plugin_core.rules.phrases import (
     EVERY_PROJECT_NAMED,
     MAY_BE_A_RULE,
     NEEDS_ITS_CONTEXT,
@@ -13,12 +16,11 @@ from plugin_core.language.rules import (
     WISH,
     after_from_now_on,
 )
-from plugin_core.language.typed import masked, own_words, sentences_of, without_blocks
-from plugin_core.records import GLOBAL, Message, Note, derived_id
+from plugin_core.rules.rulebook import in_force
 from plugin_core.rules.saving import confirm_quoted, draft_rule, own_project, save_rule
-from plugin_core.store import queries, rules
+from plugin_core.store import queries
 from plugin_core.store.muted import muted_ids
-from plugin_core.store.standing import current, in_force
+from plugin_core.store.standing import current
 from plugin_core.store.store import Store
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import now
@@ -112,7 +114,9 @@ def _save_rules(store: Store, prompt: Message, patterns: Sequence[str], everywhe
     if draft.id in store.tombstones.ids():
         return []
     # A rule that is dated in the future was said before this one all the same: the clock has been set back since.
-    said = (rules.last_said(store.catalog, rule) for rule in in_force(store.catalog, [own_project(prompt), everywhere]))
+    said = (
+        rulebook.last_said(store.catalog, rule) for rule in in_force(store.catalog, [own_project(prompt), everywhere])
+    )
     ahead = [time + 1 for time in said if time > now() + _CLOCK_SLACK_SECONDS]
     rule = save_rule(store, replace(draft, time=max([draft.time, *ahead])))
     if rule.id in muted_ids(store.catalog, everywhere):  # Asking for it again says that it is wanted after all.

@@ -13,11 +13,11 @@ from plugin_core.recall import hints
 from plugin_core.recall.cures import cures_for, notes_naming
 from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Note
+from plugin_core.rules.rulebook import evidence_ban
 from plugin_core.store import recall_log
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import is_whole, withheld_ids
 from plugin_core.store.recall_log import Weighed
-from plugin_core.store.rules import evidence_ban
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from typing import Any, TypedDict
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, paging
 from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import CutShort, json_list_in
-from plugin_core.operations.call import Call
-from plugin_core.operations.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, paging
 from plugin_core.operations.search import Found, Hit, recall
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import day, parse_time

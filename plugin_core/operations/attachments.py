@@ -4,9 +4,9 @@ import mimetypes
 from pathlib import Path
 from typing import TypedDict
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import check_page
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call
-from plugin_core.operations.results import check_page
 from plugin_core.records import Note
 from plugin_core.redaction import redact
 from plugin_core.store import queries

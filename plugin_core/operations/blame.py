@@ -4,6 +4,9 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import Described, Page, check_page, described, paging
+from plugin_core.calls.selection import as_stored
 from plugin_core.errors import HoldoverError
 from plugin_core.exchanges import exchanges_of
 from plugin_core.language.error_words import specific_lines, words_of
@@ -12,9 +15,6 @@ from plugin_core.language.file_statements import FILE_NAME, statements_in
 from plugin_core.language.mentions import key_of_edit, keys_of_file
 from plugin_core.language.sentences import essence
 from plugin_core.language.terms import terms_of
-from plugin_core.operations.call import Call
-from plugin_core.operations.results import Described, Page, check_page, described, paging
-from plugin_core.operations.selection import as_stored
 from plugin_core.recall import hints
 from plugin_core.recall.cures import cures_for, notes_naming
 from plugin_core.recall.files import rulings_on

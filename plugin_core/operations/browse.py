@@ -2,12 +2,12 @@
 
 from typing import Unpack
 
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging, summary_of
+from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.cards.card import Card, card_of, stored_exchanges
 from plugin_core.cards.text import goal_text, outcome_text
 from plugin_core.cards.written import written_card
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging, summary_of
-from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import author_of
 from plugin_core.store import queries
 from plugin_core.util.text import clip

@@ -2,14 +2,13 @@
 
 from typing import TypedDict
 
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.exchanges import in_exchanges
+from plugin_core.calls.results import described
 from plugin_core.cards.card import Card, card_of, current_exchanges
 from plugin_core.cards.written import written_card
 from plugin_core.errors import HoldoverError
 from plugin_core.language.commentary import commentary_in
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.exchanges import in_exchanges
-from plugin_core.operations.mute import muted_for
-from plugin_core.operations.results import described
 from plugin_core.records import Message
 from plugin_core.store import queries
 from plugin_core.util.text import clip
@@ -44,7 +43,7 @@ def conversation(call: Call, id: str, page: int | None = None, one_exchange: boo
     pages = [[exchange] for exchange in exchanges] if one_exchange else _in_pages(exchanges)
     holding = (number for number, held in enumerate(pages, 1) if any(item in exchange for exchange in held))
     page = min(max(page or next(holding, 1), 1), len(pages))
-    commentary, muted = commentary_in(session), muted_for(call)
+    commentary, muted = commentary_in(session), call.muted()
 
     def as_read(exchange: list[Message]) -> Data:
         messages = [

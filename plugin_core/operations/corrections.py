@@ -1,17 +1,15 @@
 """Making a correction hold: the old note is marked, and so are the messages that say what it said."""
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.exchanges import spoken_around
+from plugin_core.calls.selection import messages_like
 from plugin_core.errors import HoldoverError
 from plugin_core.language.changes import Change
 from plugin_core.language.echoes import new_terms, request_in, rest_of_prompt, specific_terms, without_sentences
-from plugin_core.operations.call import Call
-from plugin_core.operations.exchanges import spoken_around
-from plugin_core.records import CARD, Item, Message, Note, is_message_id
-from plugin_core.search.query import Query
-from plugin_core.store import rules
+from plugin_core.records import CARD, RULE, Item, Message, Note, is_message_id
 from plugin_core.store.links import edges_of, named
 from plugin_core.store.muted import ids_for_sentences
-from plugin_core.store.queries import Filter
-from plugin_core.store.standing import standings, successors_of
+from plugin_core.store.standing import is_copy_of, standings, successors_of
 from plugin_core.vault.links import link_name
 
 
@@ -83,22 +81,11 @@ def undo_superseding(call: Call, item: Item) -> None:
 def retire_earlier_wording(call: Call, before: Note, after: Note) -> None:
     """An edit that changes what a note says is a correction too, and one that changes it back undoes that."""
     was, now = set(specific_terms(before.text)), set(specific_terms(after.text))
-    if was - now and now - was and after.kind not in (rules.KIND, CARD, "document", "thread"):
+    if was - now and now - was and after.kind not in (RULE, CARD, "document", "thread"):
         freed = set(_restatements(call, after, before))
         ids = [*(name for name in after.supersedes if name not in freed), *_restatements(call, before, after)]
         if tuple(ids) != after.supersedes:
             call.store.edit_note(after.id, {"supersedes": _as_written(call, list(dict.fromkeys(ids))) or None})
-
-
-def messages_like(call: Call, item: Item) -> list[Message]:
-    """The prompts and replies that a search for its words finds, where it holds."""
-    projects = tuple(call.projects()) if item.project == call.project().everywhere else (item.project,)
-    try:
-        ranked = call.runtime.engine().search(Query(item.text, Filter(projects, kinds=(Message.kind,))))
-    except HoldoverError:
-        return []
-    found = call.catalog.with_ids({each.id for each in ranked.candidates if each.place})
-    return [each for each in found if isinstance(each, Message)]
 
 
 def _restatements(call: Call, old: Item, new: Note) -> list[str]:
@@ -108,7 +95,7 @@ def _restatements(call: Call, old: Item, new: Note) -> list[str]:
     """
     change, ids = Change.between(old.text, new.text), []
     sources = call.catalog.with_ids(old.sources[:1] if isinstance(old, Note) else ())
-    requests = [each for each in sources if isinstance(old, Note) and rules.is_copy_of(old, each)]
+    requests = [each for each in sources if isinstance(old, Note) and is_copy_of(old, each)]
     for message in dict.fromkeys([*requests, *messages_like(call, old)]):
         outdated = change.outdated_in(message.text)
         if message in requests:

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, Unpack
 
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call, Data
 from plugin_core.operations.note_fields import checked_line
-from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
-from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import Item, Note
 from plugin_core.store import queries
 from plugin_core.store.links import Edge, edges_of, named

@@ -5,9 +5,9 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from plugin_core import envelope
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.selection import as_stored, moment
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.selection import as_stored, moment
 from plugin_core.records import KINDS
 from plugin_core.redaction import redact
 from plugin_core.store.withholding import Withholding

@@ -6,19 +6,19 @@ from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import replace
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import Described, described, version_of
 from plugin_core.errors import HoldoverError
 from plugin_core.language.requests import WHOLE_REPOSITORY
-from plugin_core.operations.call import Call
 from plugin_core.operations.corrections import retire_earlier_wording, supersede, undo_superseding
 from plugin_core.operations.links import fields_to_keep_links, link_fields, neighbours
 from plugin_core.operations.note_fields import checked_fields, checked_files, checked_line, checked_text
-from plugin_core.operations.preferences import changes_of_standing, save_check, save_preference
-from plugin_core.operations.results import Described, described, version_of
-from plugin_core.operations.rules import keep_as_shown
-from plugin_core.records import Note, derived_id, is_global
+from plugin_core.records import RULE, Note, derived_id, is_global
 from plugin_core.redaction import redact
+from plugin_core.rules.deciding import keep_as_shown
+from plugin_core.rules.preferences import changes_of_standing, save_check, save_preference
 from plugin_core.rules.saving import joined
-from plugin_core.store import queries, rules
+from plugin_core.store import queries
 from plugin_core.store.standing import current
 from plugin_core.util.times import now
 from plugin_core.vault import attachments, notes
@@ -59,7 +59,7 @@ def remember(
     check: str | None = None,
 ) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
-    kind = rules.KIND if check and kind == "fact" else kind
+    kind = RULE if check and kind == "fact" else kind
     given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
     fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
     text = checked_text(text)
@@ -71,9 +71,9 @@ def remember(
     if isinstance(old, Note):  # A correction takes the place of what it corrects.
         inherited = {"kind": old.kind, "pinned": old.pinned, "tags": old.tags, "folder": old.folder}
         fields |= {name: value for name, value in inherited.items() if fields.get(name) in (None, False, "fact")}
-        if call.host and old.kind == rules.KIND:  # Or a note of another kind could retire a rule with no evidence.
-            fields["kind"] = rules.KIND
-    is_preference = fields["kind"] == rules.KIND
+        if call.host and old.kind == RULE:  # Or a note of another kind could retire a rule with no evidence.
+            fields["kind"] = RULE
+    is_preference = fields["kind"] == RULE
     if everywhere and in_folder:
         raise HoldoverError("A global note has no folder. Leave out one of the two.")
     if everywhere or not (is_preference or project or old or "folder" in fields):
@@ -106,14 +106,14 @@ def remember(
             additions = {"pinned": note.pinned or same.pinned, "tags": tuple(dict.fromkeys(same.tags + note.tags))}
             additions |= {"kind": note.kind} if same.kind == "fact" else {}
             additions |= {"files": joined(same.files, note.files)}
-            if not (is_preference or same.kind == rules.KIND):
+            if not (is_preference or same.kind == RULE):
                 additions |= {"sources": joined(same.sources, note.sources)}
             if changes := {name: value for name, value in additions.items() if value != getattr(same, name)}:
                 call.store.edit_note(same.id, changes)
         refused = save_check(call, (same or note).id, check or None)
         if same:
             return {**_result(call, same.id), "saved": False, "duplicate_of": same.id, "check_refused": refused}
-    if old and (not is_preference or (old.id in note.supersedes and not rules.is_candidate(note))):
+    if old and (not is_preference or (old.id in note.supersedes and not note.is_candidate)):
         supersede(call, old, note, whole_exchange)
     return {**_result(call, note.id), "saved": True, "duplicate_of": similar, "check_refused": refused}
 

@@ -1,7 +1,7 @@
 """What an agent may not do during a pause, by its tools or its shell. A person's own commands still work."""
 
+from plugin_core.calls.call import Call, Data
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call, Data
 from plugin_core.operations.registry import OPERATIONS
 from plugin_core.store.withholding import Withholding
 

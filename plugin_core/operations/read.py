@@ -2,11 +2,8 @@
 
 from dataclasses import asdict
 
-from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle import threads
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.mute import muted_for
-from plugin_core.operations.results import (
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.results import (
     DEFAULT_LIMIT,
     MAX_LIMIT,
     Described,
@@ -16,6 +13,8 @@ from plugin_core.operations.results import (
     paging,
     version_of,
 )
+from plugin_core.errors import HoldoverError
+from plugin_core.lifecycle import threads
 from plugin_core.records import Item, Message, Note
 from plugin_core.store import queries
 from plugin_core.store.standing import corrected_edges
@@ -64,7 +63,7 @@ def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT
         "links": [asdict(edge) for edge in edges[:MAX_LIMIT]],
         "linked": _names(call, [seen[edge.other_end(item.id)] for edge in edges[:MAX_LIMIT]]),
         "more_links": len(edges[MAX_LIMIT:]),
-        "is_muted": item.id in muted_for(call),
+        "is_muted": item.id in call.muted(),
         "dormancy": (note.dormancy or None) if note else None,
         "own_summary": (note.summary or None) if note else None,
         "version": version_of(note) if note else None,

@@ -1,7 +1,7 @@
 """The recall log's decisions, as sentences for the person who wonders about them."""
 
+from plugin_core.calls.call import Data
 from plugin_core.language.commentary import says_nothing
-from plugin_core.operations.call import Data
 from plugin_core.recall.select import COVERED, NO_ROOM
 from plugin_core.store.muted import MUTED
 from plugin_core.util.text import counted

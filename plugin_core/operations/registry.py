@@ -4,26 +4,25 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from plugin_core.forgetting import forget, mute
 from plugin_core.operations import (
     ask,
     attachments,
     blame,
     browse,
     conversation,
-    forget,
     links,
-    mute,
     notes,
     read,
     review,
     reviewing,
-    rules,
     search,
     status,
     tend,
     threads,
     timeline,
 )
+from plugin_core.rules import deciding
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,9 @@ _ALL = (
     Operation(forget.forget, "destroys", viewer_arguments="ids dry_run whole_session whole_exchange"),
     Operation(mute.mute, "writes", viewer_arguments="ids undo"),
     Operation(mute.list_muted, viewer_arguments=_PAGE),
-    Operation(rules.rules, viewer_arguments="project all_projects"),
-    Operation(rules.accept_rules, "writes", viewer_arguments="ids versions"),
-    Operation(rules.reject_rules, "destroys", viewer_arguments="ids versions"),
+    Operation(deciding.rules, viewer_arguments="project all_projects"),
+    Operation(deciding.accept_rules, "writes", viewer_arguments="ids versions"),
+    Operation(deciding.reject_rules, "destroys", viewer_arguments="ids versions"),
     Operation(review.review_queue, "writes"),
     Operation(review.review_request),
     Operation(review.save_review, "writes"),

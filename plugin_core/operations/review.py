@@ -8,10 +8,10 @@ from dataclasses import asdict
 from functools import partial
 from typing import TypedDict
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import Described, described
 from plugin_core.cards.usual_commands import usual_checks
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call
-from plugin_core.operations.results import Described, described
 from plugin_core.projects import Project, project_given
 from plugin_core.records import Message, Note, derived_id, is_global, owner_of
 from plugin_core.review.queue import Queued, own, queue_of

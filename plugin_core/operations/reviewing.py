@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, TypedDict
 
+from plugin_core.calls.call import Call, Data
 from plugin_core.errors import HoldoverError
 from plugin_core.network import llm
 from plugin_core.operations import review
-from plugin_core.operations.call import Call, Data
 from plugin_core.review import TO_SWITCH_ON, instructions
 from plugin_core.review.queue import Queued
 from plugin_core.review.request import MOST_TOKENS

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Unpack
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.calls.selection import Filters, as_stored, filter_for, moment, work_on_file
 from plugin_core.cards.card import Card, result_of
 from plugin_core.cards.recap import recap_for
 from plugin_core.cards.text import outcome_text
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.blame import direct_answers
-from plugin_core.operations.call import Call
-from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
-from plugin_core.operations.selection import Filters, as_stored, filter_for, moment, work_on_file
 from plugin_core.recall.pipeline import searchable
 from plugin_core.records import Item
 from plugin_core.redaction import redact

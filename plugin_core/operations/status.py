@@ -9,15 +9,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TypedDict
 
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.results import Page, check_page, paging, summary_of
 from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import spent_today
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.mute import muted_for
 from plugin_core.operations.reasons import INJECTED, decision_on, reason_for
-from plugin_core.operations.results import Page, check_page, paging, summary_of
-from plugin_core.operations.rules import Week, repeats_by_week
 from plugin_core.recall.gate import MEANINGS
 from plugin_core.records import Item, Note, derived_id
+from plugin_core.rules.deciding import Week, repeats_by_week
 from plugin_core.search.query import Query
 from plugin_core.store import chunks, queries, recall_log
 from plugin_core.store.queries import Filter
@@ -118,7 +117,7 @@ def _explained(call: Call, entry: Data) -> Data:
     # Release 0.1 cleared an entry by emptying its list.
     cleared = entry["verdicts"] == "null" or bool(entry["characters"] and not entry["text"])
     verdicts = json.loads(entry["verdicts"]) or []
-    decision, muted = decision_on(entry, verdicts, cleared), muted_for(call)
+    decision, muted = decision_on(entry, verdicts, cleared), call.muted()
     verdicts = verdicts or _recapped(entry)
     weighed = call.catalog.with_ids(verdict["id"] for verdict in verdicts)
     items = {item.id: item for item in weighed if call.sees(item.project)}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import combinations
 
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.results import DEFAULT_LIMIT, Page, check_page, paging, summary_of
 from plugin_core.language.phrases import AMENDMENT, NEGATION
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.operations.browse import sessions
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.results import DEFAULT_LIMIT, Page, check_page, paging, summary_of
 from plugin_core.records import KINDS, Note
 from plugin_core.store import chunks, queries
 from plugin_core.store.links import broken_links

@@ -2,12 +2,12 @@
 
 import secrets
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
 from plugin_core.envelope import fit
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle import checkpoint, threads
-from plugin_core.operations.call import Call
 from plugin_core.operations.note_fields import checked_line, checked_text
-from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
 from plugin_core.records import Note, derived_id
 from plugin_core.store import queries
 from plugin_core.store.queries import Filter

@@ -6,14 +6,14 @@ from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple, TypedDict, Unpack
 from zoneinfo import ZoneInfo
 
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.results import DEFAULT_LIMIT, check_page
+from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.cards.card import card_of, current_exchanges, stored_exchanges
 from plugin_core.cards.text import outcome_text
 from plugin_core.cards.written import written_card
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call, Data
 from plugin_core.operations.conversation import long_title
-from plugin_core.operations.results import DEFAULT_LIMIT, check_page
-from plugin_core.operations.selection import Filters, filter_for
 from plugin_core.records import author_of
 from plugin_core.store import queries, sessions
 from plugin_core.store.catalog import Catalog

@@ -10,7 +10,6 @@ from plugin_core.recall.later_words import age_of, later_word
 from plugin_core.records import Note
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import MUTED, withheld_ids
-from plugin_core.store.rules import is_candidate
 from plugin_core.store.standing import current, notes_standing_for, prompts_answered, standings, successors_of
 from plugin_core.store.state import Context
 
@@ -81,7 +80,7 @@ def _eligible(
     noted = {
         id
         for id, notes in made_from.items()
-        if any(note.id in weighed_notes and not is_candidate(note) for note in notes)
+        if any(note.id in weighed_notes and not note.is_candidate for note in notes)
     }
     picks, muted = [], withheld_ids(catalog, cue.project)
     for option in (option for option in passed if stored.keys() >= _ids_of(option)):

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from plugin_core.records import GLOBAL, owner_of
-from plugin_core.store import reviews, rules
+from plugin_core.rules import rulebook
+from plugin_core.rules.rulebook import in_force
+from plugin_core.store import reviews
 from plugin_core.store.queries import StoredSession
-from plugin_core.store.standing import in_force
 from plugin_core.store.store import Store
 
 REACH_DAYS = 90
@@ -38,7 +39,9 @@ def queue_of(store: Store, projects: Sequence[str], everywhere: str) -> list[Que
         _queued(store, session, progress, reviews.unread_prompts(catalog, session, progress))
         for session, progress in zip(recent, reviews.progress_of(catalog, store.state, recent), strict=True)
     ]
-    unconfirmed = (rule for rule in in_force(catalog, [*projects, everywhere]) if rules.is_unconfirmed(catalog, rule))
+    unconfirmed = (
+        rule for rule in in_force(catalog, [*projects, everywhere]) if rulebook.is_unconfirmed(catalog, rule)
+    )
     cited = reviews.sessions_holding(catalog, [source for rule in unconfirmed for source in rule.sources])
     older = set(own(cited, everywhere)).difference(recent)
     queue += [_queued(store, session, reviews.Progress(), 0) for session in older if session.project in projects]

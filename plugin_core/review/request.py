@@ -14,11 +14,13 @@ from plugin_core.network.llm import estimated_tokens
 from plugin_core.projects import Project
 from plugin_core.records import SHARED, Message, Note, derived_id, owner_of
 from plugin_core.review import instructions
-from plugin_core.store import reviews, rules
+from plugin_core.rules import rulebook
+from plugin_core.rules.rulebook import candidates, in_force
+from plugin_core.store import reviews
 from plugin_core.store.makers import others_ids
 from plugin_core.store.muted import as_given, muted_ids, withheld_ids
 from plugin_core.store.queries import StoredSession
-from plugin_core.store.standing import candidates, current, in_force, standings
+from plugin_core.store.standing import current, standings
 from plugin_core.store.store import Store
 from plugin_core.store.withholding import Withholding
 from plugin_core.util.text import clip, clip_middle, counted, one_line
@@ -164,14 +166,14 @@ def _turns(store: Store, project: Project, messages: list[Message]) -> list[_Tur
                 turns[-1].answer = message
     standing = standings(store.catalog, [each for turn in turns for each in (turn.opening, turn.answer) if each])
     # Release 0.2's patterns retired true rules along with their prompts, so the model sees those and judges anew.
-    preferences = rules.preferences(store.catalog, project.scope)
+    preferences = rulebook.preferences(store.catalog, project.scope)
     ruled = {note.id for note in preferences if not note.quote and note.host}
     holding = {id for id, each in standing.items() if each.status == "current" or each.superseded_by in ruled} - muted
     # If an agent's wording was rejected, the person may still mean what they said.
     misworded = {
         id
         for note in preferences
-        if rules.is_rejected(note) and rules.is_in_an_agents_words(note)
+        if rulebook.is_rejected(note) and rulebook.is_in_an_agents_words(note)
         for id in note.sources
     }
     kept = []
@@ -221,26 +223,26 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
     catalog, muted = store.catalog, muted_ids(store.catalog, project.everywhere)
 
     def latest_first(notes: list[Note]) -> list[Note]:
-        return sorted(notes, key=lambda note: (-rules.last_said(catalog, note), note.text))
+        return sorted(notes, key=lambda note: (-rulebook.last_said(catalog, note), note.text))
 
     def line(note: Note, about: str) -> str:
         ticket.notes[label := f"R{len(ticket.notes) + 1}"] = note.id
         where = f"Only in {note.folder}: " if note.folder else ""
-        is_agents = rules.has_an_agents_check(note)
+        is_agents = rulebook.has_an_agents_check(note)
         check = (
             f" [agent's check: {note.check}]" if is_agents else " [checked]" if note.check or note.check_author else ""
         )
         return f"{label} {about}{where}{_short(note.text, _KNOWN_BYTES)}{check}"
 
     binding, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)
-    rejected = [note for note in rules.preferences(catalog, project.scope) if rules.is_rejected(note)]
+    rejected = [note for note in rulebook.preferences(catalog, project.scope) if rulebook.is_rejected(note)]
     rejected += [rule for rule in binding if rule.id in muted]
     muted |= others_ids(catalog, project)  # Not listed as rejected, since they may yet be learned here.
     waiting = [note for note in waiting if note.id not in muted and (note.host, note.session) in readable]
     yield "# Rules, with when they were last said"
     for rule in latest_first([rule for rule in binding if rule.id not in muted]):
-        told = line(rule, f"({day(rules.last_said(catalog, rule))}) ")
-        if rules.is_unconfirmed(catalog, rule) and owner_of(rule.project) != SHARED:
+        told = line(rule, f"({day(rulebook.last_said(catalog, rule))}) ")
+        if rulebook.is_unconfirmed(catalog, rule) and owner_of(rule.project) != SHARED:
             said = [each for each in catalog.with_ids(rule.sources) if isinstance(each, Message)]
             shown = (
                 as_given(each, muted) for each in said if (each.host, each.session) in readable and each.id not in muted

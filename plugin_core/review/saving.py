@@ -4,17 +4,18 @@ from dataclasses import replace
 from typing import TypedDict
 
 from plugin_core.cards.written import card_text
-from plugin_core.checks.form import BadCheck, checked
 from plugin_core.errors import HoldoverError
 from plugin_core.language.evidence import shared_subject
 from plugin_core.projects import Project
-from plugin_core.records import CARD, Message, Note, derived_id
+from plugin_core.records import CARD, LESSON, Message, Note, derived_id
 from plugin_core.review.answer import BadAnswer, Lesson, Remarks, RuleChange, Summary, findings_in, is_borne_out
 from plugin_core.review.request import Ticket, subject_of
-from plugin_core.rules import saving
-from plugin_core.store import queries, reviews, rules
+from plugin_core.rules import rulebook, saving
+from plugin_core.rules.checks.form import BadCheck, checked
+from plugin_core.rules.rulebook import candidates, in_force
+from plugin_core.store import queries, reviews
 from plugin_core.store.muted import muted_ids
-from plugin_core.store.standing import candidates, current, in_force
+from plugin_core.store.standing import current
 from plugin_core.store.store import Store
 from plugin_core.util.times import now
 
@@ -58,15 +59,15 @@ def save_answer(store: Store, project: Project, ticket: Ticket, reply: str, is_f
             _count_failures(store, unanswered)
             raise
         before, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)
-        for rule in (rule for rule in findings.doubted if rules.is_unconfirmed(catalog, rule)):
+        for rule in (rule for rule in findings.doubted if rulebook.is_unconfirmed(catalog, rule)):
             saving.set_aside(store, rule)
         for rule in (rule for rule in findings.confirmed if rule in before and rule not in findings.doubted):
-            saving.put_in_force(store, rule.id, rules.BY_REVIEW)
+            saving.put_in_force(store, rule.id, rulebook.BY_REVIEW)
         remarks = list(findings.remarks)
         for change in findings.rules:
             saved = _save_rule(store, project, change, saving.LEAST_SHARE if is_from_a_session else 0)
             remarks += [(saved, change.remarks)] if saved and not change.known else []
-        by = rules.BY_AGENT if is_from_a_session else rules.BY_REVIEW
+        by = rulebook.BY_AGENT if is_from_a_session else rulebook.BY_REVIEW
         refused = [_save_remarks(store, saving.stored(store, rule.id), remark, by) for rule, remark in remarks]
         lessons = [_save_lesson(store, lesson) for summary in findings.summaries for lesson in summary.lessons]
         cards = [_save_card(store, summary) for summary in findings.summaries]
@@ -97,8 +98,8 @@ def _save_remarks(store: Store, rule: Note, remarks: Remarks, by: str) -> str:
     own = set(subject_of(rule.text))
     for name, least in (("file_agrees", len(own) * saving.LEAST_SHARE), ("file_disagrees", 1)):
         id, *subject = getattr(remarks, name) or [""]
-        if id and len(own.intersection(subject)) >= least and getattr(rule, name) != rules.finding(rule, id):
-            store.edit_note(rule.id, {name: rules.finding(rule, id)})
+        if id and len(own.intersection(subject)) >= least and getattr(rule, name) != rulebook.finding(rule, id):
+            store.edit_note(rule.id, {name: rulebook.finding(rule, id)})
     try:
         if remarks.check:
             saving.set_check(store, rule, checked(remarks.check), by)
@@ -139,14 +140,14 @@ def _save_rule(store: Store, project: Project, change: RuleChange, least_share: 
 
     named = [*catalog.with_ids(rule.supersedes if rule.id not in binding else ()), *change.replaces]
     rivals = [old for old in named if isinstance(old, Note) and old.id in standing and saving.covers(rule, old)]
-    latest = rules.last_said(catalog, rule)
+    latest = rulebook.last_said(catalog, rule)
     # A rule that is dated in the future was said earlier all the same: the clock has been set back since.
-    later = [old for old in rivals if old.id in binding and latest < rules.last_said(catalog, old) <= now()]
+    later = [old for old in rivals if old.id in binding and latest < rulebook.last_said(catalog, old) <= now()]
     if later and rule.id not in binding:
         store.edit_note(rule.id, {"superseded_by": later[0].id, "supersedes": None})
         return None
     merged = merged if holds else [old for old in merged if old.id not in binding]
-    merged += [duplicate for old in merged for duplicate in rules.merged_into(catalog, old)]
+    merged += [duplicate for old in merged for duplicate in rulebook.merged_into(catalog, old)]
     retired = [old.id for old in (*rivals, *merged) if old not in later]
     if retired or sources != rule.sources:
         supersedes = saving.joined(rule.supersedes if rule.id in binding else (), retired)
@@ -156,14 +157,14 @@ def _save_rule(store: Store, project: Project, change: RuleChange, least_share: 
     if not (rule.check or rule.check_author) and (old_wording := next((old for old in merged if old.check), None)):
         store.edit_note(rule.id, {"check": old_wording.check, "check_author": old_wording.check_author or None})
     if holds:
-        saving.put_in_force(store, rule.id, rules.BY_REVIEW if is_due else "")
+        saving.put_in_force(store, rule.id, rulebook.BY_REVIEW if is_due else "")
     return rule
 
 
 def _with_evidence(store: Store, project: Project, change: RuleChange) -> Note | None:
     """The known rule with the prompts that say it again, or a new candidate."""
     forgotten = store.tombstones.ids()
-    said = {prompt: quote for prompt, quote in change.said.items() if rules.evidence_ban(prompt.id) not in forgotten}
+    said = {prompt: quote for prompt, quote in change.said.items() if rulebook.evidence_ban(prompt.id) not in forgotten}
     sources = tuple(prompt.id for prompt in sorted(said, key=lambda each: each.time))
     if change.known:
         known = saving.stored(store, change.known.id)
@@ -179,7 +180,7 @@ def _with_evidence(store: Store, project: Project, change: RuleChange) -> Note |
         return None
     prompt = max(said, key=lambda each: shared_subject(change.text, [said[each]]))
     draft = replace(saving.draft_rule(change.text, prompt, said[prompt]), sources=sources, folder=change.folder)
-    draft = replace(draft, id=derived_id("n", rules.BY_REVIEW, prompt.id, change.text))
+    draft = replace(draft, id=derived_id("n", rulebook.BY_REVIEW, prompt.id, change.text))
     if change.is_global:
         draft = replace(draft, project=project.everywhere, folder="")
     if saving.was_turned_down(store, draft, project.names) or store.catalog.get(draft.id):
@@ -189,13 +190,13 @@ def _with_evidence(store: Store, project: Project, change: RuleChange) -> Note |
 
 
 def _is_the_persons(note: Note) -> bool:
-    return note.pinned or not note.host or note.confirmed_by == rules.BY_PERSON
+    return note.pinned or not note.host or note.confirmed_by == rulebook.BY_PERSON
 
 
 def _save_lesson(store: Store, lesson: Lesson) -> str:
     catalog, forgotten, last = store.catalog, store.tombstones.ids(), max(lesson.sources, key=lambda each: each.time)
-    id, sources = derived_id("n", rules.LESSON, last.id, lesson.text), tuple(each.id for each in lesson.sources)
-    if id in forgotten or all(rules.evidence_ban(source, rules.LESSON) in forgotten for source in sources):
+    id, sources = derived_id("n", LESSON, last.id, lesson.text), tuple(each.id for each in lesson.sources)
+    if id in forgotten or all(rulebook.evidence_ban(source, LESSON) in forgotten for source in sources):
         return ""
     if any(old.project == last.project for old in queries.notes_where(catalog, "text", lesson.text)):
         return ""
@@ -207,7 +208,7 @@ def _save_lesson(store: Store, lesson: Lesson) -> str:
     )
     outdated = tuple(old.id for old in replaceable if old.time < last.time and not (old.pinned or old.imported_from))
     note = Note(id, lesson.text, last.time, lesson.kind, last.project, host=last.host, session=last.session)
-    store.add_note(replace(note, tags=(rules.LESSON,), sources=sources, files=tuple(lesson.files), supersedes=outdated))
+    store.add_note(replace(note, tags=(LESSON,), sources=sources, files=tuple(lesson.files), supersedes=outdated))
     for old in outdated:
         store.edit_note(old, {"superseded_by": id})
     return id

@@ -8,11 +8,13 @@ from pathlib import Path
 from plugin_core.envelope import RULES_HEADING, RULES_OVERHEAD, Injection, Line, Section, fit, indented, note_line
 from plugin_core.projects import Project, folder_in_repository
 from plugin_core.records import Item, Message, Note, derived_id, is_global, is_within
+from plugin_core.rules import rule_log, rulebook
 from plugin_core.rules.instruction_files import is_stated
-from plugin_core.store import queries, rule_log, rules
+from plugin_core.rules.rulebook import in_force
+from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import withheld_ids
-from plugin_core.store.standing import current, in_force
+from plugin_core.store.standing import current, stands_for
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.text import clip
@@ -62,7 +64,7 @@ def subagent_context(store: Store, project: Project, context: Context) -> Inject
     """Rules and pinned notes. Some subagents are given no instruction file, so no rule is left to those."""
     catalog = store.catalog
     notes = queries.notes_for_brief(catalog, project.scope, (), _MOST_PINNED)
-    wanted = current(catalog, notes) - {rule.id for rule in rules.rules_among(catalog, notes)}
+    wanted = current(catalog, notes) - {rule.id for rule in rulebook.rules_among(catalog, notes)}
     wanted -= withheld_ids(catalog, project)
     pinned = [Line(note_line(note, _RULE_CHARACTERS), quoted=(note.id,)) for note in notes if note.id in wanted]
     sections = with_rules([Section("Pinned", pinned)], store, project, context)
@@ -94,7 +96,7 @@ def line_for(catalog: Catalog, rule: Note) -> Line:
     sources = catalog.with_ids(rule.sources[-_MOST_SOURCES:])
     whole = f"[{rule.id}{' · global' if is_global(rule.project) else ''}] {indented(_worded(rule, sources))}"
     text = clip(whole, _PINNED_CHARACTERS if rule.pinned else _RULE_CHARACTERS)
-    told = (source.id for source in sources if rules.stands_for(rule, source))
+    told = (source.id for source in sources if stands_for(rule, source))
     return Line(text + _quote_beside(catalog, rule), (rule.id, *told) if text == whole else (), (rule.id,))
 
 
@@ -108,7 +110,7 @@ def _section(store: Store, binding: list[Note], context: Context, stated: Contai
     had = [rule.id for rule in (*known, *lines)]
     store.state.mark_shown(context, [*map(_version, binding), *(rule.id for rule in known)])
     rule_log.record(store.state, context, rule_log.GIVEN, had)
-    newest_first = sorted(lines, key=lambda rule: -rules.last_said(store.catalog, rule))
+    newest_first = sorted(lines, key=lambda rule: -rulebook.last_said(store.catalog, rule))
     return Section(
         RULES_HEADING, [lines[rule] for rule in newest_first], _BEFORE_ALL_ELSE, left_out=len(applying) - len(had)
     )
@@ -131,6 +133,6 @@ def _worded(rule: Note, sources: list[Item]) -> str:
 
 def _quote_beside(catalog: Catalog, rule: Note) -> str:
     """An agent may have got it wrong, or the wrong way round."""
-    if not rules.is_in_an_agents_words(rule) or rules.wording(rule.quote) == rules.wording(rule.text):
+    if not rulebook.is_in_an_agents_words(rule) or rulebook.wording(rule.quote) == rulebook.wording(rule.text):
         return ""
-    return f' (the user\'s own words, which prevail: "{rule.quote}")' if rules.is_unconfirmed(catalog, rule) else ""
+    return f' (the user\'s own words, which prevail: "{rule.quote}")' if rulebook.is_unconfirmed(catalog, rule) else ""

@@ -14,7 +14,7 @@ from plugin_core.language.typed import sentences_of
 from plugin_core.projects import top_of
 from plugin_core.records import Note, derived_id
 from plugin_core.redaction import redact
-from plugin_core.store.rules import found_for
+from plugin_core.rules.rulebook import found_for
 from plugin_core.util.files import decode_text
 from plugin_core.util.text import one_line
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 
-from plugin_core.checks.firing import IN_TURN, PROMPT, Flags, Step, follow
-from plugin_core.checks.form import EDIT, FINISH, REMIND, RUN, check_in
 from plugin_core.envelope import note_to_the_agent
 from plugin_core.events import Answer
 from plugin_core.projects import Project
 from plugin_core.records import Note, derived_id, is_within
+from plugin_core.rules import rule_log
+from plugin_core.rules.checks.firing import IN_TURN, PROMPT, Flags, Step, follow
+from plugin_core.rules.checks.form import EDIT, FINISH, REMIND, RUN, check_in
 from plugin_core.rules.giving import line_for
 from plugin_core.rules.trial import power_of
-from plugin_core.store import rule_log
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.text import one_line

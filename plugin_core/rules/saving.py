@@ -8,9 +8,21 @@ from dataclasses import replace
 
 from plugin_core.language.evidence import adds_an_address, sentence_holding, shared_subject
 from plugin_core.language.typed import own_sentences, own_words
-from plugin_core.records import GLOBAL, SHARED, Message, Note, derived_id, is_global, is_within, owner_of
-from plugin_core.store import rule_log, rules
-from plugin_core.store.standing import candidates, current, in_force
+from plugin_core.records import (
+    GLOBAL,
+    RULE,
+    SHARED,
+    UNTIL_ACCEPTED,
+    Message,
+    Note,
+    derived_id,
+    is_global,
+    is_within,
+    owner_of,
+)
+from plugin_core.rules import rule_log, rulebook
+from plugin_core.rules.rulebook import candidates, in_force
+from plugin_core.store.standing import current
 from plugin_core.store.store import Store
 
 LEAST_SHARE = 1 / 3
@@ -33,27 +45,25 @@ def is_spoken_by(message: Message, everywhere: str) -> bool:
 def draft_rule(text: str, said: Message, quote: str) -> Note:
     """A rule for the project in which it was said."""
     id, where = derived_id("n", "rule", said.id, text), own_project(said)
-    return Note(
-        id, text, said.time, rules.KIND, where, host=said.host, session=said.session, sources=(said.id,), quote=quote
-    )
+    return Note(id, text, said.time, RULE, where, host=said.host, session=said.session, sources=(said.id,), quote=quote)
 
 
 def as_candidate(draft: Note) -> Note:
-    return replace(draft, valid_from=rules.UNTIL_ACCEPTED)
+    return replace(draft, valid_from=UNTIL_ACCEPTED)
 
 
 def was_turned_down(store: Store, draft: Note, aliases: Sequence[str] = ()) -> bool:
     """The person has forgotten or rejected a rule in these words, or one from these very sentences."""
     forgotten, scope = store.tombstones.ids(), _scope(draft, aliases)
-    rejected = list(filter(rules.is_rejected, rules.preferences(store.catalog, scope)))
+    rejected = list(filter(rulebook.is_rejected, rulebook.preferences(store.catalog, scope)))
     # It may be only an agent's wording that was rejected, and one prompt may state several rules.
-    alike = (note for note in rejected if not rules.is_in_an_agents_words(note) and note.quote in ("", draft.quote))
+    alike = (note for note in rejected if not rulebook.is_in_an_agents_words(note) and note.quote in ("", draft.quote))
     spent = {source for note in alike for source in note.sources}
     return (
         draft.id in forgotten
-        or any(rules.wording_ban(replace(draft, project=project)) in forgotten for project in scope)
-        or any(rules.wording(note.text) == rules.wording(draft.text) for note in rejected)
-        or (bool(draft.sources) and all(id in spent or rules.evidence_ban(id) in forgotten for id in draft.sources))
+        or any(rulebook.wording_ban(replace(draft, project=project)) in forgotten for project in scope)
+        or any(rulebook.wording(note.text) == rulebook.wording(draft.text) for note in rejected)
+        or (bool(draft.sources) and all(id in spent or rulebook.evidence_ban(id) in forgotten for id in draft.sources))
     )
 
 
@@ -69,27 +79,27 @@ def save_rule(store: Store, draft: Note, aliases: Sequence[str] = ()) -> Note:
         same = next((old for old in alike if _is_same(old, draft)), None)
         if not same:
             store.add_note(draft)
-            return draft if rules.is_candidate(draft) else _retire_named(store, draft)
+            return draft if draft.is_candidate else _retire_named(store, draft)
         changes = {"sources": joined(same.sources, draft.sources) or None}
-        if same not in binding or not rules.is_candidate(draft):  # Mere candidates must not retire through a rule.
+        if same not in binding or not draft.is_candidate:  # Mere candidates must not retire through a rule.
             changes["supersedes"] = joined(same.supersedes, draft.supersedes) or None
         store.edit_note(same.id, changes | ({"quote": draft.quote} if draft.quote and not same.sources else {}))
-        if rules.is_candidate(draft):
+        if draft.is_candidate:
             return stored(store, same.id)
-        return put_in_force(store, same.id, draft.confirmed_by or ("" if draft.host else rules.BY_PERSON))
+        return put_in_force(store, same.id, draft.confirmed_by or ("" if draft.host else rulebook.BY_PERSON))
 
 
 def put_in_force(store: Store, id: str, confirmed_by: str) -> Note:
     """With no `confirmed_by`, it holds until a review has looked at it."""
     with store.locked():
         note = stored(store, id)
-        changes: dict[str, object] = {"valid_from": None} if rules.is_candidate(note) else {}
-        if confirmed_by and note.host and note.confirmed_by != rules.BY_PERSON:
+        changes: dict[str, object] = {"valid_from": None} if note.is_candidate else {}
+        if confirmed_by and note.host and note.confirmed_by != rulebook.BY_PERSON:
             changes["confirmed_by"] = confirmed_by
-        if rules.is_rejected(note):
+        if rulebook.is_rejected(note):
             changes["status"] = None
-        if rules.DISTILLED in note.tags:
-            changes["tags"] = [tag for tag in note.tags if tag != rules.DISTILLED] or None
+        if rulebook.DISTILLED in note.tags:
+            changes["tags"] = [tag for tag in note.tags if tag != rulebook.DISTILLED] or None
         if changes:
             store.edit_note(id, changes)
         return _retire_named(store, stored(store, id))
@@ -97,10 +107,10 @@ def put_in_force(store: Store, id: str, confirmed_by: str) -> Note:
 
 def set_check(store: Store, rule: Note, check: str, by: str) -> None:
     """Only the person changes a check that is confirmed, or gives one back to a rule that they took it from."""
-    is_settled = rule.check_author == rules.BY_PERSON or (rule.check and not rules.has_an_agents_check(rule))
-    if is_settled and by != rules.BY_PERSON:
+    is_settled = rule.check_author == rulebook.BY_PERSON or (rule.check and not rulebook.has_an_agents_check(rule))
+    if is_settled and by != rulebook.BY_PERSON:
         return
-    author = rules.agents_mark(check) if by == rules.BY_AGENT else "" if check else by
+    author = rulebook.agents_mark(check) if by == rulebook.BY_AGENT else "" if check else by
     if (check, author) != (rule.check, rule.check_author):
         store.edit_note(rule.id, {"check": check or None, "check_author": author or None})
         rule_log.start_afresh(store, rule)
@@ -109,10 +119,10 @@ def set_check(store: Store, rule: Note, check: str, by: str) -> None:
 def set_aside(store: Store, note: Note, is_rejected: bool = False) -> None:
     """Make it a candidate, and its duplicates with it. What it had replaced holds again."""
     with store.locked():
-        merged = rules.merged_into(store.catalog, note)
-        changes = {"valid_from": rules.UNTIL_ACCEPTED, "confirmed_by": None}
+        merged = rulebook.merged_into(store.catalog, note)
+        changes = {"valid_from": UNTIL_ACCEPTED, "confirmed_by": None}
         for each in (note, *merged):
-            store.edit_note(each.id, changes | ({"status": rules.REJECTED} if is_rejected else {}))
+            store.edit_note(each.id, changes | ({"status": rulebook.REJECTED} if is_rejected else {}))
         if is_rejected:
             store.edit_note(note.id, {"supersedes": [old.id for old in merged] or None})
         for old in store.catalog.with_ids(note.supersedes):
@@ -132,7 +142,7 @@ def with_its_prompt(draft: Note, prompt: Message) -> tuple[Note, bool] | None:
 def confirm_quoted(store: Store, prompt: Message, everywhere: str) -> list[Note]:
     """An agent saves a rule in the middle of the turn, before the prompt that it quotes has been captured."""
     confirmed = []
-    for note in rules.awaiting_their_prompt(store.catalog, [own_project(prompt), everywhere], prompt.host):
+    for note in rulebook.awaiting_their_prompt(store.catalog, [own_project(prompt), everywhere], prompt.host):
         is_timely = prompt.time - _CLOCK_SLACK_SECONDS <= note.time <= prompt.time + _LONGEST_TURN_SECONDS
         if is_timely and (found := with_its_prompt(note, prompt)):
             quoting, is_close = found
@@ -161,9 +171,9 @@ def _scope(draft: Note, aliases: Sequence[str]) -> list[str]:
 
 
 def _is_same(old: Note, draft: Note) -> bool:
-    starts = {old.valid_from, draft.valid_from} - {rules.UNTIL_ACCEPTED}
+    starts = {old.valid_from, draft.valid_from} - {UNTIL_ACCEPTED}
     is_as_long = old.valid_until == draft.valid_until and len(starts) < 2
-    is_alike = rules.wording(old.text) == rules.wording(draft.text) and draft.title in ("", old.title)
+    is_alike = rulebook.wording(old.text) == rulebook.wording(draft.text) and draft.title in ("", old.title)
     return is_alike and is_as_long and covers(old, draft)
 
 

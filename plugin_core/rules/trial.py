@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from plugin_core.checks.firing import PROMPT, Flags, Step, follow
-from plugin_core.checks.form import EDIT, FINISH, REMIND, RUN, STOP, check_in
 from plugin_core.records import Message, Note
-from plugin_core.store import rule_log, rules, sessions
+from plugin_core.rules import rule_log, rulebook
+from plugin_core.rules.checks.firing import PROMPT, Flags, Step, follow
+from plugin_core.rules.checks.form import EDIT, FINISH, REMIND, RUN, STOP, check_in
+from plugin_core.store import sessions
 from plugin_core.store.store import Store
 
 SEND_BACK = "send back"
@@ -30,7 +31,7 @@ def power_of(store: Store, rule: Note, projects: Sequence[str]) -> Power:
     check = check_in(rule.check)
     if check.action == REMIND or (check.before == EDIT and check.action != STOP):
         return Power(REMIND)
-    if rules.has_an_agents_check(rule):
+    if rulebook.has_an_agents_check(rule):
         return Power(REMIND, "an agent wrote it, and neither you nor a review has confirmed it")
     if check.before == FINISH and not rule_log.said_again(store, rule):
         return Power(REMIND)

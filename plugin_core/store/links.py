@@ -67,3 +67,7 @@ def broken_links(catalog: Catalog, ids: Iterable[str]) -> list[Edge]:
               AND NOT EXISTS (SELECT 1 FROM items there WHERE there.id = target AND {_IN_REACH})
               AND relation NOT IN ('source', 'supersedes')"""
     return [Edge(*row) for row in catalog.db.rows(sql, json.dumps(list(ids)))]
+
+
+def ids_naming(catalog: Catalog, target: str) -> list[str]:
+    return catalog.db.column("SELECT id FROM links JOIN items ON key = item WHERE target = ?", target)

@@ -10,8 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from plugin_core.errors import HoldoverError
-from plugin_core.records import Message, Note
-from plugin_core.store import rules
+from plugin_core.records import RULE, Message, Note
 from plugin_core.store.catalog import IN_LIST, Catalog
 from plugin_core.util.jsonl import read_segments
 from plugin_core.util.text import counted
@@ -109,7 +108,7 @@ class Mirror:
             if gone := set(self._catalog.ids_in(name)) - {note.id for note in found}:
                 self._catalog.remove(gone)
             self._catalog.put(found, name)
-            self.may_have_new_cues |= bool(gone) or any(note.kind == rules.KIND for note in found)
+            self.may_have_new_cues |= bool(gone) or any(note.kind == RULE for note in found)
             self._record_file(name, stamp, "", "; ".join(problems))
 
     def read_history(self, name: str) -> None:

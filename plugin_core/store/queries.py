@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from plugin_core.records import CARD, Item, Message, Note
+from plugin_core.records import CARD, RULE, Item, Message, Note
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 
 _NEWEST_FIRST = "ORDER BY time DESC, key DESC"
@@ -254,3 +254,10 @@ def _condition(filter: Filter) -> tuple[Any, ...]:
     if filter.kinds and Message.kind not in filter.kinds:
         parts.append(("kind != 'message'",))  # Lets SQLite use its indexes of the notes.
     return " AND ".join(part[0] for part in parts), *(value for part in parts for value in part[1:])
+
+
+def checks_and_folders(catalog: Catalog) -> list[tuple[str, str, str]]:
+    """Each with its project, for every preference that has either, since time alone can bring one into force."""
+    check, folder = (f"coalesce(json_extract(record, '$.{name}'), '')" for name in ("check", "folder"))
+    condition = f"kind != 'message' AND kind = '{RULE}' AND {check} || {folder} != ''"
+    return catalog.db.rows(f"SELECT project, {check}, {folder} FROM items WHERE {condition}")

@@ -4,17 +4,28 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from plugin_core.language.echoes import rest_of_reply
-from plugin_core.records import Item, Message, Note, Status, is_note_id, restored_mark, undone_mark
-from plugin_core.store import rules
+from plugin_core.language.echoes import rest_of_prompt, rest_of_reply
+from plugin_core.records import (
+    RULE,
+    Item,
+    Message,
+    Note,
+    Status,
+    derived_id,
+    is_note_id,
+    restored_mark,
+    undone_mark,
+)
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 from plugin_core.store.links import Edge, edges_from, edges_of, edges_to
 from plugin_core.store.muted import is_corrected
+from plugin_core.util.text import one_line
 from plugin_core.util.times import now
 
 PROVENANCE = ("source", "supersedes", "superseded_by")
 """The relations that say where a note came from and what became of it."""
 
+_FRAMING_CHARACTERS = 60  # Such as "ok, and from now on please".
 _PROMPTS_ANSWERED = f"""
 SELECT reply.id, prompt.id FROM items reply JOIN chunks ON chunks.item = reply.key AND chunks.start = 0
 JOIN chunks before ON before.place = chunks.place - 1 JOIN items prompt ON prompt.key = before.item
@@ -66,12 +77,12 @@ def standings(catalog: Catalog, items: Sequence[Item], as_of: float | None = Non
 
 def notes_standing_for(catalog: Catalog, message_ids: Iterable[str]) -> dict[str, list[Note]]:
     """For each of these messages that says no more than some notes which were made from it, those notes."""
-    return _notes_made_from(catalog, message_ids, rules.stands_for)
+    return _notes_made_from(catalog, message_ids, stands_for)
 
 
 def _shares_the_fate_of(catalog: Catalog, note: Note, source: Item) -> bool:
     """Unless a correction has named the sentences that it retires."""
-    return (rules.is_copy_of(note, source) or rules.stands_for(note, source)) and not is_corrected(catalog, source)
+    return (is_copy_of(note, source) or stands_for(note, source)) and not is_corrected(catalog, source)
 
 
 def _notes_made_from(
@@ -164,25 +175,6 @@ def current(catalog: Catalog, items: Sequence[Item]) -> set[str]:
     return {id for id, standing in standings(catalog, items).items() if standing.status == "current"}
 
 
-def in_force(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
-    """The rules of these projects that hold now, muted ones included."""
-    binding = [rule for rule in rules.rules_among(catalog, rules.preferences(catalog, projects)) if rule.is_injectable]
-    holding = current(catalog, binding)
-    return [rule for rule in binding if rule.id in holding]
-
-
-def candidates(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
-    """The preferences that wait for more evidence or for the person's word."""
-    notes = [note for note in rules.preferences(catalog, projects) if note.is_injectable and not note.superseded_by]
-    standing, binding = standings(catalog, notes), {rule.id for rule in rules.rules_among(catalog, notes)}
-    waiting = (note for note in notes if note.id not in binding)
-    return [
-        note
-        for note in waiting
-        if standing[note.id].status == ("not yet valid" if rules.is_candidate(note) else "current")
-    ]
-
-
 def _undone(catalog: Catalog, items: Sequence[Item]) -> set[str]:
     """The messages that the person took back, and the notes that those asked for."""
     sessions = json.dumps(list({(item.host, item.session) for item in items if item.session}))
@@ -193,7 +185,7 @@ def _undone(catalog: Catalog, items: Sequence[Item]) -> set[str]:
 
     def is_undone(item: Item) -> bool:
         if isinstance(item, Note):
-            sources = catalog.with_ids(item.sources if item.kind == rules.KIND else item.sources[:1])
+            sources = catalog.with_ids(item.sources if item.kind == RULE else item.sources[:1])
             return bool(sources) and all(isinstance(source, Message) and is_undone(source) for source in sources)
         # A reply that came with a hook, ahead of its row, has no id of the host's. It goes with its prompt.
         prompt = f"""session_key = (SELECT session_key FROM items WHERE id = ?1) AND role = 'user'
@@ -213,3 +205,23 @@ def _has_begun(item: Item | None, as_of: float | None) -> bool:
     if isinstance(item, Note) and item.valid_from is not None:
         return item.valid_from <= (as_of or now())
     return item is None or as_of is None or item.time <= as_of
+
+
+def is_copy_of(note: Note, source: Item) -> bool:
+    """A note that was made on request says what its sources do, and they are forgotten together.
+
+    Its id is derived from the request's. Any other note's sources are only its evidence.
+    """
+    was_requested = any(note.id == derived_id("n", first) for first in note.sources[:1])
+    is_prompt = isinstance(source, Message) and source.role == "user"
+    return was_requested and (source.id == note.sources[0] or not is_prompt)
+
+
+def stands_for(note: Note, source: Item) -> bool:
+    """Whether the source has nothing else to say. A rule may have been one sentence of a long request."""
+    if is_copy_of(note, source):
+        return source.id != note.sources[0] or not rest_of_prompt(source.text, note.text)
+    if note.kind != RULE:
+        return False
+    is_short = len(source.text) <= len(note.quote or note.text) + _FRAMING_CHARACTERS
+    return is_short and note.quote in one_line(source.text)

@@ -4,18 +4,18 @@ import json
 import shutil
 import threading
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
 from filelock import FileLock
 
-from plugin_core.checks.cues import write_cues
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.records import Message, Note
+from plugin_core.rules.checks.cues import cues_for, write_cues
 from plugin_core.settings import Settings
-from plugin_core.store import rules
+from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.mirror import HISTORY, NOTES, Mirror, Part
 from plugin_core.store.muted import copy_mutes
@@ -27,6 +27,7 @@ from plugin_core.util.text import counted
 from plugin_core.util.times import now
 from plugin_core.vault import attachments, history, notes
 from plugin_core.vault.layout import FORMAT_FILE, Pace, Vault, is_history_path
+from plugin_core.vault.mutes import lines_to_add
 from plugin_core.vault.tombstones import Tombstones, ids_for_sync
 
 # What a hook may spend on following changes from outside. The rest is left to the background.
@@ -91,7 +92,19 @@ class Store:
     def publish_cues(self) -> None:
         """With a server, the rules are there, and it sends their cues."""
         if not self._has_server:
-            write_cues(self.home.cues, rules.cues_of(self.catalog))
+            write_cues(self.home.cues, self.cues())
+
+    def cues(self, sees: Callable[[str], bool] = lambda _: True) -> list[str]:
+        rows = queries.checks_and_folders(self.catalog)
+        return [cue for project, check, folder in rows if sees(project) for cue in cues_for(check, folder)]
+
+    def set_muted(self, everywhere: str, ids: Set[str], is_muted: bool, quoting: Set[str] = frozenset()) -> None:
+        """`everywhere` says for whom. `quoting` are the items that hold the sentences among `ids`."""
+        with self.locked():
+            self.tombstones.add(lines_to_add(self.tombstones.ids(), everywhere, ids, is_muted))
+            self.purge_forgotten()  # Which is how the catalog learns of new lines among the tombstones.
+        if is_muted:  # Some hosts are sent their saved brief again with every prompt.
+            self.state.drop_openings(lambda _, quoted: not (ids | quoting).isdisjoint((quoted or "").split()))
 
     def add_messages(self, messages: Sequence[Message]) -> list[Message]:
         """Append those that are neither stored nor forgotten, and return them."""

@@ -10,14 +10,13 @@ from typing import Any
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Entry, Role
 from plugin_core.lifecycle.capture import Capture, Source, to_message
-from plugin_core.records import Message, derived_id
+from plugin_core.records import IMPORTED, Message, derived_id
 from plugin_core.redaction import redact
 from plugin_core.transfer import archive
 from plugin_core.util.jsonl import MAX_LINE_BYTES, Row, parse_row
 from plugin_core.util.saved_text import decode_lines
 from plugin_core.util.times import parse_local_time
 
-HOST = "import"
 _ROLES: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
 _PASSED_OVER = ("system", "developer", "tool", "function")
 _MESSAGES_AT_ONCE = 500
@@ -67,7 +66,7 @@ def _messages(path: Path, project: str) -> Iterator[Message]:
             # With no id, the nth "yes" of a session is the same message in every import of it.
             repeats[key := hash((session, role, fields["text"]))] += 1
             turn = json.dumps([project, session, fields["message_id"] or repeats[key]])
-            if message := to_message(Entry(turn, role, **fields), Source(project, HOST, session)):
+            if message := to_message(Entry(turn, role, **fields), Source(project, IMPORTED, session)):
                 yield message
 
 

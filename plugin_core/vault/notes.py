@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from plugin_core.checks.form import BadCheck, checked
 from plugin_core.errors import HoldoverError
 from plugin_core.language.properties import YES
 from plugin_core.records import CARD, GLOBAL, KINDS, Note, derived_id, is_message_id
 from plugin_core.redaction import redact
+from plugin_core.rules.checks.form import BadCheck, checked
 from plugin_core.util.files import decode_text, replace_file
 from plugin_core.util.saved_text import decode
 from plugin_core.util.text import clip_middle, one_line, slug

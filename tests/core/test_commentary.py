@@ -1,12 +1,12 @@
 """The catalog knows which messages are the agent's running commentary."""
 
+from plugin_core.forgetting.erase import erase
 from plugin_core.language.commentary import commentary_in
 from plugin_core.search.index.index import Index
 from plugin_core.search.models.local import load_embedder
 from plugin_core.settings import Settings
 from plugin_core.store import chunks
 from plugin_core.store.catalog_schema import _VERSION_3
-from plugin_core.store.erase import erase
 from plugin_core.store.queries import Filter
 from tests.support.models import ensure_model
 

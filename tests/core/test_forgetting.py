@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from plugin_core.forgetting.erase import erase
 from plugin_core.home import Home
 from plugin_core.store.catalog import ALL_CHUNKS, Catalog
-from plugin_core.store.erase import erase
 from tests.support.conversation import Conversation
 from tests.support.processes import eventually
 from tests.support.product import Holdover

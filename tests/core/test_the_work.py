@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from plugin_core.events import Batch, Entry, Transcript, answer_entry, undone_entry
+from plugin_core.forgetting.erase import erase
 from plugin_core.lifecycle.capture import Capture, capture_transcript
-from plugin_core.store.erase import erase
 from plugin_core.store.standing import standings
 from plugin_core.store.state import Context
 from plugin_core.vault import history

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from plugin_core.forgetting.erase import erase
 from plugin_core.language.error_words import specific_lines
 from plugin_core.language.failures import error_lines
+from plugin_core.rules.rulebook import evidence_ban
 from plugin_core.rules.saving import as_candidate, draft_rule, save_rule
-from plugin_core.store.erase import erase
-from plugin_core.store.rules import evidence_ban
 from tests.support.conversation import Conversation
 
 NO_YAML = """Traceback (most recent call last):

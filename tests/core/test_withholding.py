@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from plugin_core.store.erase import erase
+from plugin_core.forgetting.erase import erase
 from tests.support.conversation import Conversation
 from tests.support.repositories import make_repository
 

@@ -7,10 +7,10 @@ import pytest
 
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.client.relay import Relay
+from plugin_core.calls.call import Call
 from plugin_core.events import Prompt, Session
 from plugin_core.home import Home
 from plugin_core.lifecycle.observing import Hook
-from plugin_core.operations.call import Call
 from plugin_core.projects import Project
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings

@@ -8,9 +8,9 @@ import pytest
 from holdover.remote.client import connection
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.client.relay import Relay
+from plugin_core.calls.call import Call
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
-from plugin_core.operations.call import Call
 from plugin_core.records import Message
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings

@@ -1,6 +1,6 @@
 import pytest
 
-from plugin_core.operations.call import Call
+from plugin_core.calls.call import Call
 from plugin_core.operations.registry import OPERATIONS
 from plugin_core.runtime import Runtime
 

@@ -7,12 +7,12 @@ import subprocess
 import pytest
 
 from holdover import before_tool
-from plugin_core.checks.cues import cues_for, write_cues
-from plugin_core.checks.firing import Step, follow
-from plugin_core.checks.form import check_in, checked
 from plugin_core.envelope import strip
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.rules.checks.cues import cues_for, write_cues
+from plugin_core.rules.checks.firing import Step, follow
+from plugin_core.rules.checks.form import check_in, checked
 from tests.support.acting import NO_FORCE, NOTHING, TESTS_AT_THE_END, Acting
 from tests.support.repositories import git
 from tests.support.reviewing import review, stating

@@ -14,8 +14,8 @@ import pytest
 
 from holdover.sweep import sweep
 from holdover.worker import client
+from plugin_core.calls.call import Call
 from plugin_core.home import Home
-from plugin_core.operations.call import Call
 from plugin_core.operations.status import settle
 from plugin_core.records import Message
 from plugin_core.search.index.index import Index

@@ -67,7 +67,7 @@ def test_a_file_that_another_program_has_open_is_replaced_when_it_lets_go(tmp_pa
 
 def test_no_sql_is_too_new_for_sqlite_3_34():
     newer = re.compile(r".*(?:RETURNING \w+(?:,|\"|$)|ON CONFLICT\s+DO UPDATE|->>|AS MATERIALIZED|DROP COLUMN).*", re.M)
-    paths = CHECKOUT.glob("plugin_core/store/*.py")
+    paths = [*CHECKOUT.glob("plugin_core/store/*.py"), *CHECKOUT.glob("plugin_core/rules/*.py")]
     assert [line for path in paths for line in newer.findall(path.read_text("utf-8"))] == []
 
 

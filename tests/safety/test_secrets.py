@@ -2,9 +2,9 @@
 
 import json
 
+from plugin_core.forgetting.erase import erase
 from plugin_core.records import Message
 from plugin_core.redaction import find_secrets
-from plugin_core.store.erase import erase
 from plugin_core.store.rescan import Rescanned, rescan
 from plugin_core.vault import attachments
 from tests.support.conversation import Conversation

@@ -5,10 +5,10 @@ from unittest.mock import patch
 
 import pytest
 
+from plugin_core.forgetting.erase import erase
 from plugin_core.redaction import redact
 from plugin_core.redaction.rules import ID_RULES
 from plugin_core.store import queries
-from plugin_core.store.erase import erase
 from plugin_core.store.rescan import rescan
 from tests.support.conversation import Conversation
 

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
+from plugin_core.forgetting.erase import erase
 from plugin_core.home import Home
 from plugin_core.records import Message, Note, derived_id
 from plugin_core.settings import Settings
-from plugin_core.store.erase import erase
 from plugin_core.store.store import Store
 from plugin_core.sync.exchange import sync
 from plugin_core.sync.remotes import parse_remote

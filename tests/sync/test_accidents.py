@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from plugin_core.calls.call import Call
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.attachments import detach
-from plugin_core.operations.call import Call
 from plugin_core.operations.notes import attach
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings

@@ -7,10 +7,10 @@ from holdover.remote.client.connection import send
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded
 from plugin_core.home import Home
-from plugin_core.records import CARD, GLOBAL, Note
+from plugin_core.records import CARD, GLOBAL, RULE, Note
+from plugin_core.rules import rulebook
 from plugin_core.rules.saving import as_candidate
 from plugin_core.settings import Settings
-from plugin_core.store import rules
 from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import standings
 from plugin_core.store.store import Store
@@ -45,7 +45,7 @@ def reminder(outbox: Outbox) -> str:
 
 
 def tally(notes: list[Note]) -> str:
-    preferences = sum(note.kind == rules.KIND for note in notes)
+    preferences = sum(note.kind == RULE for note in notes)
     return f"{counted(len(notes) - preferences, 'note')} and {counted(preferences, 'rule')}"
 
 
@@ -55,12 +55,12 @@ def worth_bringing(outbox: Outbox) -> list[Note]:
     notes = [note for note in catalog.notes() if note.kind != CARD and not note.imported_from]
     standing, muted = standings(catalog, notes), muted_ids(catalog, GLOBAL)
     holding = (note for note in notes if standing[note.id].status in ("current", "not yet valid"))
-    return [note for note in holding if note.is_injectable and note.id not in muted and not rules.is_rejected(note)]
+    return [note for note in holding if note.is_injectable and note.id not in muted and not rulebook.is_rejected(note)]
 
 
 def bring(outbox: Outbox, settings: Settings, notes: list[Note]) -> None:
     """Doing it again adds nothing."""
-    binding = set(rules.rules_among(outbox.store.catalog, notes))
+    binding = set(rulebook.rules_among(outbox.store.catalog, notes))
     for start in range(0, len(notes), _AT_ONCE):
         batch = notes[start : start + _AT_ONCE]
         sent = [asdict(_without_evidence(note, note in binding)) for note in batch]
@@ -84,9 +84,9 @@ def _settled(outbox: Outbox) -> set[str]:
 def _without_evidence(note: Note, is_binding: bool) -> Note:
     """Its messages stay here, so the server cannot work out whether a preference is a rule."""
     bare = replace(note, sources=(), session="")
-    if note.kind != rules.KIND:
+    if note.kind != RULE:
         return bare
-    return replace(bare, confirmed_by=rules.BY_PERSON) if is_binding else as_candidate(bare)
+    return replace(bare, confirmed_by=rulebook.BY_PERSON) if is_binding else as_candidate(bare)
 
 
 def _ask(settings: Settings, operation: str, **arguments: object) -> dict[str, dict[str, str]]:

@@ -10,20 +10,20 @@ from typing import Any
 
 from holdover.remote.client.back_off import FIRST_SECONDS, BackOff
 from holdover.remote.client.connection import ServerFailed, send
-from holdover.remote.client.forget import forget_here_too
 from holdover.remote.client.local_notes import reminder
 from holdover.remote.client.outbox import Outbox
 from holdover.remote.protocol import Asked, encoded, to_wire
-from plugin_core.checks.cues import write_cues
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.selection import as_stored
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Act, Answer, Compacted, Compacting, Prompt, Resend, Start, ToolUse
+from plugin_core.forgetting.unsent import forget_here_too
 from plugin_core.lifecycle.observing import Hook, RunWrite, first, is_mid_turn
-from plugin_core.operations.call import Call, Data
 from plugin_core.operations.registry import OPERATIONS
-from plugin_core.operations.rules import add_what_files_say
-from plugin_core.operations.selection import as_stored
 from plugin_core.projects import names_a_folder, normalise_remote
 from plugin_core.redaction import redact
+from plugin_core.rules.checks.cues import write_cues
+from plugin_core.rules.deciding import add_what_files_say
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context
@@ -153,7 +153,7 @@ class Relay:
             add_what_files_say(answer, call.working_folder(), call.project().names)
         elif operation == "forget" or arguments.get("check"):
             self.outbox.store.home.cues.unlink(missing_ok=True)  # The next call then asks, and gets the new ones.
-        return forget_here_too(self.outbox, call, arguments, answer) if operation == "forget" else answer
+        return forget_here_too(self.outbox.take_out, call, arguments, answer) if operation == "forget" else answer
 
 
 def _openings_in(hook: Hook) -> Data:

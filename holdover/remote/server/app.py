@@ -18,10 +18,10 @@ from holdover.remote.protocol import MAX_BODY_BYTES, Asked, Captured, Happened
 from holdover.remote.server import signed_links
 from holdover.remote.server.guard import Guard, token_in
 from holdover.remote.server.served import Served
+from plugin_core.calls.call import Data
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.mcp.tools import build_server
-from plugin_core.operations.call import Data
 
 T = TypeVar("T")
 

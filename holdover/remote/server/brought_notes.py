@@ -6,18 +6,19 @@ from dataclasses import replace
 from pydantic import TypeAdapter, ValidationError
 
 from holdover.remote.server.people import Person, PersonalCall
-from plugin_core.checks.form import checked
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.note_fields import checked_line
-from plugin_core.records import KINDS, Note, derived_id
+from plugin_core.records import KINDS, UNTIL_ACCEPTED, Note, derived_id
 from plugin_core.redaction import redact
-from plugin_core.store import queries, rules
+from plugin_core.rules import rulebook
+from plugin_core.rules.checks.form import checked
+from plugin_core.store import queries
 from plugin_core.store.standing import current
 from plugin_core.util.times import now
 from plugin_core.vault import notes
 
 _NOTE_ID = re.compile(r"\bn[a-z2-7]{12}\b")
-_LATEST_TIME = rules.UNTIL_ACCEPTED
+_LATEST_TIME = UNTIL_ACCEPTED
 
 
 def take_in_notes(call: PersonalCall, sent: object) -> dict[str, str]:
@@ -67,7 +68,7 @@ def _as_filed(sent: Note, person: Person) -> Note:
         project=person.own(sent.project) if sent.project else person.everywhere,
         pinned=sent.pinned,
         sessions=tuple(f"{checked_line(host)}:{person.own(session)}" for host, _, session in members),
-        confirmed_by=rules.BY_PERSON if sent.confirmed_by == rules.BY_PERSON else "",
+        confirmed_by=rulebook.BY_PERSON if sent.confirmed_by == rulebook.BY_PERSON else "",
         check=checked(sent.check) if sent.check else "",
         check_author=checked_line(sent.check_author),
         valid_from=time(sent.valid_from),

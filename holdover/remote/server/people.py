@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from plugin_core.calls.call import LIVE_SECONDS, Call
 from plugin_core.checkouts import Tenure
-from plugin_core.operations.call import LIVE_SECONDS, Call
 from plugin_core.projects import Project, normalise_remote, whole_name
 from plugin_core.records import CARD, GLOBAL, SHARED, Item, Message, Note, author_of
 from plugin_core.store import queries

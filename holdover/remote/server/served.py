@@ -15,6 +15,8 @@ from holdover import __version__
 from holdover.remote.protocol import MOMENTS, Asked, Captured, Happened, SentMessage, SentNote, from_wire
 from holdover.remote.server.brought_notes import take_in_notes
 from holdover.remote.server.people import Person, PersonalCall
+from plugin_core.calls.call import Data
+from plugin_core.calls.selection import Filters
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Entry, Role, Session
 from plugin_core.home import Home, ServedHome
@@ -22,10 +24,8 @@ from plugin_core.lifecycle.capture import Capture, Source, capture_messages, to_
 from plugin_core.lifecycle.handle import answer
 from plugin_core.lifecycle.observing import Hook, context_after
 from plugin_core.operations.attachments import attachment_at
-from plugin_core.operations.call import Data
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
 from plugin_core.operations.registry import OPERATIONS, SERVED
-from plugin_core.operations.selection import Filters
 from plugin_core.recall.outlines import SHELVES
 from plugin_core.recall.pipeline import searchable
 from plugin_core.records import HOOK, KINDS, Message, Note, derived_id
@@ -33,7 +33,7 @@ from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.search.index.shared import SharedIndex
 from plugin_core.settings import Settings, load_settings
-from plugin_core.store import chunks, rules
+from plugin_core.store import chunks
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.transfer.host_memories import follow_the_host
@@ -116,7 +116,7 @@ class Served:
         hook = replace(hook, checks=happened.checks, folder=happened.folder, stated=frozenset(happened.stated))
         with _in_zone(happened.zone):
             said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
-        cues = rules.cues_of(self.store.catalog, person.sees)
+        cues = self.store.cues(person.sees)
         more: Data = {"notice": said.notice, "stops": said.stops, "cues": cues}
         return {"text": said.text} | {name: value for name, value in more.items() if value}
 

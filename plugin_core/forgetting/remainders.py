@@ -7,9 +7,10 @@ from collections.abc import Container, Mapping
 from dataclasses import replace
 
 from plugin_core.language.typed import sentences_of
-from plugin_core.records import Message, Note, derived_id
-from plugin_core.store import queries, rules
-from plugin_core.store.links import edges_to
+from plugin_core.records import LESSON, Message, Note, derived_id
+from plugin_core.rules import rulebook
+from plugin_core.store import queries
+from plugin_core.store.links import edges_to, ids_naming
 from plugin_core.store.muted import ids_for_sentences
 from plugin_core.store.store import Store
 from plugin_core.vault.mutes import lines_to_pass_on
@@ -30,12 +31,12 @@ def _pass_on(store: Store, old: Message, new: Message, forgotten: Container[str]
     """What cited, superseded, muted or banned the message does the same to its remainder."""
     sentences = sentences_of(new.text)
     ids = dict(zip(ids_for_sentences(old, sentences), ids_for_sentences(new, sentences), strict=True))
-    bans = {rules.evidence_ban(old.id, kind): rules.evidence_ban(new.id, kind) for kind in ("rule", rules.LESSON)}
+    bans = {rulebook.evidence_ban(old.id, kind): rulebook.evidence_ban(new.id, kind) for kind in ("rule", LESSON)}
     lines, marker = store.tombstones.ids(), ids_for_sentences(old, ())[0]
     ids[old.id] = new.id
     store.tombstones.add([*lines_to_pass_on(lines, ids), *(bans[ban] for ban in bans.keys() & lines)])
     naming = [edge.source for edge in edges_to(store.catalog, [old.id])]
-    naming += store.catalog.db.column("SELECT id FROM links JOIN items ON key = item WHERE target = ?", marker)
+    naming += ids_naming(store.catalog, marker)
     for note in store.catalog.with_ids(set(naming)):
         if isinstance(note, Note) and note.id not in forgotten:
             fields = {"sources": note.sources, "supersedes": note.supersedes}

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from plugin_core.checks.form import EDIT, FINISH, RUN, check_in, parsed
+from plugin_core.rules.checks.form import EDIT, FINISH, RUN, check_in, parsed
 from plugin_core.util.files import replace_file
 
 _AN_EDIT = "<edit>"

@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from typing import Any, Literal, TypedDict
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import Described, described
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Call
-from plugin_core.operations.mute import mute_statements_of, muted_for
-from plugin_core.operations.results import Described, described
-from plugin_core.records import SHARED, Note, derived_id
-from plugin_core.rules import instruction_files
+from plugin_core.records import RULE, SHARED, Note, derived_id
+from plugin_core.rules import instruction_files, rule_log, rulebook
 from plugin_core.rules.giving import fitting, strongest_first
+from plugin_core.rules.rulebook import candidates, in_force
 from plugin_core.rules.saving import is_spoken_by, put_in_force, set_aside, set_check
+from plugin_core.rules.taking_back import mute_statements_of
 from plugin_core.rules.trial import power_of
-from plugin_core.store import rule_log, sessions
-from plugin_core.store import rules as stored
+from plugin_core.store import sessions
 from plugin_core.store.makers import others_ids
-from plugin_core.store.standing import candidates, in_force
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import day, now, parse_local_time
 
@@ -79,7 +78,7 @@ class Decided(TypedDict):
 def rules(call: Call, project: str | None = None, all_projects: bool = False) -> Rules:
     """Each list has the strongest first."""
     call.catch_up()
-    scope, muted = call.scope(project, all_projects), muted_for(call)
+    scope, muted = call.scope(project, all_projects), call.muted()
     here = call.project(project)
     others = () if all_projects else others_ids(call.catalog, here)
     found = in_force(call.catalog, scope), candidates(call.catalog, scope)
@@ -139,7 +138,7 @@ def repeats_by_week(call: Call) -> list[Week]:
     since = parse_local_time(mondays[-1].isoformat())
     repeats: dict[str, float] = {}
     for rule in in_force(call.catalog, call.projects()):
-        said = [each for each in stored.sayings(call.catalog, rule) if is_spoken_by(each, everywhere)]
+        said = [each for each in rulebook.sayings(call.catalog, rule) if is_spoken_by(each, everywhere)]
         # One that they wrote by hand was first said then.
         first = [each.session for each in said[:1] if rule.host or each.time <= rule.time]
         again = rule_log.said_again(call.store, rule)
@@ -162,11 +161,11 @@ def accept_rules(call: Call, ids: Sequence[str], versions: Sequence[str] = ()) -
     """`versions` are those that `rules` gave. By default, those that it gave last."""
 
     def accept(note: Note) -> None:
-        if stored.is_rejected(note):
+        if rulebook.is_rejected(note):
             mute_statements_of(call, [note], undo=True)
-        put_in_force(call.store, note.id, stored.BY_PERSON)
+        put_in_force(call.store, note.id, rulebook.BY_PERSON)
         if note.check:
-            set_check(call.store, note, note.check, stored.BY_PERSON)
+            set_check(call.store, note, note.check, rulebook.BY_PERSON)
 
     return _decide(call, ids, versions, accept)
 
@@ -184,7 +183,7 @@ def reject_rules(call: Call, ids: Sequence[str], versions: Sequence[str] = ()) -
 def keep_as_shown(call: Call, note: Note) -> None:
     """Call this before changing a note. The person may know it from a notice, and knows what they change themselves."""
     state, name = call.store.state, ("shown", call.project().everywhere, note.id)
-    if note.kind == stored.KIND:
+    if note.kind == RULE:
         state.set_mark((state.mark(*name) or _version_of(note)) if call.host else None, *name)
 
 
@@ -211,7 +210,7 @@ def _as_shown(call: Call, ids: Sequence[str], versions: Sequence[str]) -> list[N
     if not (notes := [call.note(id) for id in ids]):
         raise HoldoverError("Give the id of a rule or a candidate. `holdover rules` lists them.")
     for number, note in enumerate(notes):
-        if note.kind != stored.KIND or note.imported_from:
+        if note.kind != RULE or note.imported_from:
             raise HoldoverError(f"{note.id} is neither a rule nor a candidate. `holdover rules` lists those.")
         shown = "".join(versions[number : number + 1]) or call.store.state.mark(
             "shown", call.project().everywhere, note.id
@@ -232,26 +231,24 @@ def _version_of(note: Note) -> str:
 def _with_evidence(call: Call, note: Note) -> Rule:
     said = [source for source in call.catalog.with_ids(note.sources) if call.sees(source.project)]
     latest = sorted(said, key=lambda source: -source.time)[:_MOST_EVIDENCE]
-    replaced = [
-        old for old in call.catalog.with_ids(note.supersedes) if old.kind == stored.KIND and call.sees(old.project)
-    ]
+    replaced = [old for old in call.catalog.with_ids(note.supersedes) if old.kind == RULE and call.sees(old.project)]
     [rule], logged = described(call.catalog, [note]), rule_log.counts(call.store, note)
     return {
         **rule,
         "times_said": len(said),
         "evidence": described(call.catalog, latest),
-        "is_muted": note.id in muted_for(call),
-        "is_unconfirmed": stored.is_unconfirmed(call.catalog, note),
+        "is_muted": note.id in call.muted(),
+        "is_unconfirmed": rulebook.is_unconfirmed(call.catalog, note),
         "replaces": described(
-            call.catalog, [old for old in replaced if isinstance(old, Note) and not stored.is_candidate(old)]
+            call.catalog, [old for old in replaced if isinstance(old, Note) and not old.is_candidate]
         ),
         "version": _version_of(note),
-        "is_check_unconfirmed": stored.has_an_agents_check(note),
+        "is_check_unconfirmed": rulebook.has_an_agents_check(note),
         "times_given": logged[rule_log.GIVEN],
         "times_raised": logged[rule_log.REMINDED] + logged[rule_log.STOPPED],
         "times_overridden": logged[rule_log.OVERRIDDEN],
         "times_said_again": len(rule_log.said_again(call.store, note)),
         "is_often_overridden": rule_log.is_often_overridden(call.store, note),
         "statement_ids": instruction_files.ids_that_would_state(note),
-        "conflict_id": stored.found_for(note, note.file_disagrees),
+        "conflict_id": rulebook.found_for(note, note.file_disagrees),
     }

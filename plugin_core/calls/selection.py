@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
 
+from plugin_core.calls.call import Call
 from plugin_core.errors import HoldoverError
 from plugin_core.exchanges import exchanges_of
 from plugin_core.language.periods import period_in
-from plugin_core.operations.call import Call
 from plugin_core.projects import top_of
-from plugin_core.records import CARD, KINDS, Message
+from plugin_core.records import CARD, KINDS, Item, Message
 from plugin_core.redaction import redact
+from plugin_core.search.query import Query
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import Filter
@@ -103,3 +104,14 @@ def moment(text: str, name: str, end: bool = False) -> float:
         return parse_local_time(text)
     except ValueError as error:
         raise HoldoverError(f"{name}: {error}.") from error
+
+
+def messages_like(call: Call, item: Item) -> list[Message]:
+    """The prompts and replies that a search for its words finds, where it holds."""
+    projects = tuple(call.projects()) if item.project == call.project().everywhere else (item.project,)
+    try:
+        ranked = call.runtime.engine().search(Query(item.text, Filter(projects, kinds=(Message.kind,))))
+    except HoldoverError:
+        return []
+    found = call.catalog.with_ids({each.id for each in ranked.candidates if each.place})
+    return [each for each in found if isinstance(each, Message)]

@@ -1,29 +1,31 @@
 """This machine's part in forgetting on a server: its queue, its cursors, and the vault that it would go back to."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
-from holdover.remote.client.outbox import Outbox
-from plugin_core.operations.call import Call, Data
-from plugin_core.operations.selection import Filters, filter_for
+from plugin_core.calls.call import Call, Data
+from plugin_core.calls.selection import Filters, filter_for
+from plugin_core.forgetting.erase import erase
 from plugin_core.projects import ends_with
 from plugin_core.records import Item, Message
-from plugin_core.store.erase import erase
 from plugin_core.store.makers import only_its_own
 from plugin_core.store.store import Store
 from plugin_core.store.traces import clear_traces
 from plugin_core.store.withholding import with_held_text
 from plugin_core.vault.tombstones import line_bans
 
+TakeOut = Callable[[Callable[[Item], bool], bool], Sequence[Item]]
+"""Takes the chosen items out of the queue for the server, or in a dry run only lists them."""
 
-def forget_here_too(outbox: Outbox, call: Call, arguments: Data, answer: Data) -> Data:
+
+def forget_here_too(take_out: TakeOut, call: Call, arguments: Data, answer: Data) -> Data:
     """The server's answer, with the items counted that never reached it."""
     bans, dry_run = set(answer["bans"]), bool(arguments.get("dry_run"))
     arguments = _with_whole_sessions(arguments, answer)
-    store, is_selected = outbox.store, _selector(call, arguments)
-    unsent = outbox.take_out(lambda item: is_selected(item) or not bans.isdisjoint(_bans_of(item)), dry_run)
+    store, is_selected = call.store, _selector(call, arguments)
+    unsent = take_out(lambda item: is_selected(item) or not bans.isdisjoint(_bans_of(item)), dry_run)
     bans |= {ban for item in unsent for ban in _bans_of(item)}
     if bans and not dry_run:
         store.refresh()

@@ -7,21 +7,23 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Unpack
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.exchanges import exchange_around
+from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, described, paging
+from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.errors import HoldoverError
+from plugin_core.forgetting.erase import erase, second_versions
+from plugin_core.forgetting.mute import mute_echoes_of
 from plugin_core.language.echoes import echoes_of, rest_of_prompt, rest_of_reply, specific_terms, without_sentences
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.language.typed import sentences_of
-from plugin_core.operations.call import Call
-from plugin_core.operations.exchanges import exchange_around
-from plugin_core.operations.mute import mute_echoes_of, mute_statements_of
-from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, described, paging
-from plugin_core.operations.selection import Filters, filter_for
-from plugin_core.records import CARD, Item, Message, Note, owner_of
-from plugin_core.store import makers, queries, reviews, rules
-from plugin_core.store.erase import erase, second_versions
+from plugin_core.records import CARD, IMPORTED, LESSON, RULE, Item, Message, Note, owner_of
+from plugin_core.rules import rulebook
+from plugin_core.rules.taking_back import mute_statements_of
+from plugin_core.store import makers, queries, reviews
 from plugin_core.store.links import edges_of
-from plugin_core.transfer.conversations import HOST as IMPORTED
+from plugin_core.store.standing import is_copy_of
 from plugin_core.util.times import now
 from plugin_core.vault import attachments
 from plugin_core.vault.periods import ANY, period_ban
@@ -128,9 +130,7 @@ def _rules_with_what_stays(items: list[Item]) -> list[Note]:
     """The rules among them, each with the sources that stay."""
     ids, notes = {item.id for item in items}, (item for item in items if isinstance(item, Note))
     return [
-        replace(note, sources=tuple(id for id in note.sources if id not in ids))
-        for note in notes
-        if note.kind == rules.KIND
+        replace(note, sources=tuple(id for id in note.sources if id not in ids)) for note in notes if note.kind == RULE
     ]
 
 
@@ -179,7 +179,7 @@ def _matching(call: Call, filters: Filters) -> list[Item]:
         return items
     # A rule is filed under the session and the time in which it was first said.
     ids = {item.id for item in items}
-    return [item for item in items if item.kind != rules.KIND or _falls_with(call, item, ids)]
+    return [item for item in items if item.kind != RULE or _falls_with(call, item, ids)]
 
 
 def _with_copies(call: Call, items: list[Item]) -> tuple[list[Item], dict[Message, str]]:
@@ -187,14 +187,14 @@ def _with_copies(call: Call, items: list[Item]) -> tuple[list[Item], dict[Messag
 
     With them comes the text to keep of each message that was not asked for and says more.
     """
-    duplicates = (old for item in items if isinstance(item, Note) for old in rules.merged_into(call.catalog, item))
+    duplicates = (old for item in items if isinstance(item, Note) for old in rulebook.merged_into(call.catalog, item))
     found = {item.id: item for item in (*items, *duplicates)}
     sourcing = [edge for edge in edges_of(call.catalog, found) if edge.relation == "source"]
     ends = {
         item.id: item for item in call.catalog.with_ids(id for edge in sourcing for id in (edge.source, edge.target))
     }
     citing = [ends[edge.source] for edge in sourcing if edge.target in found]
-    made = {note.id: note for note in citing if note.kind != rules.KIND or _falls_with(call, note, found)}
+    made = {note.id: note for note in citing if note.kind != RULE or _falls_with(call, note, found)}
     left = {
         message: rest
         for note in (found | made).values()
@@ -216,7 +216,7 @@ def _with_copies(call: Call, items: list[Item]) -> tuple[list[Item], dict[Messag
 def _without_the_request(call: Call, note: Note) -> dict[Message, str]:
     """What is left of each message that asked for this note, was saved as it, or acknowledged it."""
     sources = (each for each in call.catalog.with_ids(note.sources) if isinstance(each, Message))
-    left = {source: "" for source in sources if rules.is_copy_of(note, source)}
+    left = {source: "" for source in sources if is_copy_of(note, source)}
     for prompt in [source for source in left if source.id == note.sources[0]]:
         left[prompt] = rest_of_prompt(prompt.text, note.text)
         session = queries.session_of(call.catalog, prompt.id)
@@ -241,7 +241,7 @@ def _from_reviews_of(call: Call, items: list[Item], remainders: Mapping[Message,
     for host, session in {(message.host, message.session) for message in gone}:
         if made := reviews.made_from(call.catalog, host, session):
             telling = _words_lost(call.catalog.session(host, session), ids, remainders)
-            lessons = (note for note in made if rules.LESSON in note.tags)
+            lessons = (note for note in made if LESSON in note.tags)
             found += [note for note in lessons if not telling.isdisjoint(terms_of(note.text))]
             found += [note for note in made if note.kind == CARD]
     return found

@@ -2,28 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Sequence, Set
+from collections.abc import Container, Sequence
 from typing import TypedDict
 
+from plugin_core.calls.call import Call
+from plugin_core.calls.exchanges import exchange_around, spoken_around
+from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.calls.selection import messages_like
 from plugin_core.errors import HoldoverError
 from plugin_core.language.echoes import echoes_of, request_in, tasks_in, without_sentences
-from plugin_core.language.evidence import shared_subject
-from plugin_core.language.rules import MAY_BE_A_RULE
-from plugin_core.language.typed import sentences_of
-from plugin_core.operations.call import Call
-from plugin_core.operations.corrections import messages_like
-from plugin_core.operations.exchanges import exchange_around, spoken_around
-from plugin_core.operations.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
-from plugin_core.records import CARD, SPOKEN_ROLES, Item, Message, Note
-from plugin_core.store import rules
+from plugin_core.records import CARD, LESSON, RULE, SPOKEN_ROLES, Item, Message, Note
+from plugin_core.rules import rulebook
+from plugin_core.rules.taking_back import statements_of
 from plugin_core.store.links import edges_to
-from plugin_core.store.muted import ids_for_sentences, muted_ids
-from plugin_core.util.text import one_line
-from plugin_core.vault.mutes import lines_to_add
+from plugin_core.store.muted import ids_for_sentences
+from plugin_core.store.standing import is_copy_of, stands_for
 
-_QUOTED_START = 200
 _MOST_SEARCHES, _MOST_FORGOTTEN_SEARCHED_FOR = 3, 40
-_MOST = 0.6
 
 
 class Muted(TypedDict):
@@ -40,7 +35,7 @@ def mute(call: Call, ids: Sequence[str], undo: bool = False) -> Muted:
         raise HoldoverError("Give the id of a memory. `holdover why` shows those that a prompt was given.")
     call.catch_up()
     items = [call.item(id) for id in ids]
-    sentences = [id for item in items if isinstance(item, Note) for id in _statements_of(call, item)]
+    sentences = [id for item in items if isinstance(item, Note) for id in statements_of(call, item)]
     covered = {id for item in items for id in _covered_by(call, item)}
     echoes = {message: each for item in items for message, each in _echoes_of(call, item).items()}
     with_work = {id for item in items for id in _requests_with_work(call, item)}
@@ -48,14 +43,8 @@ def mute(call: Call, ids: Sequence[str], undo: bool = False) -> Muted:
         # The first id stays muted, since other sentences of the message may be.
         sentences += ids_for_sentences(message, echoes[message])[1 if undo else 0 :]
     whole = covered if undo else covered - with_work.difference(item.id for item in items)
-    _set_muted(call, {*whole, *sentences}, not undo, {message.id for message in echoes})
+    call.store.set_muted(call.project().everywhere, {*whole, *sentences}, not undo, {message.id for message in echoes})
     return {"items": described(call.catalog, items)}
-
-
-def mute_statements_of(call: Call, taken_back: Sequence[Note], undo: bool = False) -> None:
-    """The prompts that stated these rules stay, and an agent could take those for wishes too."""
-    if sentences := {id for rule in taken_back for id in _statements_of(call, rule)}:
-        _set_muted(call, sentences, not undo, {id for rule in taken_back for id in (rule.id, *rule.sources)})
 
 
 def mute_echoes_of(call: Call, forgotten: Sequence[Item], shortened: Container[Item]) -> None:
@@ -64,7 +53,7 @@ def mute_echoes_of(call: Call, forgotten: Sequence[Item], shortened: Container[I
     def may_be_echoed(item: Item) -> bool:
         if isinstance(item, Message):
             return item.role in SPOKEN_ROLES and item not in shortened
-        return item.kind not in (rules.KIND, CARD) and rules.LESSON not in item.tags
+        return item.kind not in (RULE, CARD) and LESSON not in item.tags
 
     gone, sentences, echoing = {item.id for item in forgotten}, set(), set()
     for item in sorted(filter(may_be_echoed, forgotten), key=lambda each: each.time)[-_MOST_FORGOTTEN_SEARCHED_FOR:]:
@@ -75,14 +64,14 @@ def mute_echoes_of(call: Call, forgotten: Sequence[Item], shortened: Container[I
                 sentences.update(ids_for_sentences(message, echoes))
                 echoing.add(message.id)
     if sentences:
-        _set_muted(call, sentences, True, echoing)
+        call.store.set_muted(call.project().everywhere, sentences, True, echoing)
 
 
 def list_muted(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0) -> MutedPage:
     """In every project, newest first, with one item for each exchange."""
     check_page(limit, offset)
     call.catch_up()
-    muted = [item for item in call.catalog.with_ids(muted_for(call)) if call.sees(item.project)]
+    muted = [item for item in call.catalog.with_ids(call.muted()) if call.sees(item.project)]
     listed: list[Item] = []
     covered: set[str] = set()
     for item in sorted(muted, key=_precedence):
@@ -91,35 +80,6 @@ def list_muted(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0) -> Muted
             covered.update(_covered_by(call, item))
     page = sorted(listed, key=lambda each: -each.time)[offset : offset + limit]
     return {"items": described(call.catalog, page), **paging(len(listed), limit, offset)}
-
-
-def muted_for(call: Call) -> frozenset[str]:
-    return muted_ids(call.catalog, call.project().everywhere)
-
-
-def _set_muted(call: Call, ids: set[str], is_muted: bool, quoting: Set[str] = frozenset()) -> None:
-    store = call.store
-    with store.locked():
-        store.tombstones.add(lines_to_add(store.tombstones.ids(), call.project().everywhere, ids, is_muted))
-        store.purge_forgotten()  # Which is how the catalog learns of new lines among the tombstones.
-    if is_muted:  # Some hosts are sent their saved brief again with every prompt.
-        store.state.drop_openings(lambda _, quoted: not (ids | quoting).isdisjoint((quoted or "").split()))
-
-
-def _statements_of(call: Call, rule: Note) -> list[str]:
-    """Ids for the sentences of its sources that say it and little else. A request with a task in it stays."""
-
-    def says_it(sentence: str) -> bool:
-        is_quoted = bool(rule.quote) and one_line(sentence)[:_QUOTED_START] in rule.quote
-        is_stated = (is_quoted or shared_subject(rule.text, [sentence]) >= _MOST) and MAY_BE_A_RULE.matches(sentence)
-        return bool(is_stated) or shared_subject(sentence, [rule.text]) >= _MOST
-
-    ids = []
-    for prompt in call.catalog.with_ids(rule.sources) if rule.kind == rules.KIND else ():
-        if isinstance(prompt, Message) and prompt.role == "user" and call.sees(prompt.project):
-            sentences = list(filter(says_it, sentences_of(prompt.text)))
-            ids += ids_for_sentences(prompt, sentences) if sentences else []
-    return ids
 
 
 def _echoes_of(call: Call, item: Item) -> dict[Item, list[str]]:
@@ -145,7 +105,7 @@ def _request_for(call: Call, item: Item) -> Message | None:
     if not isinstance(item, Note):
         return None
     sources = (each for each in call.catalog.with_ids(item.sources[:1]) if isinstance(each, Message))
-    return next((each for each in sources if rules.is_copy_of(item, each) and call.sees(each.project)), None)
+    return next((each for each in sources if is_copy_of(item, each) and call.sees(each.project)), None)
 
 
 def _tasks_in(call: Call, item: Item) -> list[str]:
@@ -164,7 +124,7 @@ def _requests_with_work(call: Call, item: Item) -> list[str]:
 
 def _precedence(item: Item) -> tuple[bool, bool, float]:
     """A note stands for its sources, and a request for its answer and its lessons."""
-    if isinstance(item, Note) and rules.LESSON in item.tags:
+    if isinstance(item, Note) and LESSON in item.tags:
         return True, True, math.inf
     return isinstance(item, Message), isinstance(item, Message) and item.role != "user", item.time
 
@@ -177,9 +137,9 @@ def _covered_by(call: Call, item: Item) -> list[str]:
         made = (note for note in citing if isinstance(note, Note) and call.sees(note.project))
         return [*said, *(note.id for note in made if _rests_on(note, said))]
     sources = (source for source in call.catalog.with_ids(item.sources) if call.sees(source.project))
-    return [item.id, *(source.id for source in sources if rules.stands_for(item, source))]
+    return [item.id, *(source.id for source in sources if stands_for(item, source))]
 
 
 def _rests_on(note: Note, said: list[str]) -> bool:
-    is_a_reviews_rule = note.confirmed_by == rules.BY_REVIEW or rules.is_candidate(note)
-    return rules.LESSON in note.tags or (is_a_reviews_rule and set(said).issuperset(note.sources))
+    is_a_reviews_rule = note.confirmed_by == rulebook.BY_REVIEW or note.is_candidate
+    return LESSON in note.tags or (is_a_reviews_rule and set(said).issuperset(note.sources))

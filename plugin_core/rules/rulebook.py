@@ -1,40 +1,28 @@
-"""Which `preference` notes are rules, which are only candidates, and what a note's sources mean."""
+"""Which `preference` notes are rules, and which are only candidates."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from plugin_core.checks.cues import cues_for
-from plugin_core.language.echoes import rest_of_prompt
-from plugin_core.records import Item, Message, Note, derived_id
+from plugin_core.records import LESSON, RULE, Message, Note, derived_id
 from plugin_core.store import queries
 from plugin_core.store.catalog import IN_LIST, Catalog
+from plugin_core.store.standing import current, standings
 from plugin_core.util.text import one_line
 
-KIND = "preference"
-UNTIL_ACCEPTED = 32_472_144_000.0
-"""A candidate's `valid_from`, the year 2999. So no release that reads the vault gives it to an agent."""
 REJECTED = "rejected"
 """The `status` of a rule that the person turned down. Its words are kept, so that a review knows not to repeat it."""
 BY_REVIEW, BY_PERSON, BY_AGENT = "review", "person", "agent"
-LESSON = "lesson"
-"""The tag of a note that a review drew from a session."""
 DISTILLED = "distilled"
 """The tag that earlier releases gave a model's notes. A preference that has it is a candidate."""
-
-_FRAMING_CHARACTERS = 60  # Such as "ok, and from now on please".
 
 
 def preferences(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
     """Newest first, whether or not they still hold. Copies of a host's own memory are that host's to change."""
-    return [note for note in queries.newest_notes(catalog, projects, [KIND]) if not note.imported_from]
-
-
-def is_candidate(note: Note) -> bool:
-    return note.kind == KIND and note.valid_from == UNTIL_ACCEPTED
+    return [note for note in queries.newest_notes(catalog, projects, [RULE]) if not note.imported_from]
 
 
 def is_rejected(note: Note) -> bool:
-    return note.kind == KIND and ("status", REJECTED) in note.properties
+    return note.kind == RULE and ("status", REJECTED) in note.properties
 
 
 def rules_among(catalog: Catalog, notes: Sequence[Note]) -> list[Note]:
@@ -49,15 +37,15 @@ def rules_among(catalog: Catalog, notes: Sequence[Note]) -> list[Note]:
     return [
         note
         for note in notes
-        if note.kind == KIND
-        and not (note.imported_from or is_candidate(note) or is_rejected(note) or DISTILLED in note.tags)
+        if note.kind == RULE
+        and not (note.imported_from or note.is_candidate or is_rejected(note) or DISTILLED in note.tags)
         and (note.confirmed_by == BY_PERSON or is_theirs(note))
     ]
 
 
 def from_scripts(catalog: Catalog, notes: Sequence[Note]) -> set[str]:
     """The ids of the preferences that were taken from scripts' prompts before those were known as such."""
-    doubtful = [note for note in notes if note.kind == KIND and note.sources and note.confirmed_by != BY_PERSON]
+    doubtful = [note for note in notes if note.kind == RULE and note.sources and note.confirmed_by != BY_PERSON]
     sql = f"SELECT id FROM items WHERE id {IN_LIST} AND json_extract(record, '$.sender') != ''"
     sent = set(catalog.db.column(sql, json.dumps([source for note in doubtful for source in note.sources])))
     return {note.id for note in doubtful if sent.issuperset(note.sources)}
@@ -82,14 +70,14 @@ def is_in_an_agents_words(rule: Note) -> bool:
 def merged_into(catalog: Catalog, rule: Note) -> list[Note]:
     """Its duplicates, which share its fate. Unlike the rules that it replaced, they gave it their evidence."""
     older = (old for old in catalog.with_ids(rule.supersedes) if isinstance(old, Note) and old.superseded_by == rule.id)
-    return [old for old in older if old.kind == rule.kind == KIND and old.sources and {*old.sources} <= {*rule.sources}]
+    return [old for old in older if old.kind == rule.kind == RULE and old.sources and {*old.sources} <= {*rule.sources}]
 
 
 def awaiting_their_prompt(catalog: Catalog, projects: Sequence[str], host: str) -> list[Note]:
     """The candidates that this host's agent saved with a quote which no stored prompt held yet."""
-    condition = f"kind = '{KIND}' AND project {IN_LIST} AND host = ? AND json_extract(record, '$.sources') = '[]'"
+    condition = f"kind = '{RULE}' AND project {IN_LIST} AND host = ? AND json_extract(record, '$.sources') = '[]'"
     notes = catalog.notes(condition, json.dumps(projects), host)
-    return [note for note in notes if note.quote and is_candidate(note) and not is_rejected(note)]
+    return [note for note in notes if note.quote and note.is_candidate and not is_rejected(note)]
 
 
 def sayings(catalog: Catalog, note: Note) -> list[Message]:
@@ -99,16 +87,8 @@ def sayings(catalog: Catalog, note: Note) -> list[Message]:
 
 
 def folders_with_rules(catalog: Catalog) -> list[str]:
-    sql = f"SELECT DISTINCT json_extract(record, '$.folder') FROM items WHERE kind != 'message' AND kind = '{KIND}'"
+    sql = f"SELECT DISTINCT json_extract(record, '$.folder') FROM items WHERE kind != 'message' AND kind = '{RULE}'"
     return list(filter(None, catalog.db.column(sql)))
-
-
-def cues_of(catalog: Catalog, sees: Callable[[str], bool] = lambda _: True) -> list[str]:
-    """Those of every preference that has a check or a folder, since time alone can bring one into force."""
-    check, folder = (f"coalesce(json_extract(record, '$.{name}'), '')" for name in ("check", "folder"))
-    condition = f"kind != 'message' AND kind = '{KIND}' AND {check} || {folder} != ''"
-    rows = catalog.db.rows(f"SELECT project, {check}, {folder} FROM items WHERE {condition}")
-    return [cue for project, *moment in rows if sees(project) for cue in cues_for(*moment)]
 
 
 def last_said(catalog: Catalog, note: Note) -> float:
@@ -142,26 +122,6 @@ def found_for(rule: Note, held: str) -> str:
     return statement if held and held == finding(rule, statement) else ""
 
 
-def is_copy_of(note: Note, source: Item) -> bool:
-    """A note that was made on request says what its sources do, and they are forgotten together.
-
-    Its id is derived from the request's. Any other note's sources are only its evidence.
-    """
-    was_requested = any(note.id == derived_id("n", first) for first in note.sources[:1])
-    is_prompt = isinstance(source, Message) and source.role == "user"
-    return was_requested and (source.id == note.sources[0] or not is_prompt)
-
-
-def stands_for(note: Note, source: Item) -> bool:
-    """Whether the source has nothing else to say. A rule may have been one sentence of a long request."""
-    if is_copy_of(note, source):
-        return source.id != note.sources[0] or not rest_of_prompt(source.text, note.text)
-    if note.kind != KIND:
-        return False
-    is_short = len(source.text) <= len(note.quote or note.text) + _FRAMING_CHARACTERS
-    return is_short and note.quote in one_line(source.text)
-
-
 def evidence_ban(message_id: str, giving: str = "rule") -> str:
     """A tombstone that keeps the message, and stops it from giving a rule, or a lesson, again."""
     return derived_id("s", f"{giving} from", message_id)
@@ -174,6 +134,23 @@ def wording_ban(note: Note) -> str:
 
 def bans_for(note: Note) -> list[str]:
     """What forgetting this note must leave behind, if its sources stay."""
-    if note.kind == KIND and not note.imported_from:
+    if note.kind == RULE and not note.imported_from:
         return [wording_ban(note), *map(evidence_ban, note.sources)]
     return [evidence_ban(id, LESSON) for id in note.sources] if LESSON in note.tags else []
+
+
+def in_force(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
+    """The rules of these projects that hold now, muted ones included."""
+    binding = [rule for rule in rules_among(catalog, preferences(catalog, projects)) if rule.is_injectable]
+    holding = current(catalog, binding)
+    return [rule for rule in binding if rule.id in holding]
+
+
+def candidates(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
+    """The preferences that wait for more evidence or for the person's word."""
+    notes = [note for note in preferences(catalog, projects) if note.is_injectable and not note.superseded_by]
+    standing, binding = standings(catalog, notes), {rule.id for rule in rules_among(catalog, notes)}
+    waiting = (note for note in notes if note.id not in binding)
+    return [
+        note for note in waiting if standing[note.id].status == ("not yet valid" if note.is_candidate else "current")
+    ]

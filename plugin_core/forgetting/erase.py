@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-from plugin_core.records import Item, Message, Note, is_message_id
-from plugin_core.store import rules
+from plugin_core.forgetting.remainders import keep_remainders
+from plugin_core.forgetting.unlinking import remove_names
+from plugin_core.records import RULE, Item, Message, Note, is_message_id
+from plugin_core.rules import rulebook
 from plugin_core.store.links import edges_of
-from plugin_core.store.remainders import keep_remainders
 from plugin_core.store.standing import successors_of
 from plugin_core.store.store import Store
-from plugin_core.store.unlinking import remove_names
 from plugin_core.util.text import one_line
 from plugin_core.vault import conflicts, notes
 
@@ -34,7 +34,7 @@ def erase(
         _close_gaps_in_corrections(store, doomed, ids)
         _drop_evidence(store, ids)
         origins = [item.origin for item in items if isinstance(item, Message)]
-        spent = [ban for note in doomed for ban in rules.bans_for(note)]
+        spent = [ban for note in doomed for ban in rulebook.bans_for(note)]
         store.tombstones.add([*(ids - by_name), *origins, *bans, *spent])
         store.tombstones.add_for_sync(by_name)
         store.purge_forgotten(ids)
@@ -71,11 +71,7 @@ def _drop_evidence(store: Store, ids: set[str]) -> None:
     """A rule that was said at other times too outlasts the message."""
     citing = {edge.source for edge in edges_of(store.catalog, ids) if edge.relation == "source"} - ids
     for note in store.catalog.with_ids(citing):
-        if (
-            isinstance(note, Note)
-            and note.kind == rules.KIND
-            and (left := [id for id in note.sources if id not in ids])
-        ):
+        if isinstance(note, Note) and note.kind == RULE and (left := [id for id in note.sources if id not in ids]):
             sources = store.catalog.with_ids(left)
             changes: dict[str, object] = {"sources": left}
             if not any(note.quote[:-1] in one_line(source.text) for source in sources):

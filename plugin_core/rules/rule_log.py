@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from plugin_core.records import Message, Note
-from plugin_core.store import rules
+from plugin_core.rules import rulebook
 from plugin_core.store.catalog import IN_LIST
 from plugin_core.store.state import Context, State
 from plugin_core.store.store import Store
@@ -48,7 +48,7 @@ def start_afresh(store: Store, rule: Note) -> None:
 
 def said_again(store: Store, rule: Note) -> list[Message]:
     """The prompts in which the person asked for it although their agent had been given it."""
-    said = rules.sayings(store.catalog, rule)[1 if rule.host else 0 :]  # The first made it, unless they wrote it.
+    said = rulebook.sayings(store.catalog, rule)[1 if rule.host else 0 :]  # The first made it, unless they wrote it.
     sql = f"SELECT session, min(time) {_OF_THE_RULE} AND what = ? AND session {IN_LIST} GROUP BY session"
     given = dict(store.state.db.rows(sql, _ids(store, rule), GIVEN, json.dumps([each.session for each in said])))
     return [each for each in said if each.session in given and given[each.session] <= each.time]
@@ -56,4 +56,4 @@ def said_again(store: Store, rule: Note) -> list[Message]:
 
 def _ids(store: Store, rule: Note) -> str:
     """A rule that a review has worded anew keeps the record of its duplicates."""
-    return json.dumps([rule.id, *(old.id for old in rules.merged_into(store.catalog, rule))])
+    return json.dumps([rule.id, *(old.id for old in rulebook.merged_into(store.catalog, rule))])

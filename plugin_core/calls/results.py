@@ -4,10 +4,17 @@ import json
 from collections.abc import Sequence
 from typing import TypedDict, cast
 
+from plugin_core.calls.call import Data
 from plugin_core.errors import HoldoverError
-from plugin_core.operations.call import Data
-from plugin_core.records import Item, Message, Note, Status, author_of, derived_id, properties_line
-from plugin_core.store import rules
+from plugin_core.records import (
+    Item,
+    Message,
+    Note,
+    Status,
+    author_of,
+    derived_id,
+    properties_line,
+)
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import Standing, standings
 from plugin_core.util.text import clip, clip_middle, one_line
@@ -93,7 +100,7 @@ def _describe(item: Item, standing: Standing) -> Data:
         "files": list(item.files),
         "quote": item.quote or None,
         "check": json.loads(item.check) if item.check else None,
-        "is_candidate": rules.is_candidate(item),
+        "is_candidate": item.is_candidate,
         "valid_from": None if item.valid_from is None else iso(item.valid_from),
         "valid_until": None if item.valid_until is None else iso(item.valid_until),
         "location": item.location or None,

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from plugin_core.checks.form import EDIT, FINISH, RUN, Check
 from plugin_core.records import is_within
+from plugin_core.rules.checks.form import EDIT, FINISH, RUN, Check
 
 PROMPT = "prompt"
 IN_TURN = "in turn: "

@@ -17,16 +17,16 @@ from plugin_core.projects import (
     project_of_session,
     top_of,
 )
-from plugin_core.records import GLOBAL, SHARED, Item, Note, author_of, owner_of
+from plugin_core.records import GLOBAL, IMPORTED, SHARED, Item, Note, author_of, owner_of
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
 from plugin_core.store import links, prefixes, queries
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.standing import corrections_of
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
-from plugin_core.transfer.conversations import HOST as IMPORTED
 from plugin_core.util.text import clip
 from plugin_core.vault.links import link_name
 
@@ -98,6 +98,9 @@ class Call:
                 f"{item.id} is from a conversation of {author_of(item)}'s, which only they or the server's owner can "
                 "change or forget. To keep it from your own agents, mute it."
             )
+
+    def muted(self) -> frozenset[str]:
+        return muted_ids(self.catalog, self.project().everywhere)
 
     def signature(self, project: str) -> str:
         """The `saved_by` of a note that the caller saves there."""
