@@ -27,6 +27,10 @@ class Home:
         return self.index / "catalog.db"
 
     @property
+    def vectors(self) -> Path:
+        return self.index / "vectors.db"
+
+    @property
     def cues(self) -> Path:
         return self.index / "cues"
 

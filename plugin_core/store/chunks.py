@@ -44,6 +44,10 @@ def candidates(catalog: Catalog, by: Literal["chunks.key", "place", "id"], value
     return catalog.db.rows(sql, json.dumps(list(values)))
 
 
+def present_among(catalog: Catalog, keys: Iterable[int]) -> list[int]:
+    return catalog.db.column(f"SELECT key FROM chunks WHERE key {IN_LIST}", json.dumps(list(keys)))
+
+
 def commentary_among(catalog: Catalog, keys: Iterable[int]) -> set[int]:
     sql = f"SELECT chunks.key FROM {_CHUNKS} WHERE chunks.key {IN_LIST} AND is_commentary"
     return set(catalog.db.column(sql, json.dumps(list(keys))))
@@ -128,7 +132,7 @@ def queue_all_for_embedding(catalog: Catalog) -> None:
     catalog.db.run(f"INSERT OR IGNORE INTO unembedded {sql} AND NOT is_commentary", EMBEDDED_FIRST)
 
 
-def removed(catalog: Catalog, limit: int) -> list[int]:
+def removed(catalog: Catalog, limit: int = -1) -> list[int]:
     """The keys of chunks that are gone, and whose rows the index has yet to delete."""
     return catalog.db.column("SELECT key FROM dead LIMIT ?", limit)
 
