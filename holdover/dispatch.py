@@ -48,8 +48,7 @@ def _payload_in(raw: bytes) -> Payload:
     if not raw.strip():
         raise HoldoverError("The hook's input was empty.")
     try:
-        # As json.loads reads bytes, except that one bad byte does not cost the whole prompt.
-        payload = json.loads(raw.decode(json.detect_encoding(raw), "replace"), strict=False)
+        payload = json.loads(raw, strict=False)
     except (ValueError, RecursionError) as error:
         raise HoldoverError("The hook's input was not valid JSON. It may be truncated, or not UTF-8.") from error
     if not isinstance(payload, dict):

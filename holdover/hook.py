@@ -87,7 +87,7 @@ def _without_bulk(payload: bytes) -> bytes:
     def clipped(fields: dict[str, object]) -> dict[str, object]:
         return {name: ends_of(value) for name, value in fields.items()}
 
-    return json.dumps(json.loads(payload.decode("utf-8-sig", "replace"), strict=False, object_hook=clipped)).encode()
+    return json.dumps(json.loads(payload, strict=False, object_hook=clipped)).encode()
 
 
 def _read_stdin() -> bytes:

@@ -9,7 +9,7 @@ from installers.common import is_on_path, server_entry
 from installers.edits import Edit, File, Item
 from installers.protocol import PRE_APPROVED_TOOLS, Context
 from installers.writer.formats import read_config
-from plugin_core.util.saved_text import decode_escaped
+from plugin_core.util.saved_text import decode
 
 NAME = "claude-code"
 TITLE = "Claude Code"
@@ -102,7 +102,7 @@ def _json_file(path: Path, data: dict[str, Any]) -> File:
 
 def _is_strict_json(path: Path) -> bool:
     try:
-        json.loads(decode_escaped(path.read_bytes()).text)
+        json.loads(decode(path.read_bytes()).text)
     except ValueError:
         return False
     return True

@@ -13,6 +13,7 @@ from installers.writer.changes import to_uninstall
 from installers.writer.formats import Document, read_if_present
 from installers.writer.receipt import backup_folder, parse_receipt, receipt_path
 from plugin_core.errors import HoldoverError
+from plugin_core.util.files import decode_text
 
 # Every host is given the MCP server's arguments as a list, which ends with holdover's home or goes on to --folder.
 _HOME_ARGUMENT = re.compile(r'"--home",\s*("(?:\\.|[^"\\])*")')
@@ -67,6 +68,6 @@ def _home_named_in(plan: list[Edit]) -> Path | None:
 def _as_installed(edit: Edit) -> str:
     content = read_if_present(edit.path) or b""
     if isinstance(edit, File):
-        return content.decode(errors="replace")
+        return decode_text(content)
     document = Document(edit.path, content)
     return json.dumps([document.get(place) for place in entries.locate(document, edit)], default=str)

@@ -68,6 +68,6 @@ def _step(row: Row) -> int:
 def _folder_of(transcript: Transcript) -> str:
     """No row names a project. The host remembers only each folder's latest conversation."""
     with suppress(OSError, IndexError):
-        text = (transcript.path.parents[4] / "cache" / "last_conversations.json").read_text("utf-8", "replace")
-        return next((folder for folder, id in object_in(text).items() if id == transcript.session), "")
+        latest = (transcript.path.parents[4] / "cache" / "last_conversations.json").read_bytes()
+        return next((folder for folder, id in object_in(latest).items() if id == transcript.session), "")
     return ""

@@ -193,7 +193,7 @@ def _state(environment: Environment) -> dict[str, Any]:
 
 @until_changed
 def _json(path: Path) -> dict[str, Any]:
-    return object_in(read_or_empty(path).decode("utf-8-sig", "replace"))
+    return object_in(read_or_empty(path))
 
 
 @until_changed

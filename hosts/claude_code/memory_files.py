@@ -32,8 +32,6 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
 def _moved_by(settings: Path) -> Path | None:
     """Claude Code takes only a whole path, or one from the home folder."""
     with suppress(OSError):
-        named = os.path.expanduser(
-            text_at(object_in(settings.read_text("utf-8-sig", "replace")), "autoMemoryDirectory")
-        )
+        named = os.path.expanduser(text_at(object_in(settings.read_bytes()), "autoMemoryDirectory"))
         return Path(named) if os.path.isabs(named) and "\0" not in named else None
     return None

@@ -12,7 +12,7 @@ def is_open_twice(transcript: Transcript) -> bool:
     running = 0
     for path in (transcript.path.parent.parent.parent / "sessions").glob("*.json"):
         with suppress(OSError, OverflowError):
-            about = object_in(path.read_text("utf-8", "replace"))
+            about = object_in(path.read_bytes())
             if about.get("sessionId") == transcript.session and isinstance(pid := about.get("pid"), int) and pid > 0:
                 if sys.platform != "win32":  # There, any signal would end it.
                     os.kill(pid, 0)  # One that was killed has left its file.

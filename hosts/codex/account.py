@@ -24,6 +24,7 @@ from hosts.shared.processes import arguments_of
 from hosts.shared.reading import dict_at, last_rows, object_in, text_at
 from hosts.shared.variables import digest, matching, sealed
 from plugin_core.events import Prompt, Session, Transcript
+from plugin_core.util.files import decode_text
 from plugin_core.util.jsonl import Row
 
 MOMENT = Prompt
@@ -147,7 +148,7 @@ def _uses_sign_in(provider: str, definition: Mapping[str, Any]) -> bool:
 
 @until_changed
 def _stored_sign_in(path: Path) -> dict[str, str]:
-    stored = object_in(read_or_empty(path).decode(errors="replace"))
+    stored = object_in(read_or_empty(path))
     if (key := text_at(stored, "OPENAI_API_KEY")) and stored.get("auth_mode") != "chatgpt":
         return {"stored key": digest(key)}
     with suppress(IndexError, ValueError):
@@ -160,7 +161,7 @@ def _stored_sign_in(path: Path) -> dict[str, str]:
 
 @until_changed
 def _dotenv(path: Path) -> dict[str, str]:
-    lines = read_or_empty(path).decode(errors="replace")
+    lines = decode_text(read_or_empty(path))
     return dict(re.findall(r"""(?m)^(?:export )?(\w+)=["']?(.*?)["']?[ \t\r]{0,80}+$""", lines))
 
 
@@ -192,7 +193,7 @@ def _merged(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
 @until_changed
 def _toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_or_empty(path).decode("utf-8-sig"))
+        return tomllib.loads(decode_text(read_or_empty(path)))
     except ValueError as error:
         raise Waits("Codex's configuration cannot be read.") from error
 

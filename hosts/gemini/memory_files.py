@@ -27,7 +27,7 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
 
 
 def _context_files(settings: Path) -> list[str]:
-    context = object_in(settings.read_text("utf-8-sig", "replace")).get("context") if settings.is_file() else None
+    context = object_in(settings.read_bytes()).get("context") if settings.is_file() else None
     named = context.get("fileName") if isinstance(context, dict) else None
     names = [name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)]
     return list(dict.fromkeys(["GEMINI.md", *names]))

@@ -15,6 +15,7 @@ from hosts.shared.databases import open_read_only, table_names
 from hosts.shared.reading import dict_at, host_folder, object_in, text_at
 from hosts.shared.variables import digest, matching
 from plugin_core.events import Idle, Session, Transcript
+from plugin_core.util.files import decode_text
 
 MOMENT = Idle
 """At a prompt, its message is not in the database yet."""
@@ -110,4 +111,4 @@ def _configuration(folders: Iterable[Path]) -> str:
 
 @until_changed
 def _text(path: Path) -> str:
-    return read_or_empty(path).decode(errors="replace")
+    return decode_text(read_or_empty(path))

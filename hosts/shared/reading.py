@@ -78,9 +78,9 @@ def tool_event(payload: Payload, session: Session) -> list[Event]:
     return [FileRead(session, path)] if (path := text_at(payload, "path")) else []
 
 
-def object_in(text: str) -> dict[str, Any]:
-    """A JSON object that a host keeps inside a string. Empty if it is anything else."""
-    return parse_row(text.encode(errors="replace")) or {}
+def object_in(content: str | bytes) -> dict[str, Any]:
+    """The JSON object in a host's file, or inside one of its strings. Empty if it is anything else."""
+    return parse_row(content) or {}
 
 
 def fingerprint(text: str) -> str:

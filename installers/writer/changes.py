@@ -1,6 +1,5 @@
 """Working out the exact bytes that installing or uninstalling would leave in each file. Nothing here writes."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from installers.writer import entries
 from installers.writer.formats import Document, dotted, read_if_present
 from installers.writer.receipt import Origin, Receipt, backup_folder, backup_name, digest, parse_receipt, receipt_path
 from plugin_core.errors import HoldoverError
+from plugin_core.util.files import decode_text
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _without(path: Path, content: bytes | None, unwanted: list[Entry], original:
     try:
         document = Document(path, content)
     except HoldoverError:
-        if "holdover" in _text(content):
+        if "holdover" in decode_text(content):
             raise
         return content  # Broken, but with nothing of ours in it.
     entries.remove(document, unwanted, Document(path, original or b""))
@@ -158,12 +158,7 @@ def _succeeds(new: Edit, old: Edit) -> bool:
 
 
 def _is_ours(file: File, content: bytes) -> bool:
-    return not file.shared and is_our_file(_text(content), file.text)
-
-
-def _text(content: bytes) -> str:
-    """Enough to look for our marks in any file, however broken."""
-    return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
+    return not file.shared and is_our_file(decode_text(content), file.text)
 
 
 def _folders_between(top: Path, path: Path) -> set[str]:

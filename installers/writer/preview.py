@@ -1,13 +1,13 @@
 """Showing edits instead of making them: as a diff, or as snippets to paste."""
 
 import difflib
-import json
 from pathlib import Path
 
 from installers.edits import Edit, File
 from installers.writer import entries
 from installers.writer.changes import Change
 from installers.writer.formats import Document
+from plugin_core.util.saved_text import decode
 
 
 def diff(change: Change) -> str:
@@ -32,5 +32,5 @@ def snippets(edits: list[Edit]) -> dict[Path, str]:
 
 def _lines(content: bytes | None) -> list[str]:
     # Not `splitlines`, which also breaks at separators that may stand inside a string.
-    *lines, last = (content or b"").decode(json.detect_encoding(content or b""), "replace").split("\n")
+    *lines, last = decode(content or b"").raw.split("\n")
     return [line + "\n" for line in lines] + ([last] if last else [])

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import anyio
 import httpx
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_before_delay, wait_exponential
 
 from plugin_core.errors import HoldoverError, RateLimited
 from plugin_core.network.keys import key_variable
@@ -28,6 +29,14 @@ _starting = threading.Lock()
 
 class TooSlow(HoldoverError):
     """The service did not answer in time, and we hung up."""
+
+
+class _Outage(HoldoverError):
+    """A lost connection or a server's error, which may pass. `seconds` is its Retry-After."""
+
+    def __init__(self, message: str, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
 
 
 def api_key(environment: Mapping[str, str], chosen_variable: str, usual_variable: str, chosen_url: str) -> str:
@@ -67,45 +76,52 @@ def post_json(
     client: httpx.AsyncClient, url: str, request: Any, seconds: float, attempts: int, outwaits_limits: bool = False
 ) -> Any:
     """`seconds` covers every attempt, and the pauses between them. With `outwaits_limits`, a 429 uses up no attempt."""
+    backoff = wait_exponential(_FIRST_PAUSE_SECONDS, max=_LONGEST_OWN_PAUSE_SECONDS)
+
+    def has_had_enough(tries: RetryCallState) -> bool:
+        nonlocal attempts
+        if outwaits_limits and isinstance(_failure(tries), RateLimited):
+            return False
+        attempts -= 1
+        return not attempts or (_asked_pause(tries) > _LONGEST_PAUSE_SECONDS and not outwaits_limits)
+
+    retrying = AsyncRetrying(
+        retry=retry_if_exception_type((RateLimited, _Outage)),
+        wait=lambda tries: min(max(backoff(tries), _asked_pause(tries)), _LONGEST_PAUSE_SECONDS),
+        stop=lambda tries: has_had_enough(tries) or stop_before_delay(seconds)(tries),
+        reraise=True,
+    )
     try:
-        return within(seconds, _post_with_retries(client, url, request, attempts, outwaits_limits))
+        return within(seconds, retrying(_post, client, url, request))
     except TimeoutError as error:
         raise TooSlow(redact(f"{url} did not answer in time ({seconds:g} s)")) from error
 
 
-async def _post_with_retries(
-    client: httpx.AsyncClient, url: str, request: Any, attempts: int, outwaits_limits: bool
-) -> Any:
-    """Lost connections, rate limits and server errors are tried again. Any other refusal would only be repeated."""
-    backoff = _FIRST_PAUSE_SECONDS
-    while True:
-        pause, is_limited, wait = backoff, False, None
-        try:
-            response = await client.post(url, json=request)
-            if response.is_success:
-                return response.json()
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            problem = f"could not be reached ({str(error) or type(error).__name__})"
-        except ValueError:
-            problem = "did not answer in JSON"
-            break
-        else:
-            problem = f"answered {response.status_code}: {clip(one_line(redact(response.text)), 200)}"
-            if response.status_code not in (408, 409, 429) and not response.is_server_error:
-                break
-            is_limited = response.status_code == 429
-            if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                wait = float(asked)
-                pause = min(max(wait, pause), _LONGEST_PAUSE_SECONDS)
-        attempts -= not (is_limited and outwaits_limits)
-        if wait and wait > _LONGEST_PAUSE_SECONDS and not outwaits_limits:
-            break
-        if not attempts or anyio.current_time() + pause >= anyio.current_effective_deadline():
-            break
-        await anyio.sleep(pause)
-        backoff = min(backoff * 2, _LONGEST_OWN_PAUSE_SECONDS)
-    message = redact(f"{url} {problem}")
-    raise RateLimited(message, wait) if is_limited else HoldoverError(message)
+async def _post(client: httpx.AsyncClient, url: str, request: Any) -> Any:
+    try:
+        response = await client.post(url, json=request)
+        if response.is_success:
+            return response.json()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise _Outage(redact(f"{url} could not be reached ({str(error) or type(error).__name__})")) from None
+    except ValueError:
+        raise HoldoverError(redact(f"{url} did not answer in JSON")) from None
+    message = redact(f"{url} answered {response.status_code}: {clip(one_line(redact(response.text)), 200)}")
+    wait = float(asked) if (asked := response.headers.get("Retry-After", "")).isdecimal() else None
+    if response.status_code == 429:
+        raise RateLimited(message, wait)
+    if response.status_code in (408, 409) or response.is_server_error:
+        raise _Outage(message, wait)
+    raise HoldoverError(message)
+
+
+def _failure(tries: RetryCallState) -> BaseException | None:
+    return tries.outcome.exception() if tries.outcome else None
+
+
+def _asked_pause(tries: RetryCallState) -> float:
+    failure = _failure(tries)
+    return (failure.seconds or 0.0) if isinstance(failure, RateLimited | _Outage) else 0.0
 
 
 def json_if_any(client: httpx.AsyncClient, url: str, request: Any, seconds: float) -> Any:

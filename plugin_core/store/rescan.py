@@ -16,7 +16,7 @@ from plugin_core.redaction.spans import replace_spans
 from plugin_core.store.store import Store
 from plugin_core.util.files import read_limited, replace_file
 from plugin_core.util.jsonl import parse_row
-from plugin_core.util.saved_text import decode_escaped
+from plugin_core.util.saved_text import decode
 from plugin_core.util.text import slug
 from plugin_core.vault import attachments, front_matter, history, notes
 from plugin_core.vault.file_secrets import remove_secrets
@@ -121,8 +121,10 @@ def _secrets_in_answer(prompt: str, reply: str) -> list[Span]:
 def _clean_note(store: Store, name: str, dry_run: bool) -> list[Change]:
     path = store.vault.root / name
     old = path.read_bytes()
+    if "\0" in decode(old).raw.partition("\n")[0]:  # Broken UTF-16, in which no secret can be seen.
+        raise ValueError(decode(old).problem)
     new, findings = remove_secrets(old, is_note=True)
-    before, after = decode_escaped(old).text, decode_escaped(new).text
+    before, after = decode(old).text, decode(new).text
     if _has_fields(before) and not _has_fields(after):
         raise ValueError(f"taking out the secret at line {findings[0].line} would break its front matter; edit it")
     id = store.catalog.db.value("SELECT id FROM items WHERE file = ?", name) or notes.id_in(before, name)

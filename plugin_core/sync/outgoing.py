@@ -14,9 +14,6 @@ def may_hold_secrets(name: str) -> bool:
 def as_sent(name: str, content: bytes) -> bytes:
     if not may_hold_secrets(name):
         return content
-    try:
-        certain, likely = (remove_secrets(content, is_note=True, certain=each)[0] for each in (True, False))
-    except UnicodeError:
-        return content
+    certain, likely = (remove_secrets(content, is_note=True, certain=each)[0] for each in (True, False))
     # In front matter, an id or a path that only looks random must stay whole.
     return likely if len({front_matter.block_of(decode_text(each)) for each in (certain, likely)}) == 1 else certain

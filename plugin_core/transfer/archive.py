@@ -6,7 +6,6 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -120,9 +119,7 @@ def _attachment_row(name: str, path: Path) -> Row:
 
 
 def _clean_note(data: bytes) -> bytes:
-    with suppress(UnicodeError):
-        return remove_secrets(data, is_note=True)[0]
-    return data
+    return remove_secrets(data, is_note=True)[0]
 
 
 def _clean_attachment(data: bytes) -> bytes:

@@ -55,7 +55,7 @@ def import_file(capture: Capture, path: Path, project: str) -> Iterator[tuple[in
 
 
 def _is_export(path: Path) -> bool:
-    return any(archive.HEADER in (parse_row(line.encode()) or {}) for _, line in islice(_lines(path), 1))
+    return any(archive.HEADER in (parse_row(line) or {}) for _, line in islice(_lines(path), 1))
 
 
 def _messages(path: Path, project: str) -> Iterator[Message]:

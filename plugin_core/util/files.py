@@ -2,14 +2,11 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
 from plugin_core.errors import HoldoverError
 from plugin_core.util.saved_text import decode
-
-_PAUSES_WHILE_OPEN = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
 def decode_text(data: bytes) -> str:
@@ -60,12 +57,17 @@ def replace_file(path: Path, data: bytes | Iterable[bytes], mode: int | None = N
 
 def _move_over(source: str, target: Path) -> None:
     """Windows refuses while the target is open, as it is for a moment in a reader, a virus scanner or a sync client."""
-    for pause in _PAUSES_WHILE_OPEN:
-        try:
-            return os.replace(source, target)
-        except PermissionError:
-            time.sleep(pause)
-    return os.replace(source, target)
+    try:
+        os.replace(source, target)
+    except PermissionError:
+        from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_exponential  # Slow for a hook.
+
+        Retrying(
+            retry=retry_if_exception_type(PermissionError),
+            wait=wait_exponential(0.01),
+            stop=stop_after_delay(1),
+            reraise=True,
+        )(os.replace, source, target)
 
 
 def append_lines(path: Path, lines: list[str]) -> None:

@@ -46,9 +46,9 @@ def segments_of(file: IO[bytes], position: str = "") -> Iterator[Segment]:
         offset = end
 
 
-def parse_row(line: bytes) -> Row | None:
+def parse_row(line: str | bytes) -> Row | None:
     try:
-        row = json.loads(line.decode("utf-8-sig", "replace"), strict=False)
+        row = json.loads(line, strict=False)
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 from plugin_core.errors import HoldoverError
 
-# The second is the UTF-8 mark of a file that stray bytes have made read as Windows-1252.
+# Latin-1 fits any bytes, so that a secret can be taken out of any file. `SavedText.problem` owns up to it.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+# The second is the UTF-8 mark of a file that a stray byte has made read as Windows-1252.
 _MARK = re.compile("\ufeff|\xef\xbb\xbf")
-# Letters, punctuation and emoji in UTF-8. No Windows-1252 text has these pairs.
-_UTF_8_CHARACTER = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe2-\xe9\xf0][\x80-\x9f][\x80-\xbf]")
 
 
 class Edit(NamedTuple):
@@ -44,10 +44,12 @@ class SavedText:
     def problem(self) -> str:
         """Why only its ASCII can be trusted, or nothing."""
         if "\0" in self.raw:
-            return "it holds zero bytes, so it is damaged or is not text"
-        if self.codec == "latin_1" or (self.codec == "cp1252" and _UTF_8_CHARACTER.search(self.encode(self.raw))):
-            return "it mixes encodings or is in an unknown one, so its letters would be garbled"
-        return ""
+            return "it holds zero bytes, so it is damaged, is not text, or is UTF-16 with no byte order mark"
+        return "it mixes encodings or is in an unknown one" if self.codec == "latin_1" else ""
+
+    @property
+    def is_unicode(self) -> bool:
+        return self.codec.startswith("utf")
 
     def checked_text(self, name: object) -> str:
         if self.problem:
@@ -56,7 +58,7 @@ class SavedText:
 
     def encode(self, raw: str) -> bytes:
         try:
-            return (self.mark + raw).encode(self.codec, "surrogateescape")
+            return (self.mark + raw).encode(self.codec)
         except UnicodeEncodeError as error:
             raise HoldoverError(
                 f"The file's encoding, {self.codec}, cannot hold {error.object[error.start]!r}. "
@@ -70,7 +72,7 @@ class SavedText:
         crlfs = [found.start() - count for count, found in enumerate(re.finditer("\r\n", self.raw))]
         pieces, position = [], 0
         for start, end, replacement in sorted(edits):
-            if self.codec in ("cp1252", "latin_1") and self.problem and not replacement.isascii():
+            if self.codec == "latin_1" and not replacement.isascii():
                 raise HoldoverError(f"Only ASCII can be added, since {self.problem}. Save it as UTF-8, and try again.")
             pieces += [self.raw[position : start + bisect_left(crlfs, start)], replacement.replace("\n", line_end)]
             position = end + bisect_left(crlfs, end)
@@ -97,14 +99,18 @@ class SavedText:
 
 
 def decode(data: bytes) -> SavedText:
-    """Unicode in the form that the first bytes show, or else Windows-1252. Any bytes open: see `SavedText.problem`."""
+    """Any bytes open, and can be written back as they were: see `SavedText.problem`."""
     from charset_normalizer import from_bytes  # Here, so that a hook that reads no such file does not load it.
 
-    encodings = [json.detect_encoding(data).removesuffix("-sig"), "cp1252", "latin_1"]
-    # An empty sample turns off the judging of what looks like prose, which takes a short "±" in UTF-8 for two letters.
-    match = from_bytes(data, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False).best()
-    assert match is not None  # Latin-1 fits any bytes.
-    return _saved(data, match.encoding)
+    # With no sample to judge, the first encoding that fits wins. Judged as prose, "5 ± 2" in UTF-8 loses to "5 Â± 2".
+    match = from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False).best()
+    assert match is not None
+    codec = match.encoding
+    if codec in ("utf_16", "utf_32"):  # To write it back, the byte order must be named.
+        codec += "_le" if data[0] == 0xFF else "_be"
+    whole = data.decode(codec)
+    mark = found[0] if (found := _MARK.match(whole)) else ""
+    return SavedText(whole.removeprefix(mark), codec, mark)
 
 
 def decode_lines(file: Any, limit: int = -1) -> Iterator[SavedText]:
@@ -118,23 +124,5 @@ def decode_lines(file: Any, limit: int = -1) -> Iterator[SavedText]:
     lines.detach()
 
 
-def decode_escaped(data: bytes) -> SavedText:
-    """For changing only ASCII, such as a secret or a host's setting. Bytes that are not UTF-8 pass through as escapes.
-
-    Raises UnicodeError for broken UTF-16 or UTF-32.
-    """
-    return _saved(data, json.detect_encoding(data))
-
-
 def _lines_in_common(old: list[str], new: list[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, old, new)))
-
-
-def _saved(data: bytes, encoding: str) -> SavedText:
-    # Writing back needs a codec that keeps the mark and the byte order as they were.
-    codec = encoding.replace("-", "_").removesuffix("_sig")
-    if codec in ("utf_16", "utf_32"):
-        codec += "_le" if data[0] == 0xFF else "_be"
-    whole = data.decode(codec, "surrogateescape")
-    mark = found[0] if (found := _MARK.match(whole)) else ""
-    return SavedText(whole.removeprefix(mark), codec, mark)

@@ -2,12 +2,10 @@
 
 import base64
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from plugin_core.redaction import redact
 from plugin_core.util.files import decode_text, replace_file
-from plugin_core.util.saved_text import decode_escaped
 from plugin_core.util.text import slug
 from plugin_core.vault.file_secrets import Finding, remove_secrets
 from plugin_core.vault.layout import Vault
@@ -35,10 +33,8 @@ def path_of(vault: Vault, name: str) -> Path | None:
 
 
 def text_of(data: bytes) -> str | None:
-    with suppress(UnicodeError):
-        if not _BINARY.search(decode_escaped(data).raw):
-            return decode_text(data)
-    return None
+    text = decode_text(data)
+    return None if _BINARY.search(text) else text
 
 
 def redacted(data: bytes) -> bytes:
@@ -48,10 +44,7 @@ def redacted(data: bytes) -> bytes:
 
 def without_secrets(data: bytes, certain: bool = True) -> tuple[bytes, list[Finding]]:
     """Plain text changes only where a secret stood. Any other file keeps its bytes."""
-    with suppress(UnicodeError):
-        if not _BINARY.search(decode_escaped(data).raw):
-            return remove_secrets(data, certain=certain)
-    return data, []
+    return (data, []) if text_of(data) is None else remove_secrets(data, certain=certain)
 
 
 def store(vault: Vault, id: str, name: str, data: bytes) -> str:

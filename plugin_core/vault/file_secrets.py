@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plugin_core.redaction import Span, find_secrets, redact
 from plugin_core.redaction.spans import marker
-from plugin_core.util.saved_text import Edit, decode_escaped
+from plugin_core.util.saved_text import Edit, decode
 from plugin_core.vault import front_matter
 
 _MOST_PASSES = 6
@@ -18,10 +18,10 @@ class Finding(NamedTuple):
 
 
 def remove_secrets(data: bytes, is_note: bool = False, certain: bool = True) -> tuple[bytes, list[Finding]]:
-    """The clean file, and what was found. Raises UnicodeError for broken UTF-16 or UTF-32."""
+    """The clean file, and what was found."""
     findings: list[Finding] = []
     for _ in range(_MOST_PASSES):  # Removing one secret can uncover the edge of another.
-        saved = decode_escaped(data)
+        saved = decode(data)
         spans = find_secrets(saved.text, certain)
         edits = _note_edits(saved.text, spans) if is_note else _markers(spans)
         if not edits:

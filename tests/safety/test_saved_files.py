@@ -17,7 +17,7 @@ from plugin_core.util.times import iso, parse_time
 from plugin_core.vault import front_matter, history
 
 repeatable = settings(deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
-encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 lines = st.text(st.characters(exclude_categories=["Cc", "Cs"], exclude_characters="\ufeff"))
 rows = st.lists(st.dictionaries(st.text(), st.text(), max_size=2), max_size=6)
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import httpx
+from tenacity import Retrying, retry_if_result, stop_before_delay, wait_fixed
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network.http import client_for, within
@@ -26,11 +27,13 @@ class Unacceptable(HoldoverError):
 def send(settings: Settings, path: str, body: bytes | None, seconds: float) -> dict[str, Any]:
     """A GET if there is no body. Over the rate limit, as a first sweep may be, it waits if `seconds` allows."""
     deadline = time.monotonic() + seconds
-    while (response := _request(settings, path, body, seconds)).status_code == 429:
-        if (seconds := deadline - time.monotonic() - _THROTTLED_SECONDS) < _CONNECT_SECONDS:
-            break
-        time.sleep(_THROTTLED_SECONDS)
-    return _answer_in(response)
+    while_throttled = Retrying(
+        retry=retry_if_result(lambda response: response.status_code == 429),
+        wait=wait_fixed(_THROTTLED_SECONDS),
+        stop=stop_before_delay(seconds - _CONNECT_SECONDS),
+        retry_error_callback=lambda tries: tries.outcome and tries.outcome.result(),
+    )
+    return _answer_in(while_throttled(lambda: _request(settings, path, body, deadline - time.monotonic())))
 
 
 def _answer_in(response: httpx.Response) -> dict[str, Any]:

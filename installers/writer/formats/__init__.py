@@ -7,7 +7,7 @@ from typing import Any
 from installers.writer.formats import jsonc, toml, yaml
 from installers.writer.formats.syntax import Address, Malformed, Syntax
 from plugin_core.errors import HoldoverError
-from plugin_core.util.saved_text import decode_escaped
+from plugin_core.util.saved_text import decode
 
 MISSING: Any = object()
 
@@ -20,15 +20,15 @@ class Document:
         self.path = path
         self._syntax = _SYNTAXES[path.suffix]
         try:
-            # Hosts read UTF-8, so that is what we add, even beside a comment that an old editor saved otherwise.
-            self._saved = decode_escaped(content)
-            text = self._saved.raw
+            self._saved = decode(content)
+            if "\0" in (text := self._saved.raw):
+                raise Malformed(text.count("\n", 0, text.index("\0")) + 1, self._saved.problem)
             self._newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") and "\r\r" not in text else "\n"
             self._text = text.replace(self._newline, "\n")
             self.data = self._syntax.parse(self._text)
             if not isinstance(self.data, dict):
                 raise Malformed(1, "expected names and values at the top level")
-        except (Malformed, UnicodeError, RecursionError) as error:
+        except (Malformed, RecursionError) as error:
             raise HoldoverError(f"Cannot parse {path}, {error}. Fix the file and try again.") from None
 
     def content(self) -> bytes:
@@ -61,6 +61,8 @@ class Document:
 
     def _change(self, address: Address, value: Any, splice: Callable[[], str]) -> None:
         """Make one change twice, in the text and in the data, and accept the text only if the two agree."""
+        if not (self._saved.is_unicode or repr((address, value)).isascii()):  # The host would read it as UTF-8.
+            raise HoldoverError(f"Cannot edit {dotted(address)} in {self.path}. Save the file as UTF-8, and try again.")
         expected = _changed(self.data, address, value)
         try:
             text = splice()
