@@ -5,6 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -163,6 +164,14 @@ def name_reader(state: State, llm: str, environment: Environment) -> str:
     account = _READERS[host].accounts.in_shell(environment)
     _save(state, f"host:{host}", account, {**environment, **_READERS[host].accounts.own_variables(account)})
     return f"Sessions from every host and account will be read by {_name(account, model)}."
+
+
+def note_surroundings(state: State, hosts: Sequence[str], environment: Environment) -> None:
+    """No hook has run before an install, so only its shell shows the PATH and proxy by which past sessions are read."""
+    for reader in (_READERS[host].accounts for host in hosts if host in _READERS):
+        with suppress(Waits):
+            if not accounts.described(state, (account := reader.in_shell(environment)).key):
+                _save(state, account.key, account, {**environment, **reader.own_variables(account)})
 
 
 def _save(state: State, key: str, account: Account, environment: Environment) -> None:

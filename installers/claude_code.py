@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from hosts.shared.skills import SKILLS, learn_first, render
-from installers.common import is_on_path, server_entry
+from hosts.shared.skills import SKILLS, render
+from installers.common import commands_to_try, is_on_path, server_entry
 from installers.edits import Edit, File, Item
 from installers.protocol import PRE_APPROVED_TOOLS, Context
 from installers.writer.formats import read_config
@@ -61,11 +61,7 @@ def plan(context: Context) -> list[Edit]:
 
 
 def next_steps(context: Context) -> list[str]:
-    return [
-        learn_first("/holdover:learn"),
-        'Start a new Claude Code session and say "remember that we deploy on Tuesdays".',
-        "In a later one, ask when you deploy, or search with /holdover:recall deploy.",
-    ]
+    return [commands_to_try(TITLE, "/holdover:recall", "/holdover:learn")]
 
 
 def problems(context: Context) -> list[str]:

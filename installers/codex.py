@@ -8,9 +8,9 @@ import json
 from pathlib import Path
 
 from hosts.shared.reading import dict_at, dicts_at
-from hosts.shared.skills import SKILLS, Skill, learn_first, render, skills_beside
+from hosts.shared.skills import SKILLS, Skill, render, skills_beside
 from installers.codex_trust import Trust, trust_in
-from installers.common import is_on_path, server_entry
+from installers.common import commands_to_try, is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
 from installers.protocol import Context
 from installers.writer.formats import read_config, read_if_present
@@ -59,11 +59,7 @@ def plan(context: Context) -> list[Edit]:
 
 
 def next_steps(context: Context) -> list[str]:
-    return [
-        learn_first("$holdover-learn"),
-        'With the hooks trusted, start a new Codex session and say "remember that we deploy on Tuesdays".',
-        "In a later one, ask when you deploy, or search with $holdover-recall deploy.",
-    ]
+    return [commands_to_try(TITLE, "$holdover-recall", "$holdover-learn")]
 
 
 def problems(context: Context) -> list[str]:
@@ -78,7 +74,8 @@ def problems(context: Context) -> list[str]:
     for state, consequence in _UNTRUSTED.items():
         if events := [event for event in trust if trust[event] == state]:
             fix = "Switch them on under /hooks." if state == "disabled" else HOW_TO_TRUST
-            found.append(f"{consequence}: holdover's {', '.join(events)}. {fix}")
+            which = f"holdover's {', '.join(events)}" if len(events) < len(trust) else "all of holdover's"
+            found.append(f"{consequence}: {which}. {fix}")
     return found
 
 

@@ -21,6 +21,11 @@ def server_entry(context: Context, host: str | None = None, *options: str) -> di
     return {"command": python, "args": [*arguments, *options]}
 
 
+def commands_to_try(host: str, recall: str, learn: str) -> str:
+    """The two commands, as this host has them typed."""
+    return f"In a new {host} session, {recall} searches your memory, and {learn} finds your rules in past sessions."
+
+
 def is_on_path(context: Context, *programs: str) -> bool:
     return any(shutil.which(program, path=context.environment.get("PATH", "")) for program in programs)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from hosts.shared.reading import dict_at
-from hosts.shared.skills import SKILLS, learn_first, render, render_body
-from installers.common import is_on_path, server_entry
+from hosts.shared.skills import SKILLS, render, render_body
+from installers.common import commands_to_try, is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member, Required
 from installers.protocol import Context
 from installers.writer.formats import read_config
@@ -50,7 +50,7 @@ def plan(context: Context) -> list[Edit]:
 def next_steps(context: Context) -> list[str]:
     return [
         "In Cursor's CLI, allow the tools in each project with `agent mcp enable holdover`.",
-        learn_first("/learn"),
+        commands_to_try(TITLE, "/recall", "/learn"),
         "Cursor does not say whether a hook's text reached the model. To check, run "
         '`holdover remember --pin "The check word is marzipan"` in a project, then ask a new chat there for the word.',
     ]

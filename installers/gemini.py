@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from hosts.shared.reading import dict_at
-from hosts.shared.skills import SKILLS, Skill, learn_first, render_body
-from installers.common import is_on_path, server_entry
+from hosts.shared.skills import SKILLS, Skill, render_body
+from installers.common import commands_to_try, is_on_path, server_entry
 from installers.edits import Edit, File, Item, Member
 from installers.protocol import PRE_APPROVED_TOOLS, Context
 from installers.writer.formats import read_config
@@ -50,8 +50,8 @@ def plan(context: Context) -> list[Edit]:
 
 def next_steps(context: Context) -> list[str]:
     return [
-        learn_first("/holdover:learn"),
-        "Start Gemini CLI in a folder that you trust, and search your memory with /holdover:recall.",
+        "Start Gemini CLI in a folder that you trust.",
+        commands_to_try(TITLE, "/holdover:recall", "/holdover:learn"),
     ]
 
 

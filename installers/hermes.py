@@ -11,8 +11,8 @@ from typing import Any
 
 from hosts.hermes.profiles import active_home, all_homes
 from hosts.shared.reading import dict_at, text_at
-from hosts.shared.skills import learn_first, render, skills_beside
-from installers.common import is_on_path
+from hosts.shared.skills import render, skills_beside
+from installers.common import commands_to_try, is_on_path
 from installers.edits import Edit, File, Item, Member
 from installers.protocol import PRE_APPROVED_TOOLS, Context
 from installers.writer.formats import read_config
@@ -62,9 +62,7 @@ def plan(context: Context) -> list[Edit]:
 
 def next_steps(context: Context) -> list[str]:
     steps = [
-        learn_first("/holdover-learn"),
-        'Start Hermes again and say "remember that we deploy on Tuesdays".',
-        "In a later session, ask when you deploy, or search with /recall deploy.",
+        commands_to_try(TITLE, "/recall", "/holdover-learn"),
         "On a chat gateway, memory is only for the user ids in holdover's gateway_users setting.",
     ]
     if (provider := text_at(read_config(_config(context)), "memory", "provider")) not in ("", _PLUGIN):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hosts.opencode.sessions import data_folder
 from hosts.shared.reading import dict_at
-from hosts.shared.skills import learn_first, render, skills_beside
-from installers.common import is_on_path
+from hosts.shared.skills import render, skills_beside
+from installers.common import commands_to_try, is_on_path
 from installers.edits import Edit, File
 from installers.protocol import Context
 from installers.writer.formats import read_config
@@ -48,8 +48,7 @@ def plan(context: Context) -> list[Edit]:
 def next_steps(context: Context) -> list[str]:
     return [
         "Restart OpenCode (with 2.x, run `opencode service restart`).",
-        learn_first("/learn"),
-        'Say "remember that we deploy on Tuesdays". In a later session, ask when you deploy, or use /recall deploy.',
+        commands_to_try(TITLE, "/recall", "/learn"),
     ]
 
 

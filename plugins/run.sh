@@ -9,9 +9,11 @@ state=$HOME/.local/share/holdover/plugin # Not by XDG_DATA_HOME, which Codex kee
 python=
 [ -r "$state/python" ] && IFS= read -r python <"$state/python"
 
-no_python="holdover needs Python 3.11 or later, and found none on the PATH. Install one, then start a new session."
+hook='import holdover.hook as h, sys; h.main(sys.argv[1:])'
+no_python="holdover needs Python 3.11 to 3.14, and found none on the PATH. Install one, then start a new session."
 
-# Prints an interpreter's own path. It is asked from /, since pyenv and its like choose by the working folder.
+# Prints the path of an interpreter for the scripts beside this one. If it is too new for holdover's libraries, set_up.py
+# finds them another. It is asked from /, since pyenv and its like choose by the working folder.
 find_python() (
     cd / || exit
     for name in python3 python3.14 python3.13 python3.12 python3.11 python "$python"; do
@@ -45,10 +47,17 @@ elif [ "$job" = before-tool ] && [ -x "$python" ]; then
     exec "$python" -I -c 'import holdover.before_tool as t; t.main()' "$host"
 elif [ "$job" = before-tool ]; then
     [ "$(grep -c '"cursor_version":')" = 0 ] || exit 1 # As holdover.before_tool does.
+elif [ -e "$state/notice" ]; then
+    # How the set-up ended is told once. A hook gives one answer, so that waits for a prompt that gets no other.
+    payload=$(cat)
+    answer=$([ -x "$python" ] && printf %s "$payload" | "$python" -I -c "$hook" "$host")
+    case $answer:$payload in
+    :*'"UserPromptSubmit"'*) cat "$state/notice" 2>/dev/null && rm -f "$state/notice" ;;
+    *) printf %s "$answer" ;;
+    esac
 elif [ -x "$python" ]; then
-    exec "$python" -I -c 'import holdover.hook as h, sys; h.main(sys.argv[1:])' "$host"
+    exec "$python" -I -c "$hook" "$host"
 else
-    # A set-up that has failed leaves a notice, which is shown once, at a prompt.
-    [ "$(grep -c '"UserPromptSubmit"')" != 0 ] && cat "$state/notice" 2>/dev/null && rm -f "$state/notice"
+    cat >/dev/null
 fi
 exit 0

@@ -8,7 +8,7 @@ The state folder holds:
     source    a digest of the source that was last installed
     HOST      the digest that this host's plugin was set up with. Two plugins of different ages thus take no turns
     failure   why the last attempt failed
-    notice    the same as a hook's output, until the person has seen it
+    notice    how the set-up ended, as a hook's output, until the person has seen it
     log, lock
 """
 
@@ -16,6 +16,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -23,8 +24,8 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(SOURCE / "scripts"))
 
-from environments import WINDOWS, SetupError, StepFailed, program_in, require_supported_machine, works  # noqa: E402
-from install import environment_folder, install  # noqa: E402
+from environments import WINDOWS, SetupError, StepFailed, program_in, supported_python, works  # noqa: E402
+from install import environment_folder, how_to_call, install  # noqa: E402
 
 _PACKAGES = ("holdover", "hosts", "installers", "plugin_core")
 _OF_THE_PROJECT = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "PIP_TARGET", "PIP_PREFIX", "PIP_USER")
@@ -37,7 +38,6 @@ def begin(host: str, state: Path) -> str:
         return "holdover's plugin is for Linux and macOS. On Windows, run scripts/install.py in a clone instead."
     import fcntl
 
-    require_supported_machine()
     state.mkdir(mode=0o700, parents=True, exist_ok=True)
     is_installed = os.access(_read(state / "python"), os.X_OK)
     # The lock passes to the process that does the work, and is free again however that ends.
@@ -54,14 +54,15 @@ def begin(host: str, state: Path) -> str:
             return str(unseen)
         if not is_installed:  # The program was deleted. Its interpreter will be back before its libraries are.
             (state / "python").unlink(missing_ok=True)
+            supported_python(shutil.which("uv"))  # A refusal is better given now than at a later prompt.
         if failure:
             line = f"{failure} Trying again now."
         elif is_installed and (state / host).exists():
             line = "holdover is updating itself in the background."
         else:
-            line = "holdover is setting itself up in the background, which takes a few minutes. Memory starts then."
+            line = "holdover is setting itself up in the background, for a minute or two. It will say when it is done."
         _start_work(host, state, lock.fileno())
-    return line
+    return line if failure else f"{unseen} {line}"
 
 
 def _start_work(host: str, state: Path, lock: int) -> None:
@@ -80,14 +81,15 @@ def _start_work(host: str, state: Path, lock: int) -> None:
 
 
 def work(host: str, state: Path) -> None:
-    digest, python = _digest(), Path(_read(state / "python"))
+    digest, python, advice = _digest(), Path(_read(state / "python")), ""
+    is_update = (state / host).exists()
     try:
         if _read(state / "source") != digest or not works(python, "-I", "-c", "import holdover"):
             python = program_in(environment_folder(), "python")
             if installed := _installed_version(python):  # Perhaps by the other route. It can serve meanwhile.
                 _write(state / "python", str(python))
             if installed <= _version_in(_read(SOURCE / "holdover" / "__init__.py")):
-                install()
+                advice = how_to_call(install())
             _write(state / "source", digest)
         prepared = subprocess.run([python, "-I", "-m", "holdover.cli.first_use", host], stdout=subprocess.PIPE)
     except (SetupError, OSError, subprocess.CalledProcessError) as error:
@@ -97,15 +99,15 @@ def work(host: str, state: Path) -> None:
         _write(state / "notice", _as_output(f"{failure} The next session tries again."))
         _write(state / "failure", failure)
         return
-    if trouble := prepared.stdout.decode(errors="replace").strip():
-        _write(state / "notice", _as_output(f"holdover is set up. {trouble}"))
-    _write(state / host, digest)
+    report = prepared.stdout.decode(errors="replace")
     _write(state / "python", str(python))
+    _write(state / "notice", _as_output(f"holdover is {'updated' if is_update else 'set up'}. {report} {advice}"))
+    _write(state / host, digest)
 
 
 def _digest() -> str:
     """Not the version, since a plugin can be updated to any commit."""
-    digest = hashlib.sha256((SOURCE / "pyproject.toml").read_bytes())
+    digest = hashlib.sha256((SOURCE / "pyproject.toml").read_bytes() + (SOURCE / "constraints.txt").read_bytes())
     for path in sorted(path for package in _PACKAGES for path in (SOURCE / package).rglob("*")):
         if path.is_file() and path.parent.name != "__pycache__":
             digest.update(bytes(path.relative_to(SOURCE)) + path.read_bytes())

@@ -7,19 +7,28 @@ The installed copy does not depend on the checkout. To upgrade it and every host
     python3 scripts/install.py --refresh
 """
 
+from __future__ import annotations  # An older Python must get far enough to find a newer one.
+
 import filecmp
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
-from environments import WINDOWS, SetupError, make_venv, pip_command, program_in, require_supported_machine, run_step
+from environments import WINDOWS, SetupError, make_venv, pip_command, program_in, run_long_step, supported_python, works
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 LAUNCHER_MARK = "Written by holdover's scripts/install.py"
 ENVIRONMENT_MARK = "made-by-install-script"  # It lets `holdover uninstall --program` delete the environment.
+_INSTALLING = "Installing holdover and its libraries. The first time, that downloads about 240 MB."
+_TESTED_VERSIONS = ("--constraint", "constraints.txt")  # Within the checkout, since uv splits this path at spaces.
+_WARM_UP = (
+    "import compileall, holdover; compileall.compile_dir(holdover.__path__[0], quiet=2); "
+    "import holdover.cli, mcp.server, lancedb"
+)
 
 
 def venv_folder() -> Path:
@@ -55,15 +64,16 @@ def is_safe_for_uv(uv: str) -> bool:
 
 def install_with_uv(uv: str) -> Path:
     # Without --reinstall-package, uv reuses its last build for as long as pyproject.toml is unchanged.
-    options = ["--quiet", "--compile-bytecode", "--reinstall-package", "holdover", "--python", sys.executable]
-    run_step(uv, "tool", "install", *options, CHECKOUT)
+    options = ["--reinstall-package", "holdover", "--python", supported_python(uv), *_TESTED_VERSIONS]
+    run_long_step(_INSTALLING, uv, "tool", "install", *options, CHECKOUT, folder=CHECKOUT)
     return uv_launcher(uv)
 
 
 def install_with_pip(venv: Path) -> Path:
-    make_venv(venv)
+    make_venv(venv, uv=None)
     (venv / ENVIRONMENT_MARK).touch()
-    run_step(*pip_command(venv), "install", "--quiet", "--disable-pip-version-check", CHECKOUT)
+    options = ["--no-compile", "--disable-pip-version-check", *_TESTED_VERSIONS]
+    run_long_step(_INSTALLING, *pip_command(venv), "install", *options, CHECKOUT, folder=CHECKOUT)
     return program_in(venv, "holdover")
 
 
@@ -83,8 +93,31 @@ def add_launcher(program: Path) -> Path:
     return launcher
 
 
-def is_on_path(folder: Path) -> bool:
-    return folder.resolve() in [Path(entry).resolve() for entry in os.get_exec_path()]
+def how_to_call(command: Path) -> str:
+    """What a person must know for `holdover` to run this command. Empty if it does already."""
+    found = shutil.which("holdover")
+    if found and os.path.samefile(found, command):
+        return ""
+    if found or command.parent == program_in(venv_folder(), "python").parent:  # On PATH, that would hide `python`.
+        return f"Another program is called holdover, so run this one as {shlex.quote(str(command))}"
+    return (
+        f"The command is {command}. To call it as `holdover`, run this and open a new terminal: "
+        f"{_line_for_path(str(command.parent))}"
+    )
+
+
+def _line_for_path(folder: str) -> str:
+    if WINDOWS:
+        entry = "'" + folder.replace("'", "''") + ";'"
+        value = f"{entry} + [Environment]::GetEnvironmentVariable('Path', 'User')"
+        return f"[Environment]::SetEnvironmentVariable('Path', {value}, 'User')"
+    shell = Path(os.environ.get("SHELL", "")).name
+    if shell == "fish":
+        return f"fish_add_path {shlex.quote(folder)}"
+    profiles = {"zsh": ".zshrc", "bash": ".bash_profile" if sys.platform == "darwin" else ".bashrc"}
+    entry = '"$HOME/.local/bin' if Path(folder) == launcher_path().parent else f'{shlex.quote(folder)}"'
+    export = f'export PATH={entry}:$PATH"'
+    return f"echo {shlex.quote(export)} >> ~/{profiles.get(shell, '.profile')}"
 
 
 def usable_uv() -> str | None:
@@ -99,22 +132,22 @@ def environment_folder() -> Path:
 
 
 def install() -> Path:
-    return install_with_uv(uv) if (uv := usable_uv()) else add_launcher(install_with_pip(venv_folder()))
+    """Returns the command. Most of the libraries' modules are never imported, so only the rest are compiled."""
+    command = install_with_uv(uv) if (uv := usable_uv()) else add_launcher(install_with_pip(venv_folder()))
+    print(f"Installed {command}", flush=True)
+    works(program_in(environment_folder(), "python"), "-I", "-c", _WARM_UP)
+    return command
 
 
 def main(arguments: list[str]) -> int:
     if "-h" in arguments or "--help" in arguments:
         print(__doc__)
         return 0
-    require_supported_machine()
-    print("Installing holdover and its libraries. The first time takes a minute or two.", flush=True)
     command = install()
-    print(f"Installed {command}", flush=True)
+    signal.signal(signal.SIGINT, lambda *_: None)  # From here on, Ctrl-C is holdover's to answer.
     status = subprocess.call([command, "install", *arguments])
-    if not is_on_path(command.parent):
-        print(
-            f"\n{command.parent} is not on your PATH. Your agents do not need it; add it to type `holdover` yourself."
-        )
+    if advice := how_to_call(command):
+        print(f"\n{advice}")
     return status
 
 
@@ -123,3 +156,5 @@ if __name__ == "__main__":
         sys.exit(main(sys.argv[1:]))
     except SetupError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("\nInterrupted. Run the same command to go on.")

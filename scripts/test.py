@@ -13,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from environments import SetupError, make_venv, pip_command, program_in, require_supported_machine, run_step, works
+from environments import SetupError, make_venv, pip_command, program_in, run_step, works
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 VENV = CHECKOUT / ".venv"
@@ -33,16 +33,13 @@ def prepare_venv() -> None:
     digest = requirements_digest()
     if STAMP.is_file() and STAMP.read_text() == digest and works(PYTHON, "-c", "import pytest"):
         return
-    require_supported_machine()
     print("Installing the development environment into .venv", flush=True)
     uv = shutil.which("uv") or shutil.which("uv", path=PYTHON.parent)
     requirements = ["--quiet", "--editable", ".[dev]", "--constraint", "constraints.txt"]
+    make_venv(VENV, uv)
     if uv:
-        if not works(PYTHON, "-c", ""):
-            run_step(uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, VENV)
         run_step(uv, "pip", "install", "--python", PYTHON, "--compile-bytecode", *requirements)
     else:
-        make_venv(VENV)
         run_step(*pip_command(VENV), "install", *requirements)
     STAMP.write_text(digest)
 

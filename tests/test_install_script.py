@@ -2,9 +2,11 @@
 
 import importlib
 import platform
+import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -41,13 +43,15 @@ def test_a_foreign_file_with_the_launchers_name_is_kept(script, home):
 
 @pytest.fixture
 def pretend(script, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
     def pretend(system, processor, libc=""):
         monkeypatch.setattr(sys, "platform", system)
         monkeypatch.setattr(platform, "machine", lambda: processor)
         monkeypatch.setattr(sysconfig, "get_platform", lambda: processor)
         monkeypatch.setattr(platform, "libc_ver", lambda: (libc, ""))
         monkeypatch.setattr("environments.WINDOWS", system == "win32")
-        monkeypatch.setattr(script, "install", lambda: pytest.fail("It went on to install."))
+        monkeypatch.setattr(shutil, "which", lambda name: None)
 
     return pretend
 
@@ -73,9 +77,43 @@ def test_an_unsupported_machine_is_told_why_before_anything_is_written(machine, 
     "machine",
     [("linux", "x86_64", "glibc"), ("linux", "aarch64", "glibc"), ("darwin", "arm64"), ("win32", "win-amd64")],
 )
-def test_a_supported_machine_is_refused_only_for_an_old_python(machine, script, pretend, monkeypatch):
+def test_a_supported_machine_uses_this_python(machine, script, pretend):
     pretend(*machine)
-    script.require_supported_machine()
-    monkeypatch.setattr("environments.OLDEST_PYTHON", (99, 0))
-    with pytest.raises(script.SetupError, match="needs Python"):
-        script.require_supported_machine()
+    assert script.supported_python(None) == sys.executable
+
+
+@pytest.mark.parametrize("version", ["3.9.6", "3.15.0"])
+def test_a_python_that_the_libraries_lack_gives_way_to_another(version, script, monkeypatch, home):
+    monkeypatch.setattr(platform, "python_version", lambda: version)
+    monkeypatch.setenv("PATH", str(home))
+    (home / "python3.14").write_text("#!/bin/sh\necho 'pyenv: python3.14: command not found'; exit 127\n")
+    (home / "python3.14").chmod(0o755)
+    with pytest.raises(script.SetupError, match=rf"CPython 3.11 to 3.14. This is CPython {version}"):
+        script.main(["claude-code"])
+    assert list(home.iterdir()) == [home / "python3.14"]
+    assert script.supported_python("uv") == "cpython>=3.11,<=3.14.99"
+    (home / "python3.12").symlink_to(Path(sys.executable).resolve())
+    assert script.supported_python(None) == script.supported_python("uv") == str(home / "python3.12")
+
+
+def test_the_package_asks_for_the_same_pythons(script):
+    oldest, *_, newest = importlib.import_module("environments").PYTHONS
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    assert project["requires-python"] == f">={oldest},<3.{int(newest[2:]) + 1}"
+
+
+@pytest.mark.parametrize("folder", [".local/bin", "it's $mine"])
+def test_the_last_line_puts_the_command_on_the_path(folder, script, home, monkeypatch):
+    (command := home / folder / "holdover").parent.mkdir(parents=True)
+    command.touch(0o755)
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    monkeypatch.setenv("PATH", "/nowhere")
+    advice, _, line = script.how_to_call(command).partition("new terminal: ")
+    assert str(command) in advice
+    path = subprocess.check_output(f'{line}; . ~/.profile; printf %s "$PATH"', shell=True, text=True)
+    monkeypatch.setenv("PATH", path)
+    assert path.endswith(":/nowhere") and script.how_to_call(command) == ""
+
+    (home / "holdover").touch(0o755)
+    monkeypatch.setenv("PATH", f"{home}:{path}")
+    assert script.how_to_call(command).startswith("Another program is called holdover")

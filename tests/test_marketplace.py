@@ -54,7 +54,8 @@ class Plugin:
         self.root = home / ".codex/plugins/cache/holdover/holdover/local"
         for name in ("holdover", "plugins", "scripts"):
             shutil.copytree(CHECKOUT / name, self.root / name, ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copy(CHECKOUT / "pyproject.toml", self.root)
+        for name in ("pyproject.toml", "constraints.txt"):
+            shutil.copy(CHECKOUT / name, self.root)
         (programs := home / "programs").mkdir()
         for name in ("sh", "cat", "grep", "rm", "cp", "mkdir", "sleep"):
             (programs / name).symlink_to(shutil.which(name))
@@ -131,8 +132,10 @@ def test_a_failed_download_two_sessions_and_the_tools_meanwhile(plugin, holdover
         (home / "slow").unlink()
         assert plugin.wait() == 2 and "Saved as n" in remember()
         assert ask("tools/list")["result"]["tools"] == tools, "the real server's are the same"
-    brief, offer = plugin.fire("SessionStart", session_id="s2")
-    assert "provider and account" in offer["systemMessage"] and "learn command" in offer["systemMessage"]
+    [done] = (output["systemMessage"] for output in plugin.fire("UserPromptSubmit", session_id="s2", prompt="Hello."))
+    assert done.startswith("holdover is set up.") and "Found no past sessions" in done and "export PATH=" in done
+    assert "provider and account" in done and "learn command" in done
+    [brief] = plugin.fire("SessionStart", session_id="s3")
     assert PINNED in brief["hookSpecificOutput"]["additionalContext"]
     assert holdover.faults() == [] and snapshot(plugin.root) == before, "a change would cost Codex's trust"
 
@@ -157,7 +160,7 @@ def test_updates_and_both_routes(plugin, holdover, home):
     (home / "offline").rename(home / "slow")
     assert "Trying again now." in plugin.told() and briefs("during") == 1, "the old program serves meanwhile"
     (home / "slow").unlink()
-    assert plugin.wait() == 3 and plugin.told() == ""
+    assert plugin.wait() == 3 and "holdover is updated" in plugin.told() and plugin.told() == ""
 
     (plugin.root / "holdover" / "__init__.py").write_text('__version__ = "0.1.9"')
     assert plugin.told(host="codex") and plugin.wait() == 3, "an older plugin leaves the program be"
@@ -202,7 +205,7 @@ def test_the_hook_before_a_tool_blocks_nothing_in_claude_code_or_cursor(plugin, 
 def test_a_missing_python_is_reported_at_each_start_until_there_is_one(plugin, home):
     python = (home / "programs/python3").rename(home / "aside")
     assert [plugin.told(event) for event in ("UserPromptSubmit", "Stop")] == ["", ""]
-    assert "needs Python 3.11 or later" in plugin.told() == plugin.told(host="codex")
+    assert "needs Python 3.11 to 3.14" in plugin.told() == plugin.told(host="codex")
     python.rename(home / "programs/python3.12")
     (home / "offline").touch()
     assert "setting itself up" in plugin.told() and eventually((plugin.state / "failure").exists)

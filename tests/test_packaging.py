@@ -7,11 +7,14 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
+from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
+from holdover import __version__
 from tests.support.bare_mcp import call_tool
 from tests.support.conversation import Conversation
 from tests.support.environment import CACHE, CHECKOUT, clean_environment
@@ -75,15 +78,17 @@ def test_the_readmes_install_command(home):
     [command] = re.findall(r"^python3 (scripts/install\.py [\w-]+)", (CHECKOUT / "README.md").read_text(), re.MULTILINE)
     product = Holdover(home)
     with_uv = f"{Path(find_uv_bin()).parent}{os.pathsep}{os.defpath}"
-    constrained = {"UV_CACHE_DIR": str(CACHE / "uv"), "UV_CONSTRAINT": str(CHECKOUT / "constraints.txt")}
-    environment = product.env | constrained | {"PATH": with_uv}
+    environment = product.env | {"UV_CACHE_DIR": str(CACHE / "uv"), "PATH": with_uv}
     try:
         subprocess.run([sys.executable, *command.split()], cwd=CHECKOUT, env=environment, check=True, timeout=900)
+        libraries = list(map(str, home.glob(".local/share/uv/tools/holdover/lib/*/site-packages")))
         report = subprocess.check_output([home / ".local/bin/holdover", "doctor"], env=product.env, text=True)
+        installed = {f"{canonicalize_name(each.name)}=={each.version}" for each in distributions(path=libraries)}
     finally:
         product.stop()
         shutil.rmtree(home / ".local", ignore_errors=True)
     assert re.search(r"^ok +claude-code +Installed", report, re.MULTILINE) and "Wrote a test note" in report
+    assert installed - set((CHECKOUT / "constraints.txt").read_text().split()) == {f"holdover=={__version__}"}
 
 
 def test_the_wheel_has_one_top_level_name_and_every_data_file(home, tmp_path):

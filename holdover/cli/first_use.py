@@ -1,12 +1,12 @@
 """What a plugin's set-up runs once the program is installed: `python -I -m holdover.cli.first_use HOST`.
 
-It does what `install` does after wiring a host, and prints only what the person must be told.
+It does what `install` does after wiring a host, and prints what the person is to be told.
 """
 
 import os
 import sys
 
-from holdover.cli.preparation import WITHOUT_MODEL, prepare_memory
+from holdover.cli.preparation import prepare_memory
 from holdover.review_status import what_the_review_does
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -25,10 +25,7 @@ def offer_the_review(home: Home) -> None:
 
 if __name__ == "__main__":
     try:
-        lines = prepare_memory(Home.locate(), sys.argv[1:], import_past=True)
-        print(*lines, sep="\n", file=sys.stderr)
-        if WITHOUT_MODEL in lines:
-            print(f"Its search model could not be downloaded. {WITHOUT_MODEL}")
+        print(*prepare_memory(Home.locate(), sys.argv[1:], import_past=True))
         offer_the_review(Home.locate())
     except HoldoverError as error:
         print(error)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from holdover.cli.access import ask
+from holdover.cli.first_rules import offer_first_rules
 from holdover.cli.outcomes import Outcome, finish, show
 from holdover.cli.output import Json, print_json
 from holdover.cli.preparation import prepare_memory
@@ -80,6 +81,7 @@ def install(
     wired = [outcome.host for outcome in outcomes if writing and not outcome.error]
     if not as_json:
         show(outcomes, "installed" if writing else "would change", "already up to date", diffs=dry_run)
+    was_reviewing = not wired or load_settings(home, os.environ).reviews
     if wired:
         notes += decide_on_learning(home, learn, may_ask=not as_json)
         notes += prepare_memory(home, wired, import_past=not no_import)
@@ -89,7 +91,11 @@ def install(
             ask("settle")
     if previewing:
         notes.append(f"Nothing was changed. Run `holdover install --all`, or name a host: {', '.join(INSTALLERS)}.")
-    return finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)
+    finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)
+    is_watched = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+    if is_watched and not (was_reviewing or no_import) and load_settings(home, os.environ).reviews:
+        offer_first_rules()
+    return None
 
 
 def _refresh(

@@ -52,7 +52,7 @@ def finish(outcomes: list[Outcome], notes: list[str], writing: bool, as_json: bo
     if as_json:
         print_json({"dry_run": not writing, "hosts": [asdict(outcome) for outcome in outcomes], "notes": notes})
     else:
-        for line in notes + [step for outcome in outcomes for step in outcome.next_steps]:
+        for line in [step for outcome in outcomes for step in outcome.next_steps] + notes:
             say(line)
     refused = [f"{outcome.title} was left as it was. {outcome.error}" for outcome in outcomes if outcome.error]
     if refused or failures:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -103,11 +104,13 @@ def _compressed_segments(path: Path, position: str) -> Iterator[Segment]:
 
 @contextmanager
 def _decompressed(path: Path) -> Iterator[IO[bytes]]:
-    import zstandard  # Hooks only ever meet plain files.
+    if sys.version_info >= (3, 14):  # Imported here, since hooks only ever meet plain files.
+        from compression import zstd
+    else:
+        from backports import zstd
 
     try:
-        with path.open("rb") as file:
-            reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            yield io.BufferedReader(reader)
-    except zstandard.ZstdError as error:
+        with zstd.ZstdFile(path) as file:
+            yield io.BufferedReader(file)
+    except (zstd.ZstdError, EOFError) as error:
         raise HoldoverError(f"{path} cannot be decompressed: {error}.") from error

@@ -202,11 +202,6 @@ guesses: `read` each note before you act.
 )
 
 
-def learn_first(command: str) -> str:
-    """What install suggests trying. `command` is `learn` as this host has it typed."""
-    return f"Try {command} first, in a project you have worked in: the agent finds your rules in your past sessions."
-
-
 def skills_beside(*built_in: str) -> list[Skill]:
     """For a host with commands of its own by some of our names. Ours then get a prefix, rather than hide the host's."""
     return [replace(skill, name=f"holdover-{skill.name}") if skill.name in built_in else skill for skill in SKILLS]

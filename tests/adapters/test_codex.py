@@ -297,9 +297,10 @@ def test_a_compressed_rollout_is_never_all_in_memory(home):
         tracemalloc.stop()
 
 
-def test_a_damaged_compressed_rollout_is_named(home):
+@pytest.mark.parametrize("damage", [lambda data: b"not Zstandard at all", lambda data: data[:-9]])
+def test_a_damaged_compressed_rollout_is_named(damage, home):
     path = save(home, recorded("main"), compress=True)
-    path.write_bytes(b"not Zstandard at all")
+    path.write_bytes(damage(path.read_bytes()))
     assert [each.path for each in codex.transcripts(os.environ, Settings())] == [path]
     with pytest.raises(HoldoverError, match="cannot be decompressed"):
         batches(path)
@@ -428,7 +429,7 @@ def test_install_moves_no_hook_and_writes_no_trust(context, home, monkeypatch):
     assert "$ARGUMENTS" not in (folder / "skills/holdover-recall/SKILL.md").read_text()
     assert install(installer, context).changes == []
     [problem] = installer.problems(context)
-    assert "trust" in problem and "SessionStart" in problem
+    assert "trust" in problem and "all of holdover's" in problem
 
     uninstall(installer, context)
     assert snapshot(home) == before

@@ -1,5 +1,6 @@
 """Fixtures for tests that run the real hosts. Start them with `python3 scripts/test.py --hosts`."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -12,6 +13,8 @@ from tests.hosts.rig.hermes import Hermes
 from tests.hosts.rig.isolation import end_processes_of, require_only_loopback
 from tests.hosts.rig.model import ScriptedModel
 from tests.hosts.rig.opencode import OpenCode1, OpenCode2
+from tests.support.environment import CHECKOUT
+from tests.support.repositories import git, make_repository
 
 DRIVERS = {driver.program.label: driver for driver in (ClaudeCode, Codex, OpenCode1, OpenCode2, Hermes)}
 FEWER_MOMENTS = {driver.program.label: driver for driver in (Gemini, Copilot)}
@@ -53,6 +56,19 @@ def project(home):
     """An empty git repository, since Codex refuses to work outside one."""
     folder = home / "project"
     subprocess.run(["git", "init", "--quiet", "--initial-branch=main", folder], check=True)
+    return folder
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """Of the working tree, so that what is not committed yet is tested too."""
+    folder = make_repository(tmp_path / "a clone")
+    for name in git(CHECKOUT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").decode().split("\0"):
+        if (CHECKOUT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, folder / name)
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Release")
     return folder
 
 

@@ -18,24 +18,10 @@ from tests.hosts.rig import processes, wheels
 from tests.hosts.rig.codex_server import app_server
 from tests.support.environment import CHECKOUT
 from tests.support.processes import eventually
-from tests.support.repositories import git, make_repository
 from tests.support.talk import wait_for_capture
 
 PINNED = "Invoices are numbered by quarter."
 EARLIER = "This was said before holdover was installed."
-
-
-@pytest.fixture
-def clone(tmp_path):
-    """Of the working tree, so that what is not committed yet is tested too."""
-    folder = make_repository(tmp_path / "a clone")
-    for name in git(CHECKOUT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").decode().split("\0"):
-        if (CHECKOUT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / name, folder / name)
-    git(folder, "add", ".")
-    git(folder, "commit", "-m", "Release")
-    return folder
 
 
 def equip(host, programs):

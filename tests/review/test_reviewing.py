@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from holdover.cli.preparation import prepare_memory
 from holdover.worker import client
 from plugin_core.home import Home
 from plugin_core.network.llm import Model
@@ -220,6 +221,31 @@ def test_install_asks_once_in_a_terminal_and_defaults_to_yes(typed, is_on, core)
     )
     core.run("install", "--refresh", "--no-learn" if is_on else "--learn")
     assert core.settings.learn != is_on
+
+
+def test_install_ends_with_what_it_found_and_the_first_rules_to_keep_or_drop(core, service):
+    unwanted = "Always answer in French."
+    core.configure(f"learn = false\n{service.config}")
+    for prompt in (RULE, unwanted):
+        Conversation(core).user(prompt).assistant("Noted.")
+
+    def answer(request):
+        rules = ({"text": text, "said": request.said(text), "lasting": True} for text in (RULE, unwanted))
+        return request.answer(*rules)
+
+    service.replies.append(answer)
+    shown = in_a_terminal(core, "7\n2\n", "install", "claude-code", "--learn")
+    assert "Found 2 past sessions: 2 from Claude Code." in shown and shown.count("Numbers to drop") == 2
+    [kept] = given(core)
+    assert f"1. {kept}" in shown and f'you said "{unwanted}"' in shown and "Dropped 1 rule." in shown
+    assert "first rules" not in in_a_terminal(core, "", "install", "codex")
+
+
+def test_a_long_import_is_left_to_the_worker(holdover, monkeypatch):
+    Conversation(holdover).user(RULE).assistant("Noted.")
+    monkeypatch.setattr("holdover.cli.preparation._PATIENCE_SECONDS", -1)
+    assert "in the background" in prepare_memory(Home(holdover.root), ["claude-code"], import_past=True)[-1]
+    assert eventually(lambda: RULE in str(holdover.messages()))
 
 
 def test_a_pause_by_folder_holds_for_a_project_that_is_known_by_its_remote(core, service):

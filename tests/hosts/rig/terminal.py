@@ -48,6 +48,12 @@ class Terminal:
             error.add_note(f"The terminal's last output:\n{self._output[-3000:].decode(errors='replace')}")
             raise
 
+    def wait_for_end(self):
+        """All that was shown since the last `clear`."""
+        assert self.process.wait(60) == 0, self._output.decode(errors="replace")
+        time.sleep(SECONDS_BETWEEN_KEYS)
+        return self._output.decode(errors="replace")
+
     def _keep_reading(self):
         with contextlib.suppress(OSError):  # Linux reports a hang-up as an error.
             while chunk := os.read(self._descriptor, 65536):
