@@ -13,7 +13,8 @@ import sys
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +29,7 @@ from holdover.worker import client
 
 _EVERY_NTH_SESSION = 7
 _FEW = 9
+_LAST_WORD = "zymurgy"
 _ROWS = {"UserPromptSubmit": "Prompt", "SessionStart": "Start", "Stop": "Idle, storing a turn"}
 _FOLLOWED = (("PostToolUse", "Read"), ("PostToolUseFailure", "Bash"))
 _TYPING_SECONDS, _SECONDS_TO_COME_TO_REST = 0.2, 8
@@ -124,22 +126,49 @@ def waking(trial: Trial) -> None:
 
 
 def first_import(trial: Trial) -> None:
-    """`holdover sweep` in a new home, which returns when all is searchable. `--release` is timed in the same way."""
+    """`holdover sweep` in a new home, which returns when all is embedded. `--release` is timed in the same way."""
 
     def row(name: str, interpreter: str) -> tuple[str, ...]:
         with fresh_bench() as fresh:
             bench = Installed(fresh.folder, interpreter)
             repeats.write_transcripts(bench, trial.sessions, trial.messages)
-            seconds = bench.python("-m", "holdover", "sweep")[1]
+            last = _write_last_session(bench, trial.sessions)
+            started = time.perf_counter()
+            with ThreadPoolExecutor() as pool:
+                sweeping = pool.submit(bench.python, "-m", "holdover", "sweep")
+                _await_keywords_and_brief(bench, last, sweeping.done)
+                usable = time.perf_counter() - started
+                seconds = sweeping.result()[1]
             memory = _memory(bench)
             bench.hook("UserPromptSubmit", prompt=next(trial.prompts))
-            row = name, f"{seconds:.0f}", memory, _memory(bench), _size(bench)
+            row = name, f"{usable:.0f}", f"{seconds:.0f}", memory, _memory(bench), _size(bench)
             bench.run("worker", "stop")
             return row
 
     interpreters = {"This code": sys.executable} | ({"The release": trial.release} if trial.release else {})
-    header = ("Import", "Seconds", "Just after", "After a prompt", "Store")
+    header = ("Import", "Seconds until keywords and a brief", "Seconds in all", "Just after", "After a prompt", "Store")
     print_table(header, (row(*each) for each in interpreters.items()))
+
+
+def _write_last_session(bench: Bench, sessions: list[Row]) -> Path:
+    """A sweep reads the newest transcript last. This one's prompt is a word that no other has."""
+    prompt = next(row for row in sessions[0]["rows"] if prompt_in(row))
+    row = prompt | {"uuid": str(uuid.uuid4()), "message": {"role": "user", "content": _LAST_WORD}}
+    return repeats.write_transcript(bench, {"session": "last", "rows": [row]})
+
+
+def _await_keywords_and_brief(bench: Bench, last: Path, is_over: Callable[[], bool]) -> None:
+    """Nothing is asked until the last session is in the vault, so that asking does not slow the import."""
+    while not (is_over() or any(bench.home.root.glob(f"vault/history/*/*{last.stem[:18]}*"))):
+        time.sleep(0.2)
+    while True:
+        was_over = is_over()
+        if _LAST_WORD in str(json.loads(bench.run("recall", _LAST_WORD, "--json"))["hits"]):
+            break
+        if was_over:
+            raise SystemExit("The last session was never found, so the time would mean nothing.")
+    if not bench.hook("SessionStart", source="startup")[0]:
+        raise SystemExit("There was no brief, so the time would mean nothing.")
 
 
 def checkpoint(trial: Trial) -> None:

@@ -210,7 +210,8 @@ def _common_git_folder(place: Path) -> Path | None:
 
 
 def _git_folder_in(folder: Path) -> Path | None:
-    git = folder / ".git"
+    if not os.path.exists(git := folder / ".git"):
+        return None
     if os.path.isfile(git):  # A worktree or a submodule.
         git = folder / _read(git).removeprefix("gitdir:").strip()
     # Sandboxes leave an empty .git in folders such as /tmp, to mount something over it.

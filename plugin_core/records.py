@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, Literal
 
 KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snippet", "document", "summary", "thread")
@@ -68,7 +69,7 @@ class Message:
         """A second identity, from the source's own id. Unlike `id`, it outlasts a change to the redaction rules."""
         if not self.message_id:
             return self.id
-        return derived_id("m", self.project, self.host, self.session, self.role, self.message_id)
+        return _recent_id("m", self.project, self.host, self.session, self.role, self.message_id)
 
     @property
     def likeness(self) -> str:
@@ -79,6 +80,10 @@ class Message:
     def identities(self) -> tuple[str, ...]:
         """A tombstone for any of these keeps it out."""
         return self.id, self.origin, self.likeness
+
+    def is_among(self, tombstones: frozenset[str]) -> bool:
+        """With no tombstones, as in a first import, its identities are not worked out."""
+        return bool(tombstones) and not tombstones.isdisjoint(self.identities)
 
 
 @dataclass(frozen=True)
@@ -195,3 +200,7 @@ def derived_id(prefix: str, *parts: object) -> str:
     bits = int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest()[:8])
     # Base 32, ten bits at a time. An import makes a dozen ids for each message, and `base64` takes four times as long.
     return prefix + "".join([_LETTER_PAIRS[bits >> shift & 1023] for shift in (54, 44, 34, 24, 14, 4)])
+
+
+_recent_id = lru_cache(maxsize=1024)(derived_id)
+"""Capture asks several times for each message's origin."""

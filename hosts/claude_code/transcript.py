@@ -27,6 +27,8 @@ from plugin_core.util.jsonl import Row, read_segments
 NAME = "claude-code"
 SUMMARY_TURN = "summary"
 
+_LATEST_REPLY = "latest reply"
+"""In the cursor only while a segment is read. A fingerprint is slow to take, and only the last one is needed."""
 _BUILT_IN_COMMANDS = ("init", "memory")
 _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
 _AROUND_A_SUMMARY = re.compile(
@@ -64,6 +66,8 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
             if not row.get("isSidechain") and not cursor.get("observer"):
                 entries += _entries(row, cursor, transcript, has_company)
         cursor["position"] = segment.position
+        if reply := cursor.pop(_LATEST_REPLY, ""):
+            cursor["reply"] = fingerprint(reply)
         folder, remote = locate(cursor.get("cwd", ""), cursor.get("before_worktree", ""))
         yield Batch(entries, cursor, folder, branch, understood, injected, segment.damaged, remote)
 
@@ -150,6 +154,7 @@ def _begin_turn(row: Row, cursor: Cursor, session: str) -> list[Entry]:
         ours=is_our_command(typed),
         reply="",
     )
+    cursor.pop(_LATEST_REPLY, None)
     prompt = [] if cursor["ours"] else _entry(row, turn, "user", typed)
     plan, added = handed_plan(row, text)
     if plan:
@@ -181,7 +186,7 @@ def _reply(row: Row, cursor: Cursor, turn: str) -> list[Entry]:
         return []
     plans = [each for block in blocks_of(row, "tool_use") for each in start_call(block, row, cursor, turn)]
     if text := message_text(row):
-        cursor["reply"] = fingerprint(text)
+        cursor[_LATEST_REPLY] = text
     return _unless_ours(_entry(row, turn, "assistant", text) + plans, cursor)
 
 

@@ -9,7 +9,7 @@ from plugin_core.language.failures import shows_failure
 
 def failed_unseen(command: str, output: str) -> bool:
     """As in `make | tail`, which exits as `tail` did, so that only the output tells."""
-    return hides_failure(command) and shows_failure(output)
+    return shows_failure(output) and hides_failure(command)
 
 
 def with_hidden_failure(ran: Entry, output: str) -> list[Entry]:

@@ -11,7 +11,8 @@ from plugin_core.language.wording import Wording
 # Scripts that are written without spaces: Thai to Myanmar, Khmer, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not `\w`.
-_WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W{_UNSPACED}]|[{_INDIC}])+(?:(?<=\d)\.\d+)*)(?:['’][a-z]{{1,2}}\b)?")
+_LETTERS = rf"(?:[a-zA-Z]++|[^\W{_UNSPACED}]|[{_INDIC}])++"  # The first choice is only for speed.
+_WORD = re.compile(rf"([{_UNSPACED}]+)|({_LETTERS}(?:(?<=\d)\.\d+)*)(?:['’][a-z]{{1,2}}\b)?")
 _PART = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\WA-Z\d_]+|[A-Z]|\d+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _MAX_TERM = 64

@@ -3,6 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from plugin_core import envelope
@@ -34,6 +37,8 @@ _LAST_STAY = "filed under"
 _SESSIONS_TO_CATCH_UP = 8
 _RECENT_SECONDS = 3_600
 _LATEST_TIME = 32_503_680_000  # The year 3000. Later is a host's milliseconds, or damage.
+_redacted_name = lru_cache(maxsize=16)(redact)
+"""For a branch or a speaker, which one message after another repeats."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +86,9 @@ def capture_transcript(capture: Capture, transcript: Transcript, live: Context |
         sources = [_source_of(capture, transcript, batch, known, stay) for stay in stays]
         if not (live or any(settings.captures(source.config_tables) for source in sources)):
             return added
-        for stay, source in zip(stays, sources, strict=True):
-            pairs = to_messages(stay.entries, source, is_live=bool(live))
+        # Stays that are filed alike are stored together, since each write waits for the disk.
+        for source, alike in groupby(zip(sources, stays, strict=True), key=itemgetter(0)):
+            pairs = to_messages([entry for _, stay in alike for entry in stay.entries], source, is_live=bool(live))
             put_off = _said_before_the_pause(capture, source, pairs)
             is_put_off |= put_off > 0
             added += capture_messages(capture, source, pairs[put_off:], live, order)
@@ -190,9 +196,9 @@ def to_message(entry: Entry, source: Source) -> Message | None:
         text=text or Message.NO_OPEN_STEPS,
         time=entry.time if entry.time is not None and 0 <= entry.time < _LATEST_TIME else now(),
         message_id=entry.message_id,
-        speaker=redact(entry.speaker),
+        speaker=_redacted_name(entry.speaker),
         exit_code=entry.exit_code,
-        branch=redact(entry.branch or source.branch),
+        branch=_redacted_name(entry.branch or source.branch),
         cwd=source.cwd,
         sender=HOOK if entry.is_from_hook else SCRIPT if entry.is_scripted else "",
         within_turn=entry.within_turn,
@@ -267,7 +273,7 @@ def _admitted(store: Store, settings: Settings, source: Source, pairs: Pairs, is
     forgotten, steps = store.tombstones.ids(), queries.last_of_role(store.catalog, pairs[0][1], "plan")
     paused, admitted, is_last_kept = [], [], True
     for entry, message in pairs:
-        is_new, is_forgotten = message.id in new, not forgotten.isdisjoint(message.identities)
+        is_new, is_forgotten = message.id in new, message.is_among(forgotten)
         is_forgotten |= is_new and is_in_forgotten_period(
             forgotten, message.project, message.host, message.session, message.time
         )

@@ -20,17 +20,16 @@ class Places:
         self._is_windows = bool(ntpath.splitdrive(session_folder)[0])
         self._top_of = cache(self._find_top)
         self._folder_at = cache(self._find_folder)
+        self.file = cache(self._find_file)
 
     def located(self, message: Message, cwd: str) -> Message:
         """With its folder, and with its path relative if it names a file in the repository."""
         if not (cwd := cwd or self._start):
             return message
-        message = replace(message, folder=self._folder_at(cwd))
-        if message.role in ("read", "edit"):
-            return replace(message, text=self.file(message.text, cwd))
-        return message
+        text = self.file(message.text, cwd) if message.role in ("read", "edit") else message.text
+        return replace(message, folder=self._folder_at(cwd), text=text)
 
-    def file(self, path: str, cwd: str) -> str:
+    def _find_file(self, path: str, cwd: str) -> str:
         """Relative to the top of the repository if it lies in there, and otherwise as it was given."""
         if not (cwd := cwd or self._start):
             return path

@@ -6,14 +6,14 @@ from enum import IntEnum
 
 from plugin_core.redaction.literals import is_ordinary
 from plugin_core.redaction.names import Evidence, meaning_of
-from plugin_core.redaction.nearby import ENDS_THE_NOUN, KEY_WORDS, LOGIN_WORDS, PASSWORD_WORDS, any_of
+from plugin_core.redaction.nearby import ENDS_THE_NOUN, KEY_WORDS, LOGIN_WORDS, NAME_START, PASSWORD_WORDS, any_of
 from plugin_core.redaction.patterns import Hit, compiled
 from plugin_core.redaction.shapes import Shape, bare, is_unmistakable, shape_of
 from plugin_core.redaction.values import is_location, is_name
 
 _READ, _REACH = 2_000, 120
 _CODES = ("otp", "totp", "(?:2fa|mfa|verification|security|access|recovery|one-time|authenticator|digit) code")
-_NAMING = "|".join(
+_NAMES = "|".join(
     (
         r"(?P<constant>\b[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++)",
         f"(?P<chosen>{any_of(PASSWORD_WORDS + _CODES)})",
@@ -22,6 +22,7 @@ _NAMING = "|".join(
         any_of((*KEY_WORDS, "keys", "tokens", "secrets")),
     )
 )
+_NAMING = f"{NAME_START}(?:{_NAMES})"
 _HAND_OVER = r"(?:paste|provide|send|enter|type|give|share|supply)"
 # The verb has to be addressed to the reader, which it is not in "users now enter a password".
 _ASKS_FOR = rf"""(?ix) (?:

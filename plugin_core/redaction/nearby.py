@@ -27,11 +27,17 @@ LOGIN_WORDS = (
 
 
 def any_of(words: tuple[str, ...]) -> str:
-    """German puts such a word at the end of a longer one."""
-    return f"(?:(?<![A-Za-z0-9])|(?=(?i:passwort|kennwort)))(?u:(?i:{'|'.join(words)}))(?![A-Za-z0-9_])"
+    """To follow `NAME_START`, which is kept apart so that it is tested once for all the lists of a pattern."""
+    return f"(?u:(?i:{'|'.join(words)}))(?![A-Za-z0-9_])"
 
 
-_NAMING = rf"(?P<password>{any_of(PASSWORD_WORDS)})|(?P<key>{any_of(KEY_WORDS)})|(?P<login>{any_of(LOGIN_WORDS)})"
+# German puts such a word at the end of a longer one.
+NAME_START = "(?:(?<![A-Za-z0-9])|(?=(?i:passwort|kennwort)))"
+_INITIALS = "".join(sorted({word[0] for word in (*PASSWORD_WORDS, *KEY_WORDS, *LOGIN_WORDS)}))
+_NAMING = (
+    f"(?=(?u:(?i:[{_INITIALS}]))){NAME_START}"  # Most places fail the first test, which is the cheapest.
+    f"(?:(?P<password>{any_of(PASSWORD_WORDS)})|(?P<key>{any_of(KEY_WORDS)})|(?P<login>{any_of(LOGIN_WORDS)}))"
+)
 # In "which password hashing scheme?" the word only describes another.
 ENDS_THE_NOUN = r"""(?ix) [`*"']*+ (?: \s*+(?:[^\w\s-]|\Z) | [ ](?:for|to|of|on|in|from|with|at|as|and|or|so|that|if
     |when|you|i|we|it|is|was|do|does|did|should|shall|would|will|can|here|now|again|below|please|value|used?|set|be

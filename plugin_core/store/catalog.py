@@ -98,6 +98,13 @@ class Catalog:
     def holds(self, message: Message) -> bool:
         return bool(self.db.rows("SELECT 1 FROM items WHERE id = ? OR origin = ?", message.id, message.origin))
 
+    def lacking(self, messages: Sequence[Message]) -> list[Message]:
+        """Those that it does not hold, in one look-up."""
+        names = json.dumps([(message.id, message.origin) for message in messages])
+        held = "SELECT 1 FROM items WHERE id = json_extract(value, '$[0]') OR origin = json_extract(value, '$[1]')"
+        places = self.db.column(f"SELECT key FROM json_each(?) WHERE NOT EXISTS ({held})", names)
+        return [messages[place] for place in places]
+
     def file_of(self, id: str) -> str | None:
         name: str | None = self.db.value("SELECT file FROM items WHERE id = ?", id)
         return name

@@ -128,13 +128,8 @@ class Store:
     def unknown(self, messages: Sequence[Message]) -> list[Message]:
         forgotten = self.tombstones.ids()
         distinct = {message.id: message for message in reversed(messages)}
-        return [
-            message
-            for message in messages
-            if distinct[message.id] is message
-            and forgotten.isdisjoint(message.identities)
-            and not self.catalog.holds(message)
-        ]
+        wanted = [each for each in messages if distinct[each.id] is each and not each.is_among(forgotten)]
+        return self.catalog.lacking(wanted)
 
     def correct_messages(self, messages: Sequence[Message]) -> None:
         """Put each in the place of the stored one with its id."""

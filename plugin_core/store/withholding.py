@@ -143,14 +143,16 @@ class Withholding:
             return None
         if message.role == "undone":  # Its hashes must stay whole.
             return message
-        text = KnownSecrets(self._answers.get(message.id, ())).hidden_in(message.text)
+        answers = self._answers.get(message.id)
+        text = KnownSecrets(answers).hidden_in(message.text) if answers else message.text
         if message.role == "plan":
             text = "\n".join(step for step in text.splitlines() if not self._is_withheld_step(step))
         hide = self.hide_private
         text = clip_middle(hide(text), MAX_MESSAGE_CHARACTERS)  # A marker may be longer than what it hides.
-        return replace(
-            message, text=text or Message.NO_OPEN_STEPS, branch=hide(message.branch), folder=hide(message.folder)
-        )
+        text, branch, folder = text or Message.NO_OPEN_STEPS, hide(message.branch), hide(message.folder)
+        if (text, branch, folder) == (message.text, message.branch, message.folder):
+            return message
+        return replace(message, text=text, branch=branch, folder=folder)
 
     def cleaned_cursor(self, cursor: Cursor) -> Cursor:
         cursor = with_held_text(cursor, lambda text: redact_and_clip(text, MAX_MESSAGE_CHARACTERS))
