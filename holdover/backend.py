@@ -42,7 +42,7 @@ class Local:
     def operate(self, call: "Call", operation: str, arguments: "Data") -> "Data":
         from plugin_core.operations.registry import OPERATIONS  # A hook with no worker needs none of them.
 
-        return dict(OPERATIONS[operation].run(call, **arguments))
+        return OPERATIONS[operation].run(call, **arguments)
 
 
 def open_backend(runtime: Runtime) -> Backend:

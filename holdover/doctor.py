@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -21,10 +22,13 @@ from holdover.wire import FAULT_LOG
 from holdover.worker import client
 from hosts.registry import HOSTS
 from hosts.unread import unread_notice
+from plugin_core.calls.arguments import Asker
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
 from plugin_core.network.http import is_on_loopback
+from plugin_core.operations.reviewing import review_status
 from plugin_core.projects import ends_with
+from plugin_core.rules import deciding
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store import queries
 from plugin_core.store.queries import Filter
@@ -70,6 +74,18 @@ def examine(home: Home) -> list[Finding]:
         return [*findings, Finding("problem", "vault", str(error))]
 
 
+def quick_look(home: Home) -> list[Finding]:
+    """What is paused or broken, as far as that shows without a search. Each host that is connected is "ok"."""
+    settings = load_settings(home, os.environ)
+    store = Store(home, settings)
+    findings = [each for each in _settings(home, settings) if each.level != "ok"]
+    try:
+        store.vault.check_present()
+    except HoldoverError as error:
+        findings.append(Finding("problem", "vault", str(error)))
+    return [*findings, *_unwritable(home.root), *(each for each in _hosts(store) if each.level != "note")]
+
+
 def recorded_faults(home: Home) -> list[Fault]:
     faults = []
     with suppress(OSError, sqlite3.Error):
@@ -110,16 +126,12 @@ def _settings(home: Home, settings: Settings) -> Iterator[Finding]:
 
 def _rules(home: Home) -> Iterator[Finding]:
     with suppress(HoldoverError, OSError):  # Another finding says why the memory cannot be asked.
-        rules = client.ask(home, "rules", folder=os.getcwd(), all_projects=True)["rules"]
-        for trouble, ids in {
-            "There is no room for": [
-                each["id"] for each in rules if each.get("comes") == "never" and not each["stated"]
-            ],
-            "Agents keep overriding": [rule["id"] for rule in rules if rule.get("is_often_overridden")],
-            "An instruction file here conflicts with": [rule["id"] for rule in rules if rule["conflict"]],
-        }.items():
-            if ids:
-                yield Finding("note", "rules", f"{trouble} {', '.join(ids)}. See `holdover rules --all-projects`.")
+        troubled = defaultdict(list)
+        for rule in Asker(partial(client.ask, home))(deciding.rules, all_projects=True)["rules"]:
+            if trouble := deciding.trouble_with(rule):
+                troubled[trouble].append(rule["id"])
+        for trouble, ids in troubled.items():
+            yield Finding("note", "rules", f"{', '.join(ids)}: {trouble} See `holdover rules --all-projects`.")
 
 
 def _unwritable(folder: Path) -> Iterator[Finding]:
@@ -160,7 +172,7 @@ def _search(home: Home, settings: Settings) -> Iterator[Finding]:
 
 def _review(home: Home) -> Iterator[Finding]:
     with suppress(HoldoverError, OSError):  # Whatever keeps the worker or the server from answering has its own line.
-        first, *waiting = status_lines(client.ask(home, "review_status"))
+        first, *waiting = status_lines(Asker(partial(client.ask, home))(review_status))
         yield Finding("ok", "review", first)
         yield from (Finding("note", "review", line) for line in waiting)
 

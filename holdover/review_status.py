@@ -1,10 +1,13 @@
 """What people are told of the review: before they switch it on, and of how far it has got."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from plugin_core.review import TO_SWITCH_ON
 from plugin_core.settings import Settings
 from plugin_core.util.text import counted
+
+if TYPE_CHECKING:
+    from plugin_core.operations.reviewing import Status
 
 
 def what_the_review_does(settings: Settings) -> str:
@@ -17,8 +20,8 @@ def what_the_review_does(settings: Settings) -> str:
     )
 
 
-def status_lines(status: dict[str, Any]) -> list[str]:
-    """For `stats`, `doctor` and `distil`."""
+def status_lines(status: "Status") -> list[str]:
+    """For `stats`, `doctor` and `learn`."""
     unread = f"{counted(status['unread'], 'session')} unread"
     if not status["is_on"]:
         return [f"The review is off, with {unread}. {TO_SWITCH_ON}"]

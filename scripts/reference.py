@@ -45,9 +45,9 @@ def page() -> str:
 def _commands(group: Any = None, prefix: str = "") -> Iterator[str]:
     import typer
 
-    from holdover.cli import app
+    from holdover.cli import build_app
 
-    group = group or typer.main.get_command(app)
+    group = group or typer.main.get_command(build_app())
     for name, command in group.commands.items():
         is_group = hasattr(command, "commands")
         if not is_group or command.invoke_without_command:

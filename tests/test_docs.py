@@ -9,7 +9,7 @@ import sys
 import pytest
 from typer.main import get_command
 
-from holdover.cli import app
+from holdover.cli import build_app
 from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT
 from tests.support.repositories import git, make_repository
@@ -70,7 +70,7 @@ def test_the_commands_and_options_that_a_page_names_exist(page):
     text, unknown = page.read_text("utf-8"), []
     shell = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     for line in re.findall(r"`holdover ([^`]+)`", text) + re.findall(r"^holdover ([^#\n]+)", shell, re.MULTILINE):
-        command, words = get_command(app), line.partition("&&")[0].split()
+        command, words = get_command(build_app()), line.partition("&&")[0].split()
         while words and words[0] in getattr(command, "commands", ()):
             command = command.commands[words.pop(0)]
         options = {"--help", *(name for each in command.params for name in (*each.opts, *each.secondary_opts))}

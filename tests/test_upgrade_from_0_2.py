@@ -55,7 +55,7 @@ def test_its_home_opens_whole_and_the_first_review_checks_its_rules(machine):
     ]
     assert not any(word in str(after) for word in GONE)
 
-    sent = machine.json("learn")
+    sent = machine.json("learn", "--print")
     request = Request(sent["text"])
     rejected = {"text": "Avoid default exports.", "said": request.said("default exports"), "lasting": True}
     answer = request.answer(rejected, confirmed=[request.label(TRUE)], doubted=[request.label(FALSE)])

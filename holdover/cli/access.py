@@ -1,8 +1,9 @@
-"""How commands reach the memory, and the options that several of them share."""
+"""How commands reach the memory, and how they take their options from its operations."""
 
 import os
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, get_origin
 
 import typer
 
@@ -10,35 +11,46 @@ from holdover.cli.bring import mention_local_notes
 from holdover.cli.output import progress_bars, warn
 from holdover.worker import client
 from hosts.shells import host_of_shell
+from plugin_core.calls.arguments import REQUIRED, Argument, Asker, arguments_of, borrow
+from plugin_core.calls.call import Data
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.network.keys import missing_keys
 from plugin_core.settings import Settings, load_settings
 
-Id = Annotated[str, typer.Argument(help="An id that holdover showed, its start, or a note's title.")]
-Limit = Annotated[int, typer.Option(metavar="N", help="The most to show, up to 100.")]
-Offset = Annotated[int, typer.Option(metavar="N", help="Skip this many first.")]
-ProjectName = Annotated[
-    str | None, typer.Option("--project", metavar="P", help="A project's name or folder. Default: this folder's.")
-]
-AllProjects = Annotated[bool, typer.Option("--all-projects", help="Every project, not just this one.")]
-Hosts = Annotated[list[str] | None, typer.Option("--host", metavar="H", help="Only what came from this host.")]
-Kinds = Annotated[
-    list[str] | None,
-    typer.Option("--kind", metavar="K", help='"message", "command", "edit", "note", or a kind of note.'),
-]
-Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="T", help="A tag. Repeat it for several.")]
-Session = Annotated[str | None, typer.Option(metavar="S", help="Only this session.")]
-Since = Annotated[str | None, typer.Option(metavar="DATE", help='From this date: 2026-03-01, "last week".')]
-Until = Annotated[str | None, typer.Option(metavar="DATE", help="Up to the end of this date.")]
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
-def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
-    """Options that were not given are left to the operation's defaults."""
+@Asker
+def ask(operation: str, /, **arguments: Any) -> Data:
     if operation in ("recall", "browse", "rules"):
         mention_local_notes(Home.locate())
-    given = {name: value for name, value in arguments.items() if value is not None}
-    return client.ask(Home.locate(), operation, shell_of=host_of_shell(os.environ), **given)
+    return client.ask(Home.locate(), operation, shell_of=host_of_shell(os.environ), **arguments)
+
+
+def options_of(
+    *operations: Callable[..., object], without: str = "", **defaults: object
+) -> Callable[[Command], Command]:
+    """The command gets the operations' arguments as `**given`. Its own parameters may use their annotations too."""
+
+    def decorate(command: Command) -> Command:
+        described = (each for operation in operations for each in arguments_of(operation).values() if each.about)
+        borrow(command, (each for each in described if each.name not in without.split()), _for_typer, defaults)
+        return command
+
+    return decorate
+
+
+def _for_typer(argument: Argument) -> tuple[Any, Any]:
+    type, default, about = argument.type, argument.default, argument.about
+    if not about:
+        return type, default
+    if is_list := get_origin(type) is Sequence:
+        type, default = list[str] | None, None
+    if about.is_positional or default is REQUIRED:
+        return Annotated[type, typer.Argument(help=about.help, metavar=about.metavar)], default
+    flag, help = about.flag or f"--{argument.name.replace('_', '-')}", about.help + " May be repeated." * is_list
+    return Annotated[type, typer.Option(flag, help=help, metavar=about.metavar, show_default=bool(default))], default
 
 
 def wake_index(home: Home, settings: Settings) -> None:

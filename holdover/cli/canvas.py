@@ -7,8 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from plugin_core.calls.results import Described
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.operations.links import Neighbourhood
 from plugin_core.records import derived_id
 from plugin_core.settings import load_settings
 from plugin_core.store.store import Store
@@ -21,7 +23,7 @@ _START_COLOUR = "4"
 _OURS = "holdover-"
 
 
-def write_canvas(path: Path, neighbourhood: Data) -> int:
+def write_canvas(path: Path, neighbourhood: Neighbourhood) -> int:
     """Gives the number of cards."""
     if path.exists() and not _is_ours(path):
         raise HoldoverError(f"{path} holds something that holdover did not draw. Choose another name, or delete it.")
@@ -30,7 +32,7 @@ def write_canvas(path: Path, neighbourhood: Data) -> int:
     return len(canvas["nodes"])
 
 
-def _columns(neighbourhood: Data) -> dict[int, list[Data]]:
+def _columns(neighbourhood: Neighbourhood) -> dict[int, list[Described]]:
     """The note is in column 0, with each step along its links one further right, and similar notes on its left."""
     columns = {-1: neighbourhood["similar"], 0: [neighbourhood["start"]]}
     for item in neighbourhood["nodes"]:
@@ -38,7 +40,7 @@ def _columns(neighbourhood: Data) -> dict[int, list[Data]]:
     return columns
 
 
-def _canvas(neighbourhood: Data, files: Mapping[str, str]) -> Data:
+def _canvas(neighbourhood: Neighbourhood, files: Mapping[str, str]) -> Data:
     start, nodes = neighbourhood["start"]["id"], []
     for column, items in _columns(neighbourhood).items():
         for row, item in enumerate(items):
@@ -51,7 +53,7 @@ def _canvas(neighbourhood: Data, files: Mapping[str, str]) -> Data:
     return {"nodes": nodes, "edges": edges}
 
 
-def _text_card(item: Data) -> Data:
+def _text_card(item: Described) -> Data:
     """A card's text is Markdown. Indented as code, stored words cannot load an image or embed another note."""
     lines = filter(None, (item.get("title"), item["summary"], item["id"]))
     return {"type": "text", "text": "\n".join(f"    {line}" for line in lines)}
@@ -62,7 +64,7 @@ def _edge(source: str, label: str, target: str) -> Data:
     return {"id": id, "fromNode": _OURS + source, "toNode": _OURS + target, "label": label}
 
 
-def _note_files(canvas: Path, columns: Mapping[int, list[Data]]) -> dict[str, str]:
+def _note_files(canvas: Path, columns: Mapping[int, list[Described]]) -> dict[str, str]:
     """A canvas can show a note's own file only from within the same Obsidian vault, which may hold ours."""
     home = Home.locate()
     if (settings := load_settings(home, os.environ)).server:

@@ -9,62 +9,61 @@ from typing import Annotated, Any
 
 import typer
 
-from holdover.cli.access import AllProjects, Limit, Offset, ask
+from holdover.cli.access import ask, options_of
 from holdover.cli.output import Json, ago, emit, say, show_rest
 from hosts.registry import HOSTS
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.lifecycle.launches import launching
+from plugin_core.operations import (
+    browse,
+    threads,
+)
 from plugin_core.util.text import clip, counted
 from plugin_core.util.times import parse_time
 from plugin_core.vault.links import link_name
 
 thread = typer.Typer(name="thread", no_args_is_help=True, help="Name a piece of work, and carry it on in any host.")
 PROGRAMS = {name: host.PROGRAM for name, host in HOSTS.items() if host.PROGRAM}
-Name = Annotated[str, typer.Argument(help="The thread's name.")]
 
 
 @thread.command("name")
-def name_thread(
-    name: Name,
-    state: Annotated[str, typer.Option(metavar="TEXT", help="What is done, and what comes next.")] = "",
-    session: Annotated[str, typer.Option(metavar="S", help="Default: the latest session in this project.")] = "",
-    as_json: Json = False,
-) -> None:
+@options_of(threads.name_thread)
+def name_thread(as_json: Json = False, **given: Any) -> None:
     """Put a session in a thread, which is made if it is new.
 
     \b
     holdover thread name billing-refactor --state "Invoices done; credit notes next"
     """
-    emit(ask("name_thread", name=name, state=state, session=session), as_json, lambda each: say(_line(each)))
+    emit(ask(threads.name_thread, **given), as_json, lambda each: say(_line(each)))
 
 
 @thread.command("list")
-def list_threads(
-    all_projects: AllProjects = False, limit: Limit = 20, offset: Offset = 0, as_json: Json = False
-) -> None:
+@options_of(threads.list_threads)
+def list_threads(as_json: Json = False, **given: Any) -> None:
     """List threads, the most recently worked on first.
 
     \b
     holdover thread list --all-projects
     """
 
-    def report(result: dict[str, Any]) -> None:
+    def report(result: threads.Threads) -> None:
         say("\n".join(map(_line, result["threads"])) or "No threads yet. `holdover thread name NAME` starts one.")
-        show_rest(result, offset + limit)
+        show_rest(result, given)
 
-    emit(ask("list_threads", all_projects=all_projects, limit=limit, offset=offset), as_json, report)
+    emit(ask(threads.list_threads, **given), as_json, report)
 
 
 @thread.command("continue")
-def continue_thread(name: Name, as_json: Json = False) -> None:
+@options_of(threads.continue_thread)
+def continue_thread(as_json: Json = False, **given: Any) -> None:
     """Have the next session in its project, in any host, start from this thread and join it.
 
     \b
     holdover thread continue billing-refactor
     """
     advice = "The next new session in its project joins it, if one starts within 12 hours."
-    emit(ask("continue_thread", name=name), as_json, lambda each: say(f"{_line(each)}\n{advice}"))
+    emit(ask(threads.continue_thread, **given), as_json, lambda each: say(f"{_line(each)}\n{advice}"))
 
 
 @thread.command("leave")
@@ -75,7 +74,7 @@ def leave_thread(as_json: Json = False) -> None:
     holdover thread leave
     """
     emit(
-        ask("leave_thread"),
+        ask(threads.leave_thread),
         as_json,
         lambda result: say(f"Left {result['left']}." if result["left"] else "None was active."),
     )
@@ -85,7 +84,7 @@ def resume(
     name: Annotated[str | None, typer.Argument(help="A thread's name. Default: pick from a list.")] = None,
     host: Annotated[str | None, typer.Option(metavar="H", help="Default: pick from those on your PATH.")] = None,
 ) -> None:
-    """Pick a thread or a recent session, and open a host that carries on from it.
+    """Carry on a recent session or a thread, in any agent. It opens the host for you.
 
     \b
     holdover resume
@@ -101,7 +100,7 @@ def resume(
         )
     name = name or _pick_work()
     host = host or available[_pick("Open it in", available)]
-    chosen = ask("continue_thread", name=name, dry_run=True)
+    chosen = ask(threads.continue_thread, name=name, dry_run=True)
     program, *arguments = PROGRAMS[host]
     folder = chosen["folder"] if os.path.isdir(chosen["folder"] or "") else None
     say(f"Opening {host} on {chosen['title']}.")
@@ -115,31 +114,35 @@ def resume(
 
 
 def _pick_work() -> str:
-    threads = ask("list_threads", all_projects=True, limit=10)["threads"]
-    named = {member for thread in threads for member in thread["sessions"]}
+    known = ask(threads.list_threads, all_projects=True, limit=10)["threads"]
+    named = {member for thread in known for member in thread["sessions"]}
     sessions = [
-        each for each in ask("sessions", limit=8)["sessions"] if f"{each['host']}:{each['session']}" not in named
+        each for each in ask(browse.sessions, limit=8)["sessions"] if f"{each['host']}:{each['session']}" not in named
     ]
-    if not threads and not sessions:
+    if not known and not sessions:
         raise HoldoverError("There is nothing to resume yet.")
-    number = _pick("Carry on with", [*map(_line, threads), *map(_session_line, sessions)])
-    if number < len(threads):
-        return str(threads[number]["id"])
-    session = sessions[number - len(threads)]
-    return str(ask("name_thread", name=_free_name(session, threads), session=session["id"])["id"])
+    number = _pick("Carry on with", [*map(_line, known), *map(_session_line, sessions)])
+    if number < len(known):
+        return known[number]["id"]
+    session = sessions[number - len(known)]
+    return ask(threads.name_thread, name=_free_name(session, known), session=session["id"])["id"]
 
 
-def _title(session: dict[str, Any]) -> str:
-    return str(session["title"] or clip(session["summary"], 70))
+def _title(session: browse.Session) -> str:
+    return session["title"] or clip(session["summary"], 70)
 
 
-def _free_name(session: dict[str, Any], threads: Sequence[dict[str, Any]]) -> str:
+def _free_name(session: browse.Session, known: Sequence[threads.Thread]) -> str:
     """Under a name that is taken, the session would join that other thread."""
     name = _title(session)
-    return f"{name} ({session['id']})" if any(link_name(each["title"]) == link_name(name) for each in threads) else name
+    return (
+        f"{name} ({session['id']})"
+        if any(link_name(each["title"] or "") == link_name(name) for each in known)
+        else name
+    )
 
 
-def _session_line(session: dict[str, Any]) -> str:
+def _session_line(session: browse.Session) -> str:
     about = (session.get("author"), session.get("branch"), session["host"], ago(parse_time(session["time"])))
     return f"{_title(session)}  ({', '.join(filter(None, about))})"
 
@@ -154,6 +157,6 @@ def _pick(question: str, choices: Sequence[str]) -> int:
     return answer - 1
 
 
-def _line(each: dict[str, Any]) -> str:
+def _line(each: threads.Thread) -> str:
     about = (counted(len(each["sessions"]), "session"), each["last_host"], ago(parse_time(each["last_active"])))
-    return f"{each['title']}  ({', '.join(filter(None, (*about, each['project'], each['active'] and 'active')))})"
+    return f"{each['title']}  ({', '.join(filter(None, (*about, each['project'], 'active' * each['active'])))})"

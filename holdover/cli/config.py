@@ -95,7 +95,7 @@ def set_(
         save_setting(home, name, parsed, table)
     if name in ("learn", "llm") and load_settings(home, os.environ).reviews:
         with suppress(HoldoverError):  # Asking has the worker begin.
-            ask("review_status")
+            ask.by_name("review_status")
     say(f"Set {name}{f' for {table}' if table else ''} in {home.config}.")
     if reader:
         say(reader)

@@ -7,11 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from holdover.cli.access import AllProjects, Limit, Offset, ask
+from holdover.cli.access import ask, options_of
 from holdover.cli.output import Json, ago, emit, say, show_rest, show_summaries
 from holdover.review_status import status_lines
 from plugin_core.errors import HoldoverError
+from plugin_core.forgetting import mute as muting
 from plugin_core.home import Home
+from plugin_core.operations import (
+    status,
+)
 from plugin_core.util.text import clip, counted, one_line
 from plugin_core.util.times import parse_time
 
@@ -19,11 +23,11 @@ _EXPLAINED = 3
 """Of the candidates that were held back, only the best have their evidence listed."""
 
 
+@options_of(status.why, without="limit offset")
 def why(
-    number: Annotated[int | None, typer.Argument(help="A prompt's number from --list. Default: the last here.")] = None,
     listing: Annotated[bool, typer.Option("--list", help="List the latest prompts instead.")] = False,
-    all_projects: AllProjects = False,
     as_json: Json = False,
+    **given: Any,
 ) -> None:
     """Show what a prompt was given, what was held back, and why.
 
@@ -32,22 +36,17 @@ def why(
     holdover why --list
     """
 
-    def report(result: dict[str, Any]) -> None:
+    def report(result: status.Explained) -> None:
         for prompt in result["prompts"]:
             (_show_line if listing else _show_reasons)(prompt)
         if not result["prompts"]:
             say("No prompt has been searched in this project yet.")
 
-    emit(ask("why", number=number, all_projects=all_projects, limit=20 if listing else 1), as_json, report)
+    emit(ask(status.why, limit=20 if listing else 1, **given), as_json, report)
 
 
-def mute(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="With none, list what is muted.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Let agents be given it again.")] = False,
-    limit: Limit = 20,
-    offset: Offset = 0,
-    as_json: Json = False,
-) -> None:
+@options_of(muting.mute, muting.list_muted)
+def mute(as_json: Json = False, **given: Any) -> None:
     """Mark a memory as not useful, so that it is never injected again. It is kept, and a search still finds it.
 
     \b
@@ -55,20 +54,22 @@ def mute(
     holdover mute mq3k7c2xw5abd --undo
     """
 
-    def report_change(result: dict[str, Any]) -> None:
+    ids, undo = given.pop("ids"), given.pop("undo")
+
+    def report_change(result: muting.Muted) -> None:
         show_summaries(result["items"])
         say("Agents may be given this again." if undo else "This will not be injected again. --undo takes that back.")
 
-    def report_list(result: dict[str, Any]) -> None:
+    def report_list(result: muting.MutedPage) -> None:
         show_summaries(result["items"])
-        show_rest(result, offset + limit)
+        show_rest(result, given)
         if not result["total_count"]:
             say("Nothing is marked as not useful.")
 
     if ids or undo:
-        emit(ask("mute", ids=ids or [], undo=undo), as_json, report_change)
+        emit(ask(muting.mute, ids=ids, undo=undo), as_json, report_change)
     else:
-        emit(ask("list_muted", limit=limit, offset=offset), as_json, report_list)
+        emit(ask(muting.list_muted, **given), as_json, report_list)
 
 
 def stats(as_json: Json = False) -> None:
@@ -77,16 +78,16 @@ def stats(as_json: Json = False) -> None:
     \b
     holdover stats
     """
-    emit(ask("stats"), as_json, _show_stats)
+    emit(ask(status.stats), as_json, _show_stats)
 
 
-def _show_line(prompt: dict[str, Any]) -> None:
+def _show_line(prompt: status.Prompt) -> None:
     given = f"{prompt['characters']:,} chars" if prompt["characters"] else "silent"
     when, text = ago(parse_time(prompt["time"])), clip(one_line(prompt["prompt"]), 70)
     say(f"{prompt['number']:>6}  {when:<15} {given:<12} {text}")
 
 
-def _show_reasons(prompt: dict[str, Any]) -> None:
+def _show_reasons(prompt: status.Prompt) -> None:
     cue = {"file": "File read", "failure": "Failed command"}.get(prompt.get("cue", ""), "Prompt")
     say(f"{cue} {prompt['number']}, {ago(parse_time(prompt['time']))} in {prompt['host']}:", "bold")
     say(f"  {one_line(prompt['prompt']) or '(Its text was not kept.)'}\n")
@@ -107,7 +108,8 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
         return
     for number, each in enumerate(prompt["candidates"]):
         is_given, confidence = each["outcome"] == "injected", each.get("confidence")
-        sure = "" if confidence is None else f", {confidence:.0%} sure of {confidence - each['margin']:.0%} needed"
+        margin = each["margin"] or 0
+        sure = "" if confidence is None else f", {confidence:.0%} sure of {confidence - margin:.0%} needed"
         outcome = "injected as the later word on another" if is_given and each["margin"] is None else each["outcome"]
         say(f"{each['id']}  {outcome}{sure}", "green" if is_given else "")
         say(f"  {clip(each['summary'], 100)}", "dim")
@@ -118,16 +120,21 @@ def _show_reasons(prompt: dict[str, Any]) -> None:
         say("If something was not useful, `holdover mute ID` keeps it from being injected again.", "dim")
 
 
-def _show_stats(result: dict[str, Any]) -> None:
+def _show_stats(result: status.Stats) -> None:
     if weeks := result.get("repeats"):
         say("Times that you repeated a rule", "bold")
         for week in weeks:
             say(f"  Week of {week['week']}  {week['repeats']:>4,} in {counted(week['prompts'], 'prompt')}")
         say()
-    say(", ".join(counted(result[f"{noun}s"], noun) for noun in ("note", "message", "session")), "bold")
-    for group in ("hosts", "projects"):
-        say(f"\n{'By ' + group[:-1]:<44} {'sessions':>9} {'messages':>9} {'notes':>6}", "dim")
-        for name, each in sorted(result[group].items(), key=lambda pair: -pair[1]["messages"]):
+    say(
+        ", ".join(
+            map(counted, (result["notes"], result["messages"], result["sessions"]), ("note", "message", "session"))
+        ),
+        "bold",
+    )
+    for heading, group in (("By host", result["hosts"]), ("By project", result["projects"])):
+        say(f"\n{heading:<44} {'sessions':>9} {'messages':>9} {'notes':>6}", "dim")
+        for name, each in sorted(group.items(), key=lambda pair: -pair[1]["messages"]):
             say(f"{name[-44:]:<44} {each['sessions']:>9,} {each['messages']:>9,} {each['notes']:>6,}")
     recall = result["recall"]
     if recall["prompts"]:
@@ -155,7 +162,7 @@ def view(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65_535, help="0 takes any free port.")] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Print the link without opening a browser.")] = False,
 ) -> None:
-    """Search, read and correct the memory in a browser, on this machine only.
+    """Search, read and correct the memory in a browser. It serves this machine only.
 
     \b
     holdover view

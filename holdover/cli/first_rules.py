@@ -1,7 +1,6 @@
 """The end of an install that switched the review on: its first rules, for the person to keep or drop."""
 
 from contextlib import suppress
-from typing import Any
 
 import typer
 
@@ -9,6 +8,8 @@ from holdover.cli.access import ask
 from holdover.cli.output import console, say, warn
 from holdover.review_status import status_lines
 from plugin_core.errors import HoldoverError
+from plugin_core.operations import reviewing
+from plugin_core.rules import deciding
 from plugin_core.util.text import counted, one_line
 from plugin_core.util.times import now
 
@@ -22,7 +23,7 @@ def offer_first_rules() -> None:
     try:
         with suppress(KeyboardInterrupt):
             _await_reviews()
-        found = ask("rules", all_projects=True)
+        found = ask(deciding.rules, all_projects=True)
         if rules := found["rules"][:_MOST_SHOWN]:
             _keep_or_drop(rules)
         else:
@@ -37,29 +38,29 @@ def _await_reviews() -> None:
     asked_at = now()
     with console(stderr=True).status("Reviewing your latest sessions (Ctrl-C: in the background)"):
         for _ in range(_MOST_REVIEWS):
-            step = ask("distil", asked_at=asked_at)
+            step = ask(reviewing.distil, asked_at=asked_at)
             if step["problem"]:
                 warn(step["problem"])
-            if not step["reviewed"] or len(ask("rules", all_projects=True)["rules"]) >= _ENOUGH_RULES:
+            if not step["reviewed"] or len(ask(deciding.rules, all_projects=True)["rules"]) >= _ENOUGH_RULES:
                 return
 
 
 def _say_why_none() -> None:
     """The usual cause is an API key or a gateway, of which a past session's transcript keeps no trace."""
-    status = ask("review_status")
+    status = ask(reviewing.review_status)
     say("No rules yet. " + "\n".join(status_lines(status)))
     if status["waiting"]:
         say("To have waiting sessions read now, run the learn command in your agent.")
 
 
-def _keep_or_drop(rules: list[dict[str, Any]]) -> None:
+def _keep_or_drop(rules: list[deciding.Listed]) -> None:
     say("\nYour first rules, which every agent is now given:", "bold")
     for number, rule in enumerate(rules, 1):
         say(f"{number:3}. {one_line(rule['text'])}")
         words = [f'you said "{message["summary"]}"' for message in rule["evidence"][:1]]
         say(f"     {' · '.join([rule['project'] or 'all projects', *words])}", "dim")
     if dropped := [rules[number - 1]["id"] for number in _numbers_to_drop(len(rules))]:
-        ask("reject_rules", ids=dropped)
+        ask(deciding.reject_rules, ids=dropped)
         undoing = " ".join(f"--accept {id}" for id in dropped)
         say(f"Dropped {counted(len(dropped), 'rule')}. To undo that: holdover rules {undoing}")
 

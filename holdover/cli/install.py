@@ -88,7 +88,7 @@ def install(
     if vault and writing:
         # A worker serves one vault, so the old one is replaced. Waiting here spares an open session's next prompt.
         with suppress(HoldoverError):
-            ask("settle")
+            ask.by_name("settle")
     if previewing:
         notes.append(f"Nothing was changed. Run `holdover install --all`, or name a host: {', '.join(INSTALLERS)}.")
     finish(outcomes, notes if chosen else ["No host was found.", *notes], writing, as_json)

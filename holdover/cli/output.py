@@ -4,10 +4,10 @@ import json
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
+    from plugin_core.calls.results import Described, Page
+
+Result = TypeVar("Result")
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _AGES = ((86_400, "day"), (3_600, "hour"), (60, "minute"))
@@ -29,8 +32,11 @@ def print_json(data: Any) -> None:
     print(json.dumps(data), flush=True)
 
 
-def emit(result: dict[str, Any], as_json: bool, show: Callable[[dict[str, Any]], None]) -> None:
-    (print_json if as_json else show)(result)
+def emit(result: Result, as_json: bool, show: Callable[[Result], None]) -> None:
+    if as_json:
+        print_json(result)
+    else:
+        show(result)
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -57,7 +63,7 @@ def progress_bars() -> Iterator["Progress"]:
         yield progress
 
 
-def show_item(item: dict[str, Any], text: str, query: str = "") -> None:
+def show_item(item: "Described", text: str, query: str = "") -> None:
     from rich.text import Text
 
     who = item.get("speaker") or item.get("role") or item["kind"]
@@ -83,13 +89,14 @@ def show_item(item: dict[str, Any], text: str, query: str = "") -> None:
     console().print(heading, body, "", sep="\n")
 
 
-def show_summaries(items: list[dict[str, Any]]) -> None:
+def show_summaries(items: Sequence["Described"]) -> None:
     for item in items:
         show_item(item, item["summary"])
 
 
-def show_rest(page: dict[str, Any], seen: int) -> None:
+def show_rest(page: "Page", given: dict[str, Any]) -> None:
     if page["has_more"]:
+        seen = given["offset"] + given["limit"]
         say(f"{page['total_count'] - seen:,} more. To see them, add --offset {seen}.", "dim")
 
 

@@ -1,4 +1,4 @@
-"""distil and learn, and the question whether to switch the review on."""
+"""learn, and the question whether to switch the review on."""
 
 import os
 import sys
@@ -7,12 +7,17 @@ from typing import Annotated, Any
 
 import typer
 
-from holdover.cli.access import ProjectName, ask
+from holdover.cli.access import ask, options_of
 from holdover.cli.output import Json, emit, progress_bars, say, warn
 from holdover.review_status import status_lines, what_the_review_does
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.lifecycle.pauses import record_pauses
+from plugin_core.operations import (
+    review,
+    reviewing,
+)
+from plugin_core.operations.review import Reviewed
 from plugin_core.review import TO_SWITCH_ON, instructions
 from plugin_core.settings import load_settings, save_setting
 from plugin_core.store.state import State
@@ -21,28 +26,54 @@ from plugin_core.util.text import counted
 from plugin_core.util.times import now
 
 _LONGEST_ANSWER_BYTES = 2**20
-_NOTES = {"rules": "In force", "retired": "No longer in force", "candidates": "Candidate"}
 
 
-def distil(as_json: Json = False) -> None:
-    """Review unread sessions now, for rules, lessons and cards. The review must be on.
+@options_of(reviewing.learn)
+def learn(
+    print_request: Annotated[
+        bool, typer.Option("--print", help="Print the next request, for any model to answer.")
+    ] = False,
+    answer: Annotated[
+        Path | None, typer.Option(metavar="FILE", help='Save a model\'s answer. "-" reads it from standard input.')
+    ] = None,
+    as_json: Json = False,
+    **given: Any,
+) -> None:
+    """Review unread sessions now, for rules, lessons and cards.
+
+    That needs the review to be on. With it off, use the learn command in your agent, or --print and --answer.
 
     \b
-    holdover distil
+    holdover learn
+    holdover learn --print > request.txt
+    holdover learn --answer answer.json
     """
+    if answer:
+        is_piped = str(answer) == "-"
+        data = sys.stdin.buffer.read(_LONGEST_ANSWER_BYTES) if is_piped else read_limited(answer, _LONGEST_ANSWER_BYTES)
+        emit(ask(review.save_review, answer=decode_or_refuse(data, "the answer")), as_json, _show_reviewed)
+    elif print_request:
+        emit(ask(reviewing.learn, **given), as_json, _show_request)
+    elif given["project"] and not given["again"]:
+        raise HoldoverError("The review reads all projects. --project goes with --print or --again.")
+    else:
+        if given["again"] and load_settings(Home.locate(), os.environ).reviews:
+            ask(review.review_queue, **given)
+        _review_now(as_json)
+
+
+def _review_now(as_json: bool) -> None:
     asked_at, problems = now(), list[str]()
-    done: dict[str, Any] = {"sessions": 0, "prompts": 0}
-    done |= {name: [] for name in ("cards", "lessons", "checks_refused", *_NOTES)}
+    done: Any = review.nothing_reviewed()
     with progress_bars() as bars:
         task = bars.add_task("Reviewing", total=None)
-        while (step := ask("distil", asked_at=asked_at))["is_taken"]:
+        while (step := ask(reviewing.distil, asked_at=asked_at))["is_taken"]:
             problems += filter(None, [step["problem"]])
-            for name, more in (step["reviewed"] or {}).items():
-                done[name] += more
+            done |= {name: done[name] + more for name, more in (step["reviewed"] or {}).items() if more}
             bars.update(task, description=f"Reviewed {counted(done['prompts'], 'prompt')}")
-    status = ask("review_status")
+    status = ask(reviewing.review_status)
     done["notes"] = [note["id"] for name in ("rules", "candidates", "lessons") for note in done[name]]
-    done |= {"waiting": status["unread"], **{name: status[name] for name in ("tokens_today", "calls_today")}}
+    done |= {"waiting": status["unread"], "tokens_today": status["tokens_today"], "calls_today": status["calls_today"]}
     emit(done, as_json, _show_reviewed)
     if not as_json:
         say("\n".join(status_lines(status)))
@@ -50,37 +81,12 @@ def distil(as_json: Json = False) -> None:
         raise HoldoverError(" ".join(dict.fromkeys(problems)))
 
 
-def learn(
-    answer: Annotated[
-        Path | None, typer.Option(metavar="FILE", help='Save a model\'s answer. "-" reads it from standard input.')
-    ] = None,
-    again: Annotated[bool, typer.Option("--again", help="Count this project's sessions as unread.")] = False,
-    project: ProjectName = None,
-    as_json: Json = False,
-) -> None:
-    """Print the next review's request, for any model to answer. An agent's learn command does all that.
-
-    \b
-    holdover learn > request.txt
-    holdover learn --answer answer.json
-    """
-    if answer:
-        data = (
-            sys.stdin.buffer.read(_LONGEST_ANSWER_BYTES)
-            if str(answer) == "-"
-            else read_limited(answer, _LONGEST_ANSWER_BYTES)
-        )
-        emit(ask("save_review", answer=decode_or_refuse(data, "the answer")), as_json, _show_reviewed)
-        return
-
-    def show(request: dict[str, Any]) -> None:
-        if request["id"]:
-            say(f'{instructions()}\nAdd "id":"{request["id"]}" to your answer.\n\n{request["text"]}')
-            warn(f"{counted(request['prompts'], 'prompt')}. Save the answer with: holdover learn --answer FILE")
-        else:
-            say("Nothing here is unread. `holdover sweep` brings in past sessions.")
-
-    emit(ask("learn", again=again, project=project), as_json, show)
+def _show_request(request: reviewing.Material) -> None:
+    if request["id"]:
+        say(f'{instructions()}\nAdd "id":"{request["id"]}" to your answer.\n\n{request["text"]}')
+        warn(f"{counted(request['prompts'], 'prompt')}. Save the answer with: holdover learn --answer FILE")
+    else:
+        say("Nothing here is unread. `holdover sweep` brings in past sessions.")
 
 
 def decide_on_learning(home: Home, choice: bool | None, may_ask: bool) -> list[str]:
@@ -100,11 +106,12 @@ def decide_on_learning(home: Home, choice: bool | None, may_ask: bool) -> list[s
     return ["The review is on, and begins with your latest sessions. `holdover rules` shows what it has learned."]
 
 
-def _show_reviewed(result: dict[str, Any]) -> None:
+def _show_reviewed(result: Reviewed) -> None:
     made = f"{counted(len(result['cards']), 'card')} and {counted(len(result['lessons']), 'lesson')}"
     say(f"Read {counted(result['prompts'], 'prompt')}, and wrote {made}.")
-    for name, heading in _NOTES.items():
-        for note in result[name]:
+    changed = {"In force": result["rules"], "No longer in force": result["retired"], "Candidate": result["candidates"]}
+    for heading, notes in changed.items():
+        for note in notes:
             say(f"{heading}: {note['id']}  {note['summary']}")
     for reason in result["checks_refused"]:
         say(reason, "yellow")

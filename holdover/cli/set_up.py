@@ -92,7 +92,7 @@ def doctor(
     clear: Annotated[bool, typer.Option("--clear", help="Forget the recorded faults first.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Write and recall a real note, check each host, and list recorded faults. Exits 1 if something is broken now.
+    """Check search and each host, and list recorded faults. Exits 1 if something is broken now.
 
     \b
     holdover doctor

@@ -1,4 +1,4 @@
-"""sweep, import, export, ingest, refresh and skill. Those that add return when everything is searchable."""
+"""sweep, import, export, ingest and skill. Those that add return when everything is searchable."""
 
 import os
 import sys
@@ -11,13 +11,18 @@ import typer
 
 from holdover import sweep as sweeping
 from holdover.backend import open_capture
-from holdover.cli.access import Id, ProjectName, ask, await_index, wake_index
+from holdover.cli.access import ask, await_index, options_of, wake_index
 from holdover.cli.bring import mention_local_notes
 from holdover.cli.output import Json, emit, print_json, progress_bars, say, warn
 from holdover.worker import client
 from hosts.registry import HOSTS
+from plugin_core.calls.arguments import Id, ProjectName
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
+from plugin_core.operations import (
+    notes,
+    read,
+)
 from plugin_core.projects import project_given
 from plugin_core.settings import load_settings
 from plugin_core.store.store import Store
@@ -55,6 +60,7 @@ def sweep(as_json: Json = False) -> None:
         say("No host has any sessions here yet.")
 
 
+@options_of()
 def import_(
     file: Annotated[Path, typer.Argument(help='JSON Lines of "session", "role", "text"; "id", "speaker", "time".')],
     project: ProjectName = None,
@@ -73,8 +79,8 @@ def import_(
     client.start(home)  # It loads while we write.
     with progress_bars() as bars:
         task = bars.add_task("Importing", total=total)
-        for read, new in conversations.import_file(open_capture(store, settings), file, name):
-            bars.advance(task, read)
+        for count, new in conversations.import_file(open_capture(store, settings), file, name):
+            bars.advance(task, count)
             added += new
     await_index(home)
     mention_local_notes(home, may_ask=not as_json)
@@ -104,8 +110,14 @@ def export(
         raise HoldoverError("\n".join(["The export holds everything except:", *left_out]))
 
 
+@options_of()
 def ingest(
-    location: Annotated[str, typer.Argument(help="A text, Markdown or HTML file, a URL, or the URL of an llms.txt.")],
+    location: Annotated[
+        str | None, typer.Argument(help="A text, Markdown or HTML file, a URL, or the URL of an llms.txt.")
+    ] = None,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Read this project's documents again, or the one whose id is given.")
+    ] = False,
     project: ProjectName = None,
     as_json: Json = False,
 ) -> None:
@@ -114,26 +126,17 @@ def ingest(
     \b
     holdover ingest docs/architecture.md
     holdover ingest https://example.com/llms.txt
+    holdover ingest --refresh
     """
-    from plugin_core.transfer import documents as ingesting
+    from plugin_core.transfer import documents
 
-    _report(
-        ingesting.ingest(ask, location, ingesting.Reach(Path.cwd(), confined=False, private=True), project), as_json
-    )
-
-
-def refresh(
-    id: Annotated[str | None, typer.Argument(help="One document. Default: all of this project's.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Read documents again from where they came.
-
-    \b
-    holdover refresh
-    """
-    from plugin_core.transfer import documents as ingesting
-
-    _report(ingesting.refresh(ask, id, ingesting.Reach(Path.cwd(), confined=False, private=True)), as_json)
+    reach = documents.Reach(Path.cwd(), confined=False, private=True)
+    if refresh:
+        _report(documents.refresh(ask.by_name, location, reach, project), as_json)
+    elif location:
+        _report(documents.ingest(ask.by_name, location, reach, project), as_json)
+    else:
+        raise typer.BadParameter("Name a file or a URL, or give --refresh.")
 
 
 @skill.command("import")
@@ -150,11 +153,14 @@ def import_skill(
     from plugin_core.transfer.skills import read_skill
 
     emit(
-        ask("remember", everywhere=everywhere, **read_skill(path)), as_json, lambda note: say(f"Saved as {note['id']}.")
+        ask(notes.remember, everywhere=everywhere, **read_skill(path)),
+        as_json,
+        lambda note: say(f"Saved as {note['id']}."),
     )
 
 
 @skill.command("export")
+@options_of()
 def export_skill(
     id: Id,
     folder: Annotated[Path, typer.Argument(help="The skill gets a folder of its own in here.")],
@@ -167,7 +173,7 @@ def export_skill(
     """
     from plugin_core.transfer.skills import FILE_NAME, as_skill
 
-    name, text = as_skill(ask("read", id=id))
+    name, text = as_skill(ask(read.read, id=id))
     path = folder / name / FILE_NAME
     if path.exists() and path.read_bytes() != text.encode():
         raise HoldoverError(f"{path} exists already, with other content. Move it away first.")

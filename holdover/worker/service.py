@@ -25,8 +25,6 @@ from plugin_core.events import Answer, Event
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up, read_again
 from plugin_core.lifecycle.observing import is_before_a_prompt, observed
-from plugin_core.operations.note_fields import without_private_words
-from plugin_core.operations.paused import check_not_paused
 from plugin_core.recall.outlines import get_ready
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
@@ -110,6 +108,9 @@ class Service:
         return answer
 
     def _call(self, request: Request) -> dict[str, Any]:
+        from plugin_core.operations.note_fields import without_private_words  # A prompt should not wait for these.
+        from plugin_core.operations.paused import check_not_paused
+
         try:
             body, settings = json.loads(request.body), self.settings_for(request)
             self._readers.pick_up_keys(request.environment)

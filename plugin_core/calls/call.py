@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network import llm
@@ -31,6 +31,9 @@ from plugin_core.util.text import clip
 from plugin_core.vault.links import link_name
 
 Data = dict[str, Any]
+"""Arguments or a result, on their way between processes."""
+P = ParamSpec("P")
+R = TypeVar("R")
 
 LIVE_SECONDS = 12 * 3600
 
@@ -58,6 +61,12 @@ class Call:
     @property
     def catalog(self) -> Catalog:
         return self.runtime.store.catalog
+
+    def ask(self, operation: "Callable[Concatenate[Call, P], R]", /, *args: P.args, **arguments: P.kwargs) -> R:
+        """Another operation, wherever the memory is. Give its arguments by name."""
+        return (
+            cast(R, self.server(operation.__name__, arguments)) if self.server else operation(self, *args, **arguments)
+        )
 
     def catch_up(self) -> None:
         self.store.complete_catalog()

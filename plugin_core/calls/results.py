@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from typing import TypedDict, cast
+from typing import TypedDict
 
-from plugin_core.calls.call import Data
-from plugin_core.errors import HoldoverError
 from plugin_core.records import (
     Item,
     Message,
@@ -16,25 +14,60 @@ from plugin_core.records import (
     properties_line,
 )
 from plugin_core.store.catalog import Catalog
+from plugin_core.store.links import Edge
 from plugin_core.store.standing import Standing, standings
 from plugin_core.util.text import clip, clip_middle, one_line
 from plugin_core.util.times import iso
 
-DEFAULT_LIMIT, MAX_LIMIT = 20, 100
 LISTED_CHARACTERS = 20_000
 _SUMMARY_CHARACTERS = 160
 
 
-class Described(TypedDict):
-    """What every note and message has in a result. `_describe` adds the fields of each."""
+class OfAMessage(TypedDict, total=False):
+    role: str
+    speaker: str | None
+    exit_code: int | None
+    branch: str | None
+
+
+class OfANote(TypedDict, total=False):
+    title: str | None
+    tags: list[str]
+    properties: dict[str, str]
+    pinned: bool
+    sources: list[str]
+    files: list[str]
+    quote: str | None
+    check: dict[str, object] | None
+    is_candidate: bool
+    valid_from: str | None
+    valid_until: str | None
+    location: str | None
+    attachments: list[str]
+
+
+class Described(OfAMessage, OfANote):
+    """A note or a message."""
 
     id: str
     kind: str
     text: str
     summary: str
     project: str | None
+    host: str | None
+    session: str | None
+    author: str | None
+    message_id: str | None
+    folder: str | None
     time: str
     status: Status
+    superseded_by: str | None
+
+
+class Link(TypedDict):
+    source: str
+    relation: str
+    target: str
 
 
 class Page(TypedDict):
@@ -44,14 +77,11 @@ class Page(TypedDict):
 
 def described(catalog: Catalog, items: Sequence[Item], as_of: float | None = None) -> list[Described]:
     standing = standings(catalog, items, as_of)
-    return [cast(Described, _describe(item, standing[item.id])) for item in items]
+    return [_describe(item, standing[item.id]) for item in items]
 
 
-def check_page(limit: int, offset: int) -> None:
-    if not 1 <= limit <= MAX_LIMIT:
-        raise HoldoverError(f"The limit must be from 1 to {MAX_LIMIT}. Use offset to get more.")
-    if not 0 <= offset < 2**31:
-        raise HoldoverError("The offset must be 0 or more.")
+def as_link(edge: Edge) -> Link:
+    return {"source": edge.source, "relation": edge.relation, "target": edge.target}
 
 
 def paging(total: int, limit: int, offset: int) -> Page:
@@ -70,8 +100,8 @@ def version_of(note: Note) -> str:
     return derived_id("v", note.title, note.summary, note.text, note.kind, note.tags, note.superseded_by)
 
 
-def _describe(item: Item, standing: Standing) -> Data:
-    shared = {
+def _describe(item: Item, standing: Standing) -> Described:
+    shared: Described = {
         "id": item.id,
         "kind": item.kind,
         "text": clip_middle(item.text, LISTED_CHARACTERS),
@@ -80,22 +110,26 @@ def _describe(item: Item, standing: Standing) -> Data:
         "host": item.host or None,
         "session": item.session or None,
         "author": author_of(item) or None,
-        "message_id": None,
+        "message_id": (item.message_id or None) if isinstance(item, Message) else None,
+        "folder": item.folder or None,
         "time": iso(item.time),
         "status": standing.status,
         "superseded_by": standing.superseded_by or None,
     }
     if isinstance(item, Message):
-        own = {"message_id": item.message_id or None, "role": item.role, "speaker": item.speaker or None}
-        return (
-            shared | own | {"exit_code": item.exit_code, "branch": item.branch or None, "folder": item.folder or None}
-        )
-    return shared | {
+        return {
+            **shared,
+            "role": item.role,
+            "speaker": item.speaker or None,
+            "exit_code": item.exit_code,
+            "branch": item.branch or None,
+        }
+    return {
+        **shared,
         "title": item.title or None,
         "tags": list(item.tags),
         "properties": dict(item.properties),
         "pinned": item.pinned,
-        "folder": item.folder or None,
         "sources": list(item.sources),
         "files": list(item.files),
         "quote": item.quote or None,

@@ -5,8 +5,9 @@ import os
 import posixpath
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
+from plugin_core.calls.arguments import About, AllProjects, ProjectName
 from plugin_core.calls.call import Call
 from plugin_core.errors import HoldoverError
 from plugin_core.exchanges import exchanges_of
@@ -26,19 +27,17 @@ _ROLES_AS_KINDS = ("command", "edit")
 
 
 class Filters(TypedDict, total=False):
-    project: str | None
-    all_projects: bool
-    hosts: Sequence[str]
-    kinds: Sequence[str]
-    tags: Sequence[str]
-    session: str | None
-    since: str | None
-    until: str | None
+    project: ProjectName
+    all_projects: AllProjects
+    hosts: Annotated[Sequence[str], About("Only what came from this host.", "H", "--host")]
+    kinds: Annotated[Sequence[str], About('"message", "command", "edit", "note", or a kind of note.', "K", "--kind")]
+    tags: Annotated[Sequence[str], About("Only notes with this tag.", "T", "--tag")]
+    session: Annotated[str | None, About("Only this session.", "S")]
+    since: Annotated[str | None, About('From this date: 2026-03-01, "last week".', "DATE")]
+    until: Annotated[str | None, About("Up to the end of this date.", "DATE")]
 
 
 def filter_for(call: Call, given: Filters) -> Filter:
-    if unknown := given.keys() - Filters.__optional_keys__:
-        raise HoldoverError(f"There is no filter named {min(unknown)}.")
     project, session, since, until = given.get("project"), given.get("session"), given.get("since"), given.get("until")
     tags = tuple(tag.strip().lstrip("#").lower() for tag in given.get("tags") or ())
     kinds = [kind.strip().lower() for kind in given.get("kinds") or ()] or (["note"] if tags else [])

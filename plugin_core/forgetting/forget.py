@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
-from typing import Unpack
+from typing import Annotated, Unpack
 
+from plugin_core.calls.arguments import DEFAULT_LIMIT, About
 from plugin_core.calls.call import Call
 from plugin_core.calls.exchanges import exchange_around
-from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, described, paging
+from plugin_core.calls.results import Described, Page, described, paging
 from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.errors import HoldoverError
 from plugin_core.forgetting.erase import erase, second_versions
@@ -46,10 +47,12 @@ class Forgotten(Page):
 
 def forget(
     call: Call,
-    ids: Sequence[str] = (),
+    ids: Annotated[Sequence[str], About("Ids that holdover showed.", "ID", is_positional=True)] = (),
     dry_run: bool = False,
     whole_session: bool = False,
-    whole_exchange: bool = False,
+    whole_exchange: Annotated[
+        bool, About("With each message, the rest of its exchange: request, work and answer.", flag="--exchange")
+    ] = False,
     **filters: Unpack[Filters],
 ) -> Forgotten:
     """A message's id stands for its session in its project with `whole_session`, and likewise for its exchange."""

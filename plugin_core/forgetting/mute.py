@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
+from plugin_core.calls.arguments import DEFAULT_LIMIT, About, Limit, Offset
 from plugin_core.calls.call import Call
 from plugin_core.calls.exchanges import exchange_around, spoken_around
-from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.calls.results import Described, Page, described, paging
 from plugin_core.calls.selection import messages_like
 from plugin_core.errors import HoldoverError
 from plugin_core.language.echoes import echoes_of, request_in, tasks_in, without_sentences
@@ -29,7 +30,11 @@ class MutedPage(Muted, Page):
     pass
 
 
-def mute(call: Call, ids: Sequence[str], undo: bool = False) -> Muted:
+def mute(
+    call: Call,
+    ids: Annotated[Sequence[str], About("With none, list what is muted.", "ID", is_positional=True)] = (),
+    undo: Annotated[bool, About("Let agents be given it again.")] = False,
+) -> Muted:
     """A prompt or a reply stands for its exchange."""
     if not ids:
         raise HoldoverError("Give the id of a memory. `holdover why` shows those that a prompt was given.")
@@ -67,9 +72,8 @@ def mute_echoes_of(call: Call, forgotten: Sequence[Item], shortened: Container[I
         call.store.set_muted(call.project().everywhere, sentences, True, echoing)
 
 
-def list_muted(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0) -> MutedPage:
+def list_muted(call: Call, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> MutedPage:
     """In every project, newest first, with one item for each exchange."""
-    check_page(limit, offset)
     call.catch_up()
     muted = [item for item in call.catalog.with_ids(call.muted()) if call.sees(item.project)]
     listed: list[Item] = []

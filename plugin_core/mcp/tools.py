@@ -8,8 +8,17 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ImageContent, Tool, ToolAnnotations
 
+from plugin_core.calls.arguments import REQUIRED, Argument, Asker, arguments_of, borrow
 from plugin_core.errors import HoldoverError
+from plugin_core.forgetting import forget as forgetting
 from plugin_core.mcp import replies
+from plugin_core.operations import ask as asking
+from plugin_core.operations import attachments as attached
+from plugin_core.operations import browse as browsing
+from plugin_core.operations import links, reviewing, search, status, tend, threads
+from plugin_core.operations import notes as noting
+from plugin_core.operations import read as reading
+from plugin_core.operations import review as reviews
 from plugin_core.operations.registry import OPERATIONS
 from plugin_core.records import KINDS
 from plugin_core.transfer import documents
@@ -44,197 +53,154 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
     """`ask_memory(operation, **arguments)` carries out an operation. With no `reach`, no document can be fetched."""
     server = _TerseServer("holdover", instructions=INSTRUCTIONS, version=version, log_level="ERROR")
 
-    def ask(operation: str, **arguments: Any) -> dict[str, Any]:
+    @Asker
+    def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
         try:
-            return ask_memory(operation, **{name: value for name, value in arguments.items() if value is not None})
+            return ask_memory(operation, **arguments)
         except HoldoverError as error:
             raise ToolError(str(error)) from error  # The SDK hides the text of any other exception from the model.
 
-    def tool(operations: str, fetches: bool = False) -> Callable[[Any], Any]:
-        """`operations` are all that the tool may call."""
-        effects = {OPERATIONS[name].effect for name in operations.split()} - {"reads"}
+    def tool(*operations: Callable[..., object], takes: str = "", fetches: bool = False) -> Callable[[Any], Any]:
+        """`operations` are all that the tool may call. It gets the arguments that it `takes` from the first."""
+        effects = {OPERATIONS[each.__name__].effect for each in operations} - {"reads"}
         destroys = "destroys" in effects if effects else None
         hints = ToolAnnotations(read_only_hint=not effects, destructive_hint=destroys, open_world_hint=fetches)
-        return server.tool(annotations=hints, structured_output=False)
 
-    def filters(project: str | None, host: str | None, kind: str | None, tag: str | None) -> dict[str, Any]:
-        lists = {"hosts": host, "kinds": kind, "tags": tag}
-        scope = {"all_projects": True} if project == "*" else {"project": project}
-        return scope | {name: [value] for name, value in lists.items() if value}
+        def register(function: Callable[..., object]) -> None:
+            borrow(function, (arguments_of(operations[0])[name] for name in takes.split()), _for_the_sdk, {})
+            server.add_tool(function, annotations=hints, structured_output=False)
 
-    @tool("recall find ask")
+        return register
+
+    @tool(search.recall, asking.find, asking.ask, takes="query project since until as_of branch file limit offset")
     def recall(
-        query: str,
-        project: str | None = None,
-        kind: str | None = None,
-        host: str | None = None,
-        tag: str | None = None,
-        since: str | None = None,
-        until: str | None = None,
-        as_of: str | None = None,
-        branch: str | None = None,
-        file: str | None = None,
-        mode: Literal["deep", "find", "ask"] | None = None,
-        limit: int = 20,
-        offset: int | None = None,
+        kind: str = "", host: str = "", tag: str = "", mode: Literal["deep", "find", "ask"] | None = None, **given: Any
     ) -> str:
         """Search notes and past conversations; gives summaries. project: "*" for all. kind: also command, edit.
         A path or error as query gets its history or cure. find, ask need the user's LLM."""
-        chosen = filters(project, host, kind, tag) | {"query": query, "since": since, "until": until, "as_of": as_of}
-        chosen |= {"branch": branch, "file": file}
+        given = _with_filters(given, host, kind, tag)
         if mode == "ask":
-            return replies.answer(ask("ask", **chosen))
-        found = ask("find" if mode == "find" else "recall", limit=limit, offset=offset, deep=mode == "deep", **chosen)
-        return replies.listing(found, "hits", offset)
+            del given["limit"], given["offset"]
+            return replies.answer(ask(asking.ask, **given))
+        found = ask(asking.find, **given) if mode == "find" else ask(search.recall, deep=mode == "deep", **given)
+        return replies.hits(found, given["offset"])
 
-    @tool("read read_attachment")
-    def read(
-        id: str,
-        span: Literal["message", "exchange", "session"] = "exchange",
-        limit: int = 20,
-        offset: int | None = None,
-    ) -> str | list[str | ImageContent]:
+    @tool(reading.read, attached.read_attachment, takes="id span limit offset")
+    def read(**given: Any) -> str | list[str | ImageContent]:
         """Open a note, an attachment, or a message alone or with its exchange or session."""
-        if attachments.is_name(id):
-            found = ask("read_attachment", id=id, offset=offset)
-            about, image = replies.attachment(found, offset), found["base64"]
+        if attachments.is_name(given["id"]):
+            found = ask(attached.read_attachment, id=given["id"], offset=given["offset"])
+            about, image = replies.attachment(found, given["offset"]), found["base64"]
             return [about, ImageContent(data=image, mime_type=found["media_type"])] if image else about
-        return replies.item(ask("read", id=id, span=span, limit=limit, offset=offset), offset)
+        return replies.item(ask(reading.read, **given), given["offset"])
 
-    @tool("remember save_review")
+    @tool(
+        noting.remember,
+        reviews.save_review,
+        takes="text kind summary title tags project pin supersedes valid_from valid_until quote sources files",
+    )
     def remember(
-        text: str | None = None,
+        text: str = "",
         kind: Literal[KINDS] | str = "fact",  # type: ignore[valid-type]
-        summary: str | None = None,
-        title: str | None = None,
-        tags: list[str] | None = None,
         scope: Literal["project", "global"] = "project",
-        project: str | None = None,
-        pin: bool = False,
-        supersedes: str | None = None,
-        valid_from: str | None = None,
-        valid_until: str | None = None,
         folder: str | None = None,
-        notes: list[dict[str, Any]] | None = None,
-        quote: str | None = None,
-        sources: list[str] | None = None,
-        files: list[str] | None = None,
         check: dict[str, Any] | None = None,
+        notes: list[dict[str, Any]] | None = None,
         review: dict[str, Any] | None = None,
+        **given: Any,
     ) -> str:
         """Save a note. Unasked, save the user's lasting corrections as kind preference; quote: their exact sentence.
         supersedes: id of an outdated note or rule. sources: message ids. pin: show at every start. notes: a batch.
         check, a rule's moment: {before: run|edit|finish, match: regex, path: globs, unless_ran: regex}."""
         if review:
-            return replies.reviewed(ask("save_review", answer=json.dumps(review, ensure_ascii=False)))
-        shared = {"text": text, "kind": kind, "summary": summary, "title": title, "tags": tags, "scope": scope}
-        shared |= {"project": project, "supersedes": supersedes, "valid_from": valid_from, "valid_until": valid_until}
-        shared |= {"folder": folder, "quote": quote, "sources": sources, "files": files, "check": check}
+            return replies.reviewed(ask(reviews.save_review, answer=json.dumps(review, ensure_ascii=False)))
         if len(notes or ()) > _MOST_AT_ONCE:
             raise ToolError(f"A batch holds at most {_MOST_AT_ONCE} notes. Send several.")
+        shared = given | {"text": text, "kind": kind, "scope": scope, "folder": folder, "check": check}
 
         def save(own: dict[str, Any]) -> str:
-            if unknown := own.keys() - {*shared, "pin"}:
+            if unknown := own.keys() - shared.keys():
                 raise ToolError(f"A note has no field {min(unknown)}. Use the fields of this tool.")
-            note: dict[str, Any] = shared | {"pin": pin} | own
-            where = {"everywhere": note.pop("scope") == "global", "in_folder": note.pop("folder")}
+            note: dict[str, Any] = shared | own
+            note |= {"everywhere": note.pop("scope") == "global", "in_folder": note.pop("folder")}
             note |= {"text": note["text"] or "", "check": json.dumps(note["check"]) if note["check"] else None}
-            result = ask("remember", **where, **note)
-            return " ".join(filter(None, (replies.saved(result), result.get("check_refused"))))
+            return replies.saved(ask(noting.remember, **note))
 
         return "\n".join(_attempt(number, save, own) for number, own in enumerate(notes, 1)) if notes else save({})
 
-    @tool("revise")
-    def revise(
-        id: str,
-        text: str | None = None,
-        append: str | None = None,
-        kind: str | None = None,
-        summary: str | None = None,
-        tags: list[str] | None = None,
-        pin: bool | None = None,
-        valid_until: str | None = None,
-        superseded_by: str | None = None,
-        link: list[str] | None = None,
-        unlink: list[str] | None = None,
-    ) -> str:
+    @tool(noting.revise, takes="id text append kind summary tags pin valid_until superseded_by link unlink")
+    def revise(**given: Any) -> str:
         """Edit or link a note. link: "relation:id" (refines, cites, refuted_by, follows, related…)."""
-        fields = {"text": text, "append": append, "kind": kind, "summary": summary, "tags": tags, "pin": pin}
-        revised = ask(
-            "revise", id=id, valid_until=valid_until, superseded_by=superseded_by, link=link, unlink=unlink, **fields
-        )
-        return f"Revised {replies.label(revised)}"
+        return f"Revised {replies.label(ask(noting.revise, **given))}"
 
-    @tool("forget detach")
-    def forget(ids: list[str], whole_exchange: bool = False) -> str:
+    @tool(forgetting.forget, attached.detach, takes="whole_exchange")
+    def forget(ids: list[str], **given: Any) -> str:
         """Delete notes, attachments, messages or whole sessions for good, when the user asks."""
         files, items = list(filter(attachments.is_name, ids)), [id for id in ids if not attachments.is_name(id)]
-        lines = [f"Deleted {ask('detach', id=name)['id']}." for name in files]
+        lines = [f"Deleted {ask(attached.detach, id=name)['id']}." for name in files]
         if items or not files:
-            lines.append(replies.forgotten(ask("forget", ids=items, whole_exchange=whole_exchange)))
+            lines.append(replies.forgotten(ask(forgetting.forget, ids=items, **given)))
         return "\n".join(lines)
 
-    @tool("browse sessions stats tend learn")
+    @tool(
+        browsing.browse,
+        browsing.sessions,
+        status.stats,
+        tend.tend,
+        reviewing.learn,
+        takes="project since until limit offset",
+    )
     def browse(
         view: Literal["recent", "sessions", "stats", "tend", "learn"] = "recent",
-        project: str | None = None,
-        kind: str | None = None,
-        host: str | None = None,
-        tag: str | None = None,
-        since: str | None = None,
-        until: str | None = None,
-        limit: int = 20,
-        offset: int | None = None,
+        kind: str = "",
+        host: str = "",
+        tag: str = "",
+        **given: Any,
     ) -> str:
         """List memories with counts, sessions, status, or notes that need tending."""
         if view == "learn":
-            return replies.material(ask("learn", project=project, any_account=host == "*"))
-        if view in ("stats", "tend"):
-            return replies.data(ask("stats") if view == "stats" else ask("tend", project=project, limit=limit))
-        chosen = filters(project, host, kind, tag) | {"since": since, "until": until, "limit": limit, "offset": offset}
+            return replies.material(ask(reviewing.learn, project=given["project"], any_account=host == "*"))
+        if view == "stats":
+            return replies.data(ask(status.stats))
+        if view == "tend":
+            return replies.data(ask(tend.tend, project=given["project"], limit=given["limit"]))
+        given = _with_filters(given, host, kind, tag)
         if view == "sessions":
-            return replies.sessions(ask("sessions", **chosen), offset)
-        return replies.listing(ask("browse", **chosen), "items", offset)
+            return replies.sessions(ask(browsing.sessions, **given), given["offset"])
+        return replies.listing(ask(browsing.browse, **given), given["offset"])
 
-    @tool("explore")
-    def explore(
-        id: str, depth: int = 1, relation: str | None = None, limit: int = 20, offset: int | None = None
-    ) -> str:
+    @tool(links.explore, takes="id depth relation limit offset")
+    def explore(**given: Any) -> str:
         """Walk a note's links, and list similar notes."""
-        return replies.graph(ask("explore", id=id, depth=depth, relation=relation, limit=limit, offset=offset), offset)
+        return replies.graph(ask(links.explore, **given), given["offset"])
 
-    @tool("name_thread list_threads continue_thread leave_thread")
+    @tool(threads.name_thread, threads.list_threads, threads.continue_thread, threads.leave_thread)
     def thread(
-        action: Literal["name", "list", "continue", "leave"],
-        name: str = "",
-        state: str | None = None,
-        offset: int | None = None,
+        action: Literal["name", "list", "continue", "leave"], name: str = "", state: str = "", offset: int = 0
     ) -> str:
         """Name this session as a thread (state: what is done and next), or continue one from any agent."""
         if action == "name":
-            return f"This session is in the thread {replies.label(ask('name_thread', name=name, state=state))}"
+            return f"This session is in the thread {replies.label(ask(threads.name_thread, name=name, state=state))}"
         if action == "continue":
-            return str(ask("continue_thread", name=name)["state"])
+            return ask(threads.continue_thread, name=name)["state"]
         if action == "leave":
-            return "Left the thread." if ask("leave_thread")["left"] else "No thread was being continued."
-        return replies.listing(ask("list_threads", offset=offset), "threads", offset)
+            return "Left the thread." if ask(threads.leave_thread)["left"] else "No thread was being continued."
+        return replies.threads(ask(threads.list_threads, offset=offset), offset)
 
-    @tool("browse read keep_document forget", fetches=True)
-    def document(
-        action: Literal["ingest", "list", "refresh", "delete"], target: str = "", offset: int | None = None
-    ) -> str:
+    @tool(browsing.browse, reading.read, noting.keep_document, forgetting.forget, fetches=True)
+    def document(action: Literal["ingest", "list", "refresh", "delete"], target: str = "", offset: int = 0) -> str:
         """Ingest a project file, URL or llms.txt; refresh or delete by id."""
         if action == "list":
-            return replies.listing(ask("browse", kinds=["document"], offset=offset), "items", offset)
+            return replies.listing(ask(browsing.browse, kinds=["document"], offset=offset), offset)
         if action == "delete":
-            if (found := ask("read", id=target))["kind"] != "document":
+            if (found := ask(reading.read, id=target))["kind"] != "document":
                 raise ToolError(f"{found['id']} is not a document. Use forget.")
-            return replies.forgotten(ask("forget", ids=[found["id"]]))
+            return replies.forgotten(ask(forgetting.forget, ids=[found["id"]]))
         if reach is None:
             raise ToolError("This server fetches nothing. The user can run: holdover ingest TARGET")
         try:
             work = (
-                documents.ingest(ask_memory, target, reach())
+                documents.ingest(ask_memory, target or "", reach())
                 if action == "ingest"
                 else documents.refresh(ask_memory, target, reach())
             )
@@ -243,6 +209,19 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
             raise ToolError(str(error)) from error
 
     return server
+
+
+def _for_the_sdk(argument: Argument) -> tuple[Any, Any]:
+    """Some models send null for each argument that they leave out."""
+    if argument.default is REQUIRED:
+        return argument.type, REQUIRED
+    return argument.type | None, None if argument.default == () else argument.default
+
+
+def _with_filters(given: dict[str, Any], host: str, kind: str, tag: str) -> dict[str, Any]:
+    """A tool takes one of each, which costs fewer tokens than a list."""
+    lists = {name: [value] for name, value in (("hosts", host), ("kinds", kind), ("tags", tag)) if value}
+    return given | lists | ({"project": None, "all_projects": True} if given["project"] == "*" else {})
 
 
 def _attempt(number: int, save: Callable[[dict[str, Any]], str], note: dict[str, Any]) -> str:

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from typing import Any, TypedDict
+from typing import TypedDict, Unpack
 
+from plugin_core.calls.arguments import DEFAULT_LIMIT, MAX_LIMIT, Limit, Offset
 from plugin_core.calls.call import Call
-from plugin_core.calls.results import DEFAULT_LIMIT, MAX_LIMIT, check_page, paging
+from plugin_core.calls.results import paging
 from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import CutShort, json_list_in
-from plugin_core.operations.search import Found, Hit, recall
+from plugin_core.operations.search import Found, Hit, Narrowing, Question, recall
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import day, parse_time
 
@@ -37,10 +38,16 @@ class Answer(TypedDict):
     citations: list[Hit]
 
 
-def find(call: Call, query: str, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: Any) -> FoundByWordings:
+def find(
+    call: Call,
+    query: Question,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+    deep: bool = False,
+    **filters: Unpack[Narrowing],
+) -> FoundByWordings:
     """Search in several wordings, and merge the results by rank."""
-    check_page(limit, offset)
-    results = [recall(call, query, MAX_LIMIT // 2, **filters)]
+    results = [recall(call, query, MAX_LIMIT // 2, deep=deep, **filters)]
     try:
         reply = call.complete(_REPHRASE, clip(query, 2_000))
     except CutShort as error:  # The query's own results are still worth having.
@@ -50,7 +57,7 @@ def find(call: Call, query: str, limit: int = DEFAULT_LIMIT, offset: int = 0, **
         others = [clip(each, 300) for each in json_list_in(reply) if isinstance(each, str) and each.strip()][:4]
     except HoldoverError:
         others = []
-    results += [recall(call, other, MAX_LIMIT // 2, **filters) for other in others]
+    results += [recall(call, other, MAX_LIMIT // 2, deep=deep, **filters) for other in others]
 
     scores: dict[str, float] = defaultdict(float)
     hits: dict[str, Hit] = {}
@@ -60,10 +67,16 @@ def find(call: Call, query: str, limit: int = DEFAULT_LIMIT, offset: int = 0, **
             hits.setdefault(hit["id"], hit)
     best = sorted(scores, key=scores.__getitem__, reverse=True)
     page: list[Hit] = [{**hits[id], "score": round(scores[id], 4)} for id in best[offset : offset + limit]]
-    return {"query": query, "queries": [query, *others], "hits": page, **paging(len(best), limit, offset)}
+    return {
+        "query": query,
+        "queries": [query, *others],
+        "hits": page,
+        "notice": results[0]["notice"],
+        **paging(len(best), limit, offset),
+    }
 
 
-def ask(call: Call, query: str, **filters: Any) -> Answer:
+def ask(call: Call, query: Question, **filters: Unpack[Narrowing]) -> Answer:
     """An answer with citations. One that names a memory which the model was not shown is struck out."""
     hits = {hit["id"]: hit for hit in find(call, query, _MEMORIES_READ, **filters)["hits"]}
     if not hits:

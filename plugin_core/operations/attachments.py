@@ -2,10 +2,10 @@
 
 import mimetypes
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
+from plugin_core.calls.arguments import Offset
 from plugin_core.calls.call import Call
-from plugin_core.calls.results import check_page
 from plugin_core.errors import HoldoverError
 from plugin_core.records import Note
 from plugin_core.redaction import redact
@@ -31,11 +31,18 @@ class Attachment(TypedDict):
     has_more: bool
     base64: str | None
     """All of it, if it is a small image."""
+    link: NotRequired[str]
+    link_seconds: NotRequired[int]
+    """From a server: where all of it can be fetched, and for how long."""
 
 
-def read_attachment(call: Call, id: str, offset: int = 0) -> Attachment:
+class Detached(TypedDict):
+    id: str
+    note: str
+
+
+def read_attachment(call: Call, id: str, offset: Offset = 0) -> Attachment:
     """`offset` counts parts of its text."""
-    check_page(1, offset)
     note, path = attachment_at(call, id)
     data = read_limited(path, attachments.MAX_BYTES)
     media_type = mimetypes.guess_type(path.name)[0] or "application/octet-stream"
@@ -56,7 +63,7 @@ def read_attachment(call: Call, id: str, offset: int = 0) -> Attachment:
     }
 
 
-def detach(call: Call, id: str) -> dict[str, str]:
+def detach(call: Call, id: str) -> Detached:
     """Delete one attachment for good. Its note stays."""
     call.catch_up()
     store, name = call.store, id.strip()

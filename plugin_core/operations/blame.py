@@ -2,10 +2,11 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from plugin_core.calls.arguments import About, Limit, Offset, ProjectName
 from plugin_core.calls.call import Call
-from plugin_core.calls.results import Described, Page, check_page, described, paging
+from plugin_core.calls.results import Described, Page, described, paging
 from plugin_core.calls.selection import as_stored
 from plugin_core.errors import HoldoverError
 from plugin_core.exchanges import exchanges_of
@@ -51,9 +52,14 @@ class Known(NamedTuple):
     text: str
 
 
-def blame(call: Call, file: str, limit: int = 10, offset: int = 0, project: str | None = None) -> Blame:
+def blame(
+    call: Call,
+    file: Annotated[str, About("A file, or the end of its path.", "PATH")],
+    limit: Limit = 10,
+    offset: Offset = 0,
+    project: ProjectName = None,
+) -> Blame:
     """The instructions and decisions about a file that still hold, and the sessions that changed it, newest first."""
-    check_page(limit, offset)
     if not file.strip():
         raise HoldoverError("The path is empty. Name a file.")
     call.catch_up()

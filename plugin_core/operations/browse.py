@@ -1,9 +1,10 @@
 """Lists without a query: the latest memories, and the latest sessions."""
 
-from typing import Unpack
+from typing import TypedDict, Unpack
 
-from plugin_core.calls.call import Call, Data
-from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging, summary_of
+from plugin_core.calls.arguments import DEFAULT_LIMIT, Limit, Offset
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import Described, Page, described, paging, summary_of
 from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.cards.card import Card, card_of, stored_exchanges
 from plugin_core.cards.text import goal_text, outcome_text
@@ -21,13 +22,43 @@ class Listing(Page):
     counts: dict[str, int]
 
 
+class OnItsCard(TypedDict):
+    title: str | None
+    branch: str | None
+    folder: str | None
+    goal: str | None
+    outcome: str | None
+    open_steps: list[str]
+
+
+class Session(OnItsCard):
+    id: str
+    summary: str
+    """These two are its first prompt's."""
+    host: str
+    session: str
+    project: str
+    author: str | None
+    started: str
+    time: str
+    messages: int
+
+
 class Sessions(Page):
-    sessions: list[Data]
+    sessions: list[Session]
 
 
-def browse(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: Unpack[Filters]) -> Listing:
+class Origin(TypedDict):
+    host: str
+    project: str
+
+
+class Origins(TypedDict):
+    origins: list[Origin]
+
+
+def browse(call: Call, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, **filters: Unpack[Filters]) -> Listing:
     """Newest first, with how many of each kind the filters select."""
-    check_page(limit, offset)
     call.catch_up()
     filter = filter_for(call, filters)
     counts, items = (
@@ -37,34 +68,39 @@ def browse(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: U
     return {"items": described(call.catalog, items), "counts": counts, **paging(sum(counts.values()), limit, offset)}
 
 
-def sessions(call: Call, limit: int = DEFAULT_LIMIT, offset: int = 0, **filters: Unpack[Filters]) -> Sessions:
+def sessions(call: Call, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, **filters: Unpack[Filters]) -> Sessions:
     """Latest first, each with its first prompt and its card."""
-    check_page(limit, offset)
     call.catch_up()
-    found, listed = (
-        queries.sessions(call.catalog, filter_for(call, filters | {"kinds": (), "tags": (), "session": None})),
-        [],
-    )
-    for session in found[offset : offset + limit]:
-        if first := queries.first_prompt(call.catalog, session):
-            about = {"id": first.id, "host": first.host, "session": first.session, "project": first.project}
-            about |= {"author": author} if (author := author_of(first)) else {}
-            times = {"summary": summary_of(first), "started": iso(first.time), "time": iso(session.time)}
-            card = _card_fields(card_of(stored_exchanges(call.catalog, session), written_card(call.catalog, session)))
-            listed.append(about | times | card | {"messages": queries.message_count(call.catalog, session)})
+    found = queries.sessions(call.catalog, filter_for(call, filters | {"kinds": (), "tags": (), "session": None}))
+    listed: list[Session] = [
+        {
+            "id": first.id,
+            "host": first.host,
+            "session": first.session,
+            "project": first.project,
+            "author": author_of(first) or None,
+            "summary": summary_of(first),
+            "started": iso(first.time),
+            "time": iso(session.time),
+            **_card_fields(card_of(stored_exchanges(call.catalog, session), written_card(call.catalog, session))),
+            "messages": queries.message_count(call.catalog, session),
+        }
+        for session in found[offset : offset + limit]
+        if (first := queries.first_prompt(call.catalog, session))
+    ]
     return {"sessions": listed, **paging(len(found), limit, offset)}
 
 
-def origins(call: Call) -> dict[str, list[Data]]:
+def origins(call: Call) -> Origins:
     """What there is to filter by."""
     pairs = queries.origins(call.catalog)
     return {"origins": [{"host": host, "project": project} for host, project in pairs if call.sees(project)]}
 
 
-def _card_fields(card: Card | None) -> Data:
+def _card_fields(card: Card | None) -> OnItsCard:
     """A session has no card if all of it was undone."""
     if not card:
-        return dict.fromkeys(("title", "branch", "folder", "goal", "outcome")) | {"open_steps": []}
+        return OnItsCard(title=None, branch=None, folder=None, goal=None, outcome=None, open_steps=[])
     return {
         "title": card.title.text,
         "branch": card.last.branch or None,

@@ -2,9 +2,9 @@
 
 from typing import TypedDict
 
-from plugin_core.calls.call import Call, Data
+from plugin_core.calls.call import Call
 from plugin_core.calls.exchanges import in_exchanges
-from plugin_core.calls.results import described
+from plugin_core.calls.results import Described, described
 from plugin_core.cards.card import Card, card_of, current_exchanges
 from plugin_core.cards.written import written_card
 from plugin_core.errors import HoldoverError
@@ -18,6 +18,15 @@ _PAGE_MESSAGES, _PAGE_CHARACTERS = 600, 150_000
 _MESSAGES_FOR_A_TITLE, _TITLE_CHARACTERS = 480, 120
 
 
+class Said(Described):
+    is_commentary: bool
+
+
+class AsRead(TypedDict):
+    messages: list[Said]
+    muted: list[str]
+
+
 class Conversation(TypedDict):
     id: str
     """The message that was asked for. For a session's name, its first."""
@@ -28,7 +37,7 @@ class Conversation(TypedDict):
     started: str
     ended: str
     message_count: int
-    exchanges: list[Data]
+    exchanges: list[AsRead]
     page: int
     pages: int
 
@@ -45,8 +54,8 @@ def conversation(call: Call, id: str, page: int | None = None, one_exchange: boo
     page = min(max(page or next(holding, 1), 1), len(pages))
     commentary, muted = commentary_in(session), call.muted()
 
-    def as_read(exchange: list[Message]) -> Data:
-        messages = [
+    def as_read(exchange: list[Message]) -> AsRead:
+        messages: list[Said] = [
             {**about, "text": message.text, "is_commentary": message.id in commentary}
             for message, about in zip(exchange, described(call.catalog, exchange), strict=True)
         ]

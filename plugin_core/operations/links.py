@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any, Unpack
+from typing import Annotated, Any, Unpack
 
-from plugin_core.calls.call import Call, Data
-from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.calls.arguments import DEFAULT_LIMIT, About, Id, Limit, Offset
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import Described, Link, Page, as_link, described, paging
 from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.note_fields import checked_line
@@ -26,22 +27,32 @@ _NEIGHBOURS, _NEIGHBOUR_SIMILARITY = 5, 0.4
 
 
 class Graph(Page):
-    nodes: list[Data]
-    edges: list[Data]
+    nodes: list[Described]
+    edges: list[Link]
 
 
-class Neighbourhood(Graph):
+class Reached(Described):
+    depth: int
+
+
+class Neighbourhood(Page):
+    nodes: list[Reached]
+    edges: list[Link]
     start: Described
     similar: list[Described]
 
 
 def explore(
-    call: Call, id: str, depth: int = 1, relation: str = "", limit: int = DEFAULT_LIMIT, offset: int = 0
+    call: Call,
+    id: Id,
+    depth: Annotated[
+        int, About(f"How many links to follow, up to {MAX_DEPTH}.", "N", within=range(1, MAX_DEPTH + 1))
+    ] = 1,
+    relation: Annotated[str, About("Only links of this type.", "R")] = "",
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
 ) -> Neighbourhood:
     """What is within `depth` links, in either direction, nearest first; and unlinked notes on the same subject."""
-    if not 1 <= depth <= MAX_DEPTH:
-        raise HoldoverError(f"The depth must be from 1 to {MAX_DEPTH}.")
-    check_page(limit, offset)
     call.catch_up()
     start = call.item(id)
     reached: dict[str, tuple[Item, int]] = {start.id: (start, 0)}
@@ -61,7 +72,7 @@ def explore(
     return {
         "start": described(call.catalog, [start])[0],
         "nodes": [{**node, "depth": reached[node["id"]][1]} for node in nodes],
-        "edges": [asdict(edge) for edge in edges if {edge.source, edge.target} <= shown],
+        "edges": [as_link(edge) for edge in edges if {edge.source, edge.target} <= shown],
         "similar": described(call.catalog, [each for each in neighbours(call, start) if each.id not in reached]),
         **paging(len(reached) - 1, limit, offset),
     }
@@ -88,7 +99,7 @@ def graph(call: Call, **filters: Unpack[Filters]) -> Graph:
     return {
         "nodes": [{**node, "text": node["summary"]} for node in described(call.catalog, notes)],
         "edges": [
-            asdict(edge) for edge in corrected_edges(call.catalog, ids, call.sees) if {edge.source, edge.target} <= ids
+            as_link(edge) for edge in corrected_edges(call.catalog, ids, call.sees) if {edge.source, edge.target} <= ids
         ],
         **paging(total, _MOST_DRAWN, 0),
     }

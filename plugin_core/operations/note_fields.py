@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from plugin_core import envelope
+from plugin_core.calls.arguments import About
 from plugin_core.calls.call import Call, Data
 from plugin_core.calls.selection import as_stored, moment
 from plugin_core.errors import HoldoverError
@@ -31,6 +32,17 @@ _WORDED = {
     "check",
 }
 _ENTITIES = ("person", "organisation", "organization", "team", "device")
+
+
+class Fields(TypedDict, total=False):
+    """What `remember` and `revise` take alike."""
+
+    title: Annotated[str, About("A name for links to use.", "TEXT")]
+    summary: Annotated[str, About("One line to stand for it in lists.", "TEXT")]
+    tags: Annotated[Sequence[str], About("A tag.", "T", "--tag")]
+    valid_from: Annotated[str, About("It holds from this date.", "DATE")]
+    valid_until: Annotated[str, About("It holds to the end of this date.", "DATE")]
+    in_folder: Annotated[str, About("It is about this folder, from the top of the repository.", "PATH", "--folder")]
 
 
 def without_private_words(call: Call, operation: str, arguments: Data) -> Data:
@@ -77,8 +89,8 @@ def checked_fields(given: Mapping[str, Any]) -> dict[str, Any]:
         fields[name] = moment(fields[name], name, end=name == "valid_until") if fields[name] else None
     if (start := fields.get("valid_from")) and (end := fields.get("valid_until")) and end <= start:
         raise HoldoverError("valid_until must come after valid_from.")
-    if fields.get("folder"):
-        fields["folder"] = _checked_folder(fields["folder"])
+    if "in_folder" in fields:
+        fields["folder"] = _checked_folder(fields.pop("in_folder"))
     if "pin" in fields:
         fields["pinned"] = bool(fields.pop("pin"))
     if "kind" in fields:

@@ -5,15 +5,17 @@ import secrets
 from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated, Unpack
 
+from plugin_core.calls.arguments import About, Id, ProjectName
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, described, version_of
 from plugin_core.errors import HoldoverError
 from plugin_core.language.requests import WHOLE_REPOSITORY
 from plugin_core.operations.corrections import retire_earlier_wording, supersede, undo_superseding
 from plugin_core.operations.links import fields_to_keep_links, link_fields, neighbours
-from plugin_core.operations.note_fields import checked_fields, checked_files, checked_line, checked_text
-from plugin_core.records import RULE, Note, derived_id, is_global
+from plugin_core.operations.note_fields import Fields, checked_fields, checked_files, checked_line, checked_text
+from plugin_core.records import KINDS, RULE, Note, derived_id, is_global
 from plugin_core.redaction import redact
 from plugin_core.rules.deciding import keep_as_shown
 from plugin_core.rules.preferences import changes_of_standing, save_check, save_preference
@@ -25,6 +27,11 @@ from plugin_core.vault import attachments, notes
 
 NEAR_DUPLICATE = 0.85
 """The cosine from which two notes probably say the same, or contradict each other."""
+
+
+Kind = Annotated[str | None, About(f"One of: {', '.join(KINDS)}.", "K")]
+Check = Annotated[str | None, About("For a rule: the moment at which it would be broken. See `rules`.", "JSON")]
+Links = Annotated[Sequence[str], About("Such as refines:ID.", "[RELATION:]ID")]
 
 
 class Saved(Described):
@@ -40,28 +47,22 @@ class Ingested(Described):
 
 def remember(
     call: Call,
-    text: str,
-    kind: str = "fact",
-    project: str | None = None,
-    everywhere: bool = False,
-    pin: bool = False,
-    supersedes: str | None = None,
-    title: str | None = None,
-    summary: str | None = None,
-    tags: Sequence[str] | None = None,
-    valid_from: str | None = None,
-    valid_until: str | None = None,
-    sources: Sequence[str] = (),
-    in_folder: str | None = None,
+    text: Annotated[str, About('What to remember. "-" reads it from standard input.')],
+    kind: Kind = "fact",
+    everywhere: Annotated[bool, About("It holds in every project.", flag="--global")] = False,
+    pin: Annotated[bool, About("Give it to every session at its start.")] = False,
+    supersedes: Annotated[str | None, About("The memory that this corrects.", "ID")] = None,
+    sources: Annotated[Sequence[str], About("A message that it rests on.", "ID", "--source")] = (),
+    files: Annotated[Sequence[str], About("A file that it is about.", "PATH", "--file")] = (),
+    check: Check = None,
+    project: ProjectName = None,
     whole_exchange: bool = False,
-    files: Sequence[str] = (),
     quote: str = "",
-    check: str | None = None,
+    **given: Unpack[Fields],
 ) -> Saved:
     """The same words are not saved twice. Similar ones are, since "Tuesday" and "Thursday" look alike to a model."""
     kind = RULE if check and kind == "fact" else kind
-    given = {"kind": kind, "pin": pin, "title": title, "summary": summary, "tags": tags}
-    fields = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
+    fields = checked_fields({**given, "kind": kind, "pin": pin})
     text = checked_text(text)
     call.catch_up()
     old = call.item(supersedes) if supersedes else None
@@ -74,7 +75,7 @@ def remember(
         if call.host and old.kind == RULE:  # Or a note of another kind could retire a rule with no evidence.
             fields["kind"] = RULE
     is_preference = fields["kind"] == RULE
-    if everywhere and in_folder:
+    if everywhere and given.get("in_folder"):
         raise HoldoverError("A global note has no folder. Leave out one of the two.")
     if everywhere or not (is_preference or project or old or "folder" in fields):
         fields["folder"] = "" if everywhere or WHOLE_REPOSITORY.matches(text) else call.folder_in_repository()
@@ -120,31 +121,25 @@ def remember(
 
 def revise(
     call: Call,
-    id: str,
-    text: str | None = None,
-    append: str | None = None,
-    kind: str | None = None,
-    title: str | None = None,
-    summary: str | None = None,
-    tags: Sequence[str] | None = None,
-    pin: bool | None = None,
-    everywhere: bool | None = None,
-    valid_from: str | None = None,
-    valid_until: str | None = None,
-    superseded_by: str | None = None,
-    link: Sequence[str] = (),
-    unlink: Sequence[str] = (),
-    link_similar: bool = False,
-    in_folder: str | None = None,
+    id: Id,
+    text: Annotated[str | None, About('A new text. "-" reads it from standard input.', "TEXT")] = None,
+    append: Annotated[str | None, About("A paragraph to add.", "TEXT")] = None,
+    kind: Kind = None,
+    pin: Annotated[bool | None, About("Whether every session gets it at its start.", flag="--pin/--unpin")] = None,
+    everywhere: Annotated[bool | None, About("Where it holds.", flag="--global/--here")] = None,
+    superseded_by: Annotated[str | None, About("The note that replaces it.", "ID")] = None,
+    check: Check = None,
+    link: Links = (),
+    unlink: Links = (),
+    link_similar: Annotated[bool, About("Link it to its nearest neighbours.")] = False,
     version: str | None = None,
-    check: str | None = None,
+    **given: Unpack[Fields],
 ) -> Described:
     """Change what is given and keep the rest. A link is "relation:target", or just a target that is related.
 
     With the `version` that `read` gave, a note that has changed since is left as it is.
     """
-    given = {"kind": kind, "title": title, "summary": summary, "tags": tags, "pin": pin}
-    changes = checked_fields(given | {"valid_from": valid_from, "valid_until": valid_until, "folder": in_folder})
+    changes = checked_fields({**given, "kind": kind, "pin": pin})
     call.catch_up()
     item = call.item(id, to_destroy=True, as_named=superseded_by == "")
     call.check_may_change(item)
@@ -181,7 +176,7 @@ def revise(
     return _result(call, item.id)
 
 
-def attach(call: Call, id: str, name: str, base64: str) -> Described:
+def attach(call: Call, id: Id, name: str, base64: str) -> Described:
     if len(data := b64decode(base64)) > attachments.MAX_BYTES:
         raise HoldoverError(f"An attachment holds at most {attachments.MAX_BYTES // 2**20} MB.")
     data = attachments.redacted(data)  # It can take a while, so not under the lock.
@@ -194,7 +189,7 @@ def attach(call: Call, id: str, name: str, base64: str) -> Described:
     return _result(call, note.id)
 
 
-def keep_document(call: Call, location: str, title: str, text: str, project: str | None = None) -> Ingested:
+def keep_document(call: Call, location: str, title: str, text: str, project: ProjectName = None) -> Ingested:
     """Add a fetched text, or bring its note up to date. Nothing in a document decides its scope or its pin."""
     call.catch_up()
     here, location, title = call.project(project), redact(location), checked_line(title)

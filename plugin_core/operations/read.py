@@ -1,35 +1,37 @@
 """Opening one memory."""
 
-from dataclasses import asdict
+from typing import Annotated, Literal, TypedDict
 
-from plugin_core.calls.call import Call, Data
-from plugin_core.calls.results import (
-    DEFAULT_LIMIT,
-    MAX_LIMIT,
-    Described,
-    Page,
-    check_page,
-    described,
-    paging,
-    version_of,
-)
-from plugin_core.errors import HoldoverError
+from plugin_core.calls.arguments import DEFAULT_LIMIT, MAX_LIMIT, About, Id, Limit, Offset
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import Described, Link, Page, as_link, described, paging, version_of
 from plugin_core.lifecycle import threads
 from plugin_core.records import Item, Message, Note
 from plugin_core.store import queries
 from plugin_core.store.standing import corrected_edges
 from plugin_core.vault.links import observations_in
 
-SPANS = ("message", "exchange", "session")
+Span = Annotated[Literal["message", "exchange", "session"], About("How much to show around a message.")]
+
+
+class Observation(TypedDict):
+    category: str
+    text: str
+
+
+class Named(TypedDict):
+    name: str
+    kind: str
+    status: str
 
 
 class Opened(Described, Page):
     file: str
-    links: list[Data]
-    observations: list[Data]
+    links: list[Link]
+    observations: list[Observation]
     messages: list[Described]
     position: int | None
-    linked: dict[str, Data]
+    linked: dict[str, Named]
     """The name and status of what each link leads to, by its id."""
     more_links: int
     is_muted: bool
@@ -39,11 +41,8 @@ class Opened(Described, Page):
     version: str | None
 
 
-def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT, offset: int = 0) -> Opened:
+def read(call: Call, id: Id, span: Span = "exchange", limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> Opened:
     """The whole text of a note or a message, its links, and a page of the messages around it."""
-    if span not in SPANS:
-        raise HoldoverError(f"The span must be one of: {', '.join(SPANS)}.")
-    check_page(limit, offset)
     call.catch_up()
     id = call.completed(id)
     item = call.item(id)
@@ -60,7 +59,7 @@ def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT
         **described(call.catalog, [item])[0],
         "text": item.text,
         "file": str(call.store.vault.root / (call.catalog.file_of(item.id) or "")),
-        "links": [asdict(edge) for edge in edges[:MAX_LIMIT]],
+        "links": [as_link(edge) for edge in edges[:MAX_LIMIT]],
         "linked": _names(call, [seen[edge.other_end(item.id)] for edge in edges[:MAX_LIMIT]]),
         "more_links": len(edges[MAX_LIMIT:]),
         "is_muted": item.id in call.muted(),
@@ -74,7 +73,7 @@ def read(call: Call, id: str, span: str = "exchange", limit: int = DEFAULT_LIMIT
     }
 
 
-def _names(call: Call, items: list[Item]) -> dict[str, Data]:
+def _names(call: Call, items: list[Item]) -> dict[str, Named]:
     return {
         each["id"]: {"name": each.get("title") or each["summary"], "kind": each["kind"], "status": each["status"]}
         for each in described(call.catalog, items)

@@ -1,5 +1,7 @@
 """The recall log's decisions, as sentences for the person who wonders about them."""
 
+from typing import TypedDict
+
 from plugin_core.calls.call import Data
 from plugin_core.language.commentary import says_nothing
 from plugin_core.recall.select import COVERED, NO_ROOM
@@ -33,6 +35,12 @@ _WORTH_NAMING, _MOST_NAMED = 0.5, 3
 """In log-odds. Less than this moves the confidence by a few points only."""
 
 
+class Part(TypedDict):
+    name: str
+    meaning: str
+    adds: float
+
+
 def decision_on(entry: Data, verdicts: list[Data], is_cleared: bool) -> str:
     """Why the prompt as a whole got what it did."""
     if is_cleared:
@@ -54,7 +62,7 @@ def decision_on(entry: Data, verdicts: list[Data], is_cleared: bool) -> str:
     return f"Nothing was given, because no match was likely enough to help{_how_sure(verdicts[0], 'the best was')}."
 
 
-def reason_for(verdict: Data, parts: list[Data]) -> str:
+def reason_for(verdict: Data, parts: list[Part]) -> str:
     """Why one candidate was given or held back. `parts` is its evidence, strongest first."""
     telling = (_ALONE.get(part["name"]) or str(part["meaning"]) for part in parts if part["adds"] >= _WORTH_NAMING)
     strongest = list(dict.fromkeys(telling))[:_MOST_NAMED]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from plugin_core.calls.arguments import checked
+from plugin_core.calls.call import Call, Data
 from plugin_core.forgetting import forget, mute
 from plugin_core.operations import (
     ask,
@@ -27,7 +29,7 @@ from plugin_core.rules import deciding
 
 @dataclass(frozen=True)
 class Operation:
-    run: Callable[..., Mapping[str, object]]
+    function: Callable[..., Mapping[str, object]]
     effect: Literal["reads", "writes", "destroys"] = "reads"
     """Hosts are told to let an agent call a tool without asking, unless one of its operations destroys."""
     is_served: bool = True
@@ -36,6 +38,10 @@ class Operation:
     """With a server set, it still runs on the person's machine."""
     viewer_arguments: str | None = None
     """Those that the viewer's page may send, with spaces between them. None if the page may not call it."""
+
+    def run(self, call: Call, /, **arguments: object) -> Data:
+        """For arguments that come from outside."""
+        return dict(self.function(call, **checked(self.function, arguments)))
 
 
 _FILTERS, _PAGE = "project all_projects hosts kinds tags since until", "limit offset"
@@ -82,7 +88,7 @@ _ALL = (
     Operation(status.settle, is_served=False),
     Operation(status.probe, "writes", is_served=False),
 )
-OPERATIONS = {operation.run.__name__: operation for operation in _ALL}
+OPERATIONS = {operation.function.__name__: operation for operation in _ALL}
 SERVED = [name for name, operation in OPERATIONS.items() if operation.is_served]
 VIEWER_ARGUMENTS = {
     name: set(allowed.split()) for name, each in OPERATIONS.items() if (allowed := each.viewer_arguments) is not None

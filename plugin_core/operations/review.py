@@ -8,6 +8,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import TypedDict
 
+from plugin_core.calls.arguments import AllProjects, ProjectName
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, described
 from plugin_core.cards.usual_commands import usual_checks
@@ -52,7 +53,9 @@ class Reviewed(TypedDict):
     """Why nothing was saved. That has been counted against its sessions."""
 
 
-def review_queue(call: Call, project: str | None = None, all_projects: bool = False, again: bool = False) -> Queue:
+def review_queue(
+    call: Call, project: ProjectName = None, all_projects: AllProjects = False, again: bool = False
+) -> Queue:
     """With `again`, all of it first counts as unread."""
     call.catch_up()
     here = call.project(project)
@@ -124,17 +127,7 @@ def save_review(call: Call, answer: str, id: str = "", unattended: bool = False)
     except BadAnswer as error:
         if not unattended:
             raise
-        return Reviewed(
-            sessions=0,
-            prompts=0,
-            cards=[],
-            lessons=[],
-            rules=[],
-            candidates=[],
-            retired=[],
-            checks_refused=[],
-            bad_answer=str(error),
-        )
+        return nothing_reviewed(str(error))
     state.set_mark(None, "review", everywhere, id)
     call.runtime.changed()
     if news := [*saved["rules"], *saved["retired"]]:
@@ -154,6 +147,20 @@ def save_review(call: Call, answer: str, id: str = "", unattended: bool = False)
         "checks_refused": saved["checks_refused"],
         "bad_answer": None,
     }
+
+
+def nothing_reviewed(bad_answer: str | None = None) -> Reviewed:
+    return Reviewed(
+        sessions=0,
+        prompts=0,
+        cards=[],
+        lessons=[],
+        rules=[],
+        candidates=[],
+        retired=[],
+        checks_refused=[],
+        bad_answer=bad_answer,
+    )
 
 
 def is_paused(settings: Settings, project: str, folder: str) -> bool:

@@ -5,11 +5,12 @@ This runs on the person's own machine, even if their memory is on a server.
 
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any, TypedDict
+from typing import Annotated, TypedDict
 
-from plugin_core.calls.call import Call, Data
+from plugin_core.calls.arguments import About, ProjectName
+from plugin_core.calls.call import Call
 from plugin_core.errors import HoldoverError
 from plugin_core.network import llm
 from plugin_core.operations import review
@@ -26,16 +27,12 @@ _FIRST_BACK_OFF_SECONDS, _LONGEST_BACK_OFF_SECONDS = 1_800, 8 * 3_600
 _MOST_STATEMENTS = 300
 _ROOM_IN_CODEX = 3_000
 """Codex cuts the middle out of a tool's result beyond 10,000 bytes."""
-_OF_THE_MEMORY: dict[str, Callable[..., Mapping[str, Any]]] = {
-    each.__name__: each for each in (review.review_queue, review.review_request, review.save_review)
-}
 _one_at_a_time = threading.Lock()
 
 
 class Step(TypedDict):
     is_taken: bool
-    reviewed: Data | None
-    """What `save_review` gave."""
+    reviewed: review.Reviewed | None
     problem: str | None
     next_at: float | None
     """When to take the next step. None if that will have nothing to do."""
@@ -106,11 +103,16 @@ def review_status(call: Call) -> Status:
     }
 
 
-def learn(call: Call, project: str | None = None, again: bool = False, any_account: bool = False) -> Material:
+def learn(
+    call: Call,
+    project: ProjectName = None,
+    again: Annotated[bool, About("First count this project's sessions as unread.")] = False,
+    any_account: bool = False,
+) -> Material:
     """The next request, for the agent in a session to answer. It gets others' sessions only with `any_account`."""
     if not call.settings.captures(call.project(project).config_tables):
         raise HoldoverError("Capture is paused, so nothing is read. Run `holdover unpause` first.")
-    queue: list[Queued] = _ask(call, "review_queue", project=project, again=again)["sessions"]
+    queue: list[Queued] = call.ask(review.review_queue, project=project, again=again)["sessions"]
     readable = queue = [each for each in queue if not review.is_paused(call.settings, each["project"], each["folder"])]
     if call.host and not any_account:
         asker, readers = call.session(), call.runtime.readers
@@ -120,8 +122,10 @@ def learn(call: Call, project: str | None = None, again: bool = False, any_accou
         ]
     unread = [each["id"] for each in sorted(readable, key=lambda each: each["failures"]) if each["prompts"]]
     room = llm.estimated_tokens(instructions()) + _ROOM_IN_CODEX if call.host == "codex" else MOST_TOKENS
-    around = {"readable": [each["id"] for each in readable], "statements": _statements(readable, unread)}
-    request = _ask(call, "review_request", ids=unread, room=room, **around)
+    ids = [each["id"] for each in readable]
+    request = call.ask(
+        review.review_request, ids=unread, room=room, readable=ids, statements=_statements(readable, unread)
+    )
     return {
         "id": request["id"],
         "text": request["text"],
@@ -132,12 +136,8 @@ def learn(call: Call, project: str | None = None, again: bool = False, any_accou
     }
 
 
-def _ask(call: Call, operation: str, **arguments: Any) -> Data:
-    return call.server(operation, arguments) if call.server else dict(_OF_THE_MEMORY[operation](call, **arguments))
-
-
 def _queue(call: Call) -> list[Queued]:
-    return list(_ask(call, "review_queue", all_projects=True)["sessions"])
+    return list(call.ask(review.review_queue, all_projects=True)["sessions"])
 
 
 def _plan(call: Call, queue: list[Queued], asked_at: float | None) -> Plan:
@@ -166,10 +166,17 @@ def _statements(queue: list[Queued], ids: Sequence[str]) -> list[tuple[str, str]
     return [(instruction_files.statement_id(text), text) for text in list(texts)[:_MOST_STATEMENTS]]
 
 
-def _read(call: Call, batch: Batch, statements: list[tuple[str, str]]) -> Data | None:
+def _read(call: Call, batch: Batch, statements: list[tuple[str, str]]) -> review.Reviewed | None:
     call.store.right_of_way.give()
-    rest = {"room": batch.model.room, "most_prompts": batch.most_prompts, "statements": statements}
-    if not (request := _ask(call, "review_request", ids=batch.ids, readable=batch.readable, **rest))["id"]:
+    request = call.ask(
+        review.review_request,
+        ids=batch.ids,
+        readable=batch.readable,
+        room=batch.model.room,
+        most_prompts=batch.most_prompts,
+        statements=statements,
+    )
+    if not request["id"]:
         return None
     call.store.right_of_way.give()
     try:
@@ -182,9 +189,9 @@ def _read(call: Call, batch: Batch, statements: list[tuple[str, str]]) -> Data |
     call.store.right_of_way.give()
     # If the answer can be neither saved nor counted as bad, as with a full disk, asking again would only spend.
     _give_a_rest(call, batch.model, None)
-    reviewed = _ask(call, "save_review", id=request["id"], answer=reply, unattended=True)
+    reviewed = call.ask(review.save_review, id=request["id"], answer=reply, unattended=True)
     call.store.state.set_mark(None, "rest", batch.model.key)
-    if bad_answer := reviewed.pop("bad_answer"):
+    if bad_answer := reviewed["bad_answer"]:
         raise HoldoverError(bad_answer)
     return reviewed
 

@@ -1,10 +1,11 @@
 """Explicit search. Unlike recall on a prompt it has no gate: whoever asks gets the best that there is."""
 
 from dataclasses import replace
-from typing import Unpack
+from typing import Annotated, Unpack
 
+from plugin_core.calls.arguments import DEFAULT_LIMIT, About, Limit, Offset
 from plugin_core.calls.call import Call
-from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.calls.results import Described, Page, described, paging
 from plugin_core.calls.selection import Filters, as_stored, filter_for, moment, work_on_file
 from plugin_core.cards.card import Card, result_of
 from plugin_core.cards.recap import recap_for
@@ -23,6 +24,15 @@ _BACKLOG_SECONDS = 30.0
 _HITS_FOR_A_CURE = 10
 
 
+Question = Annotated[str, About("What to look for.")]
+
+
+class Narrowing(Filters, total=False):
+    branch: Annotated[str | None, About("Only what was said and done on this branch.", "B")]
+    file: Annotated[str | None, About("Only exchanges that read or edited this file or folder.", "PATH")]
+    as_of: Annotated[str | None, About("Judge what was current on this date.", "DATE")]
+
+
 class Hit(Described):
     match: str
     match_start: int
@@ -35,26 +45,19 @@ class Hit(Described):
 class Found(Page):
     query: str
     hits: list[Hit]
-
-
-class FoundWithNotice(Found):
-    notice: str
+    notice: str | None
 
 
 def recall(
     call: Call,
-    query: str,
-    limit: int = DEFAULT_LIMIT,
-    offset: int = 0,
-    deep: bool = False,
-    as_of: str | None = None,
-    branch: str | None = None,
-    file: str | None = None,
-    **filters: Unpack[Filters],
+    query: Question,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
+    deep: Annotated[bool, About("Rerank with a cross-encoder: slower and better.")] = False,
+    **filters: Unpack[Narrowing],
 ) -> Found:
     if not (text := searchable(query)):
         raise HoldoverError("The query is empty. Say what to look for.")
-    check_page(limit, offset)
     engine = call.runtime.engine()
     call.store.complete_catalog()
     engine.await_texts(_BACKLOG_SECONDS)
@@ -63,8 +66,8 @@ def recall(
     if not filters.get("project"):
         own = [name for name in peoples_own_projects(call.catalog) if call.sees(name)]
         filter = replace(filter, projects=(*filter.projects, *own))
-    filter = replace(filter, branch=redact(branch or "").strip())
-    if file:
+    filter, as_of = replace(filter, branch=redact(filters.get("branch") or "").strip()), filters.get("as_of")
+    if file := filters.get("file"):
         filter = replace(
             filter, ids=work_on_file(call.catalog, filter.projects, as_stored(file, call.working_folder()))
         )
@@ -98,8 +101,7 @@ def recall(
         }
         for (item, text, score), about in zip(page, abouts, strict=True)
     ]
-    found: Found = {"query": query, "hits": hits, **paging(len(rows) + unread, limit, offset)}
-    return FoundWithNotice(**found, notice=notice) if notice else found
+    return {"query": query, "hits": hits, "notice": notice or None, **paging(len(rows) + unread, limit, offset)}
 
 
 def _is_by_meaning_alone(match: Match) -> bool:

@@ -7,13 +7,15 @@ import statistics
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypedDict
+from typing import Annotated, NotRequired, TypedDict, cast
 
+from plugin_core.calls.arguments import About, AllProjects, Limit, Offset, ProjectName
 from plugin_core.calls.call import Call, Data
-from plugin_core.calls.results import Page, check_page, paging, summary_of
+from plugin_core.calls.results import Page, paging, summary_of
 from plugin_core.errors import HoldoverError
-from plugin_core.network.llm import spent_today
-from plugin_core.operations.reasons import INJECTED, decision_on, reason_for
+from plugin_core.network.llm import Spending, spent_today
+from plugin_core.operations.reasons import INJECTED, Part, decision_on, reason_for
+from plugin_core.operations.reviewing import Status
 from plugin_core.recall.gate import MEANINGS
 from plugin_core.records import Item, Note, derived_id
 from plugin_core.rules.deciding import Week, repeats_by_week
@@ -25,8 +27,42 @@ from plugin_core.util.times import iso, now
 _CHARACTERS_PER_TOKEN = 4
 
 
+class Considered(TypedDict):
+    """The fields of `recall_log.Weighed`, with what a person needs to make sense of them."""
+
+    id: str
+    outcome: str
+    score: float
+    similarity: float | None
+    margin: float | None
+    confidence: NotRequired[float | None]
+    parts: list[Part]
+    reason: str
+    kind: str
+    summary: str
+    time: str
+    host: str | None
+    is_muted: bool
+
+
+class Prompt(TypedDict):
+    number: int
+    time: str
+    host: str
+    session: str
+    project: str
+    cue: str
+    prompt: str
+    characters: int
+    injected: str
+    cleared: bool
+    milliseconds: float
+    decision: str
+    candidates: list[Considered]
+
+
 class Explained(Page):
-    prompts: list[Data]
+    prompts: list[Prompt]
 
 
 class Progress(TypedDict):
@@ -38,29 +74,60 @@ class Progress(TypedDict):
     index_problem: str | None
 
 
-class Stats(TypedDict):
-    repeats: list[Week]
+class Stored(TypedDict):
     messages: int
     notes: int
     sessions: int
-    hosts: dict[str, Data]
-    projects: dict[str, Data]
-    recall: Data
+
+
+class RecallStats(TypedDict):
+    prompts: int
+    spoke: int
+    spoke_after_tools: int
+    estimated_tokens_injected: int
+    estimated_tokens_searched: int
+    median_milliseconds: float | None
+    p95_milliseconds: float | None
+
+
+class Capped(Spending):
+    cap: int
+
+
+class Stats(Stored):
+    repeats: list[Week]
+    hosts: dict[str, Stored]
+    projects: dict[str, Stored]
+    recall: RecallStats
     bytes: dict[str, int]
-    llm: Data | None
+    llm: Capped | None
+    estimated_fixed_tokens: NotRequired[dict[str, int]]
+    review: NotRequired[Status]
+    """The person's own machine adds these two."""
+
+
+class Probed(TypedDict):
+    milliseconds: int
+    by_meaning: bool
+
+
+class Place(TypedDict):
+    folder: str
+    project: str
 
 
 def why(
     call: Call,
-    number: int | None = None,
-    all_projects: bool = False,
-    limit: int = 1,
-    offset: int = 0,
-    project: str | None = None,
+    number: Annotated[
+        int | None, About("A prompt's number from --list. Default: the last here.", is_positional=True)
+    ] = None,
+    all_projects: AllProjects = False,
+    limit: Limit = 1,
+    offset: Offset = 0,
+    project: ProjectName = None,
     only_injected: bool = False,
 ) -> Explained:
     """The latest prompts in this project, or the one with that number."""
-    check_page(limit, offset)
     projects = _logged_projects(call) if all_projects or number else list(call.project(project).names)
     entries = recall_log.entries(call.store.state, projects)
     entries = [entry for entry in entries if entry["characters"] or not only_injected]
@@ -75,26 +142,24 @@ def why(
 def stats(call: Call) -> Stats:
     call.catch_up()
     visible = call.projects()
-    by_host: dict[str, Data] = {}
-    by_project: dict[str, Data] = {}
-    totals = {"messages": 0, "notes": 0, "sessions": 0}
-    for host, project, *counts in queries.counts_by_origin(call.catalog, visible):
-        groups = (by_host.setdefault(host or "by hand", {}), by_project.setdefault(project or "global", {}), totals)
-        for group in groups:
-            for name, count in zip(("messages", "notes", "sessions"), counts, strict=True):
-                group[name] = group.get(name, 0) + count
+    rows = queries.counts_by_origin(call.catalog, visible)
+
+    def stored(host: str | None = None, project: str | None = None) -> Stored:
+        counts = [row[2:] for row in rows if host in (None, row[0]) and project in (None, row[1])]
+        messages, notes, sessions = map(sum, zip((0, 0, 0), *counts, strict=True))
+        return {"messages": messages, "notes": notes, "sessions": sessions}
 
     entries = recall_log.entries(call.store.state, _logged_projects(call))
     log = [entry for entry in entries if entry["cue"] == "prompt"]
     times = sorted(entry["seconds"] * 1000 for entry in log)
-    home, cap = call.store.home, int(call.settings.llm_daily_tokens)
+    total, home, cap = stored(), call.store.home, int(call.settings.llm_daily_tokens)
     return {
         "repeats": repeats_by_week(call),
-        "messages": totals["messages"],
-        "notes": totals["notes"],
-        "sessions": totals["sessions"],
-        "hosts": by_host,
-        "projects": by_project,
+        "messages": total["messages"],
+        "notes": total["notes"],
+        "sessions": total["sessions"],
+        "hosts": {host or "by hand": stored(host=host) for host in dict.fromkeys(row[0] for row in rows)},
+        "projects": {name or "global": stored(project=name) for name in dict.fromkeys(row[1] for row in rows)},
         "recall": {
             "prompts": len(log),
             "spoke": sum(bool(entry["characters"]) for entry in log),
@@ -113,7 +178,7 @@ def _logged_projects(call: Call) -> list[str]:
     return [name for name in recall_log.projects(call.store.state) if call.sees(name)]
 
 
-def _explained(call: Call, entry: Data) -> Data:
+def _explained(call: Call, entry: Data) -> Prompt:
     # Release 0.1 cleared an entry by emptying its list.
     cleared = entry["verdicts"] == "null" or bool(entry["characters"] and not entry["text"])
     verdicts = json.loads(entry["verdicts"]) or []
@@ -122,15 +187,21 @@ def _explained(call: Call, entry: Data) -> Data:
     weighed = call.catalog.with_ids(verdict["id"] for verdict in verdicts)
     items = {item.id: item for item in weighed if call.sees(item.project)}
 
-    def candidate(verdict: Data, item: Item) -> Data:
+    def candidate(verdict: Data, item: Item) -> Considered:
         parts = _in_words(verdict.get("parts", {}))
         about = {"kind": item.kind, "summary": summary_of(item), "time": iso(item.time), "host": item.host or None}
-        return verdict | about | {"parts": parts, "reason": reason_for(verdict, parts), "is_muted": item.id in muted}
+        said = {"parts": parts, "reason": reason_for(verdict, parts), "is_muted": item.id in muted}
+        return cast(Considered, verdict | about | said)
 
     return {
         "number": entry["key"],
         "time": iso(entry["time"]),
-        **{name: entry[name] for name in ("host", "session", "project", "cue", "prompt", "characters")},
+        "host": entry["host"],
+        "session": entry["session"],
+        "project": entry["project"],
+        "cue": entry["cue"],
+        "prompt": entry["prompt"],
+        "characters": entry["characters"],
         "injected": entry["text"],
         "cleared": cleared,
         "milliseconds": round(entry["seconds"] * 1000, 1),
@@ -145,7 +216,7 @@ def _recapped(entry: Data) -> list[Data]:
     return [asdict(recall_log.Weighed(id, INJECTED, 1.0, None, 0.0)) for id in named]
 
 
-def _in_words(parts: dict[str, float]) -> list[Data]:
+def _in_words(parts: dict[str, float]) -> list[Part]:
     """What spoke for it most comes first."""
     ordered = sorted(parts, key=parts.__getitem__, reverse=True)
     return [{"name": name, "meaning": MEANINGS.get(name, name), "adds": parts[name]} for name in ordered]
@@ -189,7 +260,7 @@ def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int
     }
 
 
-def probe(call: Call) -> dict[str, int]:
+def probe(call: Call) -> Probed:
     """Write a note to the real vault, find it through the real index, and take it away again."""
     store, engine = call.store, call.runtime.engine()
     word = f"probe{secrets.token_hex(6)}"
@@ -207,5 +278,5 @@ def probe(call: Call) -> dict[str, int]:
     return {"milliseconds": round((time.perf_counter() - started) * 1000), "by_meaning": ranked.by_meaning}
 
 
-def where(call: Call) -> dict[str, str]:
+def where(call: Call) -> Place:
     return {"folder": call.working_folder(), "project": call.project().name}

@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import combinations
+from typing import Generic, TypedDict, TypeVar
 
-from plugin_core.calls.call import Call, Data
-from plugin_core.calls.results import DEFAULT_LIMIT, Page, check_page, paging, summary_of
+from plugin_core.calls.arguments import DEFAULT_LIMIT, Limit, ProjectName
+from plugin_core.calls.call import Call
+from plugin_core.calls.results import Link, Page, as_link, paging, summary_of
 from plugin_core.language.phrases import AMENDMENT, NEGATION
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
-from plugin_core.operations.browse import sessions
+from plugin_core.operations.browse import Session, sessions
 from plugin_core.records import KINDS, Note
 from plugin_core.store import chunks, queries
 from plugin_core.store.links import broken_links
@@ -28,12 +29,42 @@ _MOST_NOTES = 2_000
 _MOST_WITHOUT_VECTORS = 300
 
 
-class Group(Page):
-    items: list[Data]
+T = TypeVar("T")
 
 
-def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> dict[str, Group]:
-    check_page(limit, 0)
+class Group(Page, Generic[T]):
+    items: list[T]
+
+
+class Brief(TypedDict):
+    id: str
+    kind: str
+    time: str
+    summary: str
+
+
+class Pair(TypedDict):
+    notes: list[Brief]
+    similarity: float
+
+
+class Lacking(Brief):
+    type: str
+    missing: list[str]
+
+
+class Untidy(TypedDict):
+    duplicates: Group[Pair]
+    contradictions: Group[Pair]
+    unlinked: Group[Pair]
+    stale_tasks: Group[Brief]
+    without_summary: Group[Brief]
+    missing_fields: Group[Lacking]
+    broken_links: Group[Link]
+    sessions_this_week: Group[Session]
+
+
+def tend(call: Call, project: ProjectName = None, limit: Limit = DEFAULT_LIMIT) -> Untidy:
     call.catch_up()
     call.runtime.changed()
     call.runtime.engine().await_note_vectors(30.0)
@@ -43,25 +74,34 @@ def tend(call: Call, project: str | None = None, limit: int = DEFAULT_LIMIT) -> 
     notes = [note for note in everything if note.id in holding and note.is_injectable]
     linked = {frozenset((edge.source, edge.target)) for edge in corrected_edges(call.catalog, holding, call.sees)}
 
-    found: dict[str, list[Data]] = {"duplicates": [], "contradictions": [], "unlinked": []}
+    found: dict[str, list[Pair]] = {"duplicates": [], "contradictions": [], "unlinked": []}
     for closeness, newer, older in sorted(_close_pairs(call, notes), key=lambda pair: -pair[0]):
         if frozenset((newer.id, older.id)) not in linked:
-            pair = {"notes": [_brief(newer), _brief(older)], "similarity": round(closeness, 2)}
+            pair: Pair = {"notes": [_brief(newer), _brief(older)], "similarity": round(closeness, 2)}
             same_subject = "contradictions" if _may_disagree(newer, older) else "duplicates"
             group = same_subject if closeness >= _SAME_SUBJECT else "unlinked"
             found["contradictions" if _amends(newer, older) else group].append(pair)
     stale = now() - _STALE_DAYS * 86_400
-    found["stale_tasks"] = [_brief(note) for note in notes if note.kind == "task" and note.time < stale]
-    found["without_summary"] = [_brief(note) for note in notes if not note.summary and len(note.text) > _NEEDS_SUMMARY]
-    found["missing_fields"] = list(_missing_fields(call, [note for note in everything if note.id in holding]))
-    found["broken_links"] = [asdict(edge) for edge in broken_links(call.catalog, holding)]
     week = sessions(call, limit=limit, project=project, since="past week")
-    found["sessions_this_week"] = week["sessions"]
-    totals = {name: len(items) for name, items in found.items()} | {"sessions_this_week": week["total_count"]}
-    return {name: {"items": items[:limit], **paging(totals[name], limit, 0)} for name, items in found.items()}
+
+    def first(items: list[T]) -> Group[T]:
+        return {"items": items[:limit], **paging(len(items), limit, 0)}
+
+    return {
+        "duplicates": first(found["duplicates"]),
+        "contradictions": first(found["contradictions"]),
+        "unlinked": first(found["unlinked"]),
+        "stale_tasks": first([_brief(note) for note in notes if note.kind == "task" and note.time < stale]),
+        "without_summary": first(
+            [_brief(note) for note in notes if not note.summary and len(note.text) > _NEEDS_SUMMARY]
+        ),
+        "missing_fields": first(list(_missing_fields(call, [note for note in everything if note.id in holding]))),
+        "broken_links": first([as_link(edge) for edge in broken_links(call.catalog, holding)]),
+        "sessions_this_week": {"items": week["sessions"], **paging(week["total_count"], limit, 0)},
+    }
 
 
-def _missing_fields(call: Call, notes: list[Note]) -> Iterator[Data]:
+def _missing_fields(call: Call, notes: list[Note]) -> Iterator[Lacking]:
     """A field is expected if two in three of a type have it. Notes that we wrote have no such fields to lack."""
     by_type = defaultdict(list)
     for note in notes:
@@ -73,7 +113,7 @@ def _missing_fields(call: Call, notes: list[Note]) -> Iterator[Data]:
         usual = {field for field, count in counts.items() if count >= max(2, _USUAL_SHARE * len(alike))}
         for note in alike:
             if missing := sorted(usual - dict(note.properties).keys()):
-                yield _brief(note) | {"summary": note.title or summary_of(note), "type": name, "missing": missing}
+                yield {**_brief(note), "summary": note.title or summary_of(note), "type": name, "missing": missing}
 
 
 def _close_pairs(call: Call, notes: list[Note]) -> Iterator[tuple[float, Note, Note]]:
@@ -111,5 +151,5 @@ def _amends(newer: Note, older: Note) -> bool:
     return bool(is_change) and any(weight_of(term) == 1 for term in shared)
 
 
-def _brief(note: Note) -> Data:
+def _brief(note: Note) -> Brief:
     return {"id": note.id, "kind": note.kind, "time": iso(note.time), "summary": summary_of(note)}

@@ -1,9 +1,11 @@
 """Naming, listing and continuing threads."""
 
 import secrets
+from typing import Annotated, TypedDict
 
+from plugin_core.calls.arguments import DEFAULT_LIMIT, About, AllProjects, Limit, Offset
 from plugin_core.calls.call import Call
-from plugin_core.calls.results import DEFAULT_LIMIT, Described, Page, check_page, described, paging
+from plugin_core.calls.results import Described, Page, described, paging
 from plugin_core.envelope import fit
 from plugin_core.errors import HoldoverError
 from plugin_core.lifecycle import checkpoint, threads
@@ -15,13 +17,16 @@ from plugin_core.store.state import Context
 from plugin_core.util.times import iso, now
 from plugin_core.vault.links import link_name
 
+Name = Annotated[str, About("The thread's name.")]
+
 
 class Thread(Described):
+    """Its `folder` is the one that it was last worked on in."""
+
     sessions: list[str]
     active: bool
     last_active: str
     last_host: str | None
-    folder: str | None
 
 
 class Continued(Thread):
@@ -32,7 +37,16 @@ class Threads(Page):
     threads: list[Thread]
 
 
-def name_thread(call: Call, name: str, state: str = "", session: str = "") -> Thread:
+class Left(TypedDict):
+    left: str | None
+
+
+def name_thread(
+    call: Call,
+    name: Name,
+    state: Annotated[str, About("What is done, and what comes next.", "TEXT")] = "",
+    session: Annotated[str, About("Default: the latest session in this project.", "S")] = "",
+) -> Thread:
     """Put a session, by default the current one, in a new thread or in the one of that name."""
     if not link_name(name := checked_line(name)):
         raise HoldoverError("A thread needs a name, such as billing-refactor.")
@@ -52,9 +66,10 @@ def name_thread(call: Call, name: str, state: str = "", session: str = "") -> Th
     return _described(call, [call.note(thread.id)])[0]
 
 
-def list_threads(call: Call, all_projects: bool = False, limit: int = DEFAULT_LIMIT, offset: int = 0) -> Threads:
+def list_threads(
+    call: Call, all_projects: AllProjects = False, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+) -> Threads:
     """The most recently worked on first."""
-    check_page(limit, offset)
     call.catch_up()
     scope = call.scope(None, all_projects)
     found = _described(call, queries.newest_notes(call.catalog, scope, ["thread"]))
@@ -62,7 +77,7 @@ def list_threads(call: Call, all_projects: bool = False, limit: int = DEFAULT_LI
     return {"threads": found[offset : offset + limit], **paging(len(found), limit, offset)}
 
 
-def continue_thread(call: Call, name: str, dry_run: bool = False) -> Continued:
+def continue_thread(call: Call, name: Name, dry_run: bool = False) -> Continued:
     """Its state, for one session, which joins it: that of the agent that asks, or else the project's next."""
     call.catch_up()
     anywhere = not call.host
@@ -79,7 +94,7 @@ def continue_thread(call: Call, name: str, dry_run: bool = False) -> Continued:
     return {**_described(call, [call.note(thread.id)])[0], "state": state.text}
 
 
-def leave_thread(call: Call) -> dict[str, str | None]:
+def leave_thread(call: Call) -> Left:
     """The project's next session starts afresh again. The session of an agent that asks leaves its thread."""
     project = call.project()
     thread = threads.active_thread(call.store, project)

@@ -3,16 +3,15 @@
 from bisect import insort
 from collections import defaultdict
 from datetime import date, datetime, timedelta, timezone, tzinfo
-from typing import NamedTuple, TypedDict, Unpack
+from typing import Annotated, NamedTuple, TypedDict, Unpack
 from zoneinfo import ZoneInfo
 
-from plugin_core.calls.call import Call, Data
-from plugin_core.calls.results import DEFAULT_LIMIT, check_page
+from plugin_core.calls.arguments import DEFAULT_LIMIT, About, Limit, Offset
+from plugin_core.calls.call import Call
 from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.cards.card import card_of, current_exchanges, stored_exchanges
 from plugin_core.cards.text import outcome_text
 from plugin_core.cards.written import written_card
-from plugin_core.errors import HoldoverError
 from plugin_core.operations.conversation import long_title
 from plugin_core.records import author_of
 from plugin_core.store import queries, sessions
@@ -24,11 +23,27 @@ from plugin_core.util.times import iso
 
 _QUOTED_CHARACTERS = 280
 _FIRST_READ, _LAST_READ = 80, 400
-_MINUTES_IN_A_DAY = 1_440
+
+
+class DayCard(TypedDict):
+    id: str
+    host: str
+    project: str
+    author: str | None
+    title: str
+    subject: str | None
+    branch: str | None
+    outcome: str | None
+    open_steps: list[str]
+    prompts: int
+    started: str
+    ended: str
+    day: int
+    days: int
 
 
 class Timeline(TypedDict):
-    cards: list[Data]
+    cards: list[DayCard]
     has_more: bool
 
 
@@ -45,13 +60,14 @@ class _Day(NamedTuple):
 def timeline(
     call: Call,
     time_zone: str = "",
-    minutes_east: int = 0,
-    limit: int = DEFAULT_LIMIT,
-    offset: int = 0,
+    minutes_east: Annotated[
+        int, About("Of UTC, for a time zone that is unknown here.", within=range(-1_439, 1_440))
+    ] = 0,
+    limit: Limit = DEFAULT_LIMIT,
+    offset: Offset = 0,
     **filters: Unpack[Filters],
 ) -> Timeline:
-    """Latest first. `minutes_east` of UTC stands in for a `time_zone` that this machine does not know."""
-    check_page(limit, offset)
+    """Latest first."""
     call.catch_up()
     zone, filter, wanted = _zone(time_zone, minutes_east), filter_for(call, filters), offset + limit
     days: list[_Day] = []
@@ -64,8 +80,6 @@ def timeline(
 
 
 def _zone(name: str, minutes_east: int) -> tzinfo:
-    if abs(minutes_east) >= _MINUTES_IN_A_DAY:
-        raise HoldoverError("minutes_east must be less than a day.")
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
@@ -84,7 +98,7 @@ def _days_of(catalog: Catalog, session: StoredSession, zone: tzinfo, filter: Fil
     return [day for day in days if any(when.admits("", "", "", moment.time) for moment in day.moments)]
 
 
-def _card(catalog: Catalog, day: _Day) -> Data:
+def _card(catalog: Catalog, day: _Day) -> DayCard:
     """The title is the whole session's, so that it is known again on each of its days. The rest is the day's."""
     keys = [moment.key for moment in day.moments]
     messages = catalog.with_keys({*keys[:_FIRST_READ], *keys[-_LAST_READ:]})

@@ -15,6 +15,7 @@ from plugin_core.projects import Project
 from plugin_core.records import SHARED, Message, Note, derived_id, owner_of
 from plugin_core.review import instructions
 from plugin_core.rules import rulebook
+from plugin_core.rules.phrases import in_its_folder
 from plugin_core.rules.rulebook import candidates, in_force
 from plugin_core.store import reviews
 from plugin_core.store.makers import others_ids
@@ -227,12 +228,11 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
 
     def line(note: Note, about: str) -> str:
         ticket.notes[label := f"R{len(ticket.notes) + 1}"] = note.id
-        where = f"Only in {note.folder}: " if note.folder else ""
         is_agents = rulebook.has_an_agents_check(note)
         check = (
             f" [agent's check: {note.check}]" if is_agents else " [checked]" if note.check or note.check_author else ""
         )
-        return f"{label} {about}{where}{_short(note.text, _KNOWN_BYTES)}{check}"
+        return f"{label} {about}{in_its_folder(_short(note.text, _KNOWN_BYTES), note.folder)}{check}"
 
     binding, waiting = in_force(catalog, project.scope), candidates(catalog, project.scope)
     rejected = [note for note in rulebook.preferences(catalog, project.scope) if rulebook.is_rejected(note)]

@@ -9,7 +9,7 @@ from plugin_core.review.queue import Queued
 from plugin_core.review.request import MOST_PROMPTS, PROMPTS_TO_A_CALL
 
 MOST_TRIES = 3
-GIVEN_UP = f"The model's answer was unusable {MOST_TRIES} times. `holdover distil` tries again."
+GIVEN_UP = f"The model's answer was unusable {MOST_TRIES} times. `holdover learn` tries again."
 _FIRST_RETRY_SECONDS = 3_600
 _WAIT_FOR_COMPANY = 32
 """A short session waits for others this many times as long as it took to count as finished: 8 hours by default."""

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
 
+from plugin_core.calls.arguments import AllProjects, ProjectName
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, described
 from plugin_core.errors import HoldoverError
@@ -22,6 +23,8 @@ from plugin_core.util.times import day, now, parse_local_time
 
 _MOST_EVIDENCE = 3
 _WEEKS = 8
+
+Comes = Literal["at the start", "at its moment", "never"]
 
 
 class Rule(Described):
@@ -46,12 +49,20 @@ class Rule(Described):
     """Of statements in an instruction file: those that would say the same, and one that says otherwise."""
 
 
+class InAFile(TypedDict):
+    file: str
+    text: str
+
+
 class Listed(Rule):
-    comes: Literal["at the start", "at its moment", "never"] | None
+    comes: Comes | None
     """For a rule in force, in a session at the top of the repository whose host reads no instruction file."""
     check_action: str | None
     check_held_back: str | None
     """Why its check only reminds."""
+    stated: InAFile | None
+    conflict: InAFile | None
+    """Where an instruction file in the caller's folder says the same, or says otherwise."""
 
 
 class Rules(TypedDict):
@@ -75,7 +86,7 @@ class Decided(TypedDict):
     """With `retired`, every other rule that has changed."""
 
 
-def rules(call: Call, project: str | None = None, all_projects: bool = False) -> Rules:
+def rules(call: Call, project: ProjectName = None, all_projects: AllProjects = False) -> Rules:
     """Each list has the strongest first."""
     call.catch_up()
     scope, muted = call.scope(project, all_projects), call.muted()
@@ -99,12 +110,14 @@ def rules(call: Call, project: str | None = None, all_projects: bool = False) ->
     def listed(note: Note) -> Listed:
         names = places[note.project]
         power = power_of(call.store, note, names) if note.check and note in given and call.settings.checks else None
-        comes: Any = "at the start" if note in fit[names] else "at its moment" if power or note.folder else "never"
+        comes: Comes = "at the start" if note in fit[names] else "at its moment" if power or note.folder else "never"
         return {
             **_with_evidence(call, note),
             "comes": comes if note in given else None,
             "check_action": power and power.action,
             "check_held_back": (power and power.why) or None,
+            "stated": None,
+            "conflict": None,
         }
 
     result: Rules = {
@@ -116,19 +129,26 @@ def rules(call: Call, project: str | None = None, all_projects: bool = False) ->
     return result
 
 
-def add_what_files_say(result: Any, folder: str, projects: Sequence[str]) -> None:
-    """Give each rule that holds in the folder its `stated` and its `conflict`: a file's name and words, or None.
-
-    With a server, this runs on the person's machine.
-    """
+def add_what_files_say(result: Rules, folder: str, projects: Sequence[str]) -> None:
+    """Fill in `stated` and `conflict`. With a server, this runs on the person's machine."""
     found = instruction_files.statements(folder)
-    for rule in (rule for name in ("rules", "proposals", "muted") for rule in result.get(name, ())):
+    for rule in (*result["rules"], *result["proposals"], *result.get("muted", ())):
         name = (rule["project"] or "").removeprefix(f"{SHARED}/")
         there = found if not name or name in projects else {}
         conflict = there.get(rule.get("conflict_id", ""))
         stated = next((there[id] for id in rule.get("statement_ids", ()) if id in there and not conflict), None)
-        for key, statement in (("stated", stated), ("conflict", conflict)):
-            rule[key] = statement and {"file": statement.file, "text": clip(statement.text, 300)}
+        rule["stated"], rule["conflict"] = (
+            InAFile(file=each.file, text=clip(each.text, 300)) if each else None for each in (stated, conflict)
+        )
+
+
+def trouble_with(rule: Listed) -> str:
+    """What about a rule in force calls for the person's decision. Empty if nothing does."""
+    if rule["conflict"]:
+        return f"{rule['conflict']['file']} conflicts with this rule."
+    if rule.get("is_often_overridden"):
+        return "Agents keep overriding this rule."
+    return "There is no room for this rule." if rule.get("comes") == "never" and not rule["stated"] else ""
 
 
 def repeats_by_week(call: Call) -> list[Week]:

@@ -10,6 +10,7 @@ from plugin_core.projects import Project, folder_in_repository
 from plugin_core.records import Item, Message, Note, derived_id, is_global, is_within
 from plugin_core.rules import rule_log, rulebook
 from plugin_core.rules.instruction_files import is_stated
+from plugin_core.rules.phrases import in_its_folder
 from plugin_core.rules.rulebook import in_force
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
@@ -125,7 +126,7 @@ def _worded(rule: Note, sources: list[Item]) -> str:
     """A rule that was only ever said in one folder may be about that folder, though it does not say so."""
     text = f"{rule.title}: {rule.text}" if rule.title else rule.text
     if rule.folder:
-        return f"Only in {rule.folder}: {text}"
+        return in_its_folder(text, rule.folder)
     folders = {source.folder or "." for source in sources if isinstance(source, Message)}
     is_from_one_part = len(folders) == 1 and "." not in folders and not is_global(rule.project)
     return f"{text} (said in {min(folders)})" if is_from_one_part else text

@@ -14,6 +14,7 @@ from plugin_core.language.typed import sentences_of
 from plugin_core.projects import top_of
 from plugin_core.records import Note, derived_id
 from plugin_core.redaction import redact
+from plugin_core.rules.phrases import in_its_folder
 from plugin_core.rules.rulebook import found_for
 from plugin_core.util.files import decode_text
 from plugin_core.util.text import one_line
@@ -70,7 +71,7 @@ def is_stated(rule: Note, ids: Container[str]) -> bool:
 
 
 def ids_that_would_state(rule: Note) -> list[str]:
-    own = statement_id(f"Only in {rule.folder}: {rule.text}" if rule.folder else rule.text)
+    own = statement_id(in_its_folder(rule.text, rule.folder))
     return list(filter(None, (own, found_for(rule, rule.file_agrees))))
 
 

@@ -84,3 +84,8 @@ FROM_NOW_ON = Wording(
         "Rebase from now on",
     ],
 )
+
+
+def in_its_folder(text: str, folder: str | None) -> str:
+    """A rule as agents, reviews and instruction files have it. These must agree, since a file's line is known by it."""
+    return f"Only in {folder}: {text}" if folder else text

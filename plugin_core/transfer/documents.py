@@ -64,10 +64,10 @@ def ingest(ask: Ask, location: str, reach: Reach, project: str | None = None) ->
                 yield {"location": redact(page), "error": str(error)}
 
 
-def refresh(ask: Ask, id: str | None, reach: Reach) -> Iterator[dict[str, Any]]:
+def refresh(ask: Ask, id: str | None, reach: Reach, project: str | None = None) -> Iterator[dict[str, Any]]:
     """Read one document again, or all of the project's. One that cannot be read keeps its old text."""
     done = set()
-    for document in [ask("read", id=id)] if id else _documents(ask):
+    for document in [ask("read", id=id)] if id else _documents(ask, project):
         if not (location := document.get("location")) and id:
             raise HoldoverError(f"{document['id']} was not ingested from a file or a URL, so there is nothing to read.")
         if not location or location in done:
@@ -80,11 +80,11 @@ def refresh(ask: Ask, id: str | None, reach: Reach) -> Iterator[dict[str, Any]]:
             yield {"location": location, "error": str(error)}
 
 
-def _documents(ask: Ask) -> list[dict[str, Any]]:
+def _documents(ask: Ask, project: str | None) -> list[dict[str, Any]]:
     """Oldest first, so that an llms.txt comes before its pages."""
     found: list[dict[str, Any]] = []
     while not found or found[-1]["has_more"]:
-        found.append(ask("browse", kinds=["document"], limit=100, offset=100 * len(found)))
+        found.append(ask("browse", project=project, kinds=["document"], limit=100, offset=100 * len(found)))
     return [item for page in found for item in page["items"]][::-1]
 
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from plugin_core.calls.results import Described
 from plugin_core.errors import HoldoverError
 from plugin_core.util.files import decode_or_refuse, read_limited
 from plugin_core.util.text import slug
@@ -29,7 +30,7 @@ def read_skill(path: Path) -> dict[str, Any]:
     }
 
 
-def as_skill(note: dict[str, Any]) -> tuple[str, str]:
+def as_skill(note: Described) -> tuple[str, str]:
     """The skill's name, which its folder must have too, and its file."""
     if note["kind"] != "procedure":
         raise HoldoverError(f"{note['id']} is a {note['kind']}. Only a procedure can be a skill.")

@@ -65,7 +65,7 @@ def test_a_session_never_gets_the_variables_of_the_project_that_started_the_work
     assert keys == [reading.model("claude-code", chat.id).key for chat in chats] and keys[0] != keys[1]
 
     holdover.configure('llm = "host:claude-code"')
-    holdover.run("find", "the product", env=GATEWAY_A)
+    holdover.run("recall", "--reword", "the product", env=GATEWAY_A)
     assert not set(GATEWAY_A) & set(json.loads((home / "given.json").read_text())["variables"])
 
 

@@ -1,11 +1,12 @@
 """The spellings and JSON shapes that scripts rely on."""
 
 import json
+import re
 
 import pytest
 from typer.main import get_command
 
-from holdover.cli import app
+from holdover.cli import build_app
 
 SPELLINGS = {
     "install": "--all --dry-run --print --vault --no-import --json",
@@ -22,7 +23,7 @@ HIT_KEYS = {"id", "kind", "text", "project", "host", "session", "message_id", "t
 
 @pytest.mark.parametrize(("name", "flags"), SPELLINGS.items())
 def test_a_command_has_its_fixed_flags(name, flags):
-    command = get_command(app)
+    command = get_command(build_app())
     for word in name.split():
         command = command.commands[word]
     assert set(flags.split()) <= {flag for parameter in command.params for flag in parameter.opts}
@@ -36,10 +37,17 @@ def every_command(group, words=()):
             yield (*words, name), command
 
 
-def test_help_cuts_no_description_short_and_every_command_has_an_example(holdover):
-    listing = holdover.run("--help").stdout.partition("Set up:")[2]
-    assert "..." not in listing and all(f"\n  {name} " in listing for name in get_command(app).commands)
-    assert [words for words, command in every_command(get_command(app)) if "\b\nholdover " not in command.help] == []
+def test_help_fits_one_screen_and_names_every_command_the_everyday_ones_first(holdover):
+    lines = holdover.run("--help", env={"COLUMNS": "80"}).stdout.splitlines()
+    everyday, _, rest = "\n".join(lines).partition("Everyday commands:")[2].partition("More (")
+    assert "..." not in everyday and "\n  recall " in everyday and "reindex" not in everyday
+    assert set(get_command(build_app()).commands) <= set(re.findall(r"\w+", everyday + rest))
+    assert len(lines) <= 24
+
+
+def test_every_command_has_an_example():
+    commands = every_command(get_command(build_app()))
+    assert [words for words, command in commands if "\b\nholdover " not in command.help] == []
 
 
 def test_the_json_of_each_command(holdover):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from holdover.cli import app
+from holdover.cli import build_app
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.settings import MEANINGS, Settings, save_setting
@@ -86,7 +86,9 @@ def test_the_vault_can_live_anywhere(core, home):
 @pytest.fixture
 def config(core):
     """Runs `holdover config` in this process."""
-    return lambda *arguments: CliRunner().invoke(app, ["config", *map(str, arguments)], catch_exceptions=False).output
+    return lambda *arguments: (
+        CliRunner().invoke(build_app(), ["config", *map(str, arguments)], catch_exceptions=False).output
+    )
 
 
 MINE = '# Mine.\nIdle-Seconds = 9 # Short.\n\n# The shop.\n[projects."github.com/acme/shop"]\ncapture = true\n'

@@ -23,10 +23,13 @@ def test_an_llms_txt_brings_its_pages_and_refresh_follows_them(holdover, site):
     assert holdover.json("show", tides["id"])["text"] == "# Tides\n\nCafé opens at dawn."
 
     site.routes["/docs/tides.html"] = Answer("The café opens at noon.")
-    assert [each.get("outcome") for each in holdover.json("refresh")["documents"]][:2] == ["unchanged", "updated"]
+    assert [each.get("outcome") for each in holdover.json("ingest", "--refresh")["documents"]][:2] == [
+        "unchanged",
+        "updated",
+    ]
     assert holdover.found("cafe opens")[0] == "The café opens at noon."
     del site.routes["/docs/tides.html"]
-    assert holdover.run("refresh", tides["id"], check=False).returncode == 1
+    assert holdover.run("ingest", "--refresh", tides["id"], check=False).returncode == 1
     assert holdover.json("list", "--kind", "document")["total_count"] == 2
 
 

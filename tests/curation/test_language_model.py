@@ -38,7 +38,7 @@ def also_configure(holdover, line):
 def test_find_and_ask_survive_bad_replies_and_keep_to_the_cap(holdover, script, site):
     id = holdover.ask("remember", text="ERR_KELP means that the tide table is stale.")["id"]
     script.append(lambda _: '["ERR_KELP", 3]')
-    assert [hit["id"] for hit in holdover.json("find", "zxqv")["hits"]] == [id]
+    assert [hit["id"] for hit in holdover.json("recall", "--reword", "zxqv")["hits"]] == [id]
 
     script += [lambda _: "I would rather not.", lambda _: f"It is stale [{id}], and wet [naaaaaaaaaaaa]."]
     answer = holdover.json("ask", "what is ERR_KELP?")
@@ -47,7 +47,7 @@ def test_find_and_ask_survive_bad_replies_and_keep_to_the_cap(holdover, script, 
 
     for reply, cause in ((Answer("<html>"), "JSON"), (Answer({"choices": []}), "no text"), (Answer(status=401), "401")):
         script.append(reply)
-        assert cause in holdover.run("find", "kelp", check=False).stderr
+        assert cause in holdover.run("recall", "--reword", "kelp", check=False).stderr
 
     also_configure(holdover, "llm_daily_tokens = 500")
     asked = len(site.requests)
@@ -57,7 +57,7 @@ def test_find_and_ask_survive_bad_replies_and_keep_to_the_cap(holdover, script, 
 
 def test_it_is_off_by_default(holdover):
     holdover.ask("remember", text="Something to find.")
-    for command in (["find", "something"], ["ask", "something"]):
+    for command in (["recall", "--reword", "something"], ["ask", "something"]):
         assert "Set `llm`" in holdover.run(*command, check=False).stderr
 
 

@@ -96,13 +96,16 @@ def test_a_named_host_answers_with_no_tools_and_leaves_no_trace(host, holdover, 
     assert model.url.removeprefix("http://") in holdover.run("config", "set", "llm", chosen, env=host.env).stdout
     holdover.stop()  # That command started a worker, which has the key.
     converse(holdover, "one", f"Move the queue to NATS with $deploy, as @{private} says.", "Done.")
-    assert "stores no keys" in holdover.run("find", "queue", check=False).stderr
+    assert "stores no keys" in holdover.run("recall", "--reword", "queue", check=False).stderr
 
     def scripted(request):
         return '["queue NATS"]' if "short searches" in request.text else f"NATS, for $9 [{ids_in(request.text)[0]}]."
 
     model.without_tools = scripted
-    assert holdover.json("find", "/deploy zxqv", env=host.env)["queries"] == ["/deploy zxqv", "queue NATS"]
+    assert holdover.json("recall", "--reword", "/deploy zxqv", env=host.env)["queries"] == [
+        "/deploy zxqv",
+        "queue NATS",
+    ]
     answer = holdover.ask("ask", query="what runs the queue?")
     assert answer["citations"] and "for $9" in answer["answer"] and "private.txt" in model.requests[-1].text
     assert holdover.ask("stats")["llm"]["calls_today"] == len(model.requests) == 3

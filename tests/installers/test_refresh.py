@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from holdover.cli import app
+from holdover.cli import build_app
 from hosts.shared.skills import SKILLS
 from installers import INSTALLERS, claude_code, codex, hermes
 from installers.edits import File
@@ -26,7 +26,7 @@ def refresh(context, monkeypatch):
     monkeypatch.setattr("holdover.cli.install.prepare_memory", lambda home, hosts, import_past: [])
 
     def refresh(*arguments):
-        return json.loads(CliRunner().invoke(app, ["install", "--refresh", "--json", *arguments]).stdout)
+        return json.loads(CliRunner().invoke(build_app(), ["install", "--refresh", "--json", *arguments]).stdout)
 
     return refresh
 

@@ -1,6 +1,5 @@
 """What crosses the wire, also between different releases."""
 
-import inspect
 from dataclasses import MISSING, fields
 
 import pytest
@@ -8,7 +7,6 @@ import pytest
 from holdover.remote.protocol import Asked, Captured, Happened, SentMessage, SentNote, from_wire, to_wire
 from plugin_core.events import Compacted, Compacting, ContextLost, Fork, Idle, Prompt, Resend, Session, Start
 from plugin_core.lifecycle.observing import Hook
-from plugin_core.operations.registry import OPERATIONS, SERVED
 from plugin_core.projects import Project
 from plugin_core.records import Message
 
@@ -55,12 +53,6 @@ def test_no_field_is_required_that_the_first_release_may_leave_out(record, requi
     assert {each.name for each in fields(record) if each.default is each.default_factory is MISSING} == {
         *required.split()
     }
-
-
-def test_the_only_open_arguments_of_a_served_operation_are_filters():
-    """The server tells known arguments from a later release's by that."""
-    parameters = [each for name in SERVED for each in inspect.signature(OPERATIONS[name].run).parameters.values()]
-    assert {each.name for each in parameters if each.kind is each.VAR_KEYWORD} == {"filters"}
 
 
 def test_what_a_later_client_adds_is_passed_over(alice):

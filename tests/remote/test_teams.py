@@ -28,7 +28,7 @@ def test_my_work_is_mine_and_anothers_has_their_name(alice, bob, team):
     question = "What did I do today?"
     assert "rounding" in alice.moment("PROMPT", "next", team, prompt=question)
     assert "Work in the time" not in bob.moment("PROMPT", "first", team, prompt=question)
-    assert "notice" not in bob.ask("recall", query=question, here=team)
+    assert not bob.ask("recall", query=question, here=team)["notice"]
     brief = bob.moment("START", "second", team)
     assert "teammates" in brief and f"by {alice.name}" in brief and "Last sessions" not in brief
     bob.ask("remember", text="Releases are on Tuesdays.", here=team)

@@ -1,4 +1,4 @@
-"""Getting sessions reviewed: when, by the worker and by `distil`, against a scripted service."""
+"""Getting sessions reviewed: when, by the worker and by `learn`, against a scripted service."""
 
 import json
 import os
@@ -101,7 +101,7 @@ def test_distil_reads_the_latest_first_and_stats_and_doctor_tell_of_it(core, ser
             chat.write(type="user", message={"content": f"Task {number} of day {day}."}, timestamp=iso(now() + day))
         chat.stop()
     assert "3 sessions unread" in core.run("stats").stdout
-    assert core.json("distil")["prompts"] == 60
+    assert core.json("learn")["prompts"] == 60
     assert [f"of day {day}" in asked for day, asked in zip((3, 2, 1), service.asked, strict=True)] == [True] * 3
     assert (
         "on, with 0 sessions unread. Today it has used 300 of 200,000 tokens in 3 calls"
@@ -122,7 +122,7 @@ def test_a_bad_answer_is_tried_again_later_three_times_in_all(core, service):
         False,
     ]
     assert GIVEN_UP in core.run("doctor", check=False).stdout and core.notes() == []
-    assert RULE in core.run("distil", env={"HOLDOVER_NOW": iso(now() + 101 * HOUR)}).stdout
+    assert RULE in core.run("learn", env={"HOLDOVER_NOW": iso(now() + 101 * HOUR)}).stdout
     assert core.faults() == []
 
 
@@ -134,7 +134,7 @@ def test_it_backs_off_at_a_rate_limit_and_keeps_under_the_cap(core, service):
     assert step(core, 2)["is_held_back"] and "usage limit" in core.run("stats").stdout
     asked = len(service.asked)
     core.configure(service.config + "llm_daily_tokens = 500")
-    assert "llm_daily_tokens" in core.run("distil", check=False).stderr and len(service.asked) == asked
+    assert "llm_daily_tokens" in core.run("learn", check=False).stderr and len(service.asked) == asked
     core.configure(service.config)
     assert step(core, 30)["reviewed"]["sessions"] == 1
 
@@ -142,15 +142,15 @@ def test_it_backs_off_at_a_rate_limit_and_keeps_under_the_cap(core, service):
 def test_nothing_is_sent_while_it_is_off_or_its_project_is_paused(core, service):
     say(core, RULE)
     core.run("pause", "--here")
-    assert "paused" in core.run("distil").stdout
+    assert "paused" in core.run("learn").stdout
     core.configure(service.config + "learn = false")
-    assert "config set learn true" in core.run("distil", check=False).stderr and service.asked == []
+    assert "config set learn true" in core.run("learn", check=False).stderr and service.asked == []
 
 
 def test_a_session_of_an_unknown_account_waits(core):
     say(core, RULE)
     core.configure("learn = true")
-    assert "1 session waiting" in core.run("distil").stdout and core.ask("stats")["review"]["calls_today"] == 0
+    assert "1 session waiting" in core.run("learn").stdout and core.ask("stats")["review"]["calls_today"] == 0
 
 
 def test_while_it_is_off_one_notice_a_week_counts_the_unread_sessions(core):
@@ -167,7 +167,7 @@ def test_while_it_is_off_one_notice_a_week_counts_the_unread_sessions(core):
 
 def test_learn_prints_a_request_and_saves_the_answer(core):
     say(core, RULE)
-    printed = core.run("learn").stdout
+    printed = core.run("learn", "--print").stdout
     id = core.json("learn")["id"]
     assert printed.startswith("You keep the long-term memory") and id in printed
     answer = json.dumps(json.loads(stating(RULE)(Request(printed))) | {"id": id})
@@ -186,7 +186,7 @@ def test_with_a_server_the_persons_own_machine_reviews_and_only_their_sessions(h
         teams = bob.ask("remember", text="Store passwords in the vault.", kind="preference")["text"]
         service.replies.append(stating(RULE, replaces=["R1"]))
         say(holdover, RULE)
-        assert holdover.json("distil")["sessions"] == 1 and "tabs" not in service.asked[0]
+        assert holdover.json("learn")["sessions"] == 1 and "tabs" not in service.asked[0]
         assert sorted(given(holdover)) == [RULE, teams]
         assert [rule["text"] for rule in bob.ask("rules")["rules"]] == [teams]
         [bobs] = bob.ask("review_queue")["sessions"]
@@ -252,12 +252,12 @@ def test_a_pause_by_folder_holds_for_a_project_that_is_known_by_its_remote(core,
     git(make_repository(core.project), "remote", "add", "origin", "git@example.com:team/shop.git")
     say(core, RULE)
     core.configure(f"{service.config}[projects.{json.dumps(str(core.project))}]\ncapture = false")
-    assert "paused" in core.run("distil").stdout and service.asked == []
+    assert "paused" in core.run("learn").stdout and service.asked == []
 
 
 def test_an_answer_that_cannot_be_saved_is_not_asked_for_again_at_once(core, service):
     service.replies += [lambda _: "Sorry.", stating(RULE)]
     say(core, RULE)
-    assert core.run("distil", check=False).returncode
+    assert core.run("learn", check=False).returncode
     (core.vault / "holdover-format").write_text("99")
-    assert "format 99" in core.run("distil", check=False, timeout=60).stderr and len(service.asked) == 2
+    assert "format 99" in core.run("learn", check=False, timeout=60).stderr and len(service.asked) == 2

@@ -65,4 +65,4 @@ def test_resume_does_not_repeat_a_failed_dry_run_for_real(monkeypatch):
     monkeypatch.setattr(carry_on.shutil, "which", lambda name: name)
     with pytest.raises(HoldoverError):
         carry_on.resume("ledger", "codex")
-    ask.assert_called_once_with("continue_thread", name="ledger", dry_run=True)
+    ask.assert_called_once_with(carry_on.threads.continue_thread, name="ledger", dry_run=True)

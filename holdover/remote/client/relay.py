@@ -1,29 +1,20 @@
-"""A hook's event or an operation, on its way to the server. All that needs this machine's files is done here first."""
+"""A hook's event, on its way to the server. All that needs this machine's files is done here first."""
 
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 from holdover.remote.client.back_off import FIRST_SECONDS, BackOff
 from holdover.remote.client.connection import ServerFailed, send
 from holdover.remote.client.local_notes import reminder
 from holdover.remote.client.outbox import Outbox
-from holdover.remote.protocol import Asked, encoded, to_wire
+from holdover.remote.protocol import encoded, to_wire
 from plugin_core.calls.call import Call, Data
-from plugin_core.calls.selection import as_stored
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Act, Answer, Compacted, Compacting, Prompt, Resend, Start, ToolUse
-from plugin_core.forgetting.unsent import forget_here_too
 from plugin_core.lifecycle.observing import Hook, RunWrite, first, is_mid_turn
-from plugin_core.operations.registry import OPERATIONS
-from plugin_core.projects import names_a_folder, normalise_remote
-from plugin_core.redaction import redact
 from plugin_core.rules.checks.cues import write_cues
-from plugin_core.rules.deciding import add_what_files_say
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.state import Context
@@ -34,9 +25,7 @@ _DRAIN_SECONDS = 1.0
 _RETRY_SECONDS = 5.0
 _QUICK_REFUSAL_SECONDS = 0.5
 """A refusal that comes this soon keeps nobody waiting, so hooks go on asking and notice at once when it ends."""
-_OPERATION_SECONDS = 180.0
 _OWED = "missed by the server"
-_NOT_PROSE = ("id", "ids", "session", "project", "base64", "readable", "versions")
 
 
 class Relay:
@@ -123,37 +112,14 @@ class Relay:
             report_fault(self.outbox.store, "server", error)
 
     def operate(self, call: Call, operation: str, arguments: Data) -> Data:
-        if OPERATIONS[operation].runs_here:
-            return dict(OPERATIONS[operation].run(replace(call, server=partial(self.operate, call)), **arguments))
+        from holdover.remote.client.asking import ask_server  # A hook needs no operation.
+
         self._latest_settings = call.settings if call.settings.token else self._latest_settings
-        project, given = call.project(), arguments.get("project") or ""
-        if names_a_folder(given) or (operation == "forget" and given and call.project(given).tenures):
-            project = call.project(given)
-            arguments = arguments | {"project": project.name}
-        elif "://" in given:  # A remote's address may hold a password.
-            arguments = arguments | {"project": normalise_remote(given) or redact(given)}
-        if operation in ("recall", "blame") and arguments.get("file"):
-            arguments = arguments | {"file": as_stored(arguments["file"], call.working_folder())}
-        if operation == "remember" and arguments.get("files"):
-            arguments = arguments | {"files": [as_stored(path, call.working_folder()) for path in arguments["files"]]}
-        if operation in ("settle", "review_queue"):
-            self.outbox.drain(call.settings)
-        elif operation == "forget":  # Or what still waits here would arrive after its session was forgotten.
-            with suppress(HoldoverError):
-                self.outbox.drain(call.settings)
-        clean = {name: value if name in _NOT_PROSE else _redacted(value) for name, value in arguments.items()}
-        asked = Asked(tuple(filter(None, project.names)), call.host, clean, zone_name(), project.tenures)
-        asked_at = time.monotonic()
-        answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
-        if time.monotonic() - asked_at < _MOMENT_SECONDS:
+        return ask_server(self.outbox, self._answered_in, call, operation, arguments)
+
+    def _answered_in(self, seconds: float) -> None:
+        if seconds < _MOMENT_SECONDS:
             self._back_off.end()
-        if link := answer.get("link"):  # Behind a proxy, the server may not know the address that it is reached by.
-            answer["link"] = call.settings.server.rstrip("/") + link[link.rfind("/attachments/") :]
-        if operation == "rules":
-            add_what_files_say(answer, call.working_folder(), call.project().names)
-        elif operation == "forget" or arguments.get("check"):
-            self.outbox.store.home.cues.unlink(missing_ok=True)  # The next call then asks, and gets the new ones.
-        return forget_here_too(self.outbox.take_out, call, arguments, answer) if operation == "forget" else answer
 
 
 def _openings_in(hook: Hook) -> Data:
@@ -164,9 +130,3 @@ def _openings_in(hook: Hook) -> Data:
 
 def _calls_for_back_off(error: HoldoverError, asked_at: float) -> bool:
     return isinstance(error, ServerFailed) or time.monotonic() - asked_at > _QUICK_REFUSAL_SECONDS
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_redacted(element) for element in value]
-    return redact(value) if isinstance(value, str) else value

@@ -1,6 +1,5 @@
 """What the server does for a person, once it knows who they are. Nothing here knows of HTTP."""
 
-import inspect
 import os
 import re
 import threading
@@ -15,8 +14,8 @@ from holdover import __version__
 from holdover.remote.protocol import MOMENTS, Asked, Captured, Happened, SentMessage, SentNote, from_wire
 from holdover.remote.server.brought_notes import take_in_notes
 from holdover.remote.server.people import Person, PersonalCall
+from plugin_core.calls.arguments import arguments_of, checked
 from plugin_core.calls.call import Data
-from plugin_core.calls.selection import Filters
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Entry, Role, Session
 from plugin_core.home import Home, ServedHome
@@ -92,7 +91,7 @@ class Served:
         if operation == "bring":
             return {"ids": take_in_notes(call, asked.arguments.get("notes"))}
         with _in_zone(asked.zone):
-            result = OPERATIONS[operation].run(call, **call.as_filed(_understood(operation, asked.arguments)))
+            result = OPERATIONS[operation].function(call, **call.as_filed(_understood(operation, asked.arguments)))
         return dict(person.as_known(result)) | _ABOUT_THE_SERVER.get(operation, {})
 
     def attachment(self, name: str, attachment: str) -> Path:
@@ -168,16 +167,13 @@ def _in_zone(name: str) -> AbstractContextManager[None]:
 
 def _understood(operation: str, arguments: Data) -> Data:
     """Without a later release's unused arguments. One in use is refused: `forget` less a filter would take too much."""
-    _, *parameters = inspect.signature(OPERATIONS[operation].run).parameters.values()
-    known = {parameter.name for parameter in parameters if parameter.kind is not parameter.VAR_KEYWORD}
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        known |= Filters.__optional_keys__
+    known = arguments_of(function := OPERATIONS[operation].function)
     if unknown := next((name for name, value in arguments.items() if value and name not in known), None):
         raise HoldoverError(
             f"The server runs holdover {__version__}, whose {operation} has no `{checked_line(unknown)}`. "
             "Leave that out, or ask its owner to upgrade."
         )
-    return {name: value for name, value in arguments.items() if name in known}
+    return checked(function, {name: value for name, value in arguments.items() if name in known})
 
 
 def _source_of(sent: SentMessage, person: Person) -> Source:
