@@ -18,7 +18,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-from environments import WINDOWS, SetupError, make_venv, pip_command, program_in, run_long_step, supported_python, works
+from environments import (
+    WINDOWS,
+    SetupError,
+    StepFailed,
+    make_venv,
+    pip_command,
+    program_in,
+    run_long_step,
+    supported_python,
+    works,
+)
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 LAUNCHER_MARK = "Written by holdover's scripts/install.py"
@@ -154,6 +164,8 @@ def main(arguments: list[str]) -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main(sys.argv[1:]))
+    except StepFailed as error:
+        sys.exit(f"{error}\nIf your package index lacks a tested version, take its line out of constraints.txt.")
     except SetupError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

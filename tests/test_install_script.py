@@ -7,9 +7,11 @@ import subprocess
 import sys
 import sysconfig
 import tomllib
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 from tests.support.environment import CHECKOUT
 
@@ -100,6 +102,14 @@ def test_the_package_asks_for_the_same_pythons(script):
     oldest, *_, newest = importlib.import_module("environments").PYTHONS
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     assert project["requires-python"] == f">={oldest},<3.{int(newest[2:]) + 1}"
+
+
+def test_the_tested_versions_install_on_each_of_those_pythons(script):
+    """From its first release: Debian 12, for one, stays with 3.11.2."""
+    pythons = [f"{version}.0" for version in importlib.import_module("environments").PYTHONS]
+    needs = {each.name: SpecifierSet(each.metadata.get("Requires-Python", "")) for each in distributions()}
+    choosy = {name for name, versions in needs.items() if not all(map(versions.contains, pythons))}
+    assert choosy <= {"backports.zstd"}, "which Python 3.14 does without"
 
 
 @pytest.mark.parametrize("folder", [".local/bin", "it's $mine"])
