@@ -10,11 +10,8 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, Row
 from benchmarks.histories import prompt_in, read_histories, session_id
-from benchmarks.trials import CachingEmbedder
 from holdover.sweep import sweep
-from plugin_core.search.index.index import Index
 from plugin_core.settings import Settings
-from plugin_core.store import chunks
 from plugin_core.store.store import Store
 
 MESSAGES_PER_ROW = 0.43
@@ -73,17 +70,11 @@ def write_transcripts(bench: Bench, sessions: list[Row], messages: int) -> None:
 
 
 def fill(bench: Bench, sessions: list[Row], messages: int) -> None:
-    """The store that `holdover sweep` would make, sooner: a repeated passage gets the vector of its first copy."""
+    """A repeated passage gets the vector of its first copy, so only the first round takes long to embed."""
     store = Store(bench.home, Settings())
     swept = bench.folder / "swept"  # A kept store whose build was cut off has messages too, but not all.
     if not swept.exists():
         write_transcripts(bench, sessions, messages)
         sweep(store, Settings(), {"HOME": str(bench.folder)}, ["claude-code"])
         swept.touch()
-    if chunks.unembedded(store.catalog, 1):
-        index, embedder = Index(store.catalog), CachingEmbedder()
-        index.use_model(embedder.name)
-        while keys := chunks.unembedded(store.catalog, 20_000):
-            texts = chunks.passages(store.catalog, keys)
-            index.store_vectors(dict(zip(texts, embedder.documents(list(texts.values())), strict=True)))
     bench.settle()

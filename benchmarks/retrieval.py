@@ -13,11 +13,11 @@ from benchmarks import datasets
 from benchmarks.datasets import Haystack
 from benchmarks.harness import Bench, fresh_bench, print_table
 from holdover.worker import client
-from plugin_core.search.index.index import Index
+from plugin_core.search.meaning import unpacked
 from plugin_core.search.models.local import load_embedder
 from plugin_core.settings import Settings
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.queries import Filter
+from plugin_core.store.vectors import VectorFile
 
 DEPTHS = (1, 5, 10)
 
@@ -50,14 +50,14 @@ def _rankings(haystack: Haystack, reranker: str | None) -> Iterator[tuple[str, l
 
 
 def _nearest(bench: Bench, questions: list[str]) -> list[list[str]]:
-    """No setting turns keywords off, so this one row asks the vector index itself."""
-    embedder = load_embedder(Settings.model, bench.home.models, lambda: None)
-    index = Index(Catalog(bench.home.catalog))
-    index.use_model(embedder.name)
+    """No setting turns keywords off, so this one row compares the stored vectors itself."""
+    embedder, catalog = load_embedder(Settings.model, bench.home.models, lambda: None), Catalog(bench.home.catalog)
     sql = "SELECT chunks.key, json_extract(record, '$.message_id') FROM chunks JOIN items ON items.key = item"
-    ids = dict(index.catalog.db.rows(sql))
-    found = (index.nearest_history(embedder.query(question), Filter(), 3 * max(DEPTHS)) for question in questions)
-    return [list(dict.fromkeys(ids[key] for key in keys)) for keys in found]
+    ids = dict(catalog.db.rows(sql))
+    stored = VectorFile(bench.home.vectors, catalog).of_chunks(ids)
+    owners, vectors = [ids[key] for key in stored], unpacked(stored.values())
+    orders = ((-vectors @ embedder.query(question)).argsort()[: 3 * max(DEPTHS)] for question in questions)
+    return [list(dict.fromkeys(owners[row] for row in order)) for order in orders]
 
 
 if __name__ == "__main__":

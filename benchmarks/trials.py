@@ -24,6 +24,7 @@ from plugin_core.recall.evidence import Option
 from plugin_core.recall.pipeline import gather, searchable
 from plugin_core.records import Note, derived_id
 from plugin_core.search.engine import Engine
+from plugin_core.search.meaning import Meaning
 from plugin_core.search.models.embedder import Vectors
 from plugin_core.search.models.local import load_embedder
 from plugin_core.settings import Settings
@@ -76,13 +77,13 @@ class Core:
         self.bench, self.settings = bench, Settings()
         self.store = Store(bench.home, self.settings)
         self.capture = open_capture(self.store, self.settings)
-        self.engine = Engine(self.store, _fail)
-        self.engine.use(embedder)
+        self.engine = Engine(self.store, Meaning(self.store, _fail), _fail)
+        self.engine.meaning.use(embedder)
 
     def settle(self) -> None:
         self.store.refresh()
-        self.engine.upkeep.wake()
-        self.engine.upkeep.wait(3_600)
+        self.engine.wake()
+        self.engine.wait(3_600)
 
     def source_of(self, id: str) -> str:
         """The data set's name for the conversation or note."""

@@ -1,7 +1,6 @@
 """Where hooks and operations are answered: in this machine's own memory, or on a server."""
 
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
 from holdover.remote.client.outbox import Outbox
@@ -19,8 +18,8 @@ if TYPE_CHECKING:
 
 
 class Backend(Protocol):
-    def start(self, survived: Callable[[], None]) -> None:
-        """Begin a worker's background work. `survived` is called once nothing can kill the process at start."""
+    def start(self) -> None:
+        """Begin a worker's background work."""
 
     def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
         """`search_by` is the monotonic time until which a prompt may wait for search. With None, there is none."""
@@ -32,8 +31,8 @@ class Local:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
-    def start(self, survived: Callable[[], None]) -> None:
-        self._runtime.load(survived)
+    def start(self) -> None:
+        self._runtime.load()
 
     def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
         engine = None if search_by is None else lambda: self._runtime.engine(search_by - time.monotonic())

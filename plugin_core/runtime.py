@@ -1,9 +1,8 @@
-"""All that the worker holds: the store at once, and search as soon as its libraries have loaded."""
+"""All that the worker holds: the store at once, then the model, then search."""
 
 import os
 import threading
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from plugin_core.errors import HoldoverError
@@ -15,7 +14,8 @@ from plugin_core.util.right_of_way import lower_thread_priority
 
 if TYPE_CHECKING:
     from plugin_core.search.engine import Engine
-    from plugin_core.search.index.index import Index
+    from plugin_core.search.index.index import Storage
+    from plugin_core.search.meaning import Meaning
     from plugin_core.search.models.local import Reranker
 
 _LOAD_SECONDS = 60.0
@@ -37,38 +37,37 @@ class Runtime:
         self.searchable = threading.Event()
         """Set when search is as good as it will be without a download."""
         self.loaded = threading.Event()
+        self._storage: Storage | None = None
+        self._meaning: Meaning | None = None
         self._engine: Engine | None = None
-        self._engine_problem = "Search is still starting. Try again in a moment."
+        self._building = threading.Lock()
         self._loading_model = threading.Lock()
         self._loading_reranker = threading.Lock()
         self._next_reranker_try = 0.0
         self._model_retry: threading.Timer | None = None
         self._is_following = self._is_loading = False
 
-    def load(self, survived: Callable[[], None], index: "Index | None" = None) -> None:
-        """Takes seconds, so it runs beside the first requests. On some processors importing LanceDB is fatal."""
-        self._is_loading = True
+    def load(self, storage: "Storage | None" = None) -> None:
+        """It runs beside the first requests. Without `storage`, LanceDB is started in a child process when needed."""
+        self._is_loading, self._storage = True, storage
         self.store.wants_refresh.set()
         threading.Thread(target=self._follow_vault, name="vault", daemon=True).start()
-        self._start_search(survived, index)
+        self.load_model()
+        self._start_indexing()
+        self.loaded.set()
+        self._is_loading = False
 
-    def _start_search(self, survived: Callable[[], None], index: "Index | None") -> None:
+    def _start_indexing(self) -> None:
+        """The prompt that has waited for the model goes first."""
+        self.searchable.set()
+        self.store.right_of_way.give()
         try:
-            from plugin_core.search.engine import Engine
-
-            survived()
-            self._engine = Engine(self.store, self.report, index)
-            self.load_model()
+            self.engine().wake()
         except Exception as error:
-            self._engine_problem = f"Search could not start: {error}. Run `holdover doctor`."
             self.report("index", error)
-            retry = threading.Timer(_RETRY_SECONDS, self._start_search, [survived, index])  # The cause may pass.
+            retry = threading.Timer(_RETRY_SECONDS, self._start_indexing)  # The cause may pass.
             retry.daemon = True
             retry.start()
-        finally:
-            self.searchable.set()
-            self.loaded.set()
-            self._is_loading = False
 
     def retry_model(self) -> None:
         """At once, for somebody who waits on `loaded`. A service may take minutes, so it runs beside their request."""
@@ -86,9 +85,9 @@ class Runtime:
         from plugin_core.search.models import local
 
         with self._loading_model:
-            engine, name = self._engine, self.settings.model
-            if not engine or engine.upkeep.embedder:
+            if self._meaning and self._meaning.embedder:
                 return
+            name = self.settings.model
             if self._model_retry:
                 self._model_retry.cancel()
             try:
@@ -96,12 +95,12 @@ class Runtime:
                     self.model_problem = 'The `model` setting is "none".'
                     return
                 if local.runs_here(name):
-                    engine.use(local.load_embedder(name, self.store.home.models, self.searchable.set))
+                    self.meaning(0).use(local.load_embedder(name, self.store.home.models, self._start_indexing))
                 else:
                     from plugin_core.search.models.services import EndpointEmbedder
 
-                    threading.Timer(1, self.searchable.set).start()  # A slow service must not keep prompts waiting.
-                    engine.use(service := EndpointEmbedder(self.settings, os.environ))
+                    threading.Timer(1, self._start_indexing).start()  # A slow service must not hold up the rest.
+                    self.meaning(0).use(service := EndpointEmbedder(self.settings, os.environ))
                     service.warm_up()
                 self.model_problem, self._model_retry = "", None
                 self.store.state.clear_faults("model")
@@ -132,21 +131,42 @@ class Runtime:
                     self._next_reranker_try = time.monotonic() + _RETRY_SECONDS
             return self.reranker
 
-    def engine(self, patience: float = _LOAD_SECONDS) -> "Engine":
+    def meaning(self, patience: float = _LOAD_SECONDS) -> "Meaning":
+        """Waits for the model to load, but not to be downloaded. Until it has, there are no vectors."""
+        from plugin_core.search.meaning import Meaning
+
         self.searchable.wait(max(patience, 0))
-        if self._engine is None:
-            raise HoldoverError(self._engine_problem)
-        return self._engine
+        with self._building:
+            if self._meaning is None:
+                self._meaning = Meaning(self.store, self.report)
+                if self._storage:
+                    self._meaning.may_embed = self._storage.may_write
+            return self._meaning
+
+    def engine(self, patience: float = _LOAD_SECONDS) -> "Engine":
+        """Waits for the model in the same way. LanceDB is started by the first search that needs it."""
+        from plugin_core.search.engine import Engine
+
+        meaning = self.meaning(patience)
+        with self._building:
+            if self._engine is None:
+                self._engine = Engine(self.store, meaning, self.report, self._storage)
+            return self._engine
 
     def changed(self) -> None:
         # Indexing beside a bulk read would leave no core for hooks.
         if self._engine and not self.store.is_reading_many:
-            self._engine.upkeep.wake()
+            self._engine.wake()
 
     @property
     def busy(self) -> bool:
-        is_indexing = bool(self._engine and self._engine.upkeep.busy)
+        is_indexing = bool(self._engine and self._engine.busy)
         return self._is_loading or self._is_following or self.store.is_reading_many or is_indexing
+
+    def has_lost_a_database(self) -> bool:
+        """It was deleted, or thrown away as damaged. Only a new process can go on with the new one."""
+        databases = [self.store.catalog.db, self.store.state.db, *([self._meaning.file.db] if self._meaning else [])]
+        return any(database.was_replaced() for database in databases)
 
     def report(self, place: str, error: BaseException) -> None:
         report_fault(self.store, place, error)

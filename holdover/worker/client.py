@@ -67,7 +67,8 @@ def request(
             )
         failures = [code for process in started if (code := process.poll())]
         if len(failures) >= (1 if for_hook else 2) or len(started) > 5:
-            raise HoldoverError(_why_it_died(home, failures))
+            command = f'{sys.executable} -I -m holdover.worker "{home.root}"'
+            raise HoldoverError(f"The worker died at start. To see why, run: {command}")
         if (not started or started[-1].poll() is not None) and (process := start(home, for_hook)):
             started.append(process)
         if seconds - left > 30:
@@ -120,7 +121,7 @@ def start_detached(command: list[str], folder: str, platform: str = sys.platform
 
 
 def unfinished_starts(home: Home) -> int:
-    """How many workers in a row were started and did not get as far as loading search."""
+    """How many workers in a row were started and did not get as far as listening."""
     try:
         return (home.run / "starts").stat().st_size
     except FileNotFoundError:
@@ -197,9 +198,3 @@ def _await_exit(home: Home, seconds: float) -> bool:
     while (running := lock_is_held(home)) and time.monotonic() < deadline:
         time.sleep(0.01)
     return not running
-
-
-def _why_it_died(home: Home, codes: list[int]) -> str:
-    if -getattr(signal, "SIGILL", 4) in codes:
-        return "The worker died at start on an illegal instruction. LanceDB needs a processor with AVX2."
-    return f'The worker died at start. To see why, run: {sys.executable} -I -m holdover.worker "{home.root}"'

@@ -4,19 +4,8 @@ import ctypes
 import gc
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from importlib import abc, import_module, metadata
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from contextlib import suppress
 
-_UNUSED = (
-    *("lance_namespace_urllib3_client", "lancedb.namespace", "lancedb.remote.db"),  # Clients for remote catalogues.
-    *("lancedb.functions", "pyarrow.dataset"),  # Computed columns, and folders of files as input.
-    "overrides",  # A check of its own classes.
-)
-"""They take four fifths of LanceDB's import."""
-_LANCEDB_TRIED = "0.42."
 _GLIBC_ARENA_MAX, _GLIBC_MMAP_THRESHOLD, _GLIBC_TRIM_THRESHOLD = -8, -3, -1
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 """More than a prompt holds at once."""
@@ -41,43 +30,8 @@ def settle_in() -> None:
 
 
 def give_back_memory() -> None:
-    """Building an index frees hundreds of megabytes, which glibc would keep."""
+    """An import frees a hundred megabytes, which glibc would keep."""
     _call_glibc("malloc_trim", 0)
-
-
-def import_lancedb() -> None:
-    """With stand-ins for the parts that we never use, if it is a release that is known to work without them."""
-    os.environ.setdefault("LANCEDB_LOG", "error")
-    with suppress(Exception):  # Search imports it again, and reports what is wrong.
-        if metadata.version("lancedb").startswith(_LANCEDB_TRIED):
-            with _standing_in():
-                import_module("lancedb")
-
-
-@contextmanager
-def _standing_in() -> Iterator[None]:
-    sys.meta_path.insert(0, finder := _StandIns())
-    try:
-        yield
-    finally:
-        sys.meta_path.remove(finder)
-        sys.modules.pop("overrides", None)  # Another library may want the real one.
-
-
-class _StandIns(abc.MetaPathFinder, abc.Loader):
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        is_unused = name in _UNUSED or name.partition(".")[0] in _UNUSED
-        return ModuleSpec(name, self, is_package=True) if is_unused else None
-
-    def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__getattr__"] = _stand_in_for
-
-
-def _stand_in_for(name: str) -> object:
-    """An empty class, or a decorator that changes nothing."""
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return type(name, (), {}) if name[0].isupper() else lambda function: function
 
 
 def _call_glibc(function: str, *arguments: int) -> None:

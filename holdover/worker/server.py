@@ -72,7 +72,8 @@ class Server:
             return True
 
     def _load(self) -> None:
-        self._service.load(lambda: (self._home.run / "starts").unlink(missing_ok=True))
+        (self._home.run / "starts").unlink(missing_ok=True)
+        self._service.load()
         self._last_work = time.monotonic()
 
     def _time_to_live(self) -> float:
@@ -120,10 +121,9 @@ class Server:
 
     def _is_outdated(self, request: Request) -> bool:
         """The client starts the successor, so a newer release is never replaced by a copy of the older one."""
-        store = self._service.runtime.store
         if _release(request.version) > _release(__version__) or self._is_displaced():
             return True
-        if store.catalog.db.was_replaced() or store.state.db.was_replaced():
+        if self._service.runtime.has_lost_a_database():
             return True
         try:
             wanted = self._service.settings_for(request)

@@ -53,14 +53,12 @@ class Service:
     def busy(self) -> bool:
         return self._is_importing or bool(self._jobs) or self.runtime.busy
 
-    def load(self, survived: Callable[[], None]) -> None:
+    def load(self) -> None:
         store = self.runtime.store
         self._in_background("capture", self._catch_up)
         self._in_background("state", store.state.prune)
-        if not self.runtime.settings.server:
-            lean.import_lancedb()
         lean.settle_in()
-        self._backend.start(survived)
+        self._backend.start()
         self._is_importing = False
         lean.settle_in()
 

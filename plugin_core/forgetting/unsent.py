@@ -13,6 +13,7 @@ from plugin_core.records import Item, Message
 from plugin_core.store.makers import only_its_own
 from plugin_core.store.store import Store
 from plugin_core.store.traces import clear_traces
+from plugin_core.store.vectors import VectorFile
 from plugin_core.store.withholding import with_held_text
 from plugin_core.vault.tombstones import line_bans
 
@@ -38,8 +39,11 @@ def forget_here_too(take_out: TakeOut, call: Call, arguments: Data, answer: Data
         )
         store.state.vacuum()
         if store.catalog.mark("purge"):  # Nothing purges the search tables here. Leaving the server builds them again.
-            for folder in (*store.home.index.glob("texts-*"), *store.home.index.glob("vectors-*")):
-                shutil.rmtree(folder, ignore_errors=True)
+            for name in ("tables", "texts-*", "vectors-*"):
+                for folder in store.home.index.glob(name):
+                    shutil.rmtree(folder, ignore_errors=True)
+            store.catalog.set_mark("generation", None)
+            VectorFile(store.home.vectors, store.catalog).purge()
             store.catalog.vacuum()
             store.catalog.set_mark("purge", None)
     return answer | {"total_count": answer.get("total_count", 0) + len(unsent)} if unsent else answer

@@ -243,20 +243,19 @@ def settle(call: Call, seconds: float = 0.0, refresh: bool = False, through: int
     if refresh:
         call.store.refresh()
         runtime.retry_model()
-        engine.upkeep.wake()
-    engine.index.awaited = through or engine.index.awaited
-    settled = runtime.loaded.wait(seconds) and engine.upkeep.wait(seconds)
-    newest = engine.index.newest_chunk()
+        engine.wake()
+    engine.meaning.awaited = through or engine.meaning.awaited
+    settled = runtime.loaded.wait(seconds) and engine.wait(seconds)
+    newest = chunks.newest_key(call.catalog)
     if not settled and through is not None and newest > through and runtime.loaded.is_set():
-        reached = engine.index.has_reached(through, by_meaning=engine.upkeep.embedder is not None)
-        settled = reached and not call.catalog.mark("purge")
+        settled = engine.has_reached(through) and not call.catalog.mark("purge")
     return {
         "settled": settled,
         "newest": newest,
         "chunks": chunks.count(call.catalog),
-        "waiting": chunks.unembedded_count(call.catalog) if engine.upkeep.embedder else engine.index.texts_waiting(),
+        "waiting": chunks.unembedded_count(call.catalog) if engine.meaning.embedder else 0,
         "model_problem": runtime.model_problem or None,
-        "index_problem": engine.upkeep.failure or None,
+        "index_problem": engine.failure or None,
     }
 
 

@@ -120,12 +120,12 @@ def _close_pairs(call: Call, notes: list[Note]) -> Iterator[tuple[float, Note, N
     """Each pair keeps the order of `notes`, newest first. Their times cannot tell it within one second."""
     import numpy as np  # Here, since the command line and the MCP server import every operation.
 
-    engine = call.runtime.engine()
+    meaning = call.runtime.meaning()
     keys = {id: key for key, id, *_ in chunks.candidates(call.catalog, "id", [note.id for note in notes])}
-    vectors = engine.index.note_vectors()
+    vectors = meaning.of_chunks(keys.values())
     if embedded := [note for note in notes if keys.get(note.id) in vectors]:
         matrix = np.array([vectors[keys[note.id]] for note in embedded], np.float32)
-        cosines = engine.scale.slope * (matrix @ matrix.T) + engine.scale.offset
+        cosines = meaning.scale.slope * (matrix @ matrix.T) + meaning.scale.offset
         for row, column in np.argwhere(np.triu(cosines >= _RELATED, 1))[: 10 * _MOST_NOTES]:
             yield float(cosines[row, column]), embedded[row], embedded[column]
         return

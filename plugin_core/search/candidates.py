@@ -38,8 +38,6 @@ class Terms:
     """All of its terms, in order."""
     rarest: float
     """The rarity of a term that occurs once."""
-    frequencies: dict[str, int] = field(default_factory=dict)
-    """How many chunks hold each of those in `rarity`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -111,8 +109,8 @@ def query_terms(catalog: Catalog, text: str) -> Terms:
     def rarity(count: int) -> float:
         return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
 
-    kept = {term: counts[term] for term in sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]}
-    return Terms({term: rarity(kept[term]) for term in kept}, set(wanted) - set(counts), sequence, rarity(1), kept)
+    kept = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
+    return Terms({term: rarity(counts[term]) for term in kept}, set(wanted) - set(counts), sequence, rarity(1))
 
 
 def load(catalog: Catalog, keys: Iterable[int], terms: Terms, filter: Filter) -> list[Candidate]:

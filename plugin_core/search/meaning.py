@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import zip_longest
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from plugin_core.search.background import Background, Report
 from plugin_core.search.models.embedder import Embedder, Vectors
 from plugin_core.search.models.scale import Scale, scale_of
 from plugin_core.store import chunks
-from plugin_core.store.database import is_damage
 from plugin_core.store.store import Store
 from plugin_core.store.vectors import VectorFile
 from plugin_core.util.right_of_way import lower_thread_priority
@@ -37,7 +37,7 @@ class Meaning:
         """Somebody waits for the chunks up to this key."""
         self.may_embed: Callable[[], bool] = lambda: True
         """Whether the backlog is this process's to embed at present."""
-        self.background = Background("embed", self._step, store.right_of_way, self._fail)
+        self.background = Background("embed", self._step, store.right_of_way, report)
         self._store, self._report = store, report
         self._models_used = 0
 
@@ -74,7 +74,7 @@ class Meaning:
         try:
             found = self.file.of_chunks(keys) if self.embedder else {}
         except sqlite3.Error as error:
-            self._fail("index", error)
+            self._report("index", error)
             return {}
         return dict(zip(found, unpacked(found.values()), strict=True)) if found else {}
 
@@ -87,7 +87,7 @@ class Meaning:
             try:
                 self.embed(keys, embedder)
             except Exception as error:
-                self._fail("index", error)
+                self._report("index", error)
 
     def embed(self, keys: list[int], embedder: Embedder, should_stop: Callable[[], bool] = lambda: False) -> None:
         """`should_stop` may block, to let a prompt have the processor."""
@@ -109,9 +109,13 @@ class Meaning:
                 embed_from(start)
         self.file.add({key: passage for key, passage in passages.items() if passage in made}, made)
 
+    def earlier_tables(self) -> list[Path]:
+        """Those of releases 0.1 and 0.2. The backlog waits until the index has taken over their vectors."""
+        return list(self._store.home.index.glob("vectors-*"))
+
     def _step(self) -> bool:
         catalog = self._store.catalog
-        if self.embedder and self.may_embed():
+        if self.embedder and self.may_embed() and not self.earlier_tables():
             if needless := chunks.with_needless_vectors(catalog, 5_000):
                 self.file.remove(needless)
                 chunks.take_off_queue(catalog, "needless", needless)
@@ -136,12 +140,6 @@ class Meaning:
     def _has_news(self) -> bool:
         self._store.right_of_way.give()
         return self.background.woken.is_set()
-
-    def _fail(self, place: str, error: BaseException) -> None:
-        """A damaged file is thrown away, and the next worker fills a new one."""
-        if is_damage(error):
-            self.file.db.discard_if_damaged()
-        self._report(place, error)
 
 
 def packed(vector: Vectors) -> bytes:

@@ -12,7 +12,7 @@ _LEAD_IN = 200
 LONGEST_WITH_LEAD_IN = CHUNK_CHARACTERS // 2
 _PROPERTIES = 400
 _CHUNKS = "chunks JOIN items ON items.key = item"
-_INDEX_ROW = f"SELECT chunks.key, project, host, kind, items.time, terms FROM {_CHUNKS}"
+_FILTERED = "chunks.key, project, host, kind, items.time"
 _CANDIDATE = f"""
 SELECT chunks.key, id, kind, role, speaker, project, host, time, place, start, stop, is_commentary, terms FROM {_CHUNKS}
 """
@@ -53,20 +53,26 @@ def commentary_among(catalog: Catalog, keys: Iterable[int]) -> set[int]:
     return set(catalog.db.column(sql, json.dumps(list(keys))))
 
 
-def of_notes(catalog: Catalog, limit: int) -> list[int]:
+def of_notes(catalog: Catalog, limit: int = -1) -> list[int]:
     notes = "SELECT key FROM items INDEXED BY notes_by_project WHERE kind != 'message'"
     return catalog.db.column(
         f"SELECT chunks.key FROM ({notes}) notes CROSS JOIN chunks ON item = notes.key LIMIT ?", limit
     )
 
 
-def index_rows(catalog: Catalog, keys: Iterable[int]) -> list[Any]:
-    """Key, project, host, kind, time and terms."""
-    return catalog.db.rows(f"{_INDEX_ROW} WHERE chunks.key {IN_LIST}", json.dumps(list(keys)))
+def filter_rows(catalog: Catalog, keys: Iterable[int]) -> list[Any]:
+    """Key, project, host, kind and time."""
+    return catalog.db.rows(f"SELECT {_FILTERED} FROM {_CHUNKS} WHERE chunks.key {IN_LIST}", json.dumps(list(keys)))
 
 
 def index_rows_after(catalog: Catalog, key: int, limit: int) -> list[Any]:
-    return catalog.db.rows(f"{_INDEX_ROW} WHERE chunks.key > ? ORDER BY chunks.key LIMIT ?", key, limit)
+    """The same, and the terms."""
+    sql = f"SELECT {_FILTERED}, terms FROM {_CHUNKS} WHERE chunks.key > ? ORDER BY chunks.key LIMIT ?"
+    return catalog.db.rows(sql, key, limit)
+
+
+def key_before_last(catalog: Catalog, count: int) -> int:
+    return int(catalog.db.value("SELECT key FROM chunks ORDER BY key DESC LIMIT 1 OFFSET ?", count) or 0)
 
 
 def frequencies(catalog: Catalog, terms: Iterable[str]) -> dict[str, int]:

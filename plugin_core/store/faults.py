@@ -11,6 +11,7 @@ from plugin_core.store.catalog import Catalog
 from plugin_core.store.database import is_damage
 from plugin_core.store.state import State
 from plugin_core.store.store import Store
+from plugin_core.store.vectors import VectorFile
 from plugin_core.util.times import clock_from
 
 
@@ -23,6 +24,7 @@ def report_fault(store: Store, place: str, error: BaseException) -> None:
         if is_damage(error):
             for database in (store.catalog.db, store.state.db):
                 database.discard_if_damaged()
+            VectorFile(store.home.vectors, store.catalog).db.discard_if_damaged()
         store.state.record_fault(place, describe(error))
 
 

@@ -75,6 +75,9 @@ class VectorFile:
     def newest_number(self) -> int:
         return int(self.db.value("SELECT seq FROM sqlite_sequence") or 0)
 
+    def number_before_last(self, count: int) -> int:
+        return int(self.db.value("SELECT number FROM embedded ORDER BY number DESC LIMIT 1 OFFSET ?", count) or 0)
+
     def after(self, number: int, limit: int) -> list[tuple[int, int, bytes]]:
         """Number, chunk and vector."""
         sql = f"SELECT number, chunk, data FROM {_EMBEDDED} WHERE number > ? ORDER BY number LIMIT ?"

@@ -2,12 +2,11 @@
 
 from plugin_core.forgetting.erase import erase
 from plugin_core.language.commentary import commentary_in
-from plugin_core.search.index.index import Index
+from plugin_core.search.meaning import Meaning
 from plugin_core.search.models.local import load_embedder
 from plugin_core.settings import Settings
 from plugin_core.store import chunks
 from plugin_core.store.catalog_schema import _VERSION_3
-from plugin_core.store.queries import Filter
 from tests.support.models import ensure_model
 
 INTERIM, ANSWER = "The pool looks too small.", "The pool held 5 connections. It now holds 20."
@@ -51,13 +50,11 @@ def test_an_older_catalog_gains_the_marks_and_keeps_its_chunks(core, chat):
 
 def test_commentary_gets_no_vector_and_loses_the_one_that_it_had(core, chat):
     def embedded():
-        index = Index(core.store.catalog)
-        index.use_model(embedder.name)
-        while index.add_vectors(embedder, lambda: False):
-            pass
-        keys = index.nearest_history(embedder.query("pool"), Filter(), 10)
-        ids = [id for _, id, *_ in chunks.candidates(index.catalog, "chunks.key", keys)]
-        return {message.text for message in index.catalog.with_ids(ids) if message.role == "assistant"}
+        meaning = Meaning(store := core.store, print)
+        meaning.use(embedder)
+        assert meaning.wait(60)
+        ids = [id for _, id, *_ in chunks.candidates(store.catalog, "chunks.key", meaning.of_chunks(range(99)))]
+        return {message.text for message in store.catalog.with_ids(ids) if message.role == "assistant"}
 
     embedder = load_embedder(Settings.model, ensure_model(), lambda: None)
     chat.user("Why does the export time out?").assistant(INTERIM).stop()

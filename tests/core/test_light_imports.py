@@ -1,4 +1,4 @@
-"""Only the worker pays for LanceDB and the models, and only it can die of importing them."""
+"""Only the worker pays for the models, and only its children for LanceDB."""
 
 import json
 import subprocess
@@ -62,6 +62,5 @@ def test_the_worker_searches_without_what_it_never_uses_and_without_telemetry(ho
             assert holdover.found("which sea mammal hosts staging?") == ["Staging runs on walrus."]
         finally:
             holdover.stop()
-    assert {"lancedb", "onnxruntime"} <= imported(holdover)
-    assert not imported(holdover) & {"fastembed", "huggingface_hub", "urllib3"}, "see lean.py if LanceDB was upgraded"
+    assert imported(holdover) & HEAVY == {"onnxruntime"} and not imported(holdover) & {"huggingface_hub", "urllib3"}
     assert not list(holdover.root.parent.rglob(".onnxruntime")), "its telemetry keeps a device id and a queue there"

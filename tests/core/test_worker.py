@@ -13,7 +13,10 @@ import pytest
 from holdover import wire
 from holdover.worker import client
 from plugin_core.home import Home
+from plugin_core.settings import Settings
+from plugin_core.store.store import Store
 from tests.support.conversation import Conversation
+from tests.support.long_history import add_filler
 from tests.support.processes import eventually
 from tests.support.product import Holdover
 
@@ -128,6 +131,7 @@ def test_every_file_is_the_owners_alone_whatever_the_umask(holdover, home):
         Conversation(holdover).exchange("Private.")
         holdover.run("unpause")
         Conversation(holdover).user("Remember that prices are in cents.")
+        add_filler(Store(Home(root), Settings()))
         holdover.run("sweep")
         paths = [root, *root.rglob("*")]
         assert {".md", ".jsonl", ".txt", ".db", ".lance", ".log", ".toml"} <= {path.suffix for path in paths}

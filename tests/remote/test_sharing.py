@@ -15,14 +15,14 @@ def test_two_servers_answer_while_one_writes(holdover):
 
 @pytest.mark.skipif(os.name == "nt", reason="stops a process")
 def test_settling_waits_only_for_what_a_person_had_when_it_began(holdover):
-    writer, follower = (Server(holdover, {"HOLDOVER_MODEL": "none"}) for _ in range(2))
+    writer, follower = (Server(holdover) for _ in range(2))
     try:
         alice, bob = follower.admit(), follower.admit()
         alice.say("Hello.")
         alice.settle()
         before = alice.ask("settle")
         assert before["newest"] == alice.ask("browse")["items"][0]["id"]
-        writer.process.send_signal(signal.SIGSTOP)  # From here on, nothing is indexed.
+        writer.process.send_signal(signal.SIGSTOP)  # From here on, nothing is embedded.
 
         bob.say("One.", "Two.")
         assert not bob.ask("settle", through=before["newest"])["settled"]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sqlite3
 import time
 import tomllib
@@ -18,10 +17,11 @@ from plugin_core.calls.call import Call
 from plugin_core.home import Home
 from plugin_core.operations.status import settle
 from plugin_core.records import Message
-from plugin_core.search.index.index import Index
+from plugin_core.search.engine import Engine
+from plugin_core.search.meaning import Meaning
 from plugin_core.search.models.local import load_embedder
 from plugin_core.settings import Settings
-from plugin_core.store import database
+from plugin_core.store import chunks, database
 from plugin_core.store.faults import report_fault
 from tests.support.environment import CHECKOUT
 from tests.support.processes import eventually, linux_only
@@ -40,13 +40,10 @@ def niceness(thread):
 
 
 @linux_only
-def test_a_worker_tidies_up_rests_reads_past_writers_and_goes_with_the_last_host(core):
+def test_a_worker_rests_reads_past_writers_and_goes_with_the_last_host(core):
     core.run("install", "claude-code", "--no-import")
-    for number in range(40):
-        core.note(f"Heron number {number}.")
-        assert core.found(f"heron number {number}")[0] == f"Heron number {number}."
+    core.note("A heron.")
     core.settle()
-    assert eventually(lambda: 0 < len(list(core.root.glob("index/texts-*/*/data/*"))) < 20)
 
     with core.store.locked():
         assert core.found("heron")
@@ -77,11 +74,6 @@ def test_a_busy_database_is_not_taken_for_a_broken_one(core, monkeypatch):
     assert "locked" in core.faults()[0]
 
 
-@linux_only
-def test_a_processor_without_avx2_is_named(core):
-    assert "AVX2" in client._why_it_died(Home(core.root), [-signal.SIGILL])
-
-
 def test_no_dependency_can_jump_a_major_version():
     dependencies = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert [each for each in dependencies if "<" not in each] == []
@@ -91,13 +83,12 @@ def test_a_command_waits_for_its_own_writes_and_not_for_later_ones(core):
     """The index is made to look as it does while busy sessions never let it rest."""
     store = core.store
     memory = Mock(store=store)
-    memory.engine().index = Index(store.catalog)
-    memory.engine().upkeep.wait.return_value = False
+    memory.engine.return_value = engine = Engine(store, Meaning(store, print), print)
+    engine.meaning.embedder, engine.wait = Mock(), lambda seconds: False
     call = Call(memory, core.settings, "")
     core.note("Ours.")
     ours = settle(call)["newest"]
     core.note("A later one.")
-    store.catalog.set_mark("texts", ours)
     assert not settle(call, through=ours)["settled"]
     store.catalog.db.run("DELETE FROM unembedded WHERE key <= ?", ours)
     assert settle(call, through=ours)["settled"]
@@ -109,15 +100,14 @@ def test_a_stream_of_newer_messages_does_not_starve_what_a_command_waits_for(cor
             [Message(f"m{n}", "shop", "codex", "one", "user", f"Heron {n}.", 1e9 + n) for n in numbers]
         )
 
-    index = Index(core.store.catalog)
-    index.use_model(Settings.model)
+    meaning = Meaning(core.store, print)
+    meaning.may_embed = Mock(side_effect=[True, False])  # One batch.
     say(range(8))
-    index.awaited = index.newest_chunk()
+    meaning.awaited = chunks.newest_key(catalog := core.store.catalog)
     say(range(8, 300))
-    index.add_texts()
-    index.add_vectors(load_embedder(Settings.model, core.root / "models", lambda: None), interrupted=lambda: True)
-    assert index.has_reached(index.awaited, by_meaning=True)
-    assert core.store.catalog.db.value("SELECT max(key) FROM unembedded") < index.newest_chunk()
+    meaning.use(load_embedder(Settings.model, core.root / "models", lambda: None))
+    assert meaning.wait(60) and meaning.awaited < chunks.oldest_unembedded(catalog) < 300
+    assert catalog.db.value("SELECT max(key) FROM unembedded") < chunks.newest_key(catalog)
 
 
 def test_a_long_import_wakes_the_index_while_it_still_reads(core):

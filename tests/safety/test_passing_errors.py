@@ -4,12 +4,10 @@ import hashlib
 from unittest.mock import Mock
 
 import pytest
-from lancedb.db import LanceDBConnection
 
 from holdover.cli import carry_on
 from plugin_core.errors import HoldoverError
 from plugin_core.search.index.damage import is_damage
-from plugin_core.search.index.tables import Row, TextTable
 from plugin_core.search.models.downloads import Repository
 from plugin_core.search.models.local import _load
 
@@ -21,25 +19,9 @@ ERRORS = [
 ]
 
 
-def filled(folder):
-    TextTable(folder).add([Row(1, "shop", "codex", "message", 0.0)], ["heron"])
-    return folder
-
-
 @pytest.mark.parametrize("error", ERRORS)
-def test_a_table_outlasts_it(error, tmp_path, monkeypatch):
-    folder = filled(tmp_path / "texts")
-    with monkeypatch.context() as patch, pytest.raises(type(error)):
-        patch.setattr(LanceDBConnection, "open_table", Mock(side_effect=error))
-        TextTable(folder)
-    assert len(TextTable(folder)) == 1 and not is_damage(error)
-
-
-@pytest.mark.parametrize("content", [b"", b"x" * 999])
-def test_a_damaged_table_is_made_anew(content, tmp_path):
-    for path in filled(tmp_path / "texts").rglob("*.manifest"):
-        path.write_bytes(content)
-    assert len(TextTable(tmp_path / "texts")) == 0 and len(TextTable(filled(tmp_path / "texts"))) == 1
+def test_it_is_not_taken_for_a_damaged_table(error):
+    assert not is_damage(error)
 
 
 @pytest.mark.parametrize("error", ERRORS)

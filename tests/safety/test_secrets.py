@@ -8,6 +8,7 @@ from plugin_core.redaction import find_secrets
 from plugin_core.store.rescan import Rescanned, rescan
 from plugin_core.vault import attachments
 from tests.support.conversation import Conversation
+from tests.support.long_history import add_filler
 from tests.support.made_up_hosts import AGENTS
 from tests.support.product import contents_under
 from tests.support.secrets import sample_secrets
@@ -67,6 +68,7 @@ def test_rescan_cleans_the_vault_the_index_and_the_state(core):
         history.write(f'{{"text": "torn {TOKEN}')
     Conversation(core).start()
     core.store.state.db.run("UPDATE contexts SET opening = ?", TOKEN)
+    add_filler(core.store)
     core.settle()
     assert any(name.endswith(".lance") for _, name in leaks(core))
 

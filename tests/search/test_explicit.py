@@ -4,6 +4,7 @@ import pytest
 
 from plugin_core.errors import HoldoverError
 from plugin_core.search.engine import Engine
+from plugin_core.search.meaning import Meaning
 from plugin_core.search.query import Query
 from tests.support.agent import over_stdio
 from tests.support.conversation import Conversation
@@ -47,7 +48,7 @@ def test_commentary_does_not_crowd_an_answer_out_of_the_index(home):
     for number in range(Query.breadth * 6):
         chat.assistant(f"Integration tests, {number}:")
     chat.stop()
-    engine = Engine(core.store, lambda place, error: pytest.fail(str(error)))
+    engine = Engine(core.store, Meaning(core.store, print), lambda place, error: pytest.fail(str(error)))
     engine.await_texts(120)
     found = engine.search(Query("integration tests")).candidates
     assert any(each.matches and not each.is_commentary for each in found)

@@ -5,18 +5,13 @@ from unittest.mock import Mock
 import pytest
 from plugin_core.store.erase import erase
 
+from plugin_core.forgetting.erase import erase
 from plugin_core.search.meaning import Meaning, packed
 from plugin_core.search.models.local import load_embedder
 from plugin_core.settings import Settings
 from plugin_core.store import chunks
 from tests.support.conversation import Conversation
-from tests.support.in_process import InProcess
 from tests.support.models import ensure_model
-
-
-@pytest.fixture
-def core(home):
-    return InProcess(home)
 
 
 @pytest.fixture

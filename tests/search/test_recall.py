@@ -4,8 +4,6 @@ import json
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
-from lancedb import connect
-
 from plugin_core.home import Home
 from plugin_core.search.ranking import DEPTH, rerank
 from plugin_core.store.catalog import Catalog
@@ -152,13 +150,3 @@ def test_a_rerankers_opinion_reorders_the_best_hits_and_loses_none(holdover):
     ranked = [SimpleNamespace(key=key, score=1 - key / 100) for key in keys]
     judge = SimpleNamespace(scores=lambda query, passages: [5.0 if query in each else -5.0 for each in passages])
     assert [each.key for each in rerank(judge, catalog, "Backup 7 ", ranked)] == [keys[7], *keys[:7], *keys[8:]]
-
-
-def test_many_small_captures_leave_few_files(holdover):
-    for number in range(60):
-        holdover.ask("remember", text=f"Locker {number} belongs to tenant t{number}x.")
-        assert f"t{number}x" in holdover.found(f"t{number}x")[0]
-    holdover.settle()
-    texts, vectors = holdover.root.glob("index/*/chunks.lance")
-    for table in (texts, vectors):
-        assert connect(table.parent).open_table("chunks").stats()["fragment_stats"]["num_fragments"] < 20

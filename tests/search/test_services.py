@@ -118,7 +118,6 @@ def test_after_a_change_of_model_search_goes_on_and_the_gate_stays_sane(holdover
     assert holdover.found("picture resizing")[0] == notes[1]
     assert "VPN" in injected(holdover, "deploy this branch to staging")
     assert [injected(holdover, prompt) for prompt in ("write a haiku about autumn", "center this div")] == ["", ""]
-    assert len(list(holdover.root.glob("index/vectors-*"))) == 1
 
 
 def test_the_model_has_one_thread_and_reads_a_bounded_stretch(model):

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from plugin_core.search.index.tables import WORTH_INDEXING
+from tests.support.long_history import FILLER
 from tests.support.processes import eventually
 from tests.support.serving import Server
 
@@ -18,9 +20,15 @@ def check_two_servers(owner, env=None):
         for person in (writing, reading):  # No word in common, so only its vector can find it.
             eventually(lambda person=person: note["text"] in person.found("doctor medication approval"))
 
-        def keep_writing():  # Enough appends for the tables to be compacted under the reader.
+        def add_filler(session):
+            for part in range(3):
+                writing.say(*[FILLER] * (WORTH_INDEXING // 2), session=f"{session} {part}", here="filler")
+
+        def keep_writing():  # Enough for the tables to be made, and then changed under the reader.
             for number in range(20):
                 (writing, reading)[number % 2].say(f"Invoice zebra{number} is late.", session=f"s{number}")
+                if number % 5 == 0:
+                    add_filler(number)
                 writing.settle()
 
         with ThreadPoolExecutor(1) as pool:
@@ -30,6 +38,7 @@ def check_two_servers(owner, env=None):
             written.result()
         eventually(lambda: len(reading.found("late invoice")) == len(writing.found("late invoice")) == 20)
         assert owner.faults() == []
+        eventually(lambda: len(list(owner.root.glob("server/index/tables/*"))) == 2)
 
         writing.ask("forget", ids=[note["id"]])
         assert note["text"] not in reading.found("prescription")

@@ -36,13 +36,12 @@ class Relay:
         self._latest_settings = settings  # A new token should also send what the old one could not.
         self._back_off = BackOff(outbox.store.home.run / f"back-off-{outbox.name}")
 
-    def start(self, survived: Callable[[], None]) -> None:
+    def start(self) -> None:
         def repeat(work: Callable[[Settings], None]) -> None:
             while True:
                 work(self._latest_settings)
                 time.sleep(_RETRY_SECONDS)
 
-        survived()
         for work in (self.drain_quietly, self.check_before_hooks_return):  # A slow server can hold up the first.
             threading.Thread(target=repeat, args=(work,), daemon=True).start()
 

@@ -109,7 +109,7 @@ class _NotingTheRequest:
 
 def _carefully(served: Served, work: Callable[[], T]) -> T:
     """An unexpected error could quote anything in the store, so its text is for the server's owner alone."""
-    if served.store.catalog.db.was_replaced():  # By another release, or after damage. Our answers would be stale.
+    if served.runtime.has_lost_a_database():  # By another release, or after damage. Our answers would be stale.
         raise Failure("The server's index was replaced while it ran. Its owner must restart it.")
     try:
         return work()

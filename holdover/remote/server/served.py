@@ -30,7 +30,7 @@ from plugin_core.recall.pipeline import searchable
 from plugin_core.records import HOOK, KINDS, Message, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
-from plugin_core.search.index.shared import SharedIndex
+from plugin_core.search.index.shared import keep_in_step, shared_storage
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store import chunks
 from plugin_core.store.state import Context
@@ -56,14 +56,14 @@ class Served:
         self.runtime = Runtime(Store(ServedHome.within(home), settings), settings)
         self.store = self.runtime.store
         try:
-            self.index = SharedIndex(self.store, settings.index_store)
+            self._storage = shared_storage(self.store, settings.index_store)
         except Exception as error:
             raise HoldoverError(redact(f"The index cannot be opened: {error}")) from error
         self.store.refresh()
         self.store.state.prune()
-        self.runtime.load(lambda: None, self.index)
-        following = (self.runtime.engine().upkeep, self.runtime.report)
-        threading.Thread(target=self.index.keep_in_step, args=following, name="sharing", daemon=True).start()
+        self.runtime.load(self._storage)
+        following = (self.store, self._storage, self.runtime.engine().wake)
+        threading.Thread(target=keep_in_step, args=following, name="sharing", daemon=True).start()
 
     def settings(self) -> Settings:
         """Read anew each time, so that a project stops being shared at once. The owner's switches are not others'."""
@@ -74,9 +74,9 @@ class Served:
         return {
             "version": __version__,
             "person": name,
-            "writes_index": self.index.storage.writes,
+            "writes_index": self._storage.may_write(),
             "by_meaning": not self.runtime.model_problem,
-            "index_held_up": bool(self.runtime.engine().upkeep.failure),
+            "index_held_up": bool(self.runtime.engine().failure),
         }
 
     def operate(self, name: str, operation: str, asked: Asked) -> Data:
@@ -140,13 +140,13 @@ class Served:
 
     def _settle(self, call: PersonalCall, seconds: float, through: str | None) -> Data:
         """Like the operation of that name. Its "newest" is an id, since a key would count what others have stored."""
-        upkeep = self.runtime.engine().upkeep
+        engine = self.runtime.engine()
         deadline = time.monotonic() + min(seconds, _LONGEST_WAIT_SECONDS)
         newest, key = chunks.newest_in(call.catalog, call.projects(), through)
-        self.index.awaited = key
+        engine.meaning.awaited = key
 
         def settled() -> bool:
-            return bool(upkeep.failure) or self.index.has_reached(key, by_meaning=upkeep.embedder is not None)
+            return bool(engine.failure) or engine.has_reached(key)
 
         while not settled() and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -156,7 +156,7 @@ class Served:
             "chunks": 0,
             "waiting": 0,
             "model_problem": "The server has no model." if self.runtime.model_problem else None,
-            "index_problem": "the server's owner can see why with `holdover doctor`." if upkeep.failure else None,
+            "index_problem": "the server's owner can see why with `holdover doctor`." if engine.failure else None,
         }
 
 

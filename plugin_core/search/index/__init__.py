@@ -1,1 +1,1 @@
-"""LanceDB's tables, and keeping them in step with the catalog."""
+"""Finding chunks in all of history: through LanceDB, and for the newest, by reading them all."""
