@@ -3,7 +3,6 @@
 from unittest.mock import Mock
 
 import pytest
-from plugin_core.store.erase import erase
 
 from plugin_core.forgetting.erase import erase
 from plugin_core.search.meaning import Meaning, packed

@@ -1,7 +1,9 @@
 """Looking chunks up by their terms or their vectors. LanceDB has most of them, and the newest are read from SQLite."""
 
+import math
 import secrets
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import TYPE_CHECKING, cast
@@ -13,7 +15,8 @@ from plugin_core.search.index.process import CannotStart, LanceProcess
 from plugin_core.search.index.tables import MOST_READ, Row, Table, TextTable, VectorTable, where
 from plugin_core.search.meaning import unpacked
 from plugin_core.search.models.embedder import Vectors
-from plugin_core.store.catalog import Catalog
+from plugin_core.store import chunks
+from plugin_core.store.catalog import ALL_CHUNKS, Catalog
 from plugin_core.store.queries import Filter
 from plugin_core.store.vectors import VectorFile
 
@@ -65,23 +68,30 @@ class Index:
         if isinstance(reader, LanceProcess) and (self.texts.through or even_without_tables):
             reader.start(patience)
 
-    def by_terms(self, rarity: Mapping[str, float]) -> "Lookup":
-        """Scored by BM25. `rarity` is each term's inverse document frequency."""
-
-        def scores(rows: list[Row]) -> list[float | None]:
-            texts = [row.content.split() for row in rows]
-            per_term = _SATURATION * _LENGTH_EFFECT * len(texts) / (sum(map(len, texts)) or 1)
-            return [_bm25(terms, rarity, per_term) if not rarity.keys().isdisjoint(terms) else None for terms in texts]
-
-        return Lookup(self, self.texts if rarity else None, " ".join(rarity), scores)
+    def by_terms(self, terms: Collection[str]) -> "Lookup":
+        """Scored by BM25, with the counts of terms that LanceDB goes by, so that all the scores compare."""
+        if not terms:
+            return Lookup(self, None, "", [])
+        table, rows = _divided(self.texts)
+        wanted, texts = set(terms), [row.content.split() for row in rows]
+        held = [{term: text.count(term) for term in wanted.intersection(text)} for text in texts]
+        counts = Counter(chunks.frequencies(self.catalog, [ALL_CHUNKS, *terms]))
+        if table:
+            counts -= Counter(term for found in held for term in (ALL_CHUNKS, *found))
+        rarity = {term: math.log((counts[ALL_CHUNKS] + 1) / (counts[term] + 0.5)) for term in terms}
+        mean_length = sum(map(len, texts)) / max(len(texts), 1)
+        scored = [
+            (row, _bm25(found, rarity, len(text) / mean_length))
+            for row, text, found in zip(rows, texts, held, strict=True)
+            if found
+        ]
+        return Lookup(self, table, " ".join(terms), scored)
 
     def by_vector(self, vector: Vectors) -> "Lookup":
         """Scored by cosine."""
-
-        def scores(rows: list[Row]) -> list[float | None]:
-            return list((unpacked([row.content for row in rows]) @ vector).tolist())
-
-        return Lookup(self, self.vectors, vector, scores)
+        table, rows = _divided(vectors) if (vectors := self.vectors) else (None, [])
+        cosines = (unpacked([row.content for row in rows]) @ vector).tolist() if rows else []
+        return Lookup(self, table, vector, list(zip(rows, cosines, strict=True)))
 
     def ask(self, table: Table, query: str | Vectors, filter: Filter, limit: int) -> dict[int, float]:
         """Of the rows that LanceDB has. A damaged table is marked, to be made anew."""
@@ -99,24 +109,19 @@ class Index:
 
 
 class Lookup:
-    """One query, to be asked under any number of filters."""
+    """One query, to be asked under any number of filters. `newest` are the rows that `table` lacks, with scores."""
 
     def __init__(
-        self, index: Index, table: Table | None, query: str | Vectors, scores: Callable[[list[Row]], list[float | None]]
+        self, index: Index, table: Table | None, query: str | Vectors, newest: list[tuple[Row, float]]
     ) -> None:
-        self._index, self._query = index, query
-        through = table.through if table and not table.is_damaged else 0
-        self._indexed = table if through else None
-        rows = table.rows_after(max(through, table.start_of_last(MOST_READ)), MOST_READ) if table else []
-        scored = zip(rows, scores(rows) if rows else [], strict=True)
-        self._newest = [(row, score) for row, score in scored if score is not None]
+        self._index, self._table, self._query, self._newest = index, table, query, newest
         self._answers: dict[Filter, tuple[int, list[int]]] = {}
 
     def best(self, filter: Filter, limit: int) -> list[int]:
         """Keys, best first, and of equals the newest."""
         asked_for, keys = self._answers.get(filter, (0, []))
         if asked_for < limit and filter.chunk_keys != frozenset():
-            found = self._index.ask(self._indexed, self._query, filter, limit) if self._indexed else {}
+            found = self._index.ask(self._table, self._query, filter, limit) if self._table else {}
             for row, score in self._newest:
                 if filter.admits(row.project, row.host, row.kind, row.time) and filter.admits_chunk(row.key):
                     found[row.key] = score
@@ -125,7 +130,12 @@ class Lookup:
         return keys[:limit]
 
 
-def _bm25(terms: list[str], rarity: Mapping[str, float], damping_per_term: float) -> float:
-    damping = _SATURATION * (1 - _LENGTH_EFFECT) + damping_per_term * len(terms)
-    counts = {term: terms.count(term) for term in rarity.keys() & terms}
+def _divided(table: Table) -> tuple[Table | None, list[Row]]:
+    """The table if LanceDB has any of it, and the newest of the rows that it lacks."""
+    through = 0 if table.is_damaged else table.through
+    return table if through else None, table.rows_after(max(through, table.start_of_last(MOST_READ)), MOST_READ)
+
+
+def _bm25(counts: Mapping[str, int], rarity: Mapping[str, float], relative_length: float) -> float:
+    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length)
     return (_SATURATION + 1) * sum(rarity[term] * count / (count + damping) for term, count in counts.items())
