@@ -64,15 +64,11 @@ def forget(
     if bool(ids) == filtering:
         raise HoldoverError("Say what to forget: either ids, or a session, a project or other filters.")
     with call.store.locked():  # Or a turn could be captured between the choice and the ban on its time.
-        items = (
-            _selected(call, filters) if filtering else [item for id in ids for item in _named(call, id, whole_session)]
-        )
-        if whole_exchange and not filtering:
-            items = [each for item in items for each in _with_its_exchange(call, item)]
+        items = _selected(call, filters) if filtering else named_by(call, ids, whole_session, whole_exchange)
         items = _callers_own(call, items, is_named=bool(ids or filters.get("session")))
         # Only these have their lines banned. The next sweep copies what another version of their file adds.
         host_memories = [item for item in items if isinstance(item, Note) and item.imported_from]
-        items, remainders = _with_copies(call, items)
+        items, remainders = with_copies(call, items)
         items = list(filter(call.may_change, items))
         said = [item for item in items if isinstance(item, Message)]
         whole_sessions = {item.session for item in said if whole_session or any(map(item.session.startswith, ids))}
@@ -82,7 +78,7 @@ def forget(
     shown = described(call.catalog, items[:DEFAULT_LIMIT])
     bans, is_clearing = call.bans_for_caller([] if dry_run else [*host_memories, *said]), False
     if items and not dry_run:
-        mute_statements_of(call, _rules_with_what_stays(items))
+        mute_statements_of(call, rules_with_what_stays(items))
         if ids or filters.get("session"):
             mute_echoes_of(call, items, remainders)
         lines = [ban for note in host_memories for ban in line_bans(note) | call.store.state.copied_lines(note.id)]
@@ -129,12 +125,17 @@ def _callers_own(call: Call, items: list[Item], is_named: bool) -> list[Item]:
     return items if is_named else list(filter(call.answers_for, items))
 
 
-def _rules_with_what_stays(items: list[Item]) -> list[Note]:
+def rules_with_what_stays(items: list[Item]) -> list[Note]:
     """The rules among them, each with the sources that stay."""
     ids, notes = {item.id for item in items}, (item for item in items if isinstance(item, Note))
     return [
         replace(note, sources=tuple(id for id in note.sources if id not in ids)) for note in notes if note.kind == RULE
     ]
+
+
+def named_by(call: Call, ids: Sequence[str], whole_session: bool, whole_exchange: bool) -> list[Item]:
+    items = [item for id in ids for item in _named(call, id, whole_session)]
+    return [each for item in items for each in _with_its_exchange(call, item)] if whole_exchange else items
 
 
 def _named(call: Call, id: str, whole_session: bool) -> list[Item]:
@@ -185,7 +186,7 @@ def _matching(call: Call, filters: Filters) -> list[Item]:
     return [item for item in items if item.kind != RULE or _falls_with(call, item, ids)]
 
 
-def _with_copies(call: Call, items: list[Item]) -> tuple[list[Item], dict[Message, str]]:
+def with_copies(call: Call, items: list[Item]) -> tuple[list[Item], dict[Message, str]]:
     """A note and the request for it say the same, so neither goes without the other.
 
     With them comes the text to keep of each message that was not asked for and says more.

@@ -40,6 +40,13 @@ def mute(
         raise HoldoverError("Give the id of a memory. `holdover why` shows those that a prompt was given.")
     call.catch_up()
     items = [call.item(id) for id in ids]
+    reached, echoing = reach_of(call, items, undo)
+    call.store.set_muted(call.project().everywhere, reached, not undo, echoing)
+    return {"items": described(call.catalog, items)}
+
+
+def reach_of(call: Call, items: Sequence[Item], undo: bool) -> tuple[set[str], set[str]]:
+    """The ids of the items and sentences that are muted with these, and of the messages that repeat them."""
     sentences = [id for item in items if isinstance(item, Note) for id in statements_of(call, item)]
     covered = {id for item in items for id in _covered_by(call, item)}
     echoes = {message: each for item in items for message, each in _echoes_of(call, item).items()}
@@ -48,28 +55,33 @@ def mute(
         # The first id stays muted, since other sentences of the message may be.
         sentences += ids_for_sentences(message, echoes[message])[1 if undo else 0 :]
     whole = covered if undo else covered - with_work.difference(item.id for item in items)
-    call.store.set_muted(call.project().everywhere, {*whole, *sentences}, not undo, {message.id for message in echoes})
-    return {"items": described(call.catalog, items)}
+    return {*whole, *sentences}, {message.id for message in echoes}
 
 
 def mute_echoes_of(call: Call, forgotten: Sequence[Item], shortened: Container[Item]) -> None:
     """Later answers that repeat these stay, since only their words tell that they do. No agent is given the repeat."""
+    if echoing := echoes_of_forgotten(call, forgotten, shortened):
+        sentences = {id for ids in echoing.values() for id in ids}
+        call.store.set_muted(call.project().everywhere, sentences, True, {message.id for message in echoing})
+
+
+def echoes_of_forgotten(call: Call, forgotten: Sequence[Item], shortened: Container[Item]) -> dict[Message, list[str]]:
+    """Each of those answers, with the ids of its sentences that are repeats."""
 
     def may_be_echoed(item: Item) -> bool:
         if isinstance(item, Message):
             return item.role in SPOKEN_ROLES and item not in shortened
         return item.kind not in (RULE, CARD) and LESSON not in item.tags
 
-    gone, sentences, echoing = {item.id for item in forgotten}, set(), set()
+    gone = {item.id for item in forgotten}
+    echoing: dict[Message, list[str]] = defaultdict(list)
     for item in sorted(filter(may_be_echoed, forgotten), key=lambda each: each.time)[-_MOST_FORGOTTEN_SEARCHED_FOR:]:
         later = (each for each in messages_like(call, item) if each.role == "assistant" and each.time >= item.time)
         stated = without_sentences(item.text, _tasks_in(call, item))
         for message in later:
             if (message.id not in gone or message in shortened) and (echoes := echoes_of(stated, message.text)):
-                sentences.update(ids_for_sentences(message, echoes))
-                echoing.add(message.id)
-    if sentences:
-        call.store.set_muted(call.project().everywhere, sentences, True, echoing)
+                echoing[message] += ids_for_sentences(message, echoes)
+    return echoing
 
 
 def list_muted(call: Call, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> MutedPage:

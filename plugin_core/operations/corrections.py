@@ -17,12 +17,7 @@ def supersede(call: Call, old: Item, new: Note, whole_exchange: bool = False) ->
     """If `old` was corrected before, that correction gives way too, or two notes that disagree would both hold."""
     if old.id in [each.id for each in successors_of(call.catalog, new.id)]:  # The person has changed their mind back.
         reinstate(call, new)
-    chain = successors_of(call.catalog, old.id)
-    latest = [] if new.id in [successor.id for successor in chain] else chain[-1:]
-    outdated = [old, *(note for note in latest if call.sees(note.project))]
-    replaced = [id for item in outdated for id in (item.id, *_restatements(call, item, new))]
-    if whole_exchange and isinstance(old, Message):
-        replaced += [message.id for message in spoken_around(call.catalog, old)]
+    outdated, replaced = outdated_by(call, old, new, whole_exchange)
     with call.store.locked():
         call.store.edit_note(new.id, {"supersedes": tuple(dict.fromkeys([*new.supersedes, *replaced]))})
         for note in (item for item in outdated if isinstance(item, Note)):
@@ -30,6 +25,20 @@ def supersede(call: Call, old: Item, new: Note, whole_exchange: bool = False) ->
         titles = [item.title for item in reversed(outdated) if isinstance(item, Note) and item.title]
         if titles and not new.title:
             _hand_title_on(call, titles[0], new)
+
+
+def outdated_by(call: Call, old: Item, new: Note, whole_exchange: bool) -> tuple[list[Item], list[str]]:
+    """What gives way to `new`, and the ids of those with the messages and sentences that say the same."""
+    chain = successors_of(call.catalog, old.id)
+    latest = [] if new.id in [successor.id for successor in chain] else chain[-1:]
+    outdated = [old, *(note for note in latest if call.sees(note.project))]
+    replaced = [id for item in outdated for id in (item.id, *_restatements(call, item, new))]
+    return outdated, [*replaced, *(exchange_of(call, old) if whole_exchange else ())]
+
+
+def exchange_of(call: Call, item: Item) -> list[str]:
+    """The ids of what was said in it. A note has none."""
+    return [message.id for message in spoken_around(call.catalog, item)] if isinstance(item, Message) else []
 
 
 def _hand_title_on(call: Call, title: str, new: Note) -> None:
@@ -62,15 +71,11 @@ def reinstate(call: Call, note: Note) -> None:
 
 def undo_superseding(call: Call, item: Item) -> None:
     """It holds again, and so do the messages that were retired along with it. Its successor stays a note."""
-    edges = edges_of(call.catalog, [item.id])
-    successors = [call.note(edge.source) for edge in edges if (edge.relation, edge.target) == ("supersedes", item.id)]
-    freed = {id for successor in successors for id in _restatements(call, item, successor)}
+    successors, freed = superseded_with(call, item)
     if isinstance(item, Note):
         reinstate(call, item)
     elif not successors and standings(call.catalog, [item])[item.id].superseded_by:
         raise HoldoverError(f"{item.id} is superseded with the note that was made from it. Undo it on that note.")
-    else:
-        freed |= {message.id for message in spoken_around(call.catalog, item)}
     with call.store.locked():
         for successor in (call.note(each.id) for each in successors):
             if not freed.isdisjoint(successor.supersedes):
@@ -78,14 +83,27 @@ def undo_superseding(call: Call, item: Item) -> None:
                 call.store.edit_note(successor.id, {"supersedes": _as_written(call, others) or None})
 
 
+def superseded_with(call: Call, item: Item) -> tuple[list[Note], set[str]]:
+    """The notes that supersede it, and the ids of the messages and sentences that they may have retired with it."""
+    edges = edges_of(call.catalog, [item.id])
+    successors = [call.note(edge.source) for edge in edges if (edge.relation, edge.target) == ("supersedes", item.id)]
+    restating = (id for successor in successors for id in _restatements(call, item, successor))
+    return successors, {*restating, *exchange_of(call, item)}
+
+
 def retire_earlier_wording(call: Call, before: Note, after: Note) -> None:
+    if (ids := superseded_after_edit(call, before, after)) != after.supersedes:
+        call.store.edit_note(after.id, {"supersedes": _as_written(call, list(ids)) or None})
+
+
+def superseded_after_edit(call: Call, before: Note, after: Note) -> tuple[str, ...]:
     """An edit that changes what a note says is a correction too, and one that changes it back undoes that."""
     was, now = set(specific_terms(before.text)), set(specific_terms(after.text))
     if was - now and now - was and after.kind not in (RULE, CARD, "document", "thread"):
         freed = set(_restatements(call, after, before))
         ids = [*(name for name in after.supersedes if name not in freed), *_restatements(call, before, after)]
-        if tuple(ids) != after.supersedes:
-            call.store.edit_note(after.id, {"supersedes": _as_written(call, list(dict.fromkeys(ids))) or None})
+        return tuple(dict.fromkeys(ids))
+    return after.supersedes
 
 
 def _restatements(call: Call, old: Item, new: Note) -> list[str]:

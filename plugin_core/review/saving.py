@@ -220,7 +220,10 @@ def _save_card(store: Store, summary: Summary) -> str:
     if not summary.goal:
         return ""
     if card := reviews.card_for(store.catalog, last):
-        store.edit_note(card.id, {"sources": saving.joined(card.sources[:1], [last.id]), "created": last.time}, text)
+        if card.confirmed_by == rulebook.BY_PERSON and card.time >= last.time:
+            return ""  # The person has corrected it, knowing all that this review read.
+        sources = saving.joined(card.sources[:1], [last.id])
+        store.edit_note(card.id, {"sources": sources, "created": last.time, "confirmed_by": None}, text)
         return card.id
     id, sources = derived_id("n", CARD, last.id), saving.joined([summary.first.id, last.id])
     if id in store.tombstones.ids():

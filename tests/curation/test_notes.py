@@ -182,3 +182,11 @@ def test_why_and_stats_account_for_each_prompt(holdover):
     recall = holdover.json("stats")["recall"]
     assert (recall["prompts"], recall["spoke"], recall["estimated_tokens_injected"]) == (3, 1, len(given) // 4)
     assert "estimates" in holdover.run("stats").stdout
+
+
+def test_revising_changes_a_notes_files_only_when_they_are_given(holdover):
+    id = holdover.ask("remember", text="The feed jams when it is full.", files=["src/feed.py"])["id"]
+    holdover.run("revise", id, "--title", "Jams")
+    assert holdover.ask("read", id=id)["files"] == ["src/feed.py"]
+    holdover.run("revise", id, "--file", "src/tray.py")
+    assert holdover.ask("read", id=id)["files"] == ["src/tray.py"]

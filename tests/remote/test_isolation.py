@@ -60,7 +60,8 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
     listings += [("list_muted", {}), ("origins", {})]
     listings += [("keep_document", {"location": "guide.md", "title": "Guide", "text": "Bob's."}), ("leave_thread", {})]
     listings += [("forget", scope) for scope in scopes[2:] if "all_projects" not in scope]
-    refused = [(operation, {"id": name}) for operation in ("read", "explore", "conversation") for name in names]
+    opening = ("read", "explore", "conversation", "session_card")
+    refused = [(operation, {"id": name}) for operation in opening for name in names]
     for name in names:
         refused += [
             ("revise", {"id": name, "text": "Changed."}),
@@ -71,6 +72,8 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
             ("attach", {"id": name, "name": "a.txt", "base64": "aGk="}),
             ("forget", {"ids": [name]}),
             ("mute", {"ids": [name]}),
+            ("effects", {"action": "forget", "ids": [name]}),
+            ("correct_card", {"id": name, "goal": "Changed."}),
             ("accept_rules", {"ids": [name]}),
             ("reject_rules", {"ids": [name]}),
             ("continue_thread", {"name": name}),

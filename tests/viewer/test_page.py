@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -12,7 +13,9 @@ from playwright.sync_api import expect
 from plugin_core.projects import project_at
 from plugin_core.rules.saving import as_candidate, draft_rule, save_rule, set_check
 from plugin_core.settings import Settings
+from plugin_core.util.times import iso, now
 from tests.support.conversation import Conversation
+from tests.support.reviewing import Request
 from tests.viewer.made_up import ACME, GARDEN, HOSTILE, MARKUP, NOTES, add_session
 
 
@@ -29,6 +32,10 @@ def confirm(page, name):
     press(page.locator("dialog"), name)
     expect(page.locator("dialog")).to_have_count(0)
     page.wait_for_selector("#content[aria-busy=false]")
+
+
+def effect(page, change):
+    return page.locator(f"dialog [data-change='{change}']")
 
 
 def said_here(shared, name, said):
@@ -72,7 +79,12 @@ def test_the_empty_and_error_states(tab, viewer):
     tab.goto(viewer.link)
     expect(tab.locator("#content")).to_contain_text("Nothing is stored yet")
     states = {"timeline": "No sessions", "graph": "No notes", "log": "No prompts", "stats": "in 0 sessions"}
-    states |= {"rules": "No rules", "muted": "Nothing is marked", "timeline?since=soon": "not a date"}
+    states |= {
+        "lessons": "No lessons",
+        "rules": "No rules",
+        "muted": "Nothing is marked",
+        "timeline?since=soon": "not a date",
+    }
     for address, text in (states | {"memory?id=gone": "No memory has the id", "nowhere": "no such page"}).items():
         visit(tab, address)
         expect(tab.locator("#content")).to_contain_text(text)
@@ -104,10 +116,10 @@ def test_a_long_session_opens_on_the_page_of_the_match(page):
 
 
 def test_hostile_text_stays_text_and_loads_nothing_in_every_view(page, shared):
-    note = shared.ask("remember", text=HOSTILE, title=MARKUP, tags=["<b>tag</b>"], project=ACME)["id"]
+    note = shared.ask("remember", text=HOSTILE, title=MARKUP, tags=["<b>tag</b>", "lesson"], project=ACME)["id"]
     shared.ask("remember", text=MARKUP, kind="preference", project=ACME)
     Conversation(shared).ask(MARKUP)
-    views = ("search?q=script", "timeline", "rules", f"graph?group=tag&project={ACME}", "log", "stats")
+    views = ("search?q=script", "timeline", "rules", "lessons", f"graph?group=tag&project={ACME}", "log", "stats")
     for address in (*views, f"memory?id={note}", "session?id=hostile"):
         visit(page, address)
         assert "onerror='window.ran = 1'>" in page.locator("#content").text_content(), address
@@ -174,17 +186,20 @@ def test_the_log_explains_an_injection_and_mutes_or_forgets_all_of_it(page, shar
     expect(latest.locator(".decision")).to_have_text("The agent was given 1 item that seemed likely to help.")
     expect(latest.locator(".given .reason")).to_contain_text("and 50% is needed. In its favour: ")
     press(latest, "Not useful")
+    expect(effect(page, "muted")).to_contain_text("750 rows")
+    confirm(page, "Not useful")
     expect(latest.get_by_role("button", name="Allow again")).to_be_focused()
     assert not is_injected()
     expect(latest.locator(".decision")).to_contain_text("because you marked it as not useful")
 
     page.get_by_role("link", name="What you marked").click()
     press(page.locator("[data-view=muted]"), "Allow again")
+    confirm(page, "Allow again")
     expect(page.locator("#content")).to_contain_text("Nothing is marked")
     assert is_injected()
 
     press(latest, "Forget")
-    expect(page.locator("dialog li")).to_have_count(len(ids))
+    expect(effect(page, "erased").locator("li")).to_have_count(len(ids))
     expect(page.get_by_role("button", name="Cancel")).to_be_focused()
     confirm(page, "Forget")
     assert [message.id for message in shared.store.catalog.with_ids([*ids, unrelated])] == [unrelated]
@@ -284,9 +299,10 @@ def test_rules_show_their_words_and_are_accepted_edited_and_rejected(page, share
     visit(page, "rules?project=habits")
     squash, changelog = (page.locator(".rule", has_text=words) for words in ("squash these", "no changelog entry"))
     press(squash, "Accept")
+    confirm(page, "Accept")
     expect(page.get_by_role("region", name="In force")).to_contain_text("Squash commits before merging.")
     press(squash, "Edit")
-    page.locator("textarea").fill("Squash fixups only.")
+    page.locator("[name=text]").fill("Squash fixups only.")
     confirm(page, "Save")
     press(changelog, "Reject")
     confirm(page, "Reject")
@@ -295,16 +311,145 @@ def test_rules_show_their_words_and_are_accepted_edited_and_rejected(page, share
     squash.locator(".quotation").click()
     expect(page.locator(".target")).to_contain_text("squash these commits")
 
+    visit(page, "search?project=habits&kind=preference")
+    page.locator("a.row", has_text="Rejected rule").click()
+    press(page, "Accept")
+    confirm(page, "Accept")
+    assert len(shared.ask("rules", project="habits")["rules"]) == 2
 
-def test_a_rule_shows_its_check_and_counts_and_the_check_is_confirmed(page, shared):
+
+def test_a_rule_shows_its_check_and_counts_and_the_check_is_confirmed_and_corrected(page, shared):
     [id] = add_session(shared.store, "pushes", [("user", "never force-push")], project="pushes")
     rule = save_rule(shared.store, draft_rule("Never force-push.", shared.store.catalog.get(id), "never force-push"))
     set_check(shared.store, rule, '{"before": "run", "match": "<b>push -f"}', "agent")
     visit(page, "rules?project=pushes")
-    expect(entry := page.locator(".rule")).to_contain_text("Given to 0 sessions, raised 0, overridden 0.")
+    expect(entry := page.locator(".rule")).to_contain_text("Given to 0 sessions Raised 0 times Overridden 0 times")
     expect(entry).to_contain_text("It only reminds, since an agent wrote it")
     press(entry, "Confirm check")
-    expect(entry).to_contain_text('Stops: {"before":"run","match":"<b>push -f"}')
+    confirm(page, "Confirm check")
+    expect(entry.locator(".check p")).to_have_text("Stops the agent before a command")
+    expect(entry.locator(".check code")).to_have_text("<b>push -f")
+
+    press(entry, "Edit check")
+    page.locator("[name=match]").fill("git push (")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("is not a regular expression")
+    page.locator("[name=match]").fill(r"\bgit push\b.* -f")
+    page.locator("[name=path]").fill("src/*\n*.sql\n")
+    confirm(page, "Save")
+    check = {"before": "run", "match": r"\bgit push\b.* -f", "path": ["src/*", "*.sql"]}
+    assert shared.ask("read", id=rule.id)["check"] == check
+    press(entry, "Edit check")
+    page.locator("[name=before]").select_option("")
+    confirm(page, "Save")
+    expect(entry.get_by_role("button", name="Add a check")).to_be_visible()
+
+
+def reviewed_session(shared, name, lesson, rule):
+    """Long enough for a list of twenty to hide the rule. Its project has its name."""
+    said = [("user", f"Why does the {name} stall? {rule}"), ("assistant", lesson)]
+    said += [(role, f"Step {number}.") for number in range(15) for role in ("user", "assistant")]
+    ids = add_session(shared.store, name, said, project=name, start=iso(now() - 3600))
+
+    def answer(request):
+        stated = {"text": rule, "said": request.said(rule), "lasting": True}
+        card = {"goal": f"Unstall the {name}", "outcome": "It runs."}
+        return request.answer(stated, card=card, lessons=[{"text": lesson, "from": [1]}])
+
+    request = shared.ask("learn", project=name)
+    shared.ask("save_review", id=request["id"], answer=answer(Request(request["text"])))
+    return ids
+
+
+def test_a_lesson_shows_its_evidence_and_is_corrected(page, shared):
+    reviewed_session(shared, "press", "The press stalls when `feed` holds 2**10 sheets.", "Oil the press weekly.")
+    visit(page, "lessons?project=press")
+    expect((lesson := page.locator(".lesson")).locator("p").first).to_have_text(
+        "The press stalls when feed holds 2**10 sheets."
+    )
+    lesson.get_by_text("Evidence:").click()
+    expect(lesson.locator(".quotation").first).to_contain_text("Why does the press stall?")
+    press(lesson, "Edit")
+    page.locator("[name=files]").fill("src/feed.py")
+    confirm(page, "Save")
+    expect(lesson.locator(".files")).to_have_text("src/feed.py")
+
+    press(lesson, "Edit")
+    page.locator("[name=text]").fill("The press stalls when `feed` holds 500 sheets.")
+    expect(page.locator("dialog .effects")).to_contain_text("2**10 sheets")  # The answer that said so gives way too.
+    confirm(page, "Save")
+    expect(lesson).to_contain_text("500 sheets")
+    lesson.locator(".quotation").first.click()
+    expect(page.locator(".target")).to_contain_text("Why does the press stall?")
+
+
+def test_a_card_is_corrected_whether_or_not_a_review_wrote_it(page, shared):
+    reviewed_session(shared, "loom", "The loom stalls on a dry shuttle.", "Wax the shuttle first.")
+    add_session(shared.store, "dye", [("user", "Mix the indigo dye."), ("assistant", "It is mixed.")], project="loom")
+    for session, origin in (("loom", "A review wrote this card"), ("dye", "No review has written")):
+        visit(page, f"session?id={session}")
+        expect(card := page.get_by_role("region", name="Card")).to_contain_text(origin)
+        card.get_by_text("Evidence:").click()
+        expect(card.locator(".quotation")).to_have_count(2)
+        press(card, "Correct the card")
+        page.get_by_label("Still open").fill(f"Order more for the {session}.")
+        confirm(page, "Save")
+        expect(card).to_contain_text("You wrote this card")
+        visit(page, "timeline?project=loom")
+        expect(page.locator("#content")).to_contain_text(f"Order more for the {session}.")
+
+
+def test_forgetting_a_session_names_its_rules_even_one_that_came_meanwhile(page, shared):
+    ids = reviewed_session(shared, "mill", "The mill stalls on wet grain.", "Dry the grain first.")
+    visit(page, "session?id=mill")
+    press(page, "Forget session")
+    expect(effect(page, "erased").locator("li").first).to_have_text("RuleDry the grain first.")
+    expect(effect(page, "erased").locator("li:visible strong")).to_have_text(["Rule", *[re.compile("Lesson|Card")] * 2])
+    expect(effect(page, "erased").locator("summary")).to_have_text("32 messages")
+
+    save_rule(shared.store, draft_rule("Count each step.", shared.store.catalog.get(ids[2]), "Step 0."))
+    press(page.locator("dialog"), "Forget")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing is changed yet")
+    expect(effect(page, "erased").get_by_text("Count each step.")).to_be_visible()
+    assert shared.store.catalog.count_of(ids) == len(ids)
+    confirm(page, "Forget")
+    assert shared.ask("browse", project="mill", since="2026-02-01", hosts=["claude-code"])["items"] == []
+
+
+def test_neither_escape_nor_back_discards_an_edit_without_asking(page, shared):
+    visit(page, f"memory?id={shared.ask('remember', text='The gate code is on the shed.')['id']}")
+    dialog, text, question = (page.locator(each) for each in ("dialog", "[name=text]", ".question"))
+    press(page, "Edit")
+    expect(text).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+
+    press(page, "Edit")
+    text.fill("It is in the barn.")
+    for _ in range(3):
+        page.keyboard.press("Escape")
+        expect(question).to_be_visible()
+    press(page, "Keep editing")
+    expect(text).to_be_focused()
+    page.go_back()
+    expect(question).to_be_visible()
+    expect(text).to_have_value("It is in the barn.")
+    press(page, "Discard")
+    expect(dialog).to_have_count(0)
+
+
+def test_a_prompt_is_shown_as_typed_and_a_power_keeps_its_stars(page, shared):
+    typed = "def __init__(self): return a*b*c\n- old = 1\n+ new = 2\n# comment"
+    asked, answer = "Why is the buffer size 2**10 in reader.py?", "The buffer is 2**10 bytes, and the page 2**12."
+    said = [("user", asked), ("assistant", answer), ("user", typed)]
+    add_session(shared.store, "powers", said, project="powers")
+    visit(page, "session?id=powers")
+    assert page.locator(".turn .prose").all_inner_texts() == [asked, answer, typed]
+    expect(page.locator(".bar h2")).to_contain_text("2**10")
+    visit(page, "timeline?project=powers")
+    expect(page.locator(".stop h3")).to_contain_text("2**10")
+    visit(page, "search?project=powers&kind=message")
+    assert page.locator(".row > p").all_text_contents() == [typed, answer, asked]
 
 
 def boxes(page, selector):
@@ -343,6 +488,35 @@ def test_a_graph_of_500_notes_fits_a_screen_and_names_them_all_when_zoomed(page)
     expect(page.locator(".sheet > h2")).to_have_text(name)
 
 
+def test_a_node_opens_by_its_name_in_a_crowded_graph_and_never_by_a_drag(page):
+    address = f"graph?project={GARDEN}&group=tag"
+    for number in (0, 7, 15):
+        visit(page, address)
+        page.mouse.move(0, 0)
+        label = page.locator(".named span").nth(number)
+        name, box = label.text_content(), label.bounding_box()
+        x, y = box["x"] + 4, box["y"] + box["height"] / 2
+        page.mouse.move(x, y + 40)
+        page.mouse.move(x, y, steps=10)  # Over other dots, which bring out their own names.
+        page.mouse.click(x, y)
+        expect(page.locator(".sheet > h2")).to_have_text(name)
+
+    visit(page, address)
+    for _ in range(2):
+        press(page, "Zoom in")
+    board = page.locator(".graph")
+    middle, left = board.bounding_box(), board.evaluate("board => board.scrollLeft")
+    x, y = middle["x"] + middle["width"] / 2, middle["y"] + middle["height"] / 2
+    dot = min(boxes(page, ".node i"), key=lambda each: abs(each["x"] - x) + abs(each["y"] - y))
+    page.mouse.move(dot["x"] + 3, dot["y"] + 3)
+    page.mouse.down()
+    page.mouse.move(dot["x"] - 57, dot["y"] + 3, steps=6)
+    page.mouse.up()
+    assert "#/graph" in page.url and abs(board.evaluate("board => board.scrollLeft") - left - 60) < 2
+    page.mouse.click(dot["x"] - 57, dot["y"] + 3)
+    expect(page.locator(".sheet")).to_be_visible()
+
+
 def test_every_link_of_a_note_is_named(page):
     visit(page, f"memory?id={quote('Bed 0')}")
     assert set(page.locator("a.link > :last-child").all_text_contents()) == {f"Bed {n}" for n in range(1, 31)}
@@ -379,7 +553,7 @@ def test_no_page_is_wider_than_a_phone(page, shared):
     Conversation(shared).ask(f"what does {'x' * 200} mean")
     note = shared.ask("remember", text=HOSTILE.replace("deep", "wide"), title="T" * 200, kind="preference")["id"]
     page.set_viewport_size({"width": 320, "height": 640})
-    views = ("timeline", "rules", "graph", "log", "muted", "stats", "session?id=long", "session?id=hostile")
+    views = ("timeline", "rules", "lessons", "graph", "log", "muted", "stats", "session?id=long", "session?id=hostile")
     for address in (*views, "search?q=parser", f"memory?id={note}"):
         visit(page, address)
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")

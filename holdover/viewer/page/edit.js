@@ -3,9 +3,10 @@
 import { ask } from "./api.js";
 import { field, openDialog } from "./dialog.js";
 import { el } from "./dom.js";
+import { effectsOf } from "./effects.js";
 import { notify } from "./parts.js";
 import { refresh } from "./route.js";
-import { KINDS, capitalised } from "./words.js";
+import { KINDS, capitalised, kindOf } from "./words.js";
 
 const valuesOf = (note) => ({
   title: note.title ?? "",
@@ -13,16 +14,20 @@ const valuesOf = (note) => ({
   text: note.text,
   kind: note.kind,
   tags: note.tags.join(", "),
+  files: note.files.join("\n"),
+  folder: note.folder ?? "",
 });
 
-export async function edit(id, heading = "Edit note") {
+export async function edit(id) {
   let note = await ask("read", { id, span: "message" }); // Afresh: it may have changed since the page showed it.
   const inputs = {
     title: el("input", {}),
     summary: el("input", {}),
-    text: el("textarea", { rows: 9, required: true, autofocus: true }),
+    text: el("textarea", { rows: note.text.length > 400 ? 9 : 4, required: true, autofocus: true }),
     kind: el("select", {}, KINDS.map((kind) => el("option", {}, kind))),
     tags: el("input", {}),
+    files: el("textarea", { rows: 2, spellcheck: "false" }),
+    folder: el("input", { placeholder: "The whole repository" }),
   };
   for (const [name, value] of Object.entries(valuesOf(note))) Object.assign(inputs[name], { name, value });
   // From the inputs, which have tidied line ends, so that what was not touched is never taken for a change.
@@ -45,11 +50,20 @@ export async function edit(id, heading = "Edit note") {
     note = latest;
   }
 
+  function changes() {
+    const { tags, files, folder, ...rest } = Object.fromEntries(changedNames().map((name) => [name, inputs[name].value]));
+    return { ...rest, tags: tags?.split(","), files: files?.split("\n"), in_folder: folder };
+  }
+
+  function foresee() {
+    const { text, kind } = changes();
+    return text || kind ? effectsOf("edit", { ids: [id], text, kind }) : [];
+  }
+
   async function submit() {
-    const changes = Object.fromEntries(changedNames().map((name) => [name, inputs[name].value]));
-    if (!Object.keys(changes).length) return refresh();
+    if (!changedNames().length) return refresh();
     try {
-      await ask("revise", { id, version: note.version, ...changes, tags: changes.tags?.split(",") });
+      await ask("revise", { id, version: note.version, ...changes() });
     } catch (error) {
       const latest = await ask("read", { id, span: "message" }).catch(() => note);
       if (latest.version === note.version) throw error;
@@ -66,9 +80,12 @@ export async function edit(id, heading = "Edit note") {
     field("Summary, which stands for it in lists", inputs.summary),
     staleSummaryGuard(inputs),
     el("div", { class: "pair" }, field("Kind", inputs.kind), field("Tags, with commas between", inputs.tags)),
+    note.kind === "preference"
+      ? note.project && field("Only in this folder, from the top of the repository", inputs.folder)
+      : field("The files that it is about, one a line", inputs.files),
     theirs,
   ];
-  openDialog({ title: heading, body, verb: "Save", submit });
+  await openDialog({ title: `Edit ${kindOf(note).toLowerCase()}`, body, verb: "Save", foresee, submit });
 }
 
 /** A summary of the old text would go on speaking for the new one. So it is cleared, in plain sight. */

@@ -41,7 +41,7 @@ export function showFilters(names, params, placeholder = "") {
 }
 
 export function startFilters() {
-  form.elements.kind.append(...KINDS.map((kind) => option(kind, capitalised(kind))));
+  form.elements.kind.append(...[...KINDS, "card"].map((kind) => option(kind, capitalised(kind))));
   toggle.addEventListener("click", () => (toggle.ariaExpanded = String(toggle.ariaExpanded !== "true")));
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", (event) => {

@@ -1,6 +1,7 @@
 // Shows the view that the address names, and handles the keys that work everywhere.
 
 import { takeToken } from "./api.js";
+import { dismissDialog } from "./dialog.js";
 import { el } from "./dom.js";
 import { offerOrigins, showFilters, startFilters } from "./filters.js";
 import { matchIn } from "./matches.js";
@@ -9,6 +10,7 @@ import { empty } from "./parts.js";
 import { currentPlace, restorePlace, savePlace } from "./place.js";
 import { currentRoute, go, refresh } from "./route.js";
 import { graph } from "./views/graph.js";
+import { lessons } from "./views/lessons.js";
 import { log } from "./views/log.js";
 import { memory } from "./views/memory.js";
 import { muted } from "./views/muted.js";
@@ -23,6 +25,7 @@ const VIEWS = new Map([
   ["search", { title: "Search", render: search, filters: ["q", "kind", ...WHERE_AND_WHEN], hint: "Search notes and conversations" }],
   ["timeline", { title: "Timeline", render: timeline, filters: WHERE_AND_WHEN }],
   ["rules", { title: "Rules", render: rules, filters: ["project"] }],
+  ["lessons", { title: "Lessons", render: lessons, filters: ["q", ...WHERE_AND_WHEN], hint: "Search lessons" }],
   ["graph", { title: "Note graph", render: graph, filters: ["q", "group", ...WHERE_AND_WHEN], hint: "Find in the graph" }],
   ["log", { title: "Injections", render: log, filters: ["project", "show"] }],
   ["muted", { title: "Marked as not useful", render: muted, under: "log" }],
@@ -40,7 +43,6 @@ let shownPlace;
 async function show() {
   const visit = ++latestVisit;
   content.ariaBusy = "true";
-  document.querySelector("dialog")?.close();
   if (shownPlace) savePlace(shownPlace, content);
   shownPlace = null;
   await takeToken();
@@ -90,12 +92,14 @@ function onKey(event) {
     if (currentRoute().view !== "search") go("#/search");
     setTimeout(() => document.querySelector("[name=q]").focus());
   } else if (event.key === "j" || event.key === "k") {
-    const rows = [...content.querySelectorAll("a.row, summary, .turn, .rule, .node")].filter((row) => row.checkVisibility());
+    const rows = [...content.querySelectorAll("a.row, summary, .turn, .entry, .node")].filter((row) => row.checkVisibility());
     rows[rows.indexOf(document.activeElement) + (event.key === "j" ? 1 : -1)]?.focus();
   }
 }
 
 startFilters();
+// Back and Forward give an event that the browser made. A dialog that refreshes the page closes by itself.
+addEventListener("hashchange", (event) => event.isTrusted && dismissDialog());
 addEventListener("hashchange", show);
 addEventListener("keydown", onKey);
 document.querySelector("#skip").addEventListener("click", () => content.focus());

@@ -1,9 +1,10 @@
 // The small pieces that several views share.
 
 import { el } from "./dom.js";
+import { highlighted } from "./matches.js";
 import { shortProject } from "./origins.js";
 import { currentRoute, href, pageNumber } from "./route.js";
-import { capitalised, moment, number } from "./words.js";
+import { capitalised, isRejected, kindOf, moment, number } from "./words.js";
 
 const ROLES = { user: "You", assistant: "Agent", report: "Subagent's report", summary: "Summary at compaction" };
 
@@ -20,19 +21,25 @@ export const mutedChip = () => chip("Not useful", "outline");
 export const banner = (...parts) => el("div", { class: "banner" }, parts);
 export const empty = (title, ...advice) => el("div", { class: "empty" }, el("h2", {}, title), el("p", {}, advice));
 
+export const fileList = (files) => files.length > 0 && el("p", { class: "files" }, files.map((file) => el("code", {}, file)));
+
+/** For a sentence or two, in which nothing but `code` is taken for markup. */
+export const withCode = (text, matcher) =>
+  text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, index) => (index % 2 ? el("code", {}, highlighted(part, matcher)) : highlighted(part, matcher)));
+
 export function about(item, ...more) {
   return meta(
-    item.kind === "message" ? chip(speakerOf(item)) : chip(capitalised(item.kind), "accent"),
+    item.kind === "message" ? chip(speakerOf(item)) : chip(kindOf(item), "accent"),
     item.author && item.role !== "user" && chip(`By ${item.author}`),
     item.pinned && chip("Pinned", "warm"),
-    statusChip(item),
+    !item.is_candidate && statusChip(item),
     item.is_muted && mutedChip(),
     hostBadge(item.host),
     projectName(item.project),
     branchName(item.branch),
     when(item.time),
     item.tags?.map((tag) => el("span", {}, `#${tag}`)),
-    Object.entries(item.properties ?? {}).map(([name, value]) => el("span", {}, `${name}: ${value}`)),
+    !isRejected(item) && Object.entries(item.properties ?? {}).map(([name, value]) => el("span", {}, `${name}: ${value}`)),
     more,
   );
 }

@@ -14,7 +14,7 @@ export function currentPlace() {
 
 export function savePlace(place, content) {
   const open = [...content.querySelectorAll("details[open], .unclamped")].map((fold) => fold.dataset.key);
-  const focused = document.activeElement;
+  const focused = document.querySelector("dialog[open]")?.opener ?? document.activeElement;
   const focus = { href: focused.getAttribute("href"), index: [...content.querySelectorAll(STOPS)].indexOf(focused) };
   Object.assign(place, { scroll: scrollY, open, focus });
 }

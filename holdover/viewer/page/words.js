@@ -14,7 +14,14 @@ export const date = (time) => DATE.format(new Date(time));
 export const day = (time) => `${WEEKDAY.format(new Date(time))}, ${date(time)}`;
 export const moment = (time) => `${date(time)}, ${clock(time)}`;
 export const size = (bytes) => (bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`);
-export const nameOf = (item) => item.title ?? plain(item.summary, item);
+export const isLesson = (item) => Boolean(item.tags?.includes("lesson"));
+export const isRejected = (item) => item.kind === "preference" && item.properties?.status === "rejected";
+export const nameOf = (item) => item.title ?? (item.kind === "card" ? item.text.split("\n")[0].replace(/^Goal: /, "") : plain(item.summary, item));
+
+export function kindOf(note) {
+  if (note.kind === "preference") return isRejected(note) ? "Rejected rule" : note.is_candidate ? "Candidate" : "Rule";
+  return isLesson(note) ? "Lesson" : capitalised(note.kind);
+}
 
 export function period(start, end) {
   if (moment(start) === moment(end)) return moment(start);

@@ -6,7 +6,8 @@ import { nameOf, number } from "../words.js";
 import { planFor, pointOf } from "./graph-layout.js";
 
 const MOST_ZOOM = 10;
-const TWO_LINES = 56;
+const SHORTEST_DRAG = 5;
+const TWO_LINES = 48;
 const MANY_NOTES = 120;
 const NAME = { narrowest: 96, usual: 150, widest: 240, height: 16 };
 const ruler = document.createElement("canvas").getContext("2d");
@@ -38,22 +39,25 @@ export function boardFor({ groups, edges, neighbours, found }, view) {
     showNames();
   }
 
-  /** The most important first, each only where it touches no other. */
+  /** The most important first, each only where it touches no other. Pointing adds names, and takes none from under the pointer. */
   function showNames() {
     const taken = [];
     ruler.font = `12px ${getComputedStyle(element).fontFamily}`;
-    for (const id of new Set([...near, ...byImportance])) {
-      const [node, isWanted] = [nodes.get(id), near.includes(id) || found?.has(id)];
+    function showName(id, isWanted) {
+      const node = nodes.get(id);
       const box = nameBox(node.textContent, plan.seats.get(id), view.zoom);
       const [gapX, gapY] = box.overhangs && isCrowded && !isWanted ? [20, 24] : [2, 0];
       const touches = (other) => Math.abs(other.y - box.y) < NAME.height + gapY && other.x < box.x + box.width + gapX && box.x < other.x + other.width + gapX;
       const isNamed = (isWanted || !found) && !taken.some(touches);
       node.classList.toggle("named", isNamed);
-      if (!isNamed) continue;
+      if (!isNamed) return false;
       taken.push(box);
       node.classList.toggle("roomy", !box.overhangs && plan.seats.get(id).height * view.zoom > TWO_LINES);
       setBox(node.lastChild, { x: box.shift, width: box.width }, 1);
+      return true;
     }
+    const unnamed = new Set(byImportance.filter((id) => !showName(id, found?.has(id))));
+    for (const id of near) if (unnamed.delete(id)) showName(id, true);
   }
 
   /** The point of the board at `x` and `y` stays where it is. */
@@ -98,11 +102,32 @@ export function boardFor({ groups, edges, neighbours, found }, view) {
     const corner = element.getBoundingClientRect();
     zoomTo(view.zoom * Math.exp(-Math.max(Math.min(event.deltaY, 30), -30) / 100), event.clientX - corner.x, event.clientY - corner.y);
   });
-  element.addEventListener("pointermove", (event) => {
-    if (event.pointerType === "mouse" && event.buttons === 1 && event.target !== element) element.scrollBy(-event.movementX, -event.movementY);
-  });
+  panByDragging(element, sheet);
   element.classList.toggle("crowded", isCrowded);
   return { element, nodes, spotlight: (id) => plan && spotlight(id), zoomBy: (factor) => zoomTo(view.zoom * factor) };
+}
+
+/** The board moves with the mouse, so a drag ends on the very note that it began on, which a browser calls a click. */
+function panByDragging(element, sheet) {
+  let start;
+  let hasDragged = false;
+  sheet.addEventListener("pointerdown", ({ pointerType, button, clientX: x, clientY: y }) => {
+    start = pointerType === "mouse" && button === 0 ? { x, y, ...scrollOf(element) } : null;
+    hasDragged = false;
+  });
+  sheet.addEventListener("pointermove", ({ buttons, pointerId, clientX: x, clientY: y }) => {
+    if (buttons !== 1) start = null;
+    if (!start || (!hasDragged && Math.hypot(x - start.x, y - start.y) < SHORTEST_DRAG)) return;
+    hasDragged = true;
+    sheet.setPointerCapture(pointerId);
+    element.scrollTo(start.left + start.x - x, start.top + start.y - y);
+  });
+  function onClick(event) {
+    if (!hasDragged || !event.detail) return; // Enter on a note makes a click with no `detail`.
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  sheet.addEventListener("click", onClick, true);
 }
 
 function nodeFor(note, found) {

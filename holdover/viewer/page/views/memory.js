@@ -2,15 +2,18 @@
 
 import { forgetButton, leaveFor, muteButton, pinButton, supersedeButton, undoSupersedingButton } from "../actions.js";
 import { ask } from "../api.js";
+import { cardSheet } from "../card.js";
 import { actionButton } from "../dialog.js";
 import { el } from "../dom.js";
 import { edit } from "../edit.js";
+import { quotations } from "../evidence.js";
 import { exchangeOf } from "../exchange.js";
 import { markdown } from "../markdown.js";
 import { matcherFor } from "../matches.js";
-import { about, banner } from "../parts.js";
+import { about, banner, fileList } from "../parts.js";
 import { href } from "../route.js";
-import { counted, plain } from "../words.js";
+import { acceptButton, checkButton, rejectButton, ruleFacts } from "../rule.js";
+import { counted, isRejected, plain } from "../words.js";
 import { sessionHeading } from "./session.js";
 
 const FROM_THE_OTHER_END = new Map([
@@ -22,37 +25,64 @@ const FROM_THE_OTHER_END = new Map([
 
 export async function memory(params) {
   const item = await ask("read", { id: params.id ?? "", span: "message" });
-  const links = linksOf(item);
+  const sources = item.kind === "card" ? [] : (item.sources ?? []);
+  const links = linksOf(item).filter((link) => link.relation !== "source" || !item.sources?.includes(link.id));
+  const sheet = { message: exchangeSheet, card: writtenCardSheet }[item.kind] ?? noteSheet;
   return [
-    item.kind === "message" ? await exchangeSheet(item) : noteSheet(item, links, params),
+    await sheet(item, links, params),
+    sources.length > 0 && [el("h2", { class: "label" }, "Evidence"), el("div", { class: "card entry" }, await quotations(sources, item))],
     links.length > 0 && [el("h2", { class: "label" }, "Links"), el("div", { class: "card" }, links.map(linkRow))],
     item.more_links > 0 && el("p", { class: "count" }, `And ${counted(item.more_links, "more link")}, which holdover explore lists.`),
     el("p", { class: "count source" }, [item.id, item.file].filter(Boolean).join(" · ")),
   ];
 }
 
-function noteSheet(note, links, params) {
+/** As the list of rules has it, if it is there. */
+async function asRule(note) {
+  if (note.kind !== "preference") return null;
+  const { rules, proposals, muted } = await ask("rules", { project: note.project, all_projects: !note.project });
+  const rule = [...rules, ...proposals, ...muted].find(({ id }) => id === note.id);
+  return rule && { ...rule, is_candidate: rule.is_candidate || proposals.includes(rule) };
+}
+
+async function noteSheet(note, links, params) {
+  const rule = await asRule(note);
   const replaced = links.filter((link) => link.relation === "supersedes").sort((one, other) => isMessage(one) - isMessage(other));
   return el(
     "article",
     { class: params.q ? "card sheet target" : "card sheet", tabindex: -1 },
     supersededBanner(note),
     note.status === "current" && replaced.length > 0 && replacesBanner(replaced[0], note),
-    note.dormancy && banner(`Only a search finds this note. It is never injected, because ${note.dormancy}.`),
+    isRejected(note)
+      ? banner("You rejected this rule, so no agent is given it.", acceptButton({ ...note, version: null }, true))
+      : note.dormancy && banner(`Only a search finds this note. It is never injected, because ${note.dormancy}.`),
     note.title && el("h2", {}, note.title),
     note.own_summary && el("p", { class: "lead" }, note.own_summary),
     about(note),
     markdown(note.tree, matcherFor(params.q), !note.location && note.linked),
+    fileList(note.files),
+    rule && ruleFacts(rule),
     el(
       "div",
       { class: "actions" },
+      rule && acceptButton(rule, rule.is_candidate),
       actionButton("Edit", () => edit(note.id)),
+      rule && checkButton(rule),
       pinButton(note),
       note.status !== "superseded" && supersedeButton(note),
       muteButton([note.id], note.is_muted),
+      rule && rejectButton(rule),
       forgetButton("Forget", { ids: [note.id] }, { afterwards: leaveFor("search") }),
     ),
   );
+}
+
+/** A card whose session is not on this machine is shown as the note that it is. */
+async function writtenCardSheet(note, links, params) {
+  const card = await ask("session_card", { id: note.id }).catch(() => null);
+  if (!card) return noteSheet(note, links, params);
+  const read = el("a", { class: "button", href: href("session", { id: card.id }) }, "Read the session");
+  return [el("header", { class: "bar" }, about(note), read), cardSheet(card, { afterwards: leaveFor("session", { id: card.id }) })];
 }
 
 async function exchangeSheet(item) {
@@ -89,7 +119,7 @@ function supersededBanner({ id, superseded_by: successor }) {
 }
 
 function replacesBanner(old, note) {
-  const link = el("a", { href: href("memory", { id: old.id }) }, plain(old.name));
+  const link = el("a", { href: href("memory", { id: old.id }) }, nameOfLink(old));
   return el("div", { class: "banner calm" }, el("span", {}, "This supersedes ", link), undoSupersedingButton(old.id, note.id));
 }
 
@@ -105,7 +135,11 @@ function linksOf(item) {
   return [...new Map(links.map((link) => [link.id + link.relation, link])).values()];
 }
 
-function linkRow({ id, relation, name, status }) {
+/** A link does not say whose message it leads to, and a prompt is no Markdown. */
+const nameOfLink = (link) => (isMessage(link) ? link.name : plain(link.name));
+
+function linkRow(link) {
+  const { id, relation, status } = link;
   const row = { class: "row link", href: href("memory", { id }), "data-status": status };
-  return el("a", row, el("span", { class: "relation" }, relation), el("span", {}, plain(name)));
+  return el("a", row, el("span", { class: "relation" }, relation), el("span", {}, nameOfLink(link)));
 }
