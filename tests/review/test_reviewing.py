@@ -168,7 +168,7 @@ def test_while_it_is_off_one_notice_a_week_counts_the_unread_sessions(core):
 def test_learn_prints_a_request_and_saves_the_answer(core):
     say(core, RULE)
     printed = core.run("learn", "--print").stdout
-    id = core.json("learn")["id"]
+    id = core.json("learn", "--print")["id"]
     assert printed.startswith("You keep the long-term memory") and id in printed
     answer = json.dumps(json.loads(stating(RULE)(Request(printed))) | {"id": id})
     assert "In force" in core.run("learn", "--answer", "-", stdin=answer).stdout and given(core) == [RULE]
