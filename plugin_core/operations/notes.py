@@ -133,7 +133,7 @@ def revise(
     unlink: Links = (),
     link_similar: Annotated[bool, About("Link it to its nearest neighbours.")] = False,
     version: str | None = None,
-    files: Annotated[Sequence[str] | None, About("The files that it is about.", "PATH", flag="--file")] = None,
+    files: Annotated[Sequence[str], About("A file that it is about, in place of those it had.", "PATH", "--file")] = (),
     **given: Unpack[Fields],
 ) -> Described:
     """Change what is given and keep the rest. A link is "relation:target", or just a target that is related.
@@ -150,7 +150,7 @@ def revise(
     link = [*link, *(each.id for each in (neighbours(call, item) if link_similar else ()))]
     if everywhere is not None:
         changes["project"] = (call.project().everywhere or "global") if everywhere else call.project().name
-    if files is not None:  # Those that it has are from the top of the repository already, wherever the caller is.
+    if files:  # Those that it has are from the top of the repository already, wherever the caller is.
         kept = [file for file in files if isinstance(item, Note) and file in item.files]
         changes["files"] = joined(kept, checked_files(call, [file for file in files if file not in kept]))
     if superseded_by == "":
