@@ -103,6 +103,10 @@ class Checkouts:
         here = (each.names for each in self._known if each.names[0] == names[0])
         return list(dict.fromkeys(chain(names, *here, (each.name for each in self._synced.get(names[0], ())))))
 
+    def folders(self) -> list[tuple[str, str]]:
+        """The present name of each checkout, with the folder that it was last seen in."""
+        return [(each.names[0], each.folder) for each in self._known]
+
     def renamed(self) -> list[str]:
         """The present names that a change has touched. Nothing may be filed under them yet."""
         left = {name for each in self._repositories for name in each.left}

@@ -106,12 +106,17 @@ def ids_in(text: str) -> list[str]:
     return [id for envelope in _ENVELOPE.findall(text) for id in _ID.findall(envelope)]
 
 
-def label(item: Item) -> str:
+def label(item: Item, source: str = "") -> str:
+    """`source` is as `Project.source_of` gives it."""
     what = "conversation" if isinstance(item, Message) else item.kind
     host = clip(one_line(item.host), 24)
     what = f"global {what}" if is_global(item.project) else what
-    parts = (item.id, day(item.time), what, by_line(item), host, _where(item))
+    parts = (item.id, day(item.time), what, by_line(item), host, from_line(source), _where(item))
     return f"[{' · '.join(filter(None, parts))}]"
+
+
+def from_line(source: str) -> str:
+    return f"from {clip(one_line(source), 60)}" if source else ""
 
 
 def by_line(item: Item) -> str:
@@ -125,13 +130,13 @@ def _where(item: Item) -> str:
     return f"{'only in' if item.kind == 'preference' else 'said in'} {clip(one_line(item.folder), 60)}"
 
 
-def note_line(note: Note, limit: int, text: str | None = None) -> str:
+def note_line(note: Note, limit: int, text: str | None = None, source: str = "") -> str:
     heading = f"{note.title}: " if note.title else ""
     text = text or note.text or note.summary
     properties = clip(properties_line(note.properties), max(limit - len(text) - len(heading) - 60, limit // 4))
     files = f"files: {clip(', '.join(note.files), limit // 4)}" if note.files else ""
     body = "\n".join(filter(None, (properties, text, files)))
-    return clip(f"{label(note)} {indented(heading + body)}", limit)
+    return clip(f"{label(note, source)} {indented(heading + body)}", limit)
 
 
 def indented(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from plugin_core.checkouts import Checkouts, Tenure
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
-from plugin_core.records import GLOBAL
+from plugin_core.records import GLOBAL, Item, Note
 from plugin_core.settings import Settings, load_settings
 
 _REMOTE_SECTION = re.compile(r'^[ \t]*\[remote "([^"]+)"\]([^\[]*)', re.MULTILINE | re.IGNORECASE)
@@ -32,6 +32,8 @@ class Project:
     """Where the user's global notes are filed."""
     tenures: tuple[Tenure, ...] = ()
     """Who else has had its names. Not all that is filed under those is its own."""
+    workspace: tuple["Project", ...] = ()
+    """The other projects whose lessons and rules it is given. Nothing is saved or forgotten there on its behalf."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -45,8 +47,22 @@ class Project:
 
     @property
     def scope(self) -> tuple[str, ...]:
-        """All that a session here may be told unasked."""
+        """Where its own memories are filed, and the person's global notes."""
         return (self.everywhere, *self.names)
+
+    @property
+    def workspace_names(self) -> tuple[str, ...]:
+        return tuple(name for other in self.workspace for name in other.names if name not in self.names)
+
+    def is_told(self, item: Item) -> bool:
+        """Whether a session here may be told it unasked."""
+        is_shared = isinstance(item, Note) and item.holds_in_workspace and item.project in self.workspace_names
+        return is_shared or item.project in self.scope
+
+    def source_of(self, item: Item) -> str:
+        """For an item from elsewhere in the workspace, that repository's short name. Otherwise nothing."""
+        others = (other.name for other in self.workspace if item.project in other.names)
+        return "" if item.project in self.names else "/".join(re.split(r"[/\\]", next(others, ""))[-2:])
 
 
 def project_at(folder: str, settings: Settings) -> Project:
@@ -82,7 +98,7 @@ def project_given(given: str | None, folder: str, known: list[str], settings: Se
 
 def tables_around(folder: str, settings: Settings) -> tuple[str, ...]:
     """The `[projects]` tables that hold for a folder by its path alone. It is not recorded as a checkout."""
-    return _configured([place := os.path.realpath(folder)], Path(place), settings).config_tables
+    return _by_tables([place := os.path.realpath(folder)], Path(place), settings).config_tables
 
 
 def own_tables(project: Project) -> list[str]:
@@ -161,7 +177,38 @@ def _checkouts(settings: Settings) -> Checkouts:
     return Checkouts(settings.home, settings.vault_path(settings.home) if settings.home else None)
 
 
+def workspace_name(project: Project, settings: Settings) -> str:
+    """Empty if it is in none."""
+    return next(filter(None, (settings.projects[table].workspace.casefold() for table in project.config_tables)), "")
+
+
 def _configured(names: list[str], place: Path | None, settings: Settings, tenures: Sequence[Tenure] = ()) -> Project:
+    project = _by_tables(names, place, settings, tenures)
+    if not (workspace := workspace_name(project, settings)):
+        return project
+    members = {each.name: each for each in _members_of(workspace, settings) if each.name not in project.names}
+    return replace(project, workspace=tuple(members.values()))
+
+
+def _members_of(workspace: str, settings: Settings) -> Iterator[Project]:
+    """A table may name one outright, or stand for checkouts by the end of their names or a folder around them."""
+    checkouts = _checkouts(settings)
+    tables = [_canonical(name) for name, table in settings.projects.items() if table.workspace.casefold() == workspace]
+    places: dict[str, Path | None] = {}
+    for table in tables:
+        known: dict[str, Path | None] = {
+            name: Path(folder)
+            for name, folder in checkouts.folders()
+            if ends_with(name, table) or name == table or f"{folder}{os.sep}".startswith(f"{table}{os.sep}")
+        }
+        places |= known or {table: places.get(table) or (Path(table) if os.path.isabs(table) else None)}
+    for name, place in places.items():
+        member = _by_tables(checkouts.with_former_names([name]), place, settings, checkouts.tenures(name))
+        if workspace_name(member, settings) == workspace:  # A closer table may put it in another.
+            yield member
+
+
+def _by_tables(names: list[str], place: Path | None, settings: Settings, tenures: Sequence[Tenure] = ()) -> Project:
     """Apply `[projects]` tables. A folder there stands for all that is below it, and the closest match wins.
 
     Only aliases rename. Otherwise pausing a folder of several clients' repositories would make them one project.

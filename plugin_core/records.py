@@ -11,6 +11,8 @@ from typing import ClassVar, Literal
 KINDS = ("fact", "preference", "decision", "task", "entity", "procedure", "snippet", "document", "summary", "thread")
 RULE = "preference"
 """The kind of a rule, and of a candidate for one."""
+WORKSPACE_KINDS = (RULE, "fact", "decision", "entity", "procedure", "snippet")
+"""Rules and lessons, as against records of one repository's work."""
 UNTIL_ACCEPTED = 32_472_144_000.0
 """A candidate's `valid_from`, the year 2999. So no release that reads the vault gives it to an agent."""
 LESSON = "lesson"
@@ -141,6 +143,11 @@ class Note:
     def is_injectable(self) -> bool:
         """Whether an agent may be given it unasked."""
         return not self.dormancy
+
+    @property
+    def holds_in_workspace(self) -> bool:
+        """Whether the other repositories of its workspace get it. A rule for one folder means nothing in those."""
+        return self.kind in WORKSPACE_KINDS and not self.imported_from and not (self.kind == RULE and self.folder)
 
     @property
     def is_candidate(self) -> bool:

@@ -34,6 +34,8 @@ class ProjectSettings:
     capture: bool = True
     recall: bool = True
     aliases: tuple[str, ...] = ()
+    workspace: str = ""
+    """Projects that give the same name here share their lessons and rules."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,8 @@ def parse_setting(name: str, text: str, for_project: bool = False) -> Any:
     """What someone typed for a setting, as the value that config.toml should hold."""
     known = _PROJECT_SETTINGS if for_project else list(MEANINGS)
     if (name := _plain(name)) not in known:
+        if name in _PROJECT_SETTINGS:
+            raise HoldoverError(f"{name} is a setting of one project. Add --project, with its name or its folder.")
         place = f"A project takes only {', '.join(known)}, and" if for_project else "holdover"
         raise HoldoverError(f"{place} has no setting named {name}.{_guess(name, known)}")
     value = _checked(name, text, getattr(ProjectSettings if for_project else Settings, name), "config.toml")
@@ -201,7 +205,9 @@ def commented_config() -> str:
         parts.append(f"# {meaning}\n# {line}")
     parts.append(
         "# One table per project. Aliases are other remotes or folders that count as this project.\n"
-        '# [projects."github.com/acme/shop"]\n# capture = true\n# recall = true\n# aliases = ["~/old/shop"]'
+        "# Projects that name the same workspace share their lessons and rules.\n"
+        '# [projects."github.com/acme/shop"]\n# capture = true\n# recall = true\n# aliases = ["~/old/shop"]\n'
+        '# workspace = "shop"'
     )
     return "\n\n".join(parts) + "\n"
 

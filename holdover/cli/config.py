@@ -17,7 +17,7 @@ from hosts.readers import name_reader
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
 from plugin_core.lifecycle.pauses import record_pauses
-from plugin_core.projects import project_at
+from plugin_core.projects import project_at, project_given
 from plugin_core.settings import (
     MEANINGS,
     Settings,
@@ -62,13 +62,17 @@ def show(
     values = {name: {"value": getattr(settings, name), "origin": settings.origins[name]} for name in MEANINGS}
     values["token"]["value"] = settings.token and "(hidden)"
     projects = {name: asdict(table) for name, table in settings.projects.items()}
-    here = project_at(os.getcwd(), settings).name
+    project = project_at(os.getcwd(), settings)
+    here, others = project.name, [each.name for each in project.workspace]
     for warning in settings.warnings:
         warn(warning)
     if as_json:
-        print_json({"file": str(home.config), "project": here, "settings": values, "projects": projects})
+        print_json(
+            {"file": str(home.config), "project": here, "workspace": others, "settings": values, "projects": projects}
+        )
         return
-    say(f"File: {home.config}\nThis folder's project: {here}\n", "dim")
+    say(f"File: {home.config}\nThis folder's project: {here}", "dim")
+    say(f"{_sharing(others)}\n" if others else "", "dim")
     for name, each in values.items():
         say(f"{name:<20} {clip(json.dumps(each['value']).removesuffix('.0'), 44):<44} {each['origin']}")
     for name, table in projects.items():
@@ -86,6 +90,7 @@ def set_(
     \b
     holdover config set idle_seconds 600
     holdover config set recall false --project .
+    holdover config set workspace shop --project .
     """
     home = Home.locate()
     parsed = parse_setting(name, value, for_project=project is not None)
@@ -99,6 +104,11 @@ def set_(
     say(f"Set {name}{f' for {table}' if table else ''} in {home.config}.")
     if reader:
         say(reader)
+    if name == "workspace" and table and (settings := _in_file(home)):
+        others = [each.name for each in project_given(table, os.getcwd(), [], settings).workspace]
+        say(
+            _sharing(others) if others else "Give another project the same workspace, and they share lessons and rules."
+        )
     if name in ("server", "token"):
         mention_local_notes(home, may_ask=True)
 
@@ -116,6 +126,10 @@ def unset(name: Name, project: Project = None) -> None:
         was_set = remove_setting(home, name, table)
     subject = f"{name} for {table}" if table else name
     say(f"Removed {subject} from {home.config}." if was_set else f"{subject} is not set in {home.config}.")
+
+
+def _sharing(others: list[str]) -> str:
+    return f"It shares lessons and rules with: {', '.join(others)}"
 
 
 def _table_for(project: str | None, home: Home) -> str | None:

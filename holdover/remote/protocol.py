@@ -31,6 +31,7 @@ from plugin_core.events import (
     SubagentStart,
 )
 from plugin_core.lifecycle.observing import Hook, first
+from plugin_core.projects import Project
 from plugin_core.settings import Settings
 
 MAX_BODY_BYTES = 16 * 2**20
@@ -52,6 +53,14 @@ MOMENTS: dict[str, type[Event]] = {
 
 
 @dataclass(frozen=True)
+class Member:
+    """Another project of the caller's workspace."""
+
+    names: tuple[str, ...]
+    tenures: tuple[Tenure, ...] = ()
+
+
+@dataclass(frozen=True)
 class Asked:
     """POST /operations/NAME. `project` holds the names of the caller's project, best first."""
 
@@ -61,6 +70,7 @@ class Asked:
     zone: str = ""
     """The caller's time zone, by name or as an offset such as +0200."""
     tenures: tuple[Tenure, ...] = ()
+    workspace: tuple[Member, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,7 @@ class Happened:
     """The host can deny the call, or at the end of a turn send the agent back."""
     can_remind: bool = True
     tenures: tuple[Tenure, ...] = ()
+    workspace: tuple[Member, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -186,7 +197,12 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         can_stop=act.can_stop if act else bool(first(Finish, events)),
         can_remind=not act or act.can_remind,
         tenures=hook.project.tenures,
+        workspace=members_of(hook.project),
     )
+
+
+def members_of(project: Project) -> tuple[Member, ...]:
+    return tuple(Member(each.names, each.tenures) for each in project.workspace)
 
 
 def from_wire(happened: Happened, session: Session) -> list[Event]:

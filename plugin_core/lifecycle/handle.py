@@ -78,7 +78,9 @@ def _answer_act(hook: Hook, store: Store, context: Context) -> Answer:
         return replace(kept, notice=notices.stopped(store.catalog, hook.project, kept.text, is_the_end=False))
     if not act.can_remind:
         return kept
-    of_folders = keeping.rules_of_folders(store, context, binding, [step.path for step in steps if step.kind == EDIT])
+    of_folders = keeping.rules_of_folders(
+        store, hook.project, context, binding, [step.path for step in steps if step.kind == EDIT]
+    )
     return Answer("\n".join(filter(None, (kept.text, of_folders.text))))
 
 
@@ -102,7 +104,7 @@ def _mid_turn_text(hook: Hook, store: Store, context: Context) -> str:
         paths = [event.path for event in hook.events if isinstance(event, FileRead)]
         is_ruled = any(is_within(path, folder) for folder in folders_with_rules(store.catalog) for path in paths)
         binding = holding(store.catalog, hook.project) if is_ruled and store.glance() else []
-        of_folders = keeping.rules_of_folders(store, context, binding, paths).text
+        of_folders = keeping.rules_of_folders(store, hook.project, context, binding, paths).text
         return of_folders or after_tool(store, hook.events, hook.project, context, log_cue=hook.captures).text
     opening = subagent_context(store, hook.project, context) if store.glance() else Injection()
     store.state.mark_shown(context, opening.ids)
@@ -137,4 +139,4 @@ def _rules_at_prompt(store: Store, context: Context, hook: Hook, prompt: Prompt)
     binding = holding(store.catalog, hook.project)
     if hook.checks and (hook.query or prompt.command):  # Not at our own reason for sending back.
         keeping.answer_steps(store, hook.project, context, binding, [Step(PROMPT, hook.query)])
-    return Injection() if context.opening is None else new_rules(store, binding, context, hook.stated)
+    return Injection() if context.opening is None else new_rules(store, hook.project, binding, context, hook.stated)

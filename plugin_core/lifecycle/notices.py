@@ -25,7 +25,7 @@ _QUOTED_IN_PART = re.compile(r"\(([mn][a-z2-7]{12})\)")
 def given(catalog: Catalog, project: Project, context: Context, text: str) -> str:
     """`text` is what the model gets. A memory in it may quote any id, which on a server could be somebody else's."""
     ids = [*ids_in(text), *_QUOTED_IN_PART.findall(text)]
-    items = [item for item in _items(catalog, ids) if item.project in project.scope]
+    items = [item for item in _items(catalog, ids) if project.is_told(item)]
     if items[_MOST_IDS:]:
         return f"holdover recalled {_overview(catalog, context, items)}"
     is_cure = bool(items) and isinstance(items[0], Message) and items[0].role == "error"
@@ -51,7 +51,7 @@ def reviewed(store: Store, project: Project) -> str:
 
 
 def stopped(catalog: Catalog, project: Project, reason: str, is_the_end: bool) -> str:
-    named = [item for item in _items(catalog, ids_in(reason)) if item.project in project.scope]
+    named = [item for item in _items(catalog, ids_in(reason)) if project.is_told(item)]
     return _line("sent the agent back for" if is_the_end else "stopped a call for", named)
 
 

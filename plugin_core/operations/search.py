@@ -71,7 +71,8 @@ def recall(
         filter = replace(
             filter, ids=work_on_file(call.catalog, filter.projects, as_stored(file, call.working_folder()))
         )
-    asked, when = Query(text, filter, project.scope), moment(as_of, "as_of", end=True) - 0.001 if as_of else None
+    asked = Query(text, replace(filter, workspace=project.workspace_names), project.scope)
+    when = moment(as_of, "as_of", end=True) - 0.001 if as_of else None
     ranked = engine.search_in_full(asked)
     best, notice = best_chunk_of_each(ranked.candidates), ""
     if deep and (reranker := call.runtime.load_reranker()):

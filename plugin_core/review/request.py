@@ -253,6 +253,10 @@ def _rule_lines(store: Store, project: Project, readable: Container[tuple[str, s
                 ticket.to_check.append(told.partition(" ")[0])
                 told += f" (unconfirmed: {times}{prompt})"
         yield told
+    # These get no label, so no answer can change them, or tie them to this project's messages.
+    if shared := rulebook.from_workspace(catalog, project, binding, withheld_ids(catalog, project)):
+        yield "# Rules of related repositories, which hold here already. Do not repeat them"
+        yield from (f"({project.source_of(rule)}) {_short(rule.text, _KNOWN_BYTES)}" for rule in latest_first(shared))
     if rejected:
         yield "# Rejected"
         yield from (line(note, "") for note in latest_first(rejected)[:_MOST_REJECTED])

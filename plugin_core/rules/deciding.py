@@ -9,6 +9,7 @@ from plugin_core.calls.arguments import AllProjects, ProjectName
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, described
 from plugin_core.errors import HoldoverError
+from plugin_core.projects import Project
 from plugin_core.records import RULE, SHARED, Note, derived_id
 from plugin_core.rules import instruction_files, rule_log, rulebook
 from plugin_core.rules.giving import fitting, strongest_first
@@ -18,6 +19,7 @@ from plugin_core.rules.taking_back import mute_statements_of
 from plugin_core.rules.trial import power_of
 from plugin_core.store import sessions
 from plugin_core.store.makers import others_ids
+from plugin_core.store.muted import withheld_ids
 from plugin_core.util.text import clip, one_line
 from plugin_core.util.times import day, now, parse_local_time
 
@@ -92,25 +94,27 @@ def rules(call: Call, project: ProjectName = None, all_projects: AllProjects = F
     scope, muted = call.scope(project, all_projects), call.muted()
     here = call.project(project)
     others = () if all_projects else others_ids(call.catalog, here)
-    found = in_force(call.catalog, scope), candidates(call.catalog, scope)
-    binding, waiting = (strongest_first([note for note in notes if note.id not in others]) for notes in found)
+    own = [rule for rule in in_force(call.catalog, scope) if rule.id not in others]
+    shared = [] if all_projects else rulebook.from_workspace(call.catalog, here, own, withheld_ids(call.catalog, here))
+    unchecked = {rule.id for rule in shared if not rule.check}  # Here, that is. They are listed as they are stored.
+    binding = strongest_first([*own, *(call.note(rule.id) for rule in shared)])
+    waiting = strongest_first([note for note in candidates(call.catalog, scope) if note.id not in others])
     with call.store.state.db.transaction():
         for note in (*binding, *waiting):
             call.store.state.set_mark(_version_of(note), "shown", call.project().everywhere, note.id)
     given = [note for note in binding if note.id not in muted]
     # Each project has a room of its own, which it shares with the global rules.
     places = {
-        name: here.names if name in here.scope else (name,) for name in {note.project for note in (*binding, *waiting)}
+        note: here if here.is_told(note) else Project(note.project, everywhere=here.everywhere)
+        for note in (*binding, *waiting)
     }
-    fit = {
-        names: fitting(call.catalog, [note for note in given if note.project in (here.everywhere, *names)])
-        for names in set(places.values())
-    }
+    fit = {place: fitting(call.catalog, place, list(filter(place.is_told, given))) for place in set(places.values())}
 
     def listed(note: Note) -> Listed:
-        names = places[note.project]
-        power = power_of(call.store, note, names) if note.check and note in given and call.settings.checks else None
-        comes: Comes = "at the start" if note in fit[names] else "at its moment" if power or note.folder else "never"
+        place = places[note]
+        is_checked = note.check and note in given and note.id not in unchecked and call.settings.checks
+        power = power_of(call.store, note, place.names) if is_checked else None
+        comes: Comes = "at the start" if note in fit[place] else "at its moment" if power or note.folder else "never"
         return {
             **_with_evidence(call, note),
             "comes": comes if note in given else None,

@@ -5,7 +5,17 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from plugin_core.envelope import RULES_HEADING, RULES_OVERHEAD, Injection, Line, Section, fit, indented, note_line
+from plugin_core.envelope import (
+    RULES_HEADING,
+    RULES_OVERHEAD,
+    Injection,
+    Line,
+    Section,
+    fit,
+    from_line,
+    indented,
+    note_line,
+)
 from plugin_core.projects import Project, folder_in_repository
 from plugin_core.records import Item, Message, Note, derived_id, is_global, is_within
 from plugin_core.rules import rule_log, rulebook
@@ -40,14 +50,16 @@ def with_rules(
 ) -> list[Section]:
     """The rules first, and in no other section. `stated` holds the ids of what the host's instruction files say."""
     binding = holding(store.catalog, project)
-    section, ids = _section(store, binding, context, stated), {rule.id for rule in binding}
+    section, ids = _section(store, project, binding, context, stated), {rule.id for rule in binding}
     return [
         section,
         *(replace(each, lines=[line for line in each.lines if ids.isdisjoint(line.quoted)]) for each in sections),
     ]
 
 
-def new_rules(store: Store, binding: list[Note], context: Context, stated: Container[str]) -> Injection:
+def new_rules(
+    store: Store, project: Project, binding: list[Note], context: Context, stated: Container[str]
+) -> Injection:
     """Those that have been made or reworded since the context was given its rules."""
     shown = store.state.shown(context)
     considered = {each.partition("/")[0] for each in shown if "/" in each}
@@ -56,7 +68,9 @@ def new_rules(store: Store, binding: list[Note], context: Context, stated: Conta
     if not new:
         return Injection()
     store.state.unmark_shown(context, (each for each in shown if each.startswith(tuple(f"{rule.id}/" for rule in new))))
-    said = fit([section := _section(store, new, context, stated)], extra_room([section]) + _PINS_FOR_A_SUBAGENT)
+    said = fit(
+        [section := _section(store, project, new, context, stated)], extra_room([section]) + _PINS_FOR_A_SUBAGENT
+    )
     store.state.mark_shown(context, said.ids)
     return said
 
@@ -78,36 +92,38 @@ def strongest_first(notes: list[Note]) -> list[Note]:
 
 def holding(catalog: Catalog, project: Project) -> list[Note]:
     muted = withheld_ids(catalog, project)
-    return strongest_first([rule for rule in in_force(catalog, project.scope) if rule.id not in muted])
+    own = [rule for rule in in_force(catalog, project.scope) if rule.id not in muted]
+    return strongest_first(own + rulebook.from_workspace(catalog, project, own, muted))
 
 
-def fitting(catalog: Catalog, strongest: Sequence[Note]) -> dict[Note, Line]:
+def fitting(catalog: Catalog, project: Project, strongest: Sequence[Note]) -> dict[Note, Line]:
     """If not all of them fit, the first to wait are those that can come at their own moment."""
     lines, room = {}, ROOM
     for rule in sorted(strongest, key=lambda each: bool(each.check or each.folder) and not each.pinned):
         if room < _SHORTEST_LINE:
             break
-        line = line_for(catalog, rule)
+        line = line_for(catalog, project, rule)
         if (size := max(len(line.text), len(line.text.encode(errors="replace")) // 2) + 1) <= room:
             lines[rule], room = line, room - size
     return lines
 
 
-def line_for(catalog: Catalog, rule: Note) -> Line:
+def line_for(catalog: Catalog, project: Project, rule: Note) -> Line:
     sources = catalog.with_ids(rule.sources[-_MOST_SOURCES:])
-    whole = f"[{rule.id}{' · global' if is_global(rule.project) else ''}] {indented(_worded(rule, sources))}"
+    where = "global" if is_global(rule.project) else from_line(project.source_of(rule))
+    whole = f"[{' · '.join(filter(None, (rule.id, where)))}] {indented(_worded(rule, sources))}"
     text = clip(whole, _PINNED_CHARACTERS if rule.pinned else _RULE_CHARACTERS)
     told = (source.id for source in sources if stands_for(rule, source))
     return Line(text + _quote_beside(catalog, rule), (rule.id, *told) if text == whole else (), (rule.id,))
 
 
-def _section(store: Store, binding: list[Note], context: Context, stated: Container[str]) -> Section:
+def _section(store: Store, project: Project, binding: list[Note], context: Context, stated: Container[str]) -> Section:
     """They are listed by when they were last said, since the newer of two wins."""
     here = folder_in_repository(Path(context.folder)) if os.path.isabs(context.folder) else ""
     # A session above a rule's folder may come to work in it.
     applying = [rule for rule in binding if is_within(here, rule.folder) or is_within(rule.folder, here)]
     known = [rule for rule in applying if is_stated(rule, stated)]
-    lines = fitting(store.catalog, [rule for rule in applying if rule not in known])
+    lines = fitting(store.catalog, project, [rule for rule in applying if rule not in known])
     had = [rule.id for rule in (*known, *lines)]
     store.state.mark_shown(context, [*map(_version, binding), *(rule.id for rule in known)])
     rule_log.record(store.state, context, rule_log.GIVEN, had)

@@ -73,21 +73,25 @@ def answer_steps(
             state.set_mark({_key(rule): sorted(flags) for rule, flags in outcome.flags.items() if flags}, *name)
             rule_log.record(state, context, rule_log.OVERRIDDEN, [rule.id for rule in outcome.overridden])
     if outcome.stopping:
-        reason = _raise(store, context, outcome.stopping, rule_log.STOPPED)
+        reason = _raise(store, project, context, outcome.stopping, rule_log.STOPPED)
         text = note_to_the_agent((_REASON_TO_GO_ON if is_the_end else _REASON_TO_STOP).format(reason))
         return Answer(text, stops=True)
-    return _reminder(store, context, [*outcome.firing, *outcome.at_the_end] if can_remind and not is_the_end else [])
+    return _reminder(
+        store, project, context, [*outcome.firing, *outcome.at_the_end] if can_remind and not is_the_end else []
+    )
 
 
 def has_flags(store: Store, context: Context) -> bool:
     return bool(store.state.mark("flags", context.host, context.session))
 
 
-def rules_of_folders(store: Store, context: Context, binding: Sequence[Note], paths: Sequence[str]) -> Answer:
+def rules_of_folders(
+    store: Store, project: Project, context: Context, binding: Sequence[Note], paths: Sequence[str]
+) -> Answer:
     """A rule for a folder, if the context has not been given it, comes when a file in there is read or edited."""
     due = [rule for rule in binding if rule.folder and any(is_within(path, rule.folder) for path in paths)]
     shown = store.state.shown(context) if due else ()
-    return _reminder(store, context, [rule for rule in due if rule.id not in shown])
+    return _reminder(store, project, context, [rule for rule in due if rule.id not in shown])
 
 
 def _followed(store: Store, before: dict[Note, Flags], steps: Sequence[Step]) -> _Outcome:
@@ -134,7 +138,7 @@ def _call_id(context: Context, steps: Sequence[Step]) -> str:
     return derived_id("", context.window, parts) if parts else ""
 
 
-def _reminder(store: Store, context: Context, due: list[Note]) -> Answer:
+def _reminder(store: Store, project: Project, context: Context, due: list[Note]) -> Answer:
     """Of those that this context has not been reminded of."""
 
     def unraised() -> list[Note]:
@@ -144,17 +148,17 @@ def _reminder(store: Store, context: Context, due: list[Note]) -> Answer:
     if not (due and unraised()):
         return Answer()
     with store.state.db.transaction():  # Of several calls side by side, only one may say it.
-        lines = _raise(store, context, unraised(), rule_log.REMINDED)
+        lines = _raise(store, project, context, unraised(), rule_log.REMINDED)
     return Answer(note_to_the_agent(_REMINDER.format(lines)) if lines else "")
 
 
-def _raise(store: Store, context: Context, due: list[Note], what: str) -> str:
+def _raise(store: Store, project: Project, context: Context, due: list[Note], what: str) -> str:
     """Their lines."""
     store.state.mark_shown(context, map(_raised, due))
     for logged in (what, rule_log.GIVEN):
         rule_log.record(store.state, context, logged, [rule.id for rule in due])
     later = [rule for rule in due if what == rule_log.REMINDED and rule.check and check_in(rule.check).before == FINISH]
-    return "\n".join(line_for(store.catalog, rule).text + _BEFORE_FINISHING * (rule in later) for rule in due)
+    return "\n".join(line_for(store.catalog, project, rule).text + _BEFORE_FINISHING * (rule in later) for rule in due)
 
 
 def _raised(rule: Note) -> str:

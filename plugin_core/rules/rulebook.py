@@ -1,9 +1,12 @@
 """Which `preference` notes are rules, and which are only candidates."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 
+from plugin_core.projects import Project
 from plugin_core.records import LESSON, RULE, Message, Note, derived_id
+from plugin_core.rules.checks.form import check_in
 from plugin_core.store import queries
 from plugin_core.store.catalog import IN_LIST, Catalog
 from plugin_core.store.standing import current, standings
@@ -144,6 +147,21 @@ def in_force(catalog: Catalog, projects: Sequence[str]) -> list[Note]:
     binding = [rule for rule in rules_among(catalog, preferences(catalog, projects)) if rule.is_injectable]
     holding = current(catalog, binding)
     return [rule for rule in binding if rule.id in holding]
+
+
+def from_workspace(catalog: Catalog, project: Project, own: Sequence[Note], withheld: Container[str]) -> list[Note]:
+    """The other repositories' rules that hold here too, less those that only repeat one of its `own`.
+
+    A check's paths mean files of its own repository, so such a check is left off. The rule's words still hold.
+    """
+    known, shared = {wording(rule.text) for rule in own if not rule.folder}, []
+    for rule in filter(project.is_told, in_force(catalog, project.workspace_names)) if project.workspace_names else ():
+        if rule.check and ((check := check_in(rule.check)).path or check.unless_edited):
+            rule = replace(rule, check="")
+        if rule.id not in withheld and (rule.check or wording(rule.text) not in known):
+            known.add(wording(rule.text))
+            shared.append(rule)
+    return shared
 
 
 def candidates(catalog: Catalog, projects: Sequence[str]) -> list[Note]:

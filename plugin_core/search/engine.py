@@ -204,7 +204,7 @@ class Engine:
 
 def _filters(query: Query, period: Period | None) -> list[Filter]:
     """The query's filter, and narrower ones for what ranks higher, which the rest might otherwise crowd out."""
-    filters = [query.filter]
+    filters = [query.filter, *query.filter.for_workspace()]
     if query.favoured and set(query.filter.projects) - set(query.favoured):
         filters.append(replace(query.filter, projects=query.favoured))
     if period:

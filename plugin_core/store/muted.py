@@ -35,7 +35,8 @@ def muted_ids(catalog: Catalog, owner: str) -> frozenset[str]:
 
 def withheld_ids(catalog: Catalog, project: Project) -> frozenset[str]:
     """All that a session of this project is not told unasked, though it is filed in its scope."""
-    return muted_ids(catalog, project.everywhere) | others_ids(catalog, project)
+    strays = (others_ids(catalog, each) for each in (project, *project.workspace))
+    return muted_ids(catalog, project.everywhere).union(*filter(None, strays))
 
 
 def is_corrected(catalog: Catalog, message: Item) -> bool:

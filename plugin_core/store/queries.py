@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from plugin_core.records import CARD, RULE, Item, Message, Note
+from plugin_core.records import CARD, RULE, WORKSPACE_KINDS, Item, Message, Note
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 
 _NEWEST_FIRST = "ORDER BY time DESC, key DESC"
@@ -41,6 +41,13 @@ class Filter:
     ids: frozenset[str] | None = None
     chunk_keys: frozenset[int] | None = None
     """The chunks within the limits that the search indexes do not know. `for_indexes` fills it in."""
+    workspace: tuple[str, ...] = ()
+    """Projects whose lessons and rules are admitted too. Only search looks there, by `for_workspace`."""
+
+    def for_workspace(self) -> list["Filter"]:
+        """The same limits as a filter of their own, unless they leave nothing there."""
+        kinds = tuple(kind for kind in self.kinds or WORKSPACE_KINDS if kind in WORKSPACE_KINDS)
+        return [replace(self, projects=self.workspace, kinds=kinds, workspace=())] if self.workspace and kinds else []
 
     def admits_item(self, item: Item) -> bool:
         tags = {tag.lower() for tag in item.tags} if isinstance(item, Note) else set()
@@ -48,7 +55,7 @@ class Filter:
         if isinstance(item, Message):
             is_chosen &= self.branch in ("", item.branch) and (not self.roles or item.role in self.roles)
         else:
-            is_chosen &= not self.branch
+            is_chosen &= not self.branch and (item.holds_in_workspace or self.admits_project(item.project))
         is_chosen &= self.ids is None or item.id in self.ids
         return is_chosen and self.admits(item.project, item.host, item.kind, item.time)
 
@@ -61,7 +68,7 @@ class Filter:
     def admits(self, project: str, host: str, kind: str, time: float) -> bool:
         """The limits that the search indexes know."""
         return (
-            self.admits_project(project)
+            (self.admits_project(project) or (project in self.workspace and kind in WORKSPACE_KINDS))
             and (not self.hosts or host in self.hosts)
             and (not self.kinds or kind in self.kinds)
             and (self.since is None or self.since <= time)
@@ -73,9 +80,11 @@ def for_indexes(catalog: Catalog, filter: Filter) -> Filter:
     """With the chunks listed, so that an index gives its best among those, however low they rank among all."""
     if not (filter.tags or filter.session or filter.roles or filter.branch or filter.ids is not None):
         return filter
-    condition, *values = _condition(filter)
-    sql = f"SELECT key FROM chunks WHERE item IN (SELECT key FROM items WHERE {condition})"
-    return replace(filter, chunk_keys=frozenset(catalog.db.column(sql, *values)))
+    keys = []
+    for condition, *values in map(_condition, (filter, *filter.for_workspace())):
+        sql = f"SELECT key FROM chunks WHERE item IN (SELECT key FROM items WHERE {condition})"
+        keys += catalog.db.column(sql, *values)
+    return replace(filter, chunk_keys=frozenset(keys))
 
 
 def paths_touched(catalog: Catalog, projects: Sequence[str], holding: str) -> list[tuple[int, str, str]]:

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from holdover.remote.client.connection import send
 from holdover.remote.client.outbox import Outbox
-from holdover.remote.protocol import Asked, encoded
+from holdover.remote.protocol import Asked, encoded, members_of
 from plugin_core.calls.call import Call, Data
 from plugin_core.calls.selection import as_stored
 from plugin_core.errors import HoldoverError
@@ -48,7 +48,9 @@ def ask_server(
         with suppress(HoldoverError):
             outbox.drain(call.settings)
     clean = {name: value if name in _NOT_PROSE else _redacted(value) for name, value in arguments.items()}
-    asked = Asked(tuple(filter(None, project.names)), call.host, clean, zone_name(), project.tenures)
+    asked = Asked(
+        tuple(filter(None, project.names)), call.host, clean, zone_name(), project.tenures, members_of(project)
+    )
     asked_at = time.monotonic()
     answer = send(call.settings, f"/operations/{operation}", encoded(asked), _OPERATION_SECONDS)
     answered_in(time.monotonic() - asked_at)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from holdover.remote.protocol import Member
 from plugin_core.calls.call import LIVE_SECONDS, Call
 from plugin_core.checkouts import Tenure
 from plugin_core.projects import Project, normalise_remote, whole_name
@@ -44,12 +45,15 @@ class Person:
     def sees(self, project: str) -> bool:
         return self.owns(project) or project in self.shared
 
-    def project(self, names: Sequence[str], tenures: Sequence[Tenure] = ()) -> Project:
+    def project(
+        self, names: Sequence[str], tenures: Sequence[Tenure] = (), workspace: Sequence[Member] = ()
+    ) -> Project:
         """In a shared project, what a person stored before it was shared stays in reach, and stays theirs."""
         names = names[:_MOST_ALIASES] or [DEFAULT_PROJECT]
         filed = [name for name in self.shared if name == f"{SHARED}/{names[0]}"] + [self.own(name) for name in names]
         own = tuple(replace(each, name=self.own(each.name)) for each in tenures if each.name in names)
-        return Project(filed[0], tuple(filed[1:]), everywhere=self.everywhere, tenures=own)
+        others = tuple(self.project(each.names, each.tenures) for each in workspace[:_MOST_ALIASES] if each.names)
+        return Project(filed[0], tuple(filed[1:]), everywhere=self.everywhere, tenures=own, workspace=others)
 
     def as_known(self, data: Any, key: str = "") -> Any:
         """A result with this person's own names in it, as their machine knows them."""

@@ -84,7 +84,7 @@ class Served:
         person = Person(name, settings.shared_projects)
         if operation not in (*SERVED, "settle", "bring"):
             raise HoldoverError(f"A server does not offer {checked_line(operation)}.")
-        here = person.project(asked.project, asked.tenures)
+        here = person.project(asked.project, asked.tenures, asked.workspace)
         call = PersonalCall(self.runtime, settings, "", checked_line(asked.host), person=person, here=here)
         if operation == "settle":
             return self._settle(call, float(asked.arguments.get("seconds", 0)), asked.arguments.get("through"))
@@ -102,7 +102,7 @@ class Served:
 
     def answer(self, name: str, happened: Happened) -> Data:
         person = Person(name, self.settings().shared_projects)
-        project = person.project(happened.project, happened.tenures)
+        project = person.project(happened.project, happened.tenures, happened.workspace)
         host, subagent = checked_line(happened.host), checked_line(happened.subagent)
         session = Session(host, person.own(happened.session), project.name, subagent=subagent)
         if happened.moment not in MOMENTS or not (events := from_wire(happened, session)):
