@@ -10,6 +10,7 @@ from holdover.cli.access import ask, options_of
 from holdover.cli.canvas import write_canvas
 from holdover.cli.output import Json, ago, emit, say, show_item, show_rest, show_summaries, warn
 from plugin_core.calls.arguments import MAX_LIMIT
+from plugin_core.calls.results import whereabouts
 from plugin_core.operations import ask as asking
 from plugin_core.operations import blame as blaming
 from plugin_core.operations import (
@@ -190,6 +191,6 @@ def blame(as_json: Json = False, **given: Any) -> None:
 
 def _show_hits(result: search.Found) -> None:
     for hit in result["hits"]:
-        show_item(hit, clip(one_line(hit["match"]), 400), result["query"])
-    if not result["hits"]:
-        say("Nothing found. Try other words, or --all-projects.")
+        show_item(hit, clip(one_line(hit["match"]), 400), result["query"], whereabouts(hit), hit.get("is_weak", False))
+    if all(hit.get("is_weak") for hit in result["hits"]):
+        say(f"{'All of these are weak' if result['hits'] else 'Nothing found'}. Try other words, or --all-projects.")

@@ -63,14 +63,16 @@ def progress_bars() -> Iterator["Progress"]:
         yield progress
 
 
-def show_item(item: "Described", text: str, query: str = "") -> None:
+def show_item(item: "Described", text: str, query: str = "", where: Sequence[str] = (), is_weak: bool = False) -> None:
     from rich.text import Text
 
     who = item.get("speaker") or item.get("role") or item["kind"]
     who += f" by {item['author']}" if item.get("author") else ""
     exit_code = None if item.get("exit_code") is None else f"exit {item['exit_code']}"
-    details = (ago(parse_time(item["time"])), who, exit_code, item["host"], item["project"] or "global")
+    details = (ago(parse_time(item["time"])), who, exit_code, item["host"], item["project"] or "global", *where)
     heading = Text.assemble((item["id"], "bold cyan"), (printable(f"  {' · '.join(filter(None, details))}"), "dim"))
+    if is_weak:
+        heading.append("  weak match", "yellow")
     if item.get("pinned"):
         heading.append("  pinned", "green")
     if item["status"] != "current":
@@ -81,7 +83,7 @@ def show_item(item: "Described", text: str, query: str = "") -> None:
         properties and not item["text"] and properties.startswith(text.removesuffix("…"))
     )  # As a summary does.
     titled = "\n".join(filter(None, (item.get("title"), properties, "" if repeats_them else text)))
-    body = Text("\n".join(f"  {line}" for line in printable(titled).splitlines()))
+    body = Text("\n".join(f"  {line}" for line in printable(titled).splitlines()), "dim" if is_weak else "")
     if wanted := set(terms_of(query)):
         for word in re.finditer(r"\w+", body.plain):
             if wanted.intersection(terms_of(word[0])):

@@ -21,6 +21,8 @@ from plugin_core.util.times import iso
 
 LISTED_CHARACTERS = 20_000
 _SUMMARY_CHARACTERS = 160
+_SESSION_START = 13
+"""The first 13 characters of a UUID that begins with the time, as Codex's do, give the millisecond."""
 
 
 class OfAMessage(TypedDict, total=False):
@@ -93,6 +95,13 @@ def summary_of(item: Item) -> str:
     given = item.summary if isinstance(item, Note) else ""
     text = item.text or (properties_line(item.properties) if isinstance(item, Note) else "")
     return given or clip(one_line(text[: _SUMMARY_CHARACTERS * 4]), _SUMMARY_CHARACTERS)
+
+
+def whereabouts(item: Described) -> list[str]:
+    """Its branch and its session, for a hit's heading. The start of a long name is enough to open the session by."""
+    owner, slash, name = (item["session"] or "").rpartition("/")
+    session = f"{owner}{slash}{name[:_SESSION_START] if len(name) > 2 * _SESSION_START else name}"
+    return [*([f"on {branch}"] if (branch := item.get("branch")) else []), *([f"session {session}"] if name else [])]
 
 
 def version_of(note: Note) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from plugin_core.calls.results import Described, Link, Page
+from plugin_core.calls.results import Described, Link, Page, whereabouts
 from plugin_core.envelope import indented, wrap
 from plugin_core.forgetting.forget import Forgotten
 from plugin_core.operations.ask import Answer
@@ -14,7 +14,7 @@ from plugin_core.operations.notes import Saved
 from plugin_core.operations.read import Opened
 from plugin_core.operations.review import Reviewed
 from plugin_core.operations.reviewing import Material
-from plugin_core.operations.search import Found
+from plugin_core.operations.search import Found, Hit
 from plugin_core.operations.threads import Threads
 from plugin_core.records import RULE, properties_line
 from plugin_core.util.text import clip, clip_middle, counted, one_line
@@ -25,7 +25,7 @@ _READ_CHARACTERS = 40_000
 _DETAILS = ("properties", "tags", "files", "quote", "valid_from", "valid_until", "location", "attachments")
 
 
-def label(item: Described) -> str:
+def label(item: Described, *more: str) -> str:
     status = item["status"] + (f" by {item['superseded_by']}" if item["superseded_by"] else "")
     what = item.get("role") or item["kind"]
     if item.get("exit_code") is not None:
@@ -34,7 +34,7 @@ def label(item: Described) -> str:
     where = f"{'only in' if item['kind'] == RULE else 'said in'} {item['folder']}" if is_placed else ""
     state = "not in force" if item.get("is_candidate") else "" if status == "current" else status
     marks = (where, "pinned" if item.get("pinned") else "", state)
-    parts = (item["id"], _day_of(item), what, _by_line(item), item["host"], item["project"] or "global", *marks)
+    parts = (item["id"], _day_of(item), what, _by_line(item), item["host"], item["project"] or "global", *more, *marks)
     title = f" {item['title']}:" if item.get("title") else ""
     return one_line(f"[{' · '.join(filter(None, parts))}]{title}")
 
@@ -48,8 +48,13 @@ def _by_line(result: Described | Session) -> str:
 
 
 def hits(result: Found, offset: int | None) -> str:
-    lines = [_summary_line(hit, hit["match"]) for hit in result["hits"]]
-    return _listed(result, lines, offset, result.get("notice") or "")
+    are_weak = all(hit.get("is_weak") for hit in result["hits"])
+    remarks = (result.get("notice"), "All of these are weak. Memory may have nothing on this." if are_weak else "")
+    return _listed(result, list(map(_hit_line, result["hits"])), offset, " ".join(filter(None, remarks)))
+
+
+def _hit_line(hit: Hit) -> str:
+    return _summary_line(hit, hit["match"], *whereabouts(hit), "weak match" if hit.get("is_weak") else "")
 
 
 def listing(result: Listing, offset: int | None) -> str:
@@ -113,8 +118,7 @@ def graph(result: Neighbourhood, offset: int | None) -> str:
 
 
 def answer(result: Answer) -> str:
-    cited = (_summary_line(hit, hit["match"]) for hit in result["citations"])
-    return _wrapped([indented(result["answer"]), "", *cited])
+    return _wrapped([indented(result["answer"]), "", *map(_hit_line, result["citations"])])
 
 
 def saved(note: Saved) -> str:
@@ -181,13 +185,13 @@ def data(result: Mapping[str, object]) -> str:
     return wrap(json.dumps(result, ensure_ascii=False))
 
 
-def _summary_line(item: Described, match: str = "") -> str:
+def _summary_line(item: Described, match: str = "", *more: str) -> str:
     """A note's summary. For a message or a document, the part that matched."""
     matched = item["kind"] in ("message", "document") and match
     text = matched or (item["text"] if len(item["text"]) <= _LISTED_CHARACTERS else item["summary"])
     properties = clip(properties_line(item.get("properties", {}).items()), _LISTED_CHARACTERS)
     return " ".join(
-        filter(None, (label(item), clip(one_line(text), _LISTED_CHARACTERS), properties and f"({properties})"))
+        filter(None, (label(item, *more), clip(one_line(text), _LISTED_CHARACTERS), properties and f"({properties})"))
     )
 
 

@@ -15,7 +15,7 @@ from plugin_core.operations.blame import direct_answers
 from plugin_core.recall.pipeline import searchable
 from plugin_core.records import Item
 from plugin_core.redaction import redact
-from plugin_core.search.hits import Match, best_chunk_of_each, in_order
+from plugin_core.search.hits import Match, best_chunk_of_each, in_order, is_weak
 from plugin_core.search.query import Query
 from plugin_core.search.ranking import rerank
 from plugin_core.store.queries import Filter, peoples_own_projects
@@ -39,6 +39,8 @@ class Hit(Described):
     """Where `match` begins in the item's whole text."""
     has_words: bool
     """False if it was found by its meaning alone. An index always has a nearest row, even for nonsense."""
+    is_weak: bool
+    """It has little in common with the query, however it ranks."""
     score: float
 
 
@@ -81,7 +83,9 @@ def recall(
         notice = f"No reranker, so this is the usual ranking. {call.runtime.reranker_problem}"
 
     matches = in_order(call.catalog, best, asked, ranked.terms, when)
-    rows = _with_direct_answers(call, asked, matches, when)
+    known = _direct_answers(call, asked, matches) if when is None else {}
+    matches = [match for match in matches if match.item.id not in known]
+    rows = [*known.values(), *((match.item, match.text, match.score) for match in matches)]
     is_narrowed = filter != Filter(filter.projects, filter.hosts) or as_of
     whose, unread = project.everywhere, 0
     if not is_narrowed and (
@@ -92,12 +96,14 @@ def recall(
     page = rows[offset : offset + limit]
     abouts = described(call.catalog, [item for item, _, _ in page], when)
     by_meaning = {match.item.id for match in matches if _is_by_meaning_alone(match)}
+    weak = {match.item.id for match in matches if is_weak(match.chunk, ranked)}
     hits: list[Hit] = [
         {
             **about,
             "match": text,
             "match_start": max(item.text.find(text), 0),
             "has_words": item.id not in by_meaning,
+            "is_weak": item.id in weak,
             "score": round(score, 4),
         }
         for (item, text, score), about in zip(page, abouts, strict=True)
@@ -116,12 +122,9 @@ def _card_as_hit(card: Card) -> tuple[Item, str, float]:
     return result_of(card.outcome) or card.title.sources[0], text, 1.0
 
 
-def _with_direct_answers(
-    call: Call, query: Query, matches: list[Match], as_of: float | None
-) -> list[tuple[Item, str, float]]:
+def _direct_answers(call: Call, query: Query, matches: list[Match]) -> dict[str, tuple[Item, str, float]]:
     """Each hit's item, text and score. A path or an error first gets what tool time knows of it, which holds today."""
     best = [match.item for match in matches[:_HITS_FOR_A_CURE]]
-    known = direct_answers(call.catalog, query.text, query.filter.projects, best) if as_of is None else []
+    known = direct_answers(call.catalog, query.text, query.filter.projects, best)
     top = max((match.score for match in matches), default=1.0)
-    first = {item.id: (item, text, top) for item, text in known if query.filter.admits_item(item)}
-    return [*first.values(), *((each.item, each.text, each.score) for each in matches if each.item.id not in first)]
+    return {item.id: (item, text, top) for item, text in known if query.filter.admits_item(item)}

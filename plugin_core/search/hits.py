@@ -9,7 +9,7 @@ from functools import lru_cache
 from plugin_core.language.commands import Step, work_of
 from plugin_core.language.phrases import ASKS_FOR_A_COMMAND, COMMAND_WORD
 from plugin_core.records import Item, Message
-from plugin_core.search.candidates import Candidate, Terms
+from plugin_core.search.candidates import Candidate, Ranked, Terms
 from plugin_core.search.query import Query
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import corrections_of, standings
@@ -20,6 +20,8 @@ _COMMANDS_RAISED = 3
 _ASKED_COMMAND_SHARE, _UNASKED_COMMAND_SHARE = 1.1, 0.85
 """Of the best score. When a command is asked for, a usual one that has all the words comes first."""
 _JUST_BELOW = 0.99
+_STRONG = 0.5
+"""benchmarks/weak_hits.py measures it."""
 
 
 @dataclass(eq=False)
@@ -33,6 +35,19 @@ class Match:
     @property
     def text(self) -> str:
         return self.item.text[self.chunk.start : self.chunk.stop].strip()
+
+
+def is_weak(chunk: Candidate, ranked: Ranked) -> bool:
+    """Scores are relative, so even the best hit may be a poor one. This goes by its similarity and its words alone.
+
+    Its share of the query's terms is weighted by rarity, and one that occurs nowhere is the rarest. Having all of them
+    is enough, and so is half of them where there is no model to say more.
+    """
+    terms = ranked.terms
+    asked = sum(terms.rarity.values()) + len(terms.unknown) * terms.rarest or 1.0
+    share = sum(terms.rarity[term] * nearness for term, nearness in chunk.context_matches.items()) / asked
+    strength = max(chunk.similarity or 0.0, 0.0) + share * _STRONG if ranked.by_meaning else share
+    return round(strength, 4) < _STRONG
 
 
 def best_chunk_of_each(ranked: list[Candidate]) -> list[Candidate]:

@@ -2,10 +2,14 @@
 
 import json
 import re
+import subprocess
 
+import pytest
 from tokenizers import Tokenizer
 
 from holdover.fixed_context import fixed_texts
+from plugin_core.errors import HoldoverError
+from tests.support.agent import over_stdio
 from tests.support.conversation import Conversation
 from tests.support.models import ensure_model
 from tests.support.reviewing import Request
@@ -165,3 +169,37 @@ def test_an_agent_reviews_sessions_of_an_unknown_account_only_with_leave(agent, 
     assert re.search(r"Now in force: .* Use the structured logger.\nCandidates: .* Mail", saved)
     assert "Nothing here is unread" in agent.call("browse", view="learn", host="*")
     assert "No request waits" in agent.refused("remember", review=answer | {"id": id})
+
+
+def test_hits_show_their_branch_and_session_and_weak_ones_are_marked(holdover):
+    subprocess.run(["git", "init", "-qb", "fonts", holdover.project], check=True)
+    chat = Conversation(holdover)
+    chat.exchange("Why is the kiosk slow?", "The font cache was cold, which gave ERR_GLYPH_MISS.")
+    holdover.settle()
+    where = f"on fonts · session {chat.id[:13]}"
+    with over_stdio(holdover) as agent:
+        for search in (
+            lambda query: agent.call("recall", query=query),
+            lambda query: holdover.run("recall", query).stdout,
+        ):
+            assert where in (strong := search("ERR_GLYPH_MISS")) and "All of these are weak" not in strong
+            assert "weak match" not in next(line for line in strong.splitlines() if "assistant" in line)
+            assert (
+                "weak match" in (weak := search("is a cold soup on the wedding menu?"))
+                and "All of these are weak" in weak
+            )
+        assert "kiosk slow" in agent.call("read", id=chat.id[:13])
+
+
+def test_arguments_are_checked_against_their_declaration(holdover):
+    for operation, arguments, cause in [
+        ("recall", {}, "needs `query`"),
+        ("recall", {"query": "x", "colour": "red"}, "has no `colour`"),
+        ("recall", {"query": "x", "hosts": "codex"}, "hosts: "),
+        ("browse", {"offset": -1}, "offset must be from 0"),
+        ("read", {"id": "x", "span": "page"}, "span: .*'exchange'"),
+        ("remember", {"text": ["x"]}, "text: .*string"),
+    ]:
+        with pytest.raises(HoldoverError, match=cause):
+            holdover.ask(operation, **arguments)
+    assert holdover.ask("remember", text="Half an emoji: \ud83d", title=None)["saved"]
