@@ -29,6 +29,7 @@ from holdover.worker import client
 
 _EVERY_NTH_SESSION = 7
 _FEW = 9
+_QUERY_CHARACTERS = 100
 _LAST_WORD = "zymurgy"
 _ROWS = {"UserPromptSubmit": "Prompt", "SessionStart": "Start", "Stop": "Idle, storing a turn"}
 _FOLLOWED = (("PostToolUse", "Read"), ("PostToolUseFailure", "Bash"))
@@ -123,6 +124,21 @@ def waking(trial: Trial) -> None:
                 prompts = trial.prompts
                 rows.append(timed(bench, partial(after, pause), _FEW, 1).row(name))
         print_table(HEADER, rows)
+
+
+def search(trial: Trial) -> None:
+    """An explicit search, as the worker answers it: the tool and the command each add their own start."""
+    prompts = trial.prompts
+    with trial.filled() as bench:
+
+        def seconds() -> float:
+            started = time.perf_counter()
+            bench.ask("recall", query=next(prompts)[:_QUERY_CHARACTERS])
+            return time.perf_counter() - started
+
+        first = seconds()
+        print_table(HEADER, [timed(bench, seconds, 5 * _FEW, _FEW + 1).row("Search")])
+        print(f"\nThe first, which starts LanceDB, took {first:.1f} s. {_memory(bench)}")
 
 
 def first_import(trial: Trial) -> None:
@@ -226,7 +242,7 @@ def _size(bench: Bench) -> str:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (hooks, waking, first_import, checkpoint, forget)}
+    tables = {table.__name__: table for table in (hooks, waking, search, first_import, checkpoint, forget)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("histories", type=Path)
     parser.add_argument("table", choices=tables)

@@ -11,7 +11,6 @@ from typing import Any
 
 from holdover.backend import open_backend, open_capture
 from holdover.dispatch import Handle, answer_hook
-from holdover.fixed_context import estimated_fixed_tokens
 from holdover.missed import is_time_to_make_up, make_up, noting_a_miss
 from holdover.own_variables import with_own_variables
 from holdover.sweep import sweep
@@ -121,6 +120,8 @@ class Service:
             arguments = without_private_words(call, request.subject, body["arguments"])
             result = self._backend.operate(call, request.subject, arguments)
             if request.subject == "stats":  # It is this machine's tools and skills that count, even with a server.
+                from holdover.fixed_context import estimated_fixed_tokens  # Its asyncio would slow every start.
+
                 result["estimated_fixed_tokens"] = estimated_fixed_tokens()
                 result["review"] = self._backend.operate(call, "review_status", {})
             elif request.subject == "review_status":  # As when the review has just been switched on.
