@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hosts.opencode.sessions import data_folder
 from hosts.shared.reading import dict_at
-from hosts.shared.skills import render, skills_beside
+from hosts.shared.skills import SKILLS, render
 from installers.common import commands_to_try, is_on_path
 from installers.edits import Edit, File
 from installers.protocol import Context
@@ -38,10 +38,7 @@ def plan(context: Context) -> list[Edit]:
     return [
         # OpenCode passes over .mjs files and subfolders.
         File(folder(context) / "plugins" / "holdover.js", plugin.replace(_NO_COMMANDS, commands)),
-        *(
-            File(folder(context) / "commands" / f"{skill.name}.md", render(skill, substitutes=True))
-            for skill in skills_beside("init")
-        ),
+        *(File(folder(context) / "commands" / f"{skill.name}.md", render(skill, substitutes=True)) for skill in SKILLS),
     ]
 
 

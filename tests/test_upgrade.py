@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from hosts.shared.skills import SKILLS
 from tests.support.bare_mcp import call_tool
 from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT
@@ -222,5 +223,5 @@ def test_a_refresh_updates_the_releases_wiring(machine):
     assert sorted(host["host"] for host in machine.json("install", "--refresh")["hosts"]) == sorted(HOSTS.split())
     assert older() == set() and PINNED in Conversation(machine).start()
     renamed = {path.parent.name for path in machine.home.glob(".codex/skills/*/SKILL.md")}
-    assert "init" in skills and "init" not in renamed and {f"holdover-{name}" for name in skills} <= renamed
+    assert "init" in skills and renamed == {f"holdover-{skill.name}" for skill in SKILLS}
     assert holds(machine.wiring(".codex/hooks.json"), hooks), "Codex trusts a hook's exact text"

@@ -14,7 +14,6 @@ from holdover import __version__
 from holdover.cli.output import Json, warn
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
-from plugin_core.store.faults import explain_database_error
 from plugin_core.util.text import one_line
 from plugin_core.util.times import clock_from
 
@@ -109,5 +108,7 @@ def main() -> None:
         warn(f"holdover: {error}")
         sys.exit(1)
     except sqlite3.Error as error:
+        from plugin_core.store.faults import explain_database_error
+
         warn(f"holdover: {explain_database_error(Home.locate(), error)}")
         sys.exit(1)

@@ -29,7 +29,7 @@ SUMMARY_TURN = "summary"
 
 _LATEST_REPLY = "latest reply"
 """In the cursor only while a segment is read. A fingerprint is slow to take, and only the last one is needed."""
-_BUILT_IN_COMMANDS = ("init", "memory")
+_BUILT_IN_COMMANDS = ("memory",)
 _SUMMARY = re.compile(r"<summary>(.*?)(?:</summary>|\Z)", re.DOTALL)
 _AROUND_A_SUMMARY = re.compile(
     r"\AThis session is being continued(?:.{0,2000}?\nSummary:|[^\n]*)"

@@ -127,7 +127,7 @@ def test_the_memory_agent_is_known_wherever_codex_home_is(home):
     [
         ("$remember tabs", True),
         ("[$recall](/a/SKILL.md) db", True),
-        ("$holdover-init", True),
+        ("$holdover-onboard", True),
         ("$holdover:recall db", True),
         ("$recall-all x", False),
         ("echo $recall", False),

@@ -465,8 +465,8 @@ def test_installing_edits_no_config_and_uninstalling_leaves_nothing(context, hom
     before = snapshot(home)
     install(installer, context)
     added = {Path(name).as_posix() for name, state in snapshot(config.parent).items() if state[0] is not True}
-    commands = {f"commands/{skill.name}.md" for skill in SKILLS} ^ {"commands/init.md", "commands/holdover-init.md"}
-    assert added == {"opencode.json", "plugins/holdover.js", *commands}, "OpenCode has an /init of its own"
+    commands = {f"commands/{skill.name}.md" for skill in SKILLS}
+    assert added == {"opencode.json", "plugins/holdover.js", *commands}
     assert json.dumps(context.hook_argv("opencode")) in (config.parent / "plugins/holdover.js").read_text()
     assert not install(installer, context).changes and installer.problems(context) == []
     uninstall(installer, context)

@@ -29,7 +29,7 @@ def test_a_rendered_body_is_recognised(skill):
 def test_a_typed_command_is_recognised_unless_the_name_is_the_hosts_own(skill):
     bare, qualified = f"/{skill.name} deploys", f"/holdover:{skill.name} deploys"
     assert searched_in_claude_code(qualified) == typed_in_gemini(qualified) == ""
-    assert searched_in_claude_code(bare) == (bare if skill.name in ("init", "memory") else "")
+    assert searched_in_claude_code(bare) == (bare if skill.name == "memory" else "")
     assert typed_in_gemini(bare) == bare
     assert is_ours_in_cursor(bare)
 

@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.support.conversation import Conversation
 from tests.support.processes import eventually
 
@@ -64,3 +66,18 @@ def test_the_worker_searches_without_what_it_never_uses_and_without_telemetry(ho
             holdover.stop()
     assert imported(holdover) & HEAVY == {"onnxruntime"} and not imported(holdover) & {"huggingface_hub", "urllib3"}
     assert not list(holdover.root.parent.rglob(".onnxruntime")), "its telemetry keeps a device id and a queue there"
+
+
+@pytest.mark.parametrize(
+    ("module", "spared"),
+    [
+        ("holdover.fallback", "pydantic plugin_core.operations"),
+        ("holdover.worker.service", "pydantic plugin_core.operations"),
+        ("holdover.remote.client.relay", "pydantic plugin_core.operations"),
+        ("holdover.cli.find", "pydantic numpy httpx hosts.registry"),
+        ("holdover.cli.keep", "pydantic numpy httpx hosts.registry"),
+    ],
+)
+def test_a_prompt_and_an_everyday_command_do_not_import_what_they_do_not_need(holdover, module, spared):
+    command = [holdover.python, "-I", "-c", f"import sys, {module}; print(*sys.modules)"]
+    assert set(spared.split()).isdisjoint(subprocess.check_output(command, env=holdover.env, text=True).split())

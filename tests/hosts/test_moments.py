@@ -5,7 +5,7 @@ import pytest
 from hosts.shared.skills import SKILLS
 from tests.support.talk import wait_for_capture, was_weighed_as_a_first_prompt
 
-RENAMED = {("opencode", "init"): "holdover-init", ("hermes", "memory"): "holdover-memory"}
+RENAMED = {("hermes", "memory"): "holdover-memory"}
 RENAMED |= {("hermes", "learn"): "holdover-learn"}
 RENAMED |= {("codex", skill.name): f"holdover-{skill.name}" for skill in SKILLS}
 ENVELOPE = "<holdover-memory>"

@@ -114,8 +114,8 @@ def test_a_wired_host_whose_file_is_broken_is_reported(context, refresh, home):
 
 
 def test_codex_gets_prefixed_skills_beside_the_users_own(context, home):
-    (mine := home / ".codex/skills/init/SKILL.md").parent.mkdir(parents=True)
+    (mine := home / ".codex/skills/onboard/SKILL.md").parent.mkdir(parents=True)
     mine.write_text("Start a project, and tell holdover.")
     assert install(codex, context).skipped == []
-    assert set(os.listdir(home / ".codex/skills")) == {"init", *(f"holdover-{skill.name}" for skill in SKILLS)}
+    assert set(os.listdir(home / ".codex/skills")) == {"onboard", *(f"holdover-{skill.name}" for skill in SKILLS)}
     assert "$holdover-recall " in codex.next_steps(context)[-1]
