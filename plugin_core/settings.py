@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
@@ -222,7 +223,17 @@ def _read_config(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except (tomllib.TOMLDecodeError, OSError, RecursionError) as error:
-        raise HoldoverError(f"Cannot read {path}: {error}. Correct it, or delete it to get the defaults.") from error
+        cause = _hard_to_see(saved.text, str(error)) if isinstance(error, tomllib.TOMLDecodeError) else ""
+        fix = "Correct it, or delete it to get the defaults."
+        raise HoldoverError(f"Cannot read {path}: {error}.{cause} {fix}") from error
+
+
+def _hard_to_see(text: str, error: str) -> str:
+    """Names the character at fault if it may only look like the right one, as a pasted space or quote does."""
+    if not (place := re.search(r"line (\d+), column (\d+)", error)):
+        return ""
+    character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    return "" if character.isascii() else f" That character is a {unicodedata.name(character, 'control code').lower()}."
 
 
 def _plain(key: str) -> str:

@@ -11,9 +11,9 @@ from pathlib import Path
 from hosts.cursor.hooks import workspace_root
 from hosts.cursor.places import NAME, cursor_home
 from hosts.protocol import Payload
+from hosts.shared.reading import STRING_OR_COMMENT
 from plugin_core.util.files import decode_text
 
-_STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"?|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _OUR_HOOK = re.compile(rf"(-m|import) holdover\.hook\b.* {NAME}\b")
 
 
@@ -30,6 +30,6 @@ def is_heard_natively(payload: Payload) -> bool:
 
 def _runs_our_hook(path: Path) -> bool:
     with suppress(OSError):
-        tokens = _STRING_OR_COMMENT.findall(decode_text(path.read_bytes()))
+        tokens = STRING_OR_COMMENT.findall(decode_text(path.read_bytes()))
         return any(token.startswith('"') and _OUR_HOOK.search(token) for token in tokens)
     return False

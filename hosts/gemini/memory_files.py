@@ -7,7 +7,7 @@ from pathlib import Path
 from hosts.gemini.files import root_of
 from hosts.protocol import Environment
 from hosts.shared.memory_folders import memories_in
-from hosts.shared.reading import host_folder, object_in
+from hosts.shared.reading import host_folder, settings_in
 from plugin_core.events import BuiltinMemory
 from plugin_core.util.files import decode_or_refuse
 
@@ -27,7 +27,7 @@ def memories(environment: Environment) -> Iterator[BuiltinMemory]:
 
 
 def _context_files(settings: Path) -> list[str]:
-    context = object_in(settings.read_bytes()).get("context") if settings.is_file() else None
+    context = settings_in(settings).get("context")
     named = context.get("fileName") if isinstance(context, dict) else None
     names = [name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)]
     return list(dict.fromkeys(["GEMINI.md", *names]))

@@ -12,10 +12,13 @@ from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, BuiltinMemory, CommandFailed, Cursor, Entry, Event, FileRead, Fork, Said, Session
 from plugin_core.records import MAX_MESSAGE_CHARACTERS, derived_id
 from plugin_core.redaction.clipping import redact_and_clip
+from plugin_core.util.files import decode_text
 from plugin_core.util.jsonl import Row, parse_row
 from plugin_core.util.times import parse_time
 
 _TAIL_BYTES = 4 * 2**20
+
+STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"?|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
 def text_at(data: Any, *keys: str) -> str:
@@ -76,6 +79,15 @@ def tool_event(payload: Payload, session: Session) -> list[Event]:
     if command := text_at(payload, "command"):
         return [CommandFailed(session, command, text_at(payload, "output"))]
     return [FileRead(session, path)] if (path := text_at(payload, "path")) else []
+
+
+def settings_in(path: Path) -> dict[str, Any]:
+    """A JSON file that people edit, and that its host lets them comment. Empty if it is missing or broken."""
+    try:
+        text = decode_text(path.read_bytes())
+    except OSError:
+        return {}
+    return object_in(STRING_OR_COMMENT.sub(lambda found: found[0] if found[0].startswith('"') else " ", text))
 
 
 def object_in(content: str | bytes) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -60,7 +61,7 @@ def statements(folder: str, names: Sequence[str] = OF_ANY_HOST, as_of: float = m
 
 def statement_id(text: str) -> str:
     """Markup, case, spacing and a full stop make no difference."""
-    return derived_id("f", re.sub(r"[\s*_`\\]", "", text.casefold()).rstrip(".!。！"))
+    return derived_id("f", re.sub(r"[\s*_`\\]", "", unicodedata.normalize("NFC", text.casefold())).rstrip(".!。！"))
 
 
 def is_stated(rule: Note, ids: Container[str]) -> bool:

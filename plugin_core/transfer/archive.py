@@ -50,7 +50,7 @@ def check_row(row: Row) -> None:
     kind = row.get("type")
     if HEADER in row:
         if row[HEADER] != FORMAT:
-            raise ValueError(f"it was exported in format {row[HEADER]}, and this holdover knows {FORMAT}; upgrade")
+            raise ValueError(f"it was exported in format {row[HEADER]!r}, and this holdover knows {FORMAT}; upgrade")
     elif kind == "message":
         if history.from_row(row) is None:
             raise ValueError("it is not a whole message")

@@ -27,9 +27,12 @@ _ANY_LENGTH = -1
 
 def check_file(path: Path) -> int:
     """How many messages it holds, if all of its lines can be read."""
-    count, problems = 0, []
+    count, problems = 0, list[str]()
     exported = _is_export(path)
     for number, line in _lines(path, _ANY_LENGTH if exported else MAX_LINE_BYTES):
+        if line.lstrip().startswith("[") and not (count or problems):
+            fix = "Put each message on a line of its own, as `jq -c '.[]'` does"
+            raise HoldoverError(f"Nothing was imported from {path}: it is a JSON list, and not JSON Lines. {fix}.")
         try:
             if exported:
                 archive.check_row(row := _row(line))

@@ -57,7 +57,8 @@ def parse_row(line: str | bytes) -> Row | None:
 def _read_segment(file: IO[bytes], start: int) -> tuple[list[Row], int, int]:
     rows, damaged, end = [], 0, start
     while end - start < _SEGMENT_BYTES and (line := file.readline(MAX_LINE_BYTES)):
-        row = parse_row(line) if len(line) < MAX_LINE_BYTES else None
+        # A line that begins with a zero byte was cut from UTF-16 in the middle of a character, and would be garbled.
+        row = parse_row(line) if len(line) < MAX_LINE_BYTES and line[0] else None
         blank = line.isspace()
         while len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
             line = file.readline(MAX_LINE_BYTES)

@@ -1,6 +1,7 @@
 """A file that a person wrote reads as they meant it, and an edit changes only the bytes that it means to."""
 
 import codecs
+import io
 import json
 from dataclasses import replace
 
@@ -9,11 +10,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hosts.claude_code.memory_files import memories
+from hosts.gemini import memory_files as gemini
 from plugin_core.envelope import label
 from plugin_core.errors import HoldoverError
 from plugin_core.records import Note
+from plugin_core.rules.instruction_files import statement_id
 from plugin_core.transfer.conversations import check_file, import_file
 from plugin_core.util.files import decode_text
+from plugin_core.util.jsonl import segments_of
 from plugin_core.vault import attachments, notes
 from plugin_core.vault.layout import Vault
 
@@ -180,3 +184,35 @@ def test_a_garbled_memory_file_is_named_after_the_others_are_read(core, home):
     assert next(found).text == "Café"
     with pytest.raises(HoldoverError, match=r"a\.md: it mixes encodings"):
         next(found)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("capture =\xa0false", "a no-break space"), ("vault = “notes”", "a left double quotation mark")]
+)
+def test_a_pasted_character_in_the_settings_is_named(line, cause, core):
+    (core.root / "config.toml").write_bytes(f"# Mine\n{line}\n".encode())
+    with pytest.raises(HoldoverError, match=f"line 2.*{cause}"):
+        _ = core.settings
+
+
+def test_an_import_that_is_one_json_list_is_told_how_to_convert(home):
+    (path := home / "chats.json").write_text(json.dumps([{"session": "a", "role": "user", "text": "Hi"}], indent=2))
+    with pytest.raises(HoldoverError, match=r"a JSON list.*jq -c"):
+        check_file(path)
+
+
+def test_geminis_settings_may_have_comments(core, home):
+    (folder := home / ".gemini").mkdir()
+    settings = '{\n  // Mine\n  "proxy": "http://localhost", /* and */ "context": {"fileName": "NOTES.md"}\n}'
+    (folder / "settings.json").write_text(settings)
+    (folder / "NOTES.md").write_text("## Gemini Added Memories\n- Prices are in cents.\n")
+    assert [memory.text for memory in gemini.memories(core.env)] == ["Prices are in cents."]
+
+
+def test_an_instruction_is_the_same_however_its_accents_are_composed():
+    assert statement_id("Say cafe\u0301.") == statement_id("Say café.")
+
+
+def test_json_lines_in_utf_16_are_damaged_and_not_garbled():
+    [segment] = segments_of(io.BytesIO('{"text": "日本"}\n{"text": "日本"}\n'.encode("utf-16")))
+    assert (segment.rows, segment.damaged) == ([], 2)
