@@ -11,6 +11,7 @@ from plugin_core.cards.written import holding_card
 from plugin_core.errors import HoldoverError
 from plugin_core.forgetting import forget, mute
 from plugin_core.operations import corrections
+from plugin_core.projects import Project
 from plugin_core.records import RULE, Item, Message, Note
 from plugin_core.rules import rulebook
 from plugin_core.rules.giving import fitting, strongest_first
@@ -250,7 +251,7 @@ def _for_the_rules_room(call: Call, changes: Changes, edited: Sequence[Note]) ->
 
     def given(binding: dict[str, Note], project: str) -> set[str]:
         here = [rule for rule in binding.values() if rule.project in (project, everywhere)]
-        return {rule.id for rule in fitting(call.catalog, strongest_first(here))}
+        return {rule.id for rule in fitting(call.catalog, Project(project), strongest_first(here))}
 
     left_out, let_in = set[str](), set[str]()
     for project in {rule.project for rule in after.values()}:
