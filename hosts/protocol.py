@@ -1,4 +1,18 @@
-"""What a host's adapter provides. A module satisfies the protocol by defining these names."""
+"""What a host's adapter provides. A module satisfies the protocol by defining these names.
+
+To add a host:
+
+1. Write its package, after `hosts/claude_code/`, and add it to `hosts/registry.py`. Report `Run` and `Edit` before a
+   call only if a hook that fails cannot block that call.
+2. Choose each `Entry.turn` so that a hook, the transcript, a resumed session and a fork all give a turn the same value.
+   Nothing else keeps a message from being stored twice. A cursor is saved to disk, so keep unredacted text out of it.
+   Count unreadable lines in `Batch.damaged`. Mark prompts that no person typed with `is_scripted` or `hook_entry`.
+3. Write a module that satisfies `installers/protocol.py`, and add it to `INSTALLERS`. Slash commands come from
+   `hosts/shared/skills.py`.
+4. Add recorded fixtures under `tests/adapters/`. If the host can run offline, add a driver to `tests/hosts/rig/`, and
+   the tests that all hosts share run against it.
+5. Add it to the tables in docs/hosts.md.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol

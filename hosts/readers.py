@@ -39,6 +39,12 @@ class _Reader:
     headless: Headless
 
 
+# A reader must save no session and run no tool, on an account that we can tell. These hosts cannot:
+# - OpenCode 2.x keeps sign-ins in its database of sessions, so a run that saves no session has no sign-in.
+# - Gemini CLI saves every session. With tools off it sends an empty list of them, which Google is reported to refuse.
+# - Copilot CLI saves every session, hides its provider's variables from hooks, and names no account in its log.
+# - Hermes' `--oneshot` takes the text as an argument, which other users can see, and approves every tool call.
+# Cursor and Antigravity have not been tried.
 _READERS = {
     claude_code.NAME: _Reader(claude_code.PROGRAM[0], claude_code_account, claude_code_headless),
     codex.NAME: _Reader(codex.PROGRAM[0], codex_account, codex_headless),

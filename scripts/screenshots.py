@@ -21,8 +21,9 @@ from playwright.sync_api import sync_playwright
 
 from holdover.viewer.server import Viewer
 from holdover.worker import client
+from plugin_core.cards.written import card_text
 from plugin_core.home import Home
-from plugin_core.records import Message, Note, derived_id
+from plugin_core.records import CARD, LESSON, SPOKEN_ROLES, Message, Note, derived_id
 from plugin_core.rules.saving import as_candidate, draft_rule, save_rule
 from plugin_core.settings import Settings
 from plugin_core.store.store import Store
@@ -48,7 +49,7 @@ def add_sessions(store: Store) -> None:
         if number == 0:
             said = [(role, text, 0 if role == "command" else None) for role, text in MADE_UP["conversation"]]
         branch = f"mira/{command.replace('/', ' ').split()[-1].strip('-')}"
-        store.add_messages(
+        messages = store.add_messages(
             [
                 Message(
                     derived_id("m", session, at),
@@ -64,10 +65,21 @@ def add_sessions(store: Store) -> None:
                 for at, (role, text, code) in enumerate(said)
             ]
         )
+        if review := MADE_UP["reviews"].get(session):
+            add_review(store, [each for each in messages if each.role in SPOKEN_ROLES], **review)
+
+
+def add_review(store: Store, said: list[Message], card: list[str], lesson: list[str]) -> None:
+    (kind, text, file), last = lesson, said[-1]
+    note = Note(
+        "", "", last.time, CARD, last.project, host=last.host, session=last.session, sources=(said[0].id, last.id)
+    )
+    store.add_note(replace(note, id=derived_id("n", *card), text=card_text(*card)))
+    store.add_note(replace(note, id=derived_id("n", text), text=text, kind=kind, tags=(LESSON,), files=(file,)))
 
 
 def add_rules(store: Store) -> None:
-    for number, (project, rule, is_proposal, typed) in enumerate(MADE_UP["rules"]):
+    for number, (project, rule, is_proposal, typed, check) in enumerate(MADE_UP["rules"]):
         said = [
             Message(
                 derived_id("m", text),
@@ -82,6 +94,7 @@ def add_rules(store: Store) -> None:
         ]
         sources = tuple(message.id for message in store.add_messages(said))
         draft = replace(draft_rule(rule, said[0], said[0].text), sources=sources, confirmed_by="review")
+        draft = replace(draft, check=json.dumps(check) if check else "")
         save_rule(store, as_candidate(replace(draft, confirmed_by="")) if is_proposal else draft)
 
 
@@ -116,6 +129,7 @@ def photograph(viewer: Viewer, folder: Path) -> None:
         "timeline": "timeline",
         "session": "session?id=session-0",
         "rules": "rules",
+        "lessons": "lessons",
         "graph": "graph",
         "log": "log?show=injected",
         "stats": "stats",
@@ -132,6 +146,9 @@ def photograph(viewer: Viewer, folder: Path) -> None:
             page.wait_for_selector("#content[aria-busy=false]")
             if name == "graph":
                 page.get_by_role("link", name="Queue in Postgres").hover()
+            if name == "lessons":
+                page.get_by_text("Evidence:").first.click()
+                page.wait_for_selector(".quotation")
             page.screenshot(path=folder / f"{name}-{scheme}.png", animations="disabled")
             if name == "memory":
                 page.get_by_role("button", name="Edit").click()
@@ -141,7 +158,7 @@ def photograph(viewer: Viewer, folder: Path) -> None:
 
 def combine(folder: Path) -> None:
     overview = Image.new("RGB", (2 * WIDTH + GAP, 2 * HEIGHT + GAP), "#c9c6bd")
-    for number, name in enumerate(("timeline", "session", "log", "graph")):
+    for number, name in enumerate(("timeline", "session", "rules", "lessons")):
         corner = (number % 2 * (WIDTH + GAP), number // 2 * (HEIGHT + GAP))
         overview.paste(Image.open(folder / f"{name}-light.png"), corner)
     overview.save(folder / "overview.png", optimize=True)

@@ -1,6 +1,5 @@
 """The docs say what the code does."""
 
-import ast
 import re
 import shlex
 import subprocess
@@ -51,10 +50,6 @@ def test_the_readmes_brief_is_what_its_session_gives(core):
     assert without_particulars(Conversation(core).start()) == without_particulars(shown)
 
 
-def section_of(page, heading):
-    return page.read_text("utf-8").partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_sections_that_a_page_links_to_exist(page):
     def anchors(path):
@@ -80,15 +75,6 @@ def test_the_commands_and_options_that_a_page_names_exist(page):
     assert unknown == []
 
 
-def test_every_promise_names_a_test_that_exists():
-    page = CHECKOUT / "docs" / "safety.md"
-    for heading in ("Promises", "When something goes wrong", "Encodings", "Limits", "Threat model", "Redaction"):
-        tables = re.findall(r"^\|.*\| Tests? \|\n\|[-|]+\n((?:\|.*\n)+)", section_of(page, heading), re.MULTILINE)
-        assert tables, heading
-        assert [row for table in tables for row in table.splitlines() if "::test_" not in row] == []
-
-    def tests_in(file):
-        return {getattr(node, "name", "") for node in ast.parse((CHECKOUT / "tests" / file).read_bytes()).body}
-
-    named = re.findall(r"`([\w/]+\.py)::(\w+)`", page.read_text("utf-8"))
-    assert [(file, name) for file, name in named if name not in tests_in(file)] == []
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_says_what_holds_and_not_which_test_checks_it(page):
+    assert "::test_" not in page.read_text("utf-8")

@@ -1,4 +1,13 @@
-"""The ids of what was forgotten, so that no capture or sweep brings it back. Ids are hashes: no text is kept."""
+"""The ids of what was forgotten, so that no capture or sweep brings it back. Ids are hashes: no text is kept.
+
+| A line | Stands for |
+|---|---|
+| `m…`, `n…` | A message or a note that was forgotten, or a message that was said in a pause |
+| `s…` | A line of a host's memory file, a message forgotten on a server, or a forgotten rule's wording or evidence |
+| `ID@NONCE` | One deletion that other machines should learn of. It bans nothing |
+| `mute…` | An item or a sentence that is marked as not useful, or allowed again: see mutes.py. It bans nothing |
+| `period…` | What a forgotten project or session said in that time and was not captured yet: see periods.py |
+"""
 
 import re
 import secrets
