@@ -249,14 +249,16 @@ def _for_the_rules_room(call: Call, changes: Changes, edited: Sequence[Note]) ->
     after = before | beginning | {note.id: note for note in edited if note.id in before}
     after = {id: rule for id, rule in after.items() if id not in ending}
 
-    def given(binding: dict[str, Note], project: str) -> set[str]:
-        here = [rule for rule in binding.values() if rule.project in (project, everywhere)]
-        return {rule.id for rule in fitting(call.catalog, Project(project), strongest_first(here))}
+    def given(binding: dict[str, Note], project: Project) -> set[str]:
+        # Its own before the workspace's, as a session has them: that order settles a tie.
+        here = sorted(filter(project.is_told, binding.values()), key=lambda rule: rule.project not in project.scope)
+        return {rule.id for rule in fitting(call.catalog, project, strongest_first(here))}
 
     left_out, let_in = set[str](), set[str]()
-    for project in {rule.project for rule in after.values()}:
+    for name in {rule.project for rule in after.values()}:
+        project = Project(name, everywhere=everywhere) if name == everywhere else call.project(name)
         had, has = given(before, project), given(after, project)
-        new = {id for id, rule in beginning.items() if rule.project in (project, everywhere)}
+        new = {id for id, rule in beginning.items() if project.is_told(rule)}
         left_out |= (had | new) - has
         let_in |= has - had - new
     return {"left out": [after[id] for id in left_out if id in after], "let in": [after[id] for id in let_in]}

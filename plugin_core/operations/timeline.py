@@ -102,8 +102,10 @@ def _card(catalog: Catalog, day: _Day) -> DayCard:
     """The title is the whole session's, so that it is known again on each of its days. The rest is the day's."""
     keys = [moment.key for moment in day.moments]
     messages = catalog.with_keys({*keys[:_FIRST_READ], *keys[-_LAST_READ:]})
-    whole = card_of(stored_exchanges(catalog, day.session), written_card(catalog, day.session))
-    today = whole if day.days_in_session == 1 else card_of(current_exchanges(catalog, messages))
+    whole = card_of(stored_exchanges(catalog, day.session), written := written_card(catalog, day.session))
+    # A written card says how the session ended, so it also speaks for its last day.
+    is_whole = day.days_in_session == 1 or (written and day.number == day.days_in_session)
+    today = whole if is_whole else card_of(current_exchanges(catalog, messages))
     title = long_title(whole)
     return {
         "id": messages[0].id,

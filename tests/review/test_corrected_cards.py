@@ -47,3 +47,11 @@ def test_a_stale_or_empty_correction_is_refused(ask, first):
     with pytest.raises(HoldoverError, match="needs a goal"):
         ask("correct_card", id=first, goal=" ")
     assert ask("session_card", id=first)["goal"] == REVIEWS["goal"]
+
+
+def test_the_timeline_has_it_on_the_last_day_of_a_long_session(core, chat, ask):
+    for day, prompt in ((2, "Profile the nightly export."), (3, "Stream the rows in batches.")):
+        chat.write(type="user", message={"content": prompt}, timestamp=f"2026-03-0{day}T09:00:00Z")
+    chat.stop()
+    ask("correct_card", id=core.messages()[0]["id"], **THEIRS)
+    assert [card["outcome"] for card in ask("timeline")["cards"]] == [THEIRS["outcome"], None]

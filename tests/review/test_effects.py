@@ -133,6 +133,15 @@ def test_pinning_a_rule_names_the_one_that_loses_its_room(ask):
     assert len(losing) == 1 and (losing, gaining) == (left_out() - before, before - left_out())
 
 
+def test_a_rule_from_the_workspace_takes_room_too(core, ask):
+    core.configure('[projects."acme/api"]\nworkspace = "shop"\n[projects."acme/web"]\nworkspace = "shop"\n')
+    for number in range(14):
+        project = ("acme/api", "acme/web")[number % 2]
+        ask("remember", text=f"Rule {number:02}: {'be careful ' * 30}", kind="preference", project=project)
+    [waiting, *_] = (rule for rule in ask("rules", project="acme/web")["rules"] if rule["comes"] == "never")
+    assert ids_with("left out", ask, "edit", waiting["id"], pin=True)
+
+
 def test_superseding_and_undoing_it_name_the_whole_exchange(core, ask):
     Conversation(core).exchange("Which port does the kiln use?", "It listens on 7001.")
     first, change = id_of(core, "kiln"), {"whole_exchange": True, "text": "The kiln has moved to 7002."}

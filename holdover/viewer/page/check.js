@@ -19,12 +19,14 @@ const CONDITIONS = {
 };
 
 export function checkInWords({ check, check_action: power, check_held_back: whyNoMore }) {
+  // By the end of the turn, a reminder would come too late.
+  const moment = check.before === "finish" && power === "remind" ? "at a turn's first edit" : MOMENTS[check.before];
   const condition = ([key, label]) =>
     check[key] && [el("dt", {}, label), el("dd", {}, [check[key]].flat().map((value) => el("code", {}, value)))];
   return el(
     "div",
     { class: "check" },
-    el("p", {}, el("strong", {}, POWERS[power] ?? "Not in use: a check"), ` ${MOMENTS[check.before]}`),
+    el("p", {}, el("strong", {}, POWERS[power] ?? "Not in use: a check"), ` ${moment}`),
     el("dl", {}, Object.entries(CONDITIONS).map(condition)),
     whyNoMore && el("p", { class: "count" }, `It only reminds, since ${whyNoMore}.`),
   );

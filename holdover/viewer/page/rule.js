@@ -24,7 +24,7 @@ export function ruleEntry(rule, isCandidate) {
       rule.conflict && chip("Conflict", "warm"),
       rule.project ? projectName(rule.project) : el("span", {}, "every project"),
       rule.folder && el("span", {}, `only in ${rule.folder}`),
-      el("span", {}, origin(rule)),
+      el("span", {}, origin(rule, isCandidate)),
       rule.is_unconfirmed && el("span", {}, "not reviewed yet"),
     ),
     ruleFacts(rule),
@@ -74,9 +74,9 @@ function remarks(rule) {
   ].filter(Boolean);
 }
 
-function origin(rule) {
+function origin(rule, isCandidate) {
   if (rule.times_said) return `said ${rule.times_said === 1 ? "once" : `${rule.times_said} times`}`;
-  return rule.host && rule.is_candidate ? `saved by ${rule.host}, with no words of yours behind it` : "written or accepted by you";
+  return rule.host && isCandidate ? `saved by ${rule.host}, with no words of yours behind it` : "written or accepted by you";
 }
 
 export const checkButton = (rule) => actionButton(rule.check ? "Edit check" : "Add a check", () => editCheck(rule.id));
