@@ -13,8 +13,10 @@ from plugin_core.operations import reviewing, status
 from plugin_core.rules import deciding
 from plugin_core.rules.phrases import in_its_folder
 from plugin_core.util.text import clip, counted, one_line
+from plugin_core.util.times import now
 
 _MOST_RULES, _MOST_CANDIDATES = 8, 3
+_RECENT_SECONDS = 86_400
 _FIRST_STEPS = """\
 holdover is one local memory for all of your coding agents. It is not set up yet.
   holdover install --all    connects the agents on this machine, and reads their past sessions
@@ -27,6 +29,7 @@ class Glance(TypedDict):
     project: str
     checks: list[dict[str, str]]
     faults: int
+    """Recorded in the last day."""
     rules: list[deciding.Listed]
     candidates: list[deciding.Listed]
     review: reviewing.Status
@@ -34,7 +37,7 @@ class Glance(TypedDict):
 
 def glance(as_json: bool) -> None:
     home = Home.locate()
-    if not (as_json or home.state.exists() or home.config.exists()):
+    if not (as_json or any(each.exists() for each in (home.state, home.config, home.root / "backups"))):
         say(_FIRST_STEPS)  # Asking would start a worker, and that would fetch a model.
         return
     try:
@@ -46,7 +49,7 @@ def glance(as_json: bool) -> None:
         "ok": all(finding.level != "problem" for finding in findings),
         "project": project,
         "checks": [asdict(finding) for finding in findings],
-        "faults": len(doctor.recorded_faults(home)),
+        "faults": sum(fault.time > now() - _RECENT_SECONDS for fault in doctor.recorded_faults(home)),
         "rules": rules["rules"],
         "candidates": rules["proposals"],
         "review": review,
@@ -75,7 +78,7 @@ def _show_health(seen: Glance) -> None:
     for check in troubles:
         say(f"{check['subject']}: {check['detail']}", "red" if check["level"] == "problem" else "yellow")
     if seen["faults"]:
-        say(f"{counted(seen['faults'], 'fault')} recorded: see `holdover doctor`.", "yellow")
+        say(f"{counted(seen['faults'], 'fault')} in the last day: see `holdover doctor`.", "yellow")
 
 
 def _show_rules(rules: list[deciding.Listed]) -> None:
@@ -93,11 +96,11 @@ def _show_decisions(rules: list[deciding.Listed], candidates: list[deciding.List
     if candidates or troubled:
         say("\nFor you to decide", "bold")
     for candidate in candidates[:_MOST_CANDIDATES]:
-        _item(f"{candidate['id']}  Is this a rule? {in_its_folder(candidate['text'], candidate['folder'])}")
+        _item(f"{candidate['id']}: Is this a rule? {in_its_folder(candidate['text'], candidate['folder'])}")
     if more := candidates[_MOST_CANDIDATES:]:
         say(f"  and {counted(len(more), 'more candidate')}", "dim")
     for id, trouble in troubled:
-        _item(f"{id}  {trouble}")
+        _item(f"{id}: {trouble}")
     if candidates or troubled:
         say("  `holdover rules` shows the evidence. Then add --accept ID or --reject ID.", "dim")
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -29,6 +29,9 @@ from plugin_core.store.store import Store
 from plugin_core.transfer import archive, conversations
 from plugin_core.util.files import replace_file
 from plugin_core.util.text import counted
+
+if TYPE_CHECKING:
+    from plugin_core.transfer.documents import Fetched
 
 skill = typer.Typer(name="skill", no_args_is_help=True, help="Turn a SKILL.md into a procedure note, or back.")
 
@@ -181,7 +184,7 @@ def export_skill(
     emit({"file": str(path)}, as_json, lambda _: say(f"Wrote {path}."))
 
 
-def _report(results: Iterator[dict[str, Any]], as_json: bool) -> None:
+def _report(results: Iterator["Fetched"], as_json: bool) -> None:
     documents = []
     for result in results:
         documents.append(result)

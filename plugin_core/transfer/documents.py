@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 from urllib.parse import urldefrag, urljoin, urlsplit
 
+from plugin_core.calls.results import Described
 from plugin_core.errors import HoldoverError
 from plugin_core.network.fetch import MAX_BYTES, fetch
 from plugin_core.projects import checkout_of
@@ -30,6 +31,16 @@ _MARKDOWN_STYLE: dict[str, Any] = {"heading_style": "atx", "bullets": "-", "wrap
 _MARKDOWN_STYLE |= {"escape_underscores": False, "escape_asterisks": False, "strip": ["b", "strong", "i", "em", "code"]}
 
 
+class Fetched(TypedDict, total=False):
+    """One that failed has only its `location` and an `error`."""
+
+    location: str
+    id: str
+    title: str
+    outcome: str
+    error: str
+
+
 @dataclass(frozen=True)
 class Reach:
     """Where the one who asks may read. A person may read anywhere; an agent, which a web page can steer, may not."""
@@ -41,7 +52,7 @@ class Reach:
     private: bool
 
 
-def ingest(ask: Ask, location: str, reach: Reach, project: str | None = None) -> Iterator[dict[str, Any]]:
+def ingest(ask: Ask, location: str, reach: Reach, project: str | None = None) -> Iterator[Fetched]:
     """The result for each document as it is kept. A page of an llms.txt that fails gives an "error" and no more."""
     if "://" not in location:
         yield _keep(ask, *_read_file(location, reach), project)
@@ -64,7 +75,7 @@ def ingest(ask: Ask, location: str, reach: Reach, project: str | None = None) ->
                 yield {"location": redact(page), "error": str(error)}
 
 
-def refresh(ask: Ask, id: str | None, reach: Reach, project: str | None = None) -> Iterator[dict[str, Any]]:
+def refresh(ask: Ask, id: str | None, reach: Reach, project: str | None = None) -> Iterator[Fetched]:
     """Read one document again, or all of the project's. One that cannot be read keeps its old text."""
     done = set()
     for document in [ask("read", id=id)] if id else _documents(ask, project):
@@ -80,7 +91,7 @@ def refresh(ask: Ask, id: str | None, reach: Reach, project: str | None = None) 
             yield {"location": location, "error": str(error)}
 
 
-def _documents(ask: Ask, project: str | None) -> list[dict[str, Any]]:
+def _documents(ask: Ask, project: str | None) -> list[Described]:
     """Oldest first, so that an llms.txt comes before its pages."""
     found: list[dict[str, Any]] = []
     while not found or found[-1]["has_more"]:
@@ -88,9 +99,9 @@ def _documents(ask: Ask, project: str | None) -> list[dict[str, Any]]:
     return [item for page in found for item in page["items"]][::-1]
 
 
-def _keep(ask: Ask, location: str, title: str, text: str, project: str | None) -> dict[str, Any]:
+def _keep(ask: Ask, location: str, title: str, text: str, project: str | None) -> Fetched:
     kept = ask("keep_document", location=location, title=title, text=text, project=project)
-    return {name: kept[name] for name in ("id", "title", "location", "outcome")}
+    return Fetched(id=kept["id"], title=kept["title"], location=kept["location"], outcome=kept["outcome"])
 
 
 def _read_file(location: str, reach: Reach) -> tuple[str, str, str]:
