@@ -95,8 +95,9 @@ def recall(
         rows, notice = [_card_as_hit(card) for card in recap.cards], f"{recap.heading}: a hit for each session."
     page = rows[offset : offset + limit]
     abouts = described(call.catalog, [item for item, _, _ in page], when)
-    by_meaning = {match.item.id for match in matches if _is_by_meaning_alone(match)}
-    weak = {match.item.id for match in matches if is_weak(match.chunk, ranked)}
+    shown = {item.id for item, _, _ in page}
+    by_meaning = {match.item.id for match in matches if match.item.id in shown and _is_by_meaning_alone(match)}
+    weak = {match.item.id for match in matches if match.item.id in shown and is_weak(match.chunk, ranked)}
     hits: list[Hit] = [
         {
             **about,
