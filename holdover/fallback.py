@@ -13,6 +13,7 @@ from holdover.missed import is_time_to_make_up, make_up, noting_a_miss
 from holdover.own_variables import with_own_variables
 from holdover.wire import ANSWER_SECONDS, log_fault
 from holdover.worker import client
+from holdover.worker.launch import Process
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Answer, Event, Prompt
 from plugin_core.home import Home
@@ -28,7 +29,7 @@ from plugin_core.util.times import clock_from
 
 
 def answer_without_worker(
-    folder: str, host: str, raw: bytes, deadline: float, stuck: int | None, starting: client.Process | None
+    folder: str, host: str, raw: bytes, deadline: float, stuck: int | None, starting: Process | None
 ) -> bytes:
     home = Home(Path(folder))
     from_new_worker: list[bytes] = []

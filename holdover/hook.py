@@ -65,9 +65,9 @@ def _answer(home: str, host: str, payload: bytes, deadline: float) -> bytes:
         stuck = error.args[0]
         log_fault(home, host, "The worker was stuck: it did not answer in time.")
     except wire.Absent:
-        from holdover.worker.client import start_early
+        from holdover.worker.launch import launch_early
 
-        starting = start_early(home)
+        starting = launch_early(home)
     from holdover.fallback import answer_without_worker
 
     return answer_without_worker(home, host, payload, deadline, stuck, starting)

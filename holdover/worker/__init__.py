@@ -1,1 +1,1 @@
-"""The one process that holds the models and LanceDB, and how others reach it."""
+"""The one process that holds the models, and how others reach it."""

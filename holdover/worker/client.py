@@ -3,17 +3,16 @@
 import json
 import os
 import signal
-import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from holdover import wire
 from holdover.wire import log_fault
+from holdover.worker.launch import Process, launch, private
 from holdover.worker.listener import withdraw
 from holdover.worker.ownership import drop_foreign_files, has_foreign_files, lock_is_held
 from plugin_core.errors import HoldoverError
@@ -26,8 +25,6 @@ _COMMAND_ALIVE_SECONDS = 10.0
 _TIME_TO_TAKE_LOCK = 2.0
 _FREE_STARTS = 3
 _LONGEST_BACK_OFF = 900.0
-
-Process = subprocess.Popen[bytes]
 
 
 def ask(
@@ -91,33 +88,9 @@ def start(home: Home, for_hook: bool = False) -> Process | None:
             raise HoldoverError("The worker keeps dying at start, so hooks have stopped starting it for a while.")
         if (home.run / "address").exists():
             log_fault(str(home.root), "worker", "The worker had died without closing down, and was started again.")
-        with open(home.run / "starts", "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as record:
+        with open(home.run / "starts", "ab", opener=private) as record:
             record.write(b".")
-        return start_detached([sys.executable, "-I", "-m", "holdover.worker", str(home.root)], home.root.anchor)
-
-
-def start_early(folder: str) -> Process | None:
-    """For a hook, before its own imports. It calls `start` again later, and reports then whatever stands in the way."""
-    with suppress(HoldoverError, OSError):
-        load_settings(home := Home(Path(folder)), os.environ)
-        return start(home, for_hook=True)
-    return None
-
-
-def start_detached(command: list[str], folder: str, platform: str = sys.platform) -> Process:
-    """With no window, out of reach of signals meant for the host, and able to outlive it."""
-    null = subprocess.DEVNULL  # Some hosts wait for as long as any child holds the hook's pipes.
-
-    def launch(**options: Any) -> Process:
-        return subprocess.Popen(command, stdin=null, stdout=null, stderr=null, cwd=folder, **options)
-
-    if platform != "win32":
-        return launch(start_new_session=True)
-    no_window, new_process_group, break_away_from_job = 0x08000000, 0x00000200, 0x01000000
-    try:
-        return launch(creationflags=no_window | new_process_group | break_away_from_job)
-    except PermissionError:  # The host's job lets nothing leave it, so the worker will end with the host.
-        return launch(creationflags=no_window | new_process_group)
+        return launch(str(home.root))
 
 
 def unfinished_starts(home: Home) -> int:

@@ -8,7 +8,7 @@ import unicodedata
 
 import pytest
 
-from holdover.worker.client import start_detached
+from holdover.worker.launch import start_detached
 from plugin_core.errors import HoldoverError
 from plugin_core.records import Message, Note
 from plugin_core.store.state import State
