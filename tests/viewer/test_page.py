@@ -547,6 +547,7 @@ def test_nonsense_has_no_best_matches(page, shared):
     expect(page.locator("#content")).to_contain_text("Nothing has these words")
     page.get_by_role("link", name="nearest in meaning").click()
     expect(page.locator(".count")).to_contain_text("have none of the words")
+    expect(page.locator("a.row").first).to_contain_text("Weak match")
 
 
 def test_no_page_is_wider_than_a_phone(page, shared):

@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { el } from "../dom.js";
 import { isFiltered, selectionOf } from "../filters.js";
 import { excerpt, highlighted, matcherFor } from "../matches.js";
-import { about, empty, pagerFor } from "../parts.js";
+import { about, chip, empty, pagerFor } from "../parts.js";
 import { href, pageOf } from "../route.js";
 import { number, plain } from "../words.js";
 
@@ -44,6 +44,6 @@ function row(item, query) {
     { class: "row", href: link, "data-status": item.status },
     item.title && el("h2", {}, highlighted(item.title, matcher)),
     el("p", { class: isVerbatim && "verbatim" }, highlighted(excerpt(plain(text, item), matcher, EXCERPT), matcher)),
-    about(item, item.has_words === false && el("span", {}, "near in meaning")),
+    about(item, item.has_words === false && el("span", {}, "near in meaning"), item.is_weak && chip("Weak match", "outline")),
   );
 }

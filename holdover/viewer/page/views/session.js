@@ -7,13 +7,14 @@ import { el } from "../dom.js";
 import { exchangeOf } from "../exchange.js";
 import { lessonEntry } from "../lesson.js";
 import { matcherFor } from "../matches.js";
-import { about, branchName, hostBadge, meta, mutedChip, pager, projectName, withCode } from "../parts.js";
+import { about, banner, branchName, hostBadge, meta, mutedChip, pager, projectName, withCode } from "../parts.js";
 import { href, pageNumber } from "../route.js";
 import { counted, period } from "../words.js";
 
 export async function session(params) {
   const result = await ask("conversation", { id: params.id ?? "", page: params.page && pageNumber(params) });
-  const card = await ask("session_card", { id: result.id });
+  // The conversation is worth reading without it, as from a server of an earlier release.
+  const card = await ask("session_card", { id: result.id }).catch((error) => error);
   const opensAtTheTop = result.page === 1 && result.id === result.exchanges[0]?.messages[0].id && !params.q;
   const reading = { matcher: matcherFor(params.q), targetId: opensAtTheTop ? null : result.id };
   const pages = () => pager(result.page, result.page < result.pages, result.pages);
@@ -24,8 +25,7 @@ export async function session(params) {
       sessionHeading(result),
       forgetButton("Forget session", { ids: [result.id], whole_session: true }, { afterwards: leaveFor("timeline") }),
     ),
-    cardSheet(card),
-    learned(card.learned),
+    card instanceof Error ? banner(`Its card could not be shown. ${card.message}`) : [cardSheet(card), learned(card.learned)],
     el("h2", { class: "label" }, "Conversation"),
     result.page > 1 && pages(),
     el("div", { class: "card conversation" }, result.exchanges.map((exchange) => section(exchange, reading))),
