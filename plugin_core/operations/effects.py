@@ -17,6 +17,7 @@ from plugin_core.rules import rulebook
 from plugin_core.rules.giving import fitting, strongest_first
 from plugin_core.rules.rulebook import in_force
 from plugin_core.rules.taking_back import statements_of
+from plugin_core.store import reviews
 from plugin_core.store.links import edges_to
 from plugin_core.store.muted import ids_for_sentences
 from plugin_core.store.standing import current, standings, successors_of
@@ -36,6 +37,7 @@ Change = Literal[
     "left out",
     "let in",
     "set aside",
+    "used again",
     "partly withheld",
     "partly allowed",
 ]
@@ -227,11 +229,27 @@ def _replaced_by(call: Call, note: Note) -> list[Item]:
 
 def _for_cards(call: Call, changes: Changes) -> Changes:
     """A written card is not used once any of its session's messages is muted or corrected."""
-    touched = [item for change in ("muted", "superseded", "partly withheld") for item in changes.get(change, ())]
-    sessions = {(each.host, each.session, each.project): each for each in touched if isinstance(each, Message)}
+
+    def cards_of(*names: Change) -> dict[Note, bool]:
+        """Each with whether it is used now."""
+        said = (item for name in names for item in changes.get(name, ()) if isinstance(item, Message))
+        sessions = {(each.host, each.session, each.project): each for each in said}.values()
+        cards = ((reviews.card_for(call.catalog, each), each) for each in sessions)
+        return {
+            card: bool(holding_card(call.catalog, each, muted)) for card, each in cards if card and card not in gone
+        }
+
     muted, gone = call.muted(), changes.get("erased", ())
-    cards = (holding_card(call.catalog, message, muted) for message in sessions.values())
-    return {"set aside": [card for card in cards if card and card not in gone]}
+    withheld, freed = (
+        cards_of("muted", "superseded", "partly withheld"),
+        cards_of("allowed", "holds again", "partly allowed"),
+    )
+    return {
+        "set aside": [card for card, is_used in withheld.items() if is_used],
+        "used again": [
+            card for card, is_used in freed.items() if not (is_used or card in withheld or card.id in muted)
+        ],
+    }
 
 
 def _for_the_rules_room(call: Call, changes: Changes, edited: Sequence[Note]) -> Changes:

@@ -87,6 +87,7 @@ def test_muting_an_exchange_names_the_rule_the_lesson_and_the_card(core, ask, re
     assert muting == muted_ids(core.store.catalog, "") & stored(ask).keys()
     assert given(core) == [] and ask("session_card", id=first)["written_by"] is None
     assert ids_with("allowed", ask, "allow", first) == muting
+    assert foreseen(ask, "allow", first)["used again"] == changes["set aside"]
 
 
 def test_rejecting_names_what_comes_back_and_the_sentences_that_are_withheld(core, ask):

@@ -401,8 +401,10 @@ def test_a_card_is_corrected_whether_or_not_a_review_wrote_it(page, shared):
 
 def test_forgetting_a_session_names_its_rules_even_one_that_came_meanwhile(page, shared):
     ids = reviewed_session(shared, "mill", "The mill stalls on wet grain.", "Dry the grain first.")
+    page.set_viewport_size({"width": 320, "height": 340})
     visit(page, "session?id=mill")
     press(page, "Forget session")
+    expect(page.locator("dialog h2")).to_be_in_viewport()
     expect(effect(page, "erased").locator("li").first).to_have_text("RuleDry the grain first.")
     expect(effect(page, "erased").locator("li:visible strong")).to_have_text(["Rule", *[re.compile("Lesson|Card")] * 2])
     expect(effect(page, "erased").locator("summary")).to_have_text("32 messages")
@@ -410,7 +412,7 @@ def test_forgetting_a_session_names_its_rules_even_one_that_came_meanwhile(page,
     save_rule(shared.store, draft_rule("Count each step.", shared.store.catalog.get(ids[2]), "Step 0."))
     press(page.locator("dialog"), "Forget")
     expect(page.get_by_role("alert")).to_contain_text("Nothing is changed yet")
-    expect(effect(page, "erased").get_by_text("Count each step.")).to_be_visible()
+    expect(effect(page, "erased").get_by_text("Count each step.")).to_be_in_viewport()
     assert shared.store.catalog.count_of(ids) == len(ids)
     confirm(page, "Forget")
     assert shared.ask("browse", project="mill", since="2026-02-01", hosts=["claude-code"])["items"] == []

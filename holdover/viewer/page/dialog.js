@@ -54,7 +54,10 @@ export async function openDialog({ title, body, verb, isFinal = false, foresee, 
     clearTimeout(typingTimer);
     confirm.disabled = true;
     try {
-      if (await effects.update()) throw new Error(`Nothing is changed yet, as there is more to it. Read the list, then press ${verb} again.`);
+      if (await effects.update()) {
+        effects.element.scrollIntoView();
+        throw new Error(`Nothing is changed yet, as there is more to it. Read the list, then press ${verb} again.`);
+      }
       await submit(values());
       dialog.close();
     } catch (error) {
@@ -68,6 +71,7 @@ export async function openDialog({ title, body, verb, isFinal = false, foresee, 
   dialog.opener = document.activeElement;
   document.body.append(dialog);
   dialog.showModal();
+  dialog.scrollTop = 0; // Focusing Cancel scrolls a long list to its end, and the rules are at its start.
 }
 
 /** Escape, Back and closing the tab are easily done by mistake, so none of them discards typing without asking. */

@@ -20,6 +20,7 @@ const HEADINGS = {
   "left out": "No longer has room at the start of a session",
   "let in": "Has room at the start of a session again",
   "set aside": "Written cards that are no longer used, as they may say the same",
+  "used again": "Written cards that are used again, unless more of their session is withheld",
   "partly withheld": "In these, the sentences that say the same are no longer injected",
   "partly allowed": "In these, the sentences that say the same may be injected again",
 };
