@@ -5,11 +5,12 @@ import signal
 from pathlib import Path
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
 from plugin_core.errors import HoldoverError
 from plugin_core.forgetting.erase import erase
-from plugin_core.records import Message
+from plugin_core.records import Message, derived_id
 from plugin_core.search.engine import Engine
 from plugin_core.search.index import process
 from plugin_core.search.index.index import Storage
@@ -136,6 +137,19 @@ def test_a_table_outlasts_an_error_that_is_not_damage(core, error):
     with pytest.raises(HoldoverError, match="doctor"):
         matching(engine, "nothing new")
     assert settle(engine).index.texts.through and not lance.append.called and engine.faults == [error]
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.2", "0.2, damaged"])
+def test_the_vectors_of_an_earlier_release_are_taken_over(core, release):
+    core.note(SECRET)
+    (store := core.store).catalog.set_mark("generation", "abc")
+    name = derived_id("", "abc", Settings.model) if release == "0.1" else f"{derived_id('', Settings.model)}-abc"
+    folder, stored = store.home.index / f"vectors-{name}", np.eye(1, 384, dtype=np.float16)
+    Lance().append(str(folder), 0, {"key": [1], "vector": stored})
+    for path in folder.rglob("*.manifest") if "damaged" in release else ():
+        path.write_bytes(b"")
+    [vector] = settled(store, by_meaning=True).meaning.of_chunks([1]).values()
+    assert np.array_equal(vector, stored[0]) == ("damaged" not in release) and not folder.exists()
 
 
 @linux_only

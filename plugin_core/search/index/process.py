@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NoReturn
@@ -36,7 +35,7 @@ class LanceProcess:
         self._idle_seconds, self._longest_seconds = idle_seconds, longest_seconds
         self._turns = ThreadPoolExecutor(1, "lance")
         self._child: subprocess.Popen[bytes] | None = None
-        self._timer = threading.Timer(0, print)
+        self._timer: threading.Timer | None = None
         self._last_failure = (0.0, "")
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
@@ -52,9 +51,6 @@ class LanceProcess:
     def _call(self, method: str, arguments: tuple[Any, ...]) -> Any:
         if not (child := self._child) or child.poll() is not None:
             child = self._spawn()
-        if not method:
-            self._in(self._idle_seconds, partial(self._end_after_rest, child))
-            return None
         return self._exchange(child, (method, arguments))
 
     def _spawn(self) -> subprocess.Popen[bytes]:
@@ -90,16 +86,14 @@ class LanceProcess:
                 child.wait(1)
             _end(child)
             result, error = None, f"LanceDB's process ended with status {child.returncode}"
-        self._in(self._idle_seconds, partial(self._end_after_rest, child))
+        self._in(self._idle_seconds, lambda: self._turns.submit(_end, child))  # In its turn, so never within a call.
         if error:
             raise RuntimeError(error)
         return result
 
-    def _end_after_rest(self, child: subprocess.Popen[bytes]) -> None:
-        self._turns.submit(_end, child)  # In its turn, so never in the middle of a call.
-
-    def _in(self, seconds: float, act: Callable[[], None]) -> None:
-        self._timer.cancel()
+    def _in(self, seconds: float, act: Callable[[], object]) -> None:
+        if self._timer:
+            self._timer.cancel()
         self._timer = threading.Timer(seconds, act)
         self._timer.daemon = True
         self._timer.start()

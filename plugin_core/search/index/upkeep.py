@@ -1,6 +1,7 @@
 """Keeping LanceDB's tables in step with SQLite, and clearing what was forgotten out of every file of the index."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,8 @@ class Upkeep:
         if not self._storage.may_write():
             return False
         tables = self._index.tables
-        for folder in {*self._folder.glob("texts-*"), *self._folder.glob(f"{FOLDER}/*")} - {t.folder for t in tables}:
+        present = {*self._folder.glob(f"{FOLDER}/*"), *self._folder.glob("texts-*")}  # As earlier releases named it.
+        for folder in present - {table.folder for table in tables}:
             self._drop(folder)
         for table in tables:
             if table.is_damaged:
@@ -101,14 +103,12 @@ class Upkeep:
         generation = self._index.generation
         names = f"vectors-{derived_id('', generation, model)}", f"vectors-{derived_id('', model)}-{generation}"
         for folder in self._meaning.earlier_tables():
-            try:
+            with suppress(Exception):
                 offset, address = 0, self._address_of(folder)
                 while folder.name in names and (found := self._lance.vectors_in(address, offset, _ROWS_AT_ONCE)):
                     passages = chunks.passages(self._catalog, chunks.unembedded_among(self._catalog, list(found)))
                     self._index.file.add(passages, {passage: found[key] for key, passage in passages.items()})
                     offset += len(found)
-            except Exception:
-                pass
             self._drop(folder)
         self._meaning.wake()
 
