@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from plugin_core.records import restored_mark, undone_mark
+from plugin_core.records import HOST, restored_mark, undone_mark
+from plugin_core.util.text import clip, one_line
 
 Role = Literal["user", "assistant", "summary", "command", "error", "read", "edit", "plan", "report", "undone"]
 Cursor = dict[str, Any]
@@ -62,6 +63,11 @@ def answer_entry(turn: str, question: str, answer: str, time: float | None, mess
 def hook_entry(prompt: Entry) -> Entry:
     """Another tool's hook or plugin said this. Unlike a script's prompt, it carries on the request before it."""
     return replace(prompt, within_turn=True, is_scripted=True, is_from_hook=True)
+
+
+def host_error(turn: str, text: str, time: float | None, message_id: str) -> Entry:
+    """The host could not go on with the turn, as at a usage limit."""
+    return Entry(turn, "error", clip(one_line(text), 200) or "An error.", time, message_id, speaker=HOST)
 
 
 def undone_entry(turn: str, message_ids: Iterable[str], time: float | None) -> Entry:

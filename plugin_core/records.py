@@ -24,6 +24,8 @@ CARD = "card"
 MAX_MESSAGE_CHARACTERS, MAX_COMMAND_CHARACTERS = 200_000, 2_000
 SPOKEN_ROLES = ("user", "assistant")
 SCRIPT, HOOK = "script", "hook"
+HOST = "host"
+"""The speaker of an error that is the host's own, such as a usage limit, and not a command's."""
 GLOBAL = ""
 """The project of a note that holds everywhere."""
 SHARED = "@shared"

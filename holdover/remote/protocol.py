@@ -32,6 +32,7 @@ from plugin_core.events import (
 )
 from plugin_core.lifecycle.observing import Hook, first
 from plugin_core.projects import Project
+from plugin_core.repository import Repository
 from plugin_core.settings import Settings
 
 MAX_BODY_BYTES = 16 * 2**20
@@ -119,6 +120,7 @@ class Happened:
     can_remind: bool = True
     tenures: tuple[Tenure, ...] = ()
     workspace: tuple[Member, ...] = ()
+    repository: Repository = field(default_factory=Repository)
 
 
 @dataclass(frozen=True)
@@ -198,6 +200,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         can_remind=not act or act.can_remind,
         tenures=hook.project.tenures,
         workspace=members_of(hook.project),
+        repository=hook.repository,
     )
 
 

@@ -20,7 +20,7 @@ from hosts.claude_code.tool_calls import finish_call, start_call
 from hosts.protocol import Environment
 from hosts.shared.reading import dict_at, fingerprint, text_at, time_at
 from hosts.shared.skills import is_bare_call, is_qualified_call
-from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, restored_entry, undone_entry
+from plugin_core.events import Batch, Cursor, Entry, Role, Transcript, host_error, restored_entry, undone_entry
 from plugin_core.settings import Settings
 from plugin_core.util.jsonl import Row, read_segments
 
@@ -182,7 +182,9 @@ def _scheduled(row: Row, cursor: Cursor, turn: str) -> list[Entry]:
 
 def _reply(row: Row, cursor: Cursor, turn: str) -> list[Entry]:
     # The host writes its own error notices as if the model had.
-    if row.get("isApiErrorMessage") or row.get("isMeta") or text_at(row, "message", "model") == "<synthetic>":
+    if row.get("isApiErrorMessage"):
+        return [host_error(turn, message_text(row), time_at(row, "timestamp"), text_at(row, "uuid"))]
+    if row.get("isMeta") or text_at(row, "message", "model") == "<synthetic>":
         return []
     plans = [each for block in blocks_of(row, "tool_use") for each in start_call(block, row, cursor, turn)]
     if text := message_text(row):

@@ -13,7 +13,7 @@ from hosts.codex.threads import our_command_in, typed_in
 from hosts.codex.tool_calls import Run, changed_files, finish_command, open_steps, run_in, start_command
 from hosts.shared.commands import with_hidden_failure
 from hosts.shared.reading import dict_at, dicts_at, text_at, time_at
-from plugin_core.events import Cursor, Entry, Role, Transcript, answer_entry
+from plugin_core.events import Cursor, Entry, Role, Transcript, answer_entry, host_error
 from plugin_core.redaction import redact
 from plugin_core.util.jsonl import Row
 
@@ -195,6 +195,8 @@ def _done(kind: str, body: Row, origin: _Origin, cursor: Cursor) -> list[Entry]:
     match kind:
         case "CommandExecution" if body.get("status") != "declined":
             return _ran(run_in(body), origin)
+        case "task_complete" if error := text_at(body, "error", "message"):
+            return [host_error(origin.turn, error, origin.time, f"{origin.turn}/error")]
         case "FileChange" | "patch_apply_end":
             return [Entry(origin.turn, "edit", path, origin.time) for path in changed_files(body)]
         case "sent function_call" | "sent custom_tool_call":

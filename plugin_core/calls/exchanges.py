@@ -1,10 +1,8 @@
 """The whole exchange that a message belongs to. Recall gives it under one id, so an action on that id may need all."""
 
-from plugin_core.exchanges import exchanges_of
 from plugin_core.records import SPOKEN_ROLES, Message
-from plugin_core.store import queries
+from plugin_core.store import exchanges, queries
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.standing import standings
 
 
 def exchange_around(catalog: Catalog, message: Message) -> list[Message]:
@@ -21,15 +19,10 @@ def spoken_around(catalog: Catalog, message: Message) -> list[Message]:
 
 
 def in_exchanges(catalog: Catalog, session: list[Message]) -> list[list[Message]]:
-    """Divided as recall divides it. What recall passes over, such as an undone turn, stays where it was said."""
-    said = [message for message in session if message.role != "undone"]
-    holding = said
-    if len(said) < len(session):
-        standing = standings(catalog, said)
-        holding = [message for message in said if standing[message.id].status != "undone"]
-    openers = {exchange.messages[0].id for exchange in exchanges_of(holding)}
+    """Divided into its stored exchanges. What belongs to none, such as a summary, stays where it was said."""
+    openers = exchanges.opening_ids(catalog, session[0].id) if session else set()
     groups: list[list[Message]] = []
-    for message in said:
+    for message in (each for each in session if each.role != "undone"):
         if not groups or message.id in openers:
             groups.append([])
         groups[-1].append(message)

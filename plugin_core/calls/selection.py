@@ -10,13 +10,12 @@ from typing import Annotated, TypedDict
 from plugin_core.calls.arguments import About, AllProjects, ProjectName
 from plugin_core.calls.call import Call
 from plugin_core.errors import HoldoverError
-from plugin_core.exchanges import exchanges_of
 from plugin_core.language.periods import period_in
 from plugin_core.projects import top_of
 from plugin_core.records import CARD, KINDS, Item, Message
 from plugin_core.redaction import redact
 from plugin_core.search.query import Query
-from plugin_core.store import queries
+from plugin_core.store import exchanges, queries
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import Filter
 from plugin_core.util.text import clip
@@ -69,11 +68,10 @@ def work_on_file(catalog: Catalog, projects: Sequence[str], path: str) -> frozen
 
     touched = [row for row in queries.paths_touched(catalog, projects, posixpath.basename(name)) if is_meant(row[2])]
     touching = {id for _, id, _ in touched}
+    keys = {key for id in touching if (key := exchanges.key_around(catalog, id))}
     return frozenset(
         message.id
-        for session in {session for session, *_ in touched}
-        for exchange in exchanges_of(queries.messages_in(catalog, session))
-        if any(message.id in touching for message in exchange.messages)
+        for exchange in exchanges.read(catalog, keys)
         for message in exchange.messages
         if message.role not in ("read", "edit") or message.id in touching
     )

@@ -1,221 +1,203 @@
-"""Session cards: what a session was for and how it ended, as a review wrote it or else from its exchanges."""
+"""A session's card: its plain facts as they hold today, and what a review wrote of it."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from plugin_core.cards.written import Written
-from plugin_core.exchanges import Exchange, exchanges_of
-from plugin_core.language.commentary import says_nothing
-from plugin_core.language.recap import asks_for_a_recap
-from plugin_core.language.specificity import is_chore
-from plugin_core.language.subjects import (
-    heading_of,
-    headlines,
-    is_paste,
-    listed_steps_in,
-    next_steps_in,
-    subject_terms,
-    wraps_up,
-)
-from plugin_core.language.tasks import INSTRUCTION
-from plugin_core.records import SCRIPT, Item, Message
-from plugin_core.store import sessions
+from plugin_core.card_facts import LONG_REPLY, Facts, Task, facts_of
+from plugin_core.cards.written import Written, written_card
+from plugin_core.exchanges import Exchange
+from plugin_core.language.quotes import NEXT_STEPS, next_steps_in, quote, sentences_in, task_in, telling_part
+from plugin_core.language.subjects import subject_terms
+from plugin_core.language.wording import phrase
+from plugin_core.records import Item, Message
+from plugin_core.store import cards
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import as_given
-from plugin_core.store.queries import StoredSession
+from plugin_core.store.muted import as_given, is_whole
 from plugin_core.store.standing import current
 from plugin_core.util.text import clip, one_line
 
 TITLE_CHARACTERS = 70
-_EXCHANGES_FOR_A_TITLE, _LONGEST_LEAD = 6, 30
-_HOST_COMMAND = re.compile(r"\A/[\w:.-]+(?!\S)")
-_FIRST_READ, _LAST_READ = 80, 400
-_SHORT_REPLY, _LONG_REPLY = 200, 600
+_LONGEST_LEAD = 50
+_LINK = re.compile(r"https?://\S{1,300}?/(?:pull|merge_requests|issues)/(\d+)\S*")
+_FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.-])[@~]?/?(?:[\w.-]+/){2,}(?=[\w.-]*\.[a-z]\w*\b(?!/))")
+_CLOSING_STOP = re.compile(r"(?<=[^\s./:,;!])[.:,;!]+\Z")
+COURTESY = phrase(
+    r"\A(?:(?:hi|hey|hello|ok(?:ay)?|so|now|hmm+|please|(?:can|could|would) (?:you|we)|let['’]?s"
+    r"|i(?: need| want|['’]d like| would like) (?:you )?to)(?:[,!]|(?!\S))\s*+)+",
+    examples=["Hi, can you please add a retry?", "ok, let's drop the cache", "I'd like to rename it"],
+    near_misses=["Nowhere is it set.", "So-called orphans stay."],
+)
 
 
-class Title(NamedTuple):
-    sentence: str
-    sources: tuple[Item, ...]
-    """Whoever saves the title lists these as quoted, so that forgetting one clears the copy."""
-
-    @property
-    def text(self) -> str:
-        return clip(self.sentence, TITLE_CHARACTERS)
-
-
-class Step(NamedTuple):
-    text: str
-    source: Item
+class Quote(NamedTuple):
+    text: str = ""
+    sources: tuple[Item, ...] = ()
+    """Whoever saves the text lists these as quoted, so that forgetting one clears the copy."""
 
 
 @dataclass(frozen=True, eq=False)
 class Card:
-    title: Title
-    exchanges: tuple[Exchange, ...]
-    """At least one."""
-    work: tuple[Exchange, ...]
-    """The exchanges that were neither a greeting nor a chore such as "commit this"."""
+    facts: Facts
     written: Written | None = None
-    """What a review wrote, unless there has been work since. Then that gives only the title."""
 
-    @property
+    @cached_property
     def last(self) -> Message:
-        """It gives the session's time, host, branch and folder."""
-        return self.exchanges[-1].messages[-1]
+        """What is captured after a host was killed may have no branch."""
+        return replace(self.facts.last, branch=self.facts.last.branch or self.facts.first.branch)
 
-    @property
-    def goal(self) -> Exchange:
-        """The first piece of work that names a subject."""
-        titled = (each for each in self.work if any(source in each.messages for source in self.title.sources))
-        return next(titled, (self.work or self.exchanges)[0])
+    @cached_property
+    def review(self) -> Written | None:
+        """What a review wrote, unless there has been work since. Then that gives only the goal."""
+        task = self.facts.tasks[-1]
+        latest = max(message.time for message in (*task.asked, *task.edits, *filter(None, [task.answer])))
+        return self.written if self.written and latest <= self.written.note.time else None
 
-    @property
-    def outcome(self) -> Exchange:
-        """The last piece of work that changed files or had a full answer. A quick question after it is none."""
-        answered = [(each, result) for each in self.work[-3:] if (result := result_of(each))]
-        full = [each for each, result in answered if each.edited or len(result.text) > _LONG_REPLY]
-        return (full or [each for each, _ in answered] or self.work or self.exchanges)[-1]
-
-    @property
-    def open_steps(self) -> list[Step]:
-        """The agent's own list if it kept one, or else what its last answer left to do."""
+    def goal(self, limit: int) -> Quote:
         if self.written:
-            return [Step(self.written.open, self.written.note)] if self.written.open else []
-        plans = [message for exchange in self.exchanges for message in exchange.messages if message.role == "plan"]
-        if plans and plans[-1].text != Message.NO_OPEN_STEPS:
-            return [Step(text, plans[-1]) for text in plans[-1].text.splitlines()]
-        if not (answer := self.exchanges[-1].answer):
+            return Quote(clip(self.written.goal, limit), (self.written.note,))
+        return subject_of(self.facts.tasks[0], limit)
+
+    def title(self, limit: int = TITLE_CHARACTERS) -> Quote:
+        """The goal as a heading. Failing that, the first words that were said."""
+        goal, first = self.goal(limit), self.facts.first
+        text, sources = goal if goal.text else Quote(clip(one_line(first.text[: limit * 4]), limit), (first,))
+        return Quote(text if self.written else _as_a_title(text), sources)
+
+    @cached_property
+    def main_task(self) -> Task:
+        """The last that changed files or had a full answer. A quick question after it is not the outcome."""
+        if (last := self.facts.tasks[-1]).edits and not last.answer:
+            return last
+        answered = [(task, task.answer.text) for task in self.facts.tasks[-3:] if task.answer]
+        telling = [(task, text) for task, text in answered if telling_part(text, LONG_REPLY, is_typed=False)]
+        full = [(task, text) for task, text in telling if task.edits or len(text) > LONG_REPLY]
+        return (full or telling or answered)[-1][0] if answered else self.facts.tasks[-1]
+
+    def outcome(self, limit: int) -> Quote:
+        if self.review:
+            return Quote(clip(self.review.outcome, limit), (self.review.note,))
+        return answer_to(self.main_task, limit)
+
+    @cached_property
+    def open_steps(self) -> list[Quote]:
+        if self.review:
+            return [Quote(self.review.open, (self.review.note,))] if self.review.open else []
+        if not (source := self.facts.steps):
             return []
-        return [Step(text, answer) for text in listed_steps_in(answer.text) or next_steps_in(answer.text)]
+        steps = source.text.splitlines() if source.role == "plan" else next_steps_in(source.text)
+        return [Quote(step, (source,)) for step in steps]
+
+    @cached_property
+    def edits(self) -> list[Message]:
+        """The last of each file, latest first."""
+        last = {edit.text: edit for task in self.facts.tasks for edit in task.edits}
+        return sorted(last.values(), key=lambda edit: edit.time)[::-1]
 
 
-def card_of(exchanges: Sequence[Exchange], written: Written | None = None) -> Card | None:
-    if not exchanges:
-        return None
-    work = (*filter(is_work, exchanges),)
-    if not written:
-        return Card(sourced_title_of(exchanges), (*exchanges,), work)
-    is_behind = any(each.time > written.note.time for each in work)
-    return Card(Title(written.goal, (written.note,)), (*exchanges,), work, None if is_behind else written)
+def card_for(catalog: Catalog, session_key: int, muted: Set[str] = frozenset()) -> Card | None:
+    """None if nothing of the session holds. If a stored fact no longer does, the rest of the session is asked."""
+    facts = cards.stored_facts(catalog, session_key)
+    if not (facts and _all_hold(catalog, facts.messages, muted)):
+        facts = facts_of(as_they_hold(catalog, cards.ends_of(catalog, session_key), muted))
+    return Card(facts, written_card(catalog, facts.last, muted)) if facts else None
 
 
-def stored_exchanges(catalog: Catalog, session: StoredSession) -> list[Exchange]:
-    """Those that still hold. Of a long session only the beginning and the end are read."""
-    stretches = sessions.ends(catalog, session, _FIRST_READ, _LAST_READ)
-    return without_heartbeats([exchange for stretch in stretches for exchange in current_exchanges(catalog, stretch)])
+def card_of(catalog: Catalog, exchanges: Sequence[Exchange], muted: Set[str] = frozenset()) -> Card | None:
+    """For a part of a session, such as one day of it."""
+    facts = facts_of(as_they_hold(catalog, exchanges, muted))
+    return Card(facts) if facts else None
 
 
-def without_heartbeats(exchanges: list[Exchange]) -> list[Exchange]:
-    """Less the turns that a script put into a person's session. One that opened the session says what it is about."""
-    if not any(message.is_typed for exchange in exchanges for message in exchange.messages):
-        return exchanges
-    return exchanges[:1] + [each for each in exchanges[1:] if each.messages[0].sender != SCRIPT]
+def title_of(catalog: Catalog, message: Message, muted: Set[str] = frozenset(), limit: int = TITLE_CHARACTERS) -> Quote:
+    """That of the session which the message is from."""
+    card = card_for(catalog, cards.key_of_session(catalog, message), muted)
+    return card.title(limit) if card else Quote()
 
 
-def current_exchanges(catalog: Catalog, messages: Sequence[Message]) -> list[Exchange]:
-    """Without what was undone or superseded. The work on a request goes with it."""
-    holding = current(catalog, messages)
+def names_a_subject(task: Task) -> bool:
+    return len(subject_terms(task.asked[0].text[:300])) >= 2
 
-    def kept(some: tuple[Message, ...]) -> tuple[Message, ...]:
-        return tuple(message for message in some if message.id in holding)
 
-    exchanges = []
-    for exchange in exchanges_of(messages):
-        if exchange.messages[0].id in holding:
-            exchanges.append(Exchange(kept(exchange.messages), kept(exchange.prompts), kept(exchange.replies)))
-        elif later := [message for message in kept(exchange.messages) if message.role == "user"]:
-            exchanges += exchanges_of(kept(exchange.messages[exchange.messages.index(later[0]) :]))
-    return exchanges
+def request_of(task: Task, limit: int) -> Quote:
+    """For a later request, which may well be such as "yes, but make it six"."""
+    request = task.asked[0]
+    is_short = len(text := one_line(request.text)) <= limit
+    return Quote(text, (request,)) if is_short else subject_of(task, limit)
+
+
+def subject_of(task: Task, limit: int) -> Quote:
+    """From the request. If that is such as "/review" or a pasted log, the answer says what it was about."""
+    return next((each for each in _subjects(task, limit) if each.text), Quote())
+
+
+def _subjects(task: Task, limit: int) -> Iterator[Quote]:
+    for prompt in task.asked:
+        text = task_in(prompt.text, task.answer.text if task.answer else "") or prompt.text
+        yield Quote(telling_part(_shortened(text), limit, is_typed=True), (prompt,))
+    request = task.asked[0]
+    lead = " ".join(filter(None, sentences_in(_shortened(request.text), is_typed=True))).rstrip(".?:")
+    lead = f"{clip(_as_a_title(lead), _LONGEST_LEAD)}: " if lead else ""
+    if task.answer and (found := telling_part(_shortened(task.answer.text), limit - len(lead), is_typed=False)):
+        yield Quote(lead + found, (request, task.answer))
+    if lead and not re.fullmatch(r"[/$]\S+: ", lead):
+        yield Quote(quote(request.text, limit, is_typed=True), (request,))
+
+
+def answer_to(task: Task, limit: int) -> Quote:
+    """Without its next steps, which may have been overtaken."""
+    if not task.answer:
+        return Quote()
+    label = NEXT_STEPS.matches(text := _shortened(task.answer.text))
+    return Quote(quote(text[: label.start()].strip() if label else text, limit, is_typed=False), (task.answer,))
+
+
+def _shortened(text: str) -> str:
+    return _FOLDERS_OF_A_PATH.sub("", _LINK.sub(r"#\1", text[:10_000]))
+
+
+def _as_a_title(text: str) -> str:
+    if (courtesy := COURTESY.matches(text)) and text[courtesy.end() :]:
+        text = text[courtesy.end() :].removesuffix("?")
+    word = text.partition(" ")[0]
+    return _CLOSING_STOP.sub("", text[0].upper() + text[1:] if word.isalpha() and word.islower() else text)
+
+
+def _all_hold(catalog: Catalog, messages: list[Message], muted: Set[str]) -> bool:
+    is_unmuted = all(message.id not in muted and is_whole(message, muted) for message in messages)
+    return is_unmuted and current(catalog, messages) >= {message.id for message in messages}
+
+
+def as_they_hold(catalog: Catalog, exchanges: Sequence[Exchange], muted: Set[str] = frozenset()) -> list[Exchange]:
+    """Without what is undone, superseded or muted. The work on a request goes with it."""
+    holding = current(catalog, [message for exchange in exchanges for message in exchange.messages])
+    kept = []
+    for exchange in exchanges:
+        openers = (each for each in (exchange.messages[0], *exchange.prompts) if each.id in holding)
+        if opener := next(openers, None):
+            rest = exchange.messages[exchange.messages.index(opener) :]
+            kept.append(_only(exchange, {each.id: each for each in rest if each.id in holding}))
+    return without_muted(kept, muted)
 
 
 def without_muted(exchanges: list[Exchange], muted: Set[str]) -> list[Exchange]:
     """An exchange goes whole if anything said in it is muted. Of its work, only the muted part goes."""
     if not muted:
         return exchanges
-    kept = (each for each in exchanges if muted.isdisjoint(said.id for said in (*each.prompts, *each.replies)))
-    left = (replace(each, messages=tuple(one for one in each.messages if one.id not in muted)) for each in kept)
-    return [rest for exchange in left if exchange.messages and (rest := _without_muted_sentences(exchange, muted))]
+    kept = []
+    for exchange in (each for each in exchanges if muted.isdisjoint(one.id for one in (*each.prompts, *each.replies))):
+        given = (as_given(message, muted) for message in exchange.messages if message.id not in muted)
+        rest = _only(exchange, {message.id: message for message in given if message})
+        # If a request only stated a rule and no file changed, the answer only repeats it.
+        if rest.messages and (rest.prompts or rest.edited or not exchange.prompts):
+            kept.append(rest)
+    return kept
 
 
-def _without_muted_sentences(exchange: Exchange, muted: Set[str]) -> Exchange | None:
-    """If a request only stated a rule and no file changed, the answer only repeats it."""
-    given = {said.id: as_given(said, muted) for said in (*exchange.prompts, *exchange.replies)}
-    if all(given[said.id] is said for said in (*exchange.prompts, *exchange.replies)):
-        return exchange
+def _only(exchange: Exchange, kept: dict[str, Message]) -> Exchange:
+    def of(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        return tuple(kept[message.id] for message in messages if message.id in kept)
 
-    def left(messages: tuple[Message, ...]) -> tuple[Message, ...]:
-        return tuple(filter(None, (given.get(message.id, message) for message in messages)))
-
-    rest = Exchange(left(exchange.messages), left(exchange.prompts), left(exchange.replies))
-    return rest if rest.prompts or exchange.edited or (rest.replies and not exchange.prompts) else None
-
-
-def is_work(exchange: Exchange) -> bool:
-    asked = [prompt.text for prompt in exchange.prompts if not says_nothing(prompt.text)]
-    if asked and all(wraps_up(text) or asks_for_a_recap(text) for text in asked):
-        return False
-    if exchange.edited or any(len(reply.text) > _LONG_REPLY for reply in exchange.replies):
-        return True
-    return bool(asked) and not exchange.is_chore
-
-
-def request_of(exchange: Exchange) -> Message | None:
-    """The first prompt that says what is wanted, or the approved plan that a session opened with."""
-    if not exchange.request and heading_of(exchange.messages[0].text):
-        return exchange.messages[0]
-    telling = (prompt for prompt in exchange.prompts if not (says_nothing(prompt.text) or wraps_up(prompt.text)))
-    return next(telling, exchange.request)
-
-
-def result_of(exchange: Exchange) -> Message | None:
-    """Its answer, unless that is a short afterword to a full one, with nothing changed or asked in between."""
-    if not (answer := exchange.answer) or answer is request_of(exchange):
-        return None
-    if len(answer.text) < _SHORT_REPLY:
-        for message in reversed(exchange.messages[: exchange.messages.index(answer)]):
-            if message.role == "edit" or message in exchange.prompts or message is request_of(exchange):
-                break
-            if message in exchange.replies and len(message.text) > _LONG_REPLY:
-                return message
-    return answer
-
-
-def sourced_title_of(exchanges: Sequence[Exchange]) -> Title:
-    """What the work was: from the first request that names a subject, or failing that from what the agent found."""
-    titles = (title for title in _titles(exchanges[:_EXCHANGES_FOR_A_TITLE]) if title.sentence)
-    return next(titles, Title("", ()))
-
-
-def _titles(exchanges: Sequence[Exchange]) -> Iterator[Title]:
-    """Best first. Some are empty."""
-    for exchange in sorted(exchanges, key=lambda each: not is_work(each)):
-        if not exchange.request:  # A session may open with a plan that the person approved in another.
-            yield Title(heading_of(exchange.messages[0].text), exchange.messages[:1])
-        for prompt in exchange.prompts:
-            yield Title(heading_of(prompt.text) or _headline(prompt), (prompt,))
-        # Such as "/review", "fix the tests" or a pasted log: the answer says what it was about.
-        lead = _lead(request.text) if (request := request_of(exchange)) else ""
-        for reply in sorted(exchange.replies, key=lambda each: len(each.text) <= _LONG_REPLY):
-            if (found := _headline(reply)) and (is_work(exchange) or exchange.is_chore):
-                yield Title(lead + found, (*filter(None, [request]), reply))
-    messages = [message for exchange in exchanges for message in exchange.messages]
-    for message in sorted(messages, key=lambda each: each.role != "user"):
-        yield Title(one_line(message.text[: TITLE_CHARACTERS * 4]), (message,))
-
-
-def _lead(request: str) -> str:
-    """A request that names no subject, or if that is long, a first word such as "Review"."""
-    asked = "" if is_paste(request) else next(iter(headlines(request, is_typed=True)), "")
-    if len(asked) > _LONGEST_LEAD:
-        asked = verb if is_chore(verb := asked.split()[0]) else ""
-    return f"{asked}: " if asked else ""
-
-
-def _headline(message: Message) -> str:
-    """Its first sentence that names a subject, be it only by one word."""
-    lines = headlines(message.text, is_typed=message.role == "user")[:8]
-    counted = [(len(subject_terms(_HOST_COMMAND.sub("", line[:TITLE_CHARACTERS]))), line) for line in lines]
-    telling = (line for terms, line in counted if terms >= 2 and not INSTRUCTION.matches(" ".join(line.split()[:2])))
-    return next(telling, "") or next((line for terms, line in counted if terms and len(line.split()) > 2), "")
+    return replace(exchange, messages=of(exchange.messages), prompts=of(exchange.prompts), replies=of(exchange.replies))

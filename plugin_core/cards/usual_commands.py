@@ -4,8 +4,7 @@ import ntpath
 import posixpath
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence, Set
 
 from plugin_core.envelope import Line
 from plugin_core.language.checks import Check, checks_in, without_filters
@@ -17,50 +16,41 @@ from plugin_core.store.sessions import Whereabouts
 from plugin_core.store.standing import current
 from plugin_core.util.text import one_line
 
-_SESSIONS_READ, _COMMANDS_READ = 25, 40
-_FADING = 0.9
-"""Each session counts for this much of the one after it, so that a new way of testing soon replaces the old."""
-_LEAST_SHARE = 0.35
-"""Of the use of the commonest command of its kind."""
-_MOST_OF_A_KIND = (3, 2, 1)
+_SESSIONS_READ, _COMMANDS_READ = 10, 30
+_MOST_OF_A_KIND = (2, 1, 1)
 _LONGEST = 100
 
 
-def usual_checks(catalog: Catalog, recent: Sequence[Whereabouts]) -> list[Line]:
-    """Tests, then linters, then formatters, each in its plain form. `recent` is latest first."""
-    use: dict[tuple[int, str], dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    proof: dict[str, Message] = {}
-    sessions_with: Counter[tuple[int, str]] = Counter()
-    proven, checks_of = set(), cache(checks_in)
-    for age, where in enumerate(recent[:_SESSIONS_READ]):
-        passed = [
-            each for each in sessions.last_commands(catalog, where.session, _COMMANDS_READ) if each.exit_code == 0
-        ]
-        runs = [(check, message) for message in passed for check in checks_of(without_filters(message.text))]
-        holding = current(catalog, [message for _, message in runs])
-        forms = {}
-        for check, message in runs:
-            if message.id in holding and (prefix := _way_there(check, message, where.checkout)) is not None:
-                task, form = (check.kind, prefix + check.task), one_line(prefix + check.command)
-                if len(form) <= _LONGEST and "[redacted" not in form:
-                    forms[form] = task
-                    proof.setdefault(form, message)
-                    proven |= set() if hides_failure(message.text) else {task}
-        sessions_with.update(set(forms.values()))
-        for form, task in forms.items():
-            use[task][form] += _FADING**age
+def usual_checks(catalog: Catalog, recent: Sequence[Whereabouts], muted: Set[str]) -> list[Line]:
+    """Tests, then linters, then formatters, each in its plain form and only if its latest run passed."""
+    runs: dict[tuple[int, str], list[tuple[str, Message]]] = defaultdict(list)
+    for task, form, run in sorted(_runs(catalog, recent[:_SESSIONS_READ], muted), key=lambda each: -each[2].time):
+        runs[task].append((form, run))
+    lines: list[list[Line]] = [[] for _ in _MOST_OF_A_KIND]
+    for (kind, _), ran in sorted(runs.items(), key=lambda each: -len(each[1])):
+        passed = [(form, run) for form, run in ran if run.exit_code == 0]
+        # After `| tail` even a command that does not exist has succeeded, but nobody runs such a one in two sessions.
+        is_real = len({run.session for _, run in passed}) > 1 or not all(hides_failure(run.text) for _, run in passed)
+        if is_real and ran[0][1].exit_code == 0:
+            [(usual, _)] = Counter(form for form, _ in passed).most_common(1)
+            if (proof := next(run for form, run in ran if form == usual)).exit_code == 0:
+                lines[kind].append(Line(f"- {usual}", quoted=(proof.id,)))
+    return [line for of_kind, most in zip(lines, _MOST_OF_A_KIND, strict=True) for line in of_kind[:most]]
 
-    # After `| tail` even a command that does not exist has succeeded, but nobody runs such a one in a second session.
-    best = {
-        task: max(forms.items(), key=lambda each: (each[1], -len(each[0])))
-        for task, forms in use.items()
-        if task in proven or sessions_with[task] > 1
-    }
-    chosen = []
-    for kind, most in enumerate(_MOST_OF_A_KIND):
-        ranked = sorted((each for task, each in best.items() if task[0] == kind), key=lambda each: -each[1])
-        chosen += [form for form, weight in ranked[:most] if weight >= ranked[0][1] * _LEAST_SHARE]
-    return [Line(f"- {form} ({proof[form].id})", quoted=(proof[form].id,)) for form in chosen]
+
+def _runs(
+    catalog: Catalog, recent: Sequence[Whereabouts], muted: Set[str]
+) -> Iterator[tuple[tuple[int, str], str, Message]]:
+    """Each with its kind and task, such as `npm run lint`, and its form, which has the arguments too."""
+    for where in recent:
+        ran = [run for run in sessions.last_commands(catalog, where.session, _COMMANDS_READ) if run.id not in muted]
+        checks = [(check, run) for run in ran for check in checks_in(without_filters(run.text))]
+        holding = current(catalog, [run for _, run in checks if run.exit_code is not None])
+        for check, run in checks:
+            if run.id in holding and (prefix := _way_there(check, run, where.checkout)) is not None:
+                form = one_line(prefix + check.command)
+                if len(form) <= _LONGEST and "[redacted" not in form:
+                    yield (check.kind, prefix + check.task), form, run
 
 
 def _way_there(check: Check, message: Message, checkout: str) -> str | None:

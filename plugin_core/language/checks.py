@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 from typing import NamedTuple
 
 from plugin_core.language.commands import ONLY_LOOKS, Step, steps_of
@@ -65,6 +66,7 @@ class Check(NamedTuple):
     """Where the command line had gone with `cd`."""
 
 
+@lru_cache(maxsize=2_000)
 def checks_in(command: str) -> list[Check]:
     if len(command) > _LONGEST_READ:
         return []
@@ -77,6 +79,10 @@ def checks_in(command: str) -> list[Check]:
             task = shlex.join(step[:end])
             checks.append(Check(kind, task, f"{task} {_reusable(step, end)}".strip(), folder))
     return checks
+
+
+def kinds_of_check(command: str) -> frozenset[int]:
+    return frozenset(check.kind for check in checks_in(command))
 
 
 def without_filters(command: str) -> str:

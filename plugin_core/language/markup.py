@@ -2,6 +2,7 @@
 
 import re
 
+CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # Code comes first, and is kept whole. Bold opens before a word and closes after one, which a power or a glob does not.
 _CODE_OR_BOLD = re.compile(
     r"(`[^`\n]{1,400}`)|(?<![\w*/)\]}])(?<!\w[(\[{])\*\*(?![\s*/])"

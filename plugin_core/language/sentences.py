@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from plugin_core.language.commentary import ANNOUNCEMENT, is_pleasantry
-from plugin_core.language.markup import without_bold
+from plugin_core.language.markup import CODE_BLOCK, without_bold
 from plugin_core.language.phrases import CONCLUSION, CONSTRAINT
 from plugin_core.language.terms import terms_of
 from plugin_core.language.wording import phrase
@@ -16,7 +16,6 @@ from plugin_core.util.text import clip, clip_middle, one_line
 _LONGEST_READ = 6_000
 _GAP = " … "
 _STOPS = ".!?:;,。！？"
-CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SHORT_CODE = re.compile(r"(?<=:)\s*```\w*\n((?:[^\n`]{0,100}\n){1,2})[ \t]*```")
 _TABLE_ROW_OR_RULE = re.compile(r"^[ \t]*(?:\|.*|[-=*_]{3,}[ \t]*)$", re.MULTILINE)
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|(?:\d+\. )?\*\*[^*]{1,60}\*\*:?\s*)")

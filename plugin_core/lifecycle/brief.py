@@ -11,12 +11,13 @@ from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import withheld_ids
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
+from plugin_core.store.store import Store
 
-MAX_CHARACTERS = 3_000
+MAX_CHARACTERS = 2_000
 _NOTE_CHARACTERS = 400
 _PINNED_CHARACTERS = 900
 _MOST_NOTES = 200
-_NOTES_SHARE = 2_000
+_PINNED_ROOM, _NOTES_SHARE = 1_000, 700
 
 
 def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section]:
@@ -38,10 +39,13 @@ def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section
     ]
 
 
-def with_recent_work(notes: list[Section], catalog: Catalog, project: Project, context: Context) -> Injection:
-    """The notes have the room that they need, up to their share. Recent work has the rest."""
-    taken, room = len(fit(notes, _NOTES_SHARE + extra_room(notes)).text) or OVERHEAD, MAX_CHARACTERS + extra_room(notes)
-    return fit([*notes, *work_sections(catalog, project, context, room - taken)], room)
+def with_recent_work(sections: list[Section], store: Store, project: Project, context: Context) -> Injection:
+    """`sections` are the rules and the notes. Those that the person pinned have a room of their own, as rules do."""
+    rules, pinned, *notes = sections
+    own_room = extra_room([rules]) + min(sum(len(line.text) + 1 for line in pinned.lines), _PINNED_ROOM)
+    taken = len(fit(notes, OVERHEAD + _NOTES_SHARE).text) or OVERHEAD
+    unfinished, recent = work_sections(store, project, context, MAX_CHARACTERS - taken)
+    return fit([rules, *unfinished, pinned, *notes, *recent], MAX_CHARACTERS + own_room)
 
 
 def _line(note: Note, limit: int) -> Line:

@@ -176,7 +176,23 @@ def to_messages(entries: Sequence[Entry], source: Source, is_live: bool) -> Pair
             if branch and not entry.branch and message.time > now() - _RECENT_SECONDS:
                 message = replace(message, branch=branch)
             pairs.append((entry, places.located(message, entry.cwd)))
-    return pairs
+    return _with_reruns_apart(pairs)
+
+
+def _with_reruns_apart(pairs: Pairs) -> Pairs:
+    """A turn stores a repeated command once. But how it last ended must be known, so a change of outcome is kept."""
+    seen: set[str] = set()
+    outcomes: dict[tuple[str, str], int | None] = {}
+    apart, is_changed = [], False
+    for entry, message in pairs:
+        if message.role == "command":
+            is_changed = outcomes.get(run := (entry.turn, message.text), message.exit_code) != message.exit_code
+            outcomes[run] = message.exit_code
+        if is_changed and message.role in ("command", "error") and message.id in seen and message.message_id:
+            message = replace(message, id=derived_id("m", message.id, message.message_id))
+        seen.add(message.id)
+        apart.append((entry, message))
+    return apart
 
 
 def to_message(entry: Entry, source: Source) -> Message | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from plugin_core.cards.handoff import note_end_of_turn
 from plugin_core.envelope import ASK_TO_SAVE, Injection
 from plugin_core.events import (
     Act,
@@ -51,6 +52,8 @@ def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], 
         text = _mid_turn_text(hook, store, context) if hook.recalls else ""
     else:
         text = _turn_text(hook, store, run_write, engine)
+    if first(Idle, events):
+        note_end_of_turn(store.state, context)
     kept = _answer_finish(hook, store, context) if first(Finish, events) else Answer()
     is_repeat = (first(Resend, events) and context.opening is not None) or first(SubagentStart, events)
     lines = [
@@ -117,7 +120,7 @@ def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[
     if not (hook.recalls and (prompt or compacted or first(Start, events)) and store.glance()):
         return ""
     context = state.context(session.host, session.id) or Context(session.host, session.id, session.cwd)
-    context, said = opening_for(hook, store, context, run_write)
+    context, said = opening_for(hook, store, replace(context, repository=hook.repository), run_write)
     store.publish_cues()
     if prompt:
         said = said.and_then(_rules_at_prompt(store, context, hook, prompt))

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,6 +29,7 @@ from plugin_core.events import (
     SubagentStart,
     ToolUse,
 )
+from plugin_core.language.recap import question_in
 from plugin_core.lifecycle import launches
 from plugin_core.lifecycle.capture import Capture, capture_entries, capture_transcript, catch_up
 from plugin_core.lifecycle.filing import folder_to_file_under, folders_whose_switches_hold
@@ -37,6 +38,7 @@ from plugin_core.lifecycle.places import Places
 from plugin_core.projects import Project, branch_at, project_at, top_of
 from plugin_core.recall.pipeline import searchable
 from plugin_core.redaction import redact
+from plugin_core.repository import Repository, repository_at
 from plugin_core.rules import instruction_files
 from plugin_core.settings import Settings
 from plugin_core.store.state import Context, State
@@ -72,6 +74,8 @@ class Hook:
     """Where the agent is, from the top of the repository."""
     stated: frozenset[str] = frozenset()
     """The ids of the statements in the instruction files that its host has read."""
+    repository: Repository = field(default_factory=Repository)
+    """Git is asked only for a brief, and for a question about the work."""
 
 
 def first(kind: type[E], events: Sequence[Event]) -> E | None:
@@ -132,6 +136,8 @@ def observed(events: Sequence[Event], capture: Capture, run_write: RunWrite) -> 
         hook = replace(hook, query=withholding.hide_private(searchable(prompt.text)))
     elif first(Idle, events) and settings.origins.get("capture") != "HOLDOVER_CAPTURE":  # That lasts the session.
         Withholding(store.state, context.host, context.session).see_turn_end()
+    if hook.recalls and ((first(Start, events) and context.opening is None) or question_in(hook.query)):
+        hook = replace(hook, repository=repository_at(context.folder))
     if not prompt:
         run_write(lambda: _capture(hook, context, capture))
     try:

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from plugin_core.cards import checkpoint
 from plugin_core.envelope import Injection, Section, fit
 from plugin_core.events import Compacted, Prompt, Resend, Start
-from plugin_core.lifecycle import brief, checkpoint, threads
+from plugin_core.lifecycle import brief, threads
 from plugin_core.lifecycle.observing import Hook, RunWrite, first
 from plugin_core.projects import Project
 from plugin_core.records import derived_id
 from plugin_core.rules.giving import extra_room, with_rules
-from plugin_core.store.muted import as_given, muted_ids
+from plugin_core.store.muted import muted_ids
 from plugin_core.store.state import Context, State
 from plugin_core.store.store import Store
 from plugin_core.util.times import now
@@ -51,7 +52,7 @@ def _brief(store: Store, context: Context, hook: Hook, run_write: RunWrite) -> I
 def _usual_brief(store: Store, context: Context, hook: Hook) -> Injection:
     notes = brief.note_sections(store.catalog, hook.project, context.host)
     sections = with_rules(notes, store, hook.project, context, hook.stated)
-    return brief.with_recent_work(sections, store.catalog, hook.project, context)
+    return brief.with_recent_work(sections, store, hook.project, context)
 
 
 def _brief_after_a_move(store: Store, context: Context, hook: Hook) -> Injection:
@@ -77,10 +78,7 @@ def _checkpoint(store: Store, context: Context, hook: Hook) -> Injection:
         sections = threads.thread_sections(catalog, thread, project)
     else:
         muted = muted_ids(catalog, project.everywhere)
-        messages = (
-            as_given(each, muted) for each in checkpoint.working_messages(catalog, context.host, context.session)
-        )
-        sections = checkpoint.checkpoint_sections(catalog, list(filter(None, messages)))
+        sections = checkpoint.checkpoint_sections(catalog, [(context.host, context.session)], muted)
     return _with_notes_and_rules(sections, store, hook, context)
 
 

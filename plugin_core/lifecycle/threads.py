@@ -1,16 +1,14 @@
 """Threads: a name for a piece of work that runs through several sessions, in any hosts."""
 
-from collections.abc import Callable
-
+from plugin_core.cards.checkpoint import checkpoint_sections
 from plugin_core.cards.text import when_and_where
 from plugin_core.envelope import Line, Section, note_line
-from plugin_core.lifecycle.checkpoint import checkpoint_sections, working_messages
 from plugin_core.lifecycle.launches import WAITING_SECONDS
 from plugin_core.projects import Project
-from plugin_core.records import Message, Note
+from plugin_core.records import Note
 from plugin_core.store import queries
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import as_given, withheld_ids
+from plugin_core.store.muted import withheld_ids
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 from plugin_core.util.times import now
@@ -64,24 +62,18 @@ def thread_of(catalog: Catalog, context: Context, project: Project) -> Note | No
     return next((thread for thread in threads if member_name(context) in thread.sessions), None)
 
 
-def messages_of(
-    catalog: Catalog,
-    thread: Note,
-    projects: tuple[str, ...],
-    read: Callable[[Catalog, str, str], list[Message]] = Catalog.session,
-) -> list[Message]:
-    """Its sessions one after another. A thread never carries one project's messages into another."""
-    sessions = (read(catalog, *member.split(":", 1)) for member in thread.sessions if ":" in member)
-    said = [[message for message in session if message.project in projects] for session in sessions]
-    return [message for session in sorted(filter(None, said), key=lambda each: each[-1].time) for message in session]
+def members_of(thread: Note) -> list[tuple[str, str]]:
+    """The host and the name of each of its sessions."""
+    return [(host, session) for host, _, session in (member.partition(":") for member in thread.sessions)]
 
 
 def thread_sections(catalog: Catalog, thread: Note, project: Project) -> list[Section]:
-    muted = withheld_ids(catalog, project)
-    said = messages_of(catalog, thread, project.names, working_messages)
-    messages = [given for each in said if each.id not in muted and (given := as_given(each, muted))]
+    """A thread never carries one project's messages into another."""
+    members = members_of(thread)
+    ends = catalog.with_keys(key for member in members for key in catalog.ends_of_session(*member, None, 0, 1))
+    last = sorted((end for end in ends if end.project in project.names), key=lambda end: end.time)[-1:]
     return [
         Section("This session continues a thread", [Line(note_line(thread, 900), (thread.id,))], weight=5),
-        Section("Where it stopped", [Line(when_and_where(last)) for last in messages[-1:]], weight=3),
-        *checkpoint_sections(catalog, messages),
+        Section("Where it stopped", [Line(when_and_where(each)) for each in last], weight=3),
+        *checkpoint_sections(catalog, members, withheld_ids(catalog, project), project.names),
     ]

@@ -8,19 +8,18 @@ from plugin_core.calls.arguments import About, Limit, Offset, ProjectName
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, Page, described, paging
 from plugin_core.calls.selection import as_stored
+from plugin_core.card_facts import task_of
+from plugin_core.cards.card import answer_to, subject_of
 from plugin_core.errors import HoldoverError
-from plugin_core.exchanges import exchanges_of
 from plugin_core.language.error_words import specific_lines, words_of
 from plugin_core.language.failures import error_lines
 from plugin_core.language.file_statements import FILE_NAME, statements_in
 from plugin_core.language.mentions import key_of_edit, keys_of_file
-from plugin_core.language.sentences import essence
-from plugin_core.language.terms import terms_of
 from plugin_core.recall import hints
 from plugin_core.recall.cures import cures_for, notes_naming
 from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Message
-from plugin_core.store import mentions
+from plugin_core.store import exchanges, mentions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import current
 
@@ -139,10 +138,9 @@ def _is_among(edit: Message, paths: list[str]) -> bool:
 
 def _reason_for(catalog: Catalog, edit: Message) -> tuple[str, str]:
     """What the person asked for, and what the agent said came of it. A chore such as "fix the lint" is passed over."""
-    exchanges = exchanges_of(catalog.session(edit.host, edit.session))
-    changing = [exchange for exchange in exchanges if edit.text in exchange.edited]
+    said = exchanges.read(catalog, exchanges.keys_in_session(catalog, edit.host, edit.session))
+    changing = [exchange for exchange in said if edit.text in exchange.edited]
     if not (exchange := next((each for each in changing if not each.is_chore), next(iter(changing), None))):
         return "", ""
-    topic = dict.fromkeys(terms_of(posixpath.basename(edit.text)), 1.0)
-    asked = essence(exchange.request.text, topic, _QUOTE_CHARACTERS, is_typed=True) if exchange.request else ""
-    return asked, essence(exchange.answer.text, topic, _QUOTE_CHARACTERS) if exchange.answer else ""
+    task = task_of(exchange)
+    return subject_of(task, _QUOTE_CHARACTERS).text, answer_to(task, _QUOTE_CHARACTERS).text

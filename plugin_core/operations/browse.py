@@ -6,9 +6,7 @@ from plugin_core.calls.arguments import DEFAULT_LIMIT, Limit, Offset
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, Page, described, paging, summary_of
 from plugin_core.calls.selection import Filters, filter_for
-from plugin_core.cards.card import Card, card_of, stored_exchanges
-from plugin_core.cards.text import goal_text, outcome_text
-from plugin_core.cards.written import written_card
+from plugin_core.cards.card import Card, card_for
 from plugin_core.records import author_of
 from plugin_core.store import queries
 from plugin_core.util.text import clip
@@ -82,7 +80,7 @@ def sessions(call: Call, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, **fil
             "summary": summary_of(first),
             "started": iso(first.time),
             "time": iso(session.time),
-            **_card_fields(card_of(stored_exchanges(call.catalog, session), written_card(call.catalog, session))),
+            **_card_fields(card_for(call.catalog, session.key)),
             "messages": queries.message_count(call.catalog, session),
         }
         for session in found[offset : offset + limit]
@@ -102,10 +100,10 @@ def _card_fields(card: Card | None) -> OnItsCard:
     if not card:
         return OnItsCard(title=None, branch=None, folder=None, goal=None, outcome=None, open_steps=[])
     return {
-        "title": card.title.text,
+        "title": card.title().text,
         "branch": card.last.branch or None,
         "folder": card.last.cwd or None,
-        "goal": goal_text(card, _QUOTED_CHARACTERS) or None,
-        "outcome": outcome_text(card, _QUOTED_CHARACTERS) or None,
+        "goal": card.goal(_QUOTED_CHARACTERS).text or None,
+        "outcome": card.outcome(_QUOTED_CHARACTERS).text or None,
         "open_steps": [clip(step.text, _QUOTED_CHARACTERS) for step in card.open_steps],
     }

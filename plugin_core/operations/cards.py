@@ -6,14 +6,13 @@ from typing import Literal, TypedDict
 
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, described
-from plugin_core.cards.card import card_of, stored_exchanges
-from plugin_core.cards.text import goal_text, outcome_text
+from plugin_core.cards.card import card_of
 from plugin_core.cards.written import card_text, written_card
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.note_fields import checked_text
 from plugin_core.records import CARD, RULE, SPOKEN_ROLES, Message, Note, derived_id
 from plugin_core.rules import rulebook
-from plugin_core.store import queries, reviews
+from plugin_core.store import cards, queries, reviews
 from plugin_core.store.links import edges_to
 from plugin_core.util.text import one_line
 
@@ -50,8 +49,8 @@ def session_card(call: Call, id: str) -> SessionCard:
     note, written = reviews.card_for(call.catalog, session), written_card(call.catalog, session, muted)
     if written:
         goal, outcome, open = written.goal, written.outcome, written.open
-    elif card := card_of(stored_exchanges(call.catalog, session)):
-        goal, outcome = goal_text(card, _QUOTED_CHARACTERS), outcome_text(card, _QUOTED_CHARACTERS)
+    elif card := card_of(call.catalog, cards.ends_of(call.catalog, session.key)):
+        goal, outcome = card.goal(_QUOTED_CHARACTERS).text, card.outcome(_QUOTED_CHARACTERS).text
         open = "; ".join(step.text for step in card.open_steps)
     else:
         goal = outcome = open = ""

@@ -5,17 +5,15 @@ from typing import TypedDict
 from plugin_core.calls.call import Call
 from plugin_core.calls.exchanges import in_exchanges
 from plugin_core.calls.results import Described, described
-from plugin_core.cards.card import Card, card_of, current_exchanges
-from plugin_core.cards.written import written_card
+from plugin_core.cards.card import title_of
 from plugin_core.errors import HoldoverError
-from plugin_core.language.commentary import commentary_in
 from plugin_core.records import Message
 from plugin_core.store import queries
-from plugin_core.util.text import clip
+from plugin_core.store.exchanges import commentary_among
 from plugin_core.util.times import iso
 
 _PAGE_MESSAGES, _PAGE_CHARACTERS = 600, 150_000
-_MESSAGES_FOR_A_TITLE, _TITLE_CHARACTERS = 480, 120
+PAGE_TITLE_CHARACTERS = 120
 
 
 class Said(Described):
@@ -52,7 +50,7 @@ def conversation(call: Call, id: str, page: int | None = None, one_exchange: boo
     pages = [[exchange] for exchange in exchanges] if one_exchange else _in_pages(exchanges)
     holding = (number for number, held in enumerate(pages, 1) if any(item in exchange for exchange in held))
     page = min(max(page or next(holding, 1), 1), len(pages))
-    commentary, muted = commentary_in(session), call.muted()
+    commentary, muted = commentary_among(call.catalog, session), call.muted()
 
     def as_read(exchange: list[Message]) -> AsRead:
         messages: list[Said] = [
@@ -61,10 +59,9 @@ def conversation(call: Call, id: str, page: int | None = None, one_exchange: boo
         ]
         return {"messages": messages, "muted": [message.id for message in exchange if message.id in muted]}
 
-    card = card_of(current_exchanges(call.catalog, session[:_MESSAGES_FOR_A_TITLE]), written_card(call.catalog, item))
     return {
         "id": item.id,
-        "title": long_title(card),
+        "title": title_of(call.catalog, item, limit=PAGE_TITLE_CHARACTERS).text,
         "host": item.host,
         "project": item.project,
         "branches": list(dict.fromkeys(message.branch for message in session if message.branch)),
@@ -75,11 +72,6 @@ def conversation(call: Call, id: str, page: int | None = None, one_exchange: boo
         "page": page,
         "pages": len(pages),
     }
-
-
-def long_title(card: Card | None) -> str:
-    """A page has more room than a brief. A session has no card if all of it was undone."""
-    return clip(card.title.sentence, _TITLE_CHARACTERS) if card else ""
 
 
 def _in_pages(exchanges: list[list[Message]]) -> list[list[list[Message]]]:

@@ -7,7 +7,7 @@ from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, Link, Page, as_link, described, paging, version_of
 from plugin_core.lifecycle import threads
 from plugin_core.records import Item, Message, Note
-from plugin_core.store import queries
+from plugin_core.store import exchanges, queries
 from plugin_core.store.standing import corrected_edges
 from plugin_core.vault.links import observations_in
 
@@ -83,18 +83,16 @@ def _names(call: Call, items: list[Item]) -> dict[str, Named]:
 def _around(call: Call, item: Item, span: str) -> list[str]:
     """Ids alone, since a session may hold thousands of messages and only a page of them is wanted."""
     if not isinstance(item, Message):
-        members = threads.messages_of(call.catalog, item, tuple(call.projects())) if span == "session" else []
-        return [each.id for each in members]
+        members = threads.members_of(item) if span == "session" else []
+        said = ([each for each in call.catalog.session(*member) if call.sees(each.project)] for member in members)
+        return [each.id for session in sorted(filter(None, said), key=lambda it: it[-1].time) for each in session]
     if span == "message":
         return []
-    roles = queries.roles_in_session_of(call.catalog, item.id)
-    session = list(roles)
     if span == "session":
-        return session
-    at = session.index(item.id)
-    prompts = [number for number, role in enumerate(roles.values()) if role == "user"]
-    start = max((number for number in prompts if number <= at), default=0)
-    return session[start : min((number for number in prompts if number > at), default=len(session))]
+        return list(queries.roles_in_session_of(call.catalog, item.id))
+    exchange = exchanges.around(call.catalog, item.id)
+    ids = [each.id for each in exchange.messages] if exchange else []
+    return ids if item.id in ids else [item.id]
 
 
 def _in_order(call: Call, ids: list[str]) -> list[Item]:

@@ -84,18 +84,10 @@ def review_request(
     project = _project_of(call, sessions[0].project)
     sessions = [session for session in sessions if session.project in project.names]
     permitted = {(each.host, each.session) for each in (*sessions, *_own_sessions(call, readable))}
-    commands = usual_checks(
-        call.catalog,
-        [
-            each
-            for each in latest(call.catalog, project.names, _SESSIONS_FOR_COMMANDS)
-            if (each.session.host, each.session.session) in permitted
-        ],
-    )
     muted, nearest = muted_ids(call.catalog, project.everywhere), partial(_nearest, call, project)
-    surroundings = Surroundings(
-        [line.text[2:].rpartition(" (")[0] for line in commands if muted.isdisjoint(line.quoted)], statements
-    )
+    recent = latest(call.catalog, project.names, _SESSIONS_FOR_COMMANDS)
+    recent = [each for each in recent if (each.session.host, each.session.session) in permitted]
+    surroundings = Surroundings([line.text[2:] for line in usual_checks(call.catalog, recent, muted)], statements)
     text, ticket = write_request(call.store, project, sessions, permitted, nearest, room, most_prompts, surroundings)
     if not ticket.turns:
         return {"id": "", "text": "", "sessions": 0, "prompts": 0}

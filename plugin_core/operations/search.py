@@ -7,14 +7,16 @@ from plugin_core.calls.arguments import DEFAULT_LIMIT, About, Limit, Offset
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, Page, described, paging
 from plugin_core.calls.selection import Filters, as_stored, filter_for, moment, work_on_file
-from plugin_core.cards.card import Card, result_of
-from plugin_core.cards.recap import recap_for
-from plugin_core.cards.text import outcome_text
+from plugin_core.cards.progress import Work
+from plugin_core.cards.recap import Asker, recap_for
+from plugin_core.cards.text import in_words
 from plugin_core.errors import HoldoverError
+from plugin_core.language.recap import question_in
 from plugin_core.operations.blame import direct_answers
 from plugin_core.recall.pipeline import searchable
 from plugin_core.records import Item
 from plugin_core.redaction import redact
+from plugin_core.repository import repository_at
 from plugin_core.search.hits import Match, best_chunk_of_each, in_order, is_weak
 from plugin_core.search.query import Query
 from plugin_core.search.ranking import rerank
@@ -87,12 +89,13 @@ def recall(
     matches = [match for match in matches if match.item.id not in known]
     rows = [*known.values(), *((match.item, match.text, match.score) for match in matches)]
     is_narrowed = filter != Filter(filter.projects, filter.hosts) or as_of
-    whose, unread = project.everywhere, 0
-    if not is_narrowed and (
-        recap := recap_for(call.catalog, text, filter.projects, whose, hosts=filter.hosts, most=offset + limit)
-    ):
-        matches, unread = [], recap.unread
-        rows, notice = [_card_as_hit(card) for card in recap.cards], f"{recap.heading}: a hit for each session."
+    unread = 0
+    if not is_narrowed and (question := question_in(text)):
+        git = repository_at("" if filters.get("project") else call.working_folder())
+        asker = Asker(call.catalog, filter.projects, project.everywhere, git, hosts=filter.hosts)
+        if recap := recap_for(asker, question, most=offset + limit):
+            matches, rows, unread = [], [_as_hit(work) for work in recap.works], recap.unread
+            notice = f"{recap.heading}{': a hit for each session' if rows else ''}."
     page = rows[offset : offset + limit]
     abouts = described(call.catalog, [item for item, _, _ in page], when)
     shown = {item.id for item, _, _ in page}
@@ -116,11 +119,9 @@ def _is_by_meaning_alone(match: Match) -> bool:
     return not (match.chunk.context_matches or match.chunk.in_period or match.chunk.linked)
 
 
-def _card_as_hit(card: Card) -> tuple[Item, str, float]:
+def _as_hit(work: Work) -> tuple[Item, str, float]:
     """Its item is the message that tells the outcome."""
-    branch, outcome = f" (on {card.last.branch})" if card.last.branch else "", outcome_text(card, 300)
-    text = f"{card.title.text}{branch}{f'. Outcome: {outcome}' if outcome else ''}"
-    return result_of(card.outcome) or card.title.sources[0], text, 1.0
+    return work.card.main_task.answer or work.card.title().sources[0], in_words(work), 1.0
 
 
 def _direct_answers(call: Call, query: Query, matches: list[Match]) -> dict[str, tuple[Item, str, float]]:

@@ -6,9 +6,10 @@ from typing import Annotated, TypedDict
 from plugin_core.calls.arguments import DEFAULT_LIMIT, About, AllProjects, Limit, Offset
 from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, Page, described, paging
+from plugin_core.cards import checkpoint
 from plugin_core.envelope import fit
 from plugin_core.errors import HoldoverError
-from plugin_core.lifecycle import checkpoint, threads
+from plugin_core.lifecycle import threads
 from plugin_core.operations.note_fields import checked_line, checked_text
 from plugin_core.records import Note, derived_id
 from plugin_core.store import queries

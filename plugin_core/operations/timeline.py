@@ -9,12 +9,10 @@ from zoneinfo import ZoneInfo
 from plugin_core.calls.arguments import DEFAULT_LIMIT, About, Limit, Offset
 from plugin_core.calls.call import Call
 from plugin_core.calls.selection import Filters, filter_for
-from plugin_core.cards.card import card_of, current_exchanges, stored_exchanges
-from plugin_core.cards.text import outcome_text
-from plugin_core.cards.written import written_card
-from plugin_core.operations.conversation import long_title
+from plugin_core.cards.card import card_for, card_of
+from plugin_core.operations.conversation import PAGE_TITLE_CHARACTERS
 from plugin_core.records import author_of
-from plugin_core.store import queries, sessions
+from plugin_core.store import cards, queries, sessions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.queries import Filter, StoredSession
 from plugin_core.store.sessions import Moment
@@ -22,7 +20,6 @@ from plugin_core.util.text import clip
 from plugin_core.util.times import iso
 
 _QUOTED_CHARACTERS = 280
-_FIRST_READ, _LAST_READ = 80, 400
 
 
 class DayCard(TypedDict):
@@ -100,22 +97,21 @@ def _days_of(catalog: Catalog, session: StoredSession, zone: tzinfo, filter: Fil
 
 def _card(catalog: Catalog, day: _Day) -> DayCard:
     """The title is the whole session's, so that it is known again on each of its days. The rest is the day's."""
-    keys = [moment.key for moment in day.moments]
-    messages = catalog.with_keys({*keys[:_FIRST_READ], *keys[-_LAST_READ:]})
-    whole = card_of(stored_exchanges(catalog, day.session), written := written_card(catalog, day.session))
+    messages = catalog.with_keys({day.moments[0].key, day.moments[-1].key})
+    today = whole = card_for(catalog, day.session.key)
     # A written card says how the session ended, so it also speaks for its last day.
-    is_whole = day.days_in_session == 1 or (written and day.number == day.days_in_session)
-    today = whole if is_whole else card_of(current_exchanges(catalog, messages))
-    title = long_title(whole)
+    if day.days_in_session > 1 and not (whole and whole.written and day.number == day.days_in_session):
+        today = card_of(catalog, cards.ends_of(catalog, day.session.key, messages[0].time, day.ended + 1))
+    title, subject = (card.title(PAGE_TITLE_CHARACTERS).text if card else "" for card in (whole, today))
     return {
         "id": messages[0].id,
         "host": day.session.host,
         "project": day.session.project,
         "author": author_of(messages[0]) or None,
         "title": title,
-        "subject": subject if (subject := long_title(today)) != title else None,
+        "subject": subject if subject and subject != title else None,
         "branch": messages[-1].branch or None,
-        "outcome": (outcome_text(today, _QUOTED_CHARACTERS) if today else "") or None,
+        "outcome": (today.outcome(_QUOTED_CHARACTERS).text if today else "") or None,
         "open_steps": [clip(step.text, _QUOTED_CHARACTERS) for step in (today.open_steps if today else ())],
         "prompts": sum(moment.role == "user" for moment in day.moments),
         "started": iso(min(moment.time for moment in day.moments)),

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from plugin_core import envelope
-from plugin_core.cards.card import TITLE_CHARACTERS, Title, sourced_title_of
-from plugin_core.cards.written import Written
+from plugin_core.cards.card import Quote
 from plugin_core.envelope import Line, label
 from plugin_core.exchanges import Exchange
 from plugin_core.language.sentences import essence
@@ -30,13 +29,10 @@ def note_excerpt(note: Note, match: Candidate | None, topic: Mapping[str, float]
     return Line(envelope.note_line(note, limit, text), (note.id, *note.sources))
 
 
-def exchange_excerpt(
-    cue: Cue, session: list[Exchange], part: Part, topic: Mapping[str, float], limit: int, written: Written | None
-) -> Line:
+def exchange_excerpt(cue: Cue, title: Quote, part: Part, topic: Mapping[str, float], limit: int) -> Line:
     exchange, opens = part.exchange, part.exchange.opens_at
-    title = Title(written.goal, (written.note,)) if written else sourced_title_of(session)
     branch = f" on branch {clip(one_line(opens.branch), 60)}" if opens.branch else ""
-    heading, files = f'{label(opens)} "{clip(title.text, TITLE_CHARACTERS)}"{branch}', _files_line(cue, exchange)
+    heading, files = f'{label(opens)} "{title.text}"{branch}', _files_line(cue, exchange)
 
     own_words = {term: weight / 2 for term, weight in cue.shelf.words.weighed(part.typed.counts).items()}
     quotes: dict[Message, str] = {}

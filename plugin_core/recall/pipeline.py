@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from plugin_core import envelope
-from plugin_core.cards.card import without_muted
+from plugin_core.cards.card import title_of, without_muted
 from plugin_core.cards.recap import recap
-from plugin_core.cards.written import written_card
 from plugin_core.envelope import Injection, Line, injection_of
 from plugin_core.language.commentary import says_nothing
 from plugin_core.projects import Project
@@ -90,11 +89,10 @@ def _render(catalog: Catalog, cue: Cue, picks: list[Pick]) -> Injection:
             lines.append(note_excerpt(note, option.match, topic, min(share, _NOTE_CHARACTERS)))
         elif option.outline and option.part:
             muted, limit = withheld_ids(catalog, cue.project), min(share, _EXCHANGE_CHARACTERS)
-            written = written_card(catalog, option.part.exchange.opens_at, muted)
-            session = without_muted([part.exchange for part in option.outline.parts], muted)
+            title = title_of(catalog, option.part.exchange.opens_at, muted)
             for exchange in without_muted([option.part.exchange], muted):
                 part = replace(option.part, exchange=exchange)
-                lines.append(exchange_excerpt(cue, session, part, topic, limit, written))
+                lines.append(exchange_excerpt(cue, title, part, topic, limit))
         room -= len(lines[-1].text) + 2
     return injection_of("\n\n".join(line.text for line in lines), lines)
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from plugin_core.cards.written import holding_card
-from plugin_core.language.commentary import commentary_in
-from plugin_core.language.markup import without_bold
-from plugin_core.language.sentences import CODE_BLOCK
+from plugin_core.language.markup import CODE_BLOCK, without_bold
 from plugin_core.language.terms import terms_of
 from plugin_core.network.llm import estimated_tokens
 from plugin_core.projects import Project
@@ -18,6 +16,7 @@ from plugin_core.rules import rulebook
 from plugin_core.rules.phrases import in_its_folder
 from plugin_core.rules.rulebook import candidates, in_force
 from plugin_core.store import reviews
+from plugin_core.store.exchanges import commentary_among
 from plugin_core.store.makers import others_ids
 from plugin_core.store.muted import as_given, muted_ids, withheld_ids
 from plugin_core.store.queries import StoredSession
@@ -153,8 +152,11 @@ def _chosen(
 
 
 def _turns(store: Store, project: Project, messages: list[Message]) -> list[_Turn]:
-    """Without what is muted, undone or superseded, and without a script's turns that changed nothing."""
-    muted, commentary = muted_ids(store.catalog, project.everywhere), commentary_in(messages)
+    """Without what is muted, undone or superseded, and without a script's turns that changed nothing.
+
+    A rule cites the very prompt that stated it, so an exchange of several prompts is told as several turns.
+    """
+    muted, commentary = muted_ids(store.catalog, project.everywhere), commentary_among(store.catalog, messages)
     turns: list[_Turn] = []
     for message in messages:
         if message.role == "user" or (not turns and message.role == "assistant"):

@@ -209,6 +209,7 @@ class Catalog:
             after = self.db.column(f"SELECT last {of_session} > ? ORDER BY first LIMIT 1", session, last)
             span = session, min(before, default=-math.inf), max(after, default=math.inf)
             self.db.run(f"DELETE {of_session} BETWEEN ? AND ?", *span)
+            self.db.run("REPLACE INTO cards VALUES (?, NULL)", session)
             within = f"session_key = ? AND {IN_ORDER} BETWEEN ? AND ?"
             messages = self.messages(f"{within} ORDER BY {IN_ORDER}", *span)
             exchanges = exchanges_of(messages)

@@ -74,7 +74,13 @@ CREATE INDEX exchanges_by_session ON exchanges (session_key, first);
 CREATE INDEX exchanges_by_project ON exchanges (project, time);
 UPDATE files SET stamp = 'unread', position = '' WHERE name GLOB 'history/*'
 """
+# `facts` is blank from when a session's exchanges change until they have been read again.
+_CARDS = """
+CREATE TABLE cards (session_key INTEGER PRIMARY KEY, facts);
+CREATE INDEX blank_cards ON cards (session_key) WHERE facts IS NULL;
+INSERT INTO cards SELECT DISTINCT session_key, NULL FROM exchanges
+"""
 MIGRATIONS = (
     *(_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5, _VERSION_6),
-    *(_LOCAL_DATES, _SUPERSEDING, _EXCHANGES),
+    *(_LOCAL_DATES, _SUPERSEDING, _EXCHANGES, _CARDS),
 )

@@ -33,6 +33,20 @@ def around(catalog: Catalog, id: str) -> Exchange | None:
     return next(iter(read(catalog, [key])), None) if key else None
 
 
+def opening_ids(catalog: Catalog, id: str) -> set[str]:
+    """Of the first message of each exchange in this message's session."""
+    sql = """SELECT id FROM exchanges JOIN items ON items.session_key = exchanges.session_key
+              AND coalesce(position, items.key) = first
+              WHERE exchanges.session_key = (SELECT session_key FROM items WHERE id = ?)"""
+    return set(catalog.db.column(sql, id))
+
+
+def commentary_among(catalog: Catalog, messages: Iterable[Message]) -> set[str]:
+    """The ids of what the agent said that is no exchange's reply."""
+    sql = f"SELECT id FROM items WHERE id {IN_LIST} AND is_commentary"
+    return set(catalog.db.column(sql, json.dumps([each.id for each in messages if each.role == "assistant"])))
+
+
 def read(catalog: Catalog, keys: Iterable[int]) -> list[Exchange]:
     """In the order of `keys`. An exchange gets a new key whenever it changes, so an old one gives nothing."""
     return list(by_key(catalog, list(keys)).values())

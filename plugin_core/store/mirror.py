@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from plugin_core.errors import HoldoverError
 from plugin_core.records import RULE, Message, Note
+from plugin_core.store import cards
 from plugin_core.store.catalog import IN_LIST, Catalog
 from plugin_core.util.jsonl import read_segments
 from plugin_core.util.text import counted
@@ -144,6 +145,7 @@ class Mirror:
                 self._account_for_missing(name, present)
             if problem == _DAMAGED or _size(position) < _size(stamp):
                 self._remove_fragments(name)
+            cards.bring_up_to_date(self._catalog)
 
     def problems(self) -> list[str]:
         return [f"{self._vault.root / name}: {problem}" for name, problem in self.files_with_problems()]

@@ -15,12 +15,12 @@ _PROMPTS_BY = f"SELECT {IN_ORDER} {_SAID} AND role = 'user' AND coalesce(json_ex
 _LAST_TYPED = f"({_PROMPTS_BY} '' ORDER BY {IN_ORDER} DESC LIMIT 1)"
 _IS_SCRIPTED = f"({_LAST_TYPED} IS NULL AND EXISTS ({_PROMPTS_BY} '{SCRIPT}'))"
 # A scheduler may go on prompting in a person's session for weeks after they left it. Their part ends where that begins.
-_LEFT = f"coalesce(({_PROMPTS_BY} '{SCRIPT}' AND {IN_ORDER} > {_LAST_TYPED} ORDER BY {IN_ORDER} LIMIT 1), 9e999)"
+LEFT_AT = f"coalesce(({_PROMPTS_BY} '{SCRIPT}' AND {IN_ORDER} > {_LAST_TYPED} ORDER BY {IN_ORDER} LIMIT 1), 9e999)"
 _END = f"(SELECT record {_SAID} AND {IN_ORDER} < left_at ORDER BY {IN_ORDER} %s LIMIT 1)"
 # Each OFFSET keeps SQLite from flattening its query, which would look a value up again for every use of it.
 _LATEST = f"""
 WITH chosen AS (
-    SELECT key, host, session, project, time, {_LEFT} AS left_at FROM sessions
+    SELECT key, host, session, project, time, {LEFT_AT} AS left_at FROM sessions
     WHERE project = ? AND time >= ? AND time < ? AND places AND host != 'import' AND {_IS_SCRIPTED} = ?
         AND (? = '' OR (instr(session, ?) = 1) != ?)
     ORDER BY time DESC LIMIT ? OFFSET 0),
@@ -74,23 +74,8 @@ def latest(
     for row in (row for row in rows if row[4] >= since):
         first_branch, last_branch, cwd, folder = (value or "" for value in row[6:])
         checkout = cwd.replace("\\", "/").removesuffix(f"/{folder}")
-        found.append(Whereabouts(StoredSession(*row[:5]), row[5], first_branch, last_branch, checkout))
+        found.append(Whereabouts(StoredSession(*row[:5]), row[5], first_branch, last_branch or first_branch, checkout))
     return sorted(found, key=lambda each: (each.session.time, each.session.key), reverse=True)[:limit]
-
-
-def ends(catalog: Catalog, session: StoredSession, first: int, last: int) -> list[list[Message]]:
-    """All its messages, or else its first ones and its last ones, which then begin with the prompt that led to them."""
-    left_at = catalog.db.value(f"SELECT {_LEFT} FROM sessions WHERE key = ?", session.key)
-    sql = f"SELECT key FROM items WHERE session_key = ? AND {IN_ORDER} < ? ORDER BY {IN_ORDER} DESC LIMIT ?"
-    newest_first = catalog.db.column(sql, session.key, left_at, first + last + 1)
-    if len(newest_first) <= first + last:
-        return [catalog.with_keys(newest_first)]
-    head = catalog.with_keys(catalog.end_keys(session.key, None, first, 0))
-    tail = catalog.with_keys(newest_first[:last])
-    before = f"""session_key = ? AND role = 'user' AND {IN_ORDER} < (SELECT {IN_ORDER} FROM items WHERE id = ?)
-                 ORDER BY {IN_ORDER} DESC LIMIT 1"""
-    prompts = [] if tail[0].role == "user" else catalog.messages(before, session.key, tail[0].id)
-    return [head + tail] if prompts and prompts[0] in head else [head, prompts + tail]
 
 
 def last_commands(catalog: Catalog, session: StoredSession, limit: int) -> list[Message]:

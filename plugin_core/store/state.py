@@ -3,13 +3,14 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from plugin_core.events import HELD_TEXT, Cursor, Transcript
 from plugin_core.records import derived_id
 from plugin_core.redaction import redact
+from plugin_core.repository import Repository
 from plugin_core.store.database import Database
 from plugin_core.util.text import clip
 from plugin_core.util.times import now
@@ -119,6 +120,8 @@ class Context:
     """The name of our own command that the person began the current turn with."""
     subagent: str = ""
     """A subagent's context is its parent's but for what it has been shown, and is never saved."""
+    repository: Repository = field(default_factory=Repository)
+    """What git says at this hook, if it was asked. It is not saved either."""
 
     @property
     def window(self) -> str:
@@ -182,12 +185,16 @@ class State:
         return Context(*rows[0]) if rows else None
 
     def save_context(self, context: Context) -> None:
-        *saved, _subagent = astuple(context)
+        *saved, _subagent, _repository = astuple(context)
         row = (*saved, now())
         self.db.run(f"REPLACE INTO contexts ({_CONTEXT}, seen) VALUES ({', '.join('?' * len(row))})", *row)
 
     def touch(self, context: Context) -> None:
         self.db.run("UPDATE contexts SET seen = ? WHERE host = ? AND session = ?", now(), context.host, context.session)
+
+    def last_seen(self, host: str, session: str) -> float:
+        """When it last had a prompt or a start."""
+        return float(self.db.value("SELECT seen FROM contexts WHERE host = ? AND session = ?", host, session) or 0)
 
     def recent_contexts(self, seconds: float) -> list[Context]:
         """Those that had a prompt or a start in that time, latest first."""

@@ -6,7 +6,7 @@ from plugin_core import envelope
 from plugin_core.envelope import RULES_OVERHEAD
 from plugin_core.language.checks import checks_in
 from tests.support.conversation import Conversation
-from tests.support.talk import ids_in, plain, section
+from tests.support.talk import plain, section
 
 CAUSE = "The refresh token was stored before it was rotated, so the second login failed."
 
@@ -21,6 +21,10 @@ def check_out(folder, branch, repository=None):
         (folder / ".git").write_text(f"gitdir: {git}\n")
         (git / "commondir").write_text("../..\n")
     return folder
+
+
+def lines_of(brief):
+    return [line.partition(": ")[2] for line in section(brief, "Last sessions").splitlines()[1:]]
 
 
 def test_an_empty_memory_says_nothing(chat):
@@ -39,16 +43,16 @@ def test_it_holds_pins_preferences_decisions_and_the_last_session(core, chat):
 
     brief = Conversation(core).start()
     assert {note.id for note in wanted} < set(envelope.ids_in(brief))
-    for expected in ("cents", "tabs", "Postgres", "Port the parser.", "Half done.", "parser.py", "claude-code"):
+    for expected in ("cents", "tabs", "Postgres", "Port the parser", "Half done.", "parser.py"):
         assert expected in brief
-    assert "plain fact" not in brief and brief.index("Port the parser.") < brief.index("older task")
+    assert "plain fact" not in brief and brief.index("Port the parser") < brief.index("older task")
 
 
 def test_the_last_session_is_told_by_its_last_real_request_and_its_files_from_where_it_was(core, chat):
     chat.user("Port the parser.").tool("Edit", {"file_path": str(core.project / "src" / "parser.py")})
     chat.assistant("Half done.").exchange("go on", "Only the totals are left.")
     brief = Conversation(core).start().replace("\\", "/")
-    assert "goal: Port the parser.\noutcome: Only the totals are left.\nfiles changed: src/parser.py" in plain(brief)
+    assert "Port the parser · outcome: Only the totals are left. · edited: src/parser.py" in plain(brief)
 
 
 def test_it_leaves_out_other_projects_and_what_no_longer_holds(core, home):
@@ -91,12 +95,10 @@ def test_each_worktree_carries_on_from_its_own_work(core, first, second):
     Conversation(core, two).exchange("Fix the cart's rounding.", "It rounds once now. Next: run it with --force.")
 
     brief = Conversation(core, one).start()
-    assert f"goal: Fix the OAuth refresh.\noutcome: {CAUSE}\nopen steps: Next: revoke" in section(
-        brief, "Last sessions"
-    )
+    assert f"goal: Fix the OAuth refresh.\nanswer: {CAUSE}\nopen steps: revoke" in section(brief, "Unfinished")
     assert "Fix the cart's rounding" in section(brief, "Other recent work") and "--force" not in brief
     brief = Conversation(core, two).start()
-    assert "--force" in section(brief, "Last sessions") and "OAuth" in section(brief, "Other recent work")
+    assert "--force" in section(brief, "Unfinished") and "OAuth" in section(brief, "Other recent work")
 
 
 def test_a_branch_is_picked_up_after_other_work_and_a_new_one_knows_what_came_just_before(core):
@@ -109,7 +111,7 @@ def test_a_branch_is_picked_up_after_other_work_and_a_new_one_knows_what_came_ju
     )
     brief = Conversation(core, check_out(core.project, "new")).start()
     assert "Last sessions" not in brief
-    assert "b11 · claude-code\ngoal: Translate page 11.\noutcome: In French." in section(brief, "Other recent work")
+    assert "b11: Translate page 11 · outcome: In French." in section(brief, "Other recent work")
 
 
 def test_greetings_chores_and_commentary_do_not_hide_the_work(core, chat):
@@ -117,35 +119,31 @@ def test_greetings_chores_and_commentary_do_not_hide_the_work(core, chat):
     chat.tool("Edit", {"file_path": "auth.py"}).assistant(CAUSE).exchange("commit this", "Committed as 1a2b3c4.")
     Conversation(core).exchange("hi", "Hello!").exchange("push it", "Pushed.")
 
-    assert section(Conversation(core).start(), "Last sessions").splitlines()[2:] == [
-        "goal: Fix the OAuth refresh.",
-        f"outcome: {CAUSE}",
-        "afterwards: Committed as 1a2b3c4.",
-        "files changed: auth.py",
+    assert lines_of(Conversation(core).start()) == [f"Fix the OAuth refresh · outcome: {CAUSE} · edited: auth.py"]
+
+
+def test_a_line_gives_the_later_requests_each_with_its_own_answer(core, chat):
+    chat.exchange("Why does the nightly export time out?", "It loads all rows at once.")
+    chat.exchange("Not related, but which port does staging use?", "Staging listens on port 6543.")
+    assert lines_of(Conversation(core).start()) == [
+        "Why does the nightly export time out? · answer: It loads all rows at once. · "
+        "then: Not related, but which port does staging use? · outcome: Staging listens on port 6543."
     ]
 
 
-def test_it_gives_the_main_requests_and_one_that_was_cut_off(core, chat):
-    chat.exchange("Fix the OAuth refresh.", CAUSE).exchange("Shorten the cookie's lifetime.", "It lasts an hour.")
-    chat.exchange("Document the login flow.", "It is in docs/login.md.").user("Revoke the leaked tokens.").stop()
-    assert section(Conversation(core).start(), "Last sessions").splitlines()[2:] == [
-        "goal: Fix the OAuth refresh.",
-        f"answer: {CAUSE}",
-        "asked: Shorten the cookie's lifetime.",
-        "answer: It lasts an hour.",
-        "asked: Document the login flow.",
-        "outcome: It is in docs/login.md.",
-        "not answered: Revoke the leaked tokens.",
-    ]
+@pytest.mark.parametrize(("thanks", "reply"), [("Thanks!", "You are welcome!"), ("great, thx", "My pleasure. Enjoy!")])
+def test_a_sign_off_is_no_outcome(core, chat, thanks, reply):
+    chat.exchange("Fix the OAuth refresh.", CAUSE).exchange(thanks, reply)
+    assert lines_of(Conversation(core).start()) == [f"Fix the OAuth refresh · outcome: {CAUSE}"]
 
 
 def test_only_what_it_quotes_whole_counts_as_shown_even_once_the_transcript_is_read_back(core, chat):
     chat.exchange("Fix the OAuth refresh.", " ".join(f"Token number {n} was rotated too early." for n in range(60)))
-    request, answer = (message["id"] for message in core.messages())
+    request = core.messages()[0]["id"]
     brief = (later := Conversation(core)).start()
 
     state = core.store.state
-    assert {request, answer} == set(ids_in(brief))
+    assert "Token number 0" in brief
     assert state.shown(state.context("claude-code", later.id)) == set(envelope.ids_in(brief)) == {request}
 
 
@@ -166,8 +164,8 @@ def test_a_long_session_is_told_from_its_two_ends(core, chat):
     chat.assistant("It is called credentials now.").stop()
 
     brief = plain(Conversation(core).start())
-    assert "goal: Fix the OAuth refresh." in brief
-    assert "asked: Rename the token module.\noutcome: It is called credentials now." in brief
+    assert "Fix the OAuth refresh" in brief
+    assert "then: Rename the token module. · outcome: It is called credentials now." in brief
 
 
 def test_it_lists_the_checks_that_really_work_here(core):
@@ -178,6 +176,17 @@ def test_it_lists_the_checks_that_really_work_here(core):
         chat.shell("cd /elsewhere && make test").shell("cd api && pytest tests/test_cart.py -q").shell("ls test").stop()
     Conversation(core).user("Fix the tax.").shell("make tests | tail").stop()
     assert section(Conversation(core).start(), "Commands").splitlines()[1:] == ["- cd api && pytest", "- pnpm lint"]
+
+
+@pytest.mark.parametrize("codes", [(0, 1), (1, 0), (0, 1, 0), (1, 0, 1)])
+def test_a_command_is_listed_only_if_its_latest_run_passed(core, chat, codes):
+    Conversation(core).user("Fix the tax rate.").shell("make test").assistant("It is 19%.").stop()
+    chat.user("Fix the cart's rounding.")
+    for code in codes:
+        chat.shell("make test", code)
+    chat.assistant("It rounds once.").stop()
+    brief = Conversation(core).start()
+    assert ("- make test" in brief, "failed when last run: `make test`" in brief) == (not codes[-1], bool(codes[-1]))
 
 
 @pytest.mark.parametrize(
@@ -201,30 +210,26 @@ def test_a_check_is_known_in_any_ecosystem_and_given_in_its_plain_form(command, 
     assert [check.command for check in checks_in(command)] == checks
 
 
-def test_a_short_answer_to_a_later_prompt_does_not_pass_for_the_requests(core, chat):
-    chat.user("Port the parser.").tool("Edit", {"file_path": "parser.py"}).assistant("It reads a stream.")
-    chat.exchange("no, keep the old name", "It is called Reader again.")
-    chat.exchange("Remember that we deploy on Tuesdays.", "Noted.")
-    assert section(Conversation(core).start(), "Last sessions").splitlines()[2:] == [
-        "goal: Port the parser.",
-        "then: no, keep the old name",
-        "outcome: It is called Reader again.",
-        "files changed: parser.py",
-    ]
+def test_a_proposal_does_not_pass_for_the_outcome(core, chat):
+    chat.exchange("How should the webhook sender retry?", "I propose backoff with 8 attempts. Shall I go ahead?")
+    chat.user("Yes, but make it 6 attempts.").tool("Edit", {"file_path": "sender.py"})
+    chat.assistant("The sender gives up after 6 attempts.").stop()
+    [line] = lines_of(Conversation(core).start())
+    assert "then: Yes, but make it 6 attempts. · outcome: The sender gives up after 6 attempts." in line
 
 
 def test_a_rule_that_is_stated_afterwards_does_not_displace_the_outcome(core, chat):
     chat.exchange("Add coupons to the checkout.", "Coupons are applied before tax.")
     chat.exchange("Actually, from now on use npm.", "Understood, npm it is.")
-    told = section(Conversation(core).start(), "Last sessions").splitlines()[3:]
-    assert told == ["outcome: Coupons are applied before tax.", "then: Actually, from now on use npm."]
+    assert "Coupons are applied before tax." in lines_of(Conversation(core).start())[0]
 
 
 @pytest.mark.parametrize(
     ("ending", "steps"),
     [
         ("\n\n## Next steps\n\n1. Retry a **failed** batch\n2. Log its size", "Retry a failed batch; Log its size"),
-        (" Next: retry a failed batch.", "Next: retry a failed batch."),
+        (" Next: retry a failed batch.", "retry a failed batch."),
+        (" Want me to add a test?", ""),
         ("\n\nChanges:\n- Streams the rows", ""),
     ],
 )

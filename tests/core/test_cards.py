@@ -5,12 +5,15 @@ from itertools import cycle
 
 import pytest
 
-from plugin_core.cards.card import sourced_title_of
+from plugin_core.card_facts import facts_of
+from plugin_core.cards.card import Card
 from plugin_core.exchanges import exchanges_of
 from plugin_core.records import Message
 from tests.support.conversation import Conversation
 
 ROUNDING = "The cart total is rounded twice, so it is a cent short."
+PREAMBLE = "You are a build agent that works through a checklist, one item in each run."
+LOOKUP = "Add a postcode lookup to the checkout form."
 LOG = "--- FAIL: TestTotal (0.01s)\n    cart_test.go:12: got 1099, want 1100\nFAIL\tshop/cart\t0.2s"
 
 
@@ -32,12 +35,18 @@ def session(*said):
         ([("assistant", "# Plan: Coupons at checkout\n\n" + "A step. " * 90), "commit this"], "Coupons at checkout"),
         (["把购物车的总价改成以分为单位", "好的。"], "把购物车的总价改成以分为单位"),
         (["What did I do today?", ROUNDING, "add coupons to the cart", "Done."], "Add coupons to the cart"),
-        (["hi"], "hi"),
-        ([], ""),
+        (["hi"], "Hi"),
+        ([f"# Context\n\n{PREAMBLE}\n\n## Task\n\n{LOOKUP}", "It is in."], LOOKUP.rstrip(".")),
+        (
+            [f"# Build agent rules\n\n{PREAMBLE}\n\nGoal: {LOOKUP}\n\n## Notes\n\nBe brief.", "Done."],
+            LOOKUP.rstrip("."),
+        ),
+        ([f"<role>{PREAMBLE}</role>\n<task>\n{LOOKUP}\n</task>", "Done."], LOOKUP.rstrip(".")),
+        ([f"{PREAMBLE}\n\n{LOOKUP}\n\nTick the item.", "The postcode lookup is in."], LOOKUP.rstrip(".")),
     ],
 )
 def test_a_title_tells_what_the_work_was(said, title):
-    assert sourced_title_of(exchanges_of(session(*said))).text == title
+    assert Card(facts_of(exchanges_of(session(*said)))).title().text == title
 
 
 def test_sessions_are_listed_by_their_cards_and_a_question_about_them_is_answered(holdover):
@@ -59,7 +68,7 @@ def test_sessions_are_listed_by_their_cards_and_a_question_about_them_is_answere
     assert "rounded twice" in holdover.run("sessions").stdout
 
     yesterday = Conversation(holdover).ask("What was I working on yesterday?")
-    assert "Add coupons at checkout." in yesterday and "before tax" in yesterday
+    assert "Add coupons at checkout" in yesterday and "before tax" in yesterday
     assert "rounded" not in yesterday and "logo" not in yesterday
     idle = Conversation(holdover).ask("what did I do 4 days ago")
     assert "No work is known" in idle and "logo" in idle and "coupons" not in idle

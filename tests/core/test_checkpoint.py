@@ -2,7 +2,6 @@
 
 import pytest
 
-from plugin_core.language.tasks import options_chosen
 from tests.support.conversation import Conversation
 from tests.support.talk import section
 
@@ -38,6 +37,11 @@ def test_a_greeting_is_not_the_goal(chat):
 def test_a_command_that_passed_failed_and_passed_again_is_listed(chat):
     chat.user("Port the invoice parser to streams.").shell("make test").shell("make test", 1).shell("make test")
     assert "- make test" in chat.compact()
+
+
+def test_a_command_whose_latest_run_failed_is_an_open_step(chat):
+    checkpoint = chat.user("Port the invoice parser to streams.").shell("make test").shell("make test", 1).compact()
+    assert "- make test" not in checkpoint and "failed when last run: `make test`" in section(checkpoint, "Open steps")
 
 
 def test_it_comes_once_for_each_compaction(chat):
@@ -76,30 +80,14 @@ def test_it_is_about_the_current_task_and_its_findings_not_the_first_prompt_or_t
     chat.shell("make export DAY=mon 2>&1 | tail -20").assistant(OPTIONS).user("ok do option 2")
 
     checkpoint = chat.compact()
-    assert section(checkpoint, "The current task").splitlines()[1:] == [
-        "user: The nightly export hangs on Mondays.",
-        "user: ok do option 2",
-        "  in answer to: Option 2: Use an advisory lock in Postgres It goes with the connection.",
-    ]
+    asked, _, offer = section(checkpoint, "The current task").partition("\n  in answer to: ")
+    assert asked.splitlines()[1:] == ["user: The nightly export hangs on Mondays.", "user: ok do option 2"]
+    assert "Option 2: Use an advisory lock in Postgres" in offer
     assert "a lock that Sunday's backup never frees" in section(checkpoint, "Found")
     assert section(checkpoint, "What the user laid down").splitlines()[1:] == ["- Never touch the legacy folder."]
     assert section(checkpoint, "Commands").splitlines()[1:] == ["- make export DAY=mon"]
     assert "Add a licence file" in section(checkpoint, "Earlier")
     assert [words for words in ("thanks", "Let me") if words in checkpoint] == []
-
-
-@pytest.mark.parametrize(
-    ("prompt", "offer", "chosen"),
-    [
-        ("1", OPTIONS, ["Option 1: Expire the lock 1. Add a lease. 2. Renew it."]),
-        ("fix 1 and 3", "1. **Tax**\n2. Rounding\n3. Coupons", ["1. Tax", "3. Coupons"]),
-        ("the second one", "Done:\n1. Tax\n2. Tips\n\nNext?\n1. Merge\n2. Add tests", ["2. Add tests"]),
-        ("1. no\n2. by date", "1. Keep the header?\n2. Sorted how?", ["1. Keep the header?", "2. Sorted how?"]),
-        ("indent with 2 spaces", OPTIONS, None),
-    ],
-)
-def test_a_choice_by_number_is_given_what_it_chose(prompt, offer, chosen):
-    assert options_chosen(prompt, offer) == chosen
 
 
 @pytest.mark.parametrize("detail", [2, 40])

@@ -11,7 +11,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from holdover.sweep import sweep
-from plugin_core.cards.recap import recap_for
+from plugin_core.cards.recap import Asker, recap_for
+from plugin_core.language.recap import question_in
 from plugin_core.store import state
 from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT
@@ -20,7 +21,7 @@ from tests.support.processes import eventually
 from tests.support.talk import briefed, plain
 
 FIXTURES = CHECKOUT / "tests/adapters/fixtures/codex/scheduled"
-CART = "goal: Why does the cart lose its items after login?\noutcome: The session id was rotated"
+CART = "Why does the cart lose its items after login? · outcome: The session id was rotated"
 HEADLESS = {"promptSource": "sdk", "entrypoint": "sdk-cli"}
 SCHEDULED = {"isMeta": True, "promptSource": "system", "turnOrigin": "scheduled"}
 
@@ -49,7 +50,9 @@ def sweep_codex(core):
 
 def recapped(core, question):
     catalog = core.store.catalog
-    return [card.title.text for card in recap_for(catalog, question, catalog.projects()).cards]
+    return [
+        work.card.title().text for work in recap_for(Asker(catalog, catalog.projects()), question_in(question)).works
+    ]
 
 
 def send(chat, prompt, marks, reply="Understood.", days_ago=0):
@@ -81,7 +84,7 @@ def test_scheduled_runs_leave_the_brief_and_recaps_as_they_were(runs, shop):
 def test_runs_are_told_where_the_person_did_no_work(core):
     Conversation(core).exchange("Hello.", "Hello!")
     send(Conversation(core), "Port the invoice parser.", HEADLESS, "The parser now streams its rows.").stop()
-    assert "goal: Port the invoice parser.\noutcome: The parser now streams" in plain(briefed(core))
+    assert "Port the invoice parser · outcome: The parser now streams" in plain(briefed(core))
     assert recapped(core, "where did we leave off?") == ["Port the invoice parser"]
 
 
@@ -123,7 +126,7 @@ def test_work_after_a_stop_hook_belongs_to_the_request(core):
     )
     (folder / ".project_root").write_text(str(core.project))
     sweep(core.store, core.settings, core.env, ["gemini"])
-    card = "goal: Fix the invoice export.\noutcome: The export now streams its rows.\nfiles changed: export.py"
+    card = "Fix the invoice export · outcome: The export now streams its rows. · edited: export.py"
     assert card in plain(briefed(core))
 
 

@@ -15,9 +15,12 @@ from hosts.claude_code import tool_calls
 from hosts.codex import goals
 from hosts.codex.tool_calls import files_printed
 from hosts.shared.commands import failed_unseen
+from plugin_core.card_facts import facts_of
+from plugin_core.cards.card import Card
 from plugin_core.envelope import Line, Section, fit
-from plugin_core.language.sentences import essence
-from plugin_core.language.subjects import headlines
+from plugin_core.exchanges import exchanges_of
+from plugin_core.language.quotes import quote, telling_part
+from plugin_core.records import Message
 from plugin_core.store.standing import standings
 from plugin_core.util.times import clock_from, day, parse_local_time, parse_time
 from tests.support.conversation import Conversation
@@ -54,8 +57,8 @@ def put_rollout(product, name, *more):
 
 @pytest.mark.parametrize("code", CODE)
 def test_code_is_quoted_as_written(code):
-    assert essence(f"The **buffer** is {code} wide.", {}, 200) == f"The buffer is {code} wide."
-    assert headlines(f"The buffer is {code} wide.", is_typed=True) == [f"The buffer is {code} wide"]
+    assert quote(f"The **buffer** is {code} wide.\n", 200, is_typed=False) == f"The buffer is {code} wide."
+    assert telling_part(f"The buffer is {code} wide.", 200, is_typed=True) == f"The buffer is {code} wide."
 
 
 @pytest.mark.parametrize(
@@ -63,7 +66,8 @@ def test_code_is_quoted_as_written(code):
     [("ok, -1 is returned", "-1 is returned"), ("so .env is missing", ".env is missing"), ("Run go vet ./...",) * 2],
 )
 def test_a_title_loses_no_sign(typed, title):
-    assert headlines(typed, is_typed=True) == [title]
+    said = Message("m", "shop", "codex", "s", "user", typed, 0)
+    assert Card(facts_of(exchanges_of([said]))).title().text == title
 
 
 def test_the_brief_keeps_a_power(core, chat):
@@ -131,7 +135,7 @@ def test_a_codex_goal_is_the_persons_request(core):
     swept(core, "codex")
     typed = [message["text"] for message in core.messages() if message["role"] == "user"]
     assert typed == ["Move the invoice PDFs from wkhtmltopdf to Typst, and keep the page numbers.", "Add a logo."]
-    assert "goal: Move the invoice PDFs" in briefed(core)
+    assert "Move the invoice PDFs" in briefed(core)
 
 
 @pytest.mark.parametrize("is_forgotten", [False, True])
@@ -145,7 +149,7 @@ def test_an_upgrade_finds_a_goal_unless_its_session_was_forgotten(core, monkeypa
     core.store.state.db.run("UPDATE readings SET cursor = '{}'")
     swept(core, "codex")
     assert sorted(message["role"] for message in core.messages()) == ([] if is_forgotten else ["assistant", "user"])
-    assert ("goal: Move the invoice PDFs" in briefed(core)) != is_forgotten
+    assert ("Move the invoice PDFs" in briefed(core)) != is_forgotten
 
 
 def test_a_goal_and_a_shell_command_typed_in_claude_code_are_stored(core, chat):

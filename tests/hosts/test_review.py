@@ -77,4 +77,4 @@ def test_a_request_made_in_two_sessions_reaches_the_other_host(
     holdover.settle()
     other.start_session(project)
     told = other.ask("Why did the nightly export time out when it loaded every row?").text
-    assert rules_in(told) == [RULE] and f"goal: {CARD['goal']}" in told and LESSON in told
+    assert rules_in(told) == [RULE] and CARD["goal"] in told and LESSON in told

@@ -121,7 +121,7 @@ def test_another_tools_stop_hook_carries_on_the_persons_request(label, uses_a_to
 
     assert senders(holdover) == [(REQUEST, ""), (REASON, "hook"), ("Thanks!", "")]
     assert_that_a_sweep_agrees(holdover)
-    assert f"goal: {REQUEST}" in (brief := plain(briefed(holdover))) and f"asked: {REASON}" not in brief
+    assert REQUEST.rstrip(".") in (brief := plain(briefed(holdover))) and f"then: {REASON}" not in brief
 
 
 def test_opencode_2_tells_a_plugins_denial_from_a_persons(wire, holdover, home, model):

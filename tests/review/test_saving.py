@@ -168,7 +168,10 @@ def test_lessons_and_cards_are_notes_in_the_vault_and_the_card_is_used(core, cha
     assert (lesson["kind"], lesson["files"], lesson["tags"]) == ("decision", ["jobs/export.py"], ["lesson"])
     assert lesson["sources"] == [id_of(core, "nightly export"), id_of(core, "loaded all rows")]
     brief = Conversation(core).start()
-    assert f"goal: {CARD['goal']}\noutcome: It streams now.\nopen steps: Tune the batch size. ({card})" in brief
+    assert f"goal: {CARD['goal']}\ndone: It streams now.\nopen steps: Tune the batch size." in brief.replace(
+        f" ({card})", ""
+    )
+    assert card in brief
     assert LESSON not in brief, "it waits for a prompt that calls for it"
     [listed], [day] = ask("sessions")["sessions"], ask("timeline")["cards"]
     assert (listed["title"], listed["outcome"], listed["open_steps"]) == (CARD["goal"], CARD["outcome"], [CARD["open"]])

@@ -111,7 +111,7 @@ class Served:
         self.store.state.mark_shown(context, () if happened.fleeting or happened.closes else happened.shown)
         query = searchable(happened.prompt)
         hook = Hook(events, project, happened.recalls, happened.captures, query, context.branch, happened.threshold)
-        hook = replace(hook, thread=happened.thread, reviews=happened.reviews)
+        hook = replace(hook, thread=happened.thread, reviews=happened.reviews, repository=happened.repository)
         hook = replace(hook, checks=happened.checks, folder=happened.folder, stated=frozenset(happened.stated))
         with _in_zone(happened.zone):
             said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
