@@ -18,7 +18,7 @@ from benchmarks import datasets
 from benchmarks.harness import Bench, Row, fresh_bench, print_table
 from benchmarks.histories import SETTLE, Call, calls_in, read_histories
 from benchmarks.reviews import Reviews
-from benchmarks.scoring import Given, Scorer, Stored, figures
+from benchmarks.scoring import Given, Scorer, Stored, figures, readable
 from plugin_core.util.times import iso, parse_time
 
 _HEARD = ("additionalContext", "permissionDecisionReason", "reason")
@@ -87,13 +87,6 @@ def _stored(bench: Bench) -> Stored:
     return Stored(behind, {note["id"]: note for note in notes}, in_force)
 
 
-def _readable(given: list[Given]) -> str:
-    shown = (each for each in given if each.text)
-    return "".join(
-        f"=== {each.session}.{each.exchange} {each.moment}: {each.asked[:500]!r}\n{each.text}\n\n" for each in shown
-    )
-
-
 def _notes(stored: Stored) -> str:
     return "".join(
         f"=== {'rule' if id in stored.in_force else note['kind']} {id} ({note['status']}): {note['text']}\n"
@@ -122,7 +115,7 @@ def main() -> None:
                 given, stored = replay(bench, sessions, arguments.one_branch, reviews, arguments.quick, rules)
             tally += reviews.finish() if reviews else Counter()
             tally += Scorer(sessions, labels[person]).tally(given, stored)
-            log += _readable(given) + _notes(stored)
+            log += readable(given) + _notes(stored)
     if arguments.log:
         arguments.log.write_text(log, "utf-8")
     names = ("sessions", "prompt", "needs", "rules", "repeats", "rules in force", "reviews", "bad answers")

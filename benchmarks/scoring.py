@@ -10,12 +10,11 @@ from typing import NamedTuple
 from benchmarks.harness import Row
 from benchmarks.histories import prompt_in, session_id, text_of
 from plugin_core.envelope import ASK_TO_SAVE
+from plugin_core.util.text import one_line
 
 _ID = re.compile(r"\b[mn][a-z2-7]{12}\b")
-_COMMENTARY = re.compile(
-    r"^assistant: (?:now,? |next,? |first,? )?(?:let me|let's|i'll|i need to)\b.{0,160}$", re.IGNORECASE | re.MULTILINE
-)
 _SHINGLE_WORDS, _SHINGLES_IN_A_QUOTE = 6, 3
+_SESSIONS_UNTIL_OLD = 5
 _TO_THE_SECOND = len("2026-01-01T00:00:00")
 _IN_A_TURN = ("tool", "end")
 _SHARES = {
@@ -23,8 +22,10 @@ _SHARES = {
     "Wrong": ("wrong", "prompt"),
     "Precision": ("related", "items"),
     "Met": ("met", "needs"),
-    "Commentary": ("commentary", "spoke"),
+    "Met by the brief": ("met by the brief", "needs"),
+    "Old needs met": ("old needs met", "old needs"),
     "Characters a prompt": ("prompt characters", "prompt"),
+    "Tool-time characters a prompt": ("tool characters", "prompt"),
     "Characters a brief": ("start characters", "sessions"),
     "Tool-time injections a session": ("tool", "sessions"),
     "Rules learned": ("learned", "rules"),
@@ -81,6 +82,13 @@ class Scorer:
             for shingle in () if row.get("isCompactSummary") else _shingles(text_of(row)):
                 shingles[f"{name}.{len(self._starts[name])}"].add(shingle)
                 holders[shingle].add(name)
+        order = list(self._names.values()).index
+        self.old_needs = {
+            need["at"]
+            for need in labels["needs"]
+            if order(session_of(need["at"])) - max(order(session_of(each)) for each in need["from"])
+            > _SESSIONS_UNTIL_OLD
+        }
         self._wanted = []
         for need in labels["needs"]:  # Words that an unrelated session also has would prove nothing.
             fitting = {session_of(need["at"]), *labels["related"][session_of(need["at"])]}
@@ -110,12 +118,22 @@ class Scorer:
                 tally[f"{each.moment} characters"] += len(each.text)
             if each.moment == "prompt" and others:
                 tally.update(spoke=1, items=len(others), related=related, wrong=int(related < len(others)))
-                tally["commentary"] += bool(_COMMENTARY.search(each.text))
         for need, wanted in self._wanted:
-            context = "\n".join(_context_at(need["at"], given))
-            notes = (id for id in set(_ID.findall(context)) & stored.notes.keys() if id not in preferences)
-            is_cited = any(not exchanges(id).isdisjoint(need["from"]) for id in notes)
-            tally["met"] += is_cited or len(wanted & _shingles(context)) >= _SHINGLES_IN_A_QUOTE
+            citing = [id for id in stored.notes if id not in preferences and not exchanges(id).isdisjoint(need["from"])]
+            name, _, number = need["at"].partition(".")
+            own = [each for each in given if each.session == name and each.exchange <= int(number)]
+            contexts = (
+                _context_at(need["at"], own),
+                (each.text for each in own if each.moment == "start"),
+                (each.text for each in own),
+            )
+            met, by_brief, in_turn = (
+                _meets("\n".join(texts), wanted, [stored.notes[id] for id in citing]) for texts in contexts
+            )
+            is_old = need["at"] in self.old_needs
+            tally.update(
+                {"met": met, "met by the brief": by_brief, "old needs": is_old, "old needs met": is_old and in_turn}
+            )
 
         stated = {exchange for rule in self.labels["rules"] for exchange in rule["said_at"]}
         tally["rules in force"] = len(stored.in_force)
@@ -136,8 +154,21 @@ def figures(tally: Counter[str]) -> dict[str, float]:
     return {name: tally[part] / tally[whole] if tally[whole] else 0.0 for name, (part, whole) in _SHARES.items()}
 
 
+def readable(given: list[Given]) -> str:
+    shown = (each for each in given if each.text)
+    return "".join(
+        f"=== {each.session}.{each.exchange} {each.moment}: {each.asked[:500]!r}\n{each.text}\n\n" for each in shown
+    )
+
+
 def session_of(exchange: str) -> str:
     return exchange.partition(".")[0]
+
+
+def _meets(context: str, wanted: set[Shingle], citing: list[Row]) -> bool:
+    """A note counts only if it was given whole."""
+    is_cited = any(one_line(note["text"]) in one_line(context) for note in citing)
+    return is_cited or len(wanted & _shingles(context)) >= _SHINGLES_IN_A_QUOTE
 
 
 def _context_at(exchange: str, given: list[Given]) -> Iterable[str]:

@@ -1,6 +1,6 @@
 """Where hooks and operations are answered: in this machine's own memory, or on a server."""
 
-import time
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from holdover.remote.client.outbox import Outbox
@@ -35,8 +35,8 @@ class Local:
         self._runtime.load()
 
     def answer(self, hook: Hook, settings: Settings, run_write: RunWrite, search_by: float | None) -> Answer:
-        engine = None if search_by is None else lambda: self._runtime.engine(search_by - time.monotonic())
-        return answer(hook, self._runtime.store, run_write, engine)
+        runtime = self._runtime
+        return answer(hook, runtime.store, run_write, partial(runtime.recall_by, search_by) if search_by else None)
 
     def operate(self, call: "Call", operation: str, arguments: "Data") -> "Data":
         from plugin_core.operations.registry import OPERATIONS  # A hook with no worker needs none of them.

@@ -18,7 +18,7 @@ _EVENTS = {
     "SessionStart": "",  # Listing its sources would miss forks, and any source added later.
     "UserPromptSubmit": "",
     "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
-    "PostToolUse": "Read",
+    "PostToolUse": "Read|Grep|Glob",
     "PostToolUseFailure": "Bash|PowerShell",
     "SubagentStart": "",
     "PreCompact": "",

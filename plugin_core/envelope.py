@@ -40,7 +40,7 @@ ASK_TO_SAVE = (
 )
 OVERHEAD = len(_OPEN) + len(_CLOSE)
 RULES_OVERHEAD = len(_OPEN_WITH_RULES) - len(_OPEN) + len(f"## {RULES_HEADING}\n\n\n(999 more not shown)")
-_OUTPUT_CHARACTERS = 30_000
+_OUTPUT_CHARACTERS, _PROMPT_CHARACTERS = 30_000, 40_000
 _SHORTEST_CUT_BYTES = 200  # Room for a label and a few words.
 
 _LESS_THAN = r"(?:<|&(?:amp;)?lt;|\\u003c)"
@@ -69,6 +69,11 @@ def note_to_the_agent(body: str) -> str:
 def strip(text: str) -> str:
     """Without our own injections, so that they are never captured or searched for."""
     return _ENVELOPE.sub("", text).strip()
+
+
+def searchable(prompt: str) -> str:
+    """Without secrets or our own text. Of a huge paste, both ends: that is where the question and the error are."""
+    return redact_and_clip(strip(prompt), _PROMPT_CHARACTERS)
 
 
 def as_stored(text: str, role: str = "user", for_id: bool = False) -> str:

@@ -213,6 +213,12 @@ class FileRead(ToolUse):
 
 
 @dataclass(frozen=True)
+class Searched(ToolUse):
+    pattern: str
+    """What the agent looked for, in files or in their names."""
+
+
+@dataclass(frozen=True)
 class CommandFailed(ToolUse):
     command: str
     output: str

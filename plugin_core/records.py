@@ -155,6 +155,12 @@ class Note:
     def is_candidate(self) -> bool:
         return self.kind == RULE and self.valid_from == UNTIL_ACCEPTED
 
+    @property
+    def is_lesson(self) -> bool:
+        """Whether it was drawn from past work. One that a prompt asked for has that prompt's session, and no files."""
+        is_drawn = self.kind in ("decision", "fact") and bool(self.sources and (self.files or not self.session))
+        return LESSON in self.tags or (is_drawn and not self.pinned)
+
     def is_built_into(self, host: str) -> bool:
         return bool(self.imported_from) and self.host == host
 

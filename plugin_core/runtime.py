@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import Readers
+from plugin_core.projects import Project
 from plugin_core.settings import Settings
 from plugin_core.store.faults import report_fault
 from plugin_core.store.store import Store
 from plugin_core.util.right_of_way import lower_thread_priority
 
 if TYPE_CHECKING:
+    from plugin_core.recall.pipeline import Recall
     from plugin_core.search.engine import Engine
     from plugin_core.search.index.index import Storage
     from plugin_core.search.meaning import Meaning
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 _LOAD_SECONDS = 60.0
 _RETRY_SECONDS = 60.0
+_SECONDS_FOR_THE_DISTANT_PAST = 3.0
 _FIRST_MODEL_RETRY_SECONDS = 2.0
 _LONGEST_MODEL_RETRY_SECONDS = 120.0
 _LONGEST_REST_SECONDS = 5.0
@@ -40,6 +43,7 @@ class Runtime:
         self._storage: Storage | None = None
         self._meaning: Meaning | None = None
         self._engine: Engine | None = None
+        self._recall: Recall | None = None
         self._building = threading.Lock()
         self._loading_model = threading.Lock()
         self._loading_reranker = threading.Lock()
@@ -142,6 +146,26 @@ class Runtime:
                 if self._storage:
                     self._meaning.may_embed = self._storage.may_write
             return self._meaning
+
+    def recall(self, patience: float = _LOAD_SECONDS) -> "Recall":
+        """Waits for the model in the same way."""
+        from plugin_core.recall.pipeline import Recall
+
+        meaning = self.meaning(patience)
+        with self._building:
+            if self._recall is None:
+                self._recall = Recall(self.store, meaning, self._search_all, is_shared=bool(self._storage))
+            return self._recall
+
+    def recall_by(self, deadline: float, waits: bool) -> "Recall | None":
+        """For a hook. Only a prompt waits, and only until that monotonic time."""
+        return self.recall(deadline - time.monotonic()) if waits else self._recall
+
+    def _search_all(self, question: str, project: Project) -> list[str]:
+        try:
+            return self.engine(0).answers(question, project.names, _SECONDS_FOR_THE_DISTANT_PAST)
+        except HoldoverError:  # LanceDB is slow to start, or cannot. `doctor` tells of the latter.
+            return []
 
     def engine(self, patience: float = _LOAD_SECONDS) -> "Engine":
         """Waits for the model in the same way. LanceDB is started by the first search that needs it."""

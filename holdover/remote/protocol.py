@@ -26,6 +26,7 @@ from plugin_core.events import (
     Prompt,
     Resend,
     Run,
+    Searched,
     Session,
     Start,
     SubagentStart,
@@ -48,6 +49,7 @@ MOMENTS: dict[str, type[Event]] = {
     "EDIT": Edit,
     "COMMAND_FAILED": CommandFailed,
     "FILE_READ": FileRead,
+    "SEARCHED": Searched,
     "IDLE": Idle,
 }
 """A request names one event: the first of these that its hook had. Its flags stand for the others."""
@@ -97,6 +99,7 @@ class Happened:
     threshold: float = Settings.recall_threshold
     subagent: str = ""
     paths: tuple[str, ...] = ()
+    searches: tuple[str, ...] = ()
     """The files that were read."""
     command: str = ""
     output: str = ""
@@ -186,6 +189,7 @@ def to_wire(hook: Hook, shown: Iterable[str] = ()) -> Happened:
         threshold=hook.threshold,
         subagent=session.subagent,
         paths=tuple(event.path for event in told if isinstance(event, FileRead)),
+        searches=tuple(event.pattern for event in told if isinstance(event, Searched)),
         command=failed.command if failed else as_stored(run.command) if run else "",
         output=failed.output if failed else "",
         thread=hook.thread,
@@ -217,8 +221,8 @@ def from_wire(happened: Happened, session: Session) -> list[Event]:
             CommandFailed(session, as_stored(happened.command, "command"), as_stored(happened.output, "error")),
             *reads,
         ]
-    if kind is FileRead:
-        return [*reads]
+    if kind in (FileRead, Searched):
+        return [*reads, *(Searched(session, as_stored(each, "command")) for each in happened.searches[:_MOST_PATHS])]
     powers = {"can_stop": happened.can_stop, "can_remind": happened.can_remind}
     if kind is Run:
         return [Run(session, happened.command, **powers)]

@@ -24,7 +24,6 @@ from plugin_core.events import Answer, Event
 from plugin_core.home import Home
 from plugin_core.lifecycle.capture import catch_up, read_again
 from plugin_core.lifecycle.observing import is_before_a_prompt, observed
-from plugin_core.recall.outlines import get_ready
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings, load_settings
 from plugin_core.store.faults import describe
@@ -99,9 +98,7 @@ class Service:
                 run_write(partial(make_up, capture, session.host, environment))
             answer = self._backend.answer(hook, settings, run_write, search_by)
         if not settings.server and is_before_a_prompt(hook):
-            self._in_background(
-                "recall", partial(get_ready, store.catalog, hook.project.names, store.right_of_way.give)
-            )
+            self._in_background("recall", lambda: self.runtime.recall().get_ready(hook.project))
         return answer
 
     def _call(self, request: Request) -> dict[str, Any]:

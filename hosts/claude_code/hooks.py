@@ -28,6 +28,7 @@ from plugin_core.events import (
     Prompt,
     Run,
     Said,
+    Searched,
     Session,
     Start,
     SubagentStart,
@@ -96,6 +97,8 @@ def _mid_turn(name: str, payload: Payload, session: Session) -> list[Event]:
             return [*edits_in(session, dict_at(payload, "tool_input"))]
         case "PostToolUse", "Read" if path := text_at(payload, "tool_input", "file_path"):
             return [FileRead(session, path)]
+        case "PostToolUse", "Grep" | "Glob" if pattern := text_at(payload, "tool_input", "pattern"):
+            return [Searched(session, pattern)]
         case "PostToolUseFailure", "Bash" | "PowerShell" if not payload.get("is_interrupt"):
             failed, command = FAILURE.match(text_at(payload, "error")), text_at(payload, "tool_input", "command")
             return [CommandFailed(session, command, without_additions(failed[2]).strip())] if failed and command else []

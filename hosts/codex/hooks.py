@@ -1,6 +1,7 @@
 """Codex's hook payloads."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,6 +30,7 @@ from plugin_core.events import (
     Prompt,
     Run,
     Said,
+    Searched,
     Session,
     Start,
     SubagentStart,
@@ -40,6 +42,10 @@ MAX_OUTPUT_BYTES = 9_900
 """Above 10,000, Codex cuts out the middle and saves the whole text in a temporary file."""
 _TAIL_BYTES = 2**20
 _STARTS: dict[str, type[Event]] = {"compact": Compacted, "fork": Fork}
+_SEARCH = re.compile(
+    r"""(?:^|[;&] ?)(?:rg|(?:git )?grep)(?: -[\w-]{1,30}){0,9} (["']?)(?!-)([^"'\n]{1,200}?)\1(?= |$)"""
+)
+_COMMAND_CHARACTERS = 2_000
 
 
 def parse(payload: Payload, settings: Settings) -> list[Event]:
@@ -97,7 +103,8 @@ def _after_command(payload: Payload, session: Session) -> list[Event]:
     rollout, call = Path(text_at(payload, "transcript_path")), text_at(payload, "tool_use_id")
     if failed_unseen(command, output) or _has_failed(rollout, call):
         return [CommandFailed(session, command, output)]
-    return [FileRead(session, path) for path in files_printed(command)]
+    searches = [Searched(session, pattern) for _, pattern in _SEARCH.findall(command[:_COMMAND_CHARACTERS])]
+    return [*(FileRead(session, path) for path in files_printed(command)), *searches]
 
 
 def _has_failed(rollout: Path, call: str) -> bool:

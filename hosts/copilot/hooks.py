@@ -19,6 +19,7 @@ from plugin_core.events import (
     Prompt,
     Resend,
     Run,
+    Searched,
     Session,
     Start,
     SubagentStart,
@@ -88,6 +89,8 @@ def _after_tool(payload: Payload, session: Session) -> list[Event]:
     arguments = _arguments(payload)
     if payload["toolName"] == "view" and (path := text_at(arguments, "path")):
         return [FileRead(session, path)]
+    if payload["toolName"] in ("grep", "rg", "glob") and (pattern := text_at(arguments, "pattern")):
+        return [Searched(session, pattern)]
     if payload["toolName"] in SHELLS:
         code, output = outcome_of_command(text_at(payload, "toolResult", "textResultForLlm"))
         return [CommandFailed(session, text_at(arguments, "command"), output)] if code else []

@@ -3,24 +3,21 @@
 What they are made from is stored, so a change to it reaches old items only with a new version of the catalog.
 """
 
-from collections.abc import Callable
-
 from plugin_core.language.error_words import TELLS_OF_TROUBLE, ErrorLine, quotable, specific_lines
-from plugin_core.language.file_statements import NOTE_KINDS, last_part, last_parts_for, statements_in
+from plugin_core.language.file_names import NOTE_KINDS, files_named, last_part
 from plugin_core.language.typed import sentences_of
-from plugin_core.records import Item, Message, Note, derived_id
+from plugin_core.records import Item, Note, derived_id
 
 _NOTE_CHARACTERS = 4_000
 
 
-def keys_of(item: Item, file_before: Callable[[Message], str]) -> set[str]:
-    names = (name for statement in statements_in(item, file_before) for name in statement.names)
-    keys = {derived_id("f", last_part(name)) for name in names}
+def keys_of(item: Item) -> set[str]:
     if isinstance(item, Note):
-        return keys.union(*map(keys_of_quotes, troubles_in(item)))
+        files = {derived_id("f", last_part(name)) for name in files_named(item)}
+        return files.union(*map(keys_of_quotes, troubles_in(item)))
     if item.role == "error":
         return set(map(key_of_error, specific_lines(item.text)))
-    return {key_of_edit(item.text)} if item.role == "edit" else keys
+    return {key_of_edit(item.text)} if item.role == "edit" else set()
 
 
 def troubles_in(note: Note) -> list[str]:
@@ -34,7 +31,7 @@ def troubles_in(note: Note) -> list[str]:
 
 
 def keys_of_file(path: str) -> list[str]:
-    return [derived_id("f", part) for part in last_parts_for(path)]
+    return [derived_id("f", part) for part in (last_part(path), "*." + last_part(path).rpartition(".")[2])]
 
 
 def key_of_edit(path: str) -> str:

@@ -4,12 +4,13 @@ import re
 
 from plugin_core.language.wording import Wording, phrase
 
-LOOKS_BACK = phrase(
-    r"\b(?:again|earlier|previous(?:ly)?|last (?:time|session)|the other day|remind me|as (?:discussed|agreed)"
-    r"|we (?:just |already |recently )?(?:did|had|made|added|used|discussed|decided|talked|changed|fixed|agreed)"
-    r"|did we|didn['’]t we|where we left)\b",
-    examples=["How does the lock work again?", "We decided that last time.", "Why did we drop Redis?"],
-    near_misses=["Lean against the wall.", "We need a queue."],
+ASKS_ABOUT_THE_PAST = phrase(
+    r"\b(?:(?:why|what|how|when|where|which|who)\b[^.?!\n]{0,60}\b(?:did(?:n['’]t)?|had) (?:we|i)"
+    r"|do you (?:remember|recall)|remind me (?:why|what|how|when|where|which|who))\b"
+    r"|\A\W*(?:did(?:n['’]t)? (?:we|i)|have(?:n['’]t)? (?:we|i) (?:ever|already))\b"
+    r"|\b(?:last (?:time|session)|the other day)\b[^.!\n]{0,100}\?",
+    examples=["why did we drop Redis?", "Have we ever tried gRPC?", "What was the fix last time?"],
+    near_misses=["Why did you change that file?", "Do what we did for the cart.", "Remind me to push."],
 )
 _REFERENCE = re.compile(
     r"(?i:\b(?:pr|mr|pull request|ticket) ?#?|/(?:pull|issues|merge_requests)/|(?<![\w&])#(?=\d\d)|\bissue (?=\d\d))"

@@ -46,18 +46,18 @@ FOREIGN_FILLER = _any_of(
     near_misses=["undo", "param"],
 )
 BARE_COMMAND = phrase(r"\A\s*[/$][\w:.-]+\s*\Z", ["/review", "$commit"], ["/review the cart", "/etc/hosts"])
-_EVERYDAY_WEIGHT = 0.25
+WEIGHTS = _SPECIFIC, _PAIR, _EVERYDAY, _FILLER = 1.0, 0.5, 0.25, 0.1
 _LONGEST_FOLLOW_UP = 500
 
 
 @lru_cache(maxsize=20_000)
 def weight_of(term: str) -> float:
     if FOREIGN_FILLER.matches(term) or (len(term) == 1 and term.isascii()):
-        return 0.1
+        return _FILLER
     if is_character_pair(term):
         # A word gives several pairs, and pairs of hiragana alone are mostly grammar.
-        return 0.1 if all("\u3041" <= character <= "\u309f" for character in term) else 0.5
-    return _EVERYDAY_WEIGHT if EVERYDAY_WORD.matches(term) else 1.0
+        return _FILLER if all("\u3041" <= character <= "\u309f" for character in term) else _PAIR
+    return _EVERYDAY if EVERYDAY_WORD.matches(term) else _SPECIFIC
 
 
 def is_character_pair(term: str) -> bool:

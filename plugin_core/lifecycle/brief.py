@@ -27,6 +27,7 @@ def note_sections(catalog: Catalog, project: Project, host: str) -> list[Section
     )
     holding = current(catalog, notes) - withheld_ids(catalog, project) - rulebook.from_scripts(catalog, notes)
     notes = [note for note in notes if note.id in holding and note.is_injectable and not note.is_built_into(host)]
+    notes = [note for note in notes if note.pinned or not note.is_lesson]
 
     def of_kind(kind: str) -> list[Line]:
         return [_line(note, _NOTE_CHARACTERS) for note in notes if note.kind == kind and not note.pinned]

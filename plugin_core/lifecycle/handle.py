@@ -18,6 +18,7 @@ from plugin_core.events import (
     Prompt,
     Resend,
     Run,
+    Searched,
     Start,
     SubagentStart,
     ToolUse,
@@ -26,9 +27,7 @@ from plugin_core.lifecycle import notices
 from plugin_core.lifecycle.observing import Hook, RunWrite, context_of, first, is_mid_turn
 from plugin_core.lifecycle.opening import opening_for, save_opening
 from plugin_core.lifecycle.requests import is_for_the_agent_to_judge
-from plugin_core.lifecycle.tool_use import after_tool
-from plugin_core.recall.gate import fitted_gate
-from plugin_core.recall.pipeline import recall
+from plugin_core.recall.after_tool import after_tool
 from plugin_core.records import is_within
 from plugin_core.rules import keeping
 from plugin_core.rules.checks.firing import PROMPT, Step
@@ -40,18 +39,22 @@ from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 
 if TYPE_CHECKING:
-    from plugin_core.search.engine import Engine
+    from plugin_core.recall.pipeline import Recall
+
+GetRecall = Callable[[bool], "Recall | None"]
+"""Its argument says whether to wait for the model to load. It gives None if that has not happened yet."""
 
 
-def answer(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], Engine] | None" = None) -> Answer:
-    """It is usually empty. `engine` waits for search to load, and without it prompts get no recall."""
+def answer(hook: Hook, store: Store, run_write: RunWrite, get_recall: GetRecall | None = None) -> Answer:
+    """It is usually empty. Without `get_recall`, prompts get none."""
+    get_recall = get_recall or (lambda _: None)
     events, context = hook.events, context_of(hook.events[0].session, store.state, hook.branch)
     if first(Act, events):
         return _answer_act(hook, store, context)
     if is_mid_turn(events):
-        text = _mid_turn_text(hook, store, context) if hook.recalls else ""
+        text = _mid_turn_text(hook, store, context, get_recall) if hook.recalls else ""
     else:
-        text = _turn_text(hook, store, run_write, engine)
+        text = _turn_text(hook, store, run_write, get_recall)
     if first(Idle, events):
         note_end_of_turn(store.state, context)
     kept = _answer_finish(hook, store, context) if first(Finish, events) else Answer()
@@ -101,20 +104,24 @@ def _request_to_save(hook: Hook) -> str:
     return ASK_TO_SAVE if is_typed and is_for_the_agent_to_judge(hook.query, hook.remember_patterns) else ""
 
 
-def _mid_turn_text(hook: Hook, store: Store, context: Context) -> str:
-    """Inside a subagent, `context` is its own. None of this needs search, so it never waits for a cold worker."""
+def _mid_turn_text(hook: Hook, store: Store, context: Context, get_recall: GetRecall) -> str:
+    """Inside a subagent, `context` is its own. It never waits for a cold worker."""
     if first(ToolUse, hook.events):
         paths = [event.path for event in hook.events if isinstance(event, FileRead)]
         is_ruled = any(is_within(path, folder) for folder in folders_with_rules(store.catalog) for path in paths)
         binding = holding(store.catalog, hook.project) if is_ruled and store.glance() else []
         of_folders = keeping.rules_of_folders(store, hook.project, context, binding, paths).text
-        return of_folders or after_tool(store, hook.events, hook.project, context, log_cue=hook.captures).text
+        text = of_folders or after_tool(store, hook.events, hook.project, context, log_cue=hook.captures).text
+        searches = [event.pattern for event in hook.events if isinstance(event, Searched)]
+        if not text and (paths or searches) and (recall := get_recall(False)):
+            return recall.after_looking(paths, searches, context, hook.threshold, hook.captures).text
+        return text
     opening = subagent_context(store, hook.project, context) if store.glance() else Injection()
     store.state.mark_shown(context, opening.ids)
     return opening.text
 
 
-def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[[], Engine] | None") -> str:
+def _turn_text(hook: Hook, store: Store, run_write: RunWrite, get_recall: GetRecall) -> str:
     events, state, session = hook.events, store.state, hook.events[0].session
     prompt, compacted = first(Prompt, events), first(Compacted, events)
     if not (hook.recalls and (prompt or compacted or first(Start, events)) and store.glance()):
@@ -124,13 +131,13 @@ def _turn_text(hook: Hook, store: Store, run_write: RunWrite, engine: "Callable[
     store.publish_cues()
     if prompt:
         said = said.and_then(_rules_at_prompt(store, context, hook, prompt))
-    if prompt and engine:
         try:
-            recalled = recall(engine(), hook.query, hook.project, context, fitted_gate(hook.threshold), hook.captures)
+            recall = get_recall(True)
+            asked = hook.query, hook.project, context, hook.threshold, hook.captures
+            recalled = recall.at_prompt(*asked) if recall else Injection()
         except Exception as error:  # A checkpoint that goes with this prompt must still arrive.
             report_fault(store, f"{session.host} recall", error)
             return said.text
-        state.mark_shown(context, recalled.ids)
         said = said.and_then(recalled)
         if first(ContextLost, events):  # The host keeps nothing, so `Resend` must repeat the recall too.
             save_opening(said, context, state)

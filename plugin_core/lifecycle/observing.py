@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from plugin_core.envelope import as_stored
+from plugin_core.envelope import as_stored, searchable
 from plugin_core.events import (
     Act,
     CommandFailed,
@@ -24,6 +24,7 @@ from plugin_core.events import (
     Prompt,
     Run,
     Said,
+    Searched,
     Session,
     Start,
     SubagentStart,
@@ -36,7 +37,6 @@ from plugin_core.lifecycle.filing import folder_to_file_under, folders_whose_swi
 from plugin_core.lifecycle.pauses import record_pauses
 from plugin_core.lifecycle.places import Places
 from plugin_core.projects import Project, branch_at, project_at, top_of
-from plugin_core.recall.pipeline import searchable
 from plugin_core.redaction import redact
 from plugin_core.repository import Repository, repository_at
 from plugin_core.rules import instruction_files
@@ -184,6 +184,8 @@ def as_recorded(event: Event, folder: str, hide_private: Callable[[str], str]) -
     match event:
         case FileRead():
             return replace(event, path=hide_private(Places(folder).file(as_stored(event.path), event.session.cwd)))
+        case Searched():
+            return replace(event, pattern=hide_private(as_stored(event.pattern, "command")))
         case CommandFailed():
             command, output = as_stored(event.command, "command"), as_stored(event.output, "error")
             return replace(event, command=hide_private(command), output=hide_private(output))

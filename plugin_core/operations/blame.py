@@ -13,15 +13,15 @@ from plugin_core.cards.card import answer_to, subject_of
 from plugin_core.errors import HoldoverError
 from plugin_core.language.error_words import specific_lines, words_of
 from plugin_core.language.failures import error_lines
-from plugin_core.language.file_statements import FILE_NAME, statements_in
+from plugin_core.language.file_names import FILE_NAME, files_named
 from plugin_core.language.mentions import key_of_edit, keys_of_file
 from plugin_core.recall import hints
 from plugin_core.recall.cures import cures_for, notes_naming
-from plugin_core.recall.files import rulings_on
-from plugin_core.records import Item, Message
+from plugin_core.records import Item, Message, Note
 from plugin_core.store import exchanges, mentions
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.standing import current
+from plugin_core.util.text import clip, one_line
 
 _MOST_MENTIONS = 2_000
 _MOST_NAMESAKES = 10
@@ -58,7 +58,7 @@ def blame(
     offset: Offset = 0,
     project: ProjectName = None,
 ) -> Blame:
-    """The instructions and decisions about a file that still hold, and the sessions that changed it, newest first."""
+    """The notes and lessons about a file that still hold, and the sessions that changed it, newest first."""
     if not file.strip():
         raise HoldoverError("The path is empty. Name a file.")
     call.catch_up()
@@ -107,17 +107,18 @@ def _paths_meant(catalog: Catalog, name: str, projects: Sequence[str]) -> list[s
         return [name.removeprefix("./")]
     known = [edit.text for edit in mentions.mentioning(catalog, [key_of_edit(name)], projects, _MOST_MENTIONS)]
     for item in mentions.mentioning(catalog, keys_of_file(posixpath.basename(name)), projects, _MOST_MENTIONS):
-        known += [each for statement in statements_in(item) for each in statement.names]
+        known += files_named(item) if isinstance(item, Note) else []
     longer = [path for path in known if path.endswith(f"/{name}")]
     shorter = [path for path in known if posixpath.isabs(name) and name.endswith(f"/{path}")]
     return list(dict.fromkeys([name, *longer, *sorted(shorter, key=len)[-1:]]))[:_MOST_NAMESAKES]
 
 
 def _rulings(catalog: Catalog, paths: list[str], projects: Sequence[str]) -> list[Known]:
-    found = {
-        each.item.id: Known(each.item, each.text) for path in paths for each in rulings_on(catalog, path, projects)
+    notes = {
+        note.id: note for path in paths for note in mentions.notes_naming_file(catalog, path, projects, _MOST_MENTIONS)
     }
-    return sorted(found.values(), key=lambda known: known.item.time, reverse=True)
+    holding = sorted((notes[id] for id in current(catalog, list(notes.values()))), key=lambda note: -note.time)
+    return [Known(note, clip(one_line(note.text), 2 * _QUOTE_CHARACTERS)) for note in holding]
 
 
 def _last_edits(catalog: Catalog, paths: list[str], projects: Sequence[str]) -> list[Message]:

@@ -4,8 +4,8 @@ from typing import TypedDict
 
 from plugin_core.calls.call import Data
 from plugin_core.language.commentary import says_nothing
-from plugin_core.recall.select import COVERED, NO_ROOM
 from plugin_core.store.muted import MUTED
+from plugin_core.store.recall_log import COVERED, NO_ROOM
 from plugin_core.util.text import counted
 
 INJECTED, _UNSURE = "injected", "not sure enough"
@@ -17,20 +17,17 @@ _HELD_BACK = {
     "shown before in this context": "this session had been given it already",
     "the agent has it already": "the agent knew it already, from this session or from its own memory",
     "the agent has a later word on it": "something later amends it, so alone it could mislead",
-    "a note was made from it": "it only asks for a note, which stands in its place",
+    "a note was made from it": "a note or a lesson stands in its place",
     "superseded": "a newer note has replaced it",
     "expired": "its end date has passed",
     "not yet valid": "it does not hold yet",
     "undone": "you took it back in its session",
 }
 _AFTER_A_TOOL = {
-    "file": "The agent read this file, and was told what you or a note had said about it.",
+    "file": "The agent read this file, and was given a note that names it.",
+    "look": "The agent's first reads and searches showed the subject, and it was given a lesson about that.",
     "failure": "A command failed with this error, and the agent was told how it was dealt with before.",
 }
-_ALONE = dict.fromkeys(("subject", "opening_subject"), "it comes from a session on the same subject") | {
-    "exchange": "it deals with what this session is about",
-}
-"""For evidence whose usual wording repeats or leans on that of another."""
 _WORTH_NAMING, _MOST_NAMED = 0.5, 3
 """In log-odds. Less than this moves the confidence by a few points only."""
 
@@ -64,7 +61,7 @@ def decision_on(entry: Data, verdicts: list[Data], is_cleared: bool) -> str:
 
 def reason_for(verdict: Data, parts: list[Part]) -> str:
     """Why one candidate was given or held back. `parts` is its evidence, strongest first."""
-    telling = (_ALONE.get(part["name"]) or str(part["meaning"]) for part in parts if part["adds"] >= _WORTH_NAMING)
+    telling = (str(part["meaning"]) for part in parts if part["adds"] >= _WORTH_NAMING)
     strongest = list(dict.fromkeys(telling))[:_MOST_NAMED]
     in_favour = f" In its favour: {'; '.join(strongest)}." if strongest else ""
     if verdict["outcome"] == _UNSURE:
@@ -72,7 +69,7 @@ def reason_for(verdict: Data, parts: list[Part]) -> str:
     if verdict["outcome"] != INJECTED:
         return f"Held back because {_held_back(verdict)}."
     if verdict.get("margin") is None:
-        return "Given because it is newer than another item that was given, and may amend it."
+        return "Given because it may amend another item that was given, or best answers a question about the past."
     return f"Given{_how_sure(verdict, 'it was')}.{in_favour}"
 
 

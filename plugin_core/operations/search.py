@@ -10,10 +10,10 @@ from plugin_core.calls.selection import Filters, as_stored, filter_for, moment, 
 from plugin_core.cards.progress import Work
 from plugin_core.cards.recap import Asker, recap_for
 from plugin_core.cards.text import in_words
+from plugin_core.envelope import searchable
 from plugin_core.errors import HoldoverError
 from plugin_core.language.recap import question_in
 from plugin_core.operations.blame import direct_answers
-from plugin_core.recall.pipeline import searchable
 from plugin_core.records import Item
 from plugin_core.redaction import redact
 from plugin_core.repository import repository_at

@@ -16,7 +16,7 @@ from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import Spending, spent_today
 from plugin_core.operations.reasons import INJECTED, Part, decision_on, reason_for
 from plugin_core.operations.reviewing import Status
-from plugin_core.recall.gate import MEANINGS
+from plugin_core.recall.evidence import MEANINGS
 from plugin_core.records import Item, Note, derived_id
 from plugin_core.rules.deciding import Week, repeats_by_week
 from plugin_core.search.query import Query

@@ -1,222 +1,293 @@
-"""The exchanges and notes that a cue might get, each with the named evidence for it. `gate.py` says what each means."""
+"""The evidence that each row of the shelf would help now, and the gate that weighs it.
 
+The gate is a logistic regression for each kind of memory. `python -m benchmarks.fit` writes its weights.json.
+"""
+
+import json
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import pairwise
-from statistics import fmean
+from pathlib import Path
+from typing import NamedTuple
 
-from plugin_core.language.specificity import looks_english, weight_of
-from plugin_core.language.statements import is_statement
-from plugin_core.recall.cue import Cue
-from plugin_core.recall.outlines import Outline, Part, Rarity, with_older_sessions
-from plugin_core.records import CARD
-from plugin_core.search.candidates import Candidate, Ranked
-from plugin_core.store.catalog import PLACES_PER_SESSION, Catalog
-from plugin_core.store.chunks import LONGEST_WITH_LEAD_IN
+import numpy as np
 
-Evidence = dict[str, float]
+from plugin_core.language.periods import period_in
+from plugin_core.language.specificity import is_chore, looks_english, weight_of
+from plugin_core.language.terms import terms_of
+from plugin_core.projects import Project, is_default_branch
+from plugin_core.recall.shelf import Array, Probe, Shelf, codes_in
+from plugin_core.search.models.embedder import Vectors
+from plugin_core.search.models.scale import Scale
+from plugin_core.store import shelving
+from plugin_core.store.catalog import Catalog
+from plugin_core.store.digests import code_of
+from plugin_core.store.state import Context
+from plugin_core.util.times import now
 
-_HITS_WEIGHED = 40
-_OLDER_HITS, _OLDER_SESSIONS = 5, 2
-"""Only its words speak for an old session. Going further down the hits brought more noise, and met no more needs."""
-_LEADERS = 5
-_FIRST_EXCHANGES, _LAST_EXCHANGES = 10, 40
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+EXCHANGE, LESSON, STATEMENT = "conversation", "lesson", "statement"
+"""The kinds. Each is also the name of its evidence's intercept."""
+MEANINGS = {
+    EXCHANGE: "old conversation is seldom worth a word",
+    LESSON: "most lessons are beside the point",
+    STATEMENT: "most notes and statements are beside the point",
+    "same_branch": "it was on this branch",
+    "same_files": "its session worked on the same files",
+    "subject": "its session was about this session's subject",
+    "on_subject": "it deals with what this session is about",
+    "opening": "there is only the prompt to go by",
+    "opening_subject": "its session is about what the prompt takes up",
+    "recent": "its session was one of the last before this one",
+    "named_time": "it dates from the time that the prompt names",
+    "meaning": "it is close to the prompt in meaning",
+    "closer_meaning": "it is closer to the prompt in meaning than the others",
+    "words": "it has more of the prompt's rare words than the others",
+    "coverage": "it has the prompt's specific words",
+    "source_meaning": "its session is closer to the prompt in meaning than others are",
+    "looked_at": "it is about what the agent has just read or searched for",
+    "well_under_way": "a session that is well under way seldom lacks a lesson",
+    "drawn": "nobody asked for it to be saved",
+    "in_passing": "it was said in passing, and not saved",
+    "same_phrase": "it has a phrase of the prompt's",
+    "topic": "it opens with the prompt's subject",
+    "long_prompt": "a long prompt matches much by chance",
+}
+_TYPED_CHARACTERS = 600
+"""A pointer further into a prompt is likelier to be part of something pasted."""
+_EXCHANGES_IN_SUBJECT = 12
 _RUNNERS_UP = slice(3, 10)
 _HOURS_TO_FADE = 12
-_UNRELATED_MEANING = 0.1
+_UNRELATED_MEANING, _MEANING_BEYOND_WORDS = 0.1, 0.2
 _NOTE_ON_THE_POINT = 0.5
 """A note that comes closer than this is no chance match, so many such are no reason to give none."""
 _FAINT_LIKENESS = 0.15
 """Added to the best session's likeness, so that being the best of a poor lot does not count for much."""
-_OPENING_TERMS = 4
-_MEANING_BEYOND_WORDS = 0.2
-_SINGLED_OUT = 0.1
+_STATEMENTS_READ, _OPENING_TERMS = 8, 4
+SINGLED_OUT = 0.1
+"""With this much of the evidence `words`, the prompt asks about that very exchange."""
 
 
-@dataclass(frozen=True, eq=False)
-class Option:
-    """An exchange, which has an outline and a part, or else a note."""
+@dataclass(frozen=True)
+class Cue:
+    """Why memory is being asked: a prompt, and perhaps what the agent has looked at since."""
 
-    id: str
-    time: float
-    evidence: Evidence = field(default_factory=dict)
-    outline: Outline | None = None
-    part: Part | None = None
-    match: Candidate | None = None
-    """Its best hit in the search."""
-
-    @property
-    def is_singled_out(self) -> bool:
-        """By the prompt's own words, rather than by the session that it is part of."""
-        return "conversation" not in self.evidence or self.evidence.get("words", 0) >= _SINGLED_OUT
+    text: str
+    terms: list[str]
+    vector: Vectors | None
+    scale: Scale
+    project: Project
+    context: Context
+    paths: tuple[str, ...] = ()
+    searches: tuple[str, ...] = ()
 
 
-def option_of(outline: Outline, part: Part, evidence: Evidence, match: Candidate | None) -> Option:
-    return Option(part.id, part.exchange.time, evidence, outline, part, match)
+class Table(NamedTuple):
+    """The evidence for some rows of one kind. A column is a value for each of them, or one for all."""
 
+    kind: str
+    rows: Array
+    columns: Mapping[str, Array | float]
 
-def options_for(catalog: Catalog, cue: Cue, ranked: Ranked, note_count: int) -> list[Option]:
-    """What a person stated in passing is there twice: as an exchange, and weighed as a note is."""
-    notes = [hit for hit in ranked.candidates if hit.is_note and hit.kind not in ("thread", CARD)]
-    in_notes = Counter(term for note in notes for term in set(note.terms))
-    holding = Counter({term: cue.shelf.words.holding[term] + in_notes[term] for term in cue.terms})
-    rarity = Rarity(cue.shelf.words.sessions + note_count, holding)
-    spoken = [hit for hit in ranked.candidates if hit.place and not hit.is_commentary]
-    against_talk, against_notes = (_Comparison(cue, ranked, rarity, hits) for hits in (spoken, notes))
-    # A note on the project's own work comes nearer by chance than the other notes may show.
-    against_notes.usual_meaning += max(against_talk.usual_meaning - against_notes.usual_meaning, 0) / 3
-    options = [Option(note.id, note.time, against_notes.as_statement(note), match=note) for note in notes]
-    if cue.is_chore and cue.own:
-        return options
-
-    outlines = with_older_sessions(catalog, cue.shelf.outlines, spoken[:_OLDER_HITS], _OLDER_SESSIONS)
-    exchanges = _exchanges(cue, against_talk, outlines, spoken)
-    typed = {prompt.id: (prompt, each) for each in exchanges if each.part for prompt in each.part.exchange.prompts}
-    for hit in (hit for hit in spoken[:_HITS_WEIGHED] if hit.id in typed and not cue.is_chore):
-        if is_statement(typed[hit.id][0].text):
-            options.append(replace(typed[hit.id][1], evidence=against_talk.as_statement(hit), match=hit))
-    return options + exchanges
-
-
-def ties_of(cue: Cue, outlines: list[Outline]) -> dict[Outline, Evidence]:
-    """What connects each session with the one that asks.
-
-    Its own past, from before a compaction, would always be the closest. So that goes by the cue's text alone.
-    """
-    rarity, others = cue.shelf.words, [outline for outline in outlines if not cue.is_from(outline)]
-    likeness = {outline: rarity.cosine(cue.subject_for(outline), outline.words) for outline in outlines}
-    best = max(likeness.values(), default=0.0) + _FAINT_LIKENESS
-    freshness = {each: math.exp(-max(cue.time - each.time, 0) / 3_600 / _HOURS_TO_FADE) for each in others}
-    all_freshness = sum(freshness.values()) + 2  # Among many of one age, or as the only one, being recent says little.
-    dated = {each for each in others if cue.period and any(cue.period.holds(part.exchange.time) for part in each.parts)}
-
-    def ties(outline: Outline) -> Evidence:
-        is_opening = (not cue.own or cue.is_from(outline)) and not cue.is_chore
-        subject = likeness[outline] / best
-        evidence = {
-            "conversation": 1,
-            "subject": subject,
-            "opening": is_opening,
-            "opening_subject": is_opening * subject,
-        }
-        if cue.is_from(outline):
-            return evidence
-        return evidence | {
-            "same_branch": bool(cue.branch) and cue.branch in outline.branches,
-            "files": math.sqrt(cue.shelf.files.cosine(cue.files, outline.files)),
-            "recent": (not cue.own) * freshness[outline] / all_freshness,
-            "size": math.log(len(outline.parts)),
-            "named_time": (outline in dated) / math.sqrt(len(dated) or 1),
-            "reference": bool(cue.references) and any(part.names_any(cue.references) for part in outline.parts),
+    def evidence(self, place: int) -> dict[str, float]:
+        columns = self.columns.items()
+        return {self.kind: 1} | {
+            name: float(each[place] if isinstance(each, np.ndarray) else each) for name, each in columns
         }
 
-    return {outline: ties(outline) for outline in outlines}
+
+@dataclass(frozen=True)
+class Gate:
+    weights: Mapping[str, Mapping[str, float]]
+    """By kind, then by the evidence's name."""
+
+    def confidence(self, table: Table) -> Array:
+        weights = self.weights[table.kind]
+        log_odds = np.full(len(table.rows), weights[table.kind])
+        for name, column in table.columns.items():
+            log_odds += weights.get(name, 0.0) * column
+        return np.asarray(1 / (1 + np.exp(-log_odds)))
+
+    def parts(self, table: Table, place: int) -> dict[str, float]:
+        """What each piece of evidence adds to the log-odds."""
+        weights, evidence = self.weights[table.kind], table.evidence(place)
+        return {name: part for name, value in evidence.items() if (part := round(weights.get(name, 0) * value, 2))}
 
 
-class _Comparison:
-    """The cue's own words and meaning, held against some hits of its search."""
+@cache
+def fitted_gate() -> Gate:
+    return Gate(json.loads(WEIGHTS_FILE.read_bytes()))
 
-    def __init__(self, cue: Cue, ranked: Ranked, rarity: Rarity, hits: list[Candidate]) -> None:
-        self._weights = {term: rarity.of(term) for term in set(cue.terms)}
-        self._total = sum(self._weights.values())
-        self._phrases = {pair for pair in pairwise(cue.terms) if sum(map(weight_of, pair)) > 1}
-        self._foreign_bias = 0.0 if looks_english(cue.terms) else ranked.foreign_bias
-        measured = [hit.similarity for hit in hits if hit.place and hit.similarity is not None]
-        # The index gives only the nearest. If it gave many, all the rest are further off than the last of them.
-        self._farthest = min(measured) - self._foreign_bias if len(measured) >= _HITS_WEIGHED else None
-        closest: dict[int | str, float] = defaultdict(float)
-        for hit in (hit for hit in hits if hit.similarity is not None or not ranked.by_meaning):
-            meaning = min(self.meaning(hit), _NOTE_ON_THE_POINT) if hit.is_note else self.meaning(hit)
-            closest[hit.session or hit.id] = max(closest[hit.session or hit.id], meaning)
-        self.usual_meaning = _usual(closest.values(), self.least_meaning)
 
-    @property
-    def least_meaning(self) -> float:
-        return _UNRELATED_MEANING if self._farthest is None else self._farthest
+class Match:
+    """A cue, held against every row of the shelf."""
 
-    def meaning(self, hit: Candidate) -> float:
-        if hit.similarity is None:
-            guess = self._guessed_meaning(hit)
-            return guess if self._farthest is None else min(guess, self._farthest)
+    def __init__(self, catalog: Catalog, shelf: Shelf, cue: Cue) -> None:
+        self.catalog, self.shelf, self.cue, context = catalog, shelf, cue, cue.context
+        self.is_chore = is_chore(cue.text)
+        self.is_own = np.isin(shelf.session, shelving.session_keys(catalog, context.host, context.session))
+        self.is_held = self.is_own & (shelf.time >= context.since) & (not context.subagent)
+        """The agent's context still has it, or what it was drawn from."""
+        self._so_far = [shelf.rows[row].digest for row in np.flatnonzero(self.is_own & ~shelf.is_note)]
+        self._is_opening = self.is_own | (not self._so_far)
+        self._branch = "" if is_default_branch(context.branch) else context.branch
+
+        self._asked = _codes(set(cue.terms))
+        self.total = float(shelf.words.rarity(self._asked).sum())
+        self.shared = shelf.words.shared(self._asked)
+        self.coverage = self.shared / (self.total + 1)
+        self.words = shelf.words.cosines(shelf.words.probe(self._asked))
+        self._guess = _UNRELATED_MEANING + 0.4 * self.coverage + 0.13 * np.log1p(self.shared)
+        """The meaning, from the words alone and cautiously, for what has no vector yet."""
+        first, others = (cue.scale.slope * each + cue.scale.offset for each in shelf.closeness(cue.vector))
+        # A request may owe its closeness to its lead-in, so its words must bear that out.
+        self._stated = np.where(shelf.has_lead_in, np.minimum(first, self._guess + _MEANING_BEYOND_WORDS), first)
+        best = np.fmax(self._stated, others)
         # An English-only model finds any two texts in another language alike, so those must prove it by their words.
-        return hit.similarity - (self._foreign_bias if self._foreign_bias and not looks_english(hit.terms) else 0)
+        self._foreign_bias = 0.0 if looks_english(cue.terms) else cue.scale.foreign_bias
+        self.meaning = np.where(np.isnan(best), self._guess, best - self._foreign_bias)
 
-    def has_phrase(self, hit: Candidate) -> bool:
-        return len(hit.matches) > 1 and not self._phrases.isdisjoint(pairwise(hit.terms))
+    def tables(self) -> list[Table]:
+        """A chore needs neither history nor lessons, though a note may say how it is done here."""
+        if self.cue.paths or self.cue.searches:
+            return [self._lessons()]
+        return [self._statements(), *(() if self.is_chore else (self._lessons(), self._exchanges()))]
 
-    def own_meaning(self, hit: Candidate) -> float:
-        """A short message is embedded with the end of the one before it, and may owe its closeness to that."""
-        has_lead_in = hit.place and hit.place % PLACES_PER_SESSION and hit.stop - hit.start < LONGEST_WITH_LEAD_IN
-        return min(self.meaning(hit), self._guessed_meaning(hit) + _MEANING_BEYOND_WORDS if has_lead_in else 1)
-
-    def as_statement(self, hit: Candidate) -> Evidence:
-        return {
-            "statement": 1,
-            "in_passing": not hit.is_note,
-            "closer_meaning": self.own_meaning(hit) - self.usual_meaning,
-            "coverage": self._shared(hit.terms) / (self._total + 1),
-            "same_phrase": self.has_phrase(hit),
-            "topic": min(self._shared(hit.terms[:_OPENING_TERMS]), 2),
-            "long_prompt": math.log1p(self._total),
+    def _exchanges(self) -> Table:
+        shelf, is_other = self.shelf, ~self.is_own
+        words = np.maximum(self.words - self._usual(self.words, ~shelf.is_note, 0.0), 0)
+        others = shelf.best_by_group(~shelf.is_note & is_other)
+        freshness = others * np.exp(-np.maximum(now() - shelf.best_by_group(shelf.time), 0) / 3_600 / _HOURS_TO_FADE)
+        dated = np.zeros_like(others)
+        if period := period_in(self.cue.text[:_TYPED_CHARACTERS], now()):
+            dated = others & shelf.best_by_group((period.since <= shelf.time) & (shelf.time < period.until))
+        files = shelf.group_files.probe(codes_in([digest.files for digest in self._so_far]))
+        of_sessions = {
+            "same_branch": others & shelf.best_by_group(shelf.branch == hash(self._branch or None)),
+            "same_files": others * np.sqrt(shelf.group_files.cosines(files)),
+            # Among many of one age, or as the only one, being recent says little.
+            "recent": freshness / (freshness.sum() + 2) * (not self._so_far),
+            "named_time": dated / math.sqrt(max(dated.sum(), 1)),
         }
+        columns = {name: values[shelf.origin] for name, values in of_sessions.items()} | {
+            "subject": self._likeness,
+            "opening": self._is_opening,
+            "opening_subject": self._is_opening * self._likeness,
+            "on_subject": np.sqrt(np.where(is_other, shelf.words.cosines(self._subject), self.words)),
+            "meaning": self.meaning,
+            "words": words,
+            "source_meaning": self._source_meaning,
+        }
+        # What came of "fix the tests" may be worth knowing, but only to a prompt about that very failure.
+        return _table(EXCHANGE, ~shelf.is_note & ~self.is_held & (~shelf.is_chore | (words >= SINGLED_OUT)), columns)
 
-    def _guessed_meaning(self, hit: Candidate) -> float:
-        """From the words alone, and cautious."""
-        shared = self._shared(hit.terms)
-        return _UNRELATED_MEANING + 0.4 * shared / (self._total + 1) + 0.13 * math.log1p(shared)
+    def _lessons(self) -> Table:
+        shelf = self.shelf
+        columns: dict[str, Array | float] = {
+            "subject": self._likeness,
+            "opening_subject": self._is_opening * self._likeness,
+            "meaning": self.meaning,
+            "source_meaning": self._source_meaning,
+            "words": self.words - self._usual(self.words, shelf.is_lesson, 0.0),
+            "looked_at": shelf.words.cosines(shelf.words.probe(self._looked_at)),
+            "well_under_way": math.log1p(len(self._so_far)),
+        }
+        return _table(LESSON, shelf.is_lesson & ~self.is_held, columns)
 
-    def _shared(self, terms: Iterable[str]) -> float:
-        return sum(self._weights[term] for term in self._weights.keys() & terms)
+    def _statements(self) -> Table:
+        """Notes, and what the person stated in passing. Only the closest few are read, for the order of their words."""
+        shelf, terms = self.shelf, self.cue.terms
+        meaning = np.where(np.isnan(self._stated), self._guess, self._stated)
+        is_in_passing = shelf.is_statement & ~shelf.is_note & ~self.is_held & (not self.is_chore)
+        rows = np.flatnonzero(is_in_passing | (shelf.is_note & ~(shelf.is_lesson & (self.is_held | self.is_chore))))
+        rows = np.union1d(
+            *(rows[np.argsort(-each[rows], kind="stable")[:_STATEMENTS_READ]] for each in (meaning, self.shared))
+        )
+        chunks = shelving.chunks(self.catalog, shelf.first_chunk[rows].tolist())
+        rows = rows[[key in chunks for key in shelf.first_chunk[rows].tolist()]]
+
+        of_talk = self._usual_meaning
+        of_notes = self._usual(np.minimum(self.meaning, _NOTE_ON_THE_POINT), shelf.is_note, _UNRELATED_MEANING)
+        of_notes += max(of_talk - of_notes, 0) / 3  # A note on the project's own work comes nearer by chance.
+        rarity = dict(zip(terms, shelf.words.rarity(_codes(terms)).tolist(), strict=True))
+        phrases = {pair for pair in pairwise(terms) if sum(map(weight_of, pair)) > 1}
+
+        def evidence(row: int) -> tuple[float, ...]:
+            chunk, near = chunks[shelf.first_chunk[row]], meaning[row]
+            if not (np.isnan(self._stated[row]) or looks_english(chunk.terms)):
+                near -= self._foreign_bias
+            shared, opening = (
+                sum(rarity.get(term, 0) for term in set(some)) for some in (chunk.terms, chunk.terms[:_OPENING_TERMS])
+            )
+            usual = of_notes if shelf.is_note[row] else of_talk
+            return (
+                near - usual,
+                shared / (self.total + 1),
+                not phrases.isdisjoint(pairwise(chunk.terms)),
+                min(opening, 2),
+            )
+
+        values = np.array([evidence(row) for row in rows.tolist()], float).reshape(-1, 4).T
+        columns = dict(zip(("closer_meaning", "coverage", "same_phrase", "topic"), values, strict=True))
+        return Table(
+            STATEMENT,
+            rows,
+            {
+                **columns,
+                "in_passing": ~shelf.is_note[rows],
+                "drawn": shelf.is_lesson[rows],
+                "long_prompt": math.log1p(self.total),
+            },
+        )
+
+    @cached_property
+    def _likeness(self) -> Array:
+        """That of each row's session to the one that asks, as a share of the best.
+
+        Its own past, from before a compaction, would always be the closest. So that goes by the prompt alone.
+        """
+        shelf = self.shelf
+        likeness = shelf.group_words.cosines(self._subject)
+        if self._so_far:
+            by_prompt = shelf.group_words.cosines(shelf.words.probe(self._asked))
+            likeness = np.where(shelf.best_by_group(self.is_own), by_prompt, likeness)
+        of_rows = likeness[shelf.origin]
+        return np.asarray(of_rows / (of_rows[~shelf.is_note | shelf.is_lesson].max(initial=0) + _FAINT_LIKENESS))
+
+    @cached_property
+    def _usual_meaning(self) -> float:
+        return self._usual(self.meaning, ~self.shelf.is_note, _UNRELATED_MEANING)
+
+    @property
+    def _source_meaning(self) -> Array:
+        return np.asarray(self.shelf.best_by_group(self.meaning)[self.shelf.origin] - self._usual_meaning)
+
+    @cached_property
+    def _subject(self) -> Probe:
+        """The words of the prompt, the branch's name, the session so far and what the agent is looking at."""
+        branch = _codes(set(terms_of(self._branch.rpartition("/")[2])))
+        so_far = codes_in([digest.words for digest in self._so_far[-_EXCHANGES_IN_SUBJECT:]])
+        return self.shelf.words.probe(np.concatenate([self._asked, branch, so_far, self._looked_at]))
+
+    @cached_property
+    def _looked_at(self) -> Array:
+        names = (path.rpartition("/")[2].rpartition(".")[0] for path in self.cue.paths)
+        return _codes(term for text in (*names, *self.cue.searches) for term in set(terms_of(text)))
+
+    def _usual(self, values: Array, among: Array, lowest: float) -> float:
+        """What the runners-up reach. Only a lead over that tells a match from the likeness of all work in a project."""
+        best = self.shelf.best_by_group(np.where(among, np.maximum(values, lowest), lowest))
+        return float(np.sort(np.append(best, [lowest] * _RUNNERS_UP.stop))[::-1][_RUNNERS_UP].mean())
 
 
-def _exchanges(cue: Cue, comparison: _Comparison, outlines: list[Outline], hits: list[Candidate]) -> list[Option]:
-    """Those of the sessions that lead in any one respect."""
-    rarity, ties = cue.shelf.words, ties_of(cue, outlines)
-    worded = cache(lambda part: rarity.cosine(cue.words, part.words))
-    by_words = _leaders({outline: rarity.cosine(cue.words, outline.words) for outline in outlines}, _RUNNERS_UP.stop)
-    found = {hit.id for hit in hits[:_HITS_WEIGHED]}
-    usual_words = _usual((max(map(worded, _parts_to_weigh(each, found))) for each in by_words), 0.0)
-    weighed = {*by_words[:_LEADERS], *(outline for outline in outlines if not outline.part_of.keys().isdisjoint(found))}
-    for name in ("same_branch", "subject", "files", "recent", "reference", "named_time"):
-        weighed.update(_leaders({outline: tie.get(name, 0) for outline, tie in ties.items()}, _LEADERS))
-    hits_of = defaultdict(list)
-    for hit in hits:
-        hits_of[hit.id].append(hit)
-
-    def option(outline: Outline, part: Part) -> Option:
-        own = [hit for id in part.ids for hit in hits_of.get(id, ())]
-        evidence = ties[outline] | {"exchange": math.sqrt(rarity.cosine(cue.subject_for(outline), part.words))}
-        if not cue.is_chore:
-            opening = part.exchange.messages[0].id
-            meanings = (comparison.own_meaning(hit) if hit.id == opening else comparison.meaning(hit) for hit in own)
-            evidence |= {
-                "meaning": max(meanings, default=comparison.least_meaning),
-                "words": max(worded(part) - usual_words, 0),
-                "phrase": any(map(comparison.has_phrase, own)),
-                "looks_back": cue.looks_back,
-            }
-        return option_of(outline, part, evidence, max(own, key=lambda hit: hit.score, default=None))
-
-    parts = ((outline, part) for outline in outlines if outline in weighed for part in _parts_to_weigh(outline, found))
-    options = ((option(outline, part), part) for outline, part in parts if part.ids and not cue.holds(outline, part))
-    # What came of "fix the tests" may be worth knowing, but only to a prompt about that very failure.
-    return [each for each, part in options if not part.exchange.is_chore or each.is_singled_out]
+def _table(kind: str, wanted: Array, columns: Mapping[str, Array | float]) -> Table:
+    rows = np.flatnonzero(wanted)
+    return Table(
+        kind, rows, {name: each[rows] if isinstance(each, np.ndarray) else each for name, each in columns.items()}
+    )
 
 
-def _parts_to_weigh(outline: Outline, found: set[str]) -> list[Part]:
-    """Both ends, and of the middle what the search found, so that very long sessions do not slow every prompt."""
-    first, rest = outline.parts[:_FIRST_EXCHANGES], outline.parts[_FIRST_EXCHANGES:]
-    hit = {outline.part_of[id] for id in found & outline.part_of.keys()}
-    return [*first, *filter(hit.__contains__, rest[:-_LAST_EXCHANGES]), *rest[-_LAST_EXCHANGES:]]
-
-
-def _leaders(values: dict[Outline, float], most: int) -> list[Outline]:
-    return sorted(filter(values.__getitem__, values), key=values.__getitem__, reverse=True)[:most]
-
-
-def _usual(values: Iterable[float], lowest: float) -> float:
-    """What the runners-up reach. Only a lead over that tells a match from the likeness of all work in one project."""
-    return fmean([*sorted(values, reverse=True), *[lowest] * _RUNNERS_UP.stop][_RUNNERS_UP])
+def _codes(terms: Iterable[str]) -> Array:
+    return np.fromiter(map(code_of, terms), np.uint32)

@@ -1,15 +1,13 @@
-"""A cure, a note or a ruling in the few lines that may follow a tool's result."""
+"""A cure or a note in the few lines that may follow a tool's result."""
 
 from plugin_core.envelope import Line, label
 from plugin_core.language.commands import DID_SOMETHING
 from plugin_core.language.commentary import ANNOUNCEMENT
-from plugin_core.language.error_words import ErrorLine
 from plugin_core.language.phrases import EXPLANATION
 from plugin_core.language.specificity import weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.language.typed import sentences_of
 from plugin_core.recall.cures import Cure
-from plugin_core.recall.files import Ruling
 from plugin_core.records import Message, Note, derived_id
 from plugin_core.util.text import clip, clip_middle, one_line
 
@@ -38,22 +36,10 @@ def cure_text(cure: Cure, limit: int) -> str:
     )
 
 
-def ruling_line(ruling: Ruling, limit: int) -> Line:
-    item = ruling.item
-    whole = one_line(f"{item.title}: {item.text}" if isinstance(item, Note) and item.title else item.text)
-    heading = label(item) if isinstance(item, Note) else f"{label(item)} {item.role}:"
-    room = limit - len(heading) - 1
-    # A note is about one thing, but the rest of a prompt is another day's task.
-    text = whole if isinstance(item, Note) and len(whole) <= room else one_line(ruling.text)
-    # A part is marked by itself, since the same message may have something to say about another file.
-    given = (item.id,) if text == whole else (derived_id("p", item.id, ruling.text),)
-    return Line(f"{heading} {clip(text, room)}", given, (item.id,))
-
-
-def note_line(note: Note, lines: list[ErrorLine], limit: int) -> Line:
-    """If it is too long, from where it names the error: the cure comes after that."""
+def note_line(note: Note, about: str, limit: int) -> Line:
+    """If it is too long, from where it names the error or the file: what matters comes after that."""
     sentences = sentences_of(f"{note.title}: {note.text}" if note.title else note.text)
-    room, terms = limit - len(label(note)) - 1, {term for line in lines for term in terms_of(line.text)}
+    room, terms = limit - len(label(note)) - 1, set(terms_of(about))
     if len(" ".join(sentences)) > room:
         sentences = sentences[sentences.index(max(sentences, key=lambda each: len(terms & set(terms_of(each))))) :]
     return Line(f"{label(note)} {clip(one_line(' '.join(sentences)), room)}", (note.id, *note.sources))

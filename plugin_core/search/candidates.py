@@ -1,7 +1,7 @@
 """The chunks that a search weighs: what the indexes found, and their neighbours in conversation."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -173,18 +173,18 @@ def _admitted(rows: list[Any], terms: Terms, filter: Filter) -> list[Candidate]:
     return candidates
 
 
-def gist(text: str, terms: Terms) -> str:
+def gist(text: str, rarity: Mapping[str, float]) -> str:
     """Of a pasted log, the few lines that hold the rarest terms that the store knows, in their own order."""
     if len(text) <= GIST_CHARACTERS:
         return text
     lines = list(dict.fromkeys(filter(None, map(str.strip, text.replace(". ", ".\n").splitlines()))))
     if len(lines) > _MOST_LINES:
         lines = lines[: _MOST_LINES // 2] + lines[-_MOST_LINES // 2 :]
-    held = {line: terms.rarity.keys() & terms_of(line[: _LINE_CHARACTERS * 2]) for line in lines}
+    held = {line: rarity.keys() & terms_of(line[: _LINE_CHARACTERS * 2]) for line in lines}
     held = {line: found for line, found in held.items() if found}
     chosen, room = set(), GIST_CHARACTERS
     while held and room > 0:
-        best = max(held, key=lambda line: sum(terms.rarity[term] for term in held[line]))
+        best = max(held, key=lambda line: sum(rarity[term] for term in held[line]))
         chosen.add(best)
         room -= min(len(best), _LINE_CHARACTERS)
         covered = held[best]

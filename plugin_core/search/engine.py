@@ -28,7 +28,6 @@ from plugin_core.util.times import now
 
 _START_SECONDS = 60.0
 _NOTES_WEIGHED = 20
-_WORDS_FOLLOWED, _CHUNKS_FOLLOWED = 20, 60
 _MOST_LISTED = 1_000
 _WIDENINGS = (3, 25)
 _SEARCHES_AT_ONCE = 32
@@ -64,19 +63,20 @@ class Engine:
             ranking.rank([*map(copy, best.candidates), *rest], query, terms, period_in(query.text[:2_000], now()))
         return replace(best, candidates=sorted([*best.candidates, *rest], key=lambda each: -each.score))
 
-    def holding(self, weights: dict[str, float], filter: Filter) -> list[Candidate]:
-        """The chunks with most of these terms, best first."""
-        catalog = self.store.catalog
-        words = {term: weights[term] for term in sorted(weights, key=weights.__getitem__)[-_WORDS_FOLLOWED:]}
-        rank = {key: number for number, key in enumerate(self.index.by_terms(words).best(filter, _CHUNKS_FOLLOWED))}
-        return sorted(candidates.load(catalog, rank, Terms({}, set(), [], 1.0), filter), key=lambda hit: rank[hit.key])
+    def answers(self, question: str, projects: tuple[str, ...], patience: float) -> list[str]:
+        """The ids of the best things said that hold most of a question's rare words."""
+        ranked = self.search(Query(question, Filter(projects, kinds=(Message.kind,))), patience)
+        rarity, unknown = ranked.terms.rarity, len(ranked.terms.unknown) * ranked.terms.rarest
+        enough = (sum(rarity.values()) + unknown) / 2
+        said = (each for each in ranked.candidates if each.place and not each.is_commentary)
+        return [each.id for each in said if sum(map(rarity.__getitem__, each.context_matches)) >= enough]
 
     def similar_notes(self, text: str, scope: tuple[str, ...]) -> list[Candidate]:
         """One chunk for each note, closest in meaning first. It needs no LanceDB."""
         catalog, filter = self.store.catalog, Filter(scope, kinds=KINDS)
         terms = candidates.query_terms(catalog, text)
         self.meaning.embed_latest()
-        cosines = self._cosines_of_notes(self.meaning.of_query(gist(text, terms)))
+        cosines = self._cosines_of_notes(self.meaning.of_query(gist(text, terms.rarity)))
         closest: dict[str, Candidate] = {}
         found = candidates.load(catalog, self._admitted(cosines, filter, Query.breadth), terms, filter)
         for each in sorted(found, key=lambda each: -cosines[each.key]):
@@ -141,7 +141,7 @@ class Engine:
         catalog, period = self.store.catalog, period_in(query.text[:2_000], now())
         filters = _filters(query, period)
         # The model and LanceDB let go of the interpreter's lock, so the keywords' chunks are read meanwhile.
-        meaning = self._helper.submit(self._by_meaning, gist(query.text, terms), filters, query.breadth)
+        meaning = self._helper.submit(self._by_meaning, gist(query.text, terms.rarity), filters, query.breadth)
         words = self.index.by_terms(terms.rarity)
         listed = self._with_words(words, query.filter, most_listed) if most_listed else []
         keys = [key for filter in filters for key in self._with_words(words, filter, query.breadth)]

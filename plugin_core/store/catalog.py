@@ -9,7 +9,6 @@ import secrets
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from plugin_core.language.terms import terms_of
 from plugin_core.records import SPOKEN_ROLES, Item, Message, Note, properties_line
 from plugin_core.store.catalog_schema import MIGRATIONS
 from plugin_core.store.database import Database
-from plugin_core.store.digests import digest_of
+from plugin_core.store.digests import Digest, digest_of
 from plugin_core.vault.links import link_name
 
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
@@ -77,14 +76,6 @@ class Catalog:
 
     def with_keys(self, keys: Iterable[int]) -> list[Message]:
         return self.messages(f"key {IN_LIST} ORDER BY {IN_ORDER}", json.dumps(list(keys)))
-
-    def file_before(self, prompt: Message) -> str:
-        """The file that the agent edited in the turn before this prompt, or else read, if there was just one."""
-        earlier = f"""session_key = (SELECT session_key FROM items WHERE id = ?1)
-                      AND {IN_ORDER} < (SELECT {IN_ORDER} FROM items WHERE id = ?1) ORDER BY {IN_ORDER} DESC LIMIT 30"""
-        turn = list(takewhile(lambda message: message.role != "user", self.messages(earlier, prompt.id)))
-        edited, read = ({message.text for message in turn if message.role == role} for role in ("edit", "read"))
-        return min(files) if len(files := edited or read) == 1 else ""
 
     def get(self, id: str) -> Item | None:
         return next(iter(self.items("id = ?", id)), None)
@@ -222,7 +213,7 @@ class Catalog:
             sql = f"SELECT id, chunks.key, terms FROM (SELECT key, id FROM items WHERE {within} AND NOT is_commentary)"
             for id, key, terms in self.db.rows(f"{sql} said CROSS JOIN chunks ON item = said.key AND place", *span):
                 chunks[id].append((key, terms))
-            sql = "INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            sql = f"INSERT INTO exchanges VALUES (NULL{', ?' * (5 + len(Digest._fields))})"
             self.db.run_many(
                 sql, [(*_place_of(each, session, positions), *digest_of(each, chunks)) for each in exchanges]
             )
@@ -275,7 +266,7 @@ class Catalog:
 
     def _list_mentions(self, item: Item) -> None:
         sql = "INSERT OR IGNORE INTO mentions SELECT ?, project, time, key FROM items WHERE id = ?"
-        self.db.run_many(sql, [(key, item.id) for key in keys_of(item, self.file_before)])
+        self.db.run_many(sql, [(key, item.id) for key in keys_of(item)])
 
     def _take_places(self, message: Message, count: int) -> tuple[int, int | None]:
         sql = """INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)

@@ -66,13 +66,15 @@ DELETE FROM unembedded WHERE (SELECT is_commentary FROM chunks JOIN items ON ite
 _LOCAL_DATES = "UPDATE files SET stamp = 'unread' WHERE name NOT LIKE '%.jsonl'"
 _SUPERSEDING = "CREATE INDEX superseding ON links (relation, target) WHERE relation = 'supersedes'"
 # An exchange is its session's messages from the position `first` to `last`, and `said` lists its prompts and replies.
-# The columns from `time` on are what recall keeps in memory. History is read again to fill the table.
+# The columns from `id` on are what recall keeps in memory. Every file is read again to fill the table.
 _EXCHANGES = """
 CREATE TABLE exchanges (key INTEGER PRIMARY KEY AUTOINCREMENT, project, session_key INTEGER, first, last, said,
-                        time, branch, is_chore, statement INTEGER, words BLOB, files BLOB, chunks BLOB);
+                        id, time, branch, is_chore, objects, is_statement, request, request_length,
+                        words, files, chunks);
 CREATE INDEX exchanges_by_session ON exchanges (session_key, first);
 CREATE INDEX exchanges_by_project ON exchanges (project, time);
-UPDATE files SET stamp = 'unread', position = '' WHERE name GLOB 'history/*'
+DELETE FROM mentions WHERE name GLOB 'f*';
+UPDATE files SET stamp = 'unread', position = ''
 """
 # `facts` is blank from when a session's exchanges change until they have been read again.
 _CARDS = """

@@ -3,25 +3,31 @@
 import zlib
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from posixpath import basename
 from typing import NamedTuple
 
 from plugin_core.exchanges import Exchange
-from plugin_core.language.pointers import REFERENCES
-from plugin_core.language.specificity import is_chore
+from plugin_core.language.phrases import OBJECTION
+from plugin_core.language.specificity import WEIGHTS, is_chore, weight_of
 from plugin_core.language.statements import is_statement
 from plugin_core.language.terms import terms_of
 
 _CHUNKS_A_MESSAGE, _MOST_VECTORS = 5, 8
-_CHARACTERS_WITH_REFERENCES = 2_000
 
 
 class Digest(NamedTuple):
+    id: str
     time: float
     branch: str
     is_chore: bool
-    statement: int
-    """The key of the request's chunk if that only states something, such as "staging is on port 5433". Else 0."""
+    objects: bool
+    """Its request opens with a word such as "no", so it may be correcting the exchange before it."""
+    is_statement: bool
+    """Its request only states something, such as "staging is on port 5433"."""
+    request: int
+    """The key of its request's first chunk, or 0."""
+    request_length: int
     words: bytes
     """Packed codes: a term's, once for each message that holds it."""
     files: bytes
@@ -39,23 +45,25 @@ def digest_of(exchange: Exchange, chunks: Mapping[str, Sequence[tuple[int, str]]
     for message in said:
         first = chunks.get(message.id, ())[:_CHUNKS_A_MESSAGE]
         words += {term for _, terms in first for term in terms.split()}
-        words += map(reference_term, REFERENCES.matches(message.text[:_CHARACTERS_WITH_REFERENCES]))
         keys += (key for key, _ in first)
-    files = {message.text for message in exchange.messages if message.role in ("read", "edit")}
-    states = keys and said[0] is exchange.request and said[0].is_typed and is_statement(said[0].text)
+    files = {message.text for message in exchange.messages if message.role in ("read", "edit")} - {""}
+    request = exchange.request if keys and said[0] is exchange.request else None
     return Digest(
-        *(exchange.time, exchange.messages[-1].branch, exchange.is_chore, keys[0] if states else 0),
-        *(packed(map(code_of, words)), packed(map(code_of, files)), packed(keys[:_MOST_VECTORS])),
+        *(exchange.opens_at.id, exchange.time, exchange.messages[-1].branch, exchange.is_chore),
+        objects=bool(request and OBJECTION.matches(request.text[:100])),
+        is_statement=bool(request and request.is_typed and is_statement(request.text)),
+        request=keys[0] if request else 0,
+        request_length=len(request.text) if request else 0,
+        words=packed(map(code_of, words)),
+        files=packed(map(code_of, files)),
+        chunks=packed(keys[:_MOST_VECTORS]),
     )
 
 
-def reference_term(reference: str) -> str:
-    """For a pull request or a ticket. No word gives this term."""
-    return f"#{reference}"
-
-
+@lru_cache(maxsize=20_000)
 def code_of(term: str) -> int:
-    return zlib.crc32(term.encode(errors="replace"))
+    """A hash, whose last two bits are the place in `WEIGHTS` of how much such a word means."""
+    return zlib.crc32(term.encode(errors="replace")) & ~3 | WEIGHTS.index(weight_of(term))
 
 
 def packed(numbers: Iterable[int]) -> bytes:

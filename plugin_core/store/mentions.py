@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from plugin_core.records import Item, Message
+from plugin_core.language.file_names import files_named, means
+from plugin_core.language.mentions import keys_of_file
+from plugin_core.records import Item, Message, Note
 from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 
 _SESSION_OF = "session_key = (SELECT session_key FROM items WHERE id = ?1)"
@@ -15,6 +17,12 @@ def mentioning(catalog: Catalog, keys: Iterable[str], projects: Sequence[str], l
     newest = "SELECT item FROM mentions WHERE name = ? AND project = ? ORDER BY time DESC LIMIT ?"
     found = [item for key in keys for project in projects for item in catalog.db.column(newest, key, project, limit)]
     return catalog.items(f"key {IN_LIST} ORDER BY time DESC, key DESC", json.dumps(found)) if found else []
+
+
+def notes_naming_file(catalog: Catalog, path: str, projects: Sequence[str], limit: int) -> list[Note]:
+    """Newest first, whether or not they still hold."""
+    notes = (item for item in mentioning(catalog, keys_of_file(path), projects, limit) if isinstance(item, Note))
+    return [note for note in notes if any(means(name, path) for name in files_named(note))]
 
 
 def before(catalog: Catalog, message: Message, limit: int, role: str | None = None) -> list[Message]:

@@ -11,6 +11,7 @@ from plugin_core.util.text import clip
 from plugin_core.util.times import now
 
 KEPT = 2_000
+COVERED, NO_ROOM = "another item covers it", "no room"
 _PROMPT_CHARACTERS = 300
 _COLUMNS = (
     "key",
@@ -55,7 +56,7 @@ def record(
     weighed: list[Weighed],
     cue: str = "prompt",
 ) -> None:
-    """`prompt` is redacted already. For the cues "file" and "failure" it is the path or the error."""
+    """`prompt` is redacted already. For the cues "file", "look" and "failure" it is the path, search or error."""
     verdicts = json.dumps(list(map(vars, weighed)))
     row = (
         now(),

@@ -9,7 +9,7 @@ def test_a_file_gets_its_rulings_and_changes_and_an_error_its_cure(holdover):
     rates = {"file_path": str(holdover.project / "billing/rates.py")}
     first, second, third = (Conversation(holdover) for _ in range(3))
     first.user("Add the reduced VAT rate for books.").tool("Edit", rates)
-    first.assistant("Books now carry seven percent.").user("Never put floats in billing/rates.py.").stop()
+    first.assistant("Books now carry seven percent.").user("Remember that billing/rates.py has no floats.").stop()
     second.user("Round the totals.").tool("Read", rates)
     second.tool("Edit", {"file_path": str(holdover.project / "docs/rates.py")}).stop()
     third.user("Run the export.")
@@ -20,13 +20,13 @@ def test_a_file_gets_its_rulings_and_changes_and_an_error_its_cure(holdover):
 
     blamed = holdover.ask("blame", file=rates["file_path"])
     [ruling], [change] = blamed["rulings"], blamed["changes"]
-    assert ruling["match"] == "Never put floats in billing/rates.py."
+    assert ruling["match"] == "billing/rates.py has no floats."
     assert (change["session"], change["match"]) == (first.id, "Add the reduced VAT rate for books.")
     assert "seven percent" in change["outcome"]
     assert holdover.ask("blame", file="./billing/rates.py") == blamed
     assert holdover.ask("blame", file="cart.py")["total_count"] == 0
     printed = holdover.run("blame", "rates.py").stdout
-    assert all(text in printed for text in ("Never put floats", "Changed in 2 sessions", "File: docs/rates.py"))
+    assert all(text in printed for text in ("has no floats", "Changed in 2 sessions", "File: docs/rates.py"))
 
     for query in ("billing/rates.py", rates["file_path"]):
         hits = holdover.ask("recall", query=query)["hits"]
@@ -49,4 +49,4 @@ def test_a_file_gets_its_rulings_and_changes_and_an_error_its_cure(holdover):
     counts = holdover.ask("stats")["recall"]
     assert (counts["prompts"], counts["spoke_after_tools"]) == (0, 1) and counts["estimated_tokens_injected"]
     holdover.ask("forget", ids=[ruling["id"], *ruling.get("sources", ())])
-    assert holdover.files_holding("Never put floats") == []
+    assert holdover.files_holding("has no floats") == []

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from holdover import wire
+from plugin_core.envelope import searchable
 from plugin_core.errors import HoldoverError
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_fields
-from plugin_core.recall.pipeline import searchable
 from plugin_core.records import MAX_MESSAGE_CHARACTERS
 from plugin_core.redaction.clipping import redact_and_clip
 from plugin_core.util import jsonl

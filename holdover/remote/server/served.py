@@ -16,6 +16,7 @@ from holdover.remote.server.brought_notes import take_in_notes
 from holdover.remote.server.people import Person, PersonalCall
 from plugin_core.calls.arguments import arguments_of, checked
 from plugin_core.calls.call import Data
+from plugin_core.envelope import searchable
 from plugin_core.errors import HoldoverError
 from plugin_core.events import Entry, Role, Session
 from plugin_core.home import Home, ServedHome
@@ -25,8 +26,6 @@ from plugin_core.lifecycle.observing import Hook, context_after
 from plugin_core.operations.attachments import attachment_at
 from plugin_core.operations.note_fields import MAX_TEXT_CHARACTERS, checked_line
 from plugin_core.operations.registry import OPERATIONS, SERVED
-from plugin_core.recall.outlines import SHELVES
-from plugin_core.recall.pipeline import searchable
 from plugin_core.records import HOOK, KINDS, Message, Note, derived_id
 from plugin_core.redaction import redact
 from plugin_core.runtime import Runtime
@@ -45,13 +44,11 @@ _ABOUT_THE_SERVER: dict[str, Data] = {
     "stats": {"bytes": {"vault": 0, "index": 0, "models": 0}, "llm": None},
 }
 _LONGEST_WAIT_SECONDS = 10.0
-_MESSAGES_IN_MEMORY = 500_000
 
 
 class Served:
     def __init__(self, home: Home) -> None:
         self._home = home
-        SHELVES.most_messages = _MESSAGES_IN_MEMORY
         settings = self.settings()
         self.runtime = Runtime(Store(ServedHome.within(home), settings), settings)
         self.store = self.runtime.store
@@ -114,7 +111,7 @@ class Served:
         hook = replace(hook, thread=happened.thread, reviews=happened.reviews, repository=happened.repository)
         hook = replace(hook, checks=happened.checks, folder=happened.folder, stated=frozenset(happened.stated))
         with _in_zone(happened.zone):
-            said = answer(hook, self.store, lambda write: write(), self.runtime.engine)
+            said = answer(hook, self.store, lambda write: write(), lambda _: self.runtime.recall())
         cues = self.store.cues(person.sees)
         more: Data = {"notice": said.notice, "stops": said.stops, "cues": cues}
         return {"text": said.text} | {name: value for name, value in more.items() if value}

@@ -1,4 +1,4 @@
-"""What follows a tool's result: the cure for an error that was met before, or what was laid down about a file."""
+"""What a look-up by key gives after a tool: the cure for an error that was met before, or a note about a file."""
 
 import time
 from collections.abc import Sequence
@@ -8,22 +8,22 @@ from plugin_core.envelope import Injection, Line, injection_of
 from plugin_core.events import CommandFailed, Event, FileRead
 from plugin_core.language.commands import steps_of, work_of
 from plugin_core.language.error_words import specific_lines
+from plugin_core.language.file_names import files_named, means
+from plugin_core.language.mentions import key_of_edit
 from plugin_core.projects import Project
 from plugin_core.recall import hints
 from plugin_core.recall.cures import cures_for, notes_naming
-from plugin_core.recall.files import rulings_on
 from plugin_core.records import Item, Note
-from plugin_core.rules.rulebook import evidence_ban
-from plugin_core.store import recall_log
+from plugin_core.store import mentions, recall_log
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.muted import is_whole, withheld_ids
+from plugin_core.store.muted import withheld_ids
 from plugin_core.store.recall_log import Weighed
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
 
 MAX_CHARACTERS = 600
-_MOST_RULINGS = 2
+_NOTES_LISTED = 50
 _MOST_EVENTS = 20
 ToolEvent = FileRead | CommandFailed
 
@@ -63,28 +63,29 @@ def _lines_for(store: Store, event: ToolEvent, project: Project, context: Contex
     """What was shown keeps its place until the end, so that reading a file again does not bring up the next best."""
     room = MAX_CHARACTERS - envelope.OVERHEAD
     if isinstance(event, FileRead):
-        lines = _about_file(store, event, project, context, room)
+        lines = _about_file(store.catalog, event, project, context, room)
     else:
         lines = _about_failure(store.catalog, event, project, context, room)
     return _unshown(lines, store.state.shown(context)) if lines else []
 
 
-def _about_file(store: Store, event: FileRead, project: Project, context: Context, room: int) -> list[Line]:
-    rulings = [
-        ruling
-        for ruling in rulings_on(store.catalog, event.path, project.scope)
-        # Forgetting a rule keeps the message that it came from, which must not go on giving the same order.
-        if not _is_known(context, ruling.item) and evidence_ban(ruling.item.id) not in store.tombstones.ids()
-    ]
-    if rulings and (muted := withheld_ids(store.catalog, project)):
-        rulings = [each for each in rulings if each.item.id not in muted and is_whole(each.item, muted)]
-    lines: list[Line] = []
-    for ruling in sorted(rulings, key=lambda each: not each.names_the_file)[:_MOST_RULINGS]:
-        line = hints.ruling_line(ruling, MAX_CHARACTERS - envelope.OVERHEAD)
-        if len(line.text) <= room:
-            lines.append(line)
-            room -= len(line.text) + 1
-    return lines
+def _about_file(catalog: Catalog, event: FileRead, project: Project, context: Context, room: int) -> list[Line]:
+    """Somebody chose to save these. Lessons are many, so they must pass the gate instead."""
+    notes = mentions.notes_naming_file(catalog, event.path, project.scope, _NOTES_LISTED)
+    if not (notes := [note for note in notes if not (note.is_lesson or _is_known(context, note))]):
+        return []
+    # A bare name such as index.ts says nothing of this file if the project has others of that name.
+    edits = mentions.mentioning(catalog, [key_of_edit(event.path)], project.names, _NOTES_LISTED)
+    if any(not means(event.path, edit.text) for edit in edits):
+        notes = [
+            note
+            for note in notes
+            if any(means(name, event.path) and ("/" in name or "*" in name) for name in files_named(note))
+        ]
+    wanted = current(catalog, notes) - withheld_ids(catalog, project)
+    notes = [note for note in notes if note.id in wanted][:2]
+    lines = [hints.note_line(note, event.path, room) for note in notes]
+    return lines if sum(len(line.text) + 1 for line in lines) <= room else lines[:1]
 
 
 def _about_failure(catalog: Catalog, event: CommandFailed, project: Project, context: Context, room: int) -> list[Line]:
@@ -97,7 +98,7 @@ def _about_failure(catalog: Catalog, event: CommandFailed, project: Project, con
 
     holding = current(catalog, notes) if notes else set()
     if note := next((note for note in notes if note.id in holding and not is_unwanted(note)), None):
-        return [hints.note_line(note, error, room)]
+        return [hints.note_line(note, " ".join(line.text for line in error), room)]
     cures = cures_for(catalog, error, project.names, is_unwanted) if work_of(event.command) else ()
     for cure in (cure for cure in cures if muted.isdisjoint(message.id for message in cure.messages)):
         # What worked instead is no help to an agent that has just tried it.
