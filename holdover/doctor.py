@@ -22,7 +22,7 @@ from holdover.wire import FAULT_LOG
 from holdover.worker import client
 from hosts.registry import HOSTS
 from hosts.unread import unread_notice
-from plugin_core.calls.arguments import Asker
+from plugin_core.calls.arguments import Proxy
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home, ServedHome
 from plugin_core.network.http import is_on_loopback
@@ -127,7 +127,7 @@ def _settings(home: Home, settings: Settings) -> Iterator[Finding]:
 def _rules(home: Home) -> Iterator[Finding]:
     with suppress(HoldoverError, OSError):  # Another finding says why the memory cannot be asked.
         troubled = defaultdict(list)
-        for rule in Asker(partial(client.ask, home))(deciding.rules, all_projects=True)["rules"]:
+        for rule in Proxy(partial(client.ask, home))(deciding.rules, all_projects=True)["rules"]:
             if trouble := deciding.trouble_with(rule):
                 troubled[trouble].append(rule["id"])
         for trouble, ids in troubled.items():
@@ -172,7 +172,7 @@ def _search(home: Home, settings: Settings) -> Iterator[Finding]:
 
 def _review(home: Home) -> Iterator[Finding]:
     with suppress(HoldoverError, OSError):  # Whatever keeps the worker or the server from answering has its own line.
-        first, *waiting = status_lines(Asker(partial(client.ask, home))(review_status))
+        first, *waiting = status_lines(Proxy(partial(client.ask, home))(review_status))
         yield Finding("ok", "review", first)
         yield from (Finding("note", "review", line) for line in waiting)
 

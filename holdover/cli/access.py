@@ -11,7 +11,7 @@ from holdover.cli.bring import mention_local_notes
 from holdover.cli.output import progress_bars, warn
 from holdover.worker import client
 from hosts.shells import host_of_shell
-from plugin_core.calls.arguments import REQUIRED, Argument, Asker, arguments_of, borrow
+from plugin_core.calls.arguments import REQUIRED, Argument, Proxy, arguments_of, borrow
 from plugin_core.calls.call import Data
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
@@ -21,7 +21,7 @@ from plugin_core.settings import Settings, load_settings
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
-@Asker
+@Proxy
 def ask(operation: str, /, **arguments: Any) -> Data:
     if operation in ("recall", "browse", "rules"):
         mention_local_notes(Home.locate())

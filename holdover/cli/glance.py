@@ -5,17 +5,17 @@ from typing import TypedDict
 
 from holdover import doctor
 from holdover.cli.access import ask
-from holdover.cli.output import console, emit, say
+from holdover.cli.output import ago, console, emit, say
 from holdover.review_status import status_lines
 from plugin_core.errors import HoldoverError
 from plugin_core.home import Home
-from plugin_core.operations import reviewing, status
+from plugin_core.operations import browse, reviewing, status
 from plugin_core.rules import deciding
 from plugin_core.rules.phrases import in_its_folder
 from plugin_core.util.text import clip, counted, one_line
-from plugin_core.util.times import now
+from plugin_core.util.times import now, parse_time
 
-_MOST_RULES, _MOST_CANDIDATES = 8, 3
+_MOST_RULES, _MOST_WORK, _MOST_CANDIDATES = 8, 3, 3
 _RECENT_SECONDS = 86_400
 _FIRST_STEPS = """\
 holdover is one local memory for all of your coding agents. It is not set up yet.
@@ -32,6 +32,7 @@ class Glance(TypedDict):
     """Recorded in the last day."""
     rules: list[deciding.Listed]
     candidates: list[deciding.Listed]
+    unfinished: list[browse.OpenWork]
     review: reviewing.Status
 
 
@@ -52,6 +53,7 @@ def glance(as_json: bool) -> None:
         "faults": sum(fault.time > now() - _RECENT_SECONDS for fault in doctor.recorded_faults(home)),
         "rules": rules["rules"],
         "candidates": rules["proposals"],
+        "unfinished": ask(browse.unfinished)["work"],
         "review": review,
     }
     emit(seen, as_json, _show)
@@ -61,6 +63,7 @@ def _show(seen: Glance) -> None:
     say(seen["project"], "bold")
     _show_health(seen)
     _show_rules(seen["rules"])
+    _show_unfinished(seen["unfinished"])
     _show_decisions(seen["rules"], seen["candidates"])
     say("\n" + "\n".join(status_lines(seen["review"])))
     say("\n`holdover recall WORDS` searches, and `holdover --help` lists the commands.", "dim")
@@ -91,6 +94,20 @@ def _show_rules(rules: list[deciding.Listed]) -> None:
         say('  None yet. Tell an agent "from now on…", or run its learn command.', "dim")
 
 
+def _show_unfinished(works: list[browse.OpenWork]) -> None:
+    if works:
+        say("\nUnfinished work", "bold")
+    for work in works[:_MOST_WORK]:
+        _item(f"- {work['title']}")
+        about = (work["id"], ago(parse_time(work["time"])), work["host"], work["branch"] and f"on {work['branch']}")
+        for line in (" · ".join(filter(None, about)), *work["open"]):
+            _item(line, indent=4, style="dim")
+    if more := works[_MOST_WORK:]:
+        say(f'  and {len(more)} more: `holdover recall "what is open?"`', "dim")
+    if works:
+        say("  `holdover resume` carries it on, in any agent.", "dim")
+
+
 def _show_decisions(rules: list[deciding.Listed], candidates: list[deciding.Listed]) -> None:
     troubled = [(rule["id"], trouble) for rule in rules if (trouble := deciding.trouble_with(rule))]
     if candidates or troubled:
@@ -105,5 +122,5 @@ def _show_decisions(rules: list[deciding.Listed], candidates: list[deciding.List
         say("  `holdover rules` shows the evidence. Then add --accept ID or --reject ID.", "dim")
 
 
-def _item(text: str) -> None:
-    say(f"  {clip(one_line(text), max(console().width - 3, 60))}")
+def _item(text: str, indent: int = 2, style: str = "") -> None:
+    say(" " * indent + clip(one_line(text), max(console().width - indent - 1, 60)), style)

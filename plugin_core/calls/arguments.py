@@ -37,7 +37,7 @@ class Argument:
 
 
 @dataclass(frozen=True)
-class Asker:
+class Proxy:
     """Has an operation carried out in another process, with the types of its function."""
 
     by_name: Callable[..., Data]

@@ -8,7 +8,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ImageContent, Tool, ToolAnnotations
 
-from plugin_core.calls.arguments import REQUIRED, Argument, Asker, arguments_of, borrow
+from plugin_core.calls.arguments import REQUIRED, Argument, Proxy, arguments_of, borrow
 from plugin_core.errors import HoldoverError
 from plugin_core.forgetting import forget as forgetting
 from plugin_core.mcp import replies
@@ -53,7 +53,7 @@ def build_server(ask_memory: Ask, version: str, reach: Callable[[], Reach] | Non
     """`ask_memory(operation, **arguments)` carries out an operation. With no `reach`, no document can be fetched."""
     server = _TerseServer("holdover", instructions=INSTRUCTIONS, version=version, log_level="ERROR")
 
-    @Asker
+    @Proxy
     def ask(operation: str, /, **arguments: Any) -> dict[str, Any]:
         try:
             return ask_memory(operation, **arguments)

@@ -1,4 +1,4 @@
-"""Lists without a query: the latest memories, and the latest sessions."""
+"""Lists without a query: the latest memories, the latest sessions, and unfinished work."""
 
 from typing import TypedDict, Unpack
 
@@ -7,7 +7,10 @@ from plugin_core.calls.call import Call
 from plugin_core.calls.results import Described, Page, described, paging, summary_of
 from plugin_core.calls.selection import Filters, filter_for
 from plugin_core.cards.card import Card, card_for
+from plugin_core.cards.recap import Asker, unfinished_work
+from plugin_core.cards.text import what_is_open
 from plugin_core.records import author_of
+from plugin_core.repository import repository_at
 from plugin_core.store import queries
 from plugin_core.util.text import clip
 from plugin_core.util.times import iso
@@ -44,6 +47,21 @@ class Session(OnItsCard):
 
 class Sessions(Page):
     sessions: list[Session]
+
+
+class OpenWork(TypedDict):
+    id: str
+    """Its last message."""
+    host: str
+    session: str
+    branch: str | None
+    time: str
+    title: str
+    open: list[str]
+
+
+class Unfinished(TypedDict):
+    work: list[OpenWork]
 
 
 class Origin(TypedDict):
@@ -87,6 +105,27 @@ def sessions(call: Call, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0, **fil
         if (first := queries.first_prompt(call.catalog, session))
     ]
     return {"sessions": listed, **paging(len(found), limit, offset)}
+
+
+def unfinished(call: Call) -> Unfinished:
+    """This project's, on any branch, latest first."""
+    call.catch_up()
+    project = call.project()
+    asker = Asker(call.catalog, project.names, project.everywhere, repository_at(call.working_folder()), call.muted())
+    return {
+        "work": [
+            {
+                "id": work.card.last.id,
+                "host": work.card.last.host,
+                "session": work.card.last.session,
+                "branch": work.card.last.branch or None,
+                "time": iso(work.card.last.time),
+                "title": work.card.title().text,
+                "open": what_is_open(work),
+            }
+            for work in unfinished_work(asker)
+        ]
+    }
 
 
 def origins(call: Call) -> Origins:

@@ -53,6 +53,7 @@ _ALL = (
     Operation(read.read, viewer_arguments=f"id span {_PAGE}"),
     Operation(browse.browse, viewer_arguments=f"{_FILTERS} {_PAGE}"),
     Operation(browse.sessions),
+    Operation(browse.unfinished),
     Operation(browse.origins, viewer_arguments=""),
     Operation(timeline.timeline, viewer_arguments=f"time_zone minutes_east {_FILTERS} {_PAGE}"),
     Operation(conversation.conversation, viewer_arguments="id page one_exchange"),

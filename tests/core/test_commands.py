@@ -7,6 +7,7 @@ import pytest
 from typer.main import get_command
 
 from holdover.cli import build_app
+from tests.support.conversation import Conversation
 
 SPELLINGS = {
     "install": "--all --dry-run --print --vault --no-import --json",
@@ -83,3 +84,20 @@ def test_the_json_of_each_command(holdover):
     status = holdover.json("worker", "status")
     assert status["running"] is True and isinstance(status["pid"], int)
     assert holdover.json("worker", "stop").items() >= {"running": False, "pid": None}.items()
+
+
+def test_with_no_command_it_shows_the_project_at_a_glance(holdover):
+    assert "holdover install" in holdover.run().stdout and not (holdover.root / "run").exists()
+
+    holdover.run("install", "claude-code", "--no-import")
+    chat = Conversation(holdover).exchange("From now on, use pnpm and never npm.")
+    chat.user("Make the kiosk start faster.").tool("Edit", {"file_path": str(holdover.project / "kiosk.py")})
+    chat.shell("pytest tests/test_kiosk.py", 1).assistant("The font cache is warmed now, but a test fails.").stop()
+    candidate = holdover.ask("remember", host="codex", text="Prefer small commits.", kind="preference")["id"]
+    shown = holdover.run().stdout
+    parts = ("All is well", "use pnpm", "Unfinished work", "pytest tests/test_kiosk.py", candidate, "The review is off")
+    assert sorted(parts, key=shown.index) == list(parts)
+
+    holdover.run("pause", "recall")
+    assert "All is well" not in (paused := holdover.run().stdout) and "recall: Paused" in paused
+    assert [each["id"] for each in holdover.json()["candidates"]] == [candidate]

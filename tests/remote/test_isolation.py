@@ -57,7 +57,7 @@ def test_no_operation_shows_or_changes_what_is_anothers(alice, bob):
     listings += [(name, {"all_projects": True}) for name in ("rules", "review_queue")]
     listings += [("review_request", {"ids": [message], "readable": [message]})]
     listings += [("why", {"all_projects": True}), ("list_threads", {"all_projects": True}), ("stats", {})]
-    listings += [("list_muted", {}), ("origins", {})]
+    listings += [("list_muted", {}), ("origins", {}), ("unfinished", {})]
     listings += [("keep_document", {"location": "guide.md", "title": "Guide", "text": "Bob's."}), ("leave_thread", {})]
     listings += [("forget", scope) for scope in scopes[2:] if "all_projects" not in scope]
     opening = ("read", "explore", "conversation", "session_card")
