@@ -192,5 +192,7 @@ def blame(as_json: Json = False, **given: Any) -> None:
 def _show_hits(result: search.Found) -> None:
     for hit in result["hits"]:
         show_item(hit, clip(one_line(hit["match"]), 400), result["query"], whereabouts(hit), hit.get("is_weak", False))
-    if all(hit.get("is_weak") for hit in result["hits"]):
-        say(f"{'All of these are weak' if result['hits'] else 'Nothing found'}. Try other words, or --all-projects.")
+    if result["hits"] and all(hit.get("is_weak") for hit in result["hits"]):
+        say("All of these are weak. Try other words, or --all-projects.")
+    elif not (result["hits"] or result.get("notice")):
+        say("Nothing found. Try other words, or --all-projects.")

@@ -75,7 +75,9 @@ def show_item(item: "Described", text: str, query: str = "", where: Sequence[str
         heading.append("  weak match", "yellow")
     if item.get("pinned"):
         heading.append("  pinned", "green")
-    if item["status"] != "current":
+    if item.get("is_candidate"):
+        heading.append("  not in force", "yellow")
+    elif item["status"] != "current":
         heading.append(printable(f"  {item['status']} by {item['superseded_by'] or ''}").removesuffix(" by "), "yellow")
 
     properties = properties_line(item.get("properties", {}).items())

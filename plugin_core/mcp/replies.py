@@ -48,6 +48,8 @@ def _by_line(result: Described | Session) -> str:
 
 
 def hits(result: Found, offset: int | None) -> str:
+    if not result["hits"] and (notice := result.get("notice")):
+        return f"{_paging(result, 0, offset)}\n{notice}"
     are_weak = all(hit.get("is_weak") for hit in result["hits"])
     remarks = (result.get("notice"), "All of these are weak. Memory may have nothing on this." if are_weak else "")
     return _listed(result, list(map(_hit_line, result["hits"])), offset, " ".join(filter(None, remarks)))

@@ -189,6 +189,7 @@ def test_hits_show_their_branch_and_session_and_weak_ones_are_marked(holdover):
                 and "All of these are weak" in weak
             )
         assert "kiosk slow" in agent.call("read", id=chat.id[:13])
+        assert "No unfinished work is known" in agent.call("recall", query="what is open?")
 
 
 def test_arguments_are_checked_against_their_declaration(holdover):
