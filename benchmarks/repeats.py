@@ -10,9 +10,6 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, Row
 from benchmarks.histories import prompt_in, read_histories, session_id
-from holdover.sweep import sweep
-from plugin_core.settings import Settings
-from plugin_core.store.store import Store
 
 MESSAGES_PER_ROW = 0.43
 """About how many messages holdover stores for each row of the real transcripts."""
@@ -71,10 +68,8 @@ def write_transcripts(bench: Bench, sessions: list[Row], messages: int) -> None:
 
 def fill(bench: Bench, sessions: list[Row], messages: int) -> None:
     """A repeated passage gets the vector of its first copy, so only the first round takes long to embed."""
-    store = Store(bench.home, Settings())
-    swept = bench.folder / "swept"  # A kept store whose build was cut off has messages too, but not all.
-    if not swept.exists():
+    written = bench.folder / "written"  # A kept store whose build was cut off has transcripts too, but not all.
+    if not written.exists():
         write_transcripts(bench, sessions, messages)
-        sweep(store, Settings(), {"HOME": str(bench.folder)}, ["claude-code"])
-        swept.touch()
+        written.touch()
     bench.settle()

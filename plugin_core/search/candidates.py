@@ -34,8 +34,6 @@ class Terms:
     rarity: dict[str, float]
     unknown: set[str]
     """Its terms that occur nowhere."""
-    sequence: list[str]
-    """All of its terms, in order."""
     rarest: float
     """The rarity of a term that occurs once."""
 
@@ -90,14 +88,11 @@ class Ranked:
     terms: Terms
     by_meaning: bool
     """False when there were only keywords to go by."""
-    foreign_bias: float
-    """How alike the model finds two unrelated texts merely because both are in the same language other than English."""
 
 
 def query_terms(catalog: Catalog, text: str) -> Terms:
     """Of a long paste, only the rarest terms: its error code and file names, not its boilerplate."""
-    sequence = terms_of(text)
-    wanted = list(dict.fromkeys(sequence))
+    wanted = list(dict.fromkeys(terms_of(text)))
     if len(wanted) == len(text.strip()) == 1 and is_character_pair(wanted[0]):
         # A word of one character is indexed only as part of pairs.
         wanted += chunks.pairs_holding(catalog, wanted[0], _MOST_TERMS - 1)
@@ -110,7 +105,7 @@ def query_terms(catalog: Catalog, text: str) -> Terms:
         return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
 
     kept = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
-    return Terms({term: rarity(counts[term]) for term in kept}, set(wanted) - set(counts), sequence, rarity(1))
+    return Terms({term: rarity(counts[term]) for term in kept}, set(wanted) - set(counts), rarity(1))
 
 
 def load(catalog: Catalog, keys: Iterable[int], terms: Terms, filter: Filter) -> list[Candidate]:

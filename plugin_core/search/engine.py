@@ -162,7 +162,7 @@ class Engine:
             ranked = ranking.rank(ranked, query, terms, period)
         if any(table.is_damaged for table in self.index.tables):
             self.upkeep.wake()
-        return Ranked(ranked, terms, vector is not None, self.meaning.scale.foreign_bias), listed
+        return Ranked(ranked, terms, vector is not None), listed
 
     def _with_words(self, words: Lookup, filter: Filter, breadth: int) -> list[int]:
         """The best keys, and as many more as commentary has taken the place of.
