@@ -35,7 +35,7 @@ def around(catalog: Catalog, id: str) -> Exchange | None:
 
 def opening_ids(catalog: Catalog, id: str) -> set[str]:
     """Of the first message of each exchange in this message's session."""
-    sql = """SELECT id FROM exchanges JOIN items ON items.session_key = exchanges.session_key
+    sql = """SELECT items.id FROM exchanges JOIN items ON items.session_key = exchanges.session_key
               AND coalesce(position, items.key) = first
               WHERE exchanges.session_key = (SELECT session_key FROM items WHERE id = ?)"""
     return set(catalog.db.column(sql, id))
