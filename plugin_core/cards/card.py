@@ -11,6 +11,7 @@ from plugin_core.cards.written import Written, written_card
 from plugin_core.exchanges import Exchange
 from plugin_core.language.quotes import NEXT_STEPS, next_steps_in, quote, sentences_in, task_in, telling_part
 from plugin_core.language.subjects import subject_terms
+from plugin_core.language.tasks import PLAN
 from plugin_core.language.wording import phrase
 from plugin_core.records import Item, Message
 from plugin_core.store import cards
@@ -20,7 +21,7 @@ from plugin_core.store.standing import current
 from plugin_core.util.text import clip, one_line
 
 TITLE_CHARACTERS = 70
-_LONGEST_LEAD = 50
+_LONGEST_LEAD, _LONGEST_ASIDE = 50, 100
 _LINK = re.compile(r"https?://\S{1,300}?/(?:pull|merge_requests|issues)/(\d+)\S*")
 _FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.-])[@~]?/?(?:[\w.-]+/){2,}(?=[\w.-]*\.[a-z]\w*\b(?!/))")
 _CLOSING_STOP = re.compile(r"(?<=[^\s./:,;!])[.:,;!]+\Z")
@@ -123,9 +124,8 @@ def names_a_subject(task: Task) -> bool:
 
 def request_of(task: Task, limit: int) -> Quote:
     """For a later request, which may well be such as "yes, but make it six"."""
-    request = task.asked[0]
-    is_short = len(text := one_line(request.text)) <= limit
-    return Quote(text, (request,)) if is_short else subject_of(task, limit)
+    text = _shortened(task.asked[0].text)
+    return Quote(quote(text, limit, is_typed=True) or clip(one_line(text), limit), task.asked[:1])
 
 
 def subject_of(task: Task, limit: int) -> Quote:
@@ -136,9 +136,11 @@ def subject_of(task: Task, limit: int) -> Quote:
 def _subjects(task: Task, limit: int) -> Iterator[Quote]:
     for prompt in task.asked:
         text = task_in(prompt.text, task.answer.text if task.answer else "") or prompt.text
-        yield Quote(telling_part(_shortened(text), limit, is_typed=True), (prompt,))
+        said = telling_part(_shortened(text), limit, is_typed=True)
+        only_leads_up = len(text) > len(said) + _LONGEST_ASIDE and len(subject_terms(said)) < 2  # As to a log.
+        yield Quote("" if only_leads_up else said, (prompt,))
     request = task.asked[0]
-    lead = " ".join(filter(None, sentences_in(_shortened(request.text), is_typed=True))).rstrip(".?:")
+    lead = next(filter(None, sentences_in(_shortened(request.text), is_typed=True)), "").rstrip(".?:")
     lead = f"{clip(_as_a_title(lead), _LONGEST_LEAD)}: " if lead else ""
     if task.answer and (found := telling_part(_shortened(task.answer.text), limit - len(lead), is_typed=False)):
         yield Quote(lead + found, (request, task.answer))
@@ -150,6 +152,8 @@ def answer_to(task: Task, limit: int) -> Quote:
     """Without its next steps, which may have been overtaken."""
     if not task.answer:
         return Quote()
+    if PLAN.matches(task.answer.text[:3_000]) and (plan := task_in(task.answer.text, "")):
+        return Quote(f"a plan, {quote(plan, limit - 8, is_typed=True)}", (task.answer,))
     label = NEXT_STEPS.matches(text := _shortened(task.answer.text))
     return Quote(quote(text[: label.start()].strip() if label else text, limit, is_typed=False), (task.answer,))
 

@@ -18,7 +18,7 @@ from plugin_core.util.times import day
 
 _NEARLY_WHOLE = 0.85
 _TITLE_CHARACTERS, _SHORTEST_QUOTE = 110, 70
-_OTHER_REQUEST, _LATER_PROMPTS = 85, 3
+_OTHER_REQUEST, _ANSWER, _LATER_PROMPTS = 85, 120, 3
 
 
 def in_full(work: Work, with_branch: bool, is_at_work: bool = False) -> Line:
@@ -52,16 +52,17 @@ def in_a_line(work: Work, room: int, with_branch: bool = True) -> Line:
         return room - sum(len(lead) + len(said.text) + 3 for lead, said in parts.values())
 
     main = tasks.index(card.main_task)
+    if card.review and left() >= _SHORTEST_QUOTE:
+        parts[0, 1] = ("outcome: ", card.outcome(left()))
     for number in [] if card.review else _by_weight(card):
-        if left() >= _OTHER_REQUEST:
+        if left() < (_OTHER_REQUEST if number else _SHORTEST_QUOTE):
+            break
+        if number:
             parts[number, 0] = ("then: ", request_of(tasks[number], _OTHER_REQUEST))
-    # Without the main one, an earlier answer might pass for how things stand.
-    asked = sorted((number for number, _ in parts), key=lambda each: (each != main, -each))
-    for number in asked if card.review or main in asked else []:
-        if left() >= _SHORTEST_QUOTE and (number or card.review or not card.written):
-            answer = card.outcome(left()) if card.review else answer_to(tasks[number], min(left(), 240))
-            if card.review or set(answer.sources).isdisjoint(title.sources):
-                parts[number, 1] = ("outcome: " if card.review or number == main else "answer: ", answer)
+        if left() >= _SHORTEST_QUOTE and (number == main or not (number or card.written)):
+            answer = answer_to(tasks[number], min(left(), _ANSWER if tasks[1:] else 2 * _ANSWER))
+            if set(answer.sources).isdisjoint(title.sources):
+                parts[number, 1] = ("outcome: " if number == main else "answer: ", answer)
 
     told = [part for _, part in sorted(parts.items()) if part[1].text]
     lines = [cited(lead, said, is_id_needed=said is title) for lead, said in told]
@@ -72,16 +73,11 @@ def in_a_line(work: Work, room: int, with_branch: bool = True) -> Line:
 
 
 def _by_weight(card: Card) -> list[int]:
-    """The numbers of the later tasks that are worth naming: the main one, then those that changed most files."""
+    """The numbers of the tasks that are worth telling: the main one, those that changed most files, and the first."""
     tasks = card.facts.tasks
-    numbers = [
-        number
-        for number in range(len(tasks) - 1, 0, -1)
-        if tasks[number] is card.main_task or names_a_subject(tasks[number])
-    ]
-    return sorted(numbers, key=lambda each: (tasks[each] is not card.main_task, -len(tasks[each].edits)))[
-        :_LATER_PROMPTS
-    ]
+    later = [number for number in range(len(tasks) - 1, 0, -1) if names_a_subject(tasks[number])]
+    later.sort(key=lambda number: -len(tasks[number].edits))
+    return list(dict.fromkeys([tasks.index(card.main_task), *later[:_LATER_PROMPTS], 0]))
 
 
 def in_words(work: Work) -> str:

@@ -15,7 +15,7 @@ from plugin_core.language.wording import phrase
 from plugin_core.util.text import clip, clip_middle, one_line
 
 _LONGEST_READ = 4_000
-_SENTENCES_READ = 12
+_SENTENCES_READ, _PREAMBLE = 24, 300
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)(?<!\bvs\.)(?<!^\d\.)\s+|(?<=[。！？])")
 _LIST_MARK = re.compile(r"\s*(?:[-*•✅]|\d{1,2}[.)])\s+")
 _HEADING = re.compile(r"\s*#{1,6} +(?:(?:implementation )?plan\s*[:—–-]\s*)?(.+)", re.IGNORECASE)
@@ -33,7 +33,7 @@ PASTED_LINE = phrase(
 PADDING = phrase(
     r"\A\W*(?:here(?:['’]s| is| are)\b[^:]*\W*\Z|now i (?:see|understand|have)\b|(?:would you like|do you want|want"
     r"|shall|should) (?:me|i)\b|commit(?:ted)?\b|pushed\b"
-    r"|(?:all|both)\b.{0,60}\b(?:pass(?:es|ed|ing)?|green|clean)\b(?! through))",
+    r"|(?:all|both|tests?|lint|build)\b.{0,60}\b(?:pass(?:es|ed|ing)?|green|clean)\b(?! through))",
     examples=["Here is my analysis of the cart:", "All 12 cart tests pass.", "Want me to add a test?"],
     near_misses=["Here is where it fails: the tax is added twice.", "All uploads pass through the proxy."],
 )
@@ -52,16 +52,18 @@ NEXT_STEPS = phrase(
 
 
 def quote(text: str, limit: int, is_typed: bool) -> str:
-    """On one line. It is empty if the text is long and has no prose."""
-    if len(whole := one_line(text if is_typed else without_bold(text))) <= limit and (is_typed or "\n" not in text):
+    """On one line. It is empty if the text has no prose, or only padding."""
+    if is_typed and len(whole := one_line(text)) <= limit:
         return whole
+    if not is_typed and len(text) <= limit and all(sentences := sentences_in(text, is_typed)):
+        return " ".join(sentences).rstrip(";")
     return telling_part(text, limit, is_typed) or _run_from(list(filter(None, sentences_in(text, is_typed))), limit)
 
 
 def telling_part(text: str, limit: int, is_typed: bool) -> str:
     """Like `quote`, but empty unless it names a subject."""
     sentences = sentences_in(text, is_typed)
-    named = [len(subject_terms(re.sub(r"\A/[\w:.-]+(?!\S)", "", each))) for each in sentences[: _SENTENCES_READ * 2]]
+    named = [len(subject_terms(re.sub(r"\A/[\w:.-]+(?!\S)", "", each))) for each in sentences[: _SENTENCES_READ]]
     for least in (1,) if is_typed else (3, 2, 1):
         for start, count in enumerate(named):
             if count >= least and (run := _run_from(sentences[start:], limit)):
@@ -79,7 +81,7 @@ def task_in(document: str, answer: str) -> str:
     heading, lines = _HEADING.match(document), document[: _LONGEST_READ * 10].strip().splitlines()
     is_template = bool(lines[2:]) and bool(heading or re.match(r"\s*(?:<|You are )", document))
     title = heading[1].strip() if heading and subject_terms(heading[1]) and heading[1].split()[1:] else ""
-    if title and not re.search(r"(?m)^You(?: are|r task)\b", document[:_LONGEST_READ]):
+    if title and not re.search(r"(?m)^You(?: are|r task)\b", document[:_PREAMBLE]):
         return title
     if is_template and (label := TASK_LABEL.matches("\n".join(lines))):
         return label.string[label.end() :].partition("</")[0]

@@ -65,7 +65,7 @@ def test_after_a_usage_limit_the_brief_leads_with_all_that_a_colleague_would_ask
     cut_off(core)
     assert unfinished(core) == [
         "goal: The webhook sender gives up too early.",
-        "answer: I propose backoff with 8 attempts. Shall I go ahead?",
+        "answer: I propose backoff with 8 attempts.",
         "then: Yes, but make it 6 attempts.",
         "failed when last run: `pytest -q`: E assert 8 == 6",
         "uncommitted: sender.py",
