@@ -152,7 +152,7 @@ def _of_pull_request(asker: Asker, number: int) -> Recap | None:
         said = cards.exchanges_naming(asker.catalog, where.session.key, str(number))
         naming = [each for each in said if any(names.search(one.text) for one in (*each.prompts, *each.replies))]
         naming = [each for each in naming if not (each.request and question_in(each.request.text))]
-        if (card := card_of(asker.catalog, naming, asker.muted)) and len(works) < _MOST_WITHOUT_A_PERIOD:
+        if naming and len(works) < _MOST_WITHOUT_A_PERIOD and (card := card_of(asker.catalog, naming, asker.muted)):
             whole = history.card(where)
             # The session that opened it did its work, though it named it only at the end.
             is_its_own = whole and whole.facts.pull_request and names.search(whole.facts.pull_request.text)

@@ -34,7 +34,7 @@ def usual_checks(catalog: Catalog, recent: Sequence[Whereabouts], muted: Set[str
         if is_real and ran[0][1].exit_code == 0:
             [(usual, _)] = Counter(form for form, _ in passed).most_common(1)
             if (proof := next(run for form, run in ran if form == usual)).exit_code == 0:
-                lines[kind].append(Line(f"- {usual}", quoted=(proof.id,)))
+                lines[kind].append(Line(f"- {usual} ({proof.id})", quoted=(proof.id,)))
     return [line for of_kind, most in zip(lines, _MOST_OF_A_KIND, strict=True) for line in of_kind[:most]]
 
 

@@ -16,21 +16,6 @@ AMENDMENT = phrase(
     examples=["We changed our minds.", "From now on, retry twice.", "We moved it to port 81.", "We're on pnpm now."],
     near_misses=["Update the scraper.", "Change the title.", "Move it to the top.", "Add a switch."],
 )
-CONSTRAINT = phrase(
-    r"\b(?:instead|never|always|must|do not|don['’]t|not|has to|rather|only|exactly)\b",
-    examples=["The key has to be unique.", "Use a queue instead."],
-    near_misses=["Note the key.", "It has two keys."],
-)
-STANDING_INSTRUCTION = phrase(
-    r"\b(?:always|never|must|don['’]?t|do not|only|instead|avoid|keep|make sure|without|no longer|stop)\b|^no\b",
-    examples=["Make sure it runs offline.", "No new dependencies."],
-    near_misses=["There is no hurry.", "The job stopped."],
-)
-CONCLUSION = phrase(
-    r"\b(?:final|recap|summary|settled|decided|amend\w*|rule|policy|fixed|root cause|caused by|the fix)\b",
-    examples=["The root cause is a stale lock.", "Recap: batches of 500."],
-    near_misses=["Finally, a question.", "Fix the fixture."],
-)
 ASKS_FOR_A_COMMAND = phrase(
     r"\bhow (?:(?:do|did|can|should) (?:i|we|you)|to)\b|\bhow (?:are|is)\b.{0,200} run\b"
     r"|\b(?:what|which) (?:\w+ ){0,3}command|\bcommands? (?:to|for|that)\b|\bcommand\W*\Z|\A\W*run(?:ning)?\b",

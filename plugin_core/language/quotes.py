@@ -63,7 +63,7 @@ def quote(text: str, limit: int, is_typed: bool) -> str:
 def telling_part(text: str, limit: int, is_typed: bool) -> str:
     """Like `quote`, but empty unless it names a subject."""
     sentences = sentences_in(text, is_typed)
-    named = [len(subject_terms(re.sub(r"\A/[\w:.-]+(?!\S)", "", each))) for each in sentences[: _SENTENCES_READ]]
+    named = [len(subject_terms(re.sub(r"\A/[\w:.-]+(?!\S)", "", each))) for each in sentences[:_SENTENCES_READ]]
     for least in (1,) if is_typed else (3, 2, 1):
         for start, count in enumerate(named):
             if count >= least and (run := _run_from(sentences[start:], limit)):

@@ -87,7 +87,8 @@ def review_request(
     muted, nearest = muted_ids(call.catalog, project.everywhere), partial(_nearest, call, project)
     recent = latest(call.catalog, project.names, _SESSIONS_FOR_COMMANDS)
     recent = [each for each in recent if (each.session.host, each.session.session) in permitted]
-    surroundings = Surroundings([line.text[2:] for line in usual_checks(call.catalog, recent, muted)], statements)
+    commands = [line.text[2:].rpartition(" (")[0] for line in usual_checks(call.catalog, recent, muted)]
+    surroundings = Surroundings(commands, statements)
     text, ticket = write_request(call.store, project, sessions, permitted, nearest, room, most_prompts, surroundings)
     if not ticket.turns:
         return {"id": "", "text": "", "sessions": 0, "prompts": 0}

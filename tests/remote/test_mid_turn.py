@@ -3,13 +3,15 @@
 import json
 
 from holdover.backend import open_capture
-from holdover.remote.protocol import encoded, to_wire
+from holdover.remote.protocol import Happened, encoded, to_wire
 from hosts import claude_code
 from plugin_core.lifecycle.observing import observed
+from plugin_core.repository import repository_at
 from tests.core.test_mid_turn import DECISION, answer, read
 from tests.support.acting import NO_FORCE, NOTHING, TESTS_AT_THE_END, Acting
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess
+from tests.support.repositories import git, make_repository
 from tests.support.reviewing import given
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -83,3 +85,16 @@ def test_a_call_is_sent_without_secrets_or_private_words(core, alice):
         with observed(claude_code.parse(payload, core.settings), core.capture, lambda write: write()) as hook:
             sent.append(encoded(to_wire(hook)).decode())
     assert all("echo [redacted" in each and TOKEN not in each and "quixotry" not in each for each in sent)
+
+
+def test_what_the_clients_git_says_reaches_a_servers_brief_without_any_name(holdover, alice):
+    holdover.configure(alice.config)
+    git(make_repository(holdover.project), "branch", "unannounced")
+    for name in ("sender.py", "salaries.txt"):
+        (holdover.project / name).write_text("1")
+    chat = Conversation(holdover).user("Add retries to the webhook sender.")
+    chat.tool("Edit", {"file_path": str(holdover.project / "sender.py")}).assistant("It backs off now.").stop()
+    holdover.settle()
+    assert "uncommitted: sender.py" in Conversation(holdover).start()
+    sent = encoded(Happened("START", (), "codex", "s", repository=repository_at(str(holdover.project)))).decode()
+    assert "unannounced" not in sent and "salaries" not in sent
