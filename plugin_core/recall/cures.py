@@ -1,8 +1,9 @@
 """How an earlier session got past an error: the command that worked instead, or what was done until it passed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from plugin_core.language.commands import (
     CONFIGURATION,
@@ -32,8 +33,11 @@ _MESSAGES_TO_A_CURE = 60
 _LONGEST_READ = 2_000
 _PROMPTS_TO_A_CURE = 2
 _COMMANDS_TO_ANOTHER_WAY = 8
+_KINDS_WITH_A_BANNER = 3
 _MOST_EDITED = 4
 """With more files than this changed on the way, nobody can say which of them was the cure."""
+
+Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Cure:
 
     @property
     def is_another_command(self) -> bool:
+        if hides_failure(self.passed.text) and work_of(self.passed.text) == work_of(self.failed.text):
+            return False
         return _essentials(self.passed, self.failed) != _essentials(self.failed, self.failed)
 
     @property
@@ -62,9 +68,10 @@ def cures_for(
 ) -> Iterator[Cure]:
     """Newest first. `is_known` says which messages the agent has in its context already."""
     listed = mentions.mentioning(catalog, map(key_of_error, lines), projects, _OCCURRENCES_LISTED)
+    banners = _banners([lines, *(specific_lines(item.text) for item in listed if isinstance(item, Message))])
     errors = [item for item in listed if isinstance(item, Message) and not is_known(item)]
     for error in errors[:_OCCURRENCES_READ]:
-        if (line := _shared_line(lines, error)) and (cure := _cure_of(catalog, error, line)):
+        if (line := _shared_line(lines, error, banners)) and (cure := _cure_of(catalog, error, line)):
             holding = current(catalog, cure.messages)
             if all(message.id in holding for message in cure.messages if message not in cure.said):
                 yield replace(cure, said=tuple(message for message in cure.said if message.id in holding))
@@ -77,9 +84,16 @@ def notes_naming(catalog: Catalog, lines: list[ErrorLine], projects: Sequence[st
     return [note for note in notes if any(names_error(" ".join(troubles_in(note)), line) for line in lines)]
 
 
-def _shared_line(lines: list[ErrorLine], error: Message) -> ErrorLine | None:
+def _banners(failures: list[list[ErrorLine]]) -> set[Words]:
+    """The lines that come with many different failures, such as a hook's last words or a warning that tests log."""
+    kinds = {frozenset(line.words for line in failure) for failure in failures}
+    return {words for words, count in Counter(chain.from_iterable(kinds)).items() if count >= _KINDS_WITH_A_BANNER}
+
+
+def _shared_line(lines: list[ErrorLine], error: Message, banners: Set[Words] = frozenset()) -> ErrorLine | None:
     """One line in common is not enough where each failure has others: a tool ends all its errors alike."""
-    theirs, ours = specific_lines(error.text), {line.words for line in lines}
+    theirs = [line for line in specific_lines(error.text) if line.words not in banners]
+    ours = {line.words for line in lines} - banners
     shared = [line for line in theirs if line.words in ours]
     return shared[0] if len(shared) * 2 > min(len(theirs), len(ours)) else None
 

@@ -210,6 +210,16 @@ def test_a_cure_is_not_for_its_own_context_or_another_project_and_can_be_forgott
     assert fail(chat, "python export.py", NO_YAML) == ""
 
 
+def test_a_line_that_comes_with_many_different_failures_matches_none(core, chat):
+    banner = "[Parser] Warning: could not parse the evaluator response"
+    earlier(core, ("make qa", banner), "make clean", "make qa")
+    assert "make clean" in fail(Conversation(core), "make qa", banner)
+    for module in ("yaml", "toml"):
+        earlier(core, ("make qa", f"{banner}\nNo module named '{module}'"), f"pip install {module}", "make qa")
+    assert fail(chat, "make qa", banner) == ""
+    assert "pip install yaml" in fail(chat, "make qa", f"{banner}\nNo module named 'yaml'")
+
+
 def test_long_commands_and_reasons_still_fit(core, chat):
     long = " ".join(f"--with-extra-{name}" for name in "abcdefghijklmnopqrstuvwxyz")
     installs = [f"pip install {name} {long}" for name in ("wheel", "cython", "libyaml", "pyyaml")]
