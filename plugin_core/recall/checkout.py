@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from plugin_core.projects import top_of
+from plugin_core.language.mentions import key_of_edit
+from plugin_core.projects import Project, top_of
 from plugin_core.records import Note
+from plugin_core.store import mentions
+from plugin_core.store.catalog import Catalog
 
 _MOST_FILES, _MOST_BYTES = 8, 300_000
 _SECONDS_TO_SAVE = 600
@@ -21,8 +24,10 @@ def gone_files(folder: str, paths: Sequence[str]) -> list[str]:
     return [path for path, file in _files(folder, paths).items() if not os.path.exists(file)]
 
 
-def caveat(folder: str, note: Note) -> str:
+def caveat(catalog: Catalog, project: Project, folder: str, note: Note) -> str:
     """A name may have lived in another file all along, so only the loss of all of them is worth telling."""
+    if not (note.files and note.project in project.names):
+        return ""
     if gone := gone_files(folder, note.files):
         return f"gone since: {', '.join(gone)}"
     names, files = set(_CODE_NAME.findall(note.text)), _files(folder, note.files).values()
@@ -31,10 +36,14 @@ def caveat(folder: str, note: Note) -> str:
             code = b"\n".join(file.read_bytes() for file in files)
             if not any(name.encode() in code for name in names):
                 return f"not in its files now: {', '.join(sorted(names))}"
-    return ""
+    return "its files have changed since" if have_changed(catalog, project, folder, note.files, note.time) else ""
 
 
-def have_changed(folder: str, paths: Sequence[str], since: float) -> bool:
+def have_changed(catalog: Catalog, project: Project, folder: str, paths: Sequence[str], since: float) -> bool:
+    """By a later edit of an agent's, or by the look of this checkout."""
+    edits = mentions.mentioning(catalog, set(map(key_of_edit, paths[:_MOST_FILES])), project.names, 1)
+    if any(edit.time > since and edit.text in paths for edit in edits):
+        return True
     try:
         return any(file.stat().st_mtime > since + _SECONDS_TO_SAVE for file in _files(folder, paths).values())
     except OSError:

@@ -81,7 +81,7 @@ class Choice:
         for pick in sorted(eligible, key=lambda each: isinstance(each.memory, Exchange)):
             if _is_among(pick, given):
                 self.withheld.setdefault(pick.option.id, COVERED)
-            elif most <= 0:
+            elif most <= 0 or (given and isinstance(pick.memory, Exchange)):  # One quotation is enough.
                 self.withheld[pick.option.id] = NO_ROOM
             elif known := self._how_it_is_known(pick):
                 self.withheld[pick.option.id] = known
@@ -255,7 +255,7 @@ class Choice:
             says_so = not shelf.is_lesson[other] and any(AMENDMENT.matches(text[:_TYPED_CHARACTERS]) for text in typed)
             if isinstance(later.memory, Note) and later.memory.kind == "document":
                 continue
-            if says_so or likeness[other] >= _SAME_SUBJECT:
+            if says_so or (likeness[other] >= _SAME_SUBJECT and (is_a_line or isinstance(later.memory, Note))):
                 found.append(later._replace(amends=says_so))
         return max(found, key=lambda each: (each.amends, self._age(each)), default=None)
 

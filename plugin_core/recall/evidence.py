@@ -5,6 +5,7 @@ The gate is a logistic regression for each kind of memory. `python -m benchmarks
 
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -57,6 +58,7 @@ MEANINGS = {
 }
 _TYPED_CHARACTERS = 600
 """A pointer further into a prompt is likelier to be part of something pasted."""
+_HEADING, _HEADINGS_OF_A_PLAN = re.compile(r"^#{2,3} \S", re.MULTILINE), 3
 _EXCHANGES_IN_SUBJECT = 12
 _RUNNERS_UP = slice(3, 10)
 _HOURS_TO_FADE = 12
@@ -150,10 +152,13 @@ class Match:
         self.meaning = np.where(np.isnan(best), self._guess, best - self._foreign_bias)
 
     def tables(self) -> list[Table]:
-        """A chore needs neither history nor lessons, though a note may say how it is done here."""
+        """A chore may need a note on how it is done here, and no more. A plan has done its own digging in history."""
         if self.cue.paths or self.cue.searches:
             return [self._lessons()]
-        return [self._statements(), *(() if self.is_chore else (self._lessons(), self._exchanges()))]
+        if self.is_chore:
+            return [self._statements()]
+        is_plan = len(_HEADING.findall(self.cue.text)) >= _HEADINGS_OF_A_PLAN
+        return [self._statements(), self._lessons(), *(() if is_plan else [self._exchanges()])]
 
     def _exchanges(self) -> Table:
         shelf, is_other = self.shelf, ~self.is_own

@@ -12,12 +12,11 @@ from plugin_core.cards.card import title_of, without_muted
 from plugin_core.cards.recap import recap
 from plugin_core.envelope import Injection, Line, injection_of
 from plugin_core.language.commentary import says_nothing
-from plugin_core.language.mentions import key_of_edit
 from plugin_core.language.pointers import ASKS_ABOUT_THE_PAST
 from plugin_core.language.specificity import is_chore
 from plugin_core.language.terms import terms_of
 from plugin_core.projects import Project
-from plugin_core.recall.checkout import have_changed
+from plugin_core.recall.checkout import caveat, have_changed
 from plugin_core.recall.choice import Choice, Option, Pick
 from plugin_core.recall.evidence import EXCHANGE, SINGLED_OUT, Cue, Gate, Match, fitted_gate
 from plugin_core.recall.excerpt import exchange_excerpt, note_excerpt
@@ -25,7 +24,7 @@ from plugin_core.recall.shelf import Shelf, Shelves
 from plugin_core.records import Note
 from plugin_core.search.candidates import gist
 from plugin_core.search.meaning import Meaning
-from plugin_core.store import mentions, recall_log, shelving
+from plugin_core.store import recall_log, shelving
 from plugin_core.store.digests import code_of
 from plugin_core.store.muted import withheld_ids
 from plugin_core.store.recall_log import COVERED, NO_ROOM, Weighed
@@ -218,19 +217,16 @@ def _render(match: Match, picks: list[Pick], limit: int) -> tuple[Injection, lis
 
 
 def _excerpt(match: Match, pick: Pick, limit: int) -> Line | None:
-    shelf, cue, memory, row = match.shelf, match.cue, pick.memory, pick.option.row
-    topic = _known_rarity(shelf, cue.terms)
+    catalog, cue, memory, row = match.catalog, match.cue, pick.memory, pick.option.row
+    topic = _known_rarity(match.shelf, cue.terms)
     if isinstance(memory, Note):
-        keys = [] if row is None or len(memory.text) < limit // 2 else [int(shelf.first_chunk[row])]
-        spans = [slice(chunk.start, chunk.stop) for chunk in shelving.chunks(match.catalog, keys).values()]
-        source = cue.project.source_of(memory)
-        folder = cue.context.folder if memory.project in cue.project.names else ""
-        return note_excerpt(memory, memory.text[spans[0]] if spans else memory.text, topic, limit, folder, source)
-    [exchange] = without_muted([memory], muted := withheld_ids(match.catalog, cue.project))
-    edits = mentions.mentioning(match.catalog, set(map(key_of_edit, exchange.edited[:8])), cue.project.names, 1)
-    is_overtaken = any(edit.time > exchange.time and edit.text in exchange.edited for edit in edits)
-    has_changed = is_overtaken or have_changed(cue.context.folder, exchange.edited, exchange.time)
-    title = title_of(match.catalog, exchange.opens_at, muted)
+        keys = [] if row is None or len(memory.text) < limit // 2 else [int(match.shelf.first_chunk[row])]
+        matched = "".join(memory.text[each.start : each.stop] for each in shelving.chunks(catalog, keys).values())
+        doubt = caveat(catalog, cue.project, cue.context.folder, memory)
+        return note_excerpt(memory, matched or memory.text, topic, limit, doubt, cue.project.source_of(memory))
+    [exchange] = without_muted([memory], muted := withheld_ids(catalog, cue.project))
+    has_changed = have_changed(catalog, cue.project, cue.context.folder, exchange.edited, exchange.time)
+    title = title_of(catalog, exchange.opens_at, muted)
     return exchange_excerpt(exchange, title, pick.sequel, topic, limit, has_changed)
 
 

@@ -25,7 +25,8 @@ def test_a_run_stops_at_code_and_leaves_out_what_is_said_in_passing():
         passage(ANSWER, {"export": 1.0}, 500, False) == "The export loads every row at once. That is why it times out."
     )
     assert (
-        passage(ANSWER, {"batch": 1.0}, 500, False) == "What changed: It streams in batches of 750; The timeout stays"
+        passage(ANSWER, {"batch": 1.0}, 500, False)
+        == "What changed:\n  - It streams in batches of 750\n  - The timeout stays"
     )
 
 
