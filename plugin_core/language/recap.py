@@ -11,12 +11,14 @@ from plugin_core.util.times import now
 _LONGEST_QUESTION = 150
 _WE = r"(?:i|we|you)"
 LATEST_WORK = phrase(
-    rf"\bwhat (?:(?:was|were|have|had|did) {_WE}|{_WE}(?: was| were| have|['’]ve)?)(?: been| last| just)*"
+    rf"(?:\bwhat (?:(?:was|were|have|had|did) {_WE}|{_WE}(?: was| were| have|['’]ve)?)(?: been| last| just)*"
     r" (?:work(?:ing|ed)? on|do(?:ing|ne)?|did|up to|g[eo]t done|in the middle of)\b"
     rf"|\bwhere (?:(?:did|had|have) )?{_WE} (?:le(?:ave|ft) off|stop(?:ped)?|g[eo]t to)|\bwhere (?:was i|were we)\b"
-    r"|\b(?:my|our) (?:last|latest|recent) (?:work|sessions?)\b|\bcatch me up|\bwhat(?:['’]s| is) (?:left|remaining)\b",
+    r"|\b(?:my|our) (?:last|latest|recent) (?:work|sessions?)(?: about)?|\bcatch me up"
+    r"|\bwhat(?:['’]s| is) (?:left|remaining)(?: to do)?)"
+    r"(?:\W+(?:here|again|please|last|time|lately|recently|earlier|before|in the|over the|(?:in|on) this \w+))*\W*\Z",
     examples=["What was I working on?", "hi, where did we leave off", "Remind me what we did last time."],
-    near_misses=["What are you doing?", "What was the port?", "Where did we put the key?"],
+    near_misses=["What are you doing?", "What did you do wrong?", "Where did we put the key?"],
 )
 OPEN_WORK = phrase(
     r"\b(?:what|which|any(?:thing)?|show|list)\b(?:['’]s| (?:is|are|do|did|i|we|me|my|our|the|have|leave|left|there"
