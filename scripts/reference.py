@@ -37,7 +37,8 @@ def page() -> str:
     parts += ["`HOLDOVER_NOW`, in ISO 8601, stops the clock for one hook or command. It is for replays and tests.\n"]
     parts += ["| Setting | Default | Meaning |", "|---|---|---|", *_settings()]
     parts += [
-        '\nA `[projects."NAME"]` table takes `capture`, `recall` and `aliases`: see [projects](recall.md#projects).'
+        '\nA `[projects."NAME"]` table takes `capture`, `recall`, `workspace` and `aliases`:'
+        " see [projects](recall.md#projects)."
     ]
     return "\n".join(parts) + "\n"
 

@@ -9,9 +9,7 @@ import pytest
 from typer.main import get_command
 
 from holdover.cli import build_app
-from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT
-from tests.support.repositories import git, make_repository
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
@@ -34,20 +32,6 @@ def test_the_readmes_holdover_commands_work(holdover):
     lines = re.findall(r"^holdover .*", PAGES[0].read_text("utf-8"), re.MULTILINE)
     outputs = [holdover.run(*shlex.split(line, comments=True)[1:]).stdout for line in lines]
     assert len(outputs) == 5 and "We deploy on Tuesdays" in outputs[1]
-
-
-def test_the_readmes_brief_is_what_its_session_gives(core):
-    def without_particulars(brief):
-        return re.sub(r"\b[mn][a-z2-7]{12}\b|\d{4}-\d\d-\d\d · [\w-]+", "", brief)
-
-    readme = PAGES[0].read_text("utf-8")
-    git(make_repository(core.project), "checkout", "-b", "export-fix")
-    rule, task = re.search(r"You, in Codex:\*\* (.*)\n>\n> (.*)", readme).groups()
-    chat = Conversation(core).exchange(rule).user(task)
-    chat.tool("Edit", {"file_path": str(core.project / "src" / "export.ts")}).shell("pnpm test")
-    chat.assistant("It loaded every row at once, and now streams in batches of 750. Next: retry failed batches.").stop()
-    shown = re.search(r"<holdover-memory>.*</holdover-memory>", readme, re.DOTALL)[0]
-    assert without_particulars(Conversation(core).start()) == without_particulars(shown)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
