@@ -2,11 +2,13 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from installers.protocol import Context
+from tests.support import forking
 from tests.support.conversation import Conversation
 from tests.support.environment import clean_environment
 from tests.support.in_process import InProcess
@@ -27,6 +29,18 @@ def home_between_tests(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
         move_into(tmp_path_factory.mktemp("shared home"), monkeypatch)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def fork_server(home_between_tests):
+    with forking.serving() if sys.platform == "linux" else nullcontext():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def fresh_processes_where_marked(request, monkeypatch):
+    if request.node.get_closest_marker("fresh_processes"):
+        monkeypatch.setattr(forking, "address", None)
 
 
 @pytest.fixture(autouse=True)

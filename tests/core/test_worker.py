@@ -38,6 +38,7 @@ def workers_of(holdover):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts processes in /proc")
+@pytest.mark.fresh_processes
 def test_many_sessions_at_once_share_one_worker_and_lose_nothing(holdover):
     chats = [Conversation(holdover).user(f"Question {number}.").assistant("Answer.") for number in range(6)]
     with ThreadPoolExecutor(12) as pool:

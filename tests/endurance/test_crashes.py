@@ -19,7 +19,7 @@ from tests.installers.helpers import snapshot
 from tests.support.made_up_hosts import AGENTS
 from tests.support.processes import eventually, linux_only, processes_naming
 
-pytestmark = linux_only
+pytestmark = [linux_only, pytest.mark.fresh_processes]
 
 KILLS_EACH = 40 if LONG else 2
 

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from random import Random
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from holdover.doctor import recorded_faults
@@ -83,6 +84,7 @@ def time_hooks(holdover):
 
 
 @linux_only
+@pytest.mark.fresh_processes
 def test_every_message_and_note_is_stored_exactly_once(holdover):
     agents = [kind(holdover) for kind in itertools.islice(itertools.cycle(AGENTS), SESSIONS)]
     holdover.settle()

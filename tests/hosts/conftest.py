@@ -20,6 +20,11 @@ DRIVERS = {driver.program.label: driver for driver in (ClaudeCode, Codex, OpenCo
 FEWER_MOMENTS = {driver.program.label: driver for driver in (Gemini, Copilot)}
 
 
+@pytest.fixture(scope="session")
+def fork_server():
+    """None here: beside a real host, every process starts as it does for users."""
+
+
 @pytest.fixture
 def model():
     require_only_loopback()

@@ -11,6 +11,7 @@ from holdover.worker import client
 from installers.edits import HOOK
 from plugin_core.home import Home
 from plugin_core.util.jsonl import read_segments
+from tests.support import forking
 from tests.support.environment import clean_environment
 from tests.support.models import ensure_model
 
@@ -38,15 +39,12 @@ class Holdover:
             (self.root / "models").symlink_to(ensure_model())
 
     def run(self, *arguments, cwd=None, stdin="", env=None, check=True, timeout=300):
-        done = subprocess.run(
-            [self.python, "-I", "-m", "holdover", *map(str, arguments)],
-            cwd=cwd or self.project,
-            env=self.env | (env or {}),
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=timeout,
-        )
+        command, cwd, env = ["holdover", *map(str, arguments)], cwd or self.project, self.env | (env or {})
+        if forking.address and self.python == sys.executable:
+            done = forking.run(command, cwd, env, stdin, timeout)
+        else:
+            options = {"cwd": cwd, "env": env, "input": stdin, "timeout": timeout}
+            done = subprocess.run([self.python, "-I", "-m", *command], capture_output=True, encoding="utf-8", **options)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
