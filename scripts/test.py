@@ -1,6 +1,7 @@
 """Set up .venv when needed, then run the project's checks.
 
-python3 scripts/test.py [PYTEST ARGUMENTS]           every test that needs no real host
+python3 scripts/test.py [PYTEST ARGUMENTS]           the tests, but for those marked `slow`
+python3 scripts/test.py --all [PYTEST ARGUMENTS]     every test that needs no real host
 python3 scripts/test.py --lint                       ruff, mypy and import-linter
 python3 scripts/test.py --hosts [PYTEST ARGUMENTS]   the real hosts, offline (needs Linux and npm)
 python3 scripts/test.py --long [PYTEST ARGUMENTS]    load and crashes at full size, with their figures (needs Linux)
@@ -74,7 +75,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["--long"]:
         alone: list[str | Path] = [PYTHON, "-m", "pytest", "-s", "-o", "testpaths=tests/endurance", *arguments[1:]]
         return subprocess.call(alone, env={**os.environ, "ENDURANCE_LONG": "1"})
-    return subprocess.call([*PYTEST, *arguments])
+    chosen = arguments[1:] if arguments[:1] == ["--all"] else ["-m", "not slow", *arguments]
+    return subprocess.call([*PYTEST, "--dist", "worksteal", *chosen])  # Neighbours stay together and share fixtures.
 
 
 if __name__ == "__main__":

@@ -30,6 +30,6 @@ jobs:
         with:
           path: .cache/models
           key: models-${{ runner.os }}-${{ hashFiles('plugin_core/settings.py') }}
-      - run: python scripts/test.py
+      - run: python scripts/test.py --all
       - if: runner.os == 'Linux'
         run: python scripts/test.py --lint

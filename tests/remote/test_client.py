@@ -74,6 +74,7 @@ def test_a_host_that_keeps_none_of_our_text_gets_the_brief_at_every_model_call(h
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.fresh_processes
 def test_the_worker_loads_no_index_and_no_model(holdover, alice):
     holdover.env |= {"HOLDOVER_SERVER": alice.url, "HOLDOVER_TOKEN": alice.token}
     assert holdover.json("recall", "anything")["hits"] == []
