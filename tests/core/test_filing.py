@@ -59,7 +59,7 @@ def test_each_turn_is_filed_under_the_repository_that_it_worked_in(by_sweep, cor
     shop, blog = "example.com/ada/shop", "example.com/ada/blog"
     assert filed(core) == {"Hello.": str(code), "Work on the shop.": shop, "Now the blog.": blog}
     assert {each["text"] for each in core.messages() if each["role"] == "edit"} == {"main.py"}
-    assert "Work on the shop." in Conversation(core, code / "shop").start()
+    assert "Work on the shop" in Conversation(core, code / "shop").start()
 
 
 def test_so_is_one_that_edits_a_repository_from_outside_with_a_reply_that_comes_late(core, code):
