@@ -12,6 +12,8 @@ from holdover.worker import client
 from plugin_core.home import Home
 from tests.support.conversation import Conversation
 
+pytestmark = pytest.mark.fresh_processes
+
 posix = pytest.mark.skipif(os.name == "nt", reason="needs signals")
 
 NEVER_ANSWERED = """

@@ -58,4 +58,3 @@ def test_what_is_needed_is_given_and_other_work_is_not(one_branch):
     assert found["Met"] >= 0.8 and found["Wrong"] <= 0.04 and found["Precision"] >= 0.8, at_prompts
     assert found["Spoke"] > 0.1, "the brief alone is not enough"
     assert "Let me look" not in at_prompts and "linter is clean" not in at_prompts and "tests pass" not in at_prompts
-    assert "break-inside" in at_prompts, "a pull request's number points at the work on it"

@@ -1,7 +1,7 @@
 """Commands and workers forked from a process that has done their imports, which are most of what a short run costs.
 
-Each is still a process of its own, with its own arguments, environment, folder and streams. Hooks are never forked,
-nor is anything in a test marked `fresh_processes`, or on a system other than Linux.
+Each is still a process of its own, with its own arguments, environment, folder and streams. A hook is forked only if
+it will find no worker. Nothing is forked in a test marked `fresh_processes`, or on a system other than Linux.
 """
 
 import gc
@@ -21,11 +21,12 @@ import traceback
 from contextlib import ExitStack, contextmanager, suppress
 from unittest import mock
 
-from holdover.worker import client
+from holdover.worker import client, launch
 
 _IMPORTED_AHEAD = (
     "holdover.worker.server",
     "holdover.doctor",
+    "holdover.fallback",
     "holdover.sweep",
     "plugin_core.operations.registry",
     "plugin_core.recall.pipeline",
@@ -61,11 +62,12 @@ class Forked:
         self._connection.close()
 
 
-def run(command, cwd, env, stdin, timeout):
-    """As `subprocess.run`, with text captured."""
+def run(command, cwd, env, input, timeout, encoding=None):
+    """As `subprocess.run` with `capture_output`."""
+    mode = "w+" if encoding else "w+b"
     with ExitStack() as stack:
-        streams = [stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")) for _ in range(3)]
-        streams[0].write(stdin)
+        streams = [stack.enter_context(tempfile.TemporaryFile(mode, encoding=encoding)) for _ in range(3)]
+        streams[0].write(input)
         streams[0].seek(0)
         process = Forked(command, cwd, env, streams)
         if process.poll(timeout) is None:
@@ -109,8 +111,8 @@ def _serve(listener):
     for module in _IMPORTED_AHEAD:
         importlib.import_module(module)
     gc.freeze()
-    signal.signal(signal.SIGCHLD, lambda *_: _report_exits(running))
     running = {}
+    signal.signal(signal.SIGCHLD, lambda *_: _report_exits(running))
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         connection, _ = listener.accept()
         request, streams, _, _ = socket.recv_fds(connection, 2**20, 3)
@@ -167,5 +169,6 @@ def _become(command, cwd, env, streams):
 
 if __name__ == "__main__":
     inherited_listener = socket.socket(fileno=int(sys.argv[1]))
-    address, client.launch = inherited_listener.getsockname(), _launch_worker
+    address = inherited_listener.getsockname()
+    client.launch = launch.launch = _launch_worker
     _serve(inherited_listener)

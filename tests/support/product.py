@@ -39,11 +39,11 @@ class Holdover:
             (self.root / "models").symlink_to(ensure_model())
 
     def run(self, *arguments, cwd=None, stdin="", env=None, check=True, timeout=300):
-        command, cwd, env = ["holdover", *map(str, arguments)], cwd or self.project, self.env | (env or {})
-        if forking.address and self.python == sys.executable:
-            done = forking.run(command, cwd, env, stdin, timeout)
+        command = ["holdover", *map(str, arguments)]
+        options = {"cwd": cwd or self.project, "env": self.env | (env or {}), "input": stdin, "timeout": timeout}
+        if self._may_fork():
+            done = forking.run(command, encoding="utf-8", **options)
         else:
-            options = {"cwd": cwd, "env": env, "input": stdin, "timeout": timeout}
             done = subprocess.run([self.python, "-I", "-m", *command], capture_output=True, encoding="utf-8", **options)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
@@ -64,14 +64,12 @@ class Holdover:
 
     def hook(self, host, payload, env=None):
         """What the hook printed. `payload` is bytes, or anything that JSON can hold."""
-        done = subprocess.run(
-            [self.python, "-I", "-c", HOOK, host],
-            cwd=self.project,
-            env=self.env | (env or {}),
-            input=payload if isinstance(payload, bytes) else json.dumps(payload).encode(),
-            capture_output=True,
-            timeout=60,
-        )
+        given = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+        options = {"cwd": self.project, "env": self.env | (env or {}), "input": given, "timeout": 60}
+        if self._may_fork() and not (self.root / "run" / "address").exists():
+            done = forking.run(["holdover.hook", host], **options)
+        else:
+            done = subprocess.run([self.python, "-I", "-c", HOOK, host], capture_output=True, **options)
         assert (done.returncode, done.stderr) == (0, b"")
         return done.stdout.decode()
 
@@ -93,3 +91,6 @@ class Holdover:
 
     def stop(self):
         client.stop(Home(self.root))
+
+    def _may_fork(self):
+        return forking.address and self.python == sys.executable
