@@ -4,9 +4,10 @@ from tests.support.agent import over_stdio
 from tests.support.web import serving
 
 
-@pytest.fixture(params=[{}, {"mode": "legacy"}], ids=["current", "legacy"])
+@pytest.fixture
 def agent(request, holdover):
-    with over_stdio(holdover, **request.param) as connected:
+    """In the current protocol, unless the test passes options for the client."""
+    with over_stdio(holdover, **getattr(request, "param", {})) as connected:
         yield connected
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.conversation import Conversation
+from tests.support.marks import slow
 from tests.support.product import Holdover
 from tests.support.repositories import git, make_repository
 from tests.support.serving import Server
@@ -14,7 +15,7 @@ from tests.support.talk import converse
 JOINED = "continues a thread"
 
 
-@pytest.fixture(params=["here", "on a server"])
+@pytest.fixture(params=["here", *slow("on a server")])
 def worktree(request, holdover, home, tmp_path):
     """A second worktree of a project that has two sessions, and programs that stand in for two hosts."""
     (tmp_path / "owner").mkdir()

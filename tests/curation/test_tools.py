@@ -1,4 +1,4 @@
-"""Each capability as an agent uses it, in the current and the legacy protocol."""
+"""Each capability as an agent uses it."""
 
 import json
 import re
@@ -16,7 +16,10 @@ from tests.support.reviewing import Request
 from tests.support.talk import briefed, converse, ids_in, injected, load
 from tests.support.web import Answer
 
+in_both_protocols = pytest.mark.parametrize("agent", [{}, {"mode": "legacy"}], ids=["current", "legacy"], indirect=True)
 
+
+@in_both_protocols
 def test_the_tools_are_few_small_honest_and_constant(agent):
     tools = agent.tools()
     hints = {tool.name: tool.annotations for tool in tools}
@@ -38,6 +41,7 @@ def test_all_that_every_session_carries_is_under_1700_tokens():
     assert sum(map(len, fixed_texts().values())) / 3.3 < 1_700, "at a cautious 3.3 characters a token"
 
 
+@in_both_protocols
 def test_notes_are_saved_linked_corrected_and_forgotten(agent, holdover):
     batch = [
         {"text": "Invoices are numbered without gaps.", "title": "Numbering", "kind": "decision"},

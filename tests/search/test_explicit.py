@@ -9,6 +9,7 @@ from plugin_core.search.query import Query
 from tests.support.agent import over_stdio
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess
+from tests.support.marks import slow
 from tests.support.serving import Server
 from tests.support.talk import load
 
@@ -78,7 +79,7 @@ def test_pages_hold_every_match_once_and_agree_on_the_total(holdover):
     assert {text for _, text in rows} >= {reply for _, reply in sessions.values()}
 
 
-@pytest.fixture(params=["here", "on a server"])
+@pytest.fixture(params=["here", *slow("on a server")])
 def shop(request, holdover, tmp_path):
     """A repository's history, in which what the filters select ranks below 1,100 other matches."""
     (tmp_path / "owner").mkdir()

@@ -10,6 +10,7 @@ import pytest
 from benchmarks.harness import fresh_bench
 from benchmarks.replay import replay
 from benchmarks.scoring import Scorer, figures
+from tests.support.marks import slow
 from tests.support.models import ensure_model
 
 HISTORY = json.loads(Path(__file__).with_name("made_up_history.json").read_bytes())
@@ -47,7 +48,7 @@ def as_claude_code_writes_it(session):
     return {"session": session["name"], "rows": rows}
 
 
-@pytest.mark.parametrize("one_branch", [False, True])
+@pytest.mark.parametrize("one_branch", [False, *slow(True)])
 def test_what_is_needed_is_given_and_other_work_is_not(one_branch):
     ensure_model()
     sessions = [as_claude_code_writes_it(each) for each in HISTORY]

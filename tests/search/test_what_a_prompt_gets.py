@@ -8,6 +8,7 @@ import pytest
 from plugin_core.recall.evidence import MEANINGS, fitted_gate
 from tests.support.conversation import Conversation
 from tests.support.made_up_hosts import AGENTS
+from tests.support.marks import slow
 from tests.support.talk import converse, ids_in, injected, load, was_weighed_as_a_first_prompt
 
 EXPORT = [
@@ -23,13 +24,13 @@ CHANGES = [
 ]
 
 
-@pytest.mark.parametrize("as_notes", [(False, False), (True, True), (True, False), (False, True)])
-def test_a_newer_statement_travels_with_the_older_and_comes_first(holdover, as_notes):
-    for age, is_note in enumerate(as_notes):
+@pytest.mark.parametrize(("was_note", "is_note"), [(False, False), (True, False), *slow((True, True), (False, True))])
+def test_a_newer_statement_travels_with_the_older_and_comes_first(holdover, was_note, is_note):
+    for age, is_saved in enumerate((was_note, is_note)):
+        time.sleep(1.1 * age)  # A note's file keeps whole seconds.
         for number, change in enumerate(CHANGES):
             chat = Conversation(holdover, id=f"said-{age}-{number}")
-            chat.user(f"remember that {change[age]}" if is_note else change[age]).assistant("Understood.").stop()
-        time.sleep(1.1)  # A note's file keeps whole seconds.
+            chat.user(f"remember that {change[age]}" if is_saved else change[age]).assistant("Understood.").stop()
     holdover.settle()
     for older, newer, prompt in CHANGES:
         given = injected(holdover, prompt)
