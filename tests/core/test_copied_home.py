@@ -9,6 +9,7 @@ import pytest
 
 from tests.core.test_worker import WORKER_ON_TCP
 from tests.support.conversation import Conversation
+from tests.support.marks import slow
 from tests.support.processes import eventually
 from tests.support.product import Holdover
 
@@ -32,7 +33,7 @@ def product_in(tmp_path_factory):
         product.stop()
 
 
-@pytest.fixture(params=["socket", "temporary socket", "port"])
+@pytest.fixture(params=["socket", *slow("temporary socket", "port")])
 def original(request, product_in):
     product, worker = product_in(long_path=request.param == "temporary socket"), None
     if request.param == "port":

@@ -57,10 +57,8 @@ def test_an_excerpts_id_opens_what_was_settled_and_a_weak_note_stays_out_beside_
     assert "Tuesdays" not in given
     [id] = ids_in(given)
     assert [each["text"] for each in holdover.ask("read", id=id)["messages"]] == export[2:]
-    [injected_id] = [
-        each["id"] for each in holdover.ask("why")["prompts"][0]["candidates"] if each["outcome"] == "injected"
-    ]
-    assert holdover.ask("read", id=injected_id)["text"] == export[0]
+    [chosen] = [each for each in holdover.ask("why")["prompts"][0]["candidates"] if each["outcome"] == "injected"]
+    assert holdover.ask("read", id=chosen["id"])["text"] == export[0]
 
     assert "Tuesdays" in injected(holdover, "which day do we deploy?", "two")
     assert injected(holdover, "on which day of the week do we deploy?", "two") == "", "the agent's 'Noted.' is no news"
