@@ -1,5 +1,6 @@
 """Every test runs in a throwaway home with a cleared environment."""
 
+import gc
 import os
 import sys
 from contextlib import nullcontext
@@ -13,6 +14,10 @@ from tests.support.conversation import Conversation
 from tests.support.environment import clean_environment
 from tests.support.in_process import InProcess
 from tests.support.product import Holdover
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk every library and test, and `files_holding` asks for one.
 
 
 def move_into(folder, monkeypatch):

@@ -46,10 +46,10 @@ def test_the_sections_that_a_page_links_to_exist(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_commands_and_options_that_a_page_names_exist(page):
-    text, unknown = page.read_text("utf-8"), []
+    text, everything, unknown = page.read_text("utf-8"), get_command(build_app()), []
     shell = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     for line in re.findall(r"`holdover ([^`]+)`", text) + re.findall(r"^holdover ([^#\n]+)", shell, re.MULTILINE):
-        command, words = get_command(build_app()), line.partition("&&")[0].split()
+        command, words = everything, line.partition("&&")[0].split()
         while words and words[0] in getattr(command, "commands", ()):
             command = command.commands[words.pop(0)]
         options = {"--help", *(name for each in command.params for name in (*each.opts, *each.secondary_opts))}

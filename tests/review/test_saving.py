@@ -15,6 +15,7 @@ from plugin_core.review import instructions
 from plugin_core.rules.saving import draft_rule
 from plugin_core.util.times import iso, now
 from tests.support.conversation import Conversation
+from tests.support.marks import slow
 from tests.support.reviewing import Request, given, review, say, stating
 
 CARD = {"goal": "Speed up the nightly export", "outcome": "It streams now.", "open": "Tune the batch size."}
@@ -324,7 +325,7 @@ def test_a_scripts_prompt_is_no_evidence(core, ask):
         review(ask, stating("Always respond in JSON."))
 
 
-@pytest.mark.parametrize("room", [2_500, 12_000])
+@pytest.mark.parametrize("room", [*slow(2_500), 12_000])
 def test_a_long_session_is_read_in_parts_that_fit_and_nothing_twice(room, core, chat, ask):
     for number in range(60):
         core.note(f"Name the table of region {number} in the singular.", kind="preference")

@@ -16,6 +16,7 @@ from plugin_core.util import jsonl
 from plugin_core.vault import attachments
 from tests.support.conversation import Conversation
 from tests.support.made_up_hosts import AGENTS
+from tests.support.marks import slow
 from tests.support.processes import linux_only
 from tests.support.secrets import sample_secrets
 
@@ -41,11 +42,12 @@ def capped_sweep(seconds, megabytes):
 
 
 @linux_only
-def test_a_500_megabyte_transcript_streams_and_its_next_turn_reads_none_of_it_again(core):
+@pytest.mark.parametrize("megabytes", [160, *slow(500)])
+def test_a_transcript_larger_than_memory_streams_and_its_next_turn_reads_none_of_it_again(megabytes, core):
     chat = Conversation(core).user("First.").assistant("One.")
     when_small = capped_sweep(60, 150)
     try:
-        for _ in range(500):
+        for _ in range(megabytes):
             chat.tool("Read", {}, "x" * 2**20)
         chat.user("Second.").assistant("Two.")
         capped_sweep(60, 150)
@@ -57,7 +59,7 @@ def test_a_500_megabyte_transcript_streams_and_its_next_turn_reads_none_of_it_ag
 
 
 @linux_only
-@pytest.mark.parametrize("kind", AGENTS)
+@pytest.mark.parametrize("kind", [AGENTS[0], *slow(*AGENTS[1:])])
 def test_megabytes_of_hostile_text_cannot_stall_a_capture(kind, core):
     """Redacting all of it would take minutes."""
     kind(core).record("Why? " + "password=(" * 1_000_000, "Because " + 'secret="' * 1_000_000)

@@ -14,6 +14,7 @@ import pytest
 
 from tests.support.conversation import Conversation
 from tests.support.environment import CHECKOUT
+from tests.support.marks import slow
 from tests.support.processes import eventually
 from tests.support.product import Holdover
 
@@ -69,8 +70,13 @@ def live_through(fault, has_worker):
         product.stop()
 
 
-@pytest.mark.parametrize("worker", ["running", "stopped"])
-@pytest.mark.parametrize("fault", ["full_disk", "read_only_vault"])
+@pytest.mark.parametrize(
+    ("fault", "worker"),
+    [
+        ("full_disk", "running"),
+        *slow(("full_disk", "stopped"), ("read_only_vault", "running"), ("read_only_vault", "stopped")),
+    ],
+)
 def test_the_host_goes_on_doctor_says_why_and_nothing_is_lost(fault, worker, home):
     (home / ".holdover").mkdir()
     script = 'mount -t tmpfs -o size=16m,mode=700 tmpfs "$HOME/.holdover" && exec unshare --map-user=1000 "$@"'
