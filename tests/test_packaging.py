@@ -18,6 +18,7 @@ from holdover import __version__
 from tests.support.bare_mcp import call_tool
 from tests.support.conversation import Conversation
 from tests.support.environment import CACHE, CHECKOUT, clean_environment
+from tests.support.marks import slow
 from tests.support.product import Holdover
 from tests.support.repositories import git, make_repository
 
@@ -58,7 +59,7 @@ def git_url(source, home):
     return f"git+{source.as_uri()}"
 
 
-@pytest.fixture(params=[wheel, git_url])
+@pytest.fixture(params=[wheel, *slow(git_url)])
 def installed(request, home, tmp_path):
     source = tmp_path / "source"
     source.mkdir()

@@ -14,6 +14,7 @@ from plugin_core.redaction import redact
 from plugin_core.redaction.hints import rule_picker
 from plugin_core.redaction.rules import RULES
 from tests.support.environment import CHECKOUT
+from tests.support.marks import slow
 from tests.support.secrets import django_keys, sample_secrets
 
 SAMPLES = sample_secrets()
@@ -500,7 +501,7 @@ def test_a_secret_goes_whatever_lines_surround_it(before, sample, after):
 
 UNDER_A_CPU_CAP = """
 import json, resource, sys
-resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
+resource.setrlimit(resource.RLIMIT_CPU, (int(sys.argv[1]),) * 2)
 from plugin_core.redaction import redact
 for start, unit, size in json.load(sys.stdin):
     print(ascii((start, unit)), flush=True)
@@ -518,16 +519,17 @@ HOSTILE = {
 }
 
 
-def run_capped(cases):
+def run_capped(cases, seconds=120):
     pytest.importorskip("resource")
-    command = [sys.executable, "-c", UNDER_A_CPU_CAP]
+    command = [sys.executable, "-c", UNDER_A_CPU_CAP, str(seconds)]
     result = subprocess.run(command, input=json.dumps(cases), cwd=CHECKOUT, capture_output=True, text=True)
     return result.stdout.splitlines()[-1] + result.stderr
 
 
 @pytest.mark.parametrize("family", HOSTILE)
-def test_megabytes_of_hostile_text_finish_under_a_cpu_cap(family):
-    assert run_capped([(start, unit, 2_000_000) for start, unit in HOSTILE[family]]) == "finished"
+@pytest.mark.parametrize(("size", "seconds"), [(200_000, 15), *slow((2_000_000, 120))])
+def test_hostile_text_finishes_under_a_cpu_cap(size, seconds, family):
+    assert run_capped([(start, unit, size) for start, unit in HOSTILE[family]], seconds) == "finished"
 
 
 def test_every_example_cut_short_and_repeated_finishes_under_a_cpu_cap():
