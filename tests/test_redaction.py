@@ -532,7 +532,8 @@ def test_hostile_text_finishes_under_a_cpu_cap(size, seconds, family):
     assert run_capped([(start, unit, size) for start, unit in HOSTILE[family]], seconds) == "finished"
 
 
-def test_every_example_cut_short_and_repeated_finishes_under_a_cpu_cap():
+@pytest.mark.parametrize(("size", "seconds"), [(20_000, 15), *slow((200_000, 120))])
+def test_every_example_cut_short_and_repeated_finishes_under_a_cpu_cap(size, seconds):
     starts = [rule.example.before + rule.example.secret[:8] for rule in RULES]
     starts += ["token=", 'secret=\\"', "key: ", "password is ", "mysql ", "redis-cli "]
-    assert run_capped([("", start, 200_000) for start in starts]) == "finished"
+    assert run_capped([("", start, size) for start in starts], seconds) == "finished"
