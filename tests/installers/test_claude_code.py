@@ -25,7 +25,7 @@ def test_the_plugin_has_every_hook_the_server_and_the_skills(context, plugin):
     before = handler | {"command": shlex.join(context.before_tool_argv("claude-code"))}
     assert hooks == {event: [{"hooks": [handler]}] for event in events} | {
         "PreToolUse": [{"matcher": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit", "hooks": [before]}],
-        "PostToolUse": [{"matcher": "Read", "hooks": [handler]}],
+        "PostToolUse": [{"matcher": "Read|Grep|Glob", "hooks": [handler]}],
         "PostToolUseFailure": [{"matcher": "Bash|PowerShell", "hooks": [handler]}],
     }
     server = read_config(plugin / ".mcp.json")["mcpServers"]["memory"]

@@ -45,7 +45,7 @@ def test_bad_requests_get_a_reason(alice):
     assert alice.http.post("/captures", content=undeclared).status_code == 413
     assert alice.http.post("/captures", content=b"{").status_code == 400
     assert "moment" in alice.http.post("/moments", json={"moment": None}).json()["error"]
-    assert "The server could not do that" in alice.attempt("browse", limit="many").text
+    assert "limit: Input should be a valid integer" in alice.attempt("browse", limit="many").text
 
 
 def test_one_persons_rate_does_not_limit_another(holdover):
