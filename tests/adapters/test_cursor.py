@@ -24,6 +24,7 @@ from plugin_core import envelope
 from plugin_core.events import Answer, Transcript
 from plugin_core.settings import Settings
 from tests.installers.helpers import install, snapshot, uninstall
+from tests.support.marks import slow
 from tests.support.parsing import Moment, parsed
 
 CHAT = "7d1c2f0e-5b7a-4c55-9e0d-3f6a8b1c9d24"
@@ -512,7 +513,7 @@ def test_a_misspelt_event_is_a_problem(context, home):
     assert '"SessionStart"' in problem
 
 
-@pytest.mark.parametrize("expands", [True, False])
+@pytest.mark.parametrize("expands", [*slow(True), False])
 def test_the_tools_work_in_the_workspace_wherever_the_server_starts(expands, holdover, context, home):
     install(installer, replace(context, holdover_home=holdover.root))
     server = read_config(home / ".cursor/mcp.json")["mcpServers"]["holdover"]

@@ -9,6 +9,7 @@ import pytest
 
 from installers.writer.formats import read_config
 from tests.installers.helpers import snapshot
+from tests.support import forking
 
 WITHOUT_WORKER = """
 import holdover.cli, holdover.cli.install, installers, pathlib
@@ -27,7 +28,10 @@ def run(pytestconfig, monkeypatch, tmp_path):
     monkeypatch.setenv("HOLDOVER_HOME", str(tmp_path / "holdover home"))
 
     def run(*arguments, status=0, program=("-m", "holdover")):
-        done = subprocess.run([sys.executable, *program, *arguments], capture_output=True, encoding="utf-8")
+        if forking.address and program[0] == "-m":
+            done = forking.run([*program[1:], *map(str, arguments)], os.getcwd(), os.environ, "", 300, "utf-8")
+        else:
+            done = subprocess.run([sys.executable, *program, *arguments], capture_output=True, encoding="utf-8")
         assert done.returncode == status, done.stderr
         return done.stdout if status == 0 else done.stdout + done.stderr
 

@@ -22,7 +22,7 @@ def test_settling_waits_only_for_what_a_person_had_when_it_began(holdover):
         alice.settle()
         before = alice.ask("settle")
         assert before["newest"] == alice.ask("browse")["items"][0]["id"]
-        writer.process.send_signal(signal.SIGSTOP)  # From here on, nothing is embedded.
+        os.kill(writer.process.pid, signal.SIGSTOP)  # From here on, nothing is embedded.
 
         bob.say("One.", "Two.")
         assert not bob.ask("settle", through=before["newest"])["settled"]

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import subprocess
 
 import pytest
 
@@ -197,9 +196,8 @@ def test_with_a_server_the_persons_own_machine_reviews_and_only_their_sessions(h
 
 def in_a_terminal(holdover, typed, *arguments):
     ours, theirs = pty.openpty()
-    command = [holdover.python, "-I", "-m", "holdover", *arguments]
-    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=subprocess.DEVNULL, env=holdover.env)
-    os.close(theirs)
+    with open(theirs, "r+b", buffering=0) as terminal:
+        process = holdover.start(*arguments, stdin=terminal, stdout=terminal)
     os.write(ours, typed.encode())
     shown = b""
     with open(ours, "rb", buffering=0) as screen, pytest.raises((OSError, EOFError)):

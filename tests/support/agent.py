@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from tests.support import forking
+
 
 class Agent:
     def __init__(self, portal, client):
@@ -34,6 +36,7 @@ def connected(server, **options):
 
 
 def over_stdio(holdover, **options):
-    arguments = ["-I", "-m", "holdover", "mcp", "--host", "claude-code"]
+    command = ["holdover", "mcp", "--host", "claude-code"]
+    arguments = forking.stand_in_for(command) if holdover.may_fork() else ["-I", "-m", *command]
     server = StdioServerParameters(command=holdover.python, args=arguments, env=holdover.env, cwd=holdover.project)
     return connected(server, **options)

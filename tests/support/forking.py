@@ -1,4 +1,4 @@
-"""Commands and workers forked from a process that has done their imports, which are most of what a short run costs.
+"""Commands, servers and workers, forked from a process that has done their imports: most of a short run's cost.
 
 Each is still a process of its own, with its own arguments, environment, folder and streams. A hook is forked only if
 it will find no worker. Nothing is forked in a test marked `fresh_processes`, or on a system other than Linux.
@@ -28,6 +28,7 @@ _IMPORTED_AHEAD = (
     "holdover.doctor",
     "holdover.fallback",
     "holdover.sweep",
+    "plugin_core.mcp.tools",
     "plugin_core.operations.registry",
     "plugin_core.recall.pipeline",
     "plugin_core.search.engine",
@@ -58,6 +59,13 @@ class Forked:
                 self.returncode = int(self._connection.recv(32))
         return self.returncode
 
+    def wait(self):
+        return self.poll(None)
+
+    def kill(self):
+        if self.poll() is None:
+            os.kill(self.pid, signal.SIGKILL)
+
     def __del__(self):
         self._connection.close()
 
@@ -71,11 +79,16 @@ def run(command, cwd, env, input, timeout, encoding=None):
         streams[0].seek(0)
         process = Forked(command, cwd, env, streams)
         if process.poll(timeout) is None:
-            os.kill(process.pid, signal.SIGKILL)
+            process.kill()
             raise subprocess.TimeoutExpired(command, timeout)
         for stream in streams:
             stream.seek(0)
         return subprocess.CompletedProcess(command, process.returncode, streams[1].read(), streams[2].read())
+
+
+def stand_in_for(command):
+    """Python's arguments, for a library that starts the process itself. It lends the fork its streams and waits."""
+    return ["-I", __file__, "stand-in", address, *command]
 
 
 def _launch_worker(home, afresh=client.launch):
@@ -91,7 +104,7 @@ def serving():
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
         listener.bind(os.path.join(folder, "socket"))
         listener.listen()
-        command = [sys.executable, "-I", __file__, str(listener.fileno())]
+        command = [sys.executable, "-I", __file__, "serve", str(listener.fileno())]
         with (
             subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]) as server,
             mock.patch(f"{__name__}.address", listener.getsockname()),
@@ -168,7 +181,10 @@ def _become(command, cwd, env, streams):
 
 
 if __name__ == "__main__":
-    inherited_listener = socket.socket(fileno=int(sys.argv[1]))
+    if sys.argv[1] == "stand-in":
+        address = sys.argv[2]
+        sys.exit(Forked(sys.argv[3:], os.getcwd(), os.environ, [sys.stdin, sys.stdout, sys.stderr]).wait())
+    inherited_listener = socket.socket(fileno=int(sys.argv[2]))
     address = inherited_listener.getsockname()
     client.launch = launch.launch = _launch_worker
     _serve(inherited_listener)

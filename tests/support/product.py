@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -41,13 +42,22 @@ class Holdover:
     def run(self, *arguments, cwd=None, stdin="", env=None, check=True, timeout=300):
         command = ["holdover", *map(str, arguments)]
         options = {"cwd": cwd or self.project, "env": self.env | (env or {}), "input": stdin, "timeout": timeout}
-        if self._may_fork():
+        if self.may_fork():
             done = forking.run(command, encoding="utf-8", **options)
         else:
             done = subprocess.run([self.python, "-I", "-m", *command], capture_output=True, encoding="utf-8", **options)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
+
+    def start(self, *arguments, stdout, stdin=None, stderr=None, env=None):
+        """A command that runs on, with these open files as its streams."""
+        command, env = ["holdover", *map(str, arguments)], self.env | (env or {})
+        with open(os.devnull, "r+b") as null:
+            streams = {"stdin": stdin or null, "stdout": stdout, "stderr": stderr or null}
+            if self.may_fork():
+                return forking.Forked(command, self.project, env, streams.values())
+            return subprocess.Popen([self.python, "-I", "-m", *command], cwd=self.project, env=env, **streams)
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
@@ -66,7 +76,7 @@ class Holdover:
         """What the hook printed. `payload` is bytes, or anything that JSON can hold."""
         given = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         options = {"cwd": self.project, "env": self.env | (env or {}), "input": given, "timeout": 60}
-        if self._may_fork() and not (self.root / "run" / "address").exists():
+        if self.may_fork() and not (self.root / "run" / "address").exists():
             done = forking.run(["holdover.hook", host], **options)
         else:
             done = subprocess.run([self.python, "-I", "-c", HOOK, host], capture_output=True, **options)
@@ -92,5 +102,5 @@ class Holdover:
     def stop(self):
         client.stop(Home(self.root))
 
-    def _may_fork(self):
+    def may_fork(self):
         return forking.address and self.python == sys.executable

@@ -1,6 +1,7 @@
 """`holdover serve` as a process on loopback, and people who talk to it."""
 
-import subprocess
+import os
+import sys
 import time
 import uuid
 
@@ -22,16 +23,19 @@ class Server:
 
     def start(self):
         """Again at the same address, if it ran before."""
-        command = [self.owner.python, "-I", "-m", "holdover", "serve", "--port", str(self.port)]
-        self.process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True)
-        self.url = self.process.stdout.readline().strip().removeprefix("Serving on ")
+        ours, theirs = os.pipe()
+        self._output = os.fdopen(ours)
+        with os.fdopen(theirs, "w") as output:
+            streams = {"stdout": output, "stderr": sys.__stderr__}
+            self.process = self.owner.start("serve", "--port", self.port, env=self.env, **streams)
+        self.url = self._output.readline().strip().removeprefix("Serving on ")
         assert self.url, "the server did not start"
         self.port = int(self.url.rpartition(":")[2])
 
     def kill(self):
         self.process.kill()
         self.process.wait()
-        self.process.stdout.close()
+        self._output.close()
 
     def admit(self, name=None):
         name = name or f"p{uuid.uuid4().hex[:8]}"
