@@ -20,7 +20,9 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 VENV = CHECKOUT / ".venv"
 PYTHON = program_in(VENV, "python")
 STAMP = VENV / "requirements.sha256"
-PYTEST: list[str | Path] = [PYTHON, "-m", "pytest", "-n", "2"]
+PYTEST: list[str | Path] = [PYTHON, "-m", "pytest"]
+SIDE_BY_SIDE = ["-n", "3", "--dist", "loadfile"]
+"""Three keep two cores busy, since some tests wait. A file's tests stay together and in order, to share fixtures."""
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
 
 
@@ -59,7 +61,7 @@ def test_real_hosts(arguments: list[str]) -> int:
     run_step(PYTHON, "-m", "tests.support.models")  # The namespace has no network to download it with.
     run_step(PYTHON, "-m", "benchmarks.seaweed")
     isolated: list[str | Path] = [PYTHON, "-m", "tests.hosts.rig.isolation"]
-    return subprocess.call([*isolated, *PYTEST, "-o", "testpaths=tests/hosts", *arguments])
+    return subprocess.call([*isolated, *PYTEST, "-n", "2", "-o", "testpaths=tests/hosts", *arguments])
 
 
 def main(arguments: list[str]) -> int:
@@ -73,10 +75,10 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["--hosts"]:
         return test_real_hosts(arguments[1:])
     if arguments[:1] == ["--long"]:
-        alone: list[str | Path] = [PYTHON, "-m", "pytest", "-s", "-o", "testpaths=tests/endurance", *arguments[1:]]
+        alone: list[str | Path] = [*PYTEST, "-s", "-o", "testpaths=tests/endurance", *arguments[1:]]
         return subprocess.call(alone, env={**os.environ, "ENDURANCE_LONG": "1"})
     chosen = arguments[1:] if arguments[:1] == ["--all"] else ["-m", "not slow", *arguments]
-    return subprocess.call([*PYTEST, "--dist", "worksteal", *chosen])  # Neighbours stay together and share fixtures.
+    return subprocess.call([*PYTEST, *SIDE_BY_SIDE, *chosen])
 
 
 if __name__ == "__main__":
