@@ -108,6 +108,7 @@ def assert_ignores_a_projects_modules(product, *command):
     subprocess.run(command, cwd=product.project, env=environment, check=True, timeout=300)
 
 
+@pytest.mark.slow
 def test_a_projects_modules_do_not_replace_the_installed_ones(installed, home):
     assert_ignores_a_projects_modules(installed, home / "bin" / "holdover")
 

@@ -17,6 +17,7 @@ from plugin_core.errors import HoldoverError
 from tests.endurance.workload import LONG, SEED, exchange, report
 from tests.installers.helpers import snapshot
 from tests.support.made_up_hosts import AGENTS
+from tests.support.marks import slow
 from tests.support.processes import eventually, linux_only, processes_naming
 
 pytestmark = [linux_only, pytest.mark.fresh_processes]
@@ -104,7 +105,7 @@ def kill_reindex(ordeal):
     return ordeal.kill_during("holdover", "reindex")
 
 
-@pytest.mark.parametrize("kill", [kill_worker, kill_hook, kill_sweep, kill_reindex])
+@pytest.mark.parametrize("kill", [kill_worker, kill_hook, *slow(kill_sweep, kill_reindex)])
 def test_nothing_is_lost_or_doubled(kill, holdover):
     ordeal, kills = Ordeal(holdover), 0
     if kill is kill_hook:

@@ -11,6 +11,7 @@ from plugin_core.operations.notes import attach
 from plugin_core.runtime import Runtime
 from plugin_core.settings import Settings
 from plugin_core.vault import attachments
+from tests.support.marks import slow
 from tests.sync.conftest import Machine
 
 
@@ -46,7 +47,7 @@ def empty_and_lose_the_index(machine):
     machine.__init__(machine.store.home.root, machine.remote)
 
 
-@pytest.mark.parametrize("accident", [empty, lose_the_notes, cut_the_notes_to_nothing, empty_and_lose_the_index])
+@pytest.mark.parametrize("accident", [cut_the_notes_to_nothing, empty_and_lose_the_index, *slow(empty, lose_the_notes)])
 def test_many_losses_stop_the_sync_until_they_are_restored(accident, ids, laptop, desktop, converge):
     before = desktop.files()
     accident(laptop)

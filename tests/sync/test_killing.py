@@ -48,6 +48,7 @@ def kill_a_sync(holdover, remote, folder, step, chance):
         time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_a_sync_that_is_killed_is_finished_by_the_next(holdover, desktop, remote, tmp_path):
     chance, laptop = random.Random(0), Machine(holdover.root, remote)
     both, texts = [], []

@@ -9,6 +9,7 @@ from holdover import doctor
 from plugin_core.sync import merge as merging
 from plugin_core.sync.repository import Repository
 from plugin_core.vault import attachments
+from tests.support.marks import slow
 from tests.support.repositories import git
 
 
@@ -18,7 +19,7 @@ def first(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, *slow(1)])
 def test_random_offline_work_converges_with_nothing_lost(seed, laptop, desktop, converge):
     chance = random.Random(seed)
     written, forgotten = {}, set()  # Each word, and the id of the item that it went into.
