@@ -79,9 +79,10 @@ class Choice:
         eligible = filter(None, map(self._eligible, passed[:_MOST_CONSIDERED]))
         given: list[Pick] = []
         for pick in sorted(eligible, key=lambda each: isinstance(each.memory, Exchange)):
+            has_past_work = any(isinstance(each.memory, Exchange) or each.memory.is_lesson for each in given)
             if _is_among(pick, given):
                 self.withheld.setdefault(pick.option.id, COVERED)
-            elif most <= 0 or (given and isinstance(pick.memory, Exchange)):  # One quotation is enough.
+            elif most <= 0 or (has_past_work and isinstance(pick.memory, Exchange)):  # One quotation is enough.
                 self.withheld[pick.option.id] = NO_ROOM
             elif known := self._how_it_is_known(pick):
                 self.withheld[pick.option.id] = known
