@@ -15,6 +15,7 @@ from installers.writer.changes import to_install
 from installers.writer.formats import jsonc, read_config
 from plugin_core.errors import HoldoverError
 from tests.installers.helpers import install, made_up_host, snapshot, typical_host, uninstall
+from tests.support.marks import slow
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes, symlinks or signals")
 SKILL = "<!-- holdover:recall -->\nOurs.\n"
@@ -217,7 +218,7 @@ writer.apply(getattr(changes, sys.argv[1])(claude_code, context))
 
 
 @posix_only
-@pytest.mark.parametrize("interrupted", ["to_install", "to_uninstall"])
+@pytest.mark.parametrize("interrupted", ["to_install", *slow("to_uninstall")])
 def test_a_run_killed_at_any_step_is_recovered_from(interrupted, context, home):
     settings = home / ".claude" / "settings.json"
     settings.parent.mkdir()
