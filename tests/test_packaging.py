@@ -18,7 +18,6 @@ from holdover import __version__
 from tests.support.bare_mcp import call_tool
 from tests.support.conversation import Conversation
 from tests.support.environment import CACHE, CHECKOUT, clean_environment
-from tests.support.marks import slow
 from tests.support.product import Holdover
 from tests.support.repositories import git, make_repository
 
@@ -59,7 +58,7 @@ def git_url(source, home):
     return f"git+{source.as_uri()}"
 
 
-@pytest.fixture(params=[wheel, *slow(git_url)])
+@pytest.fixture(params=[wheel, git_url])
 def installed(request, home, tmp_path):
     source = tmp_path / "source"
     source.mkdir()
@@ -117,6 +116,7 @@ def test_a_projects_modules_do_not_replace_those_of_a_checkout(holdover):
     assert_ignores_a_projects_modules(holdover, holdover.python, "-m", "holdover")
 
 
+@pytest.mark.slow
 def test_the_whole_job(installed, home):
     past = Conversation(installed).user("The nightly export to the warehouse keeps timing out. What should we do?")
     past.assistant(ANSWER)

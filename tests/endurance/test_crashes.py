@@ -122,6 +122,7 @@ def test_nothing_is_lost_or_doubled(kill, holdover):
     report(kill.__name__, {"kills": kills, "messages": len(ordeal.said), "notes": len(ordeal.acknowledged), "lost": 0})
 
 
+@pytest.mark.slow
 def test_no_config_is_half_written(holdover, home):
     configs = {
         home / ".claude/settings.json": ('{"theme": "dark"}\n', json.loads),

@@ -85,6 +85,7 @@ def time_hooks(holdover):
 
 @linux_only
 @pytest.mark.fresh_processes
+@pytest.mark.slow
 def test_every_message_and_note_is_stored_exactly_once(holdover):
     agents = [kind(holdover) for kind in itertools.islice(itertools.cycle(AGENTS), SESSIONS)]
     holdover.settle()

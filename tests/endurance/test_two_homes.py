@@ -18,7 +18,6 @@ from plugin_core.sync.exchange import sync
 from plugin_core.sync.remotes import parse_remote
 from tests.support.conversation import Conversation
 from tests.support.in_process import InProcess
-from tests.support.marks import slow
 from tests.support.product import contents_under
 from tests.support.repositories import git, make_repository
 
@@ -212,7 +211,8 @@ ACCIDENTS = [
 ]
 
 
-@pytest.mark.parametrize("seed", [FIRST_SEED, *slow(*range(FIRST_SEED + 1, FIRST_SEED + (12 if IS_LONG else 2)))])
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + (12 if IS_LONG else 2)))
+@pytest.mark.slow
 def test_all_that_was_kept_is_on_both_and_nothing_else_is_anywhere(seed, tmp_path):
     run = Run(tmp_path, seed)
     try:
