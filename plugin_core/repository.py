@@ -16,6 +16,7 @@ from plugin_core.records import derived_id
 
 _SECONDS = 0.5
 _MOST_BRANCHES, _MOST_FILES, _COMMITS_READ = 2_000, 500, 300
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
 _PULL_REQUEST = re.compile(r"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)$|^See merge request \S*!(\d{1,9})$", re.M)
 
 
@@ -55,26 +56,29 @@ def repository_at(folder: str) -> Repository:
     deadline = time.monotonic() + _SECONDS
 
     def git(*arguments: str) -> str | None:
-        """It takes no lock that the person's own git could trip over, and starts no daemon."""
+        """It takes no lock that the person's own git could trip over, starts no daemon, and fetches nothing."""
         command = [program, "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(top), *arguments]
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        environment["GIT_ALLOW_PROTOCOL"] = ""  # A partial clone would ask its remote, by a program that it names.
+        if (left := deadline - time.monotonic()) <= 0:
+            return None
         try:
-            left = max(deadline - time.monotonic(), 0)
             done = subprocess.run(command, input=b"", capture_output=True, env=environment, timeout=left, check=True)
         except (OSError, subprocess.SubprocessError):
             return None
         return done.stdout.decode(errors="replace")
 
     listed = git(
-        "for-each-ref", "--format=%(refname) %(committerdate:unix) %(worktreepath)", "refs/heads", "refs/remotes"
+        "for-each-ref", "--format=%(refname) %(committerdate:unix) %(worktreepath)%00", "refs/heads", "refs/remotes"
     )
-    refs = [line.split(" ", 2) for line in (listed or "").splitlines()]
+    refs = [line.split(" ", 2) for line in (listed or "").split("\0\n")[:-1]]  # A path may hold a line break.
     defaults = [ref for ref, *_ in refs if is_default_branch(_branch_name(ref))]
     merged = defaults and git("for-each-ref", "--format=%(refname)", *(f"--merged={ref}" for ref in defaults))
     log = defaults and git("log", f"-{_COMMITS_READ}", "--no-show-signature", "--format=%B", *defaults, "--")
-    status = git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+    unfiltered = _without_filters(git("config", "--list", "--name-only", "-z"))
+    status = None if unfiltered is None else git(*unfiltered, *_STATUS)
 
-    merged_refs = set((merged or "").split())
+    merged_refs = set((merged or "").split("\n"))
     # A local branch comes before its remote's copy, which may be behind it.
     branches = (Branch(hashed(_branch_name(ref)), float(when or 0), ref in merged_refs) for ref, when, _ in refs)
     files = [entry[3:] for entry in (status or "").split("\0") if entry]
@@ -85,6 +89,14 @@ def repository_at(folder: str) -> Repository:
         merged_pull_requests=tuple(int("".join(found)) for found in _PULL_REQUEST.findall(log or "")),
         uncommitted=tuple(map(hashed, files)) if status is not None and len(files) <= _MOST_FILES else None,
     )
+
+
+def _without_filters(settings: str | None) -> list[str] | None:
+    """Options that keep git from running a config's filters on changed files. None if that cannot be made sure of."""
+    names = {name for name in (settings or "").split("\0") if name.startswith("filter.")}
+    if settings is None or any("=" in name or not name.isascii() for name in names):
+        return None
+    return [option for name in names for option in ("-c", f"{name}=")]
 
 
 def _branch_name(ref: str) -> str:

@@ -197,3 +197,22 @@ def test_a_stand_up_tells_the_last_working_day_and_today(core, prompt):
 )
 def test_a_question_with_a_subject_of_its_own_is_left_to_search(prompt):
     assert question_in(prompt) is None
+
+
+@pytest.mark.parametrize("setting", ["filter.own.clean", "filter.own.process", "filter.a=b.clean", "core.fsmonitor"])
+def test_git_runs_no_program_that_the_repository_names(shop, home, setting):
+    (shop / "sender.py").write_text("before")
+    commit(shop)
+    (shop / ".gitattributes").write_text("* filter=own\n*.py filter=a=b\n" if "=" in setting else "* filter=own\n")
+    git(shop, "config", setting, f"touch '{home / 'ran'}'; cat")
+    git(shop, "config", "filter.own.required", "true")
+    (shop / "sender.py").write_text("after!")
+    uncommitted = repository.repository_at(str(shop)).uncommitted
+    assert not (home / "ran").exists()
+    assert uncommitted is None if "=" in setting else repository.hashed("sender.py") in uncommitted
+
+
+def test_a_line_break_in_a_branchs_name_or_a_worktrees_path_is_part_of_it(shop, home):
+    git(shop, "worktree", "add", "-b", "one\u2028two", home / "be\nside")
+    found = repository.repository_at(str(shop))
+    assert found.branch("one\u2028two").is_merged and repository.hashed(home / "be\nside") in found.worktrees
