@@ -75,8 +75,12 @@ def read(transcript: Transcript, cursor: Cursor) -> Iterator[Batch]:
 def unflushed_reply(reply: str, prompt_id: str, session: str, cursor: Cursor) -> list[Entry]:
     """The reply is not always on disk at `Stop`. It gets the identity that its row will have when it is."""
     turn = cursor.get("turn", "")
-    if prompt_id != cursor.get("prompt_id") and cursor.get("names_turns", True):
-        turn = prompt_id or turn  # Nor is the prompt.
+    if prompt_id and prompt_id != cursor.get("prompt_id"):  # Nor is the prompt.
+        if cursor.get("names_turns", True):
+            turn = prompt_id
+        elif cursor.get("prompt_id"):  # In an older release, only the prompt's row can tell that identity.
+            return []
+    # The row of a later prompt or notice may follow it already, so the latest reply counts whatever its turn.
     if cursor.get("reply") == fingerprint(reply) or (cursor.get("ours") and turn == cursor.get("turn")):
         return []
     return [Entry(turn or session, "assistant", reply)]
@@ -152,9 +156,7 @@ def _begin_turn(row: Row, cursor: Cursor, session: str) -> list[Entry]:
         prompt_id=text_at(row, "promptId"),
         names_turns="turnPromptId" in row,
         ours=is_our_command(typed),
-        reply="",
     )
-    cursor.pop(_LATEST_REPLY, None)
     prompt = [] if cursor["ours"] else _entry(row, turn, "user", typed)
     plan, added = handed_plan(row, text)
     if plan:

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from plugin_core import envelope
 from plugin_core.records import MAX_MESSAGE_CHARACTERS
 from tests.support.conversation import Conversation
@@ -73,6 +75,21 @@ def test_so_is_a_whole_turn_that_is_not_on_disk_yet(core, chat):
     chat.stop("First.")
     chat.user("One.", turn="first").assistant("First.").hook("SessionEnd")
     assert sorted(core.texts()) == ["First.", "One."]
+
+
+@pytest.mark.parametrize("later", ["[Request interrupted by user]", "Two."])
+def test_so_is_one_that_another_row_follows_before_its_hook_is_answered(core, chat, later):
+    chat.write(type="user", message={"content": "One."}).assistant("First.")
+    chat.write(type="user", message={"content": later}).stop("First.")
+    assert core.texts().count("First.") == 1
+
+
+def test_so_is_a_turn_not_on_disk_yet_of_a_release_that_does_not_name_turns(core, chat):
+    chat.write(type="user", message={"content": "One."}, promptId="first").assistant("First.")
+    chat.turn = "second"
+    chat.stop("Second.")
+    chat.write(type="user", message={"content": "Two."}, promptId="second").assistant("Second.").hook("SessionEnd")
+    assert core.texts() == ["One.", "First.", "Two.", "Second."]
 
 
 def test_the_next_session_makes_up_for_a_host_that_was_killed(core, chat):
