@@ -169,8 +169,8 @@ class Catalog:
     def remove(self, ids: Iterable[str]) -> None:
         with self.db.transaction():
             ids = list(ids)
-            stretches = self._stretches(ids)
             keys = json.dumps(self.db.column(f"SELECT key FROM items WHERE id {IN_LIST}", json.dumps(ids)))
+            stretches = self._stretches([*ids, *self._renew_chunks_after(keys)])
             counts: Counter[str] = Counter()
             for terms in self.db.column(f"SELECT terms FROM chunks WHERE item {IN_LIST}", keys):
                 counts.subtract({ALL_CHUNKS, *terms.split()})
@@ -185,6 +185,20 @@ class Catalog:
             emptied = "NOT EXISTS (SELECT 1 FROM items WHERE session_key = sessions.key)"
             self.db.run(f"DELETE FROM sessions WHERE key {IN_LIST} AND {emptied}", json.dumps(sessions))
             self._store_exchanges(stretches)
+
+    def _renew_chunks_after(self, keys: str) -> list[str]:
+        """A chunk's vector holds the end of the chunk before it, so under a new key it gets another. Returns whose."""
+        sql = f"""SELECT id, time, is_commentary, chunks.* FROM chunks JOIN items ON items.key = item
+                  WHERE place IN (SELECT place + 1 FROM chunks WHERE item {IN_LIST}) AND item NOT {IN_LIST}"""
+        following = self.db.rows(sql, keys, keys)
+        for _, time, is_commentary, old, *chunk in following:
+            self.db.run("INSERT INTO dead VALUES (?)", old)
+            for table in ("unembedded", "chunks"):
+                self.db.run(f"DELETE FROM {table} WHERE key = ?", old)
+            new = self.db.insert("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", *chunk)
+            if not is_commentary:
+                self.db.run("INSERT INTO unembedded VALUES (?, ?)", new, time)
+        return [id for id, *_ in following]
 
     def _stretches(self, ids: Iterable[str]) -> list[tuple[int, float, float]]:
         """For each session of these messages, its key and the positions of the first and the last of them."""
@@ -230,6 +244,7 @@ class Catalog:
             self.db.run(f"INSERT OR IGNORE INTO needless SELECT chunks.key {its_chunks} AND {has_vector}", keys)
             self.db.run(f"DELETE FROM unembedded WHERE key IN (SELECT chunks.key {its_chunks})", keys)
         else:
+            self.db.run(f"DELETE FROM needless WHERE key IN (SELECT chunks.key {its_chunks})", keys)
             self.db.run(f"INSERT OR IGNORE INTO unembedded SELECT chunks.key, time {its_chunks}", keys)
 
     def _insert(self, item: Item, file: str, record: str, counts: Counter[str], position: float | None) -> None:

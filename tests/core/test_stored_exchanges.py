@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from plugin_core.exchanges import exchanges_of
 from plugin_core.records import Message
-from plugin_core.store import exchanges
+from plugin_core.store import chunks, exchanges
 from plugin_core.store.catalog import Catalog
 
 EXPORT = ("user", "Why does the nightly export time out?"), ("assistant", "It now streams in batches of 750 rows.")
@@ -79,3 +79,14 @@ def test_what_is_stored_piece_by_piece_is_what_the_whole_session_gives(tmp_path_
     catalog.remove(f"m{number}" for number in forgotten)
     left = [message for number, message in enumerate(messages) if number not in forgotten]
     assert exchanges.read(catalog, exchanges.keys_in_session(catalog, "codex", "s")) == exchanges_of(left)
+
+
+def test_commentary_that_becomes_the_answer_again_keeps_its_vector(tmp_path):
+    catalog = Catalog(tmp_path / "catalog.db")
+    said = session(EXPORT[0], ("assistant", "The export loads every row."), ("edit", "a.py"), EXPORT[1])
+    catalog.put(said[:2], "history/s.jsonl")
+    chunks.take_off_queue(catalog, "unembedded", chunks.unembedded(catalog, 9))
+    catalog.put(said[2:], "history/s.jsonl")
+    assert chunks.with_needless_vectors(catalog, 9)
+    catalog.remove(["m2", "m3"])
+    assert not chunks.with_needless_vectors(catalog, 9)

@@ -66,3 +66,16 @@ def test_a_forgotten_vector_is_in_no_file(core, model):
     erase(core.store, [note])
     meaning.file.purge()
     assert not is_on_disk()
+
+
+def test_nor_is_that_of_the_next_message_which_was_embedded_with_its_end(core, model):
+    chat = Conversation(core).exchange("Why is the export slow?", "The merger doubled the rows.")
+    chat.exchange("Make the logo smaller.", "It is 40 pixels wide now.")
+    meaning, store = embedded(core, model), core.store
+    passages = chunks.passages(store.catalog, range(99))
+    vectors = meaning.of_chunks(key for key, passage in passages.items() if "merger" in passage).values()
+    erase(store, store.catalog.session("claude-code", chat.id)[1:2])
+    meaning.file.purge()
+    on_disk = b"".join(path.read_bytes() for path in core.root.glob("index/vectors.db*"))
+    assert [packed(vector) in on_disk for vector in vectors] == [False, False]
+    assert len(embedded(core, model).of_chunks(range(99))) == 3
