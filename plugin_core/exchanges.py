@@ -39,7 +39,8 @@ class Exchange:
     def standing_replies(self) -> list[Message]:
         """What the agent said before the person stepped in may be the very thing that they refused."""
         since = self.messages[self.messages.index(self.prompts[-1]) :] if self.prompts[1:] else self.messages
-        return [reply for reply in self.replies if reply in since]
+        ids = {message.id for message in since}
+        return [reply for reply in self.replies if reply.id in ids]
 
     @property
     def opens_at(self) -> Message:

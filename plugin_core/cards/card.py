@@ -177,13 +177,18 @@ def _all_hold(catalog: Catalog, messages: list[Message], muted: Set[str]) -> boo
 def as_they_hold(catalog: Catalog, exchanges: Sequence[Exchange], muted: Set[str] = frozenset()) -> list[Exchange]:
     """Without what is undone, superseded or muted. The work on a request goes with it."""
     holding = current(catalog, [message for exchange in exchanges for message in exchange.messages])
+    return without_muted(reduced_to(exchanges, holding), muted)
+
+
+def reduced_to(exchanges: Sequence[Exchange], holding: Set[str]) -> list[Exchange]:
+    """Each from its first prompt that is among these ids, and with no other messages."""
     kept = []
     for exchange in exchanges:
         openers = (each for each in (exchange.messages[0], *exchange.prompts) if each.id in holding)
         if opener := next(openers, None):
             rest = exchange.messages[exchange.messages.index(opener) :]
             kept.append(_only(exchange, {each.id: each for each in rest if each.id in holding}))
-    return without_muted(kept, muted)
+    return kept
 
 
 def without_muted(exchanges: list[Exchange], muted: Set[str]) -> list[Exchange]:

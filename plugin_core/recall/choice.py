@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plugin_core.cards.card import without_muted
+from plugin_core.cards.card import reduced_to, without_muted
 from plugin_core.exchanges import Exchange
 from plugin_core.language.phrases import AMENDMENT
 from plugin_core.language.terms import terms_of
@@ -133,9 +133,18 @@ class Choice:
         catalog, row = self._catalog, option.row
         if row is not None and not self._shelf.is_note[row]:
             said = exchanges.read(catalog, (each.key for each in self._shelf.rows[self._discussion(row)]))
-            return Pick(option, _joined(said)) if said else None
-        found = item if isinstance(item := catalog.get(option.id), Note) else exchanges.around(catalog, option.id)
-        return Pick(option, found) if found else None
+            return Pick(option, self._less_the_undone(_joined(said))) if said else None
+        if isinstance(item := catalog.get(option.id), Note):
+            return Pick(option, item)
+        return Pick(option, self._less_the_undone(found)) if (found := exchanges.around(catalog, option.id)) else None
+
+    def _less_the_undone(self, exchange: Exchange) -> Exchange:
+        """A request that was taken back is one exchange with its new wording. It stays whole if no answer is left."""
+        if all(each.status != "undone" for each in standings(self._catalog, exchange.prompts).values()):
+            return exchange
+        standing = standings(self._catalog, exchange.messages)
+        left = reduced_to([exchange], {id for id, each in standing.items() if each.status != "undone"})
+        return left[0] if left and left[0].replies else exchange
 
     def _discussion(self, row: int) -> slice:
         """An exchange's row, with those that it corrects or that correct it. A refused answer would mislead alone."""

@@ -1,5 +1,6 @@
 """What the agent reads. A note is whole if it fits. An exchange is whole sentences: the question, then the answer."""
 
+import re
 from collections.abc import Mapping
 
 from plugin_core import envelope
@@ -15,6 +16,8 @@ _SHORTEST_QUOTE, _LONGEST_QUESTION = 90, 220
 _REPLIES_READ, _ON_TOPIC = 3, 0.7
 _CHANGED = " (changed since)"
 _FILES_NAMED, _CAVEAT_CHARACTERS = 3, 120
+_NOT_IN_A_NAME = re.compile(r"\A\W+|[\[\]]")
+"""A speaker's name starts a line, where it must not pass for a label or a heading of ours."""
 
 
 def note_excerpt(note: Note, matched: str, topic: Mapping[str, float], limit: int, doubt: str, source: str) -> Line:
@@ -56,7 +59,8 @@ def exchange_excerpt(
 
 def _quote(message: Message, topic: Mapping[str, float], limit: int) -> str:
     """People often type one long sentence. Its start still shows what was asked."""
-    who, is_typed = f"{clip(one_line(message.speaker or message.role), 30)}: ", message.role == "user"
+    name = one_line(_NOT_IN_A_NAME.sub(" ", message.speaker)) or message.role
+    who, is_typed = f"{clip(name, 30)}: ", message.role == "user"
     text = passage(message.text, topic, limit - len(who), is_typed)
     return who + (text or clip(one_line(message.text), limit - len(who))) if text or is_typed else ""
 

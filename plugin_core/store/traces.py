@@ -44,6 +44,7 @@ def clear_traces(state: State, catalog: Catalog, items: Sequence[Item]) -> None:
 def _quoting_recalls(state: State, items: Sequence[Item], ended_sessions: set[str]) -> list[int]:
     ids, projects = {item.id for item in items}, {item.project for item in items}
     prompts = {(item.session, _start(item.text)) for item in items if isinstance(item, Message)}
+    sessions = {session for session, _ in prompts}
     starts = {start for item in items if len(start := _start(item.text)) >= _SHORTEST_QUOTE}
     searched_for = starts if len(starts) <= _MOST_SEARCHED_FOR else ()
 
@@ -58,6 +59,8 @@ def _quoting_recalls(state: State, items: Sequence[Item], ended_sessions: set[st
         return (
             not ids.isdisjoint((entry["quoted"] or "").split())
             or entry["session"] in ended_sessions
+            # A search is stored nowhere else, and may hold any word of its session's.
+            or (entry["cue"] == "look" and entry["session"] in sessions)
             or (entry["session"], _start(prompt)) in prompts
             or _start(prompt) in starts
             or any(start in prompt for start in searched_for)
