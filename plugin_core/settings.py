@@ -215,10 +215,12 @@ def commented_config() -> str:
 
 def _read_config(path: Path) -> dict[str, Any]:
     try:
-        saved = decode(path.read_bytes())
+        saved = decode(content := path.read_bytes())
         values = tomllib.loads(saved.text)
         if not str(values).isascii():  # A garbled comment does no harm, but a garbled path names another folder.
             saved.checked_text(path)
+            if not saved.is_unicode and any(decode(line).raw not in saved.raw for line in content.splitlines()):
+                raise HoldoverError(f"Cannot read {path}: it mixes encodings. Save it as UTF-8.")
         return _with_plain_keys(values)
     except FileNotFoundError:
         return {}

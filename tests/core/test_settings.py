@@ -168,3 +168,13 @@ def test_what_is_said_while_capture_is_set_off_stays_out(config, core):
     Conversation(core).user("Prices are in cents.")
     core.sweep()
     assert core.texts() == ["Prices are in cents."]
+
+
+def test_a_comment_in_another_encoding_does_not_turn_a_paused_folder_into_another(core):
+    core.root.mkdir(exist_ok=True)
+    paused = '[projects."/work/café"]\ncapture = false\n'
+    (core.root / "config.toml").write_bytes(f"# naïve\n{paused}".encode("cp1252"))
+    assert list(core.settings.projects) == ["/work/café"]
+    (core.root / "config.toml").write_bytes("# naïve\n".encode("cp1252") + paused.encode())
+    with pytest.raises(HoldoverError, match="mixes encodings"):
+        assert core.settings
