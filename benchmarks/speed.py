@@ -32,7 +32,7 @@ _FEW = 9
 _QUERY_CHARACTERS = 100
 _LAST_WORD = "zymurgy"
 _ROWS = {"UserPromptSubmit": "Prompt", "SessionStart": "Start", "Stop": "Idle, storing a turn"}
-_FOLLOWED = (("PostToolUse", "Read"), ("PostToolUseFailure", "Bash"))
+_FOLLOWED = (*(("PostToolUse", tool) for tool in ("Read", "Grep", "Glob")), ("PostToolUseFailure", "Bash"))
 _TYPING_SECONDS, _SECONDS_TO_COME_TO_REST = 0.2, 8
 
 

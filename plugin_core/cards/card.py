@@ -118,6 +118,15 @@ def title_of(catalog: Catalog, message: Message, muted: Set[str] = frozenset(), 
     return card.title(limit) if card else Quote()
 
 
+def quick_title_of(catalog: Catalog, message: Message, muted: Set[str]) -> Quote:
+    """For a prompt's few milliseconds: from the stored facts alone, and none if its own words no longer hold."""
+    facts = cards.stored_facts(catalog, cards.key_of_session(catalog, message))
+    title = Card(facts).title() if facts else Quote()
+    return (
+        title if _all_hold(catalog, [each for each in title.sources if isinstance(each, Message)], muted) else Quote()
+    )
+
+
 def names_a_subject(task: Task) -> bool:
     return len(subject_terms(task.asked[0].text[:300])) >= 2
 

@@ -124,6 +124,8 @@ def _mid_turn_text(hook: Hook, store: Store, context: Context, get_recall: GetRe
 def _turn_text(hook: Hook, store: Store, run_write: RunWrite, get_recall: GetRecall) -> str:
     events, state, session = hook.events, store.state, hook.events[0].session
     prompt, compacted = first(Prompt, events), first(Compacted, events)
+    if prompt and hook.recalls and (recall := get_recall(False)):
+        recall.expect(hook.query)
     if not (hook.recalls and (prompt or compacted or first(Start, events)) and store.glance()):
         return ""
     context = state.context(session.host, session.id) or Context(session.host, session.id, session.cwd)

@@ -5,10 +5,9 @@ from typing import TypedDict
 from plugin_core.calls.call import Data
 from plugin_core.language.commentary import says_nothing
 from plugin_core.store.muted import MUTED
-from plugin_core.store.recall_log import COVERED, NO_ROOM
+from plugin_core.store.recall_log import COVERED, INJECTED, NO_ROOM, UNSURE
 from plugin_core.util.text import counted
 
-INJECTED, _UNSURE = "injected", "not sure enough"
 _HELD_BACK = {
     MUTED: "you marked it as not useful",
     COVERED: "another item that was given says the same",
@@ -54,7 +53,7 @@ def decision_on(entry: Data, verdicts: list[Data], is_cleared: bool) -> str:
         return "Nothing was given, because nothing stored came near the prompt."
     if given := sum(verdict["outcome"] == INJECTED for verdict in verdicts):
         return f"The agent was given {counted(given, 'item')} that seemed likely to help."
-    if blocked := next((verdict for verdict in verdicts if verdict["outcome"] != _UNSURE), None):
+    if blocked := next((verdict for verdict in verdicts if verdict["outcome"] != UNSURE), None):
         return f"Nothing was given. The best match was held back because {_held_back(blocked)}."
     return f"Nothing was given, because no match was likely enough to help{_how_sure(verdicts[0], 'the best was')}."
 
@@ -64,7 +63,7 @@ def reason_for(verdict: Data, parts: list[Part]) -> str:
     telling = (str(part["meaning"]) for part in parts if part["adds"] >= _WORTH_NAMING)
     strongest = list(dict.fromkeys(telling))[:_MOST_NAMED]
     in_favour = f" In its favour: {'; '.join(strongest)}." if strongest else ""
-    if verdict["outcome"] == _UNSURE:
+    if verdict["outcome"] == UNSURE:
         return f"Held back as unlikely to help{_how_sure(verdict, 'it was')}.{in_favour}"
     if verdict["outcome"] != INJECTED:
         return f"Held back because {_held_back(verdict)}."

@@ -14,7 +14,7 @@ from plugin_core.calls.call import Call, Data
 from plugin_core.calls.results import Page, paging, summary_of
 from plugin_core.errors import HoldoverError
 from plugin_core.network.llm import Spending, spent_today
-from plugin_core.operations.reasons import INJECTED, Part, decision_on, reason_for
+from plugin_core.operations.reasons import Part, decision_on, reason_for
 from plugin_core.operations.reviewing import Status
 from plugin_core.recall.evidence import MEANINGS
 from plugin_core.records import Item, Note, derived_id
@@ -22,6 +22,7 @@ from plugin_core.rules.deciding import Week, repeats_by_week
 from plugin_core.search.query import Query
 from plugin_core.store import chunks, queries, recall_log
 from plugin_core.store.queries import Filter
+from plugin_core.store.recall_log import INJECTED
 from plugin_core.util.times import iso, now
 
 _CHARACTERS_PER_TOKEN = 4

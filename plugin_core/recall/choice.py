@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import NamedTuple
-
-import numpy as np
 
 from plugin_core.cards.card import reduced_to, without_muted
 from plugin_core.exchanges import Exchange
 from plugin_core.language.phrases import AMENDMENT
 from plugin_core.language.terms import terms_of
+from plugin_core.recall import sequels
 from plugin_core.recall.checkout import gone_files
-from plugin_core.recall.evidence import Match
-from plugin_core.recall.shelf import Array, codes_in
+from plugin_core.recall.evidence import STATEMENT, Match
 from plugin_core.records import Item, Message, Note
 from plugin_core.store import exchanges
 from plugin_core.store.links import edges_to
@@ -21,17 +18,17 @@ from plugin_core.store.muted import MUTED, as_given, withheld_ids
 from plugin_core.store.recall_log import COVERED, NO_ROOM
 from plugin_core.store.standing import current, notes_standing_for, prompts_answered, standings, successors_of
 
-_SHOWN, _HAS_IT = "shown before in this context", "the agent has it already"
+KNOWN = _SHOWN, _HAS_IT, _IN_THE_PROMPT = (
+    "shown before in this context",
+    "the agent has it already",
+    "the prompt says it already",
+)
 _MOST_ITEMS, _MOST_CONSIDERED = 3, 6
-_SAME_SUBJECT, _SAME_SUBJECT_IF_IT_SAYS_SO, _SAME_SUBJECT_IN_A_LINE = 0.5, 0.3, 0.12
-_TERMS_IN_A_LINE = 10
-"""One short statement may amend another with one word in common: "Postmark replaced Mailgun"."""
-_SAME_DISCUSSION, _SAME_SUBJECT_NEXT, _LONGEST_DISCUSSION = 0.05, 0.1, 4
 _TYPED_CHARACTERS = 600
-_SAID_BY_THE_PROMPT = 0.8
+_SAID_BY_THE_PROMPT, _TERMS_OF_A_QUESTION = 0.8, 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Option:
     id: str
     row: int | None
@@ -75,14 +72,14 @@ class Choice:
         self._muted = withheld_ids(self._catalog, self._project)
 
     def take(self, passed: Sequence[Option], most: int) -> None:
-        """`passed` is surest first. Notes go ahead all the same: they are what someone chose to keep."""
+        """`passed` is surest first. Notes go ahead, since someone chose to keep them. One quotation is enough."""
         eligible = filter(None, map(self._eligible, passed[:_MOST_CONSIDERED]))
         given: list[Pick] = []
-        for pick in sorted(eligible, key=lambda each: isinstance(each.memory, Exchange)):
+        for pick in sorted(eligible, key=_is_a_quotation):
             has_past_work = any(isinstance(each.memory, Exchange) or each.memory.is_lesson for each in given)
             if _is_among(pick, given):
                 self.withheld.setdefault(pick.option.id, COVERED)
-            elif most <= 0 or (has_past_work and isinstance(pick.memory, Exchange)):  # One quotation is enough.
+            elif most <= 0 or (has_past_work and _is_a_quotation(pick)):
                 self.withheld[pick.option.id] = NO_ROOM
             elif known := self._how_it_is_known(pick):
                 self.withheld[pick.option.id] = known
@@ -96,16 +93,16 @@ class Choice:
             else:
                 self.withheld[pick.option.id] = "the agent has a later word on it"
         # The latest word comes before those that it may amend.
-        self.picks = [self._with_sequel(pick) for pick in sorted(self.picks, key=self._age, reverse=True)]
+        self.picks = [
+            self._with_sequel(_as_it_is_shown(pick)) for pick in sorted(self.picks, key=self._age, reverse=True)
+        ]
 
     def _with_sequel(self, pick: Pick) -> Pick:
         shelf, row = self._shelf, pick.option.row
         if row is None or isinstance(pick.memory, Note) or pick.memory.edited:
             return pick
-        after = self._discussion(row).stop
-        if not self._follows_on(after, _SAME_SUBJECT_NEXT) or shelf.is_chore[after]:
-            return pick
-        for exchange in exchanges.read(self._catalog, [shelf.rows[after].key]):
+        after = sequels.next_on_the_subject(shelf, row)
+        for exchange in exchanges.read(self._catalog, [shelf.rows[after].key] if after else []):
             later = Pick(Option("", None), exchange)
             if exchange.request and not (self._objection_to(later) or _is_among(later, self.picks)):
                 return pick._replace(sequel=as_given(exchange.request, self._muted))
@@ -119,8 +116,13 @@ class Choice:
         if reason == "superseded":
             ended = (item for item in pick.items if item.id not in current(self._catalog, [item]))
             instead = next(reversed(successors_of(self._catalog, min(item.id for item in ended))), None)
-        elif not reason and isinstance(pick.memory, Exchange) and (notes := self._notes_in_place_of(pick)):
-            reason, instead = "a note was made from it", notes[0]
+        elif not reason and isinstance(pick.memory, Exchange) and (citing := self._notes_citing(pick.memory)):
+            asked_for = self._note_that_it_only_asks_for(pick)
+            # A note's own words must call for it. That its session is on the subject is not enough.
+            instead = next(
+                (note for note in citing if note.is_lesson), asked_for if STATEMENT in option.parts else None
+            )
+            reason = "a note was made from it" if instead or asked_for else ""
         if not reason:
             return pick
         self.withheld[option.id] = reason
@@ -132,7 +134,9 @@ class Choice:
     def _read(self, option: Option) -> Pick | None:
         catalog, row = self._catalog, option.row
         if row is not None and not self._shelf.is_note[row]:
-            said = exchanges.read(catalog, (each.key for each in self._shelf.rows[self._discussion(row)]))
+            said = exchanges.read(
+                catalog, (each.key for each in self._shelf.rows[sequels.discussion(self._shelf, row)])
+            )
             return Pick(option, self._less_the_undone(_joined(said))) if said else None
         if isinstance(item := catalog.get(option.id), Note):
             return Pick(option, item)
@@ -145,28 +149,6 @@ class Choice:
         standing = standings(self._catalog, exchange.messages)
         left = reduced_to([exchange], {id for id, each in standing.items() if each.status != "undone"})
         return left[0] if left and left[0].replies else exchange
-
-    def _discussion(self, row: int) -> slice:
-        """An exchange's row, with those that it corrects or that correct it. A refused answer would mislead alone."""
-
-        def corrects(row: int) -> bool:
-            return (
-                row < len(self._shelf)
-                and self._shelf.rows[row].digest.objects
-                and self._follows_on(row, _SAME_DISCUSSION)
-            )
-
-        first = last = row
-        while last - row < _LONGEST_DISCUSSION and corrects(last + 1):
-            last += 1
-        while row - first < _LONGEST_DISCUSSION and corrects(first):
-            first -= 1
-        return slice(first, last + 1)
-
-    def _follows_on(self, row: int, likeness: float) -> bool:
-        shelf = self._shelf
-        is_next = 0 < row < len(shelf) and shelf.group[row - 1] == shelf.group[row]
-        return bool(is_next and self._likeness_to(row - 1)[row] >= likeness)
 
     def _objection_to(self, pick: Pick) -> str:
         memory, standing = pick.memory, standings(self._catalog, pick.items)
@@ -196,21 +178,22 @@ class Choice:
         shelf, row = self._shelf, pick.option.row
         return row is not None and bool((shelf.is_lesson & (shelf.session == shelf.session[row])).any())
 
-    def _notes_in_place_of(self, pick: Pick) -> list[Note]:
-        """The note that it only asks for, or else the lessons that were drawn from it, closest to the prompt first."""
-        assert isinstance(pick.memory, Exchange)
-        catalog, ids = self._catalog, [message.id for message in pick.memory.messages]
-        citing = catalog.with_ids({edge.source for edge in edges_to(catalog, ids, "source")})
-        if not citing:
-            return []
-        requests, asked_for = prompts_answered(catalog, list(pick.ids)), notes_standing_for(catalog, pick.ids)
-        if all(requests.get(id, id) in asked_for for id in pick.ids):
-            return [note for note in chain.from_iterable(asked_for.values()) if not note.is_candidate]
-        lessons = [note for note in citing if isinstance(note, Note) and note.is_lesson]
-        return sorted(lessons, key=lambda note: -len(set(self._match.cue.terms).intersection(terms_of(note.text))))
+    def _notes_citing(self, exchange: Exchange) -> list[Note]:
+        """Closest to the prompt first."""
+        edges = edges_to(self._catalog, [message.id for message in exchange.messages], "source")
+        citing = [each for each in self._catalog.with_ids({edge.source for edge in edges}) if isinstance(each, Note)]
+        return sorted(citing, key=lambda note: -len(set(self._match.cue.terms).intersection(terms_of(note.text))))
+
+    def _note_that_it_only_asks_for(self, pick: Pick) -> Note | None:
+        """As "remember that…" and the agent's "Noted" do."""
+        requests, made = prompts_answered(self._catalog, list(pick.ids)), notes_standing_for(self._catalog, pick.ids)
+        notes = [[note for note in made.get(requests.get(id, id), ()) if not note.is_candidate] for id in pick.ids]
+        return notes[0][0] if all(notes) else None
 
     def _how_it_is_known(self, pick: Pick) -> str:
         memory, context = pick.memory, self._context
+        if pick.option.row is not None and self._match.is_held[pick.option.row] and _is_a_quotation(pick):
+            return _HAS_IT
         if isinstance(memory, Exchange):
             # One whose request alone was given still has its answer to give. If the brief has the gist of that, more
             # is worth giving only to a prompt that asks about it.
@@ -224,10 +207,9 @@ class Choice:
         if (memory.host, memory.session) == (context.host, context.session) and memory.time >= context.since:
             return "" if context.subagent else _HAS_IT
         terms = set(terms_of(memory.text))
-        is_repeated = (
-            len(terms.intersection(self._match.cue.terms)) >= _SAID_BY_THE_PROMPT * len(terms) > _TERMS_IN_A_LINE
-        )
-        return "the prompt says it already" if memory.is_lesson and is_repeated else ""
+        repeated = len(terms.intersection(self._match.cue.terms))
+        is_said = repeated > _TERMS_OF_A_QUESTION and repeated >= _SAID_BY_THE_PROMPT * len(terms)
+        return _IN_THE_PROMPT if memory.is_lesson and is_said else ""
 
     def _with_later_words(self, pick: Pick) -> list[Pick]:
         """Newest first. Empty if what amends it was given already or is muted, so that alone it could only mislead."""
@@ -239,47 +221,30 @@ class Choice:
         return thread
 
     def _later_word(self, earlier: Pick) -> Pick | None:
-        """The newest that says something has changed, or else says much the same. A prompt may not match it at all."""
-        shelf, row = self._shelf, earlier.option.row
-        if row is None:
-            return None
-        likeness, after = self._likeness_to(row), self._discussion(row).stop
-        # An amendment speaks of what was settled in the end, not of what was first asked.
-        for settled in range(row + 1, after + (not shelf.is_note[row] and self._follows_on(after, _SAME_SUBJECT_NEXT))):
-            likeness = np.maximum(likeness, self._likeness_to(settled) * (shelf.group != shelf.group[row]))
-        may_amend = (shelf.time >= shelf.time[row]) & ~shelf.is_chore & ~self._match.is_held
-        if shelf.is_lesson[row]:  # Where a model saw a contradiction, it has superseded the lesson.
-            may_amend &= shelf.is_note & (likeness >= _SAME_SUBJECT)
-        rows = np.flatnonzero(may_amend & (likeness >= _SAME_SUBJECT_IN_A_LINE))
-        found = []
-        for other in rows[np.argsort(-likeness[rows])[: _MOST_CONSIDERED + 1]].tolist():
-            is_a_line = max(len(shelf.rows[each].digest.words) for each in (row, other)) <= 4 * _TERMS_IN_A_LINE
-            if self._age_of_row(other) <= self._age_of_row(row) or not (
-                is_a_line or likeness[other] >= _SAME_SUBJECT_IF_IT_SAYS_SO
-            ):
-                continue
+        """The newest that says something has changed, or else says much the same."""
+        shelf, row, found = self._shelf, earlier.option.row, []
+        for other, is_the_same in () if row is None else sequels.later_on_the_subject(shelf, row, ~self._match.is_held):
             later = self._read(Option(shelf.rows[other].digest.id, other))
-            if not later or _is_among(later, [earlier]) or self._objection_to(later) not in ("", MUTED):
+            if not later or any(item.kind == "document" for item in later.items) or _is_among(later, [earlier]):
                 continue
             typed = (item.text for item in later.items if isinstance(item, Note) or item.role == "user")
-            says_so = not shelf.is_lesson[other] and any(AMENDMENT.matches(text[:_TYPED_CHARACTERS]) for text in typed)
-            if isinstance(later.memory, Note) and later.memory.kind == "document":
-                continue
-            if says_so or (likeness[other] >= _SAME_SUBJECT and (is_a_line or isinstance(later.memory, Note))):
-                found.append(later._replace(amends=says_so))
+            amends = not shelf.is_lesson[other] and any(AMENDMENT.matches(text[:_TYPED_CHARACTERS]) for text in typed)
+            if (amends or is_the_same) and self._objection_to(later) in ("", MUTED):
+                found.append(later._replace(amends=amends))
         return max(found, key=lambda each: (each.amends, self._age(each)), default=None)
 
-    def _likeness_to(self, row: int) -> Array:
-        words = self._shelf.words
-        return words.cosines(words.probe(codes_in([self._shelf.rows[row].digest.words])))
-
     def _age(self, pick: Pick) -> tuple[float, int]:
-        return (pick.memory.time, 0) if pick.option.row is None else self._age_of_row(pick.option.row)
+        return (pick.memory.time, 0) if pick.option.row is None else sequels.age_of(self._shelf, pick.option.row)
 
-    def _age_of_row(self, row: int) -> tuple[float, int]:
-        """What was imported without dates has only the order in which it was stored."""
-        digest = self._shelf.rows[row].digest
-        return digest.time, int(codes_in([digest.chunks]).max(initial=0))
+
+def _as_it_is_shown(pick: Pick) -> Pick:
+    """With the id that the agent sees. In a discussion, that is the settled answer's."""
+    id = pick.memory.opens_at.id if isinstance(pick.memory, Exchange) else pick.memory.id
+    return pick._replace(option=replace(pick.option, id=id))
+
+
+def _is_a_quotation(pick: Pick) -> bool:
+    return isinstance(pick.memory, Exchange)
 
 
 def _joined(discussion: list[Exchange]) -> Exchange:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from plugin_core.search.models.embedder import Vectors
 from plugin_core.search.models.scale import Scale
 from plugin_core.store import shelving
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.digests import code_of
+from plugin_core.store.digests import Digest, code_of
 from plugin_core.store.state import Context
 from plugin_core.util.times import now
 
@@ -50,7 +50,6 @@ MEANINGS = {
     "source_meaning": "its session is closer to the prompt in meaning than others are",
     "looked_at": "it is about what the agent has just read or searched for",
     "well_under_way": "a session that is well under way seldom lacks a lesson",
-    "drawn": "nobody asked for it to be saved",
     "in_passing": "it was said in passing, and not saved",
     "same_phrase": "it has a phrase of the prompt's",
     "topic": "it opens with the prompt's subject",
@@ -59,7 +58,7 @@ MEANINGS = {
 _TYPED_CHARACTERS = 600
 """A pointer further into a prompt is likelier to be part of something pasted."""
 _HEADING, _HEADINGS_OF_A_PLAN = re.compile(r"^#{2,3} \S", re.MULTILINE), 3
-_EXCHANGES_IN_SUBJECT = 12
+_TERMS_OF_A_SUBJECT, _EXCHANGES_IN_SUBJECT = 6, 12
 _RUNNERS_UP = slice(3, 10)
 _HOURS_TO_FADE = 12
 _UNRELATED_MEANING, _MEANING_BEYOND_WORDS = 0.1, 0.2
@@ -85,6 +84,10 @@ class Cue:
     paths: tuple[str, ...] = ()
     searches: tuple[str, ...] = ()
 
+    @property
+    def is_mid_turn(self) -> bool:
+        return bool(self.paths or self.searches)
+
 
 class Table(NamedTuple):
     """The evidence for some rows of one kind. A column is a value for each of them, or one for all."""
@@ -109,13 +112,13 @@ class Gate:
         weights = self.weights[table.kind]
         log_odds = np.full(len(table.rows), weights[table.kind])
         for name, column in table.columns.items():
-            log_odds += weights.get(name, 0.0) * column
+            log_odds += weights[name] * column
         return np.asarray(1 / (1 + np.exp(-log_odds)))
 
-    def parts(self, table: Table, place: int) -> dict[str, float]:
+    def parts(self, kind: str, evidence: Mapping[str, float]) -> dict[str, float]:
         """What each piece of evidence adds to the log-odds."""
-        weights, evidence = self.weights[table.kind], table.evidence(place)
-        return {name: part for name, value in evidence.items() if (part := round(weights.get(name, 0) * value, 2))}
+        weights = self.weights[kind]
+        return {name: part for name, value in evidence.items() if (part := round(weights[name] * value, 2))}
 
 
 @cache
@@ -132,7 +135,8 @@ class Match:
         self.is_own = np.isin(shelf.session, shelving.session_keys(catalog, context.host, context.session))
         self.is_held = self.is_own & (shelf.time >= context.since) & (not context.subagent)
         """The agent's context still has it, or what it was drawn from."""
-        self._so_far = [shelf.rows[row].digest for row in np.flatnonzero(self.is_own & ~shelf.is_note)]
+        so_far = [shelf.rows[row].digest for row in np.flatnonzero(self.is_own & ~shelf.is_note)]
+        self._so_far = list(dropwhile(_is_a_greeting, so_far))
         self._is_opening = self.is_own | (not self._so_far)
         self._branch = "" if is_default_branch(context.branch) else context.branch
 
@@ -153,7 +157,7 @@ class Match:
 
     def tables(self) -> list[Table]:
         """A chore may need a note on how it is done here, and no more. A plan has done its own digging in history."""
-        if self.cue.paths or self.cue.searches:
+        if self.cue.is_mid_turn:
             return [self._lessons()]
         if self.is_chore:
             return [self._statements()]
@@ -206,7 +210,7 @@ class Match:
         shelf, terms = self.shelf, self.cue.terms
         meaning = np.where(np.isnan(self._stated), self._guess, self._stated)
         is_in_passing = shelf.is_statement & ~shelf.is_note & ~self.is_held & (not self.is_chore)
-        rows = np.flatnonzero(is_in_passing | (shelf.is_note & ~(shelf.is_lesson & (self.is_held | self.is_chore))))
+        rows = np.flatnonzero(is_in_passing | (shelf.is_note & ~shelf.is_lesson))
         rows = np.union1d(
             *(rows[np.argsort(-each[rows], kind="stable")[:_STATEMENTS_READ]] for each in (meaning, self.shared))
         )
@@ -242,7 +246,6 @@ class Match:
             {
                 **columns,
                 "in_passing": ~shelf.is_note[rows],
-                "drawn": shelf.is_lesson[rows],
                 "long_prompt": math.log1p(self.total),
             },
         )
@@ -285,6 +288,11 @@ class Match:
         """What the runners-up reach. Only a lead over that tells a match from the likeness of all work in a project."""
         best = self.shelf.best_by_group(np.where(among, np.maximum(values, lowest), lowest))
         return float(np.sort(np.append(best, [lowest] * _RUNNERS_UP.stop))[::-1][_RUNNERS_UP].mean())
+
+
+def _is_a_greeting(exchange: Digest) -> bool:
+    """Or anything else that gives a session no subject yet."""
+    return not (exchange.files or exchange.is_chore) and len(codes_in([exchange.words])) < _TERMS_OF_A_SUBJECT
 
 
 def _table(kind: str, wanted: Array, columns: Mapping[str, Array | float]) -> Table:

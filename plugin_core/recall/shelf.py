@@ -5,7 +5,7 @@ It is the only thing that a prompt searches, and its size is bounded. So a promp
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -23,7 +23,6 @@ from plugin_core.store.shelving import Row
 
 Array = NDArray[Any]
 Names = tuple[str, ...]
-Rarity = Callable[[Array], Array]
 
 MOST_EXCHANGES, MOST_NOTE_CHUNKS = 2_000, 20_000
 _IMAGINED_SESSIONS = 10
@@ -42,18 +41,23 @@ class Probe(NamedTuple):
 class Bags:
     """Bags of words or files, turned inside out: for each code, the bags that hold it. Scores are TF-IDF cosines."""
 
-    def __init__(self, bags: Sequence[bytes], rarity: Rarity | None = None) -> None:
-        """Without `rarity`, it goes by how many of these bags hold a code."""
-        self._size = len(bags)
+    def __init__(self, bags: Sequence[bytes], groups: "Bags | None" = None) -> None:
+        """A code's rarity goes by how many of `groups` hold it, or else of these bags."""
+        self._size, self._groups = len(bags), groups
         owners = np.repeat(np.arange(self._size, dtype=np.uint64), [len(bag) // 4 for bag in bags])
         pairs, counts = np.unique(codes_in(bags).astype(np.uint64) << np.uint64(32) | owners, return_counts=True)
         codes, self._owners = (pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.uint32)
         firsts = np.flatnonzero(np.diff(codes, prepend=codes[:1] + 1))
         self._codes, self._starts = codes[firsts], np.append(firsts, len(codes))
-        self.rarity = rarity or self._own_rarity
         weights = _damped(counts) * np.repeat(self.rarity(self._codes), np.diff(self._starts))
         lengths = np.sqrt(np.bincount(self._owners, weights**2, self._size))
         self._weights = (weights / np.maximum(lengths, 1e-9)[self._owners]).astype(np.float32)
+
+    def rarity(self, codes: Array) -> Array:
+        """1 for what is specific and occurs nowhere, and near 0 for what is everywhere."""
+        groups = self._groups or self
+        total = groups._size + _IMAGINED_SESSIONS
+        return np.asarray(_WEIGHTS[codes & 3] * np.log(total / (groups.holding(codes) + 1)) / math.log(total))
 
     def probe(self, codes: Array) -> Probe:
         """Its weightiest codes. One may come several times."""
@@ -81,11 +85,6 @@ class Bags:
     def _places(self, codes: Array) -> tuple[Array, Array]:
         starts, holding = self._spans(codes)
         return np.arange(holding.sum()) + np.repeat(starts - np.cumsum(holding) + holding, holding), holding
-
-    def _own_rarity(self, codes: Array) -> Array:
-        """1 for what is specific and occurs nowhere, and near 0 for what is everywhere."""
-        total = self._size + _IMAGINED_SESSIONS
-        return np.asarray(_WEIGHTS[codes & 3] * np.log(total / (self.holding(codes) + 1)) / math.log(total))
 
 
 class Shelf:
@@ -118,7 +117,7 @@ class Shelf:
 
         self.group_words = Bags([b"".join(row.digest.words for row in group) for group in groups])
         self.group_files = Bags([b"".join(row.digest.files for row in group) for group in groups])
-        self.words = Bags([digest.words for digest in digests], self.group_words.rarity)
+        self.words = Bags([digest.words for digest in digests], self.group_words)
 
         chunks = codes_in([digest.chunks for digest in digests])
         has_vector = np.array([key in vectors for key in chunks.tolist()], bool)

@@ -11,7 +11,7 @@ from plugin_core.util.text import clip
 from plugin_core.util.times import now
 
 KEPT = 2_000
-COVERED, NO_ROOM = "another item covers it", "no room"
+INJECTED, UNSURE, COVERED, NO_ROOM = "injected", "not sure enough", "another item covers it", "no room"
 _PROMPT_CHARACTERS = 300
 _COLUMNS = (
     "key",

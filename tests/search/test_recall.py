@@ -51,14 +51,13 @@ def test_an_excerpts_id_opens_what_was_settled_and_a_weak_note_stays_out_beside_
         "No, don't raise the timeout. It loads every row at once; stream it instead.",
         "Done. The export now streams in batches of 750 rows, never more, and the timeout stays at ten minutes.",
     ]
-    converse(holdover, "aside", "Remember that we deploy on Tuesdays, after the warehouse sync.", "Noted.")
-    converse(holdover, "one", *export)
+    converse(holdover, "one", *export, "Remember that we deploy on Tuesdays, after the warehouse sync.", "Noted.")
     given = injected(holdover, "our overnight warehouse export job hit its timeout again, how do I fix it", "two")
     assert "Tuesdays" not in given
     [id] = ids_in(given)
     assert [each["text"] for each in holdover.ask("read", id=id)["messages"]] == export[2:]
     [chosen] = [each for each in holdover.ask("why")["prompts"][0]["candidates"] if each["outcome"] == "injected"]
-    assert holdover.ask("read", id=chosen["id"])["text"] == export[0]
+    assert chosen["id"] == id
 
     assert "Tuesdays" in injected(holdover, "which day do we deploy?", "two")
     assert injected(holdover, "on which day of the week do we deploy?", "two") == "", "the agent's 'Noted.' is no news"
