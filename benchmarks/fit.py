@@ -43,9 +43,9 @@ class Worth(NamedTuple):
 
 # The brief covers most of what the last few sessions hold, so lessons are wanted above all for older needs.
 # Twice that worth meets more of those, but by a model's reading, what it adds is as often harmful as useful.
-_IN_HISTORY = {EXCHANGE: Worth(10, 10, 0.9, 3), LESSON: Worth(3, 24, 0.7, 1), STATEMENT: Worth(0, 0, 0, 2)}
+_IN_HISTORY = {EXCHANGE: Worth(10, 10, 0.9, 4.5), LESSON: Worth(3, 24, 0.7, 1), STATEMENT: Worth(0, 0, 0, 2)}
 # These sets have few right answers beside the real history, so each counts for more.
-_IN_A_SET = {EXCHANGE: Worth(600, 0, 0, 2), LESSON: Worth(8, 0, 0, 1), STATEMENT: Worth(20, 0, 0, 1)}
+_IN_A_SET = {EXCHANGE: Worth(800, 0, 0, 2), LESSON: Worth(8, 0, 0, 1), STATEMENT: Worth(20, 0, 0, 1)}
 _IN_A_SMALL_SET = _IN_A_SET | {EXCHANGE: Worth(20, 0, 0, 6)}
 
 
