@@ -66,8 +66,8 @@ class Settings:
     )
     llm: str = _setting(
         "",
-        'One model that reviews all sessions, and serves find and ask: "openai:NAME", "anthropic:NAME", or '
-        '"host:claude-code" or "host:codex", which spend your own plan. Empty is off.',
+        'One model that reviews all sessions, and serves ask and --reword: "openai:NAME", "anthropic:NAME", or '
+        '"host:claude-code" or "host:codex", which spend your own plan. If empty, each host reviews its own sessions.',
     )
     llm_url: str = _setting("", "The address of its service, where it is not the provider's usual one.")
     llm_key_variable: str = _setting("", "The environment variable that holds that service's API key.")

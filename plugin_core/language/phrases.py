@@ -1,4 +1,4 @@
-"""Phrases that show what a message does: object, instruct, conclude, amend or deny."""
+"""Phrases that show what a message does: object, amend, explain, or ask about the past."""
 
 from plugin_core.language.wording import phrase
 
@@ -38,4 +38,12 @@ EXPLANATION = phrase(
     r"|stale|left ?over|instead|first|only|(?:is|was|are|were|does|had)(?: not|n['’]t))\b",
     examples=["An old server was holding the port, because it was never stopped.", "The tests need the migration."],
     near_misses=["Running it again.", "All tests pass."],
+)
+ASKS_ABOUT_THE_PAST = phrase(
+    r"\b(?:(?:why|what|how|when|where|which|who)\b[^.?!\n]{0,60}\b(?:did(?:n['’]t)?|had) (?:we|i)"
+    r"|do you (?:remember|recall)|remind me (?:why|what|how|when|where|which|who))\b"
+    r"|\A\W*(?:did(?:n['’]t)? (?:we|i)|have(?:n['’]t)? (?:we|i) (?:ever|already))\b"
+    r"|\b(?:last (?:time|session)|the other day)\b[^.!\n]{0,100}\?",
+    examples=["why did we drop Redis?", "Have we ever tried gRPC?", "What was the fix last time?"],
+    near_misses=["Why did you change that file?", "Do what we did for the cart.", "Remind me to push."],
 )

@@ -13,7 +13,7 @@ from plugin_core.cards.card import quick_title_of, without_muted
 from plugin_core.cards.recap import recap
 from plugin_core.envelope import Injection, Line, injection_of
 from plugin_core.language.commentary import says_nothing
-from plugin_core.language.pointers import ASKS_ABOUT_THE_PAST
+from plugin_core.language.phrases import ASKS_ABOUT_THE_PAST
 from plugin_core.language.terms import terms_of
 from plugin_core.projects import Project
 from plugin_core.recall.checkout import caveat, have_changed

@@ -5,11 +5,12 @@ import json
 import pytest
 
 from hosts.registry import HOSTS
-from plugin_core.events import Act, Answer, CommandFailed, FileRead, SubagentStart, ToolUse
+from plugin_core.events import Act, Answer, CommandFailed, FileRead, Searched, SubagentStart, ToolUse
 from plugin_core.settings import Settings
 
 MAKE = {"command": "make"}
 READ, FAILED, STARTED = [("FileRead", "a.py")], [("CommandFailed", "make", "no rule")], [("SubagentStart",)]
+SEARCHED = [("Searched", "load rows")]
 COMMON = {
     "claude-code": {"session_id": "main"},
     "codex": {"session_id": "main", "hook_event_name": "PostToolUse", "tool_name": "Bash"},
@@ -36,6 +37,10 @@ def copilot_shell(code):
 
 CASES = [
     ("claude-code", after("PostToolUse", "Read", {"file_path": "a.py"}), READ),
+    ("claude-code", after("PostToolUse", "Grep", {"pattern": "load rows"}), SEARCHED),
+    ("codex", {"tool_input": {"command": "cd src && rg -n -i 'load rows' ."}, "tool_response": "a.py:1:"}, SEARCHED),
+    ("codex", {"tool_input": {"command": "make | grep rows"}, "tool_response": "rows", "tool_use_id": "ok"}, []),
+    ("vscode", {"toolName": "grep", "toolArgs": {"pattern": "load rows"}, "toolResult": {}}, SEARCHED),
     ("claude-code", after("PostToolUseFailure", "Read", {"file_path": "a.py"}, error="File does not exist."), []),
     ("claude-code", after("PostToolUseFailure", "Bash", MAKE, error="Exit code 2\nno rule"), FAILED),
     ("claude-code", after("PostToolUseFailure", "Bash", MAKE, error="Exit code 130", is_interrupt=True), []),
@@ -75,6 +80,8 @@ def summed_up(event):
     match event:
         case FileRead():
             return "FileRead", event.path
+        case Searched():
+            return "Searched", event.pattern
         case CommandFailed():
             return "CommandFailed", event.command, event.output.strip()
     return (type(event).__name__,)

@@ -79,3 +79,13 @@ def test_a_question_reaches_past_what_is_held_in_memory(holdover):
     load(holdover, {f"later-{n}": later for n in range(21)})
     assert holdover.found("Redis")
     assert "not persisting them" in injected(holdover, "why did we drop Redis?")
+
+
+def test_a_lesson_reaches_the_other_repositories_of_a_workspace_and_its_conversation_does_not(holdover, lesson, home):
+    (client := home / "client").mkdir()
+    assert Conversation(holdover, client).ask(AGAIN) == ""
+    tables = (f"[projects.{json.dumps(str(folder))}]\nworkspace = 'shop'\n" for folder in (holdover.project, client))
+    holdover.configure("".join(tables))
+    given = Conversation(holdover, client).ask(AGAIN)
+    assert LESSON in given and f"{holdover.project.name}]" in given and "750" not in given
+    assert Conversation(holdover, client).ask("How wide is the logo now?") == ""
