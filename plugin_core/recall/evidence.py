@@ -162,7 +162,8 @@ class Match:
         if self.is_chore:
             return [self._statements()]
         is_plan = len(_HEADING.findall(self.cue.text)) >= _HEADINGS_OF_A_PLAN
-        return [self._statements(), self._lessons(), *(() if is_plan else [self._exchanges()])]
+        lessons = [self._lessons()] if self.shelf.is_lesson.any() else []
+        return [self._statements(), *lessons, *(() if is_plan else [self._exchanges()])]
 
     def _exchanges(self) -> Table:
         shelf, is_other = self.shelf, ~self.is_own
