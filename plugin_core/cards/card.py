@@ -17,7 +17,7 @@ from plugin_core.records import Item, Message
 from plugin_core.store import cards
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import as_given, is_whole
-from plugin_core.store.standing import current
+from plugin_core.store.standing import current, notes_standing_for
 from plugin_core.util.text import clip, one_line
 
 TITLE_CHARACTERS = 70
@@ -103,7 +103,14 @@ def card_for(catalog: Catalog, session_key: int, muted: Set[str] = frozenset()) 
     facts = cards.stored_facts(catalog, session_key)
     if not (facts and _all_hold(catalog, facts.messages, muted)):
         facts = facts_of(as_they_hold(catalog, cards.ends_of(catalog, session_key), muted))
-    return Card(facts, written_card(catalog, facts.last, muted)) if facts else None
+    return Card(_less_what_is_noted(catalog, facts), written_card(catalog, facts.last, muted)) if facts else None
+
+
+def _less_what_is_noted(catalog: Catalog, facts: Facts) -> Facts:
+    """Stating a rule, or asking for a note, was no part of the session's work. The note says it."""
+    noted = notes_standing_for(catalog, (prompt.id for task in facts.tasks for prompt in task.asked))
+    tasks = tuple(task for task in facts.tasks if task.edits or any(prompt.id not in noted for prompt in task.asked))
+    return replace(facts, tasks=tasks or facts.tasks)
 
 
 def card_of(catalog: Catalog, exchanges: Sequence[Exchange], muted: Set[str] = frozenset()) -> Card | None:

@@ -81,3 +81,11 @@ def test_sessions_are_listed_by_their_cards_and_a_question_about_them_is_answere
 def test_a_bare_acknowledgement_ends_an_exchange():
     said = session("Prices are kept in cents.", "Noted.", "Rename the logo file.", "It is brand.svg now.")
     assert [len(exchange.prompts) for exchange in exchanges_of(said)] == [1, 1]
+
+
+def test_a_rule_or_a_note_that_was_asked_for_is_no_task_of_the_card(core):
+    chat = Conversation(core).user("From now on, write commit messages in Portuguese.").assistant("I shall do so.")
+    chat.user("Fix the rounding of the cart's total.").assistant("The total was rounded twice.")
+    chat.user("Remember that invoices are numbered per tenant.").assistant("I have saved that.").stop()
+    brief = Conversation(core).start()
+    assert brief.count("Portuguese") == 1 and "tenant" not in brief and "rounded twice" in brief

@@ -13,7 +13,7 @@ from tests.support.reviewing import Request
 from tests.support.talk import wait_for_capture
 
 RULE, RULE_WORD = "From now on, write commit messages in Portuguese.", "Portuguese"
-DECISION, DECISION_WORD = "We decided that rates.py keeps every amount in millicents.", "millicents"
+DECISION, DECISION_WORD = "Remember that rates.py keeps every amount in millicents.", "millicents"
 ERROR, CURE = "ModuleNotFoundError: No module named 'ledgerlib'", "sh vendor.sh"
 COMPLAINT = "Why is there no changelog entry? We have one for every change."
 PROMPT, TASK = "Have a look around.", "Count the parsers."
@@ -38,7 +38,7 @@ def tell_and_cure(host, holdover, shop):
     host.ask("Get the export going.")
     host.ask(RULE)
     host.model.reply("I have noted that point.")
-    host.ask(f"Good. {DECISION}")
+    host.ask(DECISION)
     host.model.reply("The changelog now has an entry.")
     host.ask(COMPLAINT)
     (shop / "ledgerlib.py").unlink()
