@@ -34,7 +34,7 @@ def test_install_imports_past_sessions(host, holdover, project):
     host.ask("The kiosk build is signed with the orange key.")
     host.close()
     holdover.env |= host.env
-    assert "in the background" in holdover.run("install", host.name).stdout
+    assert "Found 1 past session" in holdover.run("install", host.name).stdout
     holdover.settle()
     assert "The kiosk build is signed with the orange key." in holdover.found("kiosk signing")
 

@@ -20,10 +20,13 @@ def wired(host, wire_up):
 
 
 def settle_the_export(host, holdover, project):
-    """The brief tells of three sessions in detail, and of how the others ended. It must not give this answer away."""
+    """The brief must not give this answer away. It has only a session's first and last answers."""
     for session in (
-        [(QUESTION, ANSWER), ("Now update the copyright year in the licence.", "The licence names this year.")],
-        [("Sort the colour names in the palette.", "The palette is in alphabetical order.")],
+        [
+            ("Sort the colour names in the palette.", "The palette is in alphabetical order."),
+            (QUESTION, ANSWER),
+            ("Now update the copyright year in the licence.", "The licence names this year."),
+        ],
         [("Widen the margin of the footer.", "The footer has a margin of two lines.")],
         [("Rename the logo file.", "The logo is now called brand.svg.")],
     ):

@@ -43,6 +43,8 @@ def test_each_host_carries_on_from_the_one_before(open_host, holdover, home, pro
             brief = host.ask("Hello.").text.partition("<holdover-memory>")[2].partition("</holdover-memory>")[0]
             assert f"Stopping here in {before}" in brief and told.rstrip(".") in brief
         else:
+            host.model.reply("The logo is now called brand.svg.")
+            host.ask("Rename the logo file.")  # The brief has a session's first answer, but none from its middle.
             host.model.reply(FINDING)
         host.ask(fact)
         host.model.reply(farewell := f"Stopping here in {label}, in {folder.name}{'' if previous else ' at first'}.")
