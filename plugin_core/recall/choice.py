@@ -18,11 +18,7 @@ from plugin_core.store.muted import MUTED, as_given, withheld_ids
 from plugin_core.store.recall_log import COVERED, NO_ROOM
 from plugin_core.store.standing import current, notes_standing_for, prompts_answered, standings, successors_of
 
-KNOWN = _SHOWN, _HAS_IT, _IN_THE_PROMPT = (
-    "shown before in this context",
-    "the agent has it already",
-    "the prompt says it already",
-)
+_SHOWN, _HAS_IT = "shown before in this context", "the agent has it already"
 _MOST_ITEMS, _MOST_CONSIDERED = 3, 6
 _TYPED_CHARACTERS = 600
 _SAID_BY_THE_PROMPT, _TERMS_OF_A_QUESTION = 0.8, 10
@@ -209,7 +205,7 @@ class Choice:
         terms = set(terms_of(memory.text))
         repeated = len(terms.intersection(self._match.cue.terms))
         is_said = repeated > _TERMS_OF_A_QUESTION and repeated >= _SAID_BY_THE_PROMPT * len(terms)
-        return _IN_THE_PROMPT if memory.is_lesson and is_said else ""
+        return "the prompt says it already" if memory.is_lesson and is_said else ""
 
     def _with_later_words(self, pick: Pick) -> list[Pick]:
         """Newest first. Empty if what amends it was given already or is muted, so that alone it could only mislead."""

@@ -17,7 +17,7 @@ from plugin_core.language.phrases import ASKS_ABOUT_THE_PAST
 from plugin_core.language.terms import terms_of
 from plugin_core.projects import Project
 from plugin_core.recall.checkout import caveat, have_changed
-from plugin_core.recall.choice import KNOWN, Choice, Option, Pick
+from plugin_core.recall.choice import Choice, Option, Pick
 from plugin_core.recall.evidence import EXCHANGE, SINGLED_OUT, Cue, Gate, Match, fitted_gate
 from plugin_core.recall.excerpt import exchange_excerpt, note_excerpt
 from plugin_core.recall.shelf import Shelf, Shelves
@@ -130,7 +130,7 @@ class Recall:
             self._store.state.mark_shown(cue.context, given.ids)
             outcomes |= {each.id: NO_ROOM for each in passed} | dict.fromkeys(given.ids, COVERED) | choice.withheld
             outcomes |= {pick.option.id: INJECTED if pick in told else _UNQUOTABLE for pick in choice.picks}
-        if is_asked and not given.text and not any(outcomes.get(each.id) in KNOWN for each in passed):
+        if is_asked and not passed:  # An answer that is held back is a record all the same.
             given = Injection(_NO_RECORD)
         logged: dict[str, Weighed] = {}
         for option in (*(pick.option for pick in told), *passed, *options):

@@ -177,6 +177,7 @@ def test_an_agent_reviews_sessions_of_an_unknown_account_only_with_leave(agent, 
 
 def test_hits_show_their_branch_and_session_and_weak_ones_are_marked(holdover):
     subprocess.run(["git", "init", "-qb", "fonts", holdover.project], check=True)
+    holdover.settle()  # A worker that is starting may capture the turn first, and this transcript names no branch.
     chat = Conversation(holdover)
     chat.exchange("Why is the kiosk slow?", "The font cache was cold, which gave ERR_GLYPH_MISS.")
     holdover.settle()
