@@ -17,7 +17,7 @@ from plugin_core.records import Item, Note
 from plugin_core.store import mentions, recall_log
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.muted import withheld_ids
-from plugin_core.store.recall_log import Weighed
+from plugin_core.store.recall_log import INJECTED, Weighed
 from plugin_core.store.standing import current
 from plugin_core.store.state import Context
 from plugin_core.store.store import Store
@@ -52,7 +52,7 @@ def _log(
 ) -> None:
     """The path or the error is logged as capture will store it, so that forgetting that message clears the entry."""
     cue, text = ("failure", event.output) if isinstance(event, CommandFailed) else ("file", event.path)
-    weighed = [Weighed(id, "injected", 1.0, None, 0.0) for id in envelope.ids_in(given.text)]
+    weighed = [Weighed(id, INJECTED, 1.0, None, 0.0) for id in envelope.ids_in(given.text)]
     logged = text if log_cue else ""
     recall_log.record(
         store.state, context, project.personal_name, logged, given.text, given.quoted, seconds, weighed, cue

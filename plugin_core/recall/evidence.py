@@ -6,7 +6,7 @@ The gate is a logistic regression for each kind of memory. `python -m benchmarks
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import dropwhile, pairwise
@@ -19,12 +19,12 @@ from plugin_core.language.periods import period_in
 from plugin_core.language.specificity import is_chore, looks_english, weight_of
 from plugin_core.language.terms import terms_of
 from plugin_core.projects import Project, is_default_branch
-from plugin_core.recall.shelf import Array, Probe, Shelf, codes_in
+from plugin_core.recall.shelf import Array, Probe, Shelf, codes_in, codes_of
 from plugin_core.search.models.embedder import Vectors
 from plugin_core.search.models.scale import Scale
 from plugin_core.store import shelving
 from plugin_core.store.catalog import Catalog
-from plugin_core.store.digests import Digest, code_of
+from plugin_core.store.digests import Digest
 from plugin_core.store.state import Context
 from plugin_core.util.times import now
 
@@ -132,7 +132,7 @@ class Match:
     def __init__(self, catalog: Catalog, shelf: Shelf, cue: Cue) -> None:
         self.catalog, self.shelf, self.cue, context = catalog, shelf, cue, cue.context
         self.is_chore = is_chore(cue.text)
-        self.is_own = np.isin(shelf.session, shelving.session_keys(catalog, context.host, context.session))
+        self.is_own = np.isin(shelf.session, catalog.session_keys(context.host, context.session))
         self.is_held = self.is_own & (shelf.time >= context.since) & (not context.subagent)
         """The agent's context still has it, or what it was drawn from."""
         so_far = [shelf.rows[row].digest for row in np.flatnonzero(self.is_own & ~shelf.is_note)]
@@ -140,7 +140,7 @@ class Match:
         self._is_opening = self.is_own | (not self._so_far)
         self._branch = "" if is_default_branch(context.branch) else context.branch
 
-        self._asked = _codes(set(cue.terms))
+        self._asked = codes_of(set(cue.terms))
         self.total = float(shelf.words.rarity(self._asked).sum())
         self.shared = shelf.words.shared(self._asked)
         self.coverage = self.shared / (self.total + 1)
@@ -221,7 +221,7 @@ class Match:
         of_talk = self._usual_meaning
         of_notes = self._usual(np.minimum(self.meaning, _NOTE_ON_THE_POINT), shelf.is_note, _UNRELATED_MEANING)
         of_notes += max(of_talk - of_notes, 0) / 3  # A note on the project's own work comes nearer by chance.
-        rarity = dict(zip(terms, shelf.words.rarity(_codes(terms)).tolist(), strict=True))
+        rarity = dict(zip(terms, shelf.words.rarity(codes_of(terms)).tolist(), strict=True))
         phrases = {pair for pair in pairwise(terms) if sum(map(weight_of, pair)) > 1}
 
         def evidence(row: int) -> tuple[float, ...]:
@@ -276,14 +276,14 @@ class Match:
     @cached_property
     def _subject(self) -> Probe:
         """The words of the prompt, the branch's name, the session so far and what the agent is looking at."""
-        branch = _codes(set(terms_of(self._branch.rpartition("/")[2])))
+        branch = codes_of(set(terms_of(self._branch.rpartition("/")[2])))
         so_far = codes_in([digest.words for digest in self._so_far[-_EXCHANGES_IN_SUBJECT:]])
         return self.shelf.words.probe(np.concatenate([self._asked, branch, so_far, self._looked_at]))
 
     @cached_property
     def _looked_at(self) -> Array:
         names = (path.rpartition("/")[2].rpartition(".")[0] for path in self.cue.paths)
-        return _codes(term for text in (*names, *self.cue.searches) for term in set(terms_of(text)))
+        return codes_of(term for text in (*names, *self.cue.searches) for term in set(terms_of(text)))
 
     def _usual(self, values: Array, among: Array, lowest: float) -> float:
         """What the runners-up reach. Only a lead over that tells a match from the likeness of all work in a project."""
@@ -301,7 +301,3 @@ def _table(kind: str, wanted: Array, columns: Mapping[str, Array | float]) -> Ta
     return Table(
         kind, rows, {name: each[rows] if isinstance(each, np.ndarray) else each for name, each in columns.items()}
     )
-
-
-def _codes(terms: Iterable[str]) -> Array:
-    return np.fromiter(map(code_of, terms), np.uint32)

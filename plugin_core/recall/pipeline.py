@@ -20,13 +20,12 @@ from plugin_core.recall.checkout import caveat, have_changed
 from plugin_core.recall.choice import Choice, Option, Pick
 from plugin_core.recall.evidence import EXCHANGE, SINGLED_OUT, Cue, Gate, Match, fitted_gate
 from plugin_core.recall.excerpt import exchange_excerpt, note_excerpt
-from plugin_core.recall.shelf import Shelf, Shelves
+from plugin_core.recall.shelf import Shelf, Shelves, codes_of
 from plugin_core.records import Note
 from plugin_core.search.candidates import GIST_CHARACTERS, gist
 from plugin_core.search.meaning import Meaning
 from plugin_core.search.models.embedder import Vectors
 from plugin_core.store import recall_log, shelving
-from plugin_core.store.digests import code_of
 from plugin_core.store.muted import withheld_ids
 from plugin_core.store.recall_log import COVERED, INJECTED, NO_ROOM, UNSURE, Weighed
 from plugin_core.store.state import Context
@@ -82,8 +81,9 @@ class Recall:
         """`prompt` has been through `searchable`."""
         started, weighed, turn = time.perf_counter(), list[Weighed](), None
         given = recap(self._store.catalog, prompt, project, context, MAX_RECAP_CHARACTERS)
-        self._store.state.mark_shown(context, given.ids)
-        if not (given.text or says_nothing(prompt)):
+        if given.text:
+            self._store.state.mark_shown(context, given.ids)
+        elif not says_nothing(prompt):
             self._meaning.embed_latest()
             shelf = self._shelves.of(project)
             cue = self._cue(prompt, project, context, shelf)
@@ -237,6 +237,6 @@ def _excerpt(match: Match, pick: Pick, limit: int) -> Line | None:
 def _known_rarity(shelf: Shelf, terms: list[str]) -> dict[str, float]:
     """Of those terms that the shelf holds."""
     distinct = list(set(terms))
-    codes = np.fromiter(map(code_of, distinct), np.uint32)
+    codes = codes_of(distinct)
     weights = (shelf.words.rarity(codes) * (shelf.words.holding(codes) > 0)).tolist()
     return {term: weight for term, weight in zip(distinct, weights, strict=True) if weight}

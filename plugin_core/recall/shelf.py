@@ -5,7 +5,7 @@ It is the only thing that a prompt searches, and its size is bounded. So a promp
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from plugin_core.search.models.embedder import Vectors
 from plugin_core.store import shelving
 from plugin_core.store.catalog import Catalog
 from plugin_core.store.chunks import LONGEST_WITH_LEAD_IN
+from plugin_core.store.digests import code_of
 from plugin_core.store.shelving import Row
 
 Array = NDArray[Any]
@@ -199,6 +200,10 @@ class Shelves:
         new = meaning.of_chunks(set(codes_in([row.digest.chunks for row in rows]).tolist()) - vectors.keys())
         is_unchanged = kept and kept.model == model and keys == known.keys() and not new
         return _Kept(kept.shelf if kept and is_unchanged else Shelf(rows, vectors | new), revision, model)
+
+
+def codes_of(terms: Iterable[str]) -> Array:
+    return np.fromiter(map(code_of, terms), np.uint32)
 
 
 def codes_in(bags: Sequence[bytes]) -> Array:

@@ -62,9 +62,13 @@ class Catalog:
         keys = "SELECT key FROM sessions WHERE host = ? AND session = ?"
         return self.messages(f"session_key IN ({keys}) ORDER BY {IN_ORDER}", host, session)
 
+    def session_keys(self, host: str, session: str) -> list[int]:
+        """One for each project that a host's session was filed under."""
+        return self.db.column("SELECT key FROM sessions WHERE host = ? AND session = ?", host, session)
+
     def ends_of_session(self, host: str, session: str, role: str | None, first: int, last: int) -> list[int]:
         """`end_keys`, in each project that a host's session was filed under."""
-        filed = self.db.column("SELECT key FROM sessions WHERE host = ? AND session = ?", host, session)
+        filed = self.session_keys(host, session)
         return [key for session_key in filed for key in self.end_keys(session_key, role, first, last)]
 
     def end_keys(self, session_key: int, role: str | None, first: int, last: int) -> list[int]:

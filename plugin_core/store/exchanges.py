@@ -1,7 +1,7 @@
 """Reading the exchanges that the catalog has stored. They are as captured: none is checked for standing or muting."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from plugin_core.exchanges import OUTSIDE_EXCHANGES, Exchange
 from plugin_core.records import Message
@@ -10,13 +10,8 @@ from plugin_core.store.catalog import IN_LIST, IN_ORDER, Catalog
 _OF_HOSTS_SESSION = "session_key IN (SELECT key FROM sessions WHERE host = ? AND session = ?)"
 
 
-def keys_in(catalog: Catalog, session_key: int) -> list[int]:
-    """In the order said. Take a slice to read only the ends of a long session."""
-    return catalog.db.column("SELECT key FROM exchanges WHERE session_key = ? ORDER BY first", session_key)
-
-
 def keys_in_session(catalog: Catalog, host: str, session: str) -> list[int]:
-    """Like `keys_in`, in every project that the session was filed under."""
+    """In the order said, in every project that the session was filed under."""
     return catalog.db.column(f"SELECT key FROM exchanges WHERE {_OF_HOSTS_SESSION} ORDER BY first", host, session)
 
 
@@ -49,17 +44,13 @@ def commentary_among(catalog: Catalog, messages: Iterable[Message]) -> set[str]:
 
 def read(catalog: Catalog, keys: Iterable[int]) -> list[Exchange]:
     """In the order of `keys`. An exchange gets a new key whenever it changes, so an old one gives nothing."""
-    return list(by_key(catalog, list(keys)).values())
-
-
-def by_key(catalog: Catalog, keys: Sequence[int]) -> dict[int, Exchange]:
-    found = {}
+    wanted, found = list(dict.fromkeys(keys)), {}
     sql = f"SELECT key, session_key, first, last, said FROM exchanges WHERE key {IN_LIST}"
     within = f"session_key = ? AND {IN_ORDER} BETWEEN ? AND ? AND +role NOT IN {OUTSIDE_EXCHANGES} ORDER BY {IN_ORDER}"
-    for key, *span, ids in catalog.db.rows(sql, json.dumps(keys)):
+    for key, *span, ids in catalog.db.rows(sql, json.dumps(wanted)):
         if messages := catalog.messages(within, *span):
             found[key] = _exchange(messages, set(ids.split()))
-    return {key: found[key] for key in keys if key in found}
+    return [found[key] for key in wanted if key in found]
 
 
 def _exchange(messages: list[Message], said: set[str]) -> Exchange:

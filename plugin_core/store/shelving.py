@@ -72,9 +72,5 @@ def chunks(catalog: Catalog, keys: Iterable[int]) -> dict[int, Chunk]:
     return {key: Chunk(terms.split(), *span) for key, terms, *span in catalog.db.rows(sql, json.dumps(list(keys)))}
 
 
-def session_keys(catalog: Catalog, host: str, session: str) -> list[int]:
-    return catalog.db.column("SELECT key FROM sessions WHERE host = ? AND session = ?", host, session)
-
-
 def newest_exchange(catalog: Catalog) -> int:
     return int(catalog.db.value("SELECT max(key) FROM exchanges") or 0)

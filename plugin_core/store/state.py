@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -185,7 +185,8 @@ class State:
         return Context(*rows[0]) if rows else None
 
     def save_context(self, context: Context) -> None:
-        *saved, _subagent, _repository = astuple(context)
+        # Not `astuple`, which would copy every branch that git has listed.
+        *saved, _subagent, _repository = (getattr(context, each.name) for each in fields(context))
         row = (*saved, now())
         self.db.run(f"REPLACE INTO contexts ({_CONTEXT}, seen) VALUES ({', '.join('?' * len(row))})", *row)
 
